@@ -1,0 +1,70 @@
+import secrets
+import uuid
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+def new_draw_key() -> str:
+    return secrets.token_hex(32)
+
+
+class User(AbstractUser):
+    # The only name by which a person appears in records.
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+
+
+class Organisation(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+
+
+class Project(models.Model):
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="projects")
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    name = models.CharField(max_length=100)
+    # Keys the hashes behind pools, review order and audits, so that no judge can predict them.
+    draw_key = models.CharField(max_length=64, default=new_draw_key, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organisation", "name"], name="one_project_per_name")
+        ]
+
+
+class Role(models.TextChoices):
+    CUSTOMER = "customer"
+    EXPERT = "expert"
+    BUILDER = "builder"
+
+
+class Membership(models.Model):
+    """One role of one person in one project. A person may hold several."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user", "role"], name="one_membership")
+        ]
+
+
+class Token(models.Model):
+    """An API token. Only its digest is stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class LoginLink(models.Model):
+    """A link that logs its person in once. Only its digest is stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()

@@ -1,0 +1,12 @@
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(Exception):
+    """Something a person gave us cannot be used. The message names the cause, for that person."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown word; empty when nothing is close."""
+    close = get_close_matches(word, list(choices), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

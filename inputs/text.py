@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import webencodings
+
+from inputs.errors import BadInput
+
+MEGABYTE = 1024 * 1024
+
+
+def read_text(path: Path, *, limit_mb: int) -> str:
+    """A UTF-8 or UTF-16 file. Legacy code pages cannot be told apart, so they are refused."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_mb * MEGABYTE + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > limit_mb * MEGABYTE:
+        raise BadInput(f"{path} is larger than the limit of {limit_mb} MB.")
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.") from error
+    if "\0" in text:
+        raise BadInput(f"{path} is not plain text. Save it with the UTF-8 encoding.")
+    return text

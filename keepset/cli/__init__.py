@@ -1,0 +1,36 @@
+"""The `keepset` command. Each subcommand is the `command` of the module named after it."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from inputs.errors import BadInput
+
+COMMANDS = ["run", "check", "serve", "demo", "verify", "prove", "rubric", "user", "worker"]
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Imports only the subcommand that runs, so that `check` and `verify` never load Django."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BadInput as error:
+            raise Refusal(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="keepset")
+def main() -> None:
+    """Decide which robot episodes are fit to train on, and prove it."""

@@ -1,0 +1,30 @@
+"""The folder that holds an installation's state."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from inputs.errors import BadInput
+
+
+def home() -> Path:
+    return Path(os.environ.get("KEEPSET_HOME") or user_data_path("keepset")).expanduser().resolve()
+
+
+def secret_key() -> str:
+    """Django's secret key, made on first start together with the folder."""
+    path = home() / "secret_key"
+    try:
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(home() / "setup.lock"):
+            if not path.exists():
+                draft = path.with_suffix(".new")
+                draft.touch(mode=0o600)
+                draft.write_text(secrets.token_urlsafe(50))
+                draft.rename(path)
+        return path.read_text()
+    except OSError as error:
+        raise BadInput(f"Cannot use {home()} as KEEPSET_HOME: {error.strerror}.") from error

@@ -1,0 +1,107 @@
+import os
+
+import dj_database_url
+
+from keepset.home import home, secret_key
+
+KEEPSET_HOME = home()
+SECRET_KEY = os.environ.get("KEEPSET_SECRET_KEY") or secret_key()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOSTS", "").split()]
+
+# Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
+KEEPSET_SWEEPS = [
+    "judgments.tasks.expire",
+    "batches.tasks.take_over",
+    "audits.tasks.count",
+]
+REDIS_URL = os.environ.get("REDIS_URL", "")
+
+SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": KEEPSET_HOME / "keepset.sqlite3",
+}
+DATABASES = {"default": dj_database_url.config() or SQLITE}
+if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
+    # Taking the write lock at BEGIN gives SQLite what select_for_update gives PostgreSQL.
+    # Without recursive triggers, REPLACE would delete a log entry unnoticed.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 120,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "jobs",
+    "accounts",
+    "records",
+    "rubrics",
+    "episodes",
+    "checks",
+    "judgments",
+    "reviews",
+    "evaluators",
+    "contests",
+    "batches",
+    "audits",
+    "reports",
+    "keepset",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "keepset.urls"
+WSGI_APPLICATION = "keepset.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "ERROR"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

@@ -1,0 +1,16 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["KEEPSET_HOME"] = tempfile.mkdtemp(prefix="keepset-test-")
+os.environ.pop("REDIS_URL", None)
+atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
+
+from keepset.settings import *  # noqa: F403
+from keepset.settings import DATABASES, KEEPSET_HOME
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # Threads cannot share an in-memory database as they share a file.
+    DATABASES["default"]["TEST"] = {"NAME": str(KEEPSET_HOME / "test.sqlite3")}
