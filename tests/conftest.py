@@ -3,6 +3,8 @@ from hypothesis import settings
 
 from accounts.models import Organisation, Project
 
+pytest_plugins = ["tests.records.flushing"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

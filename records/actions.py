@@ -1,0 +1,92 @@
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import Project
+from inputs.errors import BadInput
+from records import envelopes, merkle, statements
+from records.keys import signing_key
+from records.models import Log, Manifest, Record, Text
+from records.statements import MANIFEST, MAX_RECORD_BYTES, Subject
+from records.tree import Tree
+
+
+@transaction.atomic
+def append(
+    *,
+    project: Project,
+    kind: str,
+    subjects: Sequence[Subject],
+    predicate: Mapping[str, Any],
+    cites: Sequence[Record] = (),
+) -> Record:
+    """Sign a record and add it to the project's log.
+
+    The log stays locked until the caller's transaction ends, so take any other locks first.
+    """
+    if not re.fullmatch("[a-z][a-z-]{0,39}", kind):
+        raise ValueError(f"{kind!r} cannot name a kind of record")
+    if "log" in predicate:
+        raise ValueError("The predicate's key 'log' is reserved")
+    if any(record.project_id != project.pk for record in cites):
+        raise ValueError("A record can cite only records of its own project")
+
+    log = _lock(project)
+    tree = Tree.current(project)
+    now = timezone.now()
+    cited = dict(sorted((record.index, record.leaf_hash.hex()) for record in cites))
+    place = {
+        "origin": log.origin,
+        "index": tree.size,
+        "time": now.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        "cites": [{"index": index, "leaf_hash": leaf} for index, leaf in cited.items()],
+    }
+    payload, texts = statements.encode(
+        kind=kind, subjects=subjects, predicate={**predicate, "log": place}
+    )
+    leaf = envelopes.sign(payload, signing_key())
+    # A record that no verifier will read would spoil every later bundle.
+    if len(leaf) + sum(len(text.as_json()) for text in texts) > MAX_RECORD_BYTES:
+        raise BadInput(f"This {kind} is too large for a record of {MAX_RECORD_BYTES >> 20} MiB.")
+
+    record = Record.objects.create(
+        project=project,
+        index=tree.size,
+        kind=kind,
+        created_at=now,
+        cited_indexes=list(cited),
+        subtrees=tree.subtrees_ending_in(merkle.leaf_hash(leaf)),
+        envelope=leaf.decode(),
+    )
+    Text.objects.bulk_create(Text(record=record, salt=t.salt, content=t.content) for t in texts)
+    return record
+
+
+@transaction.atomic
+def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], digest: str) -> Record:
+    """The manifest record for a bundle's contents, appended unless the log has it already."""
+    _lock(project)
+    if known := Manifest.objects.filter(record__project=project, digest=digest).first():
+        return known.record
+    record = append(
+        project=project,
+        kind=MANIFEST,
+        subjects=[Subject("leaf-hashes", digest)],
+        predicate={"records": ranges},
+    )
+    Manifest.objects.create(record=record, digest=digest)
+    return record
+
+
+def _lock(project: Project) -> Log:
+    log, _ = Log.objects.select_for_update().get_or_create(
+        project=project,
+        defaults={
+            "origin": f"keepset/{project.public_id}",
+            "key_id": lambda: envelopes.key_id(signing_key().public_key()),
+        },
+    )
+    return log

@@ -1,0 +1,42 @@
+"""DSSE envelopes, signed with Ed25519."""
+
+from base64 import b64encode
+from hashlib import sha256
+
+import rfc8785
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+
+
+def key_id(key: Ed25519PublicKey) -> str:
+    return sha256(key.public_bytes_raw()).hexdigest()
+
+
+def signed_bytes(payload: bytes) -> bytes:
+    """DSSE's pre-authentication encoding."""
+    return b"DSSEv1 %d %b %d %b" % (len(PAYLOAD_TYPE), PAYLOAD_TYPE.encode(), len(payload), payload)
+
+
+def sign(payload: bytes, *keys: Ed25519PrivateKey) -> bytes:
+    """The envelope in RFC 8785 form, which is its leaf in the log."""
+    message = signed_bytes(payload)
+    return rfc8785.dumps(
+        {
+            "payload": b64encode(payload).decode(),
+            "payloadType": PAYLOAD_TYPE,
+            "signatures": [
+                {"keyid": key_id(key.public_key()), "sig": b64encode(key.sign(message)).decode()}
+                for key in keys
+            ],
+        }
+    )
+
+
+def is_signature(signature: bytes, *, of: bytes, by: Ed25519PublicKey) -> bool:
+    try:
+        by.verify(signature, of)
+    except InvalidSignature:
+        return False
+    return True

@@ -1,0 +1,2 @@
+class Invalid(Exception):
+    """Verification failed. The message names the cause."""

@@ -1,0 +1,109 @@
+"""What a record says: an in-toto Statement v1."""
+
+import hashlib
+import json
+import re
+import secrets
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import rfc8785
+
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+SALT_BYTES = 16
+MAX_RECORD_BYTES = 30 * 2**20
+
+# The kinds of record that the verifier interprets.
+DECISION = "decision"
+KEY_CHANGE = "key-change"
+MANIFEST = "manifest"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a record is about. An episode's file is named by its path under the dataset."""
+
+    name: str
+    sha256: str
+    annotations: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("[0-9a-f]{64}", self.sha256):
+            raise ValueError(f"{self.sha256!r} is not a SHA-256 digest in lower-case hex")
+
+    def descriptor(self) -> dict[str, Any]:
+        annotations = {"annotations": self.annotations} if self.annotations else {}
+        return {"name": self.name, "digest": {"sha256": self.sha256}, **annotations}
+
+
+@dataclass(frozen=True)
+class FreeText:
+    """A value that is signed as a salted digest, so that it can be erased later."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class SaltedText:
+    salt: bytes
+    content: bytes
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.salt + self.content).hexdigest()
+
+    def as_json(self) -> bytes:
+        """The form in which it travels beside its record."""
+        salt, text = b64encode(self.salt).decode(), self.content.decode()
+        return json.dumps({"salt": salt, "text": text}).encode()
+
+
+def digest(json_value: Any) -> str:
+    """SHA-256, in hex, of the value's RFC 8785 form."""
+    return hashlib.sha256(rfc8785.dumps(json_value)).hexdigest()
+
+
+def predicate_type(kind: str) -> str:
+    return f"urn:keepset:record:{kind}:v1"
+
+
+def encode(
+    *, kind: str, subjects: Sequence[Subject], predicate: Mapping[str, Any]
+) -> tuple[bytes, list[SaltedText]]:
+    """The bytes to sign, and the free text that was taken out of them."""
+    if not subjects:
+        raise ValueError("A statement needs at least one subject")
+    texts = []
+
+    def conceal(value: Any) -> Any:
+        match value:
+            case FreeText(text):
+                salted = SaltedText(secrets.token_bytes(SALT_BYTES), text.encode(errors="replace"))
+                texts.append(salted)
+                return {"$text": salted.digest}
+            case Mapping():
+                return {_escaped(key): conceal(item) for key, item in value.items()}
+            case list() | tuple():
+                return [conceal(item) for item in value]
+        return value
+
+    statement = {
+        "_type": STATEMENT_TYPE,
+        "subject": [subject.descriptor() for subject in subjects],
+        "predicateType": predicate_type(kind),
+        "predicate": predicate,
+    }
+    return rfc8785.dumps(conceal(statement)), texts
+
+
+def text_digests(payload: bytes) -> set[str]:
+    """The digests of free text in an encoded statement."""
+    # JSON escapes the quotes inside a string, so only a real marker can match.
+    return {found.decode() for found in re.findall(rb'\{"\$text":"([0-9a-f]{64})"\}', payload)}
+
+
+def _escaped(key: str) -> str:
+    """A leading "$" is doubled, so that no key of a customer's can pass for the marker."""
+    return f"${key}" if key.startswith("$") else key
