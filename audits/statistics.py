@@ -1,0 +1,70 @@
+"""The arithmetic of audits: a drift detector, and the bound on what a lot still hides.
+
+A stream is the audits of one seat, class and source in intake order, True for a miss. Audits are
+numbered from 1, and p0 is the miss rate that the seat is held to.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from math import log
+
+from scipy.stats import hypergeom
+
+RISK = 0.05
+# Half of the detector's stake is on a drift that starts within this many audits.
+HORIZON = 200
+
+
+def wealth(misses: Iterable[bool], p0: float) -> list[float]:
+    """W after each audit: the winnings of a bet, begun anew at every audit, that p0 is exceeded."""
+    path, w = [], 0.0
+    for t, miss in enumerate(misses, start=1):
+        w = (w + _stake(t)) * _payoff(miss, p0)
+        path.append(w)
+    return path
+
+
+def threshold(streams: int) -> float:
+    """The W that raises an alarm, when a seat's risk is shared among this many streams."""
+    return streams / RISK
+
+
+def alarm_at(misses: Iterable[bool], p0: float, streams: int) -> int | None:
+    """The number of the audit that raises the alarm, if any does."""
+    path = enumerate(wealth(misses, p0), start=1)
+    return next((t for t, w in path if w >= threshold(streams)), None)
+
+
+def drift_start(misses: Sequence[bool], p0: float) -> int:
+    """The number of the audit whose bet makes up most of W. Give the stream up to its alarm."""
+    # A bet begun at t collects every payoff except those before t.
+    before = [0.0, *accumulate(log(_payoff(miss, p0)) for miss in misses)]
+    return max(range(1, len(misses) + 1), key=lambda t: log(_stake(t)) - before[t - 1])
+
+
+def most_critical(lot: int, n: int, x: int) -> int:
+    """D: the most critical episodes that a lot plausibly holds, when n drawn from it showed x."""
+    if not 0 <= x <= n <= lot:
+        raise ValueError(f"{x} critical among {n} cannot be drawn from a lot of {lot}.")
+    if n == 0:
+        return lot
+
+    def implausible(critical: int) -> bool:
+        return bool(hypergeom.cdf(x, lot, critical, n) <= RISK)
+
+    return bisect_left(range(lot + 1), True, key=implausible) - 1
+
+
+def lot_bound(lot: int, n: int, x: int) -> float:
+    """The highest plausible share of critical episodes, once the x that were found are removed."""
+    hidden = most_critical(lot, n, x) - x
+    return hidden / (lot - x) if hidden else 0.0
+
+
+def _stake(t: int) -> float:
+    return HORIZON / ((HORIZON + t - 1) * (HORIZON + t))
+
+
+def _payoff(miss: bool, p0: float) -> float:
+    return (2 if miss else 1) / (1 + p0)

@@ -1,0 +1,27 @@
+"""What a round proved about the panel that it seated."""
+
+from pydantic import BaseModel, Field
+
+from contests.statistics.consensus import Quorums
+
+
+class Proof(BaseModel, frozen=True):
+    """One rate, shown on sealed gold to be within its ceiling."""
+
+    misses: int
+    n: int
+    allowed: int = Field(description="The most misses that would have passed.")
+    upper: float = Field(description="The upper bound on the rate, at the certificate's level.")
+
+
+class Certificate(BaseModel, frozen=True):
+    members: tuple[str, ...]
+    quorums: Quorums
+    rank: int = Field(description="The panel's place, from 1, in the order that ranking gold set.")
+    level: float = Field(description="The share of delta at which the panel was tested.")
+    false_accepts: dict[str, Proof] = Field(description="By class; empty if the Keep side is off.")
+    false_drops: Proof | None = Field(description="None if the drop side is off.")
+    automation: float = Field(description="The share of sealed gold rightly kept or dropped.")
+    p0: dict[str, dict[str, float]] = Field(
+        description="The miss rate that audits hold each member to, by class and for GOLD_KEEPS."
+    )
