@@ -65,7 +65,8 @@ def append(
     return record
 
 
-@transaction.atomic
+# Durable: a checkpoint over a record that is then rolled back would be a fork of the log.
+@transaction.atomic(durable=True)
 def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], digest: str) -> Record:
     """The manifest record for a bundle's contents, appended unless the log has it already."""
     _lock(project)

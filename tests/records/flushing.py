@@ -3,19 +3,19 @@
 from importlib import import_module
 
 import pytest
-from django.db.backends.base.operations import BaseDatabaseOperations
+from django.db import connection
 
 triggers = import_module("records.migrations.0002_append_only")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def flushable_log():
-    flush = BaseDatabaseOperations.execute_sql_flush
+    operations, vendor = type(connection.ops), connection.vendor
+    flush = operations.execute_sql_flush
 
     def flush_unprotected(self, statements):
-        vendor = self.connection.vendor
         flush(self, [*triggers.UNPROTECT[vendor], *statements, *triggers.PROTECT[vendor]])
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(BaseDatabaseOperations, "execute_sql_flush", flush_unprotected)
+        patch.setattr(operations, "execute_sql_flush", flush_unprotected)
         yield

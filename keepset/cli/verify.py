@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import click
+
+from inputs.errors import BadInput
+from records.errors import Invalid, quoted
+from records.verifier.archive import read_checkpoint, read_proof
+from records.verifier.data import open_data
+from records.verifier.steps import verify
+from records.verifier.trust import read_key
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("verify")
+@click.argument("bundle", type=PATH)
+@click.option("--key", type=PATH, required=True, help="The public key to trust, in PEM form.")
+@click.option("--data", type=PATH, help="A dataset folder, or one file, to check against it.")
+@click.option("--since", type=PATH, help="An earlier bundle or checkpoint that it must extend.")
+@click.option("--proof", type=PATH, help="A proof from `keepset prove`, if the bundle has none.")
+def command(
+    bundle: Path, key: Path, data: Path | None, since: Path | None, proof: Path | None
+) -> None:
+    """Check a bundle offline, and the files against it."""
+    if proof and not since:
+        raise BadInput("--proof needs --since, the checkpoint that the proof starts from.")
+    try:
+        report = verify(
+            bundle,
+            key=read_key(key),
+            data=open_data(data) if data else None,
+            since=read_checkpoint(since) if since else None,
+            proof=read_proof(proof) if proof else None,
+        )
+    except Invalid as error:
+        click.echo(f"Not verified. {error}", err=True)
+        raise SystemExit(1) from error
+
+    log = report.checkpoint
+    click.echo(f"Verified. Records: {report.records:,}, of which decisions: {report.decisions:,}.")
+    click.echo(f"Log {quoted(log.origin)} at size {log.size:,}.")
+    if report.erased_texts:
+        click.echo(f"Free texts erased or withheld: {report.erased_texts:,}.")
+    if since:
+        click.echo(f"The log has only grown since {since}.")
+    if report.data:
+        click.echo(report.data)

@@ -1,0 +1,69 @@
+"""Writing a bundle: records, with all that is needed to check them offline."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.db.models import QuerySet
+
+from accounts.models import Project
+from inputs.errors import BadInput
+from records import checkpoints, layout
+from records.actions import append_manifest
+from records.contents import Contents
+from records.files import replacing
+from records.keys import signing_key
+from records.models import Log, Record, Text
+from records.statements import MANIFEST, SaltedText
+from records.tree import Tree
+
+EARLIER_BUNDLES = 256
+
+
+def write_bundle(*, project: Project, records: QuerySet[Record], destination: Path) -> None:
+    """Write these records, what they cite, and a manifest. Call it outside any transaction."""
+    try:
+        with replacing(destination) as file:
+            _write(file, project, Contents(project, records))
+    except OSError as error:
+        raise BadInput(f"Cannot write {destination}: {error.strerror}.") from error
+
+
+def _write(file: BinaryIO, project: Project, contents: Contents) -> None:
+    manifest = append_manifest(project=project, ranges=contents.ranges(), digest=contents.digest())
+    # Ending the tree at the manifest ties the two: no other manifest fits this checkpoint.
+    tree = Tree(project, manifest.index + 1)
+    origin = Log.objects.get(project=project).origin
+    note = checkpoints.sign(origin=origin, size=tree.size, root=tree.root(), key=signing_key())
+
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
+        with bundle.open(layout.CHECKPOINT, "w") as member:
+            member.write(note)
+        with bundle.open(layout.RECORDS, "w", force_zip64=True) as member:
+            for chunk in contents.chunks():
+                member.writelines(_record_lines(tree, chunk))
+            member.writelines(_record_lines(tree, Record.objects.filter(pk=manifest.pk)))
+        with bundle.open(layout.CONSISTENCY, "w") as member:
+            member.writelines(_consistency_lines(tree))
+
+
+def _record_lines(tree: Tree, records: QuerySet[Record]) -> Iterator[bytes]:
+    envelopes = dict(records.values_list("index", "envelope"))
+    texts = defaultdict(list)
+    rows = Text.objects.filter(record__in=records).order_by("pk")
+    for index, salt, content in rows.values_list("record__index", "salt", "content"):
+        texts[index].append(SaltedText(bytes(salt), bytes(content)))
+    for index, proof in zip(envelopes, tree.inclusion_proofs(envelopes), strict=True):
+        yield layout.record_line(
+            index=index, envelope=envelopes[index], proof=proof, texts=texts[index]
+        )
+
+
+def _consistency_lines(tree: Tree) -> Iterator[bytes]:
+    manifests = tree.project.records.filter(kind=MANIFEST, index__lt=tree.size - 1)
+    latest = manifests.order_by("-index").values_list("index", flat=True)[:EARLIER_BUNDLES]
+    sizes = [index + 1 for index in latest]
+    for size, proof in zip(sizes, tree.consistency_proofs(sizes), strict=True):
+        yield layout.consistency_line(earlier=size, later=tree.size, proof=proof)

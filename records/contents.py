@@ -1,0 +1,67 @@
+"""Which records go into a bundle."""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import compress, count, islice
+
+from django.db.models import QuerySet
+
+from accounts.models import Project
+from records.merkle import HASH_BYTES
+from records.models import Record
+from records.statements import KEY_CHANGE, MANIFEST
+
+CHUNK = 500
+
+
+class Contents:
+    """The chosen records, every key change, and all that they cite, however indirectly."""
+
+    def __init__(self, project: Project, chosen: QuerySet[Record]) -> None:
+        self.project = project
+        # One byte for each record of the log, set if the bundle holds it.
+        self._holds = bytearray()
+        cited = self._add(project.records.filter(kind=KEY_CHANGE))
+        cited |= self._add(chosen, skip_manifests=True)
+        while cited:
+            wanted, cited = cited, set()
+            for indexes in _chunks(wanted):
+                cited |= self._add(project.records.filter(index__in=indexes))
+
+    def chunks(self) -> Iterator[QuerySet[Record]]:
+        """The records in the order of the log, a few at a time."""
+        for indexes in _chunks(compress(count(), self._holds)):
+            yield self.project.records.filter(index__in=indexes).order_by("index")
+
+    def ranges(self) -> list[tuple[int, int]]:
+        return [run.span() for run in re.finditer(b"\1+", self._holds)]
+
+    def digest(self) -> str:
+        """SHA-256 of the leaf hashes, one after another."""
+        digest = sha256()
+        for chunk in self.chunks():
+            for subtrees in chunk.values_list("subtrees", flat=True):
+                digest.update(subtrees[:HASH_BYTES])
+        return digest.hexdigest()
+
+    def _add(self, records: QuerySet[Record], *, skip_manifests: bool = False) -> set[int]:
+        """Take these records in. Returns the indexes that they cite and that are still missing."""
+        missing: set[int] = set()
+        rows = records.values_list("project_id", "kind", "index", "cited_indexes")
+        for project_id, kind, index, cited in rows.iterator():
+            if project_id != self.project.pk:
+                raise ValueError("A bundle holds the records of one project")
+            # Otherwise each bundle of a whole log would differ from the last by its manifest.
+            if skip_manifests and kind == MANIFEST:
+                continue
+            self._holds.extend(bytes(max(0, index + 1 - len(self._holds))))
+            self._holds[index] = 1
+            missing.update(other for other in cited if not self._holds[other])
+        return {index for index in missing if not self._holds[index]}
+
+
+def _chunks(indexes: Iterable[int]) -> Iterator[list[int]]:
+    remaining = iter(indexes)
+    while chunk := list(islice(remaining, CHUNK)):
+        yield chunk

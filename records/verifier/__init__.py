@@ -1,0 +1,1 @@
+"""Checks a bundle offline. `steps.verify` is the place to start reading."""

@@ -1,0 +1,51 @@
+"""One line of records.jsonl, decoded but not yet trusted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import rfc8785
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from records import envelopes, merkle
+from records.errors import Invalid
+from records.statements import predicate_type
+from records.verifier.shapes import Line, Shape, Statement, conform, load
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: Line
+    raw_envelope: Any
+
+    @classmethod
+    def parse(cls, data: bytes, *, what: str) -> "Entry":
+        raw = load(data, what=what)
+        return cls(conform(Line, raw, what=what), raw["envelope"])
+
+    @property
+    def index(self) -> int:
+        return self.line.index
+
+    @cached_property
+    def statement(self) -> Statement:
+        what = f"Record {self.index} was changed: its statement"
+        return conform(Statement, load(self.line.envelope.payload, what=what), what=what)
+
+    @cached_property
+    def leaf_hash(self) -> bytes:
+        try:
+            return merkle.leaf_hash(rfc8785.dumps(self.raw_envelope))
+        except (ValueError, RecursionError):
+            raise Invalid(f"Record {self.index} was changed: it has no RFC 8785 form.") from None
+
+    def is_a(self, kind: str) -> bool:
+        return self.statement.predicate_type == predicate_type(kind)
+
+    def predicate(self, shape: type[Shape]) -> Shape:
+        return conform(shape, self.statement.predicate.model_extra, what=f"Record {self.index}")
+
+    def is_signed_by(self, key: Ed25519PublicKey) -> bool:
+        message = envelopes.signed_bytes(self.line.envelope.payload)
+        signatures = self.line.envelope.signatures
+        return any(envelopes.is_signature(each.sig, of=message, by=key) for each in signatures)

@@ -1,0 +1,147 @@
+"""The steps of "What the verifier checks" in docs/records.md, under the same numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from records import merkle
+from records.checkpoints import Checkpoint
+from records.errors import Invalid, quoted
+from records.statements import DECISION, KEY_CHANGE, MANIFEST, SaltedText, text_digests
+from records.verifier.archive import Archive, open_bundle
+from records.verifier.data import File, Folder
+from records.verifier.entries import Entry
+from records.verifier.inventory import Inventory
+from records.verifier.shapes import Consistency
+from records.verifier.trust import KeyChain
+
+
+@dataclass(frozen=True)
+class Report:
+    checkpoint: Checkpoint
+    records: int
+    decisions: int
+    erased_texts: int
+    data: str | None
+
+
+def verify(
+    bundle: Path,
+    *,
+    key: Ed25519PublicKey,
+    data: Folder | File | None = None,
+    since: Checkpoint | None = None,
+    proof: Consistency | None = None,
+) -> Report:
+    """Raises Invalid, with the cause, at the first step that fails."""
+    with open_bundle(bundle) as archive:
+        # 1. Key changes link the given key to the log's other keys.
+        checkpoint = archive.checkpoint()
+        keys, manifest = _survey(archive, checkpoint)
+        keys.anchor(key)
+
+        # 2. The log's latest key signed the checkpoint.
+        if not checkpoint.is_signed_by(keys.keys[-1]):
+            raise Invalid("Wrong key: neither it nor a successor of it signed the checkpoint.")
+
+        # 3. The checkpoint's last record is the manifest.
+        if manifest is None or not manifest.is_a(MANIFEST):
+            raise Invalid(f"The manifest, record {checkpoint.size - 1}, was removed or replaced.")
+        _check_authentic(manifest, checkpoint, keys)
+
+        inventory, decisions, erased = Inventory(manifest), 0, 0
+        for entry in archive.entries():
+            # 4. Each record is of this log, signed, and in the checkpoint's tree.
+            _check_authentic(entry, checkpoint, keys)
+            # 5. Each text beside it is one that it signed.
+            erased += _check_texts(entry)
+            # 6. The records are those of the manifest, and include all that they cite.
+            inventory.take(entry)
+            if entry.is_a(DECISION):
+                decisions += 1
+                if data:
+                    data.compare(entry)
+        inventory.close()
+
+        # 7. The log has only grown since the earlier checkpoint.
+        if since:
+            proofs = [proof] if proof else archive.consistency_proofs()
+            _check_growth(since, checkpoint, keys, proofs)
+
+    # 8. The files are those that were decided on.
+    return Report(checkpoint, len(inventory), decisions, erased, data.conclude() if data else None)
+
+
+def _survey(archive: Archive, checkpoint: Checkpoint) -> tuple[KeyChain, Entry | None]:
+    """A first pass, for the key changes and the manifest, by which the other records are judged."""
+    keys, last = KeyChain(), None
+    for entry in archive.entries():
+        if len(entry.line.envelope.signatures) > 1 and entry.is_a(KEY_CHANGE):
+            _check_origin(entry, checkpoint)
+            keys.link(entry)
+        if entry.index == checkpoint.size - 1 and not (last and last.is_a(MANIFEST)):
+            last = entry
+    return keys, last
+
+
+def _check_origin(entry: Entry, checkpoint: Checkpoint) -> None:
+    if (origin := entry.statement.predicate.log.origin) != checkpoint.origin:
+        raise Invalid(f"Record {entry.index} is foreign: it is from the log {quoted(origin)}.")
+
+
+def _check_authentic(entry: Entry, checkpoint: Checkpoint, keys: KeyChain) -> None:
+    _check_origin(entry, checkpoint)
+    if (signed_index := entry.statement.predicate.log.index) != entry.index:
+        raise Invalid(f"Record {entry.index} was changed: it calls itself record {signed_index}.")
+    if not entry.is_signed_by(keys.in_force_at(entry.index)):
+        raise Invalid(f"Record {entry.index} was changed, or the log's key did not sign it.")
+    if not merkle.proves_inclusion(
+        entry.line.proof,
+        leaf=entry.leaf_hash,
+        index=entry.index,
+        size=checkpoint.size,
+        root=checkpoint.root,
+    ):
+        raise Invalid(f"Record {entry.index} is not in the checkpoint's tree: its proof fails.")
+
+
+def _check_texts(entry: Entry) -> int:
+    """Returns how many of the record's texts have been erased."""
+    unclaimed = text_digests(entry.line.envelope.payload)
+    for text in entry.line.texts:
+        digest = SaltedText(text.salt, text.text.encode(errors="surrogatepass")).digest
+        if not text.has_full_salt or digest not in unclaimed:
+            raise Invalid(f"A text beside record {entry.index} was changed or added.")
+        unclaimed.remove(digest)
+    return len(unclaimed)
+
+
+def _check_growth(
+    earlier: Checkpoint, later: Checkpoint, keys: KeyChain, proofs: Iterable[Consistency]
+) -> None:
+    if earlier.origin != later.origin:
+        raise Invalid(f"The earlier checkpoint is of another log, {quoted(earlier.origin)}.")
+    if not any(earlier.is_signed_by(key) for key in keys.keys):
+        raise Invalid("None of this log's keys signed the earlier checkpoint.")
+    if earlier.size > later.size:
+        raise Invalid(
+            f"The log had {earlier.size} records earlier, and has {later.size} in this bundle: "
+            "it was cut short, or this bundle is the older of the two."
+        )
+    fitting = (p.proof for p in proofs if (p.earlier, p.later) == (earlier.size, later.size))
+    proof = [] if earlier.size == later.size else next(fitting, None)
+    if proof is None:
+        raise Invalid(
+            f"There is no proof from {earlier.size} records to {later.size}. "
+            "Ask the log's operator to run `keepset prove`, and pass the result as --proof."
+        )
+    if not merkle.proves_consistency(
+        proof,
+        earlier=earlier.size,
+        earlier_root=earlier.root,
+        later=later.size,
+        later_root=later.root,
+    ):
+        raise Invalid("The log was rewritten since the earlier checkpoint, or the proof is false.")
