@@ -1,0 +1,51 @@
+"""What the checks say about an episode."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from episodes.formats.episode import Defect
+from rubrics.check_ids import CheckId
+
+Level = Literal["flag", "note"]
+
+
+class Finding(BaseModel):
+    """Judges see all of it but `file`, so no other field may name a file or an episode."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    check: CheckId
+    level: Level = Field(description="A flag is a claim that a person who looked would agree")
+    stream: str | None = None
+    start_s: float | None = Field(default=None, description="None when it covers the episode")
+    end_s: float | None = None
+    message: str = Field(description="What was seen")
+    expected: str
+    remedy: str
+    file: str | None = None
+
+    @classmethod
+    def of(cls, defect: Defect) -> Self:
+        return cls.model_validate(defect.model_dump())
+
+
+class NotAssessed(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    check: CheckId
+    why: str
+    applies: bool = Field(description="True if it should have run, so that no gate on it passes")
+
+
+Outcome = Finding | NotAssessed
+
+
+class Assessment(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    findings: list[Finding]
+    not_assessed: list[NotAssessed]
+    duration_s: float | None
+    playable: list[str] = Field(description="The cameras with at least one decoded frame")
+    summary: dict[str, float] = Field(description="Numbers that mean the same on any rig")

@@ -1,0 +1,78 @@
+"""Measures a log: its clock, its holes, and how fast the robot moves."""
+
+import numpy as np
+
+from checks.measurements import Failure, Logbook, Trace
+from checks.series import Floats, runs
+from episodes.formats.episode import Episode, Log
+from episodes.formats.errors import Unreadable
+from episodes.formats.signals import Signal, read_log
+
+# Beyond this a number is a fill value, and its square would overflow.
+LARGEST = 1e100
+# Steps vary 1.4 times as much as the values in pure noise, and far less in a real movement.
+NOISE_RATIO = 0.7
+FEWEST_LEVELS = 5
+
+
+def measure_log(episode: Episode, log: Log) -> Logbook:
+    part = log.source.part()
+    file = part.path if part else None
+    try:
+        recording = read_log(episode, log)
+    except Unreadable as error:
+        return Logbook(name=log.name, file=file, failure=Failure.of(error))
+    signals, stamps, numbers = recording.signals, recording.stamps, recording.frame_index
+    states = [signal.values for signal in signals.values() if signal.role == "state"]
+    return Logbook(
+        name=log.name,
+        file=file,
+        times_s=recording.times.round(4).tolist(),
+        traces=[_trace(name, signal) for name, signal in signals.items()],
+        absent=[Trace(name=c.name, role=c.role) for c in log.columns if c.name not in signals],
+        stamps_s=None
+        if stamps is None
+        else [round(stamp, 4) if abs(stamp) < LARGEST else None for stamp in stamps.tolist()],
+        misnumbered_rows=0 if numbers is None else int((numbers != np.arange(len(numbers))).sum()),
+        foreign_rows=recording.foreign_rows,
+        speed=(speed(np.hstack(states)) * log.fps).round(3).tolist() if states else None,
+    )
+
+
+def _trace(name: str, signal: Signal) -> Trace:
+    holes = ~np.isfinite(signal.values)
+    return Trace(
+        name=name,
+        role=signal.role,
+        holes=runs(holes.any(axis=1)),
+        holed_channels=[signal.names[index] for index in np.flatnonzero(holes.any(axis=0))],
+    )
+
+
+def speed(state: Floats) -> Floats:
+    """Each row's distance from the one before, as a share of the range of the fastest channel.
+
+    Shares do not depend on units. A channel that rests has only noise for a range, so it is left
+    out, and one that barely moves is measured against the range of a typical channel.
+    """
+    channels = [channel for channel in map(_bridged, state.T) if _moves(channel)]
+    if not channels:
+        return np.zeros(len(state))
+    moving = np.column_stack(channels)
+    ranges = np.ptp(moving, axis=0)
+    steps = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
+    fastest: Floats = (steps / np.maximum(ranges, np.median(ranges))).max(axis=1)
+    return fastest
+
+
+def _bridged(channel: Floats) -> Floats:
+    known = np.flatnonzero(np.abs(channel) < LARGEST)
+    if not len(known):
+        return np.zeros(len(channel))
+    return np.interp(np.arange(len(channel)), known, channel[known])
+
+
+def _moves(channel: Floats) -> bool:
+    if len(np.unique(channel)) < FEWEST_LEVELS:
+        return False
+    return bool(np.diff(channel).std() < NOISE_RATIO * channel.std())

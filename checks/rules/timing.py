@@ -1,0 +1,122 @@
+"""Did each stream's clock tick steadily, and at the declared rate?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from checks.findings import Finding, NotAssessed, Outcome
+from checks.measurements import Logbook, Measurements, Stream
+from checks.rules.coverage import unseen
+from checks.series import Floats, runs
+from rubrics.check_ids import CheckId
+
+SHORTEST_GAP_S = 0.25
+GAP_STEPS = 1.5
+GAP_DEVIATIONS = 6
+# A recorder that is late once in a while is ordinary; one that loses two samples running is not.
+FLAGGED_GAP_STEPS = 2.9
+RATE_TOLERANCE = 0.1
+JITTER = 0.25
+FEWEST_STEPS = 10
+MAD_TO_SIGMA = 1.4826
+
+
+def timestamp_gap(
+    episode: Measurements, *, shortest_s: float = SHORTEST_GAP_S
+) -> Iterator[Outcome]:
+    yield from _unseen("timestamp_gap", episode)
+    for stream, steps in _steps(episode):
+        usual, deviation = _typical(steps)
+        limit = max(shortest_s, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
+        for index in np.flatnonzero(steps > limit).tolist():
+            # With no declared rate, a pause may be how a variable-rate video stores stillness.
+            sure = episode.fps is not None and steps[index] >= FLAGGED_GAP_STEPS * usual
+            start_s, end_s = stream.interval((index, index + 2))
+            yield Finding(
+                check="timestamp_gap",
+                level="flag" if sure else "note",
+                stream=stream.name,
+                start_s=start_s,
+                end_s=end_s,
+                message=f"Nothing was recorded for {steps[index]:.2f} s.",
+                expected=f"A sample about every {usual:.3g} s.",
+                remedy="Split or trim the episode at the gap, and look for load on the recorder.",
+                file=stream.file,
+            )
+
+
+def clock(episode: Measurements) -> Iterator[Outcome]:
+    yield from _unseen("clock", episode)
+    for stream, steps in _steps(episode):
+        for start, stop in runs(steps <= 0):
+            back_s = -steps[start:stop].sum()
+            start_s, end_s = stream.interval((start, stop + 1))
+            repeat = f"{stop - start + 1} samples share one timestamp."
+            yield Finding(
+                check="clock",
+                level="flag" if isinstance(stream, Logbook) else "note",
+                stream=stream.name,
+                start_s=start_s,
+                end_s=end_s,
+                message=f"Time runs backwards by {back_s:.3g} s." if back_s else repeat,
+                expected="Each timestamp later than the one before.",
+                remedy="Retime the episode, and record from a monotonic clock.",
+                file=stream.file,
+            )
+        if episode.fps and isinstance(stream, Logbook) and (steps > 0).sum() >= FEWEST_STEPS:
+            yield from _pace(stream, steps, episode.fps)
+
+
+def _pace(log: Logbook, steps: Floats, fps: float) -> Iterator[Finding]:
+    found = partial(Finding, check="clock", stream=log.name, file=log.file)
+    usual, deviation = _typical(steps)
+    last_s = log.stamps_s[-1] if log.stamps_s else None
+    if abs(usual * fps - 1) > RATE_TOLERANCE:
+        yield found(
+            level="flag",
+            message=f"Rows were recorded at {1 / usual:.3g} a second.",
+            expected=f"{fps:g} a second, as declared.",
+            remedy="Retime the episode, or declare the true rate.",
+        )
+    elif last_s and round(last_s * fps) >= log.count:
+        yield found(
+            level="note",
+            message=f"The last timestamp is {last_s:.2f} s, after the last frame.",
+            expected=f"{log.times_s[-1]:.2f} s, or a loader that seeks by time finds no frame.",
+            remedy="Rewrite each timestamp as frame_index / fps.",
+        )
+    if deviation > JITTER * usual:
+        yield found(
+            level="note",
+            message=f"The time between rows varies by {deviation / usual:.0%}.",
+            expected=f"Less than {JITTER:.0%}.",
+            remedy="Resample the log, and look for load on the recorder.",
+        )
+
+
+def _steps(episode: Measurements) -> Iterator[tuple[Stream, Floats]]:
+    """The time from each sample to the next, on the stream's own clock; NaN where unknown."""
+    for camera in episode.cameras:
+        # The holes in a damaged video are reported as damage.
+        if not camera.failure:
+            yield camera, np.diff(camera.times_s)
+    for log in episode.logs:
+        if (stamps := log.stamps()) is not None:
+            yield log, np.diff(stamps)
+
+
+def _typical(steps: Floats) -> tuple[float, float]:
+    """The median forward step, and a standard deviation that outliers do not move."""
+    forward = steps[steps > 0]
+    if not len(forward):
+        return 0, 0
+    usual = float(np.median(forward))
+    return usual, MAD_TO_SIGMA * float(np.median(np.abs(forward - usual)))
+
+
+def _unseen(check: CheckId, episode: Measurements) -> Iterator[NotAssessed]:
+    yield from unseen(check, episode.streams, kind="stream")
+    for log in episode.logs:
+        if log.count and log.stamps_s is None:
+            yield NotAssessed(check=check, why="The log has no timestamps.", applies=True)

@@ -1,0 +1,13 @@
+"""Runs in a series of samples."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Span = tuple[int, int]
+
+
+def runs(mask: NDArray[np.bool_]) -> list[Span]:
+    """The half-open stretches over which the mask holds."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

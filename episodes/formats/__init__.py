@@ -1,0 +1,7 @@
+"""Datasets on disk as episodes, and exact access to their frames and signals. No Django."""
+
+from episodes.formats.discover import open_dataset
+from episodes.formats.episode import Camera, Dataset, Defect, Episode, Part
+from episodes.formats.errors import Unreadable
+
+__all__ = ["Camera", "Dataset", "Defect", "Episode", "Part", "Unreadable", "open_dataset"]

@@ -1,0 +1,121 @@
+"""From a path to its episodes, whichever formats it holds."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from episodes.formats.episode import Dataset, Defect, Episode, is_relative
+from episodes.formats.lerobot import is_lerobot, read_lerobot
+from episodes.formats.videos import SUFFIXES, TABLE, is_video, read_videos
+from inputs.errors import BadInput
+
+READS = f"Keepset reads LeRobot datasets and videos ({', '.join(SUFFIXES)})."
+
+
+def open_dataset(path: Path) -> Dataset:
+    """List the episodes under a path. Reads metadata, and decodes nothing."""
+    try:
+        if not path.exists():
+            raise BadInput(f"{path} does not exist.")
+        dataset = _folder(path.resolve()) if path.is_dir() else _file(path)
+    except OSError as error:
+        raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+    return Dataset(dataset.root, list(_unambiguous(dataset.episodes)), dataset.defects)
+
+
+def _file(path: Path) -> Dataset:
+    if not is_video(path):
+        raise BadInput(f"{path} is neither a video nor a folder. {READS}")
+    root = path.parent.resolve()
+    video = root / path.name
+    if not _is_storable(path.name):
+        raise BadInput(f"{path.name!r} has a name that cannot be stored. Rename it.")
+    try:
+        episodes = read_videos(root, [video], [root / TABLE])
+    except BadInput:
+        # Whatever lies beside a single video need not be about it.
+        episodes = read_videos(root, [video], [])
+    return Dataset(root, [each for each in episodes if each.parts()[0].path == video.name])
+
+
+def _folder(root: Path) -> Dataset:
+    if is_lerobot(root):
+        return read_lerobot(root, root)
+    found = _Contents(root)
+    found.walk()
+    episodes: list[Episode] = []
+    defects = found.skipped
+    for folder in found.datasets:
+        try:
+            dataset = read_lerobot(root, folder)
+        except BadInput as error:
+            defects.append(_skipped(str(error), folder.relative_to(root).as_posix()))
+        else:
+            episodes += dataset.episodes
+            defects += dataset.defects
+    if found.videos:
+        episodes += read_videos(root, found.videos, found.tables)
+    if not episodes:
+        cause = defects[0].message if defects else f"{found.describe()} {READS}"
+        raise BadInput(f"{root} holds no episodes. {cause}")
+    return Dataset(root, episodes, defects)
+
+
+@dataclass
+class _Contents:
+    root: Path
+    datasets: list[Path] = field(default_factory=list)
+    videos: list[Path] = field(default_factory=list)
+    tables: list[Path] = field(default_factory=list)
+    others: Counter[str] = field(default_factory=Counter)
+    skipped: list[Defect] = field(default_factory=list)
+
+    def walk(self) -> None:
+        for parent, folders, files in os.walk(self.root, onerror=self._cannot_list):
+            inside = self._visible(parent, folders)
+            self.datasets += filter(is_lerobot, inside)
+            folders[:] = [folder.name for folder in inside if not is_lerobot(folder)]
+            for file in self._visible(parent, files):
+                if is_video(file):
+                    self.videos.append(file)
+                elif file.name.lower() == TABLE:
+                    self.tables.append(file)
+                self.others[file.suffix.lower() or "without an extension"] += 1
+
+    def describe(self) -> str:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in self.others.most_common(5))
+        return f"Its files: {kinds}." if kinds else "It is empty."
+
+    def _visible(self, parent: str, names: list[str]) -> list[Path]:
+        for name in names:
+            if not _is_storable(name):
+                self.skipped.append(_skipped(f"The name {name!r} cannot be stored.", None))
+        return [Path(parent, n) for n in sorted(names) if _is_storable(n) and n[0] != "."]
+
+    def _cannot_list(self, error: OSError) -> None:
+        self.skipped.append(_skipped(f"Cannot list {error.filename}: {error.strerror}.", None))
+
+
+def _is_storable(name: str) -> bool:
+    """Bytes that are not UTF-8 arrive as surrogates, which JSON and databases refuse."""
+    return is_relative(name) and name == name.encode(errors="replace").decode()
+
+
+def _skipped(message: str, file: str | None) -> Defect:
+    return Defect(
+        check="unreadable",
+        message=message,
+        expected="Everything under the folder can be read.",
+        remedy="Repair, rename or remove it. It is left out until then.",
+        file=file,
+    )
+
+
+def _unambiguous(episodes: list[Episode]) -> Iterator[Episode]:
+    """Drop each alias that could also mean another episode."""
+    uses = Counter(name for episode in episodes for name in {episode.name, *episode.aliases})
+    for episode in episodes:
+        aliases = [a for a in dict.fromkeys(episode.aliases) if uses[a] == 1 and a != episode.name]
+        yield episode.model_copy(update={"aliases": aliases})

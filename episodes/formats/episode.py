@@ -1,0 +1,156 @@
+"""What every reader produces. Episodes are stored as JSON, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from rubrics.check_ids import CheckId
+
+Range = tuple[int, int]
+Role = Literal["state", "action", "other"]
+
+
+def is_relative(path: str) -> bool:
+    pure = PurePosixPath(path)
+    return not (pure.is_absolute() or ".." in pure.parts or "\\" in path or "\0" in path)
+
+
+def _relative(path: str) -> str:
+    if not is_relative(path):
+        raise ValueError("must stay under the dataset")
+    return path
+
+
+RelativePath = Annotated[str, AfterValidator(_relative)]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Part(Stored):
+    """A file of an episode, with the half-open range that is its share, if others use it too."""
+
+    path: RelativePath
+    frames: Range | None = None
+    rows: Range | None = None
+
+
+class Window(Stored):
+    """The stretch of a shared video that belongs to one episode, on that video's clock."""
+
+    start_s: float
+    end_s: float
+    fps: float
+
+    @property
+    def frames(self) -> Range:
+        return round(self.start_s * self.fps), round(self.end_s * self.fps)
+
+
+class Video(Stored):
+    kind: Literal["video"] = "video"
+    path: RelativePath
+    window: Window | None = None
+
+    def part(self) -> Part:
+        return Part(path=self.path, frames=self.window.frames if self.window else None)
+
+
+class Rows(Stored):
+    """An episode's rows in a parquet file."""
+
+    kind: Literal["rows"] = "rows"
+    path: RelativePath
+    episode_index: int
+    within: Range | None = Field(default=None, description="None when the whole file is its own")
+
+    def part(self) -> Part:
+        return Part(path=self.path, rows=self.within)
+
+
+class Images(Stored):
+    """Encoded pictures in a parquet column, one a row."""
+
+    kind: Literal["images"] = "images"
+    rows: Rows
+    column: str
+    fps: float
+
+    def part(self) -> Part:
+        return self.rows.part()
+
+
+class Nowhere(Stored):
+    """A stream that the dataset declares, but gives no usable place for."""
+
+    kind: Literal["nowhere"] = "nowhere"
+    why: str
+
+    def part(self) -> None:
+        return None
+
+
+class Camera(Stored):
+    name: str = Field(description="Judges see it, so it never derives from a file's name")
+    source: Video | Images | Nowhere = Field(discriminator="kind")
+    declared_codec: str | None = None
+    is_depth: bool = False
+
+
+class Column(Stored):
+    name: str
+    role: Role
+    channels: list[str] = []
+
+
+class Log(Stored):
+    """Signals that share one clock."""
+
+    name: str = "log"
+    source: Rows | Nowhere = Field(discriminator="kind")
+    columns: list[Column]
+    fps: float
+
+
+class Defect(Stored):
+    """What a reader found wrong in a dataset's description of itself. Only `file` names one."""
+
+    check: CheckId = "index_mismatch"
+    level: Literal["flag", "note"] = "flag"
+    stream: str | None = None
+    message: str
+    expected: str
+    remedy: str
+    file: str | None = None
+
+
+class Episode(Stored):
+    """Where one attempt lies, and what its dataset declares about it. No pixels and no rows."""
+
+    root: Path = Field(description="Absolute; every other path is relative to it")
+    name: str
+    aliases: list[str] = Field(default=[], description="Other names, each unique in the dataset")
+    instruction: str = ""
+    expects_instruction: bool = Field(default=False, description="The dataset has a place for one")
+    group: str = ""
+    metadata: dict[str, str] = {}
+    cameras: list[Camera] = []
+    logs: list[Log] = []
+    fps: float | None = Field(default=None, description="Set when row i goes with frame i")
+    length: int | None = Field(default=None, description="The declared number of rows")
+    defects: list[Defect] = []
+
+    def parts(self) -> list[Part]:
+        """Every file that the episode declares, present or not."""
+        streams: list[Camera | Log] = [*self.cameras, *self.logs]
+        return list(dict.fromkeys(part for stream in streams if (part := stream.source.part())))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    episodes: list[Episode]
+    defects: list[Defect] = field(default_factory=list)

@@ -1,0 +1,166 @@
+"""Exactly an episode's frames, decoded one at a time."""
+
+import io
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from episodes.formats.episode import Camera, Episode, Images, Nowhere, Video, Window
+from episodes.formats.errors import Missing, Unreadable, reading
+from episodes.formats.parquet import read_batches
+
+# FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
+VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+IMAGE_ONLY = {"format_whitelist": "png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe"}
+IMAGES_AT_ONCE = 16
+USUAL_FPS = 30
+DURATION_SLACK_S = 0.5
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    """Seconds from the episode's first frame."""
+    file_time_s: float
+    """Seconds from the start of a video that may hold other episodes too."""
+    picture: av.VideoFrame
+    codec: str
+
+
+def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
+    """Yield every frame that decodes, then raise `Unreadable` if any did not, or if none did."""
+    match camera.source:
+        case Video() as video:
+            yield from _video_frames(episode.root / video.path, video.window)
+        case Images() as images:
+            yield from _image_frames(episode.root, images)
+        case Nowhere(why=why):
+            raise Missing(why)
+
+
+def _video_frames(path: Path, window: Window | None) -> Iterator[Frame]:
+    with (
+        reading(path, av.FFmpegError, kind="a video"),
+        av.open(path, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+    ):
+        stream = container.streams.best("video")
+        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+            raise Unreadable("The file holds no video that can be decoded.")
+        yield from _Playback(container, stream, window).frames()
+
+
+class _Playback:
+    """One pass over a video, or over a window of it, that carries on past damage."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream, window: Window | None):
+        self.container, self.stream = container, stream
+        self.tick_s = float(stream.time_base or 1)
+        self.origin = stream.start_time or 0
+        self.period_s = 1 / float(stream.guessed_rate or USUAL_FPS)
+        self.start, self.stop = -math.inf, math.inf
+        if window:
+            # Declared times are sums of floats, so each bound sits midway between two frames.
+            self.start, self.stop = (
+                self.origin + math.ceil((time_s - 0.5 / window.fps) / self.tick_s)
+                for time_s in (window.start_s, window.end_s)
+            )
+        self.damaged = False
+        self.reached_s = 0.0
+
+    def frames(self) -> Iterator[Frame]:
+        # Episodes run side by side, which costs less than threads inside one decoder.
+        self.stream.codec_context.thread_count = 1
+        codec = self.stream.codec_context.codec.canonical_name
+        first_s = damage_s = None
+        time_s = next_s = 0.0
+        for picture in self._pictures():
+            pts = picture.pts
+            if pts is not None and pts < self.start:
+                continue
+            if pts is not None and pts >= self.stop:
+                break
+            file_s = (first_s or 0) + next_s if pts is None else (pts - self.origin) * self.tick_s
+            first_s = file_s if first_s is None else first_s
+            self.damaged |= picture.is_corrupt
+            if self.damaged and damage_s is None:
+                damage_s = next_s
+            time_s = file_s - first_s
+            next_s = time_s + self.period_s
+            yield Frame(time_s, file_s, picture, codec)
+        else:
+            if self._cut_short():
+                raise Unreadable("The file is cut short.", at_s=next_s or None)
+        if self.damaged:
+            at_s = next_s if damage_s is None else damage_s
+            raise Unreadable("Some frames fail to decode.", at_s=at_s or None)
+        if first_s is None:
+            raise Missing("The file holds no frames of this episode.")
+
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        if self.start > self.origin:
+            self.container.seek(int(self.start), stream=self.stream)
+        for packet in self.container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                self.reached_s = max(self.reached_s, float(end))
+            if packet.stream.index != self.stream.index:
+                continue
+            try:
+                yield from self.stream.decode(packet)
+            except av.FFmpegError:
+                self.damaged |= packet.pts is None or self.start <= packet.pts < self.stop
+
+    def _cut_short(self) -> bool:
+        """Whether the file ends before its header says. Only meaningful once it has ended."""
+        if self.reached_s + self.period_s / 2 >= self.stop * self.tick_s:
+            return False
+        kind, index = self.container.format.name, self.stream.index_entries
+        if "mov" in kind:
+            # An edit list can hide frames that the header counts, so compare bytes instead.
+            return len(index) > 0 and index[-1].pos + index[-1].size > self.container.size
+        if "avi" in kind:
+            declared_s = self.stream.frames * self.tick_s
+        else:
+            declared_s = (self.container.duration or 0) / av.time_base
+        return declared_s - self.reached_s > max(DURATION_SLACK_S, 2 * self.period_s)
+
+
+def _image_frames(root: Path, images: Images) -> Iterator[Frame]:
+    decoded, failed_s = 0, []
+    for index, data in enumerate(_cells(root, images)):
+        time_s = index / images.fps
+        if frame := _image(data, time_s):
+            decoded += 1
+            yield frame
+        else:
+            failed_s.append(time_s)
+    if failed_s:
+        at_s = failed_s[0] if decoded else None
+        raise Unreadable(f"{len(failed_s)} of its pictures are absent or damaged.", at_s=at_s)
+    if not decoded:
+        raise Missing("The file holds no pictures of this episode.")
+
+
+def _cells(root: Path, images: Images) -> Iterator[object]:
+    for batch in read_batches(root, images.rows, [images.column], size=IMAGES_AT_ONCE):
+        if images.column in batch.schema.names:
+            for cell in batch[images.column].to_pylist():
+                yield cell.get("bytes") if isinstance(cell, dict) else cell
+
+
+def _image(data: object, time_s: float) -> Frame | None:
+    if not isinstance(data, bytes):
+        return None
+    try:
+        with av.open(io.BytesIO(data), "r", container_options=IMAGE_ONLY) as container:
+            context = container.streams.video[0].codec_context
+            context.thread_count = 1
+            picture = next(container.decode(video=0))
+            return Frame(time_s, time_s, picture, context.codec.canonical_name)
+    except (av.FFmpegError, OSError, IndexError, StopIteration):
+        return None

@@ -1,0 +1,38 @@
+"""Which episodes the data files really hold, whatever the metadata says."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from episodes.formats.episode import Rows
+from episodes.formats.lerobot.catalogue import LARGEST
+from episodes.formats.parquet import open_parquet, present, scalars
+
+
+@dataclass(frozen=True)
+class Holding:
+    rows: Rows
+    count: int
+    task_indices: list[int]
+
+
+def holdings(root: Path, path: str) -> Iterator[Holding]:
+    with open_parquet(root / path) as file:
+        table = file.read(present(file, ["episode_index", "task_index"]), use_threads=False)
+    if "episode_index" not in table.column_names or not len(table):
+        return
+    owners = scalars(table["episode_index"])
+    tasks = scalars(table["task_index"]) if "task_index" in table.column_names else None
+    order = np.argsort(owners, kind="stable")
+    indices, starts = np.unique(owners[order], return_index=True)
+    for index, places in zip(indices, np.split(order, starts[1:]), strict=True):
+        if 0 <= index < LARGEST:
+            within = (int(places[0]), int(places[-1]) + 1)
+            used = [] if tasks is None else tasks[places][np.isfinite(tasks[places])].tolist()
+            yield Holding(
+                rows=Rows(path=path, episode_index=int(index), within=within),
+                count=len(places),
+                task_indices=[int(task) for task in dict.fromkeys(used)],
+            )

@@ -1,0 +1,90 @@
+"""Where a dataset's files are. Its templates are untrusted, and must not lead out of it."""
+
+import os
+import re
+from pathlib import Path
+
+from episodes.formats.episode import is_relative
+from episodes.formats.lerobot.info import Info
+from inputs.errors import BadInput
+
+SIGNS = ("meta/info.json", "meta/episodes.jsonl", "meta/episodes", "meta/tasks.jsonl")
+# Not str.format, which would let a template reach attributes or ask for a gigabyte of padding.
+PLACEHOLDER = re.compile(r"\{(\w+)(?::(0?\d?)d?)?\}")
+V2_DATA = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
+V2_VIDEO = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
+V3_DATA = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
+V3_VIDEO = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
+
+
+def is_lerobot(folder: Path) -> bool:
+    # Unlike Path.exists, this does not raise for a folder that may not be entered.
+    return any(os.path.lexists(folder / sign) for sign in SIGNS)
+
+
+class Layout:
+    """One dataset in `folder`. The paths that it gives are relative to `root`, at or above it."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root, self.folder = root, folder
+        self._places = _own_places(folder)
+        self.info = Info.read(root / self.metadata("meta/info.json"))
+        data, video = (V3_DATA, V3_VIDEO) if self.info.shares_files else (V2_DATA, V2_VIDEO)
+        self._data = self.info.data_path or data
+        self._video = self.info.video_path or video
+
+    def relative(self, path: str) -> str:
+        return (self.folder / path).relative_to(self.root).as_posix()
+
+    def holds(self, path: str) -> bool:
+        """False for a link that leads out of the dataset."""
+        real = Path(os.path.realpath(self.root / path))
+        return any(real.is_relative_to(place) for place in self._places)
+
+    def metadata(self, path: str) -> str:
+        if not self.holds(self.relative(path)):
+            raise BadInput(f"{self.folder / path} is a link that leads outside the dataset.")
+        return self.relative(path)
+
+    def files(self, pattern: str) -> list[str]:
+        paths = (path for path in self.folder.glob(pattern) if not path.name.startswith("."))
+        return sorted(filter(self.holds, (p.relative_to(self.root).as_posix() for p in paths)))
+
+    def data_files(self) -> list[str]:
+        self.data_path(0, 0, 0)
+        return self.files(re.sub(r"\*+", "*", PLACEHOLDER.sub("*", self._data)))
+
+    def data_path(self, episode: int, chunk: int, file: int) -> str:
+        return self._fill("data_path", self._data, episode, chunk, file, key="")
+
+    def video_path(self, key: str, episode: int, chunk: int, file: int) -> str:
+        return self._fill("video_path", self._video, episode, chunk, file, key=key)
+
+    def _fill(
+        self, field: str, template: str, episode: int, chunk: int, file: int, *, key: str
+    ) -> str:
+        # Writers name their placeholders freely, so each is known by a word in it.
+        meanings = {"chunk": chunk, "file": file, "episode": episode}
+
+        def value(match: re.Match[str]) -> str:
+            name, width = match.groups()
+            if any(word in name for word in ("key", "camera")):
+                return key
+            for word, number in meanings.items():
+                if word in name:
+                    return format(number, f"{width or ''}d")
+            return match[0]
+
+        path = PLACEHOLDER.sub(value, template)
+        where = f"{self.folder / 'meta/info.json'}: {field}"
+        if "{" in path:
+            raise BadInput(f"{where} has a placeholder that cannot be filled: {template!r}.")
+        if not is_relative(path) or not Path(path).name:
+            raise BadInput(f"{where} leads outside the dataset, to {path!r}.")
+        return self.relative(path)
+
+
+def _own_places(folder: Path) -> list[Path]:
+    """The folder, and the blobs that its files link to if it is in a Hugging Face cache."""
+    real = folder.resolve()
+    return [real, *(up.parent / "blobs" for up in real.parents if up.name == "snapshots")]

@@ -1,0 +1,182 @@
+"""A LeRobot dataset as episodes."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from episodes.formats.episode import (
+    Camera,
+    Dataset,
+    Defect,
+    Episode,
+    Images,
+    Log,
+    Nowhere,
+    Rows,
+    Video,
+    Window,
+)
+from episodes.formats.errors import Unreadable
+from episodes.formats.lerobot import consistency
+from episodes.formats.lerobot.catalogue import Catalogue, Entry
+from episodes.formats.lerobot.census import Holding, holdings
+from episodes.formats.lerobot.info import Feature
+from episodes.formats.lerobot.layout import Layout
+from inputs.errors import BadInput
+
+OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.")
+UNPLACED = Nowhere(why="The metadata does not say where this episode's frames are.")
+NO_ROWS = Nowhere(why="No readable data file holds rows of this episode.")
+
+
+def read_lerobot(root: Path, folder: Path) -> Dataset:
+    reader = _Reader(Layout(root, folder))
+    if not reader.indices:
+        causes = "".join(f" {defect.file}: {defect.message}" for defect in reader.defects[:1])
+        raise BadInput(f"{folder} is a LeRobot dataset with no episodes.{causes}")
+    episodes = list(consistency.with_overlaps([reader.episode(i) for i in reader.indices]))
+    return Dataset(root, episodes, [*reader.defects, *consistency.totals(reader.layout, episodes)])
+
+
+class _Reader:
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.info = layout, layout.info
+        self.catalogue = Catalogue(layout)
+        self.columns = self.info.columns()
+        self.defects = list(self.catalogue.defects)
+        self.held: defaultdict[int, list[Holding]] = defaultdict(list)
+        self._take_census()
+        self.indices = sorted({*self.catalogue.episodes, *self.held})
+
+    def _take_census(self) -> None:
+        files = self.layout.data_files()
+        if not self.info.shares_files:
+            # With a file to each episode, only those that no entry accounts for need a look.
+            listed = {self._own_file(index) for index in self.catalogue.episodes}
+            files = [file for file in files if file not in listed]
+        for file in files:
+            try:
+                for holding in holdings(self.layout.root, file):
+                    self.held[holding.rows.episode_index].append(holding)
+            except Unreadable as error:
+                self.defects.append(
+                    Defect(
+                        check="unreadable",
+                        message=str(error),
+                        expected="A complete parquet file.",
+                        remedy="Download it again, or record its episodes again.",
+                        file=file,
+                    )
+                )
+
+    def episode(self, index: int) -> Episode:
+        entry = self.catalogue.episodes.get(index, Entry())
+        defects = [] if index in self.catalogue.episodes else [consistency.unlisted()]
+        declared = self._declared_file(index, entry)
+        held = sorted(self.held[index], key=lambda holding: holding.rows.path != declared)
+        rows = self._rows(index, declared, held)
+        if self.info.shares_files and held:
+            defects += consistency.pointers(entry, declared, held)
+        length = entry.integer("length")
+        if length is None and held:
+            length = held[0].count
+        cameras = [
+            self._camera(key, feature, index, entry, rows, length)
+            for key, feature in self.info.features.items()
+            if feature.dtype in ("video", "image")
+        ]
+        metadata = Entry({"robot_type": self.info.robot_type} | entry.fields).extras()
+        name = f"episode_{index:06d}"
+        episode = Episode(
+            root=self.layout.root,
+            name=self.layout.relative(name),
+            instruction=self._instruction(entry, rows, held),
+            expects_instruction=True,
+            group=metadata.pop("group", ""),
+            metadata=metadata,
+            cameras=cameras,
+            logs=[Log(source=rows, columns=self.columns, fps=self.info.fps)],
+            fps=self.info.fps,
+            length=length,
+            defects=defects,
+        )
+        files = [part.path for part in episode.parts()]
+        aliases = [name, str(index), self.layout.relative(str(index)), *files]
+        aliases += [PurePosixPath(file).name for file in files]
+        return episode.model_copy(update={"aliases": aliases})
+
+    def _own_file(self, index: int) -> str:
+        return self.layout.data_path(index, index // self.info.chunks_size, index)
+
+    def _declared_file(self, index: int, entry: Entry) -> str | None:
+        if not self.info.shares_files:
+            return self._own_file(index)
+        chunk, file = entry.integer("data/chunk_index"), entry.integer("data/file_index")
+        return None if file is None else self.layout.data_path(index, chunk or 0, file)
+
+    def _rows(self, index: int, declared: str | None, held: list[Holding]) -> Rows | Nowhere:
+        if self.info.shares_files and held:
+            return held[0].rows
+        if declared is None:
+            return NO_ROWS
+        if not self.layout.holds(declared):
+            return OUTSIDE
+        # An empty range still names the file, so that reading it tells what is wrong with it.
+        within = (0, 0) if self.info.shares_files else None
+        return Rows(path=declared, episode_index=index, within=within)
+
+    def _instruction(self, entry: Entry, rows: Rows | Nowhere, held: list[Holding]) -> str:
+        tasks = entry.texts("tasks")
+        if not tasks and not held and isinstance(rows, Rows) and rows.within is None:
+            with suppress(Unreadable):
+                held = list(holdings(self.layout.root, rows.path))
+        if not tasks and held:
+            tasks = [self.catalogue.tasks.get(index, "") for index in held[0].task_indices]
+        return "; ".join(task.strip() for task in tasks if re.search(r"[^\W_]", task))
+
+    def _camera(
+        self,
+        key: str,
+        feature: Feature,
+        index: int,
+        entry: Entry,
+        rows: Rows | Nowhere,
+        length: int | None,
+    ) -> Camera:
+        source: Video | Images | Nowhere
+        if feature.dtype == "video":
+            source = self._video(key, index, entry, length)
+        elif isinstance(rows, Rows):
+            source = Images(rows=rows, column=key, fps=self.info.fps)
+        else:
+            source = rows
+        codec = feature.declared("codec")
+        return Camera(
+            name=key,
+            source=source,
+            declared_codec=codec if isinstance(codec, str) else None,
+            is_depth=feature.declared("is_depth_map") is True or "depth" in key.lower(),
+        )
+
+    def _video(self, key: str, index: int, entry: Entry, length: int | None) -> Video | Nowhere:
+        chunk, file, window = index // self.info.chunks_size, index, None
+        if self.info.shares_files:
+            chunk = entry.integer(f"videos/{key}/chunk_index") or 0
+            file = entry.integer(f"videos/{key}/file_index") or 0
+            window = self._window(key, entry, length)
+            # A guess could show a judge another episode's frames, unless there is no other.
+            own_file = entry.integer(f"videos/{key}/file_index") is not None
+            if window is None and not own_file and len(self.indices) > 1:
+                return UNPLACED
+        path = self.layout.video_path(key, index, chunk, file)
+        return Video(path=path, window=window) if self.layout.holds(path) else OUTSIDE
+
+    def _window(self, key: str, entry: Entry, length: int | None) -> Window | None:
+        start_s = entry.number(f"videos/{key}/from_timestamp")
+        end_s = entry.number(f"videos/{key}/to_timestamp")
+        if start_s is None:
+            return None
+        if end_s is None:
+            end_s = start_s + (length or 0) / self.info.fps
+        return Window(start_s=start_s, end_s=max(start_s, end_s), fps=self.info.fps)
