@@ -83,11 +83,9 @@ def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], dige
 
 
 def _lock(project: Project) -> Log:
-    log, _ = Log.objects.select_for_update().get_or_create(
-        project=project,
-        defaults={
-            "origin": f"keepset/{project.public_id}",
-            "key_id": lambda: envelopes.key_id(signing_key().public_key()),
-        },
-    )
-    return log
+    logs = Log.objects.select_for_update()
+    if log := logs.filter(project=project).first():
+        return log
+    key_id = envelopes.key_id(signing_key().public_key())
+    defaults = {"origin": f"keepset/{project.public_id}", "key_id": key_id}
+    return logs.get_or_create(project=project, defaults=defaults)[0]
