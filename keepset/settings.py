@@ -20,7 +20,8 @@ SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": KEEPSET_HOME / "keepset.sqlite3",
 }
-DATABASES = {"default": dj_database_url.config() or SQLITE}
+DATABASE_URL = os.environ.get("DATABASE_URL")
+DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
 if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
     # Taking the write lock at BEGIN gives SQLite what select_for_update gives PostgreSQL.
     # Without recursive triggers, REPLACE would delete a log entry unnoticed.

@@ -1,0 +1,70 @@
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from jobs import broker
+from jobs.models import Job, Queue
+
+TRIES = 3
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A function of one row's id that is safe to run twice. Its import path is its name."""
+
+    function: Callable[[int], None]
+    queue: Queue
+
+    @property
+    def name(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}"
+
+
+def task(queue: Queue) -> Callable[[Callable[[int], None]], Task]:
+    return lambda function: Task(function, queue)
+
+
+def owe(name: str, subjects: Iterable[int], *, project: int) -> None:
+    """Make a task owed. The debt commits, or rolls back, with the caller's transaction."""
+    queue = import_string(name).queue
+    jobs = Job.objects.bulk_create(
+        Job(task=name, subject=subject, project=project, queue=queue) for subject in subjects
+    )
+    if settings.REDIS_URL:
+        # If the broker is down, the job stays owed and a sweep sends it.
+        transaction.on_commit(lambda: broker.send(jobs), robust=True)
+
+
+def run(job: Job) -> None:
+    row = Job.objects.filter(pk=job.pk)
+    try:
+        import_string(job.task).function(job.subject)
+    except Exception as error:
+        failures = job.failures + 1
+        again = timezone.now() + timedelta(seconds=failures) if failures < TRIES else None
+        row.update(failures=failures, due_at=again, error=f"{type(error).__name__}: {error}")
+        logger.log(
+            logging.WARNING if again else logging.ERROR,
+            "%s(%s) failed",
+            job.task,
+            job.subject,
+            exc_info=True,
+        )
+    else:
+        row.delete()
+
+
+def retry_failed(*, project: int) -> None:
+    Job.objects.filter(project=project, due_at=None).update(due_at=timezone.now(), failures=0)
+
+
+def sweep() -> None:
+    for name in settings.KEEPSET_SWEEPS:
+        import_string(name)()
