@@ -4,6 +4,9 @@ import uuid
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+# The organisation that owns the projects made on the command line.
+LOCAL = "local"
+
 
 def new_draw_key() -> str:
     return secrets.token_hex(32)
@@ -30,6 +33,10 @@ class Project(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["organisation", "name"], name="one_project_per_name")
         ]
+
+    def lock(self) -> None:
+        """Make the project's other writers wait until this transaction ends."""
+        Project.objects.select_for_update(no_key=True).only("pk").get(pk=self.pk)
 
 
 class Role(models.TextChoices):

@@ -1,0 +1,46 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from accounts.models import LOCAL, Project, Role, Token, User
+from inputs.errors import BadInput
+
+
+def user_of(request: HttpRequest) -> User:
+    """Who is asking, in a view that is only reached after login."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def projects_of(user: User, *roles: Role) -> QuerySet[Project]:
+    """The projects in which this person holds one of the roles; any role if none is named."""
+    held = user.memberships.filter(role__in=roles or Role.values)
+    return Project.objects.filter(pk__in=held.values("project")).order_by("name")
+
+
+def access_project(user: User, public_id: UUID, *roles: Role) -> Project:
+    """A project that someone may not see looks exactly like one that does not exist."""
+    return get_object_or_404(projects_of(user, *roles), public_id=public_id)
+
+
+def project_named(name: str) -> Project:
+    """For the command line, whose user holds the database anyway."""
+    projects = Project.objects.filter(organisation__name=LOCAL)
+    if project := projects.filter(name=name).first():
+        return project
+    known = ", ".join(projects.order_by("name").values_list("name", flat=True)) or "none"
+    raise BadInput(f"There is no project named {name!r}. The projects are: {known}.")
+
+
+def roles_in(project: Project, user: User) -> list[str]:
+    return sorted(project.memberships.filter(user=user).values_list("role", flat=True))
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    return user.tokens.filter(revoked_at=None).order_by("created_at")
+
+
+def access_token(user: User, public_id: UUID) -> Token:
+    return get_object_or_404(tokens_of(user), public_id=public_id)

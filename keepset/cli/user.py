@@ -1,0 +1,27 @@
+import click
+
+from inputs.errors import BadInput
+from keepset.cli.boot import boot
+
+
+@click.command()
+@click.argument("name")
+@click.option("--project", metavar="NAME", help="The project in which to give the roles.")
+@click.option(
+    "--role", "roles", multiple=True, type=click.Choice(["customer", "expert", "builder"])
+)
+@click.option("--url", default="http://127.0.0.1:8000", show_default=True, help="Of the server.")
+def command(name: str, project: str | None, roles: tuple[str, ...], url: str) -> None:
+    """Add a person or give them roles, and print a link that logs them in once."""
+    if bool(project) != bool(roles):
+        raise BadInput("Give --project and --role together.")
+    boot()
+    from accounts.actions import ensure_user, grant, make_login_link
+    from accounts.models import Role
+    from accounts.queries import project_named
+
+    found = project_named(project) if project else None
+    user = ensure_user(name)
+    if found:
+        grant(user, map(Role, roles), project=found)
+    click.echo(url.rstrip("/") + make_login_link(user))
