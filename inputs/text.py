@@ -23,3 +23,8 @@ def read_text(path: Path, *, limit_mb: int) -> str:
     if "\0" in text:
         raise BadInput(f"{path} is not plain text. Save it with the UTF-8 encoding.")
     return text
+
+
+def printable(text: str) -> str:
+    """Someone's text with its control characters spelled out, so that no terminal obeys them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

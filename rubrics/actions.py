@@ -1,0 +1,40 @@
+from django.db import transaction
+
+from accounts.models import Project, User
+from records.actions import append
+from records.statements import Subject
+from rubrics.models import RubricVersion
+from rubrics.schema import Rubric
+
+
+@transaction.atomic
+def publish(
+    rubric: Rubric, *, project: Project, actor: User, inferred: bool = False
+) -> RubricVersion:
+    """The project's version with this content, which is new only if the content is."""
+    project.lock()
+    if known := project.rubrics.filter(digest=rubric.digest).first():
+        return known
+    number = project.rubrics.count() + 1
+    record = append(
+        project=project,
+        kind="rubric",
+        subjects=[Subject("rubric", rubric.digest)],
+        predicate={
+            "number": number,
+            "content": rubric.content(),
+            "effective": rubric.model_dump(mode="json"),
+            "standard": rubric.standard,
+            "terms": rubric.terms,
+            "published_by": str(actor.public_id),
+        },
+    )
+    return project.rubrics.create(
+        number=number,
+        content=rubric.content(),
+        digest=rubric.digest,
+        standard=rubric.standard,
+        terms=rubric.terms,
+        inferred=inferred,
+        record=record,
+    )

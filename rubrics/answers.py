@@ -1,0 +1,70 @@
+"""What a judge says about an episode. Experts, evaluators and label files share this shape."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from inputs.errors import suggestion
+from rubrics.schema import UNEXPLAINED, Part, Rubric, Severity
+
+Verdict = Literal["keep", "rework", "reject"]
+Fix = Literal["trim", "split", "mask", "relabel", "swap_cameras", "retime", "reprocess"]
+Text = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
+ShortText = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+
+# People round times; half a second past the end still means the end.
+TIME_SLACK_S = 0.5
+
+
+class Failure(Part):
+    reason: str
+    severity: Severity = "high"
+    start_s: float | None = Field(None, ge=0, le=1e6)
+    end_s: float | None = Field(None, ge=0, le=1e6)
+    artifact: ShortText = Field("", description="The camera or signal in which it was seen.")
+    place: ShortText = Field("", description="Where in the scene.")
+    note: Text = ""
+    fix: Fix | None = None
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.start_s is not None and self.end_s is not None and self.end_s < self.start_s:
+            raise ValueError(f"it ends at {self.end_s:g} s, before it starts at {self.start_s:g} s")
+        return self
+
+
+class Answer(Part):
+    verdict: Verdict | Literal["abstain"]
+    failures: tuple[Failure, ...] = Field((), max_length=200)
+    tags: tuple[str, ...] = Field((), max_length=50)
+    evidence: Text = ""
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(failure.reason for failure in self.failures))
+
+    def classes(self, rubric: Rubric) -> frozenset[str]:
+        """The critical classes that this answer finds. A harmless failure is in none."""
+        if self.verdict == "reject" and not (self.failures and rubric.classes):
+            return frozenset({UNEXPLAINED})
+        return rubric.classes_of(f.reason for f in self.failures if f.severity != "low")
+
+    def objections(self, rubric: Rubric, duration_s: float | None = None) -> list[str]:
+        """Why this answer cannot stand under the rubric; empty if it can."""
+        reasons, tags = [r.id for r in rubric.reasons], [tag.id for tag in rubric.tags]
+        found = [
+            f"The rubric has no {kind} {name!r}.{suggestion(name, known)}"
+            for kind, named, known in (("reason", self.reasons, reasons), ("tag", self.tags, tags))
+            for name in named
+            if name not in known
+        ]
+        for failure in self.failures:
+            last = max(failure.start_s or 0, failure.end_s or 0)
+            if duration_s is not None and last > duration_s + TIME_SLACK_S:
+                found.append(f"{last:g} s is past the episode's end at {duration_s:.2f} s.")
+        if self.verdict == "keep" and (critical := self.classes(rubric)):
+            found.append(
+                f"An episode with a critical failure ({', '.join(sorted(critical))}) "
+                "cannot be kept. Change the verdict, or the failure's severity to low."
+            )
+        return found

@@ -1,0 +1,31 @@
+from functools import cached_property
+
+from django.db import models
+
+from accounts.models import Project
+from records.models import Record
+from rubrics.schema import Rubric
+
+
+class RubricVersion(models.Model):
+    """A published rubric. It never changes."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rubrics")
+    number = models.PositiveIntegerField()
+    content = models.JSONField()
+    digest = models.CharField(max_length=64)
+    standard = models.CharField(max_length=64)
+    terms = models.CharField(max_length=64)
+    # Nobody wrote it: it is the default, with the critical reasons that a label file names.
+    inferred = models.BooleanField(default=False)
+    record = models.OneToOneField(Record, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="one_rubric_per_number"),
+            models.UniqueConstraint(fields=["project", "digest"], name="one_rubric_per_digest"),
+        ]
+
+    @cached_property
+    def rubric(self) -> Rubric:
+        return Rubric.model_validate(self.content)

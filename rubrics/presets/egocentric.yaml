@@ -1,0 +1,36 @@
+# Head-mounted video of people's hands, to be tracked and retargeted to a robot.
+extends: default
+brief: >-
+  The hands' motion becomes a robot's. Keep an episode if both the work and the hands can be followed
+  throughout. Name the first stage at which it went wrong: capture, tracking or retargeting.
+
+reasons:
+  - id: task_not_completed
+    critical: true
+    guidance: The activity is abandoned, or ends short of its goal.
+  - id: hands_hidden
+    severity: medium
+    stage: capture
+    guidance: A working hand leaves the picture or is covered during contact with an object.
+  - id: camera_moved
+    stage: capture
+    guidance: The camera slips on the head, or is taken off.
+  - id: private_content
+    stage: capture
+    experts_only: true
+    guidance: A face, a screen or a document can be recognised.
+  - id: identity_swap
+    critical: true
+    stage: tracking
+    guidance: The track of one hand or object jumps to another.
+  - id: track_lost
+    severity: medium
+    stage: tracking
+    guidance: The track shakes, drifts or vanishes while the hand is in plain view.
+  - id: infeasible_motion
+    stage: retargeting
+    guidance: The retargeted motion passes a joint limit, or loses the contact that the hand makes.
+  - id: recording_fault
+    stage: capture
+    guidance: The video is missing, frozen, black or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]

@@ -1,0 +1,35 @@
+# Footage for models that learn what happens next. They need mistakes as much as successes.
+extends: default
+task: Record truthfully what the robot's actions cause.
+brief: >-
+  Keep mistakes, and mark them. Drop an episode only when the recording misleads: the picture and
+  the actions disagree, or something changes with no visible cause.
+
+reasons:
+  - id: recovered_mistake
+    severity: low
+    guidance: A miss, slip or collision that is then put right. Keep it, and mark the whole span.
+  - id: task_not_completed
+    severity: low
+    guidance: The attempt fails. Keep it, and mark where.
+  - id: out_of_step
+    critical: true
+    stage: capture
+    guidance: The picture runs ahead of, or behind, the logged actions.
+  - id: unexplained_change
+    critical: true
+    stage: capture
+    guidance: The scene changes through a cut, a reset or a hand outside the picture.
+  - id: wrong_instruction
+    severity: medium
+    stage: annotation
+    guidance: The instruction describes something else.
+  - id: recording_fault
+    stage: capture
+    guidance: A camera or signal is missing, frozen, black or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]
+
+tags:
+  - id: different_task
+    different_job: false
+    guidance: An attempt at some other task. It still shows how the world behaves.

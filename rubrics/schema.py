@@ -1,0 +1,166 @@
+"""A rubric: the customer's standard, and the terms on which evaluators may apply it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from inputs.documents import FieldError
+from records.statements import digest
+from rubrics.check_ids import CheckId
+
+# The class of gold Rejects that give no reason.
+UNEXPLAINED = "reject"
+
+
+def _percent(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a share, such as 0.05 or 5%.")
+    if isinstance(value, str) and value.strip().endswith("%"):
+        try:
+            return round(float(value.strip().removesuffix("%")) / 100, 12)
+        except ValueError:
+            return value
+    if isinstance(value, int | float) and value > 1:
+        raise ValueError(f"a share is at most 1. For {value} percent, write {value}%.")
+    return value
+
+
+Share = Annotated[float, BeforeValidator(_percent), Field(ge=0, le=1)]
+Risk = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Severity = Literal["high", "medium", "low"]
+Stage = Literal["capture", "tracking", "retargeting", "execution", "annotation"]
+Scope = Literal["pool", "groups"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+
+class Reason(Part):
+    id: Name
+    guidance: str = ""
+    severity: Severity = "high"
+    stage: Stage = "execution"
+    critical: bool = False
+    experts_only: bool = Field(False, description="A vote or flag that names it escalates.")
+    checks: tuple[CheckId, ...] = Field((), description="Checks whose flags suggest this reason.")
+
+    @property
+    def label(self) -> str:
+        return self.id.replace("_", " ").capitalize()
+
+
+class Tag(Part):
+    id: Name
+    guidance: str = ""
+    different_job: bool = Field(True, description="The episode is sound, but of another task.")
+
+
+class Gate(Part):
+    check: CheckId
+    verdict: Literal["reject", "rework"] = "reject"
+    min_seconds: float = Field(0, ge=0, description="Ignore flags on shorter intervals.")
+    streams: tuple[str, ...] = Field((), description="Only these streams; all if empty.")
+
+
+class Ceilings(Part):
+    false_accept: Risk = 0.05
+    false_drop: Risk = 0.10
+    risk: Risk = Field(0.05, description="The chance that a round certifies a panel wrongly.")
+    pooled: dict[Name, tuple[Name, ...]] = Field(
+        {}, description="Rare critical reasons that count as one class."
+    )
+
+
+class EntryBars(Part):
+    false_accept: Share | None = None
+    reason_agreement: Share | None = None
+    boundary_error_s: float | None = Field(None, ge=0)
+
+
+class GoldRules(Part):
+    training_share: Share = 0.30
+    scope: Scope = "pool"
+
+
+class Audits(Part):
+    fresh_rate: Share = 0.05
+
+
+class Rubric(Part):
+    task: str = Field(min_length=1)
+    brief: str = ""
+    reasons: tuple[Reason, ...] = Field(min_length=1, max_length=200)
+    tags: tuple[Tag, ...] = ()
+    show_fields: tuple[str, ...] = Field((), description="Metadata that judges may see.")
+    gates: tuple[Gate, ...] = ()
+    ceilings: Ceilings = Ceilings()
+    entry_bars: EntryBars = EntryBars()
+    seats: int = Field(3, ge=1, le=5)
+    gold: GoldRules = GoldRules()
+    audits: Audits = Audits()
+
+    @model_validator(mode="after")
+    def _names_are_unique(self) -> Self:
+        for field, parts in (("reasons", self.reasons), ("tags", self.tags)):
+            ids = [part.id.lower() for part in parts]
+            for index, name in enumerate(ids):
+                if name in ids[:index]:
+                    raise FieldError(f"{name!r} is listed twice.", field, index, "id")
+        return self
+
+    @model_validator(mode="after")
+    def _critical_reasons_are_sound(self) -> Self:
+        for index, reason in enumerate(self.reasons):
+            if reason.critical and reason.severity == "low":
+                raise FieldError("a critical reason is not harmless.", "reasons", index, "severity")
+        critical = {reason.id for reason in self.reasons if reason.critical}
+        pooled = Counter(name for names in self.ceilings.pooled.values() for name in names)
+        for pool, names in self.ceilings.pooled.items():
+            for name in names:
+                if name not in critical or pooled[name] > 1:
+                    cause = "is pooled twice" if name in critical else "is not a critical reason"
+                    raise FieldError(f"{name!r} {cause}.", "ceilings", "pooled", pool)
+        return self
+
+    def reason(self, name: str) -> Reason | None:
+        return next((reason for reason in self.reasons if reason.id == name), None)
+
+    def reason_for(self, check: str) -> Reason | None:
+        return next((reason for reason in self.reasons if check in reason.checks), None)
+
+    def classes_of(self, reasons: Iterable[str]) -> frozenset[str]:
+        """The critical classes that these reasons fall in."""
+        pools = {name: pool for pool, names in self.ceilings.pooled.items() for name in names}
+        critical = {reason.id for reason in self.reasons if reason.critical}
+        return frozenset(pools.get(name, name) for name in reasons if name in critical)
+
+    @property
+    def classes(self) -> frozenset[str]:
+        return self.classes_of(reason.id for reason in self.reasons)
+
+    @property
+    def digest(self) -> str:
+        return self._digest_of(*Rubric.model_fields)
+
+    @property
+    def standard(self) -> str:
+        """Names what a judge is asked. Judgments and gold hold for as long as it does."""
+        return self._digest_of("task", "brief", "reasons", "tags")
+
+    @property
+    def terms(self) -> str:
+        """Names what a panel is certified for: the standard, the gates and the ceilings."""
+        return self._digest_of("task", "brief", "reasons", "tags", "gates", "ceilings")
+
+    def content(self) -> dict[str, Any]:
+        """Fields at their default are left out, so that a new field changes no old digest."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def _digest_of(self, *fields: str) -> str:
+        return digest({name: value for name, value in self.content().items() if name in fields})
