@@ -1,0 +1,53 @@
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from accounts.models import Project
+from episodes import formats
+from episodes.digests import sha256
+from episodes.models import Episode
+from records.statements import digest
+
+
+def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> Iterator[Episode]:
+    """The project's episode for each source. One is new only if its content is."""
+    for source in sources:
+        files = [
+            {
+                "path": part.path,
+                "frames": part.frames and list(part.frames),
+                "rows": part.rows and list(part.rows),
+                "sha256": sha256(Path(source.root) / part.path),
+            }
+            for part in source.parts()
+        ]
+        yield _store(source, files, project)
+
+
+def mark_replaced(episodes: list[Episode], *, project: Project) -> None:
+    """Set aside the project's older episodes that lay where these now do."""
+    places = {(episode.root, episode.name): episode.pk for episode in episodes}
+    known = project.episodes.filter(root__in={root for root, _ in places}, replaced=False)
+    for pk, root, name in known.values_list("pk", "root", "name"):
+        if places.get((root, name), pk) != pk:
+            project.episodes.filter(pk=pk).update(replaced=True)
+
+
+def _store(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:
+    present = [[file["sha256"], file["frames"], file["rows"]] for file in files if file["sha256"]]
+    content = digest(present or source.name)
+    current = {
+        "root": str(source.root),
+        "description": source.model_dump(mode="json", exclude={"root", "group"}),
+        "files": files,
+        "replaced": False,
+        **({"group": source.group} if source.group else {}),
+    }
+    episode, _ = project.episodes.get_or_create(
+        digest=digest([source.name, source.instruction, content]),
+        defaults={"name": source.name, "content": content, **current},
+    )
+    if any(getattr(episode, field) != value for field, value in current.items()):
+        project.episodes.filter(pk=episode.pk).update(**current)
+        episode.refresh_from_db()
+    return episode

@@ -1,0 +1,40 @@
+"""Naming source files by their SHA-256, and noticing when one has changed."""
+
+import hashlib
+from pathlib import Path
+
+from episodes.models import Episode, FileDigest
+
+
+class SourceChanged(Exception):
+    """An episode's files are no longer those that were imported."""
+
+
+def sha256(path: Path) -> str | None:
+    """None if the file cannot be read. A file is read again only after it was written to."""
+    try:
+        if not path.is_file():
+            return None
+        stamp = _stamp(path)
+        if known := FileDigest.objects.filter(stamp=stamp).first():
+            return known.sha256
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+    FileDigest.objects.bulk_create([FileDigest(stamp, digest)], ignore_conflicts=True)
+    return digest
+
+
+def ensure_unchanged(episode: Episode) -> None:
+    for file in episode.files:
+        path = Path(episode.root) / file["path"]
+        if sha256(path) != file["sha256"]:
+            raise SourceChanged(f"{path} has changed or gone since it was imported.")
+
+
+def _stamp(path: Path) -> str:
+    # Programs can set a file's modification time back, but not its change time.
+    status = path.stat()
+    facts = (str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -1,0 +1,33 @@
+"""The cache of playable clips, one for each camera of an episode."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from filelock import FileLock
+
+from episodes.digests import ensure_unchanged
+from episodes.formats.clips import write_clip
+from episodes.models import Episode
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    times: list[float]
+
+
+def clip(episode: Episode, camera: int) -> Clip:
+    folder = settings.KEEPSET_HOME / "media" / episode.digest[:2] / episode.digest
+    folder.mkdir(parents=True, exist_ok=True)
+    video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
+    with FileLock(folder / f"{camera}.lock"):
+        # The times appear last and whole, so they mark a finished clip.
+        if not times.exists():
+            source = episode.source
+            draft = times.with_suffix(".new")
+            draft.write_text(json.dumps(write_clip(source, source.cameras[camera], video)))
+            ensure_unchanged(episode)
+            draft.rename(times)
+    return Clip(video, json.loads(times.read_text()))

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from django.db import models
+
+from accounts.models import Project
+from episodes import formats
+
+
+class Episode(models.Model):
+    """An episode, referenced where it lies."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="episodes")
+    name = models.TextField()
+    root = models.TextField()
+    description = models.JSONField()
+    # Each declared file with its frame or row range and its SHA-256, which is null if it is absent.
+    files = models.JSONField()
+    # Names the recording alone. Copies share it, whatever they are called.
+    content = models.CharField(max_length=64)
+    # Names the recording with its name and instruction.
+    digest = models.CharField(max_length=64)
+    group = models.TextField(blank=True)
+    # A later import found other content in its place, so nobody can judge it any more.
+    replaced = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "digest"], name="one_episode_per_digest")
+        ]
+
+    @property
+    def source(self) -> formats.Episode:
+        return formats.Episode.model_validate({**self.description, "root": Path(self.root)})
+
+
+class FileDigest(models.Model):
+    """A file's SHA-256, good for as long as the file system reports the same file."""
+
+    stamp = models.CharField(max_length=64, primary_key=True)
+    sha256 = models.CharField(max_length=64)
