@@ -1,0 +1,66 @@
+import uuid
+
+from django.db import models
+
+from episodes.models import Episode
+from rubrics.answers import Answer
+from rubrics.models import RubricVersion
+
+
+class Source(models.TextChoices):
+    EXPERT = "expert"
+    EVALUATOR = "evaluator"
+    IMPORT = "import"
+
+
+class Assignment(models.Model):
+    """One episode, waiting for one judge."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        ANSWERED = "answered"
+        WITHDRAWN = "withdrawn"
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="assignments")
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
+    source = models.CharField(max_length=10, choices=Source)
+    # An evaluator version's digest, or the public id of the expert who last leased it.
+    judge = models.CharField(max_length=64, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    position = models.CharField(max_length=64)
+    leased_at = models.DateTimeField(null=True)
+    leased_until = models.DateTimeField(null=True)
+    deadline = models.DateTimeField(null=True)
+
+    # Private: the task that an answer makes owed, and its argument. These tell why it was made.
+    then = models.CharField(max_length=100)
+    subject = models.BigIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["then", "subject", "state"]),
+            models.Index(fields=["source", "state", "position"]),
+            models.Index(fields=["judge", "state"]),
+            models.Index(fields=["state", "deadline"]),
+        ]
+
+
+class Judgment(models.Model):
+    """One judge's answer, or the named reason why none came. It is never edited."""
+
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="judgments")
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
+    assignment = models.OneToOneField(Assignment, models.PROTECT, null=True)
+    source = models.CharField(max_length=10, choices=Source)
+    # An evaluator version's digest, an expert's public id, or a label file's SHA-256.
+    judge = models.CharField(max_length=64)
+    verdict = models.CharField(max_length=10)
+    content = models.JSONField()
+    error = models.CharField(max_length=40, blank=True)
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def answer(self) -> Answer:
+        return Answer.model_validate(self.content)

@@ -1,0 +1,63 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from checks.queries import assessment_of
+from episodes.models import Episode
+from judgments.models import Assignment, Judgment
+from judgments.view import SeenCamera, SeenFinding, View
+from records.statements import FreeText
+from rubrics.schema import Rubric
+
+
+def view_of(episode: Episode, rubric: Rubric) -> View:
+    source, assessment = episode.source, assessment_of(episode)
+    return View(
+        instruction=source.instruction,
+        fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},
+        duration_s=assessment.duration_s,
+        cameras=[
+            SeenCamera(number=number, name=camera.name)
+            for number, camera in enumerate(source.cameras)
+            if camera.name in assessment.playable
+        ],
+        findings=[SeenFinding(**finding.model_dump()) for finding in assessment.findings],
+        unknown=sorted({skipped.check for skipped in assessment.not_assessed if skipped.applies}),
+        summary=assessment.summary,
+    )
+
+
+def assignments_for(then: str, subject: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(then=then, subject=subject)
+
+
+def awaited(then: str, subject: int) -> bool:
+    return assignments_for(then, subject).filter(state=Assignment.State.OPEN).exists()
+
+
+def answers_for(then: str, subject: int) -> QuerySet[Judgment]:
+    found = Judgment.objects.filter(assignment__then=then, assignment__subject=subject)
+    return found.order_by("pk")
+
+
+def as_recorded(judgment: Judgment) -> dict[str, Any]:
+    """A judgment as a record holds it, with all that a judge typed as erasable free text."""
+    answer = judgment.answer
+    typed = {"artifact", "place", "note"}
+    return {
+        "source": judgment.source,
+        "judge": judgment.judge,
+        "at": judgment.created_at.isoformat(timespec="seconds"),
+        "verdict": judgment.verdict,
+        "error": judgment.error or None,
+        "failures": [
+            {
+                field: FreeText(value) if field in typed else value
+                for field, value in failure.model_dump().items()
+                if value != ""
+            }
+            for failure in answer.failures
+        ],
+        "tags": list(answer.tags),
+        "evidence": FreeText(answer.evidence) if answer.evidence else None,
+    }

@@ -1,0 +1,32 @@
+"""The one view of an episode that judges get. What is not listed here, no judge sees."""
+
+from pydantic import BaseModel
+
+
+class SeenFinding(BaseModel):
+    check: str
+    level: str
+    stream: str | None
+    start_s: float | None
+    end_s: float | None
+    message: str
+
+
+class SeenCamera(BaseModel):
+    number: int
+    name: str
+
+
+class View(BaseModel):
+    instruction: str
+    fields: dict[str, str]
+    duration_s: float | None
+    cameras: list[SeenCamera]
+    findings: list[SeenFinding]
+    # Checks that should have run and could not.
+    unknown: list[str]
+    summary: dict[str, float]
+
+    @property
+    def flags(self) -> list[SeenFinding]:
+        return [finding for finding in self.findings if finding.level == "flag"]

@@ -1,0 +1,109 @@
+"""Freezing judgments as gold, and the pools that gold falls in."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.db import transaction
+
+from accounts.draws import uniform
+from accounts.models import User
+from episodes.models import Episode
+from judgments.models import Judgment, Source
+from records.actions import append
+from records.statements import FreeText, Subject, digest
+from reviews.labels import LabelFile
+from reviews.models import Gold, Placement, Pool
+from reviews.queries import current_gold
+from rubrics.answers import Answer
+from rubrics.models import RubricVersion
+
+RANKING_SHARE = 0.25
+
+
+def pool_at(point: float, training_share: float) -> Pool:
+    if point < training_share:
+        return Pool.TRAINING
+    ranking = point < training_share + (1 - training_share) * RANKING_SHARE
+    return Pool.RANKING if ranking else Pool.SEALED
+
+
+@transaction.atomic
+def import_labels(
+    labels: LabelFile, episodes: Mapping[str, Episode], *, rubric: RubricVersion, actor: User
+) -> list[Judgment]:
+    """Freeze the labels that say something new, and return them."""
+    rubric.project.lock()
+    earlier = Judgment.objects.filter(
+        source=Source.IMPORT, rubric__project=rubric.project, rubric__standard=rubric.standard
+    )
+    said = dict(earlier.order_by("pk").values_list("episode", "content"))
+    judgments = Judgment.objects.bulk_create(
+        Judgment(
+            episode=episode,
+            rubric=rubric,
+            source=Source.IMPORT,
+            judge=labels.sha256,
+            verdict=answer.verdict,
+            content=answer.model_dump(mode="json"),
+        )
+        for name, answer in sorted(labels.answers(rubric.rubric).items())
+        if (episode := episodes[name]).pk not in said
+        or Answer.model_validate(said[episode.pk]) != answer
+    )
+    freeze(judgments, rubric=rubric, source=f"label file {labels.name}", actor=actor)
+    return judgments
+
+
+@transaction.atomic
+def freeze(
+    judgments: Sequence[Judgment], *, rubric: RubricVersion, source: str, actor: User
+) -> list[Gold]:
+    """The caller vouches that these judgments are a random draw."""
+    if not judgments:
+        return []
+    rubric.project.lock()
+    placements = [_place(judgment.episode, rubric) for judgment in judgments]
+    frozen = list(zip(judgments, placements, strict=True))
+    listing = sorted([j.episode.digest, j.verdict, j.answer.reasons, p.pool] for j, p in frozen)
+    record = append(
+        project=rubric.project,
+        kind="gold",
+        subjects=[Subject("gold", digest(listing))],
+        predicate={
+            "standard": rubric.standard,
+            "source": FreeText(source),
+            "judges": sorted({judgment.judge for judgment in judgments}),
+            "pools": dict(Counter(str(placement.pool) for placement in placements)),
+            "frozen_by": str(actor.public_id),
+        },
+        cites=[rubric.record],
+    )
+    older = dict(current_gold(rubric).values_list("episode", "pk"))
+    return Gold.objects.bulk_create(
+        Gold(
+            episode=judgment.episode,
+            standard=rubric.standard,
+            judgment=judgment,
+            placement=placement,
+            source=source,
+            freeze=record,
+            supersedes_id=older.get(judgment.episode_id),
+        )
+        for judgment, placement in frozen
+    )
+
+
+def retire(gold: Iterable[Gold]) -> None:
+    """A sealed pool opens once."""
+    for one in gold:
+        Placement.objects.filter(pk=one.placement_id, pool=Pool.SEALED).update(pool=Pool.RETIRED)
+
+
+def _place(episode: Episode, rubric: RubricVersion) -> Placement:
+    rules = rubric.rubric.gold
+    by_group = rules.scope == "groups" and episode.group
+    unit = f"group {episode.group}" if by_group else episode.content
+    pool = pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)
+    return rubric.project.placements.get_or_create(
+        content=episode.content, defaults={"pool": pool}
+    )[0]

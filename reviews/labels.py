@@ -1,0 +1,144 @@
+"""Label files: verdicts that people made elsewhere, one row for each episode or failure."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from pydantic import ValidationError
+
+from episodes import formats
+from inputs.errors import BadInput, suggestion
+from inputs.tables import Row, read_table
+from rubrics.answers import Answer, Failure, Verdict
+from rubrics.schema import Reason, Rubric
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    name: str
+    sha256: str
+    rows: dict[str, list[Row]]
+
+    @classmethod
+    def read(cls, path: Path, episodes: Sequence[formats.Episode]) -> "LabelFile":
+        names = _Names(episodes)
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for row in read_table(path, required=["episode", "verdict"]):
+            same = rows[names.resolve(row)]
+            same.append(row)
+            if _verdict(row) != _verdict(same[0]):
+                raise row.error(
+                    f"{row['episode']} is {_verdict(row)} here, "
+                    f"but {_verdict(same[0])} on line {same[0].line}."
+                )
+        if not rows:
+            raise BadInput(f"{path} holds no labels.")
+        return cls(path.name, hashlib.sha256(path.read_bytes()).hexdigest(), dict(rows))
+
+    def group_of(self, episode: str) -> str:
+        return next((row["group"] for row in self.rows.get(episode, []) if row["group"]), "")
+
+    def answers(self, rubric: Rubric) -> dict[str, Answer]:
+        return {episode: _answer(rows, rubric) for episode, rows in self.rows.items()}
+
+    def infer_rubric(self, base: Rubric) -> Rubric:
+        """The rubric that these labels imply: each reason on a Reject is critical."""
+        rows = [row for same in self.rows.values() for row in same]
+        named = {reason: row for row in rows for reason in _reasons(row)}
+        critical = {name for row in rows if _verdict(row) == "reject" for name in _reasons(row)}
+        reasons = {reason.id: reason.model_dump() for reason in base.reasons}
+        for name in sorted(named.keys() - reasons.keys()):
+            try:
+                reasons[name] = Reason(id=name, severity="medium").model_dump()
+            except ValidationError:
+                raise named[name].error(f"{name!r} cannot be a reason's name.") from None
+        for name, reason in reasons.items():
+            if name in critical:
+                reason.update(critical=True, severity="high")
+            elif critical:
+                reason.update(critical=False)
+        try:
+            return Rubric.model_validate({**base.content(), "reasons": list(reasons.values())})
+        except ValidationError:
+            raise BadInput(
+                f"{self.name} names {len(named)} different reasons, more than a rubric holds. "
+                "Put free text in a `note` column."
+            ) from None
+
+
+class _Names:
+    def __init__(self, episodes: Sequence[formats.Episode]) -> None:
+        self.exact = {episode.name for episode in episodes}
+        self.loose: dict[str, set[str]] = defaultdict(set)
+        for episode in episodes:
+            for alias in (episode.name, *episode.aliases):
+                self.loose[self._loosely(alias)].add(episode.name)
+
+    @staticmethod
+    def _loosely(name: str) -> str:
+        """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around."""
+        if number := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
+            return number[1]
+        return name.replace("\\", "/").casefold()
+
+    def resolve(self, row: Row) -> str:
+        given = row["episode"]
+        if given in self.exact:
+            return given
+        match sorted(self.loose.get(self._loosely(given), ())):
+            case [name]:
+                return name
+            case []:
+                raise row.error(f"no episode is named {given!r}.{suggestion(given, self.exact)}")
+            case several:
+                raise row.error(f"{given!r} could be {several[0]} or {several[1]}. Say which.")
+
+
+def _verdict(row: Row) -> Verdict:
+    verdicts: tuple[Verdict, ...] = get_args(Verdict)
+    for verdict in verdicts:
+        if row["verdict"].lower() == verdict:
+            return verdict
+    raise row.error(f"the verdict is {row['verdict']!r}; it should be keep, rework or reject.")
+
+
+def _reasons(row: Row) -> list[str]:
+    names = (re.sub(r"[^\w.-]+", "_", name.lower()).strip("_") for name in row["reason"].split("|"))
+    return [name for name in names if name]
+
+
+def _answer(rows: list[Row], rubric: Rubric) -> Answer:
+    failures: list[Failure] = []
+    notes = [row["note"] for row in rows if row["note"] and not _reasons(row)]
+    for row in rows:
+        try:
+            failures += [_failure(row, name, rubric) for name in _reasons(row)]
+            answer = Answer(
+                verdict=_verdict(row),
+                failures=tuple(dict.fromkeys(failures)),
+                evidence="\n".join(dict.fromkeys(notes)),
+            )
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise row.error(": ".join([*map(str, problem["loc"]), cause]) + ".") from None
+        if objections := answer.objections(rubric):
+            raise row.error(objections[0])
+    return answer
+
+
+def _failure(row: Row, name: str, rubric: Rubric) -> Failure:
+    reason = next((reason for reason in rubric.reasons if reason.id.lower() == name), None)
+    return Failure.model_validate(
+        {
+            "reason": reason.id if reason else name,
+            "severity": row["severity"].lower() or (reason.severity if reason else "high"),
+            "start_s": row.number("start_s"),
+            "end_s": row.number("end_s"),
+            "note": row["note"],
+        }
+    )
