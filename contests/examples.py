@@ -1,0 +1,61 @@
+"""Turning stored gold, judgments and rubrics into what the statistics take."""
+
+from collections.abc import Iterable, Sequence
+
+from accounts.draws import draw
+from contests.statistics import pools
+from contests.statistics.consensus import ERROR
+from contests.statistics.scorecards import Bars
+from judgments.models import Judgment
+from reviews.models import Gold
+from rubrics.answers import Answer
+from rubrics.models import RubricVersion
+from rubrics.schema import UNEXPLAINED, Rubric
+
+
+def classes_for(gold: Sequence[Gold], rubric: Rubric) -> list[str]:
+    """The classes that a round must prove. Where no Reject gives a reason, Reject is the one."""
+    seen = {name for one in gold for name in one.judgment.answer.classes(rubric)}
+    if seen == {UNEXPLAINED} and not any(
+        one.judgment.verdict == "reject" and one.judgment.answer.failures for one in gold
+    ):
+        return [UNEXPLAINED]
+    return sorted(rubric.classes | seen) or [UNEXPLAINED]
+
+
+def terms_for(rubric: Rubric, classes: Iterable[str]) -> pools.Terms:
+    return pools.Terms(
+        classes=tuple(classes),
+        false_accept=rubric.ceilings.false_accept,
+        false_drop=rubric.ceilings.false_drop,
+        delta=rubric.ceilings.risk,
+        seats=rubric.seats,
+        scope=rubric.gold.scope,
+    )
+
+
+def bars_for(rubric: Rubric) -> Bars:
+    return Bars(**rubric.entry_bars.model_dump())
+
+
+def group_of(gold: Gold) -> str:
+    return gold.episode.group or gold.episode.content
+
+
+def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
+    answer = gold.judgment.answer
+    return pools.Example(
+        verdict=answer.verdict,
+        classes=answer.classes(rubric.rubric),
+        group=group,
+        order=draw(rubric.project.draw_key, "tested", gold.episode.digest),
+        failures=_spans(answer),
+    )
+
+
+def vote(judgment: Judgment) -> pools.Answer:
+    return pools.Answer(ERROR if judgment.error else judgment.verdict, _spans(judgment.answer))
+
+
+def _spans(answer: Answer) -> tuple[pools.Span, ...]:
+    return tuple(pools.Span(f.reason, f.start_s, f.end_s) for f in answer.failures)

@@ -1,0 +1,111 @@
+"""A random forest over measurements. scikit-learn fits it, and its trees are kept as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evaluators.builtin.base import CannotFit, Evaluator, Weights
+from judgments.view import View
+from rubrics.answers import Answer, Failure
+from rubrics.schema import Rubric
+
+LEAST_OF_EACH_SIDE = 3
+LEAF = -1
+# It abstains when over this share of the measurements lie outside all that training showed.
+STRANGE_SHARE = 0.5
+
+
+class Forest(Evaluator):
+    kind: Literal["forest"] = "forest"
+    confidence: float = Field(0.65, gt=0.5, le=1, description="It abstains below this.")
+    trees: int = Field(100, ge=1, le=1000)
+    ignore: tuple[str, ...] = Field((), description="Measurements that it may not read.")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    def fit(self, training: Sequence[tuple[View, Answer]]) -> Weights:
+        from sklearn.ensemble import RandomForestClassifier
+
+        kept = sum(answer.verdict == "keep" for _, answer in training)
+        if min(kept, len(training) - kept) < LEAST_OF_EACH_SIDE:
+            raise CannotFit(
+                f"it needs {LEAST_OF_EACH_SIDE} kept and {LEAST_OF_EACH_SIDE} dropped episodes of "
+                f"training gold, and there are {kept} and {len(training) - kept}"
+            )
+        shared = set.intersection(*(set(view.summary) for view, _ in training))
+        measures = sorted(shared - set(self.ignore))
+        if not measures:
+            raise CannotFit("the training episodes have no measurement in common")
+        table = np.array([_row(view, measures) for view, _ in training])
+        outcomes = sorted({_outcome(answer) for _, answer in training})
+        forest = RandomForestClassifier(self.trees, max_features=0.5, random_state=self.seed)
+        forest.fit(table, [outcomes.index(_outcome(answer)) for _, answer in training])
+        return {
+            "measures": measures,
+            "lowest": table.min(axis=0).tolist(),
+            "highest": table.max(axis=0).tolist(),
+            "outcomes": [list(outcome) for outcome in outcomes],
+            "trees": [_as_data(tree.tree_) for tree in forest.estimators_],
+        }
+
+    def judge(self, view: View, rubric: Rubric, weights: Weights) -> Answer:
+        if absent := [name for name in weights["measures"] if name not in view.summary]:
+            return Answer(verdict="abstain", evidence=f"{absent[0]} was not measured.")
+        row = _row(view, weights["measures"])
+        if np.mean((row < weights["lowest"]) | (row > weights["highest"])) > STRANGE_SHARE:
+            return Answer(verdict="abstain", evidence="It is unlike the training gold.")
+
+        shares = vote_shares(row, weights["trees"])
+        by_verdict: Counter[str] = Counter()
+        for (verdict, _), share in zip(weights["outcomes"], shares, strict=True):
+            by_verdict[verdict] += share
+        [(verdict, share)] = by_verdict.most_common(1)
+        evidence = f"{share:.0%} of its trees say {verdict}."
+        if share < self.confidence:
+            return Answer(verdict="abstain", evidence=evidence)
+        likeliest = (weights["outcomes"][index] for index in np.argsort(-shares, kind="stable"))
+        reason = rubric.reason(next(name for said, name in likeliest if said == verdict))
+        failures = [Failure(reason=reason.id, severity=reason.severity)] if reason else []
+        return Answer.model_validate(
+            {"verdict": verdict, "failures": failures, "evidence": evidence}
+        )
+
+
+def vote_shares(row: NDArray[np.float32], trees: list[dict[str, Any]]) -> NDArray[np.float64]:
+    """What scikit-learn's `predict_proba` gives for the forest that these trees came from."""
+    values = row.tolist()
+    leaves = []
+    for tree in trees:
+        node = 0
+        while tree["left"][node] != LEAF:
+            below = values[tree["measure"][node]] <= tree["threshold"][node]
+            node = tree["left" if below else "right"][node]
+        leaves.append(tree["shares"][node])
+    return np.asarray(np.mean(leaves, axis=0), dtype=np.float64)
+
+
+def _row(view: View, measures: list[str]) -> NDArray[np.float32]:
+    # scikit-learn's trees split single-precision numbers.
+    return np.clip([view.summary[name] for name in measures], -1e30, 1e30).astype(np.float32)
+
+
+def _outcome(answer: Answer) -> tuple[str, str]:
+    named = answer.verdict != "keep" and answer.reasons
+    return answer.verdict, answer.reasons[0] if named else ""
+
+
+def _as_data(tree: Any) -> dict[str, Any]:
+    leaf = tree.children_left == LEAF
+    return {
+        "left": tree.children_left.tolist(),
+        "right": tree.children_right.tolist(),
+        "measure": tree.feature.tolist(),
+        "threshold": tree.threshold.tolist(),
+        "shares": [
+            s.tolist() if is_leaf else None
+            for s, is_leaf in zip(tree.value[:, 0], leaf, strict=True)
+        ],
+    }

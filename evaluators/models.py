@@ -1,0 +1,22 @@
+from django.db import models
+
+from accounts.models import Project, User
+
+
+class EvaluatorVersion(models.Model):
+    """Exact code, settings and weights, named by their digest. It never changes."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="versions")
+    builder = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64)
+    kind = models.CharField(max_length=30)
+    code = models.CharField(max_length=64)
+    settings = models.JSONField()
+    weights = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "digest"], name="one_version_per_digest")
+        ]
