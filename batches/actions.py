@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from accounts.draws import uniform
+from accounts.models import User
+from batches.models import Batch, Intake
+from checks.models import Measured
+from checks.queries import basis_of
+from episodes.actions import mark_replaced
+from episodes.models import Episode
+from jobs.actions import owe
+from judgments.actions import position
+from records.statements import digest
+from reviews.gold import import_labels
+from reviews.labels import LabelFile
+from rubrics.models import RubricVersion
+
+ADMIT = "batches.tasks.admit"
+
+
+@transaction.atomic
+def submit_batch(
+    episodes: list[Episode],
+    *,
+    name: str,
+    rubric: RubricVersion,
+    actor: User,
+    labels: LabelFile | None = None,
+) -> list[Intake]:
+    """Start these episodes on their way. Those new to the rubric version form a new batch.
+
+    Labels go in with them, so that no gate or panel decides an episode that has one.
+    """
+    project = rubric.project
+    project.lock()
+    mark_replaced(episodes, project=project)
+    by_name = {episode.name: episode for episode in episodes}
+    labelled = import_labels(labels, by_name, rubric=rubric, actor=actor) if labels else []
+
+    known = {intake.episode_id: intake for intake in rubric.intakes.all()}
+    new = _open_batch([e for e in episodes if e.pk not in known], name=name, rubric=rubric)
+    measured = dict(
+        Measured.objects.filter(episode__project=project).values_list("episode", "basis")
+    )
+    stirred = {judgment.episode_id for judgment in labelled} | {
+        episode.pk for episode in episodes if measured.get(episode.pk) != basis_of(episode)
+    }
+    again = [intake for episode, intake in known.items() if episode in stirred]
+    in_order = sorted([*new, *again], key=lambda intake: intake.position)
+    owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
+
+    known.update((intake.episode_id, intake) for intake in new)
+    return [known[episode.pk] for episode in episodes]
+
+
+def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:
+    if not episodes:
+        return []
+    batch = Batch.objects.create(
+        rubric=rubric, name=name, population=digest(sorted(e.digest for e in episodes))
+    )
+    key, rate = rubric.project.draw_key, rubric.rubric.audits.fresh_rate
+    return Intake.objects.bulk_create(
+        Intake(
+            batch=batch,
+            episode=episode,
+            rubric=rubric,
+            position=position(episode, rubric),
+            audited=uniform(key, "audit", episode.digest) < rate,
+        )
+        for episode in episodes
+    )

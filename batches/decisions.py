@@ -1,0 +1,119 @@
+"""Making a decision, and signing what it rests on, in one transaction."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from batches.facts import Facts
+from batches.models import Decision
+from checks.queries import version_of
+from contests.queries import members_of
+from episodes.queries import subjects_of
+from evaluators import queries as evaluators
+from judgments import queries as judgments
+from judgments.models import Judgment
+from records.actions import append
+from records.models import Record
+from reviews.models import Gold
+
+
+def decide_by_gate(facts: Facts) -> None:
+    checks = [gate.check for gate in facts.gates.failed]
+    _decide(facts, Decision.By.GATE, facts.gates.verdict, reasons=checks)
+
+
+def decide_by_panel(facts: Facts, verdict: str) -> None:
+    agreeing = [vote.answer for vote in facts.votes if vote.verdict == verdict]
+    _decide(
+        facts,
+        Decision.By.PANEL,
+        verdict,
+        reasons=[reason for answer in agreeing for reason in answer.reasons],
+        tags=[tag for answer in agreeing for tag in answer.tags],
+    )
+
+
+def decide_by_person(facts: Facts, word: Judgment) -> None:
+    answer = word.answer
+    by = Decision.By(word.source)
+    _decide(facts, by, word.verdict, reasons=answer.reasons, tags=answer.tags, word=word)
+
+
+def _decide(
+    facts: Facts,
+    by: Decision.By,
+    verdict: str,
+    *,
+    reasons: Iterable[str],
+    tags: Iterable[str] = (),
+    word: Judgment | None = None,
+) -> None:
+    intake, older = facts.intake, facts.intake.decision
+    outcome = {
+        "verdict": verdict,
+        "decided_by": by.value,
+        "reasons": sorted(set(reasons)),
+        "tags": sorted(set(tags)),
+    }
+    record = append(
+        project=intake.rubric.project,
+        kind="decision",
+        subjects=subjects_of(intake.episode),
+        predicate={
+            "episode": intake.episode.name,
+            **outcome,
+            "supersedes": older.record.index if older else None,
+            **_grounds(facts, word),
+        },
+        cites=_cited(facts, word),
+    )
+    intake.decision = intake.decisions.create(
+        **outcome, judgment=word, record=record, supersedes=older
+    )
+    intake.save()
+
+
+def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
+    intake, assessment = facts.intake, facts.assessment
+    review = word.settles.first() if word else None
+    return {
+        "episode_digest": intake.episode.digest,
+        "batch": str(intake.batch.public_id),
+        "rubric": intake.rubric.digest,
+        "checks": version_of(intake.episode),
+        "findings": [finding.model_dump(mode="json") for finding in assessment.findings],
+        "not_assessed": [skipped.model_dump(mode="json") for skipped in assessment.not_assessed],
+        "gates": {
+            "failed": [gate.check for gate in facts.gates.failed],
+            "unknown": [gate.check for gate in facts.gates.unknown],
+        },
+        "judgments": [judgments.as_recorded(said) for said in (*facts.votes, word) if said],
+        "panel": _panel(facts),
+        "expert_asked_because": review.purpose if review else None,
+    }
+
+
+def _panel(facts: Facts) -> dict[str, Any] | None:
+    panel = facts.intake.panel
+    if panel is None:
+        return None
+    assert panel.round.record is not None
+    return {
+        "certificate": panel.round.record.index,
+        "versions": [evaluators.as_recorded(version) for version in members_of(panel)],
+        "keep_quorum": panel.certificate.quorums.keep,
+        "drop_quorum": panel.certificate.quorums.drop,
+        "consensus": facts.consensus,
+        "reserved_for_experts": facts.reserved,
+    }
+
+
+def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
+    intake = facts.intake
+    gold = Gold.objects.filter(judgment=word).first() if word else None
+    records = [
+        intake.rubric.record,
+        intake.panel.round.record if intake.panel else None,
+        intake.decision.record if intake.decision else None,
+        gold.freeze if gold else None,
+    ]
+    return [record for record in records if record]

@@ -1,0 +1,47 @@
+"""All that is known about one intake at one moment."""
+
+from functools import cached_property
+
+from batches.gates import apply_gates
+from batches.models import Intake
+from checks.queries import assessment_of
+from contests.statistics.consensus import consensus
+from judgments.models import Judgment
+from judgments.queries import answers_for
+
+ADVANCE = "batches.tasks.advance"
+
+
+class Facts:
+    def __init__(self, intake: Intake) -> None:
+        self.intake = intake
+        self.rubric = intake.rubric.rubric
+        self.assessment = assessment_of(intake.episode)
+        self.gates = apply_gates(self.assessment, self.rubric)
+
+    @cached_property
+    def votes(self) -> list[Judgment]:
+        return list(answers_for(ADVANCE, self.intake.pk)) if self.intake.panel_id else []
+
+    @property
+    def consensus(self) -> str | None:
+        if self.intake.panel is None:
+            return None
+        quorums = self.intake.panel.certificate.quorums
+        return consensus([vote.verdict for vote in self.votes], quorums)
+
+    @property
+    def reserved(self) -> list[str]:
+        """The reasons reserved for experts that a vote or a flag names."""
+        voted = {reason for vote in self.votes for reason in vote.answer.reasons}
+        flagged = {f.check for f in self.assessment.findings if f.level == "flag"}
+        return [
+            reason.id
+            for reason in self.rubric.reasons
+            if reason.experts_only and (reason.id in voted or flagged & set(reason.checks))
+        ]
+
+    @property
+    def needs_audit(self) -> bool:
+        """An episode that a gate rejects and that has no picture leaves nothing to look at."""
+        return self.intake.audited and bool(self.assessment.playable or not self.gates.failed)

@@ -1,0 +1,92 @@
+"""The live flow: gates, then the seated panel, then an expert for whatever is left."""
+
+from datetime import timedelta
+
+from django.db import transaction
+
+from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person
+from batches.facts import ADVANCE, Facts
+from batches.models import Intake
+from contests.models import Panel
+from contests.queries import members_of, serving_panel
+from evaluators.actions import ask
+from judgments.queries import awaited
+from reviews.actions import request_review, withdraw_reviews
+from reviews.models import Review
+from reviews.queries import final_word, open_reviews
+
+VOTE_WITHIN = timedelta(hours=24)
+
+
+@transaction.atomic
+def advance(intake_id: int) -> None:
+    """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
+    locked = Intake.objects.select_for_update(of=["self"])
+    intake = locked.select_related("episode", "batch", "rubric__project").get(pk=intake_id)
+    if intake.episode.replaced or awaited(ADVANCE, intake.pk):
+        return
+    facts = Facts(intake)
+    _note_gates(facts)
+    reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
+
+    if word := final_word(intake.episode, intake.rubric):
+        if intake.decision is None or intake.decision.judgment_id != word.pk:
+            withdraw_reviews(reviews)
+            decide_by_person(facts, word)
+    elif intake.decision:
+        return
+    elif panel := _panel_to_ask(intake):
+        withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
+        _ask_seats(intake, panel)
+    elif reviews.exists():
+        return
+    elif purpose := _why_an_expert(facts):
+        request_review(
+            intake.episode, rubric=intake.rubric, purpose=purpose, then=ADVANCE, subject=intake.pk
+        )
+    elif verdict := facts.consensus:
+        decide_by_panel(facts, verdict)
+    else:
+        decide_by_gate(facts)
+
+
+def _note_gates(facts: Facts) -> None:
+    intake, gates = facts.intake, facts.gates
+    if intake.decision is None and intake.panel is None:
+        clear = Intake.Gates.UNKNOWN if gates.unknown else Intake.Gates.PASSED
+        intake.gates = Intake.Gates.FAILED if gates.failed else clear
+        intake.save(update_fields=["gates"])
+
+
+def _panel_to_ask(intake: Intake) -> Panel | None:
+    if intake.gates != Intake.Gates.PASSED or intake.panel_id:
+        return None
+    return serving_panel(intake.rubric, intake.batch.population)
+
+
+def _ask_seats(intake: Intake, panel: Panel) -> None:
+    intake.panel = panel
+    intake.save(update_fields=["panel"])
+    for version in members_of(panel):
+        ask(
+            version,
+            [intake.episode],
+            rubric=intake.rubric,
+            then=ADVANCE,
+            subject=intake.pk,
+            within=VOTE_WITHIN,
+        )
+
+
+def _why_an_expert(facts: Facts) -> Review.Purpose | None:
+    if facts.needs_audit:
+        return Review.Purpose.AUDIT
+    if facts.intake.gates == Intake.Gates.FAILED:
+        return None
+    if facts.intake.gates == Intake.Gates.UNKNOWN:
+        return Review.Purpose.UNKNOWN_GATE
+    if facts.intake.panel is None:
+        return Review.Purpose.NO_PANEL
+    if facts.reserved:
+        return Review.Purpose.RESERVED
+    return None if facts.consensus else Review.Purpose.NO_CONSENSUS

@@ -1,0 +1,68 @@
+import uuid
+
+from django.db import models
+
+from contests.models import Panel
+from episodes.models import Episode
+from judgments.models import Judgment
+from records.models import Record
+from rubrics.models import RubricVersion
+
+
+class Batch(models.Model):
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="batches")
+    name = models.TextField()
+    # The digest of its episodes, by which a certificate of pool scope names what it covers.
+    population = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Intake(models.Model):
+    """One episode on its way to a decision under one rubric version."""
+
+    class Gates(models.TextChoices):
+        UNMEASURED = "unmeasured"
+        PASSED = "passed"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="intakes")
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="intakes")
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="intakes")
+    position = models.CharField(max_length=64)
+    audited = models.BooleanField()
+    gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)
+    panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="intakes")
+    decision = models.OneToOneField("Decision", models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["episode", "rubric"], name="one_intake")]
+        indexes = [models.Index(fields=["batch", "position"])]
+
+
+class Decision(models.Model):
+    """An episode's outcome. A later one supersedes it; it is never edited."""
+
+    class By(models.TextChoices):
+        GATE = "gate"
+        PANEL = "panel"
+        EXPERT = "expert"
+        IMPORT = "import"
+
+    intake = models.ForeignKey(Intake, models.PROTECT, related_name="decisions")
+    verdict = models.CharField(max_length=10)
+    decided_by = models.CharField(max_length=10, choices=By)
+    reasons = models.JSONField()
+    tags = models.JSONField()
+    # The person's judgment that it follows, unless a gate or a panel decided.
+    judgment = models.ForeignKey(Judgment, models.PROTECT, null=True, related_name="+")
+    record = models.OneToOneField(Record, models.PROTECT, related_name="decision")
+    supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["intake"], condition=models.Q(supersedes=None), name="one_first_decision"
+            )
+        ]

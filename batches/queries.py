@@ -1,0 +1,43 @@
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet
+
+from accounts.models import Project
+from batches.models import Batch, Intake
+from rubrics.models import RubricVersion
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many episodes have each verdict, by who decided."""
+
+    counts: Counter[tuple[str, str]]
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    def of(self, verdict: str) -> int:
+        return sum(n for (said, _), n in self.counts.items() if said == verdict)
+
+    def by(self, who: str) -> int:
+        return sum(n for (_, decider), n in self.counts.items() if decider == who)
+
+
+def tally(intakes: QuerySet[Intake]) -> Tally:
+    rows = intakes.values_list("decision__verdict", "decision__decided_by").annotate(Count("pk"))
+    return Tally(Counter({(verdict or "pending", by or ""): n for verdict, by, n in rows}))
+
+
+def batches_of(project: Project) -> QuerySet[Batch]:
+    return Batch.objects.filter(rubric__project=project).select_related("rubric").order_by("-pk")
+
+
+def current_intakes(batch: Batch) -> QuerySet[Intake]:
+    return batch.intakes.filter(episode__replaced=False)
+
+
+def rubric_in_use(project: Project) -> RubricVersion | None:
+    latest = batches_of(project).first()
+    return latest.rubric if latest else None

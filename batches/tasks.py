@@ -1,0 +1,31 @@
+from batches import flow
+from batches.facts import ADVANCE
+from batches.models import Batch, Intake
+from checks.actions import ensure_measured
+from contests.queries import serving_panel
+from jobs.actions import owe, task
+from jobs.models import Job, Queue
+
+
+@task(Queue.DECODE)
+def admit(intake_id: int) -> None:
+    episode = Intake.objects.select_related("episode").get(pk=intake_id).episode
+    if not episode.replaced:
+        ensure_measured(episode)
+        flow.advance(intake_id)
+
+
+@task(Queue.DECIDE)
+def advance(intake_id: int) -> None:
+    flow.advance(intake_id)
+
+
+def take_over() -> None:
+    """Offer a newly seated panel the episodes that were waiting for experts."""
+    waiting = Intake.objects.filter(
+        gates=Intake.Gates.PASSED, panel=None, decision=None, episode__replaced=False
+    ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
+    for batch in Batch.objects.filter(pk__in=waiting.values("batch")).select_related("rubric"):
+        if serving_panel(batch.rubric, batch.population):
+            intakes = waiting.filter(batch=batch).order_by("position").values_list("pk", flat=True)
+            owe(ADVANCE, intakes, project=batch.rubric.project_id)

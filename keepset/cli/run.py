@@ -1,0 +1,76 @@
+import os
+from pathlib import Path
+
+import click
+
+from inputs.errors import BadInput
+from keepset.cli.boot import boot
+from keepset.home import home
+from keepset.request import Request
+
+
+@click.command()
+@click.argument("path", type=Path)
+@click.option(
+    "--rubric", metavar="FILE_OR_TEMPLATE", help="Default: the one the project last used."
+)
+@click.option("--task", metavar="SENTENCE", help="What the robot should do; replaces the rubric's.")
+@click.option(
+    "--gold", type=Path, metavar="LABELS.csv", help="Labels of a random draw of episodes."
+)
+@click.option(
+    "--evaluator",
+    "evaluators",
+    multiple=True,
+    metavar="FILE_OR_NAME",
+    help="A candidate for the panel; repeat for more. Default: every built-in.",
+)
+@click.option("--project", metavar="NAME", help="Default: the name of PATH.")
+@click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
+@click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
+def command(
+    path: Path,
+    rubric: str | None,
+    task: str | None,
+    gold: Path | None,
+    evaluators: tuple[str, ...],
+    project: str | None,
+    out: Path,
+    seed: int | None,
+) -> None:
+    """Import, measure, hold a round, judge, and write signed decisions.
+
+    Episodes that neither a gate, a label nor a certified panel decides wait for experts in
+    `keepset serve`. Running it again resumes, and repeats nothing.
+    """
+    request = Request.read(
+        path, rubric=rubric, task=task, gold=gold, evaluators=evaluators, project=project, seed=seed
+    )
+    execute(request, out)
+
+
+def execute(request: Request, out: Path) -> None:
+    ensure_writable(out)
+    if request.rubric or not home().exists():
+        # No stored rubric can matter, so bad labels are refused before the home folder is made.
+        request.rubric_given(None, inferred=True)
+    boot()
+    from keepset import job
+    from keepset.cli.summary import progress_bars, show
+
+    with progress_bars() as progress:
+        outcome = job.run(request, out, progress)
+    show(outcome, out)
+    if outcome.errors:
+        raise click.ClickException(
+            "Some work failed, and its episodes are pending. Run this again to retry it.\n"
+            + "\n".join(outcome.errors[:5])
+        )
+
+
+def ensure_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir():
+        raise BadInput(f"Cannot write into {folder}: {nearest} is a file.")
+    if not os.access(nearest, os.W_OK):
+        raise BadInput(f"Cannot write into {folder}: {nearest} is read-only.")

@@ -1,0 +1,86 @@
+"""The main job, from a dataset to signed decisions. `run` and `demo` both do it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+from rich.progress import Progress
+
+from accounts.actions import OWNER, ensure_project, ensure_user
+from accounts.models import Project, User
+from batches.actions import submit_batch
+from batches.automation import try_round
+from batches.models import Batch, Intake
+from batches.queries import rubric_in_use
+from contests.queries import serving_panel
+from episodes.actions import import_episodes
+from jobs import pool
+from jobs.actions import retry_failed
+from jobs.models import Job
+from keepset.request import Request
+from reports.downloads import write_all
+from rubrics.actions import publish
+from rubrics.models import RubricVersion
+
+
+@dataclass(frozen=True)
+class Outcome:
+    project: Project
+    intakes: QuerySet[Intake]
+    batches: Sequence[Batch]
+    remarks: Sequence[str]
+    errors: Sequence[str]
+
+
+def run(request: Request, out: Path, progress: Progress) -> Outcome:
+    owner, rubric = _set_up(request)
+    project = rubric.project
+    out.mkdir(parents=True, exist_ok=True)
+
+    sources = progress.track(request.episodes, description="Importing")
+    episodes = list(import_episodes(sources, project=project))
+    submit_batch(episodes, name=request.name, rubric=rubric, actor=owner, labels=request.labels)
+    intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
+    batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
+    retry_failed(project=project.pk)
+    _finish(project, progress, "Measuring")
+
+    remarks = []
+    for batch in batches:
+        if request.chose_evaluators or not serving_panel(rubric, batch.population):
+            attempt = try_round(batch, request.evaluators, actor=owner)
+            remarks += attempt.unfitted
+            if attempt.round:
+                _finish(project, progress, "Holding a round, and judging")
+
+    write_all(intakes, project=project, folder=out)
+    failed = Job.objects.filter(project=project.pk, due_at=None)
+    return Outcome(project, intakes, batches, remarks, sorted({job.error for job in failed}))
+
+
+@transaction.atomic
+def _set_up(request: Request) -> tuple[User, RubricVersion]:
+    """If the labels do not fit the project's rubric, this rolls back and nothing has changed."""
+    owner = ensure_user(OWNER)
+    project = ensure_project(request.project, actor=owner, seed=request.seed)
+    in_use = rubric_in_use(project)
+    rubric, inferred = request.rubric_given(
+        in_use.rubric if in_use else None, in_use.inferred if in_use else True
+    )
+    return owner, publish(rubric, project=project, actor=owner, inferred=inferred)
+
+
+def _finish(project: Project, progress: Progress, description: str) -> None:
+    owed = Job.objects.filter(project=project.pk)
+    bar = progress.add_task(description, total=None)
+    done = 0
+
+    def show(finished: int) -> None:
+        nonlocal done
+        done += finished
+        progress.update(bar, completed=done, total=done + owed.count())
+
+    pool.finish(project=project.pk, on_progress=show)
+    progress.update(bar, completed=done, total=done)

@@ -1,0 +1,80 @@
+"""What `keepset run` was asked to do, read and checked before anything is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from episodes import formats
+from evaluators import builtin
+from evaluators.builtin.base import Evaluator
+from inputs.errors import BadInput
+from reviews.labels import LabelFile
+from rubrics import files
+from rubrics.schema import Rubric
+
+NAME_LIMIT = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    project: str
+    episodes: Sequence[formats.Episode]
+    rubric: Rubric | None
+    task: str | None
+    labels: LabelFile | None
+    evaluators: Sequence[Evaluator]
+    chose_evaluators: bool
+    seed: int | None
+
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        *,
+        rubric: str | None = None,
+        task: str | None = None,
+        gold: Path | None = None,
+        evaluators: Sequence[str] = (),
+        project: str | None = None,
+        seed: int | None = None,
+    ) -> "Request":
+        if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
+            raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
+        if task is not None and not task.strip():
+            raise BadInput("--task needs a sentence that says what the robot should do.")
+        written = files.load(rubric) if rubric else None
+        chosen = [builtin.load(name) for name in evaluators]
+        episodes = formats.open_dataset(path).episodes
+        labels = LabelFile.read(gold, episodes) if gold else None
+        if labels:
+            episodes = [
+                episode.model_copy(update={"group": labels.group_of(episode.name) or episode.group})
+                for episode in episodes
+            ]
+        name = path.resolve().name
+        return cls(
+            name=name,
+            project=project.strip() if project else name[:NAME_LIMIT],
+            episodes=episodes,
+            rubric=written,
+            task=task and task.strip(),
+            labels=labels,
+            evaluators=chosen or list(builtin.NAMED.values()),
+            chose_evaluators=bool(chosen),
+            seed=seed,
+        )
+
+    def rubric_given(self, in_use: Rubric | None, inferred: bool) -> tuple[Rubric, bool]:
+        """The rubric to judge by, given the one in use, and whether nobody wrote it."""
+        rubric = self.rubric or in_use or files.load("default")
+        inferred = inferred and self.rubric is None
+        if self.task:
+            rubric = rubric.model_copy(update={"task": self.task})
+        if self.labels:
+            rubric = self.labels.infer_rubric(rubric) if inferred else rubric
+            self.labels.answers(rubric)
+        for evaluator in self.evaluators:
+            if objections := evaluator.objections(rubric):
+                raise BadInput(f"The evaluator {evaluator.name}: {objections[0]}")
+        return rubric, inferred

@@ -1,0 +1,57 @@
+"""What a customer takes away: the decisions, their signed records, and the key to check them by."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from django.db.models import QuerySet
+
+from accounts.models import Project
+from batches.models import Intake
+from records.bundles import write_bundle
+from records.keys import public_pem
+from records.models import Record
+
+COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record"]
+
+
+def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
+    writer = csv.writer(file)
+    writer.writerow(COLUMNS)
+    writer.writerows([as_text(cell) for cell in row] for row in _rows(intakes))
+
+
+def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> None:
+    decisions = Record.objects.filter(decision__intake__in=intakes)
+    rubrics = project.rubrics.filter(pk__in=intakes.values("rubric")).values("record")
+    records = Record.objects.filter(pk__in=decisions) | Record.objects.filter(pk__in=rubrics)
+    write_bundle(project=project, records=records, destination=destination)
+
+
+def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> None:
+    # The table is read first, so that the bundle holds every record that it names.
+    draft = folder / ".decisions.csv.new"
+    with draft.open("w", newline="", encoding="utf-8") as file:
+        write_decisions(intakes, file)
+    write_records(intakes, project=project, destination=folder / "bundle.zip")
+    (folder / "public.pem").write_bytes(public_pem())
+    draft.replace(folder / "decisions.csv")
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+
+
+def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
+    fields = ["verdict", "decided_by", "reasons", "tags", "record__index"]
+    rows = intakes.order_by("episode__name", "pk").values_list(
+        "episode__name", "episode__group", *(f"decision__{field}" for field in fields)
+    )
+    for name, group, verdict, by, reasons, tags, index in rows.iterator():
+        if verdict is None:
+            yield [name, "pending", "", "", "", group, ""]
+        else:
+            yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index)]

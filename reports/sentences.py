@@ -1,0 +1,89 @@
+"""A round's result, and a batch's state, in plain words."""
+
+from math import ceil
+
+from audits.queries import WHOLE_PANEL, gate_misses, misses
+from batches.automation import gold_of, plan_for
+from batches.models import Batch
+from contests.models import Panel, Round
+from contests.queries import members_of, rounds_covering, serving_panel
+from contests.statistics.pools import GOLD_KEEPS
+
+
+def percent(share: float) -> str:
+    """Rounded up, since these are bounds."""
+    return f"{ceil(round(share * 1000, 6)) / 10:g}%"
+
+
+def about_automation(batch: Batch) -> list[str]:
+    if panel := serving_panel(batch.rubric, batch.population):
+        return about_panel(panel)
+    last = rounds_covering(batch.rubric, batch.population).last()
+    lines = about_round(last) if last else []
+    if last and last.record is None:
+        return lines
+    gold = gold_of(batch)
+    plan = plan_for(batch, gold)
+    if not gold and not last:
+        return [
+            f"Not enough gold: {need.more} more of class {need.name}." for need in plan.shortfalls
+        ] + ["Experts' work on this batch becomes gold, as do labels given with --gold."]
+    return lines + plan.sentences()
+
+
+def about_panel(panel: Panel) -> list[str]:
+    certificate, contest = panel.certificate, panel.round
+    ceilings = contest.rubric.rubric.ceilings
+    names = ", ".join(version.name for version in members_of(panel))
+    lines = [f"Certified panel: {names}."]
+    for name, proof in certificate.false_accepts.items():
+        lines.append(
+            f"It kept {proof.misses} of {proof.n} sealed episodes of class {name}: "
+            f"at most {percent(proof.upper)}, for a ceiling of {percent(ceilings.false_accept)}."
+        )
+    if certificate.quorums.keep is None:
+        lines.append("It may not keep: that stays with experts.")
+    if drops := certificate.false_drops:
+        lines.append(
+            f"It dropped {drops.misses} of {drops.n} sealed episodes that gold keeps: "
+            f"at most {percent(drops.upper)}, for a ceiling of {percent(ceilings.false_drop)}."
+        )
+    else:
+        lines.append("It may not drop: that stays with experts.")
+    covers = "this batch" if contest.population else "later batches too"
+    return [*lines, f"This holds with {1 - ceilings.risk:.0%} confidence, and covers {covers}."]
+
+
+def about_round(contest: Round) -> list[str]:
+    if contest.state == Round.State.CERTIFIED:
+        return ["An upgrade changed the certified panel's code, so it must qualify again."]
+    if contest.state == Round.State.GOLD_SPENT:
+        return ["Another round opened the sealed gold first."]
+    if contest.state != Round.State.NOBODY_QUALIFIED:
+        return ["A round is under way."]
+    entries = contest.candidates.select_related("version").defer("version__weights").order_by("pk")
+    barred = [f"{entry.version.name}: {bar}" for entry in entries for bar in entry.failed_bars]
+    if all(entry.failed_bars for entry in entries):
+        return ["Nobody qualified: no evaluator cleared the entry bars.", *barred]
+    return [
+        "Nobody qualified: no panel proved the ceilings on sealed gold, which is now spent.",
+        *barred,
+    ]
+
+
+def about_audits(batch: Batch) -> list[str]:
+    lines = []
+    panel = serving_panel(batch.rubric, batch.population)
+    for (judge, name), count in sorted(misses(panel).items()) if panel else []:
+        if judge == WHOLE_PANEL:
+            did, kind = (
+                ("drop", "that experts kept")
+                if name == GOLD_KEEPS
+                else ("keep", f"of class {name}")
+            )
+            lines.append(
+                f"In audits, the panel would {did} {count.missed} of {count.audited} {kind}."
+            )
+    if (gates := gate_misses(batch)).audited:
+        lines.append(f"In audits, experts kept {gates.missed} of {gates.audited} that gates drop.")
+    return lines

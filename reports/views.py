@@ -1,0 +1,80 @@
+import io
+import tempfile
+from pathlib import Path
+from uuid import UUID
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+
+from accounts.models import Role
+from accounts.queries import access_project, projects_of, roles_in, user_of
+from batches.models import Batch, Decision
+from batches.queries import batches_of, current_intakes, tally
+from records.keys import public_pem
+from reports.downloads import write_decisions, write_records
+from reports.sentences import about_audits, about_automation
+from reviews.queries import queue_of
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    rows = [
+        {"project": project, "roles": roles_in(project, user), "waiting": queue_of(project).count}
+        for project in projects_of(user)
+    ]
+    return render(request, "reports/home.html", {"rows": rows})
+
+
+def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    context = {
+        "project": project,
+        "roles": roles_in(project, user_of(request)),
+        "batches": [_overview(batch) for batch in batches_of(project)],
+    }
+    return render(request, "reports/project.html", context)
+
+
+def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:
+    text = io.StringIO(newline="")
+    write_decisions(current_intakes(_access_batch(request, batch_id)), text)
+    content = io.BytesIO(text.getvalue().encode())
+    return FileResponse(content, as_attachment=True, filename="decisions.csv")
+
+
+def bundle(request: HttpRequest, batch_id: UUID) -> FileResponse:
+    batch = _access_batch(request, batch_id)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "bundle.zip"
+        write_records(current_intakes(batch), project=batch.rubric.project, destination=file)
+        return FileResponse(file.open("rb"), as_attachment=True)
+
+
+def public_key(request: HttpRequest) -> FileResponse:
+    return FileResponse(io.BytesIO(public_pem()), as_attachment=True, filename="public.pem")
+
+
+def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:
+    theirs = projects_of(user_of(request), Role.CUSTOMER)
+    return get_object_or_404(Batch, rubric__project__in=theirs, public_id=batch_id)
+
+
+def _overview(batch: Batch) -> dict[str, object]:
+    counts = tally(current_intakes(batch))
+    return {
+        "batch": batch,
+        "total": counts.total,
+        "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
+        "deciders": {who: counts.by(who) for who in Decision.By.values if counts.by(who)},
+        "sentences": about_automation(batch) + about_audits(batch),
+    }
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("projects/<uuid:project_id>/", project_page, name="project"),
+    path("batches/<uuid:batch_id>/decisions.csv", decisions, name="decisions"),
+    path("batches/<uuid:batch_id>/bundle.zip", bundle, name="bundle"),
+    path("public.pem", public_key, name="public-key"),
+]

@@ -1,0 +1,105 @@
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from checks.assess import assess
+from checks.measure import PROJECT, Measurements, measure, source_files
+from checks.motion import speed
+from episodes.formats import open_dataset
+from inputs.errors import BadInput
+from tests.checks.outcomes import assess_all, assess_take, flags
+from tests.footage import Take, joints, scene, write_lerobot
+from tests.needs import data
+
+
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    root = tmp_path_factory.mktemp("originals")
+    return [
+        write_lerobot(root / "v2", [Take(15)]),
+        write_lerobot(root / "v3", [Take(15), Take(15)], version="v3.0"),
+        write_lerobot(root / "images", [Take(3)], images=True),
+    ]
+
+
+@settings(max_examples=150)
+@given(seed=st.integers(0, 2**32))
+def test_no_damage_to_any_file_stops_an_episode_being_assessed(originals, tmp_path_factory, seed):
+    random = np.random.default_rng(seed)
+    root = shutil.copytree(random.choice(originals), tmp_path_factory.mktemp("damaged") / "set")
+    file = random.choice(sorted(path for path in root.rglob("*") if path.is_file()))
+    content = np.fromfile(file, np.uint8)
+    content[random.integers(len(content), size=4)] = random.integers(256, size=4)
+    content.tofile(file)
+    try:
+        episodes = open_dataset(root).episodes
+    except BadInput:
+        assert file.name == "info.json"
+        return
+    for measurements in map(measure, episodes):
+        stored = json.dumps(measurements.model_dump(), allow_nan=False)
+        assert assess(Measurements.model_validate_json(stored)) == assess(measurements)
+
+
+def test_an_episode_of_one_frame_is_assessed(tmp_path):
+    episode = assess_take(tmp_path, Take(1))
+    assert (episode.findings, episode.duration_s) == ([], 0.1)
+
+
+def test_measuring_in_threads_gives_the_same_numbers(originals):
+    episodes = [episode for root in originals for episode in open_dataset(root).episodes] * 3
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(measure, episodes)) == list(map(measure, episodes))
+
+
+@given(scale=st.floats(1e-3, 1e4), offset=st.floats(-1e3, 1e3))
+def test_speed_does_not_depend_on_units(scale, offset):
+    np.testing.assert_allclose(speed(joints(50) * scale + offset), speed(joints(50)), atol=1e-6)
+
+
+def test_the_summary_tells_when_the_picture_and_the_robot_were_busy(tmp_path):
+    rows = np.minimum(np.arange(50), 25)
+    summary = assess_take(tmp_path, Take(50, scene(50)[rows], joints(50)[rows])).summary
+    assert summary["duration_s"] == 5
+    assert summary["picture_change_part1"] > 10 * summary["picture_change_part5"]
+    assert summary["motion_part1"] > summary["motion_part5"] == 0
+
+
+def test_the_version_covers_the_code_that_measures_and_assesses():
+    listing = "import sys, checks.assess, checks.measure; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", listing], cwd=PROJECT, text=True)
+    files = {PROJECT / f"{name.replace('.', '/')}.py" for name in modules.split()}
+    # These only list episodes, and what they find reaches `measure` as data.
+    listers = ("discover", "videos", "lerobot")
+    used = {
+        file
+        for file in files
+        if file.is_file()
+        and file.relative_to(PROJECT).parts[0] in ("checks", "episodes")
+        and not {file.stem, file.parent.name} & set(listers)
+    }
+    assert len(used) > 10
+    assert used <= set(source_files())
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("lerobot-v21-g1", {index: {"missing_stream"} for index in (0, 3, 6, 9)}),
+        ("lerobot-v30-cr5", {1: {"timestamp_gap"}}),
+        ("lerobot-v30-droid-irregular", {0: {"missing_stream", "instruction_missing"}}),
+        ("lerobot-layouts", {index: {"camera_black"} for index in range(6)}),
+        ("videos", {2: {"camera_black"}}),
+        ("droid-three-cameras", {}),
+    ],
+)
+def test_public_recordings_get_only_the_flags_that_are_true_of_them(name, expected):
+    found = enumerate(map(flags, assess_all(data(name))))
+    assert {index: checks for index, checks in found if checks} == expected
