@@ -46,7 +46,7 @@ def write_video(path, frames=None, *, fps=FPS, times=None, rotation=0, tags=None
         path, "w", container_options={"movflags": "faststart"} if faststart else {}
     ) as out:
         out.metadata.update(tags or {})
-        stream = out.add_stream(ENCODERS.get(path.suffix, "libx264"), fps, {"g": "12"})
+        stream = out.add_stream(ENCODERS.get(path.suffix, "libx264"), fps, {"g": "12", "crf": "12"})
         stream.metadata.update(tags or {})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"

@@ -64,7 +64,7 @@ def _own(batch: pa.RecordBatch, rows: Rows) -> pa.RecordBatch:
 
 
 def matrix(column: pa.Array | pa.ChunkedArray) -> Floats:
-    """Scalars or nested lists as a row each. NaN stands for whatever is null, short or no number."""
+    """Scalars or nested lists, a row each. NaN stands for what is null, short or no number."""
     values = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     count = len(values)
     if isinstance(values, pa.ExtensionArray):
