@@ -8,6 +8,7 @@ from pydantic import Field
 from checks.series import Floats, Span
 from episodes.formats.episode import Defect, Role, Stored
 from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.frames import USUAL_FPS
 
 
 class Failure(Stored):
@@ -104,4 +105,5 @@ class Measurements(Stored):
 
     @property
     def duration_s(self) -> float | None:
-        return max((stream.end_s for stream in self.streams if stream.count), default=None)
+        ends = [stream.end_s for stream in self.streams if stream.count]
+        return max(*ends, round(1 / (self.fps or USUAL_FPS), 4)) if ends else None

@@ -44,7 +44,7 @@ def _trace(name: str, signal: Signal) -> Trace:
     return Trace(
         name=name,
         role=signal.role,
-        holes=runs(holes.any(axis=1)),
+        holes=runs(holes.sum(axis=1) > 0),
         holed_channels=[signal.names[index] for index in np.flatnonzero(holes.any(axis=0))],
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from checks.findings import Finding, Level, NotAssessed, Outcome
@@ -15,14 +16,17 @@ WHITE_LEVEL = 240
 FLAT_LEVELS = 12
 SHORTEST_BLANK_S = 0.5
 
-# A repeated picture still flickers by a few levels once it has been compressed.
+# Once compressed, a repeated picture differs by a few levels, and by more at the odd keyframe.
 STILL_LEVELS = 3
+FLICKER_LEVELS = 20
+STILL_SHARE = 0.75
 SHORTEST_FREEZE_S = 1.0
 NOTED_STILL_S = 3.0
-MOVING = 0.1
+MOVING = 0.04
 """The speed, in ranges a second, from which the robot counts as moving."""
 LEAP = 2.0
 AROUND_S = 0.5
+EDGE_FRAMES = 3
 
 
 def camera_black(
@@ -78,10 +82,9 @@ def camera_frozen(
 
 
 def _freezes(camera: Footage, speed: Floats | None, shortest_s: float) -> Iterator[Finding]:
-    still = (np.array(camera.peak_change) <= STILL_LEVELS) & ~_blank(camera)
     period_s = camera.period_s
     level: Level
-    for start, stop in runs(still):
+    for start, stop in runs(_still(camera) & ~_blank(camera)):
         start_s, end_s = camera.interval((start, stop))
         throughout = stop - start == camera.count
         message = f"The picture does not change for {end_s - start_s:.1f} s"
@@ -107,6 +110,19 @@ def _freezes(camera: Footage, speed: Floats | None, shortest_s: float) -> Iterat
         )
 
 
+def _still(camera: Footage) -> NDArray[np.bool_]:
+    """The frames that repeat the one before, and the flickers in the midst of such frames."""
+    peaks, around = np.array(camera.peak_change), _frames_around(camera)
+    repeats, flickers = peaks <= STILL_LEVELS, peaks <= FLICKER_LEVELS
+    share = sliding_window_view(np.pad(repeats, around, mode="reflect"), 2 * around + 1).mean(1)
+    still: NDArray[np.bool_] = repeats | (flickers & (share >= STILL_SHARE))
+    return still
+
+
+def _frames_around(camera: Footage) -> int:
+    return min(max(round(AROUND_S / (camera.period_s or 1)), EDGE_FRAMES), camera.count)
+
+
 def _breaks_off(camera: Footage, span: Span) -> bool:
     """Whether stillness has the edges of a freeze, rather than of motion that is out of view.
 
@@ -114,16 +130,18 @@ def _breaks_off(camera: Footage, span: Span) -> bool:
     never does, was cut off in full motion.
     """
     start, stop = span
-    change = np.array(camera.change)
+    change, around = np.array(camera.change), _frames_around(camera)
     live = change[np.array(camera.peak_change) > STILL_LEVELS]
-    usual = float(np.median(live)) if len(live) else np.inf
-    around = max(round(AROUND_S / (camera.period_s or 1)), 2)
-    before, after = change[max(start - around, 1) : start], change[stop + 1 : stop + 1 + around]
-    cut_off = len(before) > 0 and before[-2:].max() >= max(usual / 2, np.median(before) * 0.75)
+    usual = np.median(live) if len(live) else np.inf
+    # A codec takes a few frames to settle on a repeated picture, which blurs the edges.
+    onset = change[max(start - EDGE_FRAMES, 0) : start].max(initial=0)
+    cut_off = onset >= usual / 2 and onset >= np.median(change[max(start - around, 0) : start])
     if stop == camera.count:
         return bool(cut_off)
-    leaps = change[stop] >= LEAP * (np.median(after) if len(after) else 0)
-    return bool(change[stop] >= usual and (leaps or cut_off))
+    thaw = stop + int(change[stop : stop + around].argmax())
+    after = change[thaw + 1 : thaw + 1 + around]
+    leaps = change[thaw] >= LEAP * after.max(initial=0)
+    return bool(change[thaw] >= usual and (leaps or (cut_off and onset >= usual)))
 
 
 def _robot_speed(episode: Measurements, camera: Footage) -> Floats | None:

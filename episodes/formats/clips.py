@@ -63,7 +63,8 @@ def _encode(first: Frame, rest: Iterator[Frame], path: Path, fps: float) -> list
         for frame in chain([first], rest):
             # A picture rebuilt from its pixels carries none of the source's side data.
             pixels = reformatter.reformat(frame.picture, width, height, "rgb24").to_ndarray()
-            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(pixels, turns)))
+            upright = np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
+            picture = av.VideoFrame.from_ndarray(upright)
             tick = round(frame.time_s * TICKS_PER_S)
             ticks.append(max(tick, ticks[-1] + TICKS_PER_S // 1000) if ticks else 0)
             picture.pts, picture.time_base = ticks[-1], Fraction(1, TICKS_PER_S)

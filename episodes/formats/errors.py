@@ -34,7 +34,8 @@ def reading(path: Path, *errors: type[Exception], kind: str) -> Iterator[None]:
         raise Missing("The file is empty.")
     if head == LFS_POINTER:
         raise Missing("The file is a Git LFS pointer: its content was never downloaded.")
+    caught: tuple[type[Exception], ...] = (OSError, *errors)
     try:
         yield
-    except (OSError, *errors) as error:
+    except caught as error:
         raise Unreadable(f"The file is not {kind}, or is damaged or cut short.") from error

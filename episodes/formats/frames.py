@@ -122,7 +122,8 @@ class _Playback:
         kind, index = self.container.format.name, self.stream.index_entries
         if "mov" in kind:
             # An edit list can hide frames that the header counts, so compare bytes instead.
-            return len(index) > 0 and index[-1].pos + index[-1].size > self.container.size
+            needed = index[-1].pos + index[-1].size if len(index) else 0
+            return needed > (self.container.size or needed)
         if "avi" in kind:
             declared_s = self.stream.frames * self.tick_s
         else:

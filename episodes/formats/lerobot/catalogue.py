@@ -26,7 +26,7 @@ class Entry:
     fields: dict[str, Any] = field(default_factory=dict)
 
     def number(self, key: str) -> float | None:
-        value = self.fields.get(key, self.fields.get(key.replace("/", "_")))
+        value: Any = self.fields.get(key, self.fields.get(key.replace("/", "_")))
         try:
             number = float(value)
         except (TypeError, ValueError, OverflowError):
