@@ -1,0 +1,63 @@
+import csv
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from tests import needs
+
+
+class Shell:
+    """The `keepset` command, in a folder and a home of its own."""
+
+    def __init__(self, folder):
+        self.folder, self.home = folder, folder / "home"
+        self.program = [sys.executable, "-m", "keepset"]
+        ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+        self.env = {name: value for name, value in os.environ.items() if name not in ours}
+        self.env["KEEPSET_HOME"] = str(self.home)
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [*self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def __call__(self, *arguments, code=0):
+        process = self.start(*arguments)
+        out, errors = process.communicate(timeout=300)
+        assert process.returncode == code, out + errors
+        return out + errors
+
+    def decisions(self):
+        with (self.folder / "keepset-out/decisions.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def verify(self, data, code=0):
+        bundle, key = "keepset-out/bundle.zip", "keepset-out/public.pem"
+        return self("verify", bundle, "--key", key, "--data", data, code=code)
+
+
+@pytest.fixture
+def keepset(tmp_path):
+    if os.environ.get("DATABASE_URL"):
+        pytest.skip("the command keeps its own SQLite home, which the run on SQLite covers")
+    return Shell(tmp_path)
+
+
+@pytest.fixture
+def libero(tmp_path):
+    """The arguments that run the LIBERO rollouts on 100 of their simulator's 125 labels."""
+    folder = needs.data("libero-rollouts")
+    header, *rows = (folder / "labels.csv").read_text().splitlines()
+    (tmp_path / "gold.csv").write_text("\n".join([header, *random.Random(0).sample(rows, 100)]))
+    (tmp_path / "rubric.yaml").write_text(
+        "extends: default\nceilings: {false_accept: 25%, false_drop: 25%}\n"
+    )
+    return ["run", folder / "videos", "--gold", "gold.csv", "--rubric", "rubric.yaml", "--seed", 0]

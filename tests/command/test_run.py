@@ -1,0 +1,97 @@
+import signal
+import sqlite3
+import time
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from tests import needs
+from tests.footage import scene, write_video
+
+LEROBOT = ["v21-cr5", "v21-g1", "v30-cr5", "v30-droid-irregular", "layouts"]
+
+
+def count(keepset, query):
+    try:
+        address = f"file:{keepset.home}/keepset.sqlite3?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            return database.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, libero):
+    stages = [
+        "episodes_episode",
+        "batches_decision WHERE id > 30",
+        "contests_round WHERE state = 'ranking'",
+        "contests_round WHERE state = 'sealed'",
+        "batches_intake WHERE panel_id IS NOT NULL",
+    ]
+    for stage in stages:
+        process = keepset.start(*libero)
+        while not count(keepset, stage) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == -signal.SIGKILL
+
+    assert "Certified panel" in keepset(*libero)
+    rows = keepset.decisions()
+    deciders = Counter(row["decided_by"] for row in rows)
+    assert len(rows) == len({row["episode"] for row in rows}) == 125
+    assert deciders["import"] == 100
+    assert deciders["panel"] > 0
+    assert count(keepset, "batches_intake WHERE panel_id IS NOT NULL") == 25
+    assert count(keepset, "records_record WHERE kind = 'decision'") == 125 - deciders[""]
+    assert count(keepset, "judgments_assignment WHERE state = 'open'") == deciders[""]
+    assert count(keepset, "contests_round") == 1
+    keepset.verify(libero[1])
+
+
+@pytest.mark.parametrize("name", LEROBOT)
+def test_a_lerobot_dataset_runs_with_no_options(keepset, name):
+    dataset = needs.data(f"lerobot-{name}")
+    assert "Not enough gold" in keepset("run", dataset)
+    keepset.verify(dataset)
+
+    gated = [row["episode"] for row in keepset.decisions() if row["verdict"] != "pending"]
+    if name == "v21-g1":
+        assert gated == [f"episode_{index:06}" for index in (0, 3, 6, 9)]
+    elif name != "v30-droid-irregular":
+        assert gated == []
+    assert "keep" not in {row["verdict"] for row in keepset.decisions()}
+
+
+def test_a_video_changed_after_its_decision_fails_verification(keepset):
+    write_video(keepset.folder / "data/a.mp4")
+    (keepset.folder / "gold.csv").write_text("episode,verdict\na,keep\n")
+    keepset("run", "data", "--gold", "gold.csv")
+    write_video(keepset.folder / "data/a.mp4", scene(seed=5))
+    assert "a.mp4" in keepset.verify("data", code=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nowhere"], "nowhere"),
+        (["empty"], "empty"),
+        (["data", "--rubric", "broken.yaml"], "broken.yaml, line 2: seats"),
+        (["data", "--gold", "stray.csv"], "stray.csv, line 2: no episode is named 'b'"),
+        (["data", "--gold", "unsound.csv"], "unsound.csv, line 2: severity"),
+        (["data", "--evaluator", "forrest"], "Did you mean 'forest'?"),
+        (["data", "--out", "stray.csv"], "stray.csv is a file"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(keepset, arguments, cause):
+    (keepset.folder / "empty").mkdir()
+    write_video(keepset.folder / "data/a.mp4")
+    (keepset.folder / "broken.yaml").write_text("extends: default\nseats: 0\n")
+    (keepset.folder / "stray.csv").write_text("episode,verdict\nb,keep\n")
+    (keepset.folder / "unsound.csv").write_text("episode,verdict,reason,severity\na,reject,x,y\n")
+    before = set(keepset.folder.rglob("*"))
+
+    [message] = keepset("run", *arguments, code=2).splitlines()
+    assert cause in message
+    assert set(keepset.folder.rglob("*")) == before

@@ -1,0 +1,150 @@
+from contests.models import Panel, Round
+from evaluators import queries as evaluators
+from judgments.models import Assignment
+from reports.sentences import about_automation
+from reviews.models import Gold, Placement
+from tests.reviewing import answer_truthfully
+
+
+def pools():
+    return set(Placement.objects.values_list("pool", flat=True))
+
+
+def test_too_little_gold_leaves_the_sealed_pool_shut_and_says_how_much_more(world):
+    world.add_gold(each=4)
+    [live] = world.add("good")
+    world.enter()
+    world.run()
+
+    sealed = Gold.objects.filter(placement__pool="sealed", judgment__verdict="reject").count()
+    # 0.6 ** 8 is the first power under delta / 2.
+    expected = f"Not enough gold: {8 - sealed} more of class task_not_completed"
+    assert about_automation(world.batches[0])[0].startswith(expected)
+    assert not Assignment.objects.filter(source="evaluator").exists()
+    assert world.decided(live) is None
+
+
+def test_when_nobody_qualifies_the_sealed_pool_is_spent_and_experts_get_the_work(world):
+    world.add_gold()
+    [live] = world.add("good")
+    world.enter(bad="keep")
+    world.run()
+    assert Round.objects.get().state == "nobody_qualified"
+    assert about_automation(world.batches[0])[0].startswith("Nobody qualified")
+    assert pools() == {"ranking", "retired"}
+
+    world.enter()
+    world.run()
+    assert Round.objects.count() == 1
+    answer_truthfully(world.client(), world)
+    assert world.decided(live) == ("keep", "expert")
+
+
+def test_opened_gold_is_not_sealed_again_under_a_new_rubric(world):
+    world.add_gold()
+    world.enter(bad="keep")
+    world.run()
+    world.enter()
+    world.run(task="Another wording of the task.")
+
+    assert Gold.objects.count() == 2 * len(world.labels)
+    assert "sealed" not in pools()
+    assert Round.objects.count() == 1
+
+
+def test_a_version_that_fails_an_entry_bar_never_sees_sealed_gold(world):
+    world.rubric += "entry_bars: {false_accept: 50%}"
+    world.add_gold(each=30)
+    world.enter(bad="keep")
+    world.run()
+    world.run()
+
+    assert Round.objects.get().state == "nobody_qualified"
+    assert "sealed" in pools()
+    assert not Assignment.objects.filter(episode__gold__placement__pool="sealed").exists()
+
+
+def test_experts_work_becomes_gold_and_the_panel_takes_over_what_still_waits(world):
+    world.add("good", 22)
+    world.add("bad", 22)
+    world.enter()
+    world.run()
+    answer_truthfully(world.client(), world, most=38)
+    world.run()
+
+    assert Gold.objects.count() == 38
+    deciders = [row["decided_by"] for row in world.table().values()]
+    assert (deciders.count("expert"), deciders.count("panel")) == (38, 6)
+    assert not Assignment.objects.filter(state="open").exists()
+
+
+def test_escalations_never_become_gold(world):
+    world.add_gold()
+    world.add("unsure", 3)
+    world.enter()
+    world.run()
+    answer_truthfully(world.client(), world)
+    world.run()
+
+    assert {row["verdict"] for row in world.table().values()} == {"keep", "reject"}
+    assert Gold.objects.count() == len(world.labels)
+
+
+def test_a_certificate_of_pool_scope_does_not_cover_a_later_batch(world):
+    world.add_gold()
+    world.enter()
+    world.run()
+    [later] = world.add("good")
+    world.run()
+
+    assert Panel.objects.count() == 1
+    assert world.decided(later) is None
+
+
+def test_a_certificate_of_groups_scope_covers_a_later_batch_and_keeps_groups_whole(world):
+    world.rubric = world.rubric.replace("training_share: 0", "training_share: 0, scope: groups")
+    for session in range(16):
+        world.add("good", label="keep,", group=f"session {session}")
+        world.add("bad", label="reject,task_not_completed", group=f"session {session}")
+    world.enter()
+    world.run()
+    [later] = world.add("good")
+    world.run()
+
+    assert world.decided(later) == ("keep", "panel")
+    assert len(set(Gold.objects.values_list("episode__group", "placement__pool"))) == 16
+
+
+def test_a_new_audit_rate_voids_neither_gold_nor_the_certificate(world):
+    world.add_gold()
+    [live] = world.add("good")
+    world.enter()
+    world.run()
+    world.rubric = world.rubric.replace("fresh_rate: 0", "fresh_rate: 0.000001")
+    world.run()
+
+    assert world.intake(live).rubric.number == 2
+    assert world.decided(live) == ("keep", "panel")
+    assert (Gold.objects.count(), Round.objects.count()) == (len(world.labels), 1)
+
+
+def test_a_panel_whose_code_has_changed_no_longer_serves(world, monkeypatch):
+    world.add_gold()
+    world.enter()
+    world.run()
+    monkeypatch.setattr(evaluators, "code_digest", lambda kind: "upgraded")
+    assert "must qualify again" in about_automation(world.batches[0])[0]
+
+
+def test_with_no_rubric_and_no_reasons_reject_is_the_one_class(world):
+    world.add("good", 2, label="keep,")
+    world.add("bad", 2, label="reject,")
+    world.run(rubric=None)
+    assert "more of class reject" in about_automation(world.batches[0])[0]
+
+
+def test_with_no_rubric_each_reason_on_a_reject_is_a_class(world):
+    world.add("bad", 2, label="reject,Missed grasp|spill")
+    world.add("good", label="rework,slow")
+    world.run(rubric=None)
+    assert world.batches[0].rubric.rubric.classes == {"missed_grasp", "spill"}

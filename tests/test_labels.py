@@ -1,0 +1,81 @@
+from collections import Counter
+
+import pytest
+
+from accounts.draws import uniform
+from episodes.formats import open_dataset
+from inputs.errors import BadInput
+from reviews.gold import pool_at
+from reviews.labels import LabelFile
+from rubrics.files import load
+from tests.footage import write_lerobot
+
+CLEAN = "episode,verdict,reason,start_s,note\nepisode_000000,keep,,,\nepisode_000001,reject,task_not_completed,1.5,café\n"  # noqa: E501
+
+
+@pytest.fixture(scope="module")
+def episodes(tmp_path_factory):
+    root = tmp_path_factory.mktemp("labelled")
+    write_lerobot(root, 2)
+    return open_dataset(root).episodes
+
+
+@pytest.fixture
+def read(tmp_path, episodes):
+    def answers(content):
+        path = tmp_path / "labels.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return LabelFile.read(path, episodes).answers(load("default"))
+
+    return answers
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("1.5", "1,5").replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "Labels of Monday,,,,\n\n" + CLEAN + ",,,,\n",
+        CLEAN.replace("episode,verdict", "Episode, VERDICT ").replace("keep", " Keep"),
+        CLEAN.replace("episode_000001", "1").replace("task_not_completed", "Task not completed"),
+        CLEAN + CLEAN.splitlines()[-1],
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, saved):
+    assert read(saved) == read(CLEAN)
+
+
+def test_rows_of_one_episode_join_their_failures(read):
+    answers = read(CLEAN + "1,reject,poor_execution|recording_fault,,")
+    reasons = ["task_not_completed", "poor_execution", "recording_fault"]
+    assert answers["episode_000001"].reasons == reasons
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "episode_000009,keep", "line 4: no episode is named 'episode_000009'"),
+        (CLEAN + "0,reject", "line 4: 0 is reject here, but keep on line 2"),
+        (CLEAN.replace("keep", "yes"), "line 2: the verdict is 'yes'"),
+        (CLEAN.replace("_completed", "_complete"), "line 3: .*Did you mean 'task_not_completed'"),
+        (CLEAN.replace("1.5", "soon"), "line 3: start_s is 'soon'"),
+        (CLEAN.replace("1.5", "nan"), "line 3: start_s"),
+        (CLEAN.replace("reject", "keep"), "line 3: .*cannot be kept"),
+        (CLEAN.replace("café", "one, two"), "line 3: 6 cells under 5 columns"),
+        (CLEAN.replace("café", '"open'), "quoted cell"),
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        ("name,label\n0,keep", "needs a header row with the columns episode, verdict"),
+        ("episode,verdict\n", "holds no labels"),
+    ],
+)
+def test_a_bad_label_file_names_the_cause(read, content, message):
+    with pytest.raises(BadInput, match=message):
+        read(content)
+
+
+def test_pools_take_their_stated_shares():
+    pools = Counter(pool_at(uniform("key", "pool", str(n)), 0.3) for n in range(20_000))
+    shares = {pool: count / 20_000 for pool, count in pools.items()}
+    assert shares == pytest.approx({"training": 0.3, "ranking": 0.175, "sealed": 0.525}, abs=0.01)
