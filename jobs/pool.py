@@ -3,12 +3,12 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
-from django.db import connection
+from django.db import connections
 from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
@@ -17,6 +17,8 @@ from jobs.actions import run, sweep
 from jobs.models import Job, Queue
 
 THREADS = {Queue.DECODE: os.cpu_count() or 1, Queue.JUDGE: 8, Queue.DECIDE: 1}
+# Jobs taken ahead for each queue, so that its threads do not wait on the next query.
+BACKLOG = 64
 PAUSE_S = 0.2
 
 # Told, several times a second, how many jobs this process has finished since it was last told.
@@ -48,28 +50,41 @@ def work(jobs: QuerySet[Job], on_progress: OnProgress = lambda _: None) -> bool:
 
 
 def _run_due(jobs: QuerySet[Job], on_progress: OnProgress) -> bool:
-    running: dict[Future[None], Job] = {}
+    taken: dict[Future[None], Job] = {}
     worked = False
-    with ThreadPoolExecutor(sum(THREADS.values())) as threads:
+    with ExitStack() as stack:
+        pools = {queue: stack.enter_context(_threads(count)) for queue, count in THREADS.items()}
         while True:
-            busy = Counter(job.queue for job in running.values())
             due = jobs.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
-            due = due.exclude(pk__in=[job.pk for job in running.values()])
-            for queue, limit in THREADS.items():
-                for job in due.filter(queue=queue)[: limit - busy[queue]]:
-                    running[threads.submit(_run_and_disconnect, job)] = job
-            if not running:
+            due = due.exclude(pk__in=[job.pk for job in taken.values()])
+            busy = Counter(job.queue for job in taken.values())
+            for queue, threads in pools.items():
+                for job in due.filter(queue=queue)[: THREADS[queue] + BACKLOG - busy[queue]]:
+                    taken[threads.submit(run, job)] = job
+            if not taken:
                 return worked
             worked = True
-            done = wait(running, PAUSE_S, FIRST_COMPLETED).done
+            done = wait(taken, PAUSE_S).done
             for future in done:
-                del running[future]
+                del taken[future]
                 future.result()
             on_progress(len(done))
 
 
-def _run_and_disconnect(job: Job) -> None:
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads that each keep a database connection for as long as they last."""
+    opened = []
+
+    def share_connection() -> None:
+        connection = connections["default"]
+        connection.inc_thread_sharing()
+        opened.append(connection)
+
+    threads = ThreadPoolExecutor(count, initializer=share_connection)
     try:
-        run(job)
+        yield threads
     finally:
-        connection.close()
+        threads.shutdown(cancel_futures=True)
+        for connection in opened:
+            connection.close()

@@ -21,7 +21,7 @@ def answer(client, assignment, verdict, *failures):
 
 
 def answer_truthfully(client, world, most=10_000):
-    """Work the queue: reject the episodes whose instruction begins with `bad`, and keep the rest."""
+    """Work the queue: reject episodes whose instruction begins with `bad`, and keep the rest."""
     for _ in range(most):
         if not (assignment := take(client, world.project)):
             break

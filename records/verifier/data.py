@@ -32,7 +32,7 @@ class Folder:
 
     def conclude(self) -> str:
         if not self._files_seen:
-            raise Invalid("No decision in the bundle names a file.")
+            return f"No decision names a file yet, so nothing in {self._root} was compared."
         if faults := sorted({fault for each in self._faults.values() for fault in each}):
             raise Invalid(_listing(f"{self._root} does not match the decisions:", faults))
         return f"Every file that the decisions name is in {self._root}, unchanged."
