@@ -4,6 +4,7 @@ from django.db import transaction
 
 from accounts.draws import uniform
 from accounts.models import User
+from batches.facts import ADVANCE
 from batches.models import Batch, Intake
 from checks.models import Measured
 from checks.queries import basis_of
@@ -12,8 +13,10 @@ from episodes.models import Episode
 from jobs.actions import owe
 from judgments.actions import position
 from records.statements import digest
+from reviews.actions import withdraw_reviews
 from reviews.gold import import_labels
 from reviews.labels import LabelFile
+from reviews.queries import open_reviews
 from rubrics.models import RubricVersion
 
 ADMIT = "batches.tasks.admit"
@@ -35,6 +38,7 @@ def submit_batch(
     project = rubric.project
     project.lock()
     mark_replaced(episodes, project=project)
+    moved = _shelve_elsewhere(episodes, rubric)
     by_name = {episode.name: episode for episode in episodes}
     labelled = import_labels(labels, by_name, rubric=rubric, actor=actor) if labels else []
 
@@ -46,12 +50,27 @@ def submit_batch(
     stirred = {judgment.episode_id for judgment in labelled} | {
         episode.pk for episode in episodes if measured.get(episode.pk) != basis_of(episode)
     }
+    stirred |= moved
     again = [intake for episode, intake in known.items() if episode in stirred]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
     owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
 
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]
+
+
+def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set[int]:
+    """An episode is worked on under one rubric version at a time. Returns those that moved."""
+    ours = {episode.pk for episode in episodes}
+    active = Intake.objects.filter(rubric__project=rubric.project_id, shelved=False)
+    moved = [
+        i for i in active.exclude(rubric=rubric).select_related("episode") if i.episode_id in ours
+    ]
+    for intake in moved:
+        Intake.objects.filter(pk=intake.pk).update(shelved=True)
+        rubric.intakes.filter(episode=intake.episode).update(shelved=False)
+        withdraw_reviews(open_reviews(ADVANCE, intake.pk, intake.episode))
+    return {intake.episode_id for intake in moved}
 
 
 def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:

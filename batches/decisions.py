@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from batches.facts import Facts
-from batches.models import Decision
+from batches.models import Decision, Intake
 from checks.queries import version_of
 from contests.queries import members_of
 from episodes.queries import subjects_of
@@ -38,6 +38,22 @@ def decide_by_person(facts: Facts, word: Judgment) -> None:
     _decide(facts, by, word.verdict, reasons=answer.reasons, tags=answer.tags, word=word)
 
 
+def recall(intake: Intake, *, why: str) -> None:
+    """Take back the current decision, on the record. The episode is pending again."""
+    decision = intake.decision
+    assert decision is not None
+    decision.recall = append(
+        project=intake.rubric.project,
+        kind="recall",
+        subjects=subjects_of(intake.episode),
+        predicate={"episode": intake.episode.name, "recalls": decision.record.index, "why": why},
+        cites=[decision.record],
+    )
+    decision.save(update_fields=["recall"])
+    intake.decision = None
+    intake.save(update_fields=["decision"])
+
+
 def _decide(
     facts: Facts,
     by: Decision.By,
@@ -47,7 +63,8 @@ def _decide(
     tags: Iterable[str] = (),
     word: Judgment | None = None,
 ) -> None:
-    intake, older = facts.intake, facts.intake.decision
+    intake = facts.intake
+    older = intake.decisions.order_by("pk").last()
     outcome = {
         "verdict": verdict,
         "decided_by": by.value,
@@ -64,7 +81,7 @@ def _decide(
             "supersedes": older.record.index if older else None,
             **_grounds(facts, word),
         },
-        cites=_cited(facts, word),
+        cites=[*_cited(facts, word), *([older.record] if older else [])],
     )
     intake.decision = intake.decisions.create(
         **outcome, judgment=word, record=record, supersedes=older
@@ -113,7 +130,6 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
     records = [
         intake.rubric.record,
         intake.panel.round.record if intake.panel else None,
-        intake.decision.record if intake.decision else None,
         gold.freeze if gold else None,
     ]
     return [record for record in records if record]

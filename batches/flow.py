@@ -4,12 +4,13 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person
+from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
 from batches.facts import ADVANCE, Facts
 from batches.models import Intake
 from contests.models import Panel
 from contests.queries import members_of, serving_panel
 from evaluators.actions import ask
+from jobs.actions import owe
 from judgments.queries import awaited
 from reviews.actions import request_review, withdraw_reviews
 from reviews.models import Review
@@ -23,6 +24,11 @@ def advance(intake_id: int) -> None:
     """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
     locked = Intake.objects.select_for_update(of=["self"])
     intake = locked.select_related("episode", "batch", "rubric__project").get(pk=intake_id)
+    if intake.shelved:
+        # An expert may have finished it meanwhile, with an answer that still counts.
+        successors = intake.episode.intakes.filter(shelved=False).values_list("pk", flat=True)
+        owe(ADVANCE, successors, project=intake.rubric.project_id)
+        return
     if intake.episode.replaced or awaited(ADVANCE, intake.pk):
         return
     facts = Facts(intake)
@@ -44,18 +50,22 @@ def advance(intake_id: int) -> None:
         request_review(
             intake.episode, rubric=intake.rubric, purpose=purpose, then=ADVANCE, subject=intake.pk
         )
+    elif facts.gates.failed:
+        decide_by_gate(facts)
     elif verdict := facts.consensus:
         decide_by_panel(facts, verdict)
-    else:
-        decide_by_gate(facts)
 
 
 def _note_gates(facts: Facts) -> None:
+    """An episode is measured again when the checks change, and may then fare otherwise."""
     intake, gates = facts.intake, facts.gates
-    if intake.decision is None and intake.panel is None:
-        clear = Intake.Gates.UNKNOWN if gates.unknown else Intake.Gates.PASSED
-        intake.gates = Intake.Gates.FAILED if gates.failed else clear
+    clear = Intake.Gates.UNKNOWN if gates.unknown else Intake.Gates.PASSED
+    status = Intake.Gates.FAILED if gates.failed else clear
+    if status != intake.gates:
+        intake.gates = status
         intake.save(update_fields=["gates"])
+        if intake.decision and intake.decision.judgment_id is None:
+            recall(intake, why="Measured again, it fares otherwise at the hard gates.")
 
 
 def _panel_to_ask(intake: Intake) -> Panel | None:

@@ -32,6 +32,8 @@ class Intake(models.Model):
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="intakes")
     position = models.CharField(max_length=64)
     audited = models.BooleanField()
+    # The episode has since been submitted under another rubric version.
+    shelved = models.BooleanField(default=False)
     gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)
     panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="intakes")
     decision = models.OneToOneField("Decision", models.PROTECT, null=True, related_name="+")
@@ -58,6 +60,8 @@ class Decision(models.Model):
     # The person's judgment that it follows, unless a gate or a panel decided.
     judgment = models.ForeignKey(Judgment, models.PROTECT, null=True, related_name="+")
     record = models.OneToOneField(Record, models.PROTECT, related_name="decision")
+    # The record that took it back, if it was withdrawn before another could be made.
+    recall = models.OneToOneField(Record, models.PROTECT, null=True, related_name="recalled")
     supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
 
     class Meta:

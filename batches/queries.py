@@ -5,7 +5,6 @@ from django.db.models import Count, QuerySet
 
 from accounts.models import Project
 from batches.models import Batch, Intake
-from rubrics.models import RubricVersion
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,3 @@ def batches_of(project: Project) -> QuerySet[Batch]:
 
 def current_intakes(batch: Batch) -> QuerySet[Intake]:
     return batch.intakes.filter(episode__replaced=False)
-
-
-def rubric_in_use(project: Project) -> RubricVersion | None:
-    latest = batches_of(project).first()
-    return latest.rubric if latest else None

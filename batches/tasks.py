@@ -23,7 +23,7 @@ def advance(intake_id: int) -> None:
 def take_over() -> None:
     """Offer a newly seated panel the episodes that were waiting for experts."""
     waiting = Intake.objects.filter(
-        gates=Intake.Gates.PASSED, panel=None, decision=None, episode__replaced=False
+        gates=Intake.Gates.PASSED, panel=None, decision=None, shelved=False, episode__replaced=False
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     for batch in Batch.objects.filter(pk__in=waiting.values("batch")).select_related("rubric"):
         if serving_panel(batch.rubric, batch.population):

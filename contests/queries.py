@@ -8,6 +8,7 @@ from contests.statistics.planner import Plan, plan
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import is_installed
 from reviews.models import Gold, Pool
+from reviews.queries import current_gold
 from rubrics.models import RubricVersion
 
 
@@ -27,7 +28,20 @@ def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
 def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
     rounds = rounds_covering(rubric, population)
     panel = Panel.objects.filter(round__in=rounds).order_by("pk").last()
-    return panel if panel and all(map(is_installed, members_of(panel))) else None
+    return panel if panel and not why_void(panel) else None
+
+
+def why_void(panel: Panel) -> str | None:
+    if not all(map(is_installed, members_of(panel))):
+        return "An upgrade has changed the certified panel's code"
+    sealed = Gold.objects.filter(rounds__round=panel.round_id, rounds__pool=Pool.SEALED)
+    for old in sealed.exclude(successor=None).select_related("episode", "judgment"):
+        rubric = panel.round.rubric
+        new = current_gold(rubric).get(episode=old.episode).judgment.answer
+        was = old.judgment.answer
+        if (new.verdict, new.classes(rubric.rubric)) != (was.verdict, was.classes(rubric.rubric)):
+            return "Gold that certified the panel has since been corrected"
+    return None
 
 
 def split(gold: Sequence[Gold], rubric: RubricVersion) -> tuple[list[Gold], list[Gold]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.models import Project
 from episodes import formats
-from episodes.digests import sha256
+from episodes.digests import SourceChanged, ensure_unchanged, sha256
 from episodes.models import Episode
 from records.statements import digest
 
@@ -25,12 +25,20 @@ def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> 
 
 
 def mark_replaced(episodes: list[Episode], *, project: Project) -> None:
-    """Set aside the project's older episodes that lay where these now do."""
+    """Set aside the project's older episodes that these displace, or whose files have gone."""
     places = {(episode.root, episode.name): episode.pk for episode in episodes}
     known = project.episodes.filter(root__in={root for root, _ in places}, replaced=False)
     for pk, root, name in known.values_list("pk", "root", "name"):
-        if places.get((root, name), pk) != pk:
+        if places.get((root, name)) != pk and ((root, name) in places or _has_changed(pk)):
             project.episodes.filter(pk=pk).update(replaced=True)
+
+
+def _has_changed(episode_id: int) -> bool:
+    try:
+        ensure_unchanged(Episode.objects.get(pk=episode_id))
+    except SourceChanged:
+        return True
+    return False
 
 
 def _store(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:

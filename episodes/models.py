@@ -20,13 +20,14 @@ class Episode(models.Model):
     # Names the recording with its name and instruction.
     digest = models.CharField(max_length=64)
     group = models.TextField(blank=True)
-    # A later import found other content in its place, so nobody can judge it any more.
+    # A later import found other content in its place, or none, so nobody can judge it any more.
     replaced = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "digest"], name="one_episode_per_digest")
         ]
+        indexes = [models.Index(fields=["project", "name"]), models.Index(fields=["content"])]
 
     @property
     def source(self) -> formats.Episode:

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 
 from inputs.errors import BadInput
 from inputs.text import read_text
@@ -42,14 +43,16 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def read_table(path: Path, *, required: Sequence[str]) -> list[Row]:
+def read_table(
+    path: Path, *, required: Sequence[str], synonyms: Mapping[str, str] = MappingProxyType({})
+) -> list[Row]:
     """The rows under the first header that has every required column."""
     text = read_text(path, limit_mb=LIMIT_MB)
     for separator in SEPARATORS:
         lines = _lines(text, separator)
         try:
             for _, cells in islice(lines, HEADER_WITHIN_ROWS):
-                header = [column_name(cell) for cell in cells]
+                header = [synonyms.get(name, name) for name in map(column_name, cells)]
                 if set(required) <= set(header):
                     return _rows(path, header, lines)
         except csv.Error:

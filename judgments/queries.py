@@ -4,9 +4,10 @@ from django.db.models import QuerySet
 
 from checks.queries import assessment_of
 from episodes.models import Episode
-from judgments.models import Assignment, Judgment
+from judgments.models import Assignment, Judgment, Source
 from judgments.view import SeenCamera, SeenFinding, View
 from records.statements import FreeText
+from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
 
 
@@ -61,3 +62,9 @@ def as_recorded(judgment: Judgment) -> dict[str, Any]:
         "tags": list(answer.tags),
         "evidence": FreeText(answer.evidence) if answer.evidence else None,
     }
+
+
+def experts_judgments(rubric: RubricVersion) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(
+        source=Source.EXPERT, rubric__project=rubric.project_id, rubric__standard=rubric.standard
+    )

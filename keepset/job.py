@@ -13,21 +13,24 @@ from accounts.models import Project, User
 from batches.actions import submit_batch
 from batches.automation import try_round
 from batches.models import Batch, Intake
-from batches.queries import rubric_in_use
 from contests.queries import serving_panel
 from episodes.actions import import_episodes
 from jobs import pool
 from jobs.actions import retry_failed
 from jobs.models import Job
+from judgments.queries import experts_judgments
+from keepset.projects import default_name
 from keepset.request import Request
 from reports.downloads import write_all
 from rubrics.actions import publish
 from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
 
 
 @dataclass(frozen=True)
 class Outcome:
     project: Project
+    rubric: RubricVersion
     intakes: QuerySet[Intake]
     batches: Sequence[Batch]
     remarks: Sequence[str]
@@ -35,19 +38,22 @@ class Outcome:
 
 
 def run(request: Request, out: Path, progress: Progress) -> Outcome:
-    owner, rubric = _set_up(request)
+    owner, rubric, remarks = _set_up(request)
     project = rubric.project
     out.mkdir(parents=True, exist_ok=True)
 
     sources = progress.track(request.episodes, description="Importing")
     episodes = list(import_episodes(sources, project=project))
-    submit_batch(episodes, name=request.name, rubric=rubric, actor=owner, labels=request.labels)
+    submit_batch(
+        episodes, name=request.path.name, rubric=rubric, actor=owner, labels=request.labels
+    )
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
     retry_failed(project=project.pk)
     _finish(project, progress, "Measuring")
 
-    remarks = []
+    if request.labels and request.labels.ignored:
+        remarks.append(f"Label columns not read: {', '.join(request.labels.ignored)}.")
     for batch in batches:
         if request.chose_evaluators or not serving_panel(rubric, batch.population):
             attempt = try_round(batch, request.evaluators, actor=owner)
@@ -57,19 +63,31 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
 
     write_all(intakes, project=project, folder=out)
     failed = Job.objects.filter(project=project.pk, due_at=None)
-    return Outcome(project, intakes, batches, remarks, sorted({job.error for job in failed}))
+    return Outcome(
+        project, rubric, intakes, batches, remarks, sorted({job.error for job in failed})
+    )
 
 
 @transaction.atomic
-def _set_up(request: Request) -> tuple[User, RubricVersion]:
+def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
     """If the labels do not fit the project's rubric, this rolls back and nothing has changed."""
     owner = ensure_user(OWNER)
-    project = ensure_project(request.project, actor=owner, seed=request.seed)
+    name = request.project or default_name(request.path, request.episodes[0].root)
+    project = ensure_project(name, actor=owner, seed=request.seed)
     in_use = rubric_in_use(project)
+    judged = experts_judgments(in_use).count() if in_use else 0
+    # Labels may shape a rubric that nobody wrote, until that would void an expert's work.
     rubric, inferred = request.rubric_given(
-        in_use.rubric if in_use else None, in_use.inferred if in_use else True
+        in_use.rubric if in_use else None, not in_use or (in_use.inferred and not judged)
     )
-    return owner, publish(rubric, project=project, actor=owner, inferred=inferred)
+    version = publish(rubric, project=project, actor=owner, inferred=inferred)
+    remarks = []
+    if in_use and judged and version.standard != in_use.standard:
+        remarks.append(
+            f"This rubric asks something other than version {in_use.number} did, so the experts' "
+            f"{judged:,} judgments under that version do not count. They will if you go back to it."
+        )
+    return owner, version, remarks
 
 
 def _finish(project: Project, progress: Progress, description: str) -> None:

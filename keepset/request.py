@@ -17,8 +17,8 @@ NAME_LIMIT = 100
 
 @dataclass(frozen=True)
 class Request:
-    name: str
-    project: str
+    path: Path
+    project: str | None
     episodes: Sequence[formats.Episode]
     rubric: Rubric | None
     task: str | None
@@ -52,10 +52,9 @@ class Request:
                 episode.model_copy(update={"group": labels.group_of(episode.name) or episode.group})
                 for episode in episodes
             ]
-        name = path.resolve().name
         return cls(
-            name=name,
-            project=project.strip() if project else name[:NAME_LIMIT],
+            path=path.resolve(),
+            project=project and project.strip(),
             episodes=episodes,
             rubric=written,
             task=task and task.strip(),

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.models import Project
-from batches.models import Intake
+from batches.models import Decision, Intake
 from records.bundles import write_bundle
 from records.keys import public_pem
 from records.models import Record
@@ -24,9 +24,13 @@ def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
 
 
 def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> None:
-    decisions = Record.objects.filter(decision__intake__in=intakes)
+    decisions = Decision.objects.filter(intake__in=intakes)
     rubrics = project.rubrics.filter(pk__in=intakes.values("rubric")).values("record")
-    records = Record.objects.filter(pk__in=decisions) | Record.objects.filter(pk__in=rubrics)
+    records = Record.objects.filter(
+        Q(pk__in=decisions.values("record"))
+        | Q(pk__in=decisions.exclude(recall=None).values("recall"))
+        | Q(pk__in=rubrics)
+    )
     write_bundle(project=project, records=records, destination=destination)
 
 

@@ -6,7 +6,7 @@ from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
 from contests.models import Panel, Round
-from contests.queries import members_of, rounds_covering, serving_panel
+from contests.queries import members_of, rounds_covering, serving_panel, why_void
 from contests.statistics.pools import GOLD_KEEPS
 
 
@@ -56,7 +56,7 @@ def about_panel(panel: Panel) -> list[str]:
 
 def about_round(contest: Round) -> list[str]:
     if contest.state == Round.State.CERTIFIED:
-        return ["An upgrade changed the certified panel's code, so it must qualify again."]
+        return [f"{why_void(contest.panel)}, so it must qualify again."]
     if contest.state == Round.State.GOLD_SPENT:
         return ["Another round opened the sealed gold first."]
     if contest.state != Round.State.NOBODY_QUALIFIED:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.draws import uniform
 from accounts.models import User
@@ -96,7 +97,15 @@ def freeze(
 def retire(gold: Iterable[Gold]) -> None:
     """A sealed pool opens once."""
     for one in gold:
-        Placement.objects.filter(pk=one.placement_id, pool=Pool.SEALED).update(pool=Pool.RETIRED)
+        _placements_at(one.episode).filter(pool=Pool.SEALED).update(pool=Pool.RETIRED)
+
+
+def _placements_at(episode: Episode) -> QuerySet[Placement]:
+    """Rewriting a file changes its digest, but not what evaluators have learned of it."""
+    same_place = Gold.objects.filter(
+        episode__project=episode.project_id, episode__name=episode.name, episode__root=episode.root
+    )
+    return Placement.objects.filter(pk__in=same_place.values("placement"))
 
 
 def _place(episode: Episode, rubric: RubricVersion) -> Placement:
@@ -104,6 +113,7 @@ def _place(episode: Episode, rubric: RubricVersion) -> Placement:
     by_group = rules.scope == "groups" and episode.group
     unit = f"group {episode.group}" if by_group else episode.content
     pool = pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)
+    earlier = _placements_at(episode).order_by("pk").last()
     return rubric.project.placements.get_or_create(
-        content=episode.content, defaults={"pool": pool}
+        content=episode.content, defaults={"pool": earlier.pool if earlier else pool}
     )[0]

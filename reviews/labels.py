@@ -11,10 +11,14 @@ from typing import get_args
 from pydantic import ValidationError
 
 from episodes import formats
+from episodes.formats.duration import declared_duration_s
 from inputs.errors import BadInput, suggestion
 from inputs.tables import Row, read_table
-from rubrics.answers import Answer, Failure, Verdict
+from rubrics.answers import TIME_SLACK_S, Answer, Failure, Verdict
 from rubrics.schema import Reason, Rubric
+
+COLUMNS = ["episode", "verdict", "reason", "start_s", "end_s", "severity", "note", "group"]
+SYNONYMS = {"reasons": "reason", "notes": "note"}
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,17 @@ class LabelFile:
     name: str
     sha256: str
     rows: dict[str, list[Row]]
+    ignored: list[str]
 
     @classmethod
     def read(cls, path: Path, episodes: Sequence[formats.Episode]) -> "LabelFile":
         names = _Names(episodes)
         rows: dict[str, list[Row]] = defaultdict(list)
-        for row in read_table(path, required=["episode", "verdict"]):
-            same = rows[names.resolve(row)]
+        table = read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
+        for row in table:
+            episode = names.resolve(row)
+            _check_times(row, episode)
+            same = rows[episode.name]
             same.append(row)
             if _verdict(row) != _verdict(same[0]):
                 raise row.error(
@@ -37,7 +45,8 @@ class LabelFile:
                 )
         if not rows:
             raise BadInput(f"{path} holds no labels.")
-        return cls(path.name, hashlib.sha256(path.read_bytes()).hexdigest(), dict(rows))
+        ignored = sorted({column for row in table for column in row.cells} - set(COLUMNS))
+        return cls(path.name, hashlib.sha256(path.read_bytes()).hexdigest(), dict(rows), ignored)
 
     def group_of(self, episode: str) -> str:
         return next((row["group"] for row in self.rows.get(episode, []) if row["group"]), "")
@@ -72,7 +81,7 @@ class LabelFile:
 
 class _Names:
     def __init__(self, episodes: Sequence[formats.Episode]) -> None:
-        self.exact = {episode.name for episode in episodes}
+        self.exact = {episode.name: episode for episode in episodes}
         self.loose: dict[str, set[str]] = defaultdict(set)
         for episode in episodes:
             for alias in (episode.name, *episode.aliases):
@@ -85,17 +94,23 @@ class _Names:
             return number[1]
         return name.replace("\\", "/").casefold()
 
-    def resolve(self, row: Row) -> str:
+    def resolve(self, row: Row) -> formats.Episode:
         given = row["episode"]
         if given in self.exact:
-            return given
+            return self.exact[given]
         match sorted(self.loose.get(self._loosely(given), ())):
             case [name]:
-                return name
+                return self.exact[name]
             case []:
                 raise row.error(f"no episode is named {given!r}.{suggestion(given, self.exact)}")
             case several:
                 raise row.error(f"{given!r} could be {several[0]} or {several[1]}. Say which.")
+
+
+def _check_times(row: Row, episode: formats.Episode) -> None:
+    last = max(row.number("start_s") or 0, row.number("end_s") or 0)
+    if last and (duration := declared_duration_s(episode)) and last > duration + TIME_SLACK_S:
+        raise row.error(f"{last:g} s is past the episode's end at {duration:.1f} s. Give seconds.")
 
 
 def _verdict(row: Row) -> Verdict:

@@ -11,9 +11,11 @@ from rubrics.schema import Rubric
 def publish(
     rubric: Rubric, *, project: Project, actor: User, inferred: bool = False
 ) -> RubricVersion:
-    """The project's version with this content, which is new only if the content is."""
+    """Put this rubric in use. Its version is new only if its content is."""
     project.lock()
     if known := project.rubrics.filter(digest=rubric.digest).first():
+        known.inferred &= inferred
+        known.save(update_fields=["inferred", "chosen_at"])
         return known
     number = project.rubrics.count() + 1
     record = append(

@@ -8,7 +8,7 @@ from rubrics.schema import Rubric
 
 
 class RubricVersion(models.Model):
-    """A published rubric. It never changes."""
+    """A published rubric. Its content never changes."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="rubrics")
     number = models.PositiveIntegerField()
@@ -18,6 +18,7 @@ class RubricVersion(models.Model):
     terms = models.CharField(max_length=64)
     # Nobody wrote it: it is the default, with the critical reasons that a label file names.
     inferred = models.BooleanField(default=False)
+    chosen_at = models.DateTimeField(auto_now=True)
     record = models.OneToOneField(Record, models.PROTECT, related_name="+")
 
     class Meta:

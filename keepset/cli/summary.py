@@ -32,7 +32,8 @@ def show(outcome: Outcome, out: Path) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     counts = tally(outcome.intakes)
     console.print()
-    console.print(printable(f"{outcome.project.name}: {counts.total:,} episodes"), style="bold")
+    title = f"Project {outcome.project.name}, rubric version {outcome.rubric.number}"
+    console.print(printable(f"{title}: {counts.total:,} episodes"), style="bold")
     console.print(_table(counts))
     for line in _remarks(outcome, counts):
         console.print(printable(line))

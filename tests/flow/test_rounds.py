@@ -148,3 +148,35 @@ def test_with_no_rubric_each_reason_on_a_reject_is_a_class(world):
     world.add("good", label="rework,slow")
     world.run(rubric=None)
     assert world.batches[0].rubric.rubric.classes == {"missed_grasp", "spill"}
+
+
+def test_rewriting_the_files_does_not_seal_opened_gold_again(world):
+    world.add_gold()
+    world.enter(bad="keep")
+    world.run()
+    for video in world.data.glob("*.mp4"):
+        video.write_bytes(video.read_bytes() + b"\0\0\0\x08free")
+    world.run()
+
+    assert Gold.objects.count() == 2 * len(world.labels)
+    assert "sealed" not in pools()
+
+
+def test_correcting_sealed_gold_voids_the_certificate(world):
+    world.add_gold()
+    world.enter()
+    world.run()
+    sealed = Gold.objects.filter(rounds__pool="sealed", judgment__verdict="keep").first()
+    world.labels[sealed.episode.name] = "reject,task_not_completed"
+    world.run()
+    assert "has since been corrected" in about_automation(world.batches[0])[0]
+
+
+def test_a_deleted_video_does_not_stop_gold_from_growing(world):
+    world.add("good", 4)
+    first = world.run().intakes.order_by("position").first().episode.name
+    (world.data / f"{first}.mp4").unlink()
+    del world.tasks[first]
+    answer_truthfully(world.client(), world)
+    world.run()
+    assert Gold.objects.count() == 3
