@@ -1,15 +1,15 @@
 """From measurements to findings. Pure and quick, so that a new threshold decodes nothing."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 
-from checks.findings import Assessment, Finding, NotAssessed, Outcome
+from checks.family import Check
+from checks.findings import Assessment, Finding, NotAssessed
 from checks.measurements import Measurements
-from checks.rules import cameras, content, structure, timing
+from checks.rules import cameras, content, joints, pictures, structure, sync, timing, tracks
 from checks.summary import summarise
 from rubrics.check_ids import CheckId
 
-Check = Callable[[Measurements], Iterable[Outcome]]
-"""Anything more that a check needs, such as a threshold or a reference, is bound with `partial`."""
+FAMILIES = [pictures.FAMILY, joints.FAMILY, sync.FAMILY, tracks.FAMILY]
 
 CHECKS: Mapping[CheckId, Check] = {
     "missing_stream": structure.missing_stream,
@@ -22,6 +22,7 @@ CHECKS: Mapping[CheckId, Check] = {
     "instruction_missing": content.instruction_missing,
     "camera_frozen": cameras.camera_frozen,
     "camera_black": cameras.camera_black,
+    **{name: check for family in FAMILIES for name, check in family.checks.items()},
 }
 
 

@@ -24,6 +24,7 @@ class Finding(BaseModel):
     expected: str
     remedy: str
     file: str | None = None
+    value: float | None = Field(default=None, description="Its size, such as a lag or a factor")
 
     @classmethod
     def of(cls, defect: Defect) -> Self:
@@ -41,11 +42,24 @@ class NotAssessed(BaseModel):
 Outcome = Finding | NotAssessed
 
 
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    kind: Literal["grasp", "release"]
+    time_s: float = Field(description="On the video's clock")
+    stream: str
+    side: Literal["left", "right"] | None = None
+
+
 class Assessment(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     findings: list[Finding]
     not_assessed: list[NotAssessed]
+    events: list[Event] = []
+    camera_offsets_s: dict[str, float] = Field(
+        default={}, description="How far each picture runs behind the log, where that can be told"
+    )
     duration_s: float | None
     playable: list[str] = Field(description="The cameras with at least one decoded frame")
     summary: dict[str, float] = Field(description="Numbers that mean the same on any rig")

@@ -12,24 +12,8 @@ from episodes.formats import Episode
 __all__ = ["Measurements", "measure", "version"]
 
 PROJECT = Path(__file__).parent.parent
-# A test holds this list to what `measure` and `assess` import.
-SOURCES = (
-    "checks/assess.py",
-    "checks/findings.py",
-    "checks/measure.py",
-    "checks/measurements.py",
-    "checks/motion.py",
-    "checks/picture.py",
-    "checks/rules/*.py",
-    "checks/series.py",
-    "checks/summary.py",
-    "episodes/formats/episode.py",
-    "episodes/formats/errors.py",
-    "episodes/formats/frames.py",
-    "episodes/formats/parquet.py",
-    "episodes/formats/roles.py",
-    "episodes/formats/signals.py",
-)
+SOURCES = ("checks", "episodes/formats")
+STORAGE = {"actions.py", "migrations", "models.py", "queries.py", "report"}
 
 
 def measure(episode: Episode) -> Measurements:
@@ -42,11 +26,13 @@ def measure(episode: Episode) -> Measurements:
         has_instruction=bool(episode.instruction.strip()),
         expects_instruction=episode.expects_instruction,
         defects=episode.defects,
+        flags=episode.flags,
     )
 
 
 def source_files() -> list[Path]:
-    return [file for pattern in SOURCES for file in sorted(PROJECT.glob(pattern))]
+    files = (file for folder in SOURCES for file in sorted((PROJECT / folder).rglob("*.py")))
+    return [file for file in files if STORAGE.isdisjoint(file.relative_to(PROJECT).parts)]
 
 
 @cache

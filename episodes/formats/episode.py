@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from rubrics.check_ids import CheckId
 
 Range = tuple[int, int]
-Role = Literal["state", "action", "other"]
+Role = Literal["state", "action", "track", "mask_area", "ik_failure", "other"]
+Mount = Literal["fixed", "head", "wrist"]
+Side = Literal["left", "right"]
 
 
 def is_relative(path: str) -> bool:
@@ -98,12 +100,43 @@ class Camera(Stored):
     source: Video | Images | Nowhere = Field(discriminator="kind")
     declared_codec: str | None = None
     is_depth: bool = False
+    mount: Mount | None = None
+    side: Side | None = Field(default=None, description="Which arm carries a wrist camera")
+
+
+class Track(Stored):
+    """How a row of a track is laid out: point after point, each of `dimensions` numbers."""
+
+    kind: Literal["hand", "object"] = "hand"
+    dimensions: Literal[2, 3] = 3
+    units: Literal["world", "pixels", "normalised"] = "world"
+    camera: str | None = Field(default=None, description="The picture that pixels refer to")
 
 
 class Column(Stored):
     name: str
     role: Role
     channels: list[str] = []
+    grippers: list[int] | None = Field(
+        default=None, description="The channels that open and close a hand; None if unknown"
+    )
+    side: Side | None = None
+    track: Track | None = None
+
+
+class Caption(Stored):
+    start_s: float
+    end_s: float
+    text: str
+
+
+class PipelineFlag(Stored):
+    """An interval that the pipeline which made the data doubts itself."""
+
+    start_s: float
+    end_s: float
+    label: str
+    stream: str | None = None
 
 
 class Log(Stored):
@@ -139,6 +172,8 @@ class Episode(Stored):
     metadata: dict[str, str] = {}
     cameras: list[Camera] = []
     logs: list[Log] = []
+    captions: list[Caption] = []
+    flags: list[PipelineFlag] = []
     fps: float | None = Field(default=None, description="Set when row i goes with frame i")
     length: int | None = Field(default=None, description="The declared number of rows")
     defects: list[Defect] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import Column, Episode, Log, Nowhere, Role
+from episodes.formats.episode import Column, Episode, Log, Nowhere, Role, Side, Track
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.parquet import Floats, matrix, read_batches, scalars
 from episodes.formats.roles import is_outcome
@@ -22,6 +22,10 @@ class Signal:
     """A row a sample and a column a channel, as recorded, so NaN and infinity may occur."""
     names: list[str]
     role: Role
+    grippers: list[int] | None = None
+    """Positions in `names`; None if neither a name nor an override says."""
+    side: Side | None = None
+    track: Track | None = None
 
 
 @dataclass(frozen=True)
@@ -74,4 +78,6 @@ def _signal(column: Column, times: Floats, values: Floats) -> Signal:
     if len(names) != values.shape[1]:
         names = [str(index) for index in range(values.shape[1])]
     shown = [index for index, name in enumerate(names) if not is_outcome(name)]
-    return Signal(times, values[:, shown], [names[index] for index in shown], column.role)
+    grippers = column.grippers and [shown.index(i) for i in column.grippers if i in shown]
+    names = [names[index] for index in shown]
+    return Signal(times, values[:, shown], names, column.role, grippers, column.side, column.track)

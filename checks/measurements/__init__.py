@@ -1,0 +1,31 @@
+"""What one pass over an episode's files leaves behind: numbers, and no verdicts."""
+
+from pydantic import Field
+
+from checks.measurements.footage import Footage
+from checks.measurements.logbook import Logbook, Trace
+from checks.measurements.stream import Failure, Stream
+from episodes.formats.episode import Defect, PipelineFlag, Stored
+from episodes.formats.frames import USUAL_FPS
+
+__all__ = ["Failure", "Footage", "Logbook", "Measurements", "Stream", "Trace"]
+
+
+class Measurements(Stored):
+    cameras: list[Footage] = []
+    logs: list[Logbook] = []
+    fps: float | None = Field(default=None, description="Set when row i goes with frame i")
+    length: int | None = Field(default=None, description="The declared number of rows")
+    has_instruction: bool = False
+    expects_instruction: bool = False
+    defects: list[Defect] = []
+    flags: list[PipelineFlag] = []
+
+    @property
+    def streams(self) -> list[Stream]:
+        return [*self.cameras, *self.logs]
+
+    @property
+    def duration_s(self) -> float | None:
+        ends = [stream.end_s for stream in self.streams if stream.count]
+        return max(*ends, round(1 / (self.fps or USUAL_FPS), 4)) if ends else None

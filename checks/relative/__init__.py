@@ -1,0 +1,1 @@
+"""Checks that compare an episode with others: its batch, or a frozen reference."""

@@ -1,0 +1,69 @@
+"""What is usual among a set of episodes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from episodes.formats.episode import Stored
+
+FEWEST = 5
+# Scales a median absolute deviation to a normal standard deviation.
+MAD_TO_SIGMA = 1.4826
+
+
+class Window(Stored):
+    start_s: float
+    end_s: float
+    numbers: dict[str, float]
+
+
+class Profile(Stored):
+    """The little of an episode that comparisons need, so that a whole batch fits in memory."""
+
+    task: str = ""
+    numbers: dict[str, float] = {}
+    windows: list[Window] = Field(default=[], description="Smoothness, stretch by stretch")
+
+
+class Usual(Stored):
+    median: float
+    spread: float = Field(description="A robust standard deviation; 0 if most are equal")
+    count: int
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Self:
+        median = float(np.median(values))
+        spread = MAD_TO_SIGMA * float(np.median(np.abs(np.subtract(values, median))))
+        return cls(median=median, spread=spread, count=len(values))
+
+
+class Reference(Stored):
+    """A number is listed only where enough episodes have it to say what is usual."""
+
+    overall: dict[str, Usual] = {}
+    by_task: dict[str, dict[str, Usual]] = {}
+    windows: dict[str, Usual] = {}
+
+    @classmethod
+    def of(cls, profiles: Sequence[Profile]) -> Self:
+        tasks = defaultdict(list)
+        for profile in profiles:
+            tasks[profile.task].append(profile.numbers)
+        windowed = [profile.windows for profile in profiles if profile.windows]
+        enough = windowed if len(windowed) >= FEWEST else []
+        return cls(
+            overall=_usual(profile.numbers for profile in profiles),
+            by_task={task: usual for task, rows in tasks.items() if (usual := _usual(rows))},
+            windows=_usual(window.numbers for windows in enough for window in windows),
+        )
+
+
+def _usual(rows: Iterable[dict[str, float]]) -> dict[str, Usual]:
+    columns = defaultdict(list)
+    for row in rows:
+        for name, value in row.items():
+            columns[name].append(value)
+    return {name: Usual.of(values) for name, values in columns.items() if len(values) >= FEWEST}

@@ -1,0 +1,3 @@
+from checks.family import Family
+
+FAMILY = Family(checks={})
