@@ -9,7 +9,8 @@ from episodes.formats.errors import Unreadable
 from episodes.formats.signals import Signal, read_log
 
 # Beyond this a number is a fill value, and its square would overflow.
-LARGEST = 1e100
+LARGEST = 1e18
+LATEST = 1e100
 # Steps vary 1.4 times as much as the values in pure noise, and far less in a real movement.
 NOISE_RATIO = 0.7
 FEWEST_LEVELS = 5
@@ -32,7 +33,7 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
         absent=[Trace(name=c.name, role=c.role) for c in log.columns if c.name not in signals],
         stamps_s=None
         if stamps is None
-        else [round(stamp, 4) if abs(stamp) < LARGEST else None for stamp in stamps.tolist()],
+        else [round(stamp, 4) if abs(stamp) < LATEST else None for stamp in stamps.tolist()],
         misnumbered_rows=0 if numbers is None else int((numbers != np.arange(len(numbers))).sum()),
         foreign_rows=recording.foreign_rows,
         speed=(speed(np.hstack(states)) * log.fps).round(3).tolist() if states else None,
@@ -41,9 +42,15 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
 
 def _trace(name: str, signal: Signal) -> Trace:
     holes = ~np.isfinite(signal.values)
+    kept = signal.values[:0, :0] if signal.role == "other" else signal.values
     return Trace(
         name=name,
         role=signal.role,
+        values=np.where(np.abs(kept) < LARGEST, kept, np.nan).astype(np.float32),
+        names=signal.names,
+        grippers=signal.grippers,
+        side=signal.side,
+        track=signal.track,
         holes=runs(holes.sum(axis=1) > 0),
         holed_channels=[signal.names[index] for index in np.flatnonzero(holes.any(axis=0))],
     )

@@ -1,9 +1,10 @@
 import numpy as np
 from pydantic import Field
 
+from checks.measurements.arrays import Array
 from checks.measurements.stream import Stream
 from checks.series import Floats, Span
-from episodes.formats.episode import Role, Stored
+from episodes.formats.episode import Role, Side, Stored, Track
 
 
 class Trace(Stored):
@@ -11,6 +12,14 @@ class Trace(Stored):
 
     name: str
     role: Role
+    values: Array = Field(
+        default_factory=lambda: np.zeros((0, 0), np.float32),
+        description="Rows by channels, on the log's `times_s`; NaN if unknown; empty for `other`",
+    )
+    names: list[str] = []
+    grippers: list[int] | None = Field(default=None, description="Places in `names`, if known")
+    side: Side | None = None
+    track: Track | None = None
     holes: list[Span] = Field(default=[], description="Runs of rows with NaN or infinity")
     holed_channels: list[str] = []
 
