@@ -29,6 +29,8 @@ def measure_camera(episode: Episode, camera: Camera) -> Footage:
         file=part.path if part else None,
         failure=failure,
         is_depth=camera.is_depth,
+        mount=camera.mount,
+        side=camera.side,
         declared_codec=camera.declared_codec,
     )
     return footage.model_copy(update=meter.readings(camera))
@@ -41,6 +43,7 @@ class _Meter:
         self.first: Grey = np.zeros((HEIGHT, WIDTH), np.int16)
         self.last = self.first
         self.light = 0
+        self.regions: list[NDArray[np.float32]] = []
         self.samples: list[tuple[float, int, int, float, int]] = []
 
     def add(self, frame: Frame) -> None:
@@ -55,6 +58,7 @@ class _Meter:
             self.opening, self.first, self.last = frame, grey, grey
         change = np.abs(grey - self.last)
         self.last = grey
+        self.regions.append(change.reshape(3, 16, 4, 16).mean((1, 3), np.float32).ravel())
         self.light += int(grey.sum())
         self.samples.append(
             (
@@ -73,6 +77,7 @@ class _Meter:
         series = ("times_s", "darkest", "brightest", "change", "peak_change")
         return {
             **dict(zip(series, map(list, zip(*self.samples, strict=True)), strict=True)),
+            "region_change": np.array(self.regions),
             "codec": self.opening.codec,
             "width": self.opening.picture.width,
             "height": self.opening.picture.height,
