@@ -1,6 +1,8 @@
 """From measurements to findings. Pure and quick, so that a new threshold decodes nothing."""
 
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 from checks.family import Check
 from checks.findings import Assessment, Finding, NotAssessed
@@ -8,6 +10,7 @@ from checks.measurements import Measurements
 from checks.rules import cameras, content, joints, pictures, structure, sync, timing, tracks
 from checks.summary import summarise
 from rubrics.check_ids import CheckId
+from rubrics.measuring import CheckSettings
 
 FAMILIES = [pictures.FAMILY, joints.FAMILY, sync.FAMILY, tracks.FAMILY]
 
@@ -36,3 +39,12 @@ def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS)
         playable=[camera.name for camera in measurements.cameras if camera.count],
         summary=summarise(measurements),
     )
+
+
+def checks_for(settings: CheckSettings) -> Mapping[CheckId, Check]:
+    keywords: dict[CheckId, dict[str, Any]] = {}
+    if settings.joint_limits:
+        keywords["joint_limit"] = {"limits": settings.joint_limits}
+    if settings.least_px:
+        keywords["low_resolution"] = {"least_px": settings.least_px}
+    return {name: partial(check, **keywords.get(name, {})) for name, check in CHECKS.items()}

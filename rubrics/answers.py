@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from inputs.errors import suggestion
-from rubrics.schema import UNEXPLAINED, Part, Rubric, Severity
+from rubrics.fields import Part
+from rubrics.schema import UNEXPLAINED, Rubric, Severity
 
 Verdict = Literal["keep", "rework", "reject"]
 Fix = Literal["trim", "split", "mask", "relabel", "swap_cameras", "retime", "reprocess"]

@@ -1,13 +1,17 @@
 """Rubrics as YAML: the customer's own files, and the templates that ship with Keepset."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from inputs.documents import Document
 from inputs.errors import BadInput, suggestion
+from inputs.text import read_text
 from rubrics.schema import Rubric
+from rubrics.urdf import joint_limits
 
 FOLDER = Path(__file__).parent / "presets"
+REFERENCE_LIMIT_MB = 5
 
 
 def template_names() -> list[str]:
@@ -23,12 +27,15 @@ def locate(file_or_template: str) -> Path:
 
 
 def load(file_or_template: str) -> Rubric:
-    return parse(Document.read(locate(file_or_template)))
+    path = locate(file_or_template)
+    return parse(Document.read(path), folder=path.parent)
 
 
-def parse(document: Document) -> Rubric:
+def parse(document: Document, *, folder: Path | None = None) -> Rubric:
     """With `extends`, a section of settings is merged into the template's; a list replaces it."""
     fields: dict[str, Any] = dict(document.data)
+    if folder and isinstance(fields.get("checks"), dict):
+        fields["checks"] = _with_files(dict(fields["checks"]), folder)
     if (parent := fields.pop("extends", None)) is not None:
         if parent not in template_names():
             raise document.error(["extends"], _no_template(str(parent)))
@@ -38,6 +45,22 @@ def parse(document: Document) -> Rubric:
             inherited[name] = {**inherited[name], **value} if both else value
         fields = inherited
     return document.validate(Rubric, fields)
+
+
+def _with_files(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Files that a rubric names are read into it, so that its digest covers them."""
+    if isinstance(settings.get("urdf"), str):
+        limits, written = joint_limits(folder / settings.pop("urdf")), settings.get("joint_limits")
+        settings["joint_limits"] = (
+            {**limits, **written} if isinstance(written, dict) else written or limits
+        )
+    if isinstance(settings.get("reference"), str):
+        path = folder / settings["reference"]
+        try:
+            settings["reference"] = json.loads(read_text(path, limit_mb=REFERENCE_LIMIT_MB))
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{path} is not JSON: {error}.") from error
+    return settings
 
 
 def _no_template(name: str) -> str:

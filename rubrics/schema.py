@@ -2,43 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from inputs.documents import FieldError
 from records.statements import digest
 from rubrics.check_ids import CheckId
+from rubrics.fields import Name, Part, Risk, Share
+from rubrics.measuring import CheckSettings
 
 # The class of gold Rejects that give no reason.
 UNEXPLAINED = "reject"
 
 
-def _percent(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("give a share, such as 0.05 or 5%.")
-    if isinstance(value, str) and value.strip().endswith("%"):
-        try:
-            return round(float(value.strip().removesuffix("%")) / 100, 12)
-        except ValueError:
-            return value
-    if isinstance(value, int | float) and value > 1:
-        raise ValueError(f"a share is at most 1. For {value} percent, write {value}%.")
-    return value
-
-
-Share = Annotated[float, BeforeValidator(_percent), Field(ge=0, le=1)]
-Risk = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
-Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 Severity = Literal["high", "medium", "low"]
 Stage = Literal["capture", "tracking", "retargeting", "execution", "annotation"]
 Scope = Literal["pool", "groups"]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
-    )
 
 
 class Reason(Part):
@@ -98,6 +78,7 @@ class Rubric(Part):
     reasons: tuple[Reason, ...] = Field(min_length=1, max_length=200)
     tags: tuple[Tag, ...] = ()
     show_fields: tuple[str, ...] = Field((), description="Metadata that judges may see.")
+    checks: CheckSettings = CheckSettings()
     gates: tuple[Gate, ...] = ()
     ceilings: Ceilings = Ceilings()
     entry_bars: EntryBars = EntryBars()
@@ -128,6 +109,13 @@ class Rubric(Part):
                     raise FieldError(f"{name!r} {cause}.", "ceilings", "pooled", pool)
         return self
 
+    @model_validator(mode="after")
+    def _gates_can_fire(self) -> Self:
+        for index, gate in enumerate(self.gates):
+            if lack := self.checks.lack(gate.check):
+                raise FieldError(f"{gate.check} {lack}.", "gates", index, "check")
+        return self
+
     def reason(self, name: str) -> Reason | None:
         return next((reason for reason in self.reasons if reason.id == name), None)
 
@@ -155,8 +143,8 @@ class Rubric(Part):
 
     @property
     def terms(self) -> str:
-        """Names what a panel is certified for: the standard, the gates and the ceilings."""
-        return self._digest_of("task", "brief", "reasons", "tags", "gates", "ceilings")
+        """Names what a panel is certified for: the standard, checks, gates and ceilings."""
+        return self._digest_of("task", "brief", "reasons", "tags", "checks", "gates", "ceilings")
 
     def content(self) -> dict[str, Any]:
         """Fields at their default are left out, so that a new field changes no old digest."""

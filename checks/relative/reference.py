@@ -10,6 +10,7 @@ from pydantic import Field
 from episodes.formats.episode import Stored
 
 FEWEST = 5
+SAMPLE = 256
 # Scales a median absolute deviation to a normal standard deviation.
 MAD_TO_SIGMA = 1.4826
 
@@ -25,6 +26,7 @@ class Profile(Stored):
 
     task: str = ""
     numbers: dict[str, float] = {}
+    summary: dict[str, float] = {}
     windows: list[Window] = Field(default=[], description="Smoothness, stretch by stretch")
 
 
@@ -46,6 +48,7 @@ class Reference(Stored):
     overall: dict[str, Usual] = {}
     by_task: dict[str, dict[str, Usual]] = {}
     windows: dict[str, Usual] = {}
+    sample: list[dict[str, float]] = Field(default=[], description="Evenly spaced summaries")
 
     @classmethod
     def of(cls, profiles: Sequence[Profile]) -> Self:
@@ -54,7 +57,9 @@ class Reference(Stored):
             tasks[profile.task].append(profile.numbers)
         windowed = [profile.windows for profile in profiles if profile.windows]
         enough = windowed if len(windowed) >= FEWEST else []
+        summaries = [profile.summary for profile in profiles if profile.summary]
         return cls(
+            sample=summaries[:: len(summaries) // SAMPLE + 1],
             overall=_usual(profile.numbers for profile in profiles),
             by_task={task: usual for task, rows in tasks.items() if (usual := _usual(rows))},
             windows=_usual(window.numbers for windows in enough for window in windows),

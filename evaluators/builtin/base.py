@@ -10,7 +10,8 @@ from pydantic import Field
 from checks.measure import version as checks_version
 from judgments.view import View
 from rubrics.answers import Answer
-from rubrics.schema import Part, Rubric
+from rubrics.fields import Part
+from rubrics.schema import Rubric
 
 Weights = dict[str, Any]
 

@@ -6,7 +6,8 @@ from typing import Literal
 from evaluators.builtin.base import Evaluator, Weights
 from judgments.view import View
 from rubrics.answers import Answer, Failure
-from rubrics.schema import Part, Rubric
+from rubrics.fields import Part
+from rubrics.schema import Rubric
 
 
 class Limit(Part):

@@ -1,0 +1,65 @@
+"""Episodes side by side: each examined alone, on any core, and then all compared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from checks.assess import FAMILIES, assess, checks_for
+from checks.findings import Assessment, Finding, Outcome
+from checks.measure import measure
+from checks.measurements import Measurements
+from checks.relative.lengths import LOG_LENGTH, length_outlier
+from checks.relative.outliers import outliers
+from checks.relative.reference import Profile, Reference
+from episodes.formats import Episode
+from rubrics.measuring import CheckSettings
+
+DEFAULTS = CheckSettings()
+
+
+@dataclass(frozen=True)
+class Examined:
+    name: str
+    assessment: Assessment
+    profile: Profile
+
+
+def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
+    return examined(episode, measure(episode), settings)
+
+
+def examined(
+    episode: Episode, measurements: Measurements, settings: CheckSettings = DEFAULTS
+) -> Examined:
+    assessment = assess(measurements, checks_for(settings))
+    numbers = {k: v for family in FAMILIES for k, v in family.numbers(measurements).items()}
+    if assessment.duration_s:
+        numbers[LOG_LENGTH] = math.log(assessment.duration_s)
+    profile = Profile(task=episode.instruction, numbers=numbers, summary=assessment.summary)
+    return Examined(episode.name, assessment, profile)
+
+
+def compare(batch: Sequence[Examined], reference: Reference | None = None) -> list[Assessment]:
+    """Add what shows only beside the reference, which by default is the batch itself."""
+    profiles = [episode.profile for episode in batch]
+    reference = reference or Reference.of(profiles)
+    comparisons = [length_outlier, *(c for f in FAMILIES for c in f.comparisons.values())]
+    more = outliers(profiles, reference)
+    for outcomes, profile in zip(more, profiles, strict=True):
+        outcomes += (outcome for check in comparisons for outcome in check(profile, reference))
+    return [extended(e.assessment, outcomes) for e, outcomes in zip(batch, more, strict=True)]
+
+
+def extended(assessment: Assessment, outcomes: Sequence[Outcome]) -> Assessment:
+    """A comparison does not repeat what the episode showed alone."""
+    said = {
+        (f.check, f.stream) for f in assessment.findings if f.level == "flag" and f.start_s is None
+    }
+    findings = [o for o in outcomes if isinstance(o, Finding) and (o.check, o.stream) not in said]
+    skipped = [outcome for outcome in outcomes if not isinstance(outcome, Finding)]
+    return assessment.model_copy(
+        update={
+            "findings": sorted([*assessment.findings, *findings], key=lambda f: f.level != "flag"),
+            "not_assessed": list(dict.fromkeys([*assessment.not_assessed, *skipped])),
+        }
+    )
