@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -6,8 +8,12 @@ from checks.measurements.stream import Stream
 from episodes.formats.episode import Mount, Side
 
 
+def _series(description: str, *shape: int) -> Any:
+    return Field(default_factory=lambda: np.zeros((0, *shape), np.float32), description=description)
+
+
 class Footage(Stream):
-    """A camera. Each list has a value a frame, from a small grey copy, in levels of 0 to 255."""
+    """A camera. Each series has a value a frame, in grey levels of 0 to 255 unless it says."""
 
     is_depth: bool = False
     mount: Mount | None = None
@@ -17,13 +23,21 @@ class Footage(Stream):
     width: int = 0
     height: int = 0
     start_error_s: float = Field(default=0, description="First frame's time, less the declared")
-    darkest: list[int] = []
-    brightest: list[int] = []
-    change: list[float] = Field(default=[], description="Mean difference from the frame before")
-    peak_change: list[int] = Field(default=[], description="The largest such difference")
-    region_change: Array = Field(
-        default=np.zeros((0, 12), np.float32),
-        description="Frames x 12: `change` in a grid 4 wide and 3 high, row by row",
-    )
     brightness: float = 0
     first_to_last: float = Field(default=0, description="Mean difference of those two frames")
+
+    change: list[float] = Field(default=[], description="Mean difference from the frame before")
+    peak_change: list[int] = Field(default=[], description="The largest such difference")
+    region_change: Array = _series("`change` in a grid 4 wide and 3 high, row by row", 12)
+    region_light: Array = _series("Brightness in the same grid", 12)
+    unlike_last: Array = _series("1 less the correlation with the frame before")
+    unlike_first: Array = _series("1 less the correlation with the first frame")
+    stray: Array = _series("How far its worst part lies outside the frames 1, and 3, to each side", 2)
+
+    levels: Array = _series("The 1st, 25th, 50th, 75th and 99th percentiles of brightness", 5)
+    clipped: Array = _series("The share of the picture that is pure white")
+    edge_width: Array = _series("How gradual its edges are, in thousandths of the longer side")
+    seam: Array = _series("The strongest straight break across it that its neighbours lack")
+
+    stills: Array = _series("Thumbnails at even times, as uint8", 24, 32)
+    still_frames: list[int] = Field(default=[], description="The frame that each still shows")

@@ -55,7 +55,7 @@ def camera_black(
 
 
 def _blank(camera: Footage) -> NDArray[np.bool_]:
-    darkest, brightest = np.array(camera.darkest), np.array(camera.brightest)
+    darkest, brightest = camera.levels[:, 0], camera.levels[:, -1]
     blank: NDArray[np.bool_] = (
         (brightest <= BLACK_LEVEL) | (darkest >= WHITE_LEVEL) | (brightest - darkest <= FLAT_LEVELS)
     )
@@ -63,9 +63,9 @@ def _blank(camera: Footage) -> NDArray[np.bool_]:
 
 
 def _look(camera: Footage, span: Span) -> str:
-    if np.median(camera.brightest[slice(*span)]) <= BLACK_LEVEL:
+    if np.median(camera.levels[slice(*span), -1]) <= BLACK_LEVEL:
         return "black"
-    return "white" if np.median(camera.darkest[slice(*span)]) >= WHITE_LEVEL else "featureless"
+    return "white" if np.median(camera.levels[slice(*span), 0]) >= WHITE_LEVEL else "featureless"
 
 
 def camera_frozen(

@@ -1,0 +1,79 @@
+"""Turns a stream of frames into series, a block at a time, in bounded memory."""
+
+import numpy as np
+
+from checks.picture import series
+from checks.picture.sampling import HEIGHT, WIDTH, Pixels, Sample, Sampler
+from episodes.formats.episode import Window
+from episodes.formats.frames import Frame
+
+BLOCK = 64
+OVERLAP = series.STRAY_REACH
+STILL_EVERY_S = 0.5
+MOST_STILLS = 256
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.opening: _Opening | None = None
+        self.times_s: list[float] = []
+        self.waiting: list[Sample] = []
+        self.measured = 0
+        """How many of the waiting samples are there only as neighbours of the rest."""
+        self.blocks: list[series.Series] = []
+        self.stills: dict[int, Pixels] = {}
+        self.still_every_s, self.next_still_s = STILL_EVERY_S, 0.0
+
+    def add(self, frame: Frame) -> None:
+        self.opening = self.opening or _Opening(frame)
+        sample = self.opening.sampler(frame.picture)
+        if frame.time_s >= self.next_still_s - 1e-3:
+            self._keep_still(sample.small, frame.time_s)
+        self.times_s.append(round(frame.time_s, 4))
+        self.waiting.append(sample)
+        if len(self.waiting) == BLOCK:
+            self._measure(self.opening.small, stop=BLOCK - OVERLAP)
+            self.waiting, self.measured = self.waiting[-2 * OVERLAP :], OVERLAP
+
+    def readings(self, window: Window | None) -> dict[str, object]:
+        """Fields of `Footage`. No frame may be added afterwards."""
+        if self.opening is None:
+            return {}
+        frame, first, last = self.opening.frame, self.opening.small, self.waiting[-1].small
+        self._measure(first, stop=len(self.waiting))
+        self.stills[len(self.times_s) - 1] = last
+        whole = {key: np.concatenate([each[key] for each in self.blocks]) for key in self.blocks[0]}
+        stills = series.pooled(np.stack(list(self.stills.values())), HEIGHT // 2, WIDTH // 2)
+        return {
+            **whole,
+            "times_s": self.times_s,
+            "change": whole["change"].astype(float).round(2).tolist(),
+            "peak_change": whole["peak_change"].tolist(),
+            "stills": stills.round().astype(np.uint8),
+            "still_frames": list(self.stills),
+            "codec": frame.codec,
+            "width": frame.picture.width,
+            "height": frame.picture.height,
+            "start_error_s": round(frame.file_time_s - window.start_s, 4) if window else 0.0,
+            "brightness": round(float(whole["region_light"].mean()), 2),
+            "first_to_last": round(float(np.abs(last.astype(np.int16) - first).mean()), 2),
+        }
+
+    def _measure(self, first: Pixels, stop: int) -> None:
+        small, rows, columns = map(np.stack, zip(*self.waiting, strict=True))
+        block = series.light(small) | series.motion(small, first) | series.detail(rows, columns)
+        self.blocks.append({key: values[self.measured : stop] for key, values in block.items()})
+
+    def _keep_still(self, small: Pixels, time_s: float) -> None:
+        if len(self.stills) == MOST_STILLS:
+            self.stills = dict(list(self.stills.items())[::2])
+            self.still_every_s *= 2
+        self.stills[len(self.times_s)] = small
+        self.next_still_s = time_s + self.still_every_s
+
+
+class _Opening:
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.sampler = Sampler(frame.picture)
+        self.small = self.sampler(frame.picture).small
