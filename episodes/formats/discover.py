@@ -8,6 +8,8 @@ from pathlib import Path
 
 from episodes.formats.episode import Dataset, Defect, Episode, is_relative
 from episodes.formats.lerobot import is_lerobot, read_lerobot
+from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
+from episodes.formats.roles import infer
 from episodes.formats.videos import SUFFIXES, TABLE, is_video, read_videos
 from inputs.errors import BadInput
 
@@ -22,10 +24,12 @@ def open_dataset(path: Path) -> Dataset:
         dataset = _folder(path.resolve()) if path.is_dir() else _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    return Dataset(dataset.root, list(_unambiguous(dataset.episodes)), dataset.defects)
+    return Dataset(dataset.root, list(map(infer, _unambiguous(dataset.episodes))), dataset.defects)
 
 
 def _file(path: Path) -> Dataset:
+    if is_manifest(path):
+        return read_manifest(path.parent.resolve(), path.parent.resolve() / path.name)
     if not is_video(path):
         raise BadInput(f"{path} is neither a video nor a folder. {READS}")
     root = path.parent.resolve()
@@ -41,15 +45,15 @@ def _file(path: Path) -> Dataset:
 
 
 def _folder(root: Path) -> Dataset:
-    if is_lerobot(root):
-        return read_lerobot(root, root)
+    if _is_dataset(root):
+        return _dataset(root, root)
     found = _Contents(root)
     found.walk()
     episodes: list[Episode] = []
     defects = found.skipped
     for folder in found.datasets:
         try:
-            dataset = read_lerobot(root, folder)
+            dataset = _dataset(root, folder)
         except BadInput as error:
             defects.append(_skipped(str(error), folder.relative_to(root).as_posix()))
         else:
@@ -61,6 +65,15 @@ def _folder(root: Path) -> Dataset:
         cause = defects[0].message if defects else f"{found.describe()} {READS}"
         raise BadInput(f"{root} holds no episodes. {cause}")
     return Dataset(root, episodes, defects)
+
+
+def _is_dataset(folder: Path) -> bool:
+    return is_lerobot(folder) or find_manifest(folder) is not None
+
+
+def _dataset(root: Path, folder: Path) -> Dataset:
+    manifest = None if is_lerobot(folder) else find_manifest(folder)
+    return read_manifest(root, manifest) if manifest else read_lerobot(root, folder)
 
 
 @dataclass
@@ -75,8 +88,8 @@ class _Contents:
     def walk(self) -> None:
         for parent, folders, files in os.walk(self.root, onerror=self._cannot_list):
             inside = self._visible(parent, folders)
-            self.datasets += filter(is_lerobot, inside)
-            folders[:] = [folder.name for folder in inside if not is_lerobot(folder)]
+            self.datasets += filter(_is_dataset, inside)
+            folders[:] = [folder.name for folder in inside if not _is_dataset(folder)]
             for file in self._visible(parent, files):
                 if is_video(file):
                     self.videos.append(file)

@@ -12,6 +12,8 @@ Range = tuple[int, int]
 Role = Literal["state", "action", "track", "mask_area", "ik_failure", "other"]
 Mount = Literal["fixed", "head", "wrist"]
 Side = Literal["left", "right"]
+TimeUnit = Literal["s", "ms", "us", "ns"]
+ChannelRole = Literal[Role, "gripper"]
 
 
 def is_relative(path: str) -> bool:
@@ -85,6 +87,61 @@ class Images(Stored):
         return self.rows.part()
 
 
+class Samples(Stored):
+    """One signal in a CSV, parquet, JSON or npy file that a manifest points to."""
+
+    kind: Literal["samples"] = "samples"
+    path: RelativePath
+    key: str | None = None
+    columns: list[str | int] = []
+    rows: Range | None = None
+    time: str | int | None = Field(default=None, description="The column or key of its clock")
+    time_unit: TimeUnit | None = None
+    origin: float | None = Field(default=None, description="That clock at the first frame")
+    start_s: float | None = Field(default=None, description="When its first sample was taken")
+
+    def part(self) -> Part:
+        return Part(path=self.path, rows=self.rows)
+
+
+class Topic(Stored):
+    """The messages of one topic in an MCAP file."""
+
+    kind: Literal["topic"] = "topic"
+    path: RelativePath
+    topic: str
+    origin_s: float = Field(default=0, description="The recorder's clock at the first frame")
+    stamped: bool = Field(default=False, description="Timed by its own stamps, not by arrival")
+
+    def part(self) -> Part:
+        return Part(path=self.path)
+
+
+class Arrays(Stored):
+    """The arrays under one group of an HDF5 file, each with a row a step."""
+
+    kind: Literal["arrays"] = "arrays"
+    path: RelativePath
+    group: str = "/"
+    within: Range | None = Field(default=None, description="Its steps, counted through the file")
+    clock: str | None = None
+
+    def part(self) -> Part:
+        return Part(path=self.path, rows=self.within)
+
+
+class Stack(Stored):
+    """Raw or encoded pictures in an HDF5 array, one a row."""
+
+    kind: Literal["stack"] = "stack"
+    arrays: Arrays
+    key: str
+    fps: float
+
+    def part(self) -> Part:
+        return self.arrays.part()
+
+
 class Nowhere(Stored):
     """A stream that the dataset declares, but gives no usable place for."""
 
@@ -97,7 +154,8 @@ class Nowhere(Stored):
 
 class Camera(Stored):
     name: str = Field(description="Judges see it, so it never derives from a file's name")
-    source: Video | Images | Nowhere = Field(discriminator="kind")
+    source: Video | Images | Topic | Stack | Nowhere = Field(discriminator="kind")
+    start_s: float = Field(default=0, description="When its first frame was taken")
     declared_codec: str | None = None
     is_depth: bool = False
     mount: Mount | None = None
@@ -119,6 +177,9 @@ class Column(Stored):
     channels: list[str] = []
     grippers: list[int] | None = Field(
         default=None, description="The channels that open and close a hand; None if unknown"
+    )
+    channel_roles: dict[str, ChannelRole] = Field(
+        default={}, description="What a person said of a channel, by name, position or `*` for all"
     )
     side: Side | None = None
     track: Track | None = None
@@ -143,9 +204,9 @@ class Log(Stored):
     """Signals that share one clock."""
 
     name: str = "log"
-    source: Rows | Nowhere = Field(discriminator="kind")
+    source: Rows | Samples | Topic | Arrays | Nowhere = Field(discriminator="kind")
     columns: list[Column]
-    fps: float
+    fps: float | None = Field(default=None, description="None when only its timestamps tell")
 
 
 class Defect(Stored):

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -36,7 +36,8 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
     """Yield every frame that decodes, then raise `Unreadable` if any did not, or if none did."""
     match camera.source:
         case Video() as video:
-            yield from _video_frames(episode.root / video.path, video.window)
+            for frame in _video_frames(episode.root / video.path, video.window):
+                yield replace(frame, time_s=frame.time_s + camera.start_s)
         case Images() as images:
             yield from _image_frames(episode.root, images)
         case Nowhere(why=why):

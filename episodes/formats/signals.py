@@ -1,42 +1,19 @@
 """An episode's numeric streams."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import Column, Episode, Log, Nowhere, Role, Side, Track
+from episodes.formats.episode import Episode, Log, Nowhere, Rows, Samples
 from episodes.formats.errors import Missing, Unreadable
-from episodes.formats.parquet import Floats, matrix, read_batches, scalars
-from episodes.formats.roles import is_outcome
+from episodes.formats.manifest.samples import read_samples
+from episodes.formats.parquet import matrix, read_batches, scalars
+from episodes.formats.recording import Recording, Signal, signals_of
+
+__all__ = ["Recording", "Signal", "read_log", "read_signals"]
 
 BOOKKEEPING = ("timestamp", "frame_index", "episode_index")
-
-
-@dataclass(frozen=True)
-class Signal:
-    times: Floats
-    """Seconds from the episode's first frame: when the picture that goes with each row plays."""
-    values: Floats
-    """A row a sample and a column a channel, as recorded, so NaN and infinity may occur."""
-    names: list[str]
-    role: Role
-    grippers: list[int] | None = None
-    """Positions in `names`; None if neither a name nor an override says."""
-    side: Side | None = None
-    track: Track | None = None
-
-
-@dataclass(frozen=True)
-class Recording:
-    """A log's signals, and its own account of when, and for which episode, each row was taken."""
-
-    times: Floats
-    signals: dict[str, Signal]
-    stamps: Floats | None
-    frame_index: Floats | None
-    foreign_rows: int
 
 
 def read_signals(episode: Episode) -> dict[str, Signal]:
@@ -49,35 +26,33 @@ def read_signals(episode: Episode) -> dict[str, Signal]:
 
 
 def read_log(episode: Episode, log: Log) -> Recording:
-    if isinstance(log.source, Nowhere):
-        raise Missing(log.source.why)
+    match log.source:
+        case Rows() as rows:
+            return _read_rows(episode, log, rows)
+        case Samples() as samples:
+            return read_samples(episode, log, samples)
+        case Nowhere(why=why):
+            raise Missing(why)
+
+
+def _read_rows(episode: Episode, log: Log, rows: Rows) -> Recording:
     wanted = [*(column.name for column in log.columns), *BOOKKEEPING]
-    batches = list(read_batches(episode.root, log.source, wanted))
+    batches = list(read_batches(episode.root, rows, wanted))
     if not sum(map(len, batches)):
         raise Missing("The file holds no rows of this episode.")
     table = pa.Table.from_batches(batches)
-    times = np.arange(len(table), dtype=np.float64) / log.fps
+    times = np.arange(len(table), dtype=np.float64) / (log.fps or 1)
     stamps, frame_index, owners = (
         scalars(table[name]) if name in table.column_names else None for name in BOOKKEEPING
     )
+    signals: dict[str, Signal] = {}
+    for column in log.columns:
+        if column.name in table.column_names:
+            signals.update(signals_of(column, times, matrix(table[column.name])))
     return Recording(
         times=times,
-        signals={
-            column.name: _signal(column, times, matrix(table[column.name]))
-            for column in log.columns
-            if column.name in table.column_names
-        },
+        signals=signals,
         stamps=stamps,
         frame_index=frame_index,
-        foreign_rows=0 if owners is None else int((owners != log.source.episode_index).sum()),
+        foreign_rows=0 if owners is None else int((owners != rows.episode_index).sum()),
     )
-
-
-def _signal(column: Column, times: Floats, values: Floats) -> Signal:
-    names = column.channels
-    if len(names) != values.shape[1]:
-        names = [str(index) for index in range(values.shape[1])]
-    shown = [index for index, name in enumerate(names) if not is_outcome(name)]
-    grippers = column.grippers and [shown.index(i) for i in column.grippers if i in shown]
-    names = [names[index] for index in shown]
-    return Signal(times, values[:, shown], names, column.role, grippers, column.side, column.track)

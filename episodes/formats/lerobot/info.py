@@ -9,14 +9,13 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from episodes.formats.episode import Column
+from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from inputs.errors import BadInput
 from inputs.text import read_text
 
 LIMIT_MB = 20
 BOOKKEEPING = {"timestamp", "frame_index", "episode_index", "index", "task_index"}
-# Anything wider is a depth map or a point cloud, and no signal.
-MOST_CHANNELS = 1024
 
 
 class Feature(BaseModel):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from episodes.formats.episode import is_relative
 from episodes.formats.lerobot.info import Info
+from episodes.formats.places import Place
 from inputs.errors import BadInput
 
 SIGNS = ("meta/info.json", "meta/episodes.jsonl", "meta/episodes", "meta/tasks.jsonl")
@@ -22,24 +23,13 @@ def is_lerobot(folder: Path) -> bool:
     return any(os.path.lexists(folder / sign) for sign in SIGNS)
 
 
-class Layout:
-    """One dataset in `folder`. The paths that it gives are relative to `root`, at or above it."""
-
+class Layout(Place):
     def __init__(self, root: Path, folder: Path) -> None:
-        self.root, self.folder = root, folder
-        self._places = _own_places(folder)
+        super().__init__(root, folder)
         self.info = Info.read(root / self.metadata("meta/info.json"))
         data, video = (V3_DATA, V3_VIDEO) if self.info.shares_files else (V2_DATA, V2_VIDEO)
         self._data = self.info.data_path or data
         self._video = self.info.video_path or video
-
-    def relative(self, path: str) -> str:
-        return (self.folder / path).relative_to(self.root).as_posix()
-
-    def holds(self, path: str) -> bool:
-        """False for a link that leads out of the dataset."""
-        real = Path(os.path.realpath(self.root / path))
-        return any(real.is_relative_to(place) for place in self._places)
 
     def metadata(self, path: str) -> str:
         if not self.holds(self.relative(path)):
@@ -82,9 +72,3 @@ class Layout:
         if not is_relative(path) or not Path(path).name:
             raise BadInput(f"{where} leads outside the dataset, to {path!r}.")
         return self.relative(path)
-
-
-def _own_places(folder: Path) -> list[Path]:
-    """The folder, and the blobs that its files link to if it is in a Hugging Face cache."""
-    real = folder.resolve()
-    return [real, *(up.parent / "blobs" for up in real.parents if up.name == "snapshots")]

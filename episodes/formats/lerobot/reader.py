@@ -23,9 +23,9 @@ from episodes.formats.lerobot.catalogue import Catalogue, Entry
 from episodes.formats.lerobot.census import Holding, holdings
 from episodes.formats.lerobot.info import Feature
 from episodes.formats.lerobot.layout import Layout
+from episodes.formats.places import OUTSIDE
 from inputs.errors import BadInput
 
-OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.")
 UNPLACED = Nowhere(why="The metadata does not say where this episode's frames are.")
 NO_ROWS = Nowhere(why="No readable data file holds rows of this episode.")
 

@@ -1,0 +1,62 @@
+"""A manifest's signal, placed on the episode's timeline."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from episodes.formats.clocks import forwards, per_second
+from episodes.formats.episode import Episode, Log, Samples
+from episodes.formats.errors import Unreadable
+from episodes.formats.manifest.files import read_numbers
+from episodes.formats.parquet import Floats
+from episodes.formats.recording import Recording, signals_of
+
+# A clock that starts this near to 0 counts from the first frame, and two that start this near to
+# each other are one clock.
+SAME_CLOCK_S = 10
+
+
+def read_samples(episode: Episode, log: Log, source: Samples) -> Recording:
+    numbers = read_numbers(episode.root, source)
+    (column,) = log.columns
+    width = numbers.values.shape[1]
+    if source.columns == [] and column.channels and len(column.channels) != width:
+        raise Unreadable(f"It has {width} channels, but {len(column.channels)} are named.")
+    if column.track and width % column.track.dimensions:
+        dimensions = column.track.dimensions
+        raise Unreadable(f"Its {width} numbers a row are not points of {dimensions} dimensions.")
+    stamps = None
+    if numbers.stamps is None:
+        times = np.arange(len(numbers.values)) / (log.fps or 1) + (source.start_s or 0)
+    else:
+        stamps = _from_first_frame(episode, source, numbers.stamps)
+        times = forwards(stamps)
+    return Recording(times, dict(signals_of(column, times, numbers.values, numbers.names)), stamps)
+
+
+def _from_first_frame(episode: Episode, source: Samples, ticks: Floats) -> Floats:
+    rate = per_second(ticks, str(source.time), source.time_unit)
+    if source.origin is not None:
+        return (ticks - source.origin) / rate
+    stamps = ticks / rate
+    first_s = float(forwards(stamps)[0])
+    if source.start_s is not None:
+        return stamps - first_s + source.start_s
+    if abs(first_s) <= SAME_CLOCK_S and not (source.rows and source.rows[0]):
+        return stamps
+    starts = [start for start in _starts_s(episode, source) if abs(start - first_s) <= SAME_CLOCK_S]
+    return stamps - min([first_s, *starts])
+
+
+def _starts_s(episode: Episode, own: Samples) -> list[float]:
+    """The first reading of each of the episode's other clocks."""
+    sources = [log.source for log in episode.logs if isinstance(log.source, Samples)]
+    clocks = {(s.path, s.time, s.rows): s for s in sources if s.time is not None}
+    clocks.pop((own.path, own.time, own.rows), None)
+    starts = []
+    for source in clocks.values():
+        with suppress(Unreadable):
+            if (ticks := read_numbers(episode.root, source).stamps) is not None:
+                rate = per_second(ticks, str(source.time), source.time_unit)
+                starts.append(float(forwards(ticks / rate)[0]))
+    return starts

@@ -1,0 +1,90 @@
+"""What a name says of a stream or a channel: formats leave that to convention."""
+
+import re
+
+from episodes.formats.episode import Mount, Role, Side
+
+OUTCOME = re.compile(r"reward|success|succeed|fail|termina|truncat|discount|(?<![a-z])done")
+ACTION = {"action", "actions", "command", "commands", "cmd"}
+# These mark a command only beside a word for the robot: a target alone may be a thing on the table.
+WANTED = {"target", "goal", "desired", "setpoint", "leader", "master", "teleop", "reference"}
+STATE = {"state", "states", "qpos", "proprio", "joint", "joints", "gripper", "eef", "ee", "tcp"}
+NOT_THE_ROBOT = {"next", "environment", "env", "object", "objects"}
+NOT_A_POSITION = {
+    *("vel", "qvel", "velocity", "velocities", "speed", "twist", "acc", "acceleration"),
+    *("effort", "efforts", "torque", "torques", "force", "wrench", "temperature", "sin", "cos"),
+}
+IK_FAILED = {"fail", "failed", "failure", "failures", "unreachable", "infeasible", "invalid"}
+IK_SOLVED = {"success", "succeeded", "ok", "valid", "solved", "converged"}
+GRIPPER = {"gripper", "grippers", "grip", "jaw", "claw", "finger", "fingers", "thumb", "pinky"}
+FINGERS = {"index", "middle", "ring", "little"}
+PLACE = {"x", "y", "z", "rx", "ry", "rz", "qx", "qy", "qz", "qw", "roll", "pitch", "yaw"}
+POSE = {"pose", "quat", "orientation", "rot", "rotation", "xyz", "cartesian"}
+MOUNTS: dict[Mount, set[str]] = {
+    "wrist": {"wrist", "hand", "gripper", "eef", "ee", "handeye"},
+    "head": {"head", "ego", "egocentric", "eye", "neck"},
+    "fixed": {
+        *("fixed", "static", "exterior", "external", "ext", "third", "scene", "table"),
+        *("top", "overhead", "high", "low", "front", "side"),
+        *("agentview", "frontview", "sideview", "birdview"),
+    },
+}
+
+
+def words_of(name: str) -> set[str]:
+    """`kLeftHandThumb0` and `left_hand/thumb_0` have the same words."""
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def is_outcome(name: str) -> bool:
+    """Whether it tells how the attempt went, which no judge may see."""
+    return bool(OUTCOME.search(name.lower())) and not is_ik_status(name)
+
+
+def is_ik_status(name: str) -> bool:
+    words = words_of(name)
+    return "ik" in words and bool(words & (IK_FAILED | IK_SOLVED))
+
+
+def is_ik_success(name: str) -> bool:
+    return is_ik_status(name) and not words_of(name) & IK_FAILED
+
+
+def role_of(name: str) -> Role:
+    words = words_of(name)
+    if is_ik_status(name):
+        return "ik_failure"
+    if words & NOT_THE_ROBOT or is_outcome(name):
+        return "other"
+    if words & ACTION or (words & WANTED and words & STATE):
+        return "action"
+    if words & NOT_A_POSITION:
+        return "other"
+    return "state" if words & STATE or is_gripper(name) else "other"
+
+
+def is_gripper(name: str) -> bool:
+    """Whether it opens and closes a hand, rather than saying where that hand is."""
+    words = words_of(name)
+    if words & (GRIPPER - {"gripper", "grippers", "grip"}):
+        return not words & (POSE | {"x", "y", "z"})
+    if words & FINGERS and (side_of(name) or words & {"hand", "proximal", "distal", "mcp", "pip"}):
+        return not words & (POSE | {"x", "y", "z", "arm"})
+    return bool(words & {"hand", *GRIPPER}) and not words & (PLACE | POSE | {"wrist", "arm"})
+
+
+def is_placement(name: str) -> bool:
+    return bool(words_of(name) & (PLACE | POSE))
+
+
+def side_of(name: str) -> Side | None:
+    words = words_of(name)
+    left, right = bool(words & {"left", "l"}), bool(words & {"right", "r"})
+    return None if left == right else "left" if left else "right"
+
+
+def mount_of(name: str) -> Mount | None:
+    words = words_of(name)
+    if {"eye", "to", "hand"} <= words:
+        return "fixed"
+    return next((mount for mount, signs in MOUNTS.items() if words & signs), None)
