@@ -1,0 +1,43 @@
+"""Each kind of fault, under the id of the check that should name it, and the rigs it can befall."""
+
+from planting.fault import Planter
+from planting.faults import clocks, episodes, files, joints, pictures, tracks
+from planting.rigs import LEROBOT, ROBOTS
+
+# The CR5 is commanded in velocities, logs no gripper state, and carries its camera.
+FOLLOWERS = FIXED_CAMERAS = ("g1", "droid")
+ONE_HAND = ("hand", "hand", "hand-in-view")
+
+RIGS: dict[Planter, tuple[str, ...]] = {
+    joints.missing_values: ROBOTS,
+    joints.joint_frozen: ROBOTS,
+    joints.gripper_stuck: FOLLOWERS,
+    joints.state_jump: ROBOTS,
+    joints.saturation: ROBOTS,
+    tracks.track_jitter: ONE_HAND,
+    tracks.track_gap: ONE_HAND,
+    tracks.track_swap: ("hands-apart", "hands-centred"),
+    tracks.out_of_frame: ("hand-in-view",),
+    tracks.mask_jump: ("hand-in-view",),
+    files.missing_stream: ROBOTS,
+    files.unreadable: ROBOTS,
+    files.instruction_missing: LEROBOT,
+    files.index_mismatch: LEROBOT,
+    clocks.clock: LEROBOT,
+    clocks.camera_lag: ROBOTS,
+    pictures.camera_frozen: ROBOTS,
+    pictures.camera_black: ROBOTS,
+    pictures.torn_frame: ROBOTS,
+    pictures.repeated_frames: ROBOTS,
+    pictures.out_of_focus: ROBOTS,
+    pictures.exposure: ROBOTS,
+    pictures.camera_slip: FIXED_CAMERAS,
+    clocks.sped_up: FOLLOWERS,
+    episodes.runs_into_next: ROBOTS,
+    episodes.idle: ROBOTS,
+    episodes.duplicate_episode: ROBOTS,
+    episodes.length_outlier: LEROBOT,
+    clocks.timestamp_gap: LEROBOT,
+    files.frame_count: LEROBOT,
+}
+KINDS = {planter.__name__: planter for planter in RIGS}

@@ -1,0 +1,106 @@
+"""A take as a dataset on disk: a LeRobot v2.1 copy, or files and a manifest."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from planting.take import Damage, Reel, Take
+from planting.video import count_frames, encode
+
+Declaration = dict[str, Any]
+"""A manifest's signal, with `of` (the take's signal) and `part` (a slice of its channels)."""
+
+
+def write_lerobot(take: Take, folder: Path, *, like: Path) -> None:
+    info = json.loads((like / "meta/info.json").read_text())
+    wrong = take.misdeclared
+    for name, reel in take.cameras.items():
+        path = folder / f"videos/chunk-000/{name}/episode_000000.mp4"
+        declared = info["features"][name]["info"]
+        if _write_video(reel, path):
+            declared["video.codec"] = "h264"
+        declared["video.codec"] = wrong.get("codec", declared["video.codec"])
+        _damage(path, take.damage.get(name))
+
+    table = folder / "data/chunk-000/episode_000000.parquet"
+    table.parent.mkdir(parents=True)
+    pq.write_table(_table(take), table)
+    _damage(table, take.damage.get("log"))
+
+    length = wrong.get("length", take.rows)
+    info |= {"total_episodes": 1, "total_videos": len(take.cameras), "splits": {"train": "0:1"}}
+    info["total_frames"] = wrong.get("total_frames", length)
+    (folder / "meta").mkdir()
+    for file, content in {
+        "info.json": info,
+        "episodes.jsonl": {"episode_index": 0, "tasks": [take.task], "length": length},
+        "tasks.jsonl": {"task_index": 0, "task": take.task},
+    }.items():
+        (folder / "meta" / file).write_text(json.dumps(content) + "\n")
+
+
+def write_manifest(take: Take, folder: Path, *, signals: Sequence[Declaration]) -> None:
+    cameras = [{"name": name, "file": f"{name}.mp4"} for name in take.cameras]
+    for name, reel in take.cameras.items():
+        _write_video(reel, folder / f"{name}.mp4")
+        _damage(folder / f"{name}.mp4", take.damage.get(name))
+    declared = []
+    for signal in map(dict, signals):
+        values = take.signals[signal.pop("of", signal["name"])][:, signal.pop("part", slice(None))]
+        if "track" in signal:
+            values = values.reshape(take.rows, -1, signal["track"]["dimensions"])
+        declared.append(signal | {"file": f"{signal['name']}.npy", "fps": take.rate})
+        np.save(folder / declared[-1]["file"], values)
+    _damage(folder / declared[0]["file"], take.damage.get("log"))
+    episode = {"name": take.name, "cameras": cameras, "signals": declared}
+    if take.task:
+        episode["task"] = take.task
+    (folder / "keepset.json").write_text(json.dumps({"episodes": [episode]}, indent=2))
+
+
+def _table(take: Take) -> pa.Table:
+    def vectors(name: str) -> pa.Array:
+        values = take.signals[name].astype(np.float32)
+        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+
+    return pa.table(
+        {
+            "observation.state": vectors("state"),
+            "action": vectors("action"),
+            "timestamp": np.asarray(take.stamps, dtype=np.float32),
+            "frame_index": np.arange(take.rows),
+            "episode_index": np.full(take.rows, take.misdeclared.get("episode_index", 0)),
+            "index": np.arange(take.rows),
+            "task_index": np.zeros(take.rows, dtype=np.int64),
+        }
+    )
+
+
+def _write_video(reel: Reel, path: Path) -> bool:
+    """Link a video that is as it was recorded. Returns whether it had to be encoded instead."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    source = reel.frames[0][0]
+    if reel.paint or reel.frames != [(source, index) for index in range(count_frames(source))]:
+        encode(path, reel.pictures(), reel.fps)
+        return True
+    try:
+        # The readers refuse a symbolic link that leaves its dataset.
+        path.hardlink_to(source.resolve())
+    except OSError:
+        shutil.copyfile(source, path)
+    return False
+
+
+def _damage(path: Path, damage: Damage | None) -> None:
+    if damage is None:
+        return
+    left = damage(path.read_bytes())
+    path.unlink()  # Writing through a link would damage the source.
+    if left is not None:
+        path.write_bytes(left)
