@@ -46,8 +46,6 @@ class Shell:
 
 @pytest.fixture
 def keepset(tmp_path):
-    if os.environ.get("DATABASE_URL"):
-        pytest.skip("the command keeps its own SQLite home, which the run on SQLite covers")
     return Shell(tmp_path)
 
 
