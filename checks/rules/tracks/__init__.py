@@ -1,3 +1,18 @@
-from checks.family import Family
+"""Checks on hand and object tracks, and on masks."""
 
-FAMILY = Family(checks={})
+from checks.family import Family
+from checks.rules.tracks.edges import out_of_frame
+from checks.rules.tracks.gaps import track_gap
+from checks.rules.tracks.jitter import track_jitter
+from checks.rules.tracks.masks import mask_jump
+from checks.rules.tracks.swaps import track_swap
+
+FAMILY = Family(
+    checks={
+        "track_jitter": track_jitter,
+        "track_gap": track_gap,
+        "track_swap": track_swap,
+        "out_of_frame": out_of_frame,
+        "mask_jump": mask_jump,
+    }
+)

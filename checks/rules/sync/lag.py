@@ -1,0 +1,103 @@
+"""Is each picture in step with the joint log?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from checks.findings import Finding, NotAssessed, Outcome
+from checks.measurements import Footage, Measurements
+from checks.rules.coverage import unseen
+from checks.rules.sync.alignment import OFFSETS_S, Match, views
+
+# A sound camera is a little late and never early, so a smaller lead than lag is a fault.
+LATE_S, EARLY_S = 0.29, 0.2
+TOLD_CORRELATION = 0.4
+TOLD_LEAD = 0.5
+CLEAR_LEAD = 0.5
+AGREE_S = 0.15
+DRIFT_S = 0.4
+DRIFT_CORRELATION = 0.5
+NOTED_DRIFT_LEAD, CLEAR_DRIFT_LEAD = 0.8, 1.25
+
+
+def offsets(episode: Measurements) -> dict[str, float]:
+    """How far each picture runs behind the log, in seconds, wherever that can be told."""
+    return {name: match.offset_s for name, match in _matches(episode).items() if _told(match)}
+
+
+def camera_lag(
+    episode: Measurements, *, late_s: float = LATE_S, early_s: float = EARLY_S
+) -> Iterator[Outcome]:
+    logs = [
+        log
+        for log in episode.logs
+        if any(trace.role in ("state", "action") for trace in log.traces + log.absent)
+    ]
+    if not logs or not episode.cameras:
+        yield from unseen("camera_lag", [], kind="joint log" if episode.cameras else "camera")
+        return
+    yield from unseen("camera_lag", [*episode.cameras, *logs], kind="camera")
+    matches = _matches(episode)
+    for camera in episode.cameras:
+        match = matches.get(camera.name)
+        if match and (drift := _drift(camera, match)) and drift.level == "flag":
+            yield drift
+        elif match and _told(match):
+            if not -early_s < match.offset_s < late_s:
+                yield _lag(camera, match, list(matches.values()))
+            if drift:
+                yield drift
+        elif not camera.failure and not any(log.failure for log in logs):
+            why = f"{camera.name} and the log share too few starts and stops to be lined up."
+            yield NotAssessed(check="camera_lag", why=why, applies=True)
+
+
+def _matches(episode: Measurements) -> dict[str, Match]:
+    return {view.camera.name: best for view in views(episode) if (best := view.best)}
+
+
+def _told(match: Match) -> bool:
+    inside = 0 < match.best < len(OFFSETS_S) - 1
+    return inside and match.correlation >= TOLD_CORRELATION and match.lead_over_others >= TOLD_LEAD
+
+
+_found = partial(Finding, check="camera_lag", expected="A picture in step with the log.")
+
+
+def _lag(camera: Footage, match: Match, matches: list[Match]) -> Finding:
+    agreeing = [each for each in matches if abs(each.offset_s - match.offset_s) <= AGREE_S]
+    lead = np.linalg.norm([each.lead_over_in_step for each in agreeing])
+    # Chance has more room to find a match the further away it looks.
+    clear = lead >= CLEAR_LEAD + abs(match.offset_s) / 2
+    return _found(
+        level="flag" if clear else "note",
+        stream=camera.name,
+        message=f"The picture runs {_apart(match.offset_s)} the log. Their motions correlate at "
+        f"{match.correlation:.2f} once shifted.",
+        remedy=f"Retime the camera by {-match.offset_s:+.2f} s, and stamp frames at capture.",
+        file=camera.file,
+        value=match.offset_s,
+    )
+
+
+def _drift(camera: Footage, match: Match) -> Finding | None:
+    correlation, course = match.drift
+    first, last = float(course[0]), float(course[-1])
+    lead = match.lead(correlation, match.correlation)
+    if abs(last - first) < DRIFT_S or correlation < DRIFT_CORRELATION or lead < NOTED_DRIFT_LEAD:
+        return None
+    return _found(
+        level="flag" if lead >= CLEAR_DRIFT_LEAD else "note",
+        stream=camera.name,
+        message=f"The picture drifts: it starts {_apart(first)} the log, and ends {_apart(last)} it.",
+        remedy="Retime the camera from its capture times, and look for dropped frames.",
+        file=camera.file,
+        value=round(max(first, last, key=abs), 3),
+    )
+
+
+def _apart(offset_s: float) -> str:
+    if abs(offset_s) < AGREE_S:
+        return "in step with"
+    return f"{abs(offset_s):.2f} s {'behind' if offset_s > 0 else 'ahead of'}"

@@ -1,0 +1,159 @@
+"""A hand or object track as points through time, and the rows in which it is lost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from checks.findings import Finding, Level, NotAssessed
+from checks.measurements import Logbook, Measurements, Trace
+from checks.rules.coverage import unseen
+from checks.rules.sync.sides import side_in
+from checks.series import Floats, Span
+from episodes.formats.episode import Role, Side, Track
+from rubrics.check_ids import CheckId
+
+Mask = NDArray[np.bool_]
+FILL_VALUES = (0, -1)
+# Fewer points than this have no shape whose size could serve as a yardstick.
+FEWEST_FOR_SHAPE = 5
+
+
+@dataclass(frozen=True)
+class Path:
+    name: str
+    log: Logbook
+    layout: Track
+    side: Side | None
+    points: Floats
+    """Rows by points by dimensions, as recorded."""
+
+    @cached_property
+    def missing(self) -> Mask:
+        """Rows by points: not a number, or a fill value where there is usually a position."""
+        missing: Mask = ~np.isfinite(self.points).all(axis=2)
+        for fill in FILL_VALUES:
+            filled = (self.points == fill).all(axis=2)
+            blank = filled.all(axis=1, keepdims=True)
+            # The wrist of a wrist-relative hand is at zero in every row.
+            origin = (filled | missing).all(axis=0)
+            missing |= blank | (filled & ~origin)
+        return missing
+
+    @cached_property
+    def repeats(self) -> Mask:
+        """The rows that equal the one before to the last digit."""
+        same = (self.points[1:] == self.points[:-1]) | self.missing[1:, :, None]
+        return np.append(False, same.all(axis=(1, 2))) & ~self.missing.all(axis=1)
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """The rows that hold a fresh reading of every point that the tracker usually has."""
+        return np.flatnonzero(~self.missing[:, self.tracked].any(axis=1) & ~self.repeats)
+
+    @cached_property
+    def tracked(self) -> Mask:
+        seen = (~self.missing).sum(axis=0)
+        tracked: Mask = seen >= seen.max() / 2
+        return tracked
+
+    @cached_property
+    def sound(self) -> Floats:
+        """The tracked points at each of `rows`."""
+        return self.points[self.rows][:, self.tracked]
+
+    @property
+    def has_shape(self) -> bool:
+        return bool(self.tracked.sum() >= FEWEST_FOR_SHAPE)
+
+    @cached_property
+    def size(self) -> float:
+        """A length to judge others by: the radius of its shape, or else a third of its travel."""
+        if not len(self.rows):
+            return 0
+        if self.has_shape:
+            return float(np.median(np.sqrt((centred(self.sound) ** 2).sum(axis=2).mean(axis=1))))
+        low, high = np.percentile(self.sound.mean(axis=1), [5, 95], axis=0)
+        return float(np.linalg.norm(high - low)) / 3
+
+    def finding(
+        self,
+        check: CheckId,
+        level: Level,
+        span: Span,
+        *,
+        message: str,
+        expected: str,
+        remedy: str,
+        value: float,
+    ) -> Finding:
+        start_s, end_s = self.log.interval(span)
+        return Finding(
+            check=check,
+            level=level,
+            stream=self.name,
+            start_s=start_s,
+            end_s=end_s,
+            message=message,
+            expected=expected,
+            remedy=remedy,
+            file=self.log.file,
+            value=round(value, 3),
+        )
+
+    def seconds(self, span: Span) -> float:
+        start_s, end_s = self.log.interval(span)
+        return end_s - start_s
+
+
+def centred(points: Floats) -> Floats:
+    offsets: Floats = points - points.mean(axis=1, keepdims=True)
+    return offsets
+
+
+def distance(one: Floats, other: Floats) -> Floats:
+    """For each row, the mean distance between corresponding points."""
+    mean: Floats = np.linalg.norm(one - other, axis=-1).mean(axis=-1)
+    return mean
+
+
+def paths(episode: Measurements) -> list[Path]:
+    return [
+        path
+        for log in episode.logs
+        for trace in log.traces
+        if trace.role == "track" and trace.values.size and _fits(trace)
+        for path in _hands(log, trace)
+    ]
+
+
+def untracked(check: CheckId, episode: Measurements, role: Role = "track") -> Iterator[NotAssessed]:
+    """Why the check cannot see every signal with this role, if it cannot."""
+    logs = [log for log in episode.logs if any(t.role == role for t in log.traces + log.absent)]
+    yield from unseen(check, logs, kind=role.replace("_", " "))
+    for log in logs:
+        for trace in log.absent:
+            if trace.role == role and not log.failure:
+                yield NotAssessed(check=check, why=f"{trace.name} is absent.", applies=True)
+        for trace in log.traces:
+            if trace.role == role == "track" and not _fits(trace):
+                why = f"The {trace.values.shape[1]} channels of {trace.name} are not whole points."
+                yield NotAssessed(check=check, why=why, applies=True)
+
+
+def _fits(trace: Trace) -> bool:
+    return not trace.values.shape[1] % (trace.track or Track()).dimensions
+
+
+def _hands(log: Logbook, trace: Trace) -> Iterator[Path]:
+    """The trace whole, or as two paths if its channels name both sides."""
+    layout = trace.track or Track()
+    points = trace.values.astype(np.float64).reshape(len(trace.values), -1, layout.dimensions)
+    sides = [side_in(name) for name in trace.names[:: layout.dimensions]]
+    if layout.kind == "hand" and set(sides) == {"left", "right"}:
+        for side in dict.fromkeys(sides):
+            yield Path(trace.name, log, layout, side, points[:, [s == side for s in sides]])
+    else:
+        yield Path(trace.name, log, layout, trace.side or side_in(trace.name), points)
