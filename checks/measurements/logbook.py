@@ -25,9 +25,11 @@ class Trace(Stored):
 
 
 class Logbook(Stream):
+    fps: float | None = Field(default=None, description="The declared rate, if there is one")
     traces: list[Trace] = []
     absent: list[Trace] = Field(default=[], description="Declared, but not in the file")
     stamps_s: list[float | None] | None = Field(default=None, description="The recorded clock")
+    expects_stamps: bool = Field(default=False, description="Its format always records a clock")
     misnumbered_rows: int = 0
     foreign_rows: int = 0
     speed: list[float] | None = Field(

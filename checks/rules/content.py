@@ -17,7 +17,9 @@ def missing_values(episode: Measurements) -> Iterator[Outcome]:
     yield from unseen("missing_values", episode.logs, kind="log")
     for log in episode.logs:
         for trace in log.traces:
-            yield from _holes(log, trace, vital=trace.role != "other")
+            # Trackers lose their subject as a matter of course, which `track_gap` judges.
+            if trace.role not in ("track", "mask_area"):
+                yield from _holes(log, trace, vital=trace.role in ("state", "action"))
         if (stamps := log.stamps()) is not None:
             clock = Trace(name="timestamp", role="other", holes=runs(np.isnan(stamps)))
             yield from _holes(log, clock, vital=True)

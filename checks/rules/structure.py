@@ -9,6 +9,9 @@ from checks.rules.coverage import unseen
 
 RATE_TOLERANCE = 0.02
 START_TOLERANCE_FRAMES = 0.25
+SLACK_PERIODS = 1.5
+# Recorders start and stop their streams one after another.
+SLACK_BETWEEN_CLOCKS_S = 1.0
 CODEC_OF_ENCODER = {
     "libsvtav1": "av1",
     "libaom-av1": "av1",
@@ -70,39 +73,68 @@ def unreadable(episode: Measurements) -> Iterator[Outcome]:
 
 
 def frame_count(episode: Measurements) -> Iterator[Outcome]:
-    if episode.fps is None:
+    if episode.fps is None and not episode.logs:
         why = "The episode has no rows to count its frames against."
         yield NotAssessed(check="frame_count", why=why, applies=False)
         return
     yield from unseen("frame_count", episode.cameras and episode.streams, kind="camera")
-    for log in (log for log in episode.logs if not log.failure):
-        for camera in episode.cameras:
-            if not camera.failure and camera.count != log.count:
-                longer = camera if camera.count > log.count else log
-                start_s, end_s = longer.interval((min(camera.count, log.count), longer.count))
-                yield Finding(
-                    check="frame_count",
-                    level="flag",
-                    stream=camera.name,
-                    start_s=start_s,
-                    end_s=end_s,
-                    message=f"The video has {camera.count} frames for {log.count} rows.",
-                    expected="One frame for each row.",
-                    remedy="Encode the video again, or trim both to the part that matches.",
-                    file=camera.file,
-                )
+    logs = [log for log in episode.logs if not log.failure]
+    for camera in (camera for camera in episode.cameras if not camera.failure):
+        found = [each for log in logs for each in _miscounts(camera, log, episode.fps)]
+        # Logs of one length all say the same.
+        yield from {(each.start_s, each.end_s): each for each in found}.values()
+
+
+def _miscounts(camera: Footage, log: Logbook, fps: float | None) -> Iterator[Finding]:
+    found = partial(
+        Finding,
+        check="frame_count",
+        level="flag",
+        stream=camera.name,
+        remedy="Encode the video again, or trim both to the part that matches.",
+        file=camera.file,
+    )
+    if fps and log.fps == fps:
+        if camera.count != log.count:
+            longer = camera if camera.count > log.count else log
+            start_s, end_s = longer.interval((min(camera.count, log.count), longer.count))
+            yield found(
+                start_s=start_s,
+                end_s=end_s,
+                message=f"The video has {camera.count} frames for {log.count} rows.",
+                expected="One frame for each row.",
+                value=camera.count - log.count,
+            )
+    elif camera.count and log.count and _runs_throughout(log):
+        slack_s = SLACK_PERIODS * max(camera.period_s, log.period_s)
+        if log.stamps_s is not None:
+            slack_s = max(slack_s, SLACK_BETWEEN_CLOCKS_S)
+        if abs(camera.end_s - log.end_s) > slack_s + 1e-3:
+            yield found(
+                start_s=max(min(camera.end_s, log.end_s), 0),
+                end_s=max(camera.end_s, log.end_s),
+                message=f"The video ends at {camera.end_s:.2f} s, "
+                f"and {log.name} at {log.end_s:.2f} s.",
+                expected="Streams that end together.",
+                value=round(camera.end_s - log.end_s, 4),
+            )
+
+
+def _runs_throughout(log: Logbook) -> bool:
+    """Commands and tracks that keep their own clock may fall silent."""
+    return bool(log.fps) or any(trace.role == "state" for trace in log.traces)
 
 
 def index_mismatch(episode: Measurements) -> Iterator[Outcome]:
+    yield from map(Finding.of, episode.defects)
     if episode.fps is None:
         why = "The episode has no index to compare with its files."
         yield NotAssessed(check="index_mismatch", why=why, applies=False)
         return
-    yield from map(Finding.of, episode.defects)
     yield from unseen("index_mismatch", episode.streams, kind="stream")
     for log in episode.logs:
         if log.count:
-            yield from _log_mismatches(log, episode.length)
+            yield from _log_mismatches(log, episode.length if log.fps == episode.fps else None)
     for camera in episode.cameras:
         if camera.count:
             yield from _camera_mismatches(camera, episode.fps)

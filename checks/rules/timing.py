@@ -29,9 +29,9 @@ def timestamp_gap(
     for stream, steps in _steps(episode):
         usual, deviation = _typical(steps)
         limit = max(shortest_s, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
+        steady = _should_be_steady(episode, stream, steps)
         for index in np.flatnonzero(steps > limit).tolist():
-            # With no declared rate, a pause may be how a variable-rate video stores stillness.
-            sure = episode.fps is not None and steps[index] >= FLAGGED_GAP_STEPS * usual
+            sure = steady and steps[index] >= FLAGGED_GAP_STEPS * usual
             start_s, end_s = stream.interval((index, index + 2))
             yield Finding(
                 check="timestamp_gap",
@@ -43,7 +43,19 @@ def timestamp_gap(
                 expected=f"A sample about every {usual:.3g} s.",
                 remedy="Split or trim the episode at the gap, and look for load on the recorder.",
                 file=stream.file,
+                value=round(float(steps[index]), 4),
             )
+
+
+def _should_be_steady(episode: Measurements, stream: Stream, steps: Floats) -> bool:
+    """A plain video may store stillness as a pause, and a topic may speak only on a change."""
+    if not isinstance(stream, Logbook):
+        return bool(episode.fps or episode.logs)
+    roles = {trace.role for trace in stream.traces}
+    if stream.fps or "state" in roles:
+        return True
+    usual, deviation = _typical(steps)
+    return "action" in roles and len(steps) >= FEWEST_STEPS and deviation <= JITTER * usual
 
 
 def clock(episode: Measurements) -> Iterator[Outcome]:
@@ -51,11 +63,15 @@ def clock(episode: Measurements) -> Iterator[Outcome]:
     for stream, steps in _steps(episode):
         for start, stop in runs(steps <= 0):
             back_s = -steps[start:stop].sum()
+            # Messages that arrive in one burst may share a stamp, where rows at a set rate may not.
+            sure = isinstance(stream, Logbook) and bool(
+                stream.fps or back_s or stop - start >= FEWEST_STEPS
+            )
             start_s, end_s = stream.interval((start, stop + 1))
             repeat = f"{stop - start + 1} samples share one timestamp."
             yield Finding(
                 check="clock",
-                level="flag" if isinstance(stream, Logbook) else "note",
+                level="flag" if sure else "note",
                 stream=stream.name,
                 start_s=start_s,
                 end_s=end_s,
@@ -64,11 +80,11 @@ def clock(episode: Measurements) -> Iterator[Outcome]:
                 remedy="Retime the episode, and record from a monotonic clock.",
                 file=stream.file,
             )
-        if episode.fps and isinstance(stream, Logbook) and (steps > 0).sum() >= FEWEST_STEPS:
-            yield from _pace(stream, steps, episode.fps)
+        if isinstance(stream, Logbook) and stream.fps and (steps > 0).sum() >= FEWEST_STEPS:
+            yield from _pace(stream, steps, stream.fps, in_step=stream.fps == episode.fps)
 
 
-def _pace(log: Logbook, steps: Floats, fps: float) -> Iterator[Finding]:
+def _pace(log: Logbook, steps: Floats, fps: float, *, in_step: bool) -> Iterator[Finding]:
     found = partial(Finding, check="clock", stream=log.name, file=log.file)
     usual, deviation = _typical(steps)
     last_s = log.stamps_s[-1] if log.stamps_s else None
@@ -79,7 +95,7 @@ def _pace(log: Logbook, steps: Floats, fps: float) -> Iterator[Finding]:
             expected=f"{fps:g} a second, as declared.",
             remedy="Retime the episode, or declare the true rate.",
         )
-    elif last_s and round(last_s * fps) >= log.count:
+    elif in_step and last_s and round(last_s * fps) >= log.count:
         yield found(
             level="note",
             message=f"The last timestamp is {last_s:.2f} s, after the last frame.",
@@ -119,4 +135,5 @@ def _unseen(check: CheckId, episode: Measurements) -> Iterator[NotAssessed]:
     yield from unseen(check, episode.streams, kind="stream")
     for log in episode.logs:
         if log.count and log.stamps_s is None:
-            yield NotAssessed(check=check, why="The log has no timestamps.", applies=True)
+            why = f"The stream {log.name} has no timestamps."
+            yield NotAssessed(check=check, why=why, applies=log.expects_stamps)

@@ -1,0 +1,124 @@
+"""Does each joint's reading keep up with the joint?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.channels import Channel, by_trace, channels, positions
+from checks.commands import Command, commands
+from checks.findings import Outcome
+from checks.grippers import FINGERS, hands
+from checks.measurements import Measurements
+from checks.rules.joints.holds import Hold, holds
+from checks.rules.joints.stuck import stuck_spells
+from checks.rules.joints.view import sees_movement
+from checks.rules.joints.wording import Sighting, findings, unassessed
+
+SHORTEST_S = 0.4
+RESPONSE_S = 0.25
+# Shares of the joint's scale. Backlash lets a sound servo ignore a small command.
+TRAVEL = 0.15
+TRAVEL_IF_UNNATURAL = 0.01
+TREMOR = 0.002
+TRAVEL_DESPITE_TREMOR = 0.25
+FOLLOWED = 0.04
+FEWEST_JOINTS = 3
+
+
+def joint_frozen(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+    fingers = [finger for hand in hands(episode) for finger in hand]
+    joints = [each for each in positions(episode) if each not in fingers]
+    yield from unassessed("joint_frozen", episode, needs="measured joints", found=bool(joints))
+    sightings = list(_lone_fingers(episode))
+    for kin in by_trace(joints):
+        for joint in kin:
+            sightings += _freezes(joint, kin, commands(episode).get(joint), shortest_s)
+        sightings += _stopped_log(episode, kin, shortest_s)
+    yield from findings(
+        "joint_frozen",
+        sightings,
+        expected="A reading that follows the joint.",
+        remedy="Check the encoder, its bus and its driver. Trim the stretch or drop the episode.",
+    )
+
+
+def _freezes(
+    joint: Channel, kin: list[Channel], command: Command | None, shortest_s: float
+) -> Iterator[Sighting]:
+    if not joint.scale:
+        return
+    for hold in holds(joint, shortest_s):
+        travel, leap = _travel(hold, command) / joint.scale, hold.leap / joint.scale
+        if not leap and _against_a_stop(hold):
+            continue
+        cut_short = travel >= TRAVEL_IF_UNNATURAL and hold.is_abrupt(hold.before)
+        if travel >= TRAVEL or (cut_short and hold.is_unnatural(kin)):
+            yield _sighting(hold, "while its command moves")
+        elif leap >= TRAVEL_IF_UNNATURAL and hold.is_unnatural(kin):
+            yield _sighting(hold, "and then leaps to catch up")
+        elif leap >= TRAVEL and hold.is_corner(hold.before):
+            yield _sighting(hold, "in mid-movement, and then leaps to catch up")
+        elif not command and _dies(hold) and hold.is_unnatural(kin):
+            yield _sighting(hold, "from mid-movement to the end")
+    if command:
+        for hold in holds(joint, shortest_s, tolerance=TREMOR * joint.scale):
+            travel, moved = _travel(hold, command), np.ptp(joint.values[hold.start : hold.stop])
+            told = travel >= TRAVEL_DESPITE_TREMOR * joint.scale
+            if told and 0 < moved <= FOLLOWED * travel and (hold.leap or not _against_a_stop(hold)):
+                yield _sighting(hold, "but for noise, while its command moves")
+
+
+def _travel(hold: Hold, command: Command | None) -> float:
+    """How far the command went, early enough for the joint to have answered."""
+    stop = max(hold.stop - hold.channel.rows(RESPONSE_S), hold.start + 1)
+    return float(np.ptp(command.target[hold.start : stop])) if command else 0.0
+
+
+def _against_a_stop(hold: Hold) -> bool:
+    """A joint that waits at the end of its travel and then moves off is saturated."""
+    values = hold.channel.values
+    margin = min(hold.value - values.min(), values.max() - hold.value)
+    tremor = np.ptp(values[hold.start : hold.stop])
+    return bool(margin <= tremor) and hold.stop < len(values)
+
+
+def _dies(hold: Hold) -> bool:
+    return hold.stop == len(hold.channel.values) and hold.is_corner(hold.before)
+
+
+def _stopped_log(
+    episode: Measurements, kin: list[Channel], shortest_s: float
+) -> Iterator[Sighting]:
+    """Every joint holds at once, so only the picture can tell that the robot did not."""
+    if len(kin) < FEWEST_JOINTS:
+        return
+    lead = max(kin, key=lambda each: each.range)
+    for hold in holds(lead, shortest_s):
+        if any(each.sizes[hold.start : hold.stop - 1].any() for each in kin):
+            continue
+        alike = [Hold(each, *hold.rows) for each in kin]
+        if lead.range:
+            abrupt = any(each.leap >= TRAVEL * lead.scale or _dies(each) for each in alike)
+            suspect = abrupt or hold.is_unnatural(kin)
+        else:
+            # One arm of two may rest throughout.
+            suspect = not any(c.moves and not c.is_gripper for c in positions(episode))
+        if suspect and sees_movement(episode, *lead.log.interval(hold.rows)):
+            yield from (_sighting(each, "while the picture moves") for each in alike)
+        elif suspect and not lead.range and any(each.moves for each in channels(episode)):
+            yield from (_sighting(each, "while the commands move") for each in alike)
+
+
+def _lone_fingers(episode: Measurements) -> Iterator[Sighting]:
+    """One finger that holds in a hand that moves is a frozen joint too."""
+    for hand in hands(episode):
+        if len(hand) >= FINGERS:
+            spells = [spell for finger in hand for spell in stuck_spells(finger, episode)]
+            for spell in spells:
+                if any(np.ptp(f.values[slice(*spell.rows)]) > TRAVEL * f.scale for f in hand):
+                    yield spell
+
+
+def _sighting(hold: Hold, evidence: str) -> Sighting:
+    seen = f"holds one value for {hold.seconds:.1f} s {evidence}"
+    return Sighting(hold.channel, hold.rows, hold.seconds, seen)

@@ -1,0 +1,88 @@
+"""Is there a long stretch in which nothing happens?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from checks.channels import Channel, by_trace, positions
+from checks.findings import Finding, Outcome
+from checks.grippers import hands, is_worked
+from checks.measurements import Footage, Measurements
+from checks.rules.coverage import unseen
+from checks.rules.joints.view import NOISE_LEVELS, watching
+from checks.series import Floats, runs
+
+SHORTEST_S = 5.0
+NOTED_S = 2.5
+TICK_S = 0.1
+WINDOW_S = 0.5
+# Of a channel's scale, within one window.
+STIR = 0.015
+FLICKER_SHARE = 0.25
+BESIDE_A_STILL_LOG = 3
+MOST_TICKS = 100_000
+
+Mask = NDArray[np.bool_]
+
+
+def idle(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+    cameras, groups = watching(episode), by_trace(_telling(episode))
+    logs = [log for log in episode.logs if log.failure or any(g[0].log is log for g in groups)]
+    colour = [camera for camera in episode.cameras if not camera.is_depth]
+    yield from unseen("idle", [*colour, *logs], kind="camera or measured state")
+    if not (cameras or groups):
+        return
+    end_s = max(stream.end_s for stream in [*cameras, *logs])
+    tick_s = max(TICK_S, end_s / MOST_TICKS)
+    ticks = np.arange(0, end_s - tick_s / 2, tick_s)
+    levels = NOISE_LEVELS * (BESIDE_A_STILL_LOG if groups else 1)
+    witnesses = [(group[0].times, _log_stirs(group)) for group in groups]
+    witnesses += [(np.array(c.times_s), _picture_stirs(c, levels)) for c in cameras]
+    stirs = np.any([np.interp(ticks, times, stir) > 0 for times, stir in witnesses], axis=0)
+    for start, stop in runs(~stirs):
+        start_s, stop_s = round(start * tick_s, 4), min(round(stop * tick_s, 4), end_s)
+        if (seconds := stop_s - start_s) >= min(NOTED_S, shortest_s):
+            where = " or ".join(["the log"] * bool(groups) + ["the picture"] * bool(cameras))
+            yield Finding(
+                check="idle",
+                level="flag" if seconds >= shortest_s else "note",
+                start_s=start_s,
+                end_s=stop_s,
+                message=f"Nothing moves in {where} for {seconds:.1f} s.",
+                expected=f"No pause as long as {shortest_s:g} s.",
+                remedy="Trim the stretch, unless waiting is part of the task.",
+                value=round(seconds, 2),
+            )
+
+
+def _telling(episode: Measurements) -> list[Channel]:
+    """The joints, and the grippers that are worked, by their commands if nothing measures them."""
+    fingers = [finger for hand in hands(episode) for finger in hand]
+    joints = [each for each in positions(episode) if each not in fingers]
+    return joints and joints + [each for each in fingers if is_worked(each, episode)]
+
+
+def _log_stirs(group: list[Channel]) -> Mask:
+    moving = [each.values / each.scale for each in group if each.moves or each.is_gripper]
+    count = len(group[0].values)
+    if not moving:
+        return np.zeros(count, bool)
+    values, rows, reach = np.array(moving), np.arange(count), group[0].rows(WINDOW_S / 2)
+    behind = np.abs(values - values[:, np.maximum(rows - 2 * reach, 0)]).max(axis=0)
+    ahead = np.abs(values - values[:, np.minimum(rows + 2 * reach, count - 1)]).max(axis=0)
+    # Both ways, so that a pause is not cut short by the movement on either side of it.
+    stirs: Mask = np.minimum(behind, ahead) > STIR
+    stirs[1:] |= np.abs(np.diff(values)).max(axis=0) > 2 * STIR
+    return stirs
+
+
+def _picture_stirs(camera: Footage, levels: float) -> Mask:
+    """A keyframe flickers once, where a movement lasts."""
+    changed = np.array(camera.peak_change) > levels
+    reach = max(round(WINDOW_S / (camera.period_s or 1)), 2)
+    reach = min(reach, camera.count)
+    share: Floats = sliding_window_view(np.pad(changed, reach), 2 * reach + 1).mean(axis=1)
+    stirs: Mask = changed & (share > FLICKER_SHARE)
+    return stirs

@@ -1,0 +1,55 @@
+"""What the pipeline that made the data says against it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.findings import Finding, NotAssessed, Outcome
+from checks.measurements import Measurements
+from checks.rules.joints.wording import intervals, unassessed
+
+INSTANT_S = 0.001
+
+
+def ik_failure(episode: Measurements) -> Iterator[Outcome]:
+    columns = [(log, t) for log in episode.logs for t in log.traces if t.role == "ik_failure"]
+    if any(trace.role == "ik_failure" for log in episode.logs for trace in log.absent):
+        why = "The column of inverse kinematics failures is absent."
+        yield NotAssessed(check="ik_failure", why=why, applies=True)
+    else:
+        needs = "column of inverse kinematics failures"
+        yield from unassessed("ik_failure", episode, needs=needs, found=bool(columns))
+    for log, trace in columns:
+        failed = (np.abs(trace.values) > 0).any(axis=1)
+        for start, stop in intervals(failed):
+            start_s, end_s = log.interval((start, stop))
+            rows = int(failed[start:stop].sum())
+            yield Finding(
+                check="ik_failure",
+                level="flag",
+                stream=trace.name,
+                start_s=start_s,
+                end_s=end_s,
+                message=f"Inverse kinematics failed in {rows} of {log.count} rows.",
+                expected="A solution for every row.",
+                remedy="Solve again with another seed or base pose, or trim the stretch.",
+                file=log.file,
+                value=rows,
+            )
+
+
+def pipeline_flag(episode: Measurements) -> Iterator[Outcome]:
+    for flag in episode.flags:
+        start_s = max(flag.start_s, 0)
+        end_s = max(flag.end_s, start_s + INSTANT_S)
+        yield Finding(
+            check="pipeline_flag",
+            level="flag",
+            stream=flag.stream,
+            start_s=start_s,
+            end_s=end_s,
+            message=f"The pipeline that made the data flagged this stretch: {flag.label}",
+            expected="No stretch that the pipeline doubts.",
+            remedy="Look at the stretch, then reprocess or trim it.",
+            value=round(end_s - start_s, 4),
+        )
