@@ -2,7 +2,8 @@
 
 DATA holds lerobot-v21-cr5, lerobot-v21-g1, droid-three-cameras and hand-track. Each copy is judged
 beside the untouched episodes of its rig. A hit is a flag under the right id whose interval overlaps
-the planted one. Copies and camera measurements are cached, so a change to a rule decodes nothing.
+the planted one, and which the untouched episode lacks. Copies and camera measurements are cached,
+so a change to a rule decodes nothing.
 """
 
 from pathlib import Path

@@ -54,11 +54,9 @@ def print_lags(results: Sequence[Result]) -> None:
         print(
             f"{case.rig + ' ' + case.source:<22}{case.details['lag_s']:>+9.2f}{alone:>9}{net:>17}"
         )
-    alone, net = (
-        f"{sum(e is not None and abs(e) <= LAG_TOLERANCE_S for e in column)}/{len(lagged)}"
-        for column in zip(*errors, strict=True)
-    )
-    print(f"{f'within {LAG_TOLERANCE_S} s':<31}{alone:>9}{net:>17}")
+    known = ([e for e in column if e is not None] for column in zip(*errors, strict=True))
+    alone, net = (f"{sum(abs(e) <= LAG_TOLERANCE_S for e in each)}/{len(each)}" for each in known)
+    print(f"{f'within {LAG_TOLERANCE_S} s, of those known':<31}{alone:>9}{net:>17}")
 
 
 def print_untouched(rigs: Mapping[str, Mapping[str, Assessment]]) -> None:

@@ -18,8 +18,15 @@ class Result:
 
     @property
     def hits(self) -> list[Finding]:
-        named = (flag for flag in flags(self.assessment) if flag.check == self.case.kind)
-        return [flag for flag in named if _overlaps(flag, self.case.interval)]
+        """A flag that the untouched episode has too, in the same place, earns nothing."""
+        already = {_place(flag) for flag in flags(self.source)}
+        return [
+            flag
+            for flag in flags(self.assessment)
+            if flag.check == self.case.kind
+            and _overlaps(flag, self.case.interval)
+            and _place(flag) not in already
+        ]
 
     @property
     def provoked(self) -> list[Finding]:
@@ -50,6 +57,10 @@ def judge(
     assessment = batch.compare([*others, replace(planted, name="planted")])[-1]
     findings = [*assessment.findings, *copy.findings]
     return Result(case, assessment.model_copy(update={"findings": findings}), source)
+
+
+def _place(finding: Finding) -> tuple[object, ...]:
+    return finding.check, finding.stream, finding.start_s, finding.end_s
 
 
 def _overlaps(finding: Finding, interval: tuple[float, float] | None) -> bool:
