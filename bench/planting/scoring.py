@@ -18,14 +18,14 @@ class Result:
 
     @property
     def hits(self) -> list[Finding]:
-        """A flag that the untouched episode has too, in the same place, earns nothing."""
-        already = {_place(flag) for flag in flags(self.source)}
+        """A flag that the untouched episode has too earns nothing."""
+        already = {_claim(flag) for flag in flags(self.source)}
         return [
             flag
             for flag in flags(self.assessment)
             if flag.check == self.case.kind
             and _overlaps(flag, self.case.interval)
-            and _place(flag) not in already
+            and _claim(flag) not in already
         ]
 
     @property
@@ -59,8 +59,8 @@ def judge(
     return Result(case, assessment.model_copy(update={"findings": findings}), source)
 
 
-def _place(finding: Finding) -> tuple[object, ...]:
-    return finding.check, finding.stream, finding.start_s, finding.end_s
+def _claim(finding: Finding) -> tuple[object, ...]:
+    return finding.check, finding.stream, finding.start_s, finding.end_s, finding.message
 
 
 def _overlaps(finding: Finding, interval: tuple[float, float] | None) -> bool:
