@@ -21,12 +21,13 @@ LEAST_VARIATION = 0.4
 LONGEST_TRIM_S, LONGEST_TRIM_SHARE = 1.0, 0.15
 
 # Distances between courses of length 1: encoding again stays well under the first.
-SAME_PICTURE, LIKE_PICTURE = 0.05, 0.15
+SAME_PICTURE, LIKE_PICTURE = 0.06, 0.15
 SAME_LOG = 0.02
+TRIM_SLACK = 2.0
 
 ORDERINGS = 24
 NEIGHBOURS = 4
-CANDIDATE = 0.25
+CANDIDATE = 0.5
 
 
 class Fingerprint(Stored):
@@ -146,7 +147,8 @@ def _distance(short: bytes, long: bytes, part: tuple[float, float]) -> float | N
     # The ends of a trimmed course were smoothed over other samples.
     inner = slice(None) if part == (0, 1) else slice(1, -1)
     a, b = (course[inner] - course[inner].mean(0) for course in (_unpacked(short), aligned))
-    return float(np.linalg.norm(a / (np.linalg.norm(a) or 1) - b / (np.linalg.norm(b) or 1)))
+    apart = np.linalg.norm(a / (np.linalg.norm(a) or 1) - b / (np.linalg.norm(b) or 1))
+    return float(apart if part == (0, 1) else apart / TRIM_SLACK)
 
 
 def _candidates(known: dict[int, Fingerprint]) -> Iterator[tuple[int, int]]:

@@ -32,7 +32,9 @@ class Footage(Stream):
     region_light: Array = _series("Brightness in the same grid", 12)
     unlike_last: Array = _series("1 less the correlation with the frame before")
     unlike_first: Array = _series("1 less the correlation with the first frame")
-    stray: Array = _series("How far its worst part lies outside the frames 1, and 3, to each side", 2)
+    stray: Array = _series(
+        "How far its worst part lies outside the frames 1, and 3, to each side", 2
+    )
 
     levels: Array = _series("The 1st, 25th, 50th, 75th and 99th percentiles of brightness", 5)
     clipped: Array = _series("The share of the picture that is pure white")

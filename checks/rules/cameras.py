@@ -1,23 +1,42 @@
-"""Does each camera show a live view?"""
+"""Does each camera show a live view? These are hard gates by default, so doubt makes a note."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from checks.findings import Finding, Level, NotAssessed, Outcome
+from checks.findings import Level, NotAssessed, Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
+from checks.rules.views import (
+    BLACK_LEVEL,
+    WHITE_LEVEL,
+    Fault,
+    Mask,
+    blank,
+    frames_in,
+    seconds,
+    views,
+    windows,
+)
 from checks.series import Floats, Span, runs
 
-BLACK_LEVEL = 24
-WHITE_LEVEL = 240
-FLAT_LEVELS = 12
+BLANK = Fault(
+    "camera_black",
+    expected="A view of the scene.",
+    remedy="Check the lens, cable and exposure. Trim the stretch or drop the episode.",
+)
+FROZEN = Fault(
+    "camera_frozen",
+    expected="A picture that changes as the scene does.",
+    remedy="Check the camera's cable and driver. Trim the stretch or drop the episode.",
+)
+
 SHORTEST_BLANK_S = 0.5
+FULL_CONTRAST = 60
 
 # Once compressed, a repeated picture differs by a few levels, and by more at the odd keyframe.
 STILL_LEVELS = 3
+NOISY_LEVELS = 8
 FLICKER_LEVELS = 20
 STILL_SHARE = 0.75
 SHORTEST_FREEZE_S = 1.0
@@ -32,119 +51,73 @@ EDGE_FRAMES = 3
 def camera_black(
     episode: Measurements, *, shortest_s: float = SHORTEST_BLANK_S
 ) -> Iterator[Outcome]:
-    cameras = _colour_cameras(episode)
-    yield from unseen("camera_black", cameras, kind="colour camera")
-    for camera in cameras:
-        for start, stop in runs(_blank(camera)):
-            start_s, end_s = camera.interval((start, stop))
-            look = _look(camera, (start, stop))
-            throughout = stop - start == camera.count
+    yield from BLANK.unseen(episode)
+    for camera in views(episode):
+        for span in runs(blank(camera)):
+            look, length_s = _look(camera, span), seconds(camera, span)
             # A wrist camera close to a plain table is featureless for a while, and sound.
-            sure = throughout or (look != "featureless" and end_s - start_s >= shortest_s - 1e-3)
-            yield Finding(
-                check="camera_black",
-                level="flag" if sure else "note",
-                stream=camera.name,
-                start_s=None if throughout else start_s,
-                end_s=None if throughout else end_s,
-                message=f"The picture is {look} for {end_s - start_s:.2f} s.",
-                expected="A view of the scene.",
-                remedy="Check the lens, cable and exposure. Trim the stretch or drop the episode.",
-                file=camera.file,
-            )
-
-
-def _blank(camera: Footage) -> NDArray[np.bool_]:
-    darkest, brightest = camera.levels[:, 0], camera.levels[:, -1]
-    blank: NDArray[np.bool_] = (
-        (brightest <= BLACK_LEVEL) | (darkest >= WHITE_LEVEL) | (brightest - darkest <= FLAT_LEVELS)
-    )
-    return blank
+            covered = look != "featureless" or _comes_at_once(camera, span)
+            sure = span == (0, camera.count) or (covered and length_s >= shortest_s)
+            message = f"The picture is {look} for {length_s:.2f} s."
+            yield BLANK.found(camera, span, "flag" if sure else "note", message, length_s)
 
 
 def _look(camera: Footage, span: Span) -> str:
-    if np.median(camera.levels[slice(*span), -1]) <= BLACK_LEVEL:
+    darkest, *_, brightest = np.median(camera.levels[slice(*span)], axis=0)
+    if brightest <= BLACK_LEVEL:
         return "black"
-    return "white" if np.median(camera.levels[slice(*span), 0]) >= WHITE_LEVEL else "featureless"
+    return "white" if darkest >= WHITE_LEVEL else "featureless"
+
+
+def _comes_at_once(camera: Footage, span: Span) -> bool:
+    """Whether a full picture lies right beside the stretch, on each side that it has."""
+    start, stop = span
+    contrast = camera.levels[:, -1] - camera.levels[:, 0]
+    sides = contrast[max(start - 1, 0) : start], contrast[stop : stop + 1]
+    return bool((np.concatenate(sides) >= FULL_CONTRAST).all())
 
 
 def camera_frozen(
     episode: Measurements, *, shortest_s: float = SHORTEST_FREEZE_S
 ) -> Iterator[Outcome]:
-    cameras = _colour_cameras(episode)
+    cameras = views(episode, fewest=0)
     yield from unseen("camera_frozen", cameras and [*cameras, *episode.logs], kind="colour camera")
     if cameras and not any(log.speed or log.failure for log in episode.logs):
         why = "No joint log says when the view should change, so a still picture is only noted."
         yield NotAssessed(check="camera_frozen", why=why, applies=False)
     for camera in cameras:
-        if camera.count > 1:
-            yield from _freezes(camera, _robot_speed(episode, camera), shortest_s)
+        context = "" if robot_speed(episode, camera) is None else ", while the robot moves"
+        for span, level in freezes(episode, camera, shortest_s):
+            length_s = seconds(camera, span)
+            message = f"The picture does not change for {length_s:.1f} s{context}."
+            yield FROZEN.found(camera, span, level, message, length_s)
 
 
-def _freezes(camera: Footage, speed: Floats | None, shortest_s: float) -> Iterator[Finding]:
-    period_s = camera.period_s
-    level: Level
-    for start, stop in runs(_still(camera) & ~_blank(camera)):
-        start_s, end_s = camera.interval((start, stop))
-        throughout = stop - start == camera.count
-        message = f"The picture does not change for {end_s - start_s:.1f} s"
+def freezes(
+    episode: Measurements, camera: Footage, shortest_s: float = SHORTEST_FREEZE_S
+) -> Iterator[tuple[Span, Level]]:
+    if camera.count < 2:
+        return
+    speed, period_s, seen = robot_speed(episode, camera), camera.period_s, ~blank(camera)
+    still, fewest = _still(camera, STILL_LEVELS) & seen, frames_in(camera, shortest_s) - 1
+    for start, stop in runs(_still(camera, NOISY_LEVELS) & seen):
+        # Heavy compression makes a repeat as noisy as a live view, so then only a leap tells.
+        noisy = stop - start >= fewest and still[start:stop].mean() < STILL_SHARE
+        if noisy and _leaps(camera, stop, 2 * LEAP) and _cut_off(camera, start):
+            still[start:stop] = True
+    for span in runs(still):
+        if span[1] - span[0] < fewest:
+            continue
         if speed is None:
-            if end_s - start_s < NOTED_STILL_S:
-                continue
-            level = "note"
-        else:
-            if ((speed[start:stop] >= MOVING).sum() + 1) * period_s < shortest_s - 1e-3:
-                continue
-            level = "flag" if throughout or _breaks_off(camera, (start, stop)) else "note"
-            message += ", while the robot moves"
-        yield Finding(
-            check="camera_frozen",
-            level=level,
-            stream=camera.name,
-            start_s=None if throughout else start_s,
-            end_s=None if throughout else end_s,
-            message=f"{message}.",
-            expected="A picture that changes as the scene does.",
-            remedy="Check the camera's cable and driver. Trim the stretch or drop the episode.",
-            file=camera.file,
-        )
+            if seconds(camera, span) >= NOTED_STILL_S or (
+                seconds(camera, span) >= shortest_s and _leaps(camera, span[1], LEAP)
+            ):
+                yield span, "note"
+        elif ((speed[slice(*span)] >= MOVING).sum() + 1) * period_s >= shortest_s - 1e-3:
+            yield span, "flag" if _breaks_off(camera, span) else "note"
 
 
-def _still(camera: Footage) -> NDArray[np.bool_]:
-    """The frames that repeat the one before, and the flickers in the midst of such frames."""
-    peaks, around = np.array(camera.peak_change), _frames_around(camera)
-    repeats, flickers = peaks <= STILL_LEVELS, peaks <= FLICKER_LEVELS
-    share = sliding_window_view(np.pad(repeats, around, mode="reflect"), 2 * around + 1).mean(1)
-    still: NDArray[np.bool_] = repeats | (flickers & (share >= STILL_SHARE))
-    return still
-
-
-def _frames_around(camera: Footage) -> int:
-    return min(max(round(AROUND_S / (camera.period_s or 1)), EDGE_FRAMES), camera.count)
-
-
-def _breaks_off(camera: Footage, span: Span) -> bool:
-    """Whether stillness has the edges of a freeze, rather than of motion that is out of view.
-
-    A live picture slows to rest and gathers pace again. A frozen one leaps to catch up, or, if it
-    never does, was cut off in full motion.
-    """
-    start, stop = span
-    change, around = np.array(camera.change), _frames_around(camera)
-    live = change[np.array(camera.peak_change) > STILL_LEVELS]
-    usual = np.median(live) if len(live) else np.inf
-    # A codec takes a few frames to settle on a repeated picture, which blurs the edges.
-    onset = change[max(start - EDGE_FRAMES, 0) : start].max(initial=0)
-    cut_off = onset >= usual / 2 and onset >= np.median(change[max(start - around, 0) : start])
-    if stop == camera.count:
-        return bool(cut_off)
-    thaw = stop + int(change[stop : stop + around].argmax())
-    after = change[thaw + 1 : thaw + 1 + around]
-    leaps = change[thaw] >= LEAP * after.max(initial=0)
-    return bool(change[thaw] >= usual and (leaps or (cut_off and onset >= usual)))
-
-
-def _robot_speed(episode: Measurements, camera: Footage) -> Floats | None:
+def robot_speed(episode: Measurements, camera: Footage) -> Floats | None:
     """How fast the robot moves at each frame, if any log says."""
     speeds = [
         np.array(log.speed)
@@ -156,5 +129,49 @@ def _robot_speed(episode: Measurements, camera: Footage) -> Floats | None:
     return np.max(speeds, axis=0) if speeds else None
 
 
-def _colour_cameras(episode: Measurements) -> list[Footage]:
-    return [camera for camera in episode.cameras if not camera.is_depth]
+def _still(camera: Footage, levels: int) -> Mask:
+    """The frames that repeat the one before, and the flickers in the midst of such frames."""
+    peaks = np.array(camera.peak_change)
+    repeats, flickers = peaks <= levels, peaks <= FLICKER_LEVELS
+    share = windows(repeats, _around(camera)).mean(1)
+    still: Mask = repeats | (flickers & (share >= STILL_SHARE))
+    return still
+
+
+def _around(camera: Footage) -> int:
+    return frames_in(camera, AROUND_S, fewest=EDGE_FRAMES)
+
+
+def _breaks_off(camera: Footage, span: Span) -> bool:
+    """Whether stillness has the edges of a freeze, rather than of motion that is out of view.
+
+    A live picture slows to rest and gathers pace again. A frozen one leaps to catch up, or, if it
+    never does, was cut off in full motion.
+    """
+    start, stop = span
+    if stop == camera.count:
+        return start == 0 or _cut_off(camera, start)
+    return _leaps(camera, stop, LEAP) or (_cut_off(camera, start, 1) and _leaps(camera, stop, 0))
+
+
+def _cut_off(camera: Footage, start: int, pace: float = 0.5) -> bool:
+    """Whether the picture was not slowing down, and had this share of its usual pace."""
+    lead = camera.change[max(start - _around(camera), 0) : start]
+    # A codec takes a few frames to settle on a repeated picture, which blurs the edges.
+    onset = max(lead[-EDGE_FRAMES:], default=0)
+    return bool(lead and onset >= np.median(lead) and onset >= pace * _usual_change(camera))
+
+
+def _leaps(camera: Footage, stop: int, factor: float) -> bool:
+    """Whether the picture resumes with a change this many times any that follows."""
+    around = _around(camera)
+    if not (first := camera.change[stop : stop + around]):
+        return False
+    thaw = stop + int(np.argmax(first))
+    after = max(camera.change[thaw + 1 : thaw + 1 + around], default=0)
+    return max(first) >= factor * after and max(first) >= _usual_change(camera)
+
+
+def _usual_change(camera: Footage) -> float:
+    live = np.array(camera.change)[np.array(camera.peak_change) > STILL_LEVELS]
+    return float(np.median(live)) if len(live) else np.inf

@@ -1,3 +1,22 @@
-from checks.family import Family
+"""Checks on what the cameras show."""
 
-FAMILY = Family(checks={})
+from checks.family import Family
+from checks.rules.pictures import batch, focus, light, repeats, run_on, slip, tears
+
+FAMILY = Family(
+    checks={
+        "torn_frame": tears.torn_frame,
+        "repeated_frames": repeats.repeated_frames,
+        "out_of_focus": focus.out_of_focus,
+        "exposure": light.exposure,
+        "low_resolution": focus.low_resolution,
+        "camera_slip": slip.camera_slip,
+        "runs_into_next": run_on.runs_into_next,
+    },
+    numbers=batch.numbers,
+    comparisons={
+        "out_of_focus": batch.softer_than_usual,
+        "exposure": batch.lit_unlike_usual,
+        "repeated_frames": batch.repeats_more_than_usual,
+    },
+)

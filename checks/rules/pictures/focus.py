@@ -1,0 +1,110 @@
+"""Is the picture sharp, and has it enough pixels?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.findings import Level, Outcome
+from checks.measurements import Footage, Measurements
+from checks.rules.pictures.steps import raised
+from checks.rules.pictures.viewpoint import is_steady
+from checks.rules.views import Fault, Mask, frames_in, joined, seconds, views, windows
+from checks.series import Floats, Span, runs
+
+BLURRED = Fault(
+    "out_of_focus",
+    expected="Sharp edges.",
+    remedy="Clean the lens and lock its focus. Trim the stretch or drop the episode.",
+)
+COARSE = Fault(
+    "low_resolution",
+    expected="A picture with enough pixels to train on.",
+    remedy="Record at a higher resolution.",
+)
+
+# A sharp edge spans about two pixels. Thousandths of the picture excuse a very large one.
+SOFT_PX, SOFT_WIDTH = 3.0, 5.0
+BLURRED_PX, BLURRED_WIDTH = 4.2, 7.5
+SOFTER, MUCH_SOFTER = 1.5, 2.0
+SHORTEST_BLUR_S = 0.4
+LEAST_CONTRAST = 40
+USUAL_PX, TINY_PX = 224, 64
+
+
+def out_of_focus(
+    episode: Measurements, *, shortest_s: float = SHORTEST_BLUR_S
+) -> Iterator[Outcome]:
+    yield from BLURRED.unseen(episode)
+    for camera in views(episode):
+        if (best := sharpest(camera)) is None:
+            continue
+        if best >= _width(camera, BLURRED_PX, BLURRED_WIDTH):
+            message = f"The picture is blurred throughout: {_edges(camera, best)}."
+            yield BLURRED.found(camera, None, "flag", message, in_pixels(camera, best))
+            continue
+        for span, level in _blurs(camera, best):
+            width = float(np.median(camera.edge_width[slice(*span)]))
+            if seconds(camera, span) >= shortest_s and width >= soft_width(camera):
+                message = (
+                    f"The picture is blurred for {seconds(camera, span):.1f} s: "
+                    f"{_edges(camera, width)}, against {in_pixels(camera, best):.1f} elsewhere."
+                )
+                yield BLURRED.found(camera, span, level, message, in_pixels(camera, width))
+
+
+def low_resolution(episode: Measurements, *, least_px: int | None = None) -> Iterator[Outcome]:
+    """A shorter side under `least_px` is a flag. Unless that is given, only a tiny picture is."""
+    yield from COARSE.unseen(episode)
+    for camera in views(episode):
+        side = min(camera.width, camera.height)
+        least = USUAL_PX if least_px is None else least_px
+        if side < least:
+            sure = least_px is not None or side < TINY_PX
+            message = f"The picture is {camera.width} by {camera.height} pixels."
+            finding = COARSE.found(camera, None, "flag" if sure else "note", message, side)
+            yield finding.model_copy(update={"expected": f"At least {least} pixels on each side."})
+
+
+def sharpest(camera: Footage) -> float | None:
+    """The width of edges when the camera is at its best, if it ever shows any."""
+    widths = camera.edge_width[_has_edges(camera)]
+    return float(np.percentile(widths, 15)) if len(widths) else None
+
+
+def soft_width(camera: Footage) -> float:
+    return _width(camera, SOFT_PX, SOFT_WIDTH)
+
+
+def in_pixels(camera: Footage, width: float) -> float:
+    return width * max(camera.width, camera.height) / 1000
+
+
+def _width(camera: Footage, pixels: float, thousandths: float) -> float:
+    return max(pixels / in_pixels(camera, 1), thousandths)
+
+
+def _edges(camera: Footage, width: float) -> str:
+    return f"its edges are {in_pixels(camera, width):.1f} pixels wide"
+
+
+def _has_edges(camera: Footage) -> Mask:
+    enough: Mask = camera.levels[:, -1] - camera.levels[:, 0] >= LEAST_CONTRAST
+    return enough
+
+
+def _blurs(camera: Footage, best: float) -> Iterator[tuple[Span, Level]]:
+    widths: Floats = np.where(_has_edges(camera), camera.edge_width, best) / best
+    # Keyframes are sharper than the frames between them, so take the best of each three.
+    softness = windows(windows(widths, 1).min(1), 1).max(1)
+    gap = frames_in(camera, 0.3)
+    if is_steady(camera):
+        yield from ((span, "flag") for span in joined(runs(softness >= SOFTER), gap))
+        return
+    # A moving camera blurs by itself as it speeds up or nears a thing, but not all at once.
+    for start, stop in joined(raised(np.log(softness), np.log(SOFTER), around=3), gap):
+        inside = widths[start:stop]
+        onset = np.median(inside[:3]) / widths[max(start - 3, 0) : start].max(initial=1)
+        ending = np.median(inside[-3:]) / widths[stop : stop + 3].max(initial=1)
+        if np.median(inside) >= MUCH_SOFTER:
+            sudden = min(onset, ending) >= SOFTER or max(onset, ending) >= MUCH_SOFTER
+            yield (start, stop), "flag" if sudden else "note"

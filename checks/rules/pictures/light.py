@@ -1,0 +1,111 @@
+"""Is the picture too dark or too bright?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.findings import Outcome
+from checks.measurements import Footage, Measurements
+from checks.rules.pictures.viewpoint import is_steady
+from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, seconds, views
+from checks.series import Floats, Span, runs
+
+EXPOSURE = Fault(
+    "exposure",
+    expected="Steady light, with detail in both the shadows and the highlights.",
+    remedy="Fix the lighting and lock the exposure. Trim the stretch or drop the episode.",
+)
+
+DIM_HIGHLIGHTS = 72
+DIM_MEDIAN, PALE_MEDIAN = 70, 180
+BURNT_SHARE = 0.4
+GLARING_SHARE = 0.15
+SUDDEN_GAIN = 1.4
+SLOW_GAIN = 1.8
+ALIKE = 0.3
+MID_GREY = 110
+SHORTEST_S = 0.4
+# Keeps the noise of a black level from looking like a large gain.
+PEDESTAL = 8.0
+
+
+def exposure(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+    yield from EXPOSURE.unseen(episode)
+    for camera in views(episode):
+        seen = ~blank(camera)
+        gain, median = _gain(camera, seen), camera.levels[:, 2]
+        dark = (camera.levels[:, -1] <= DIM_HIGHLIGHTS) | ((gain < 0) & (median <= DIM_MEDIAN))
+        glaring = (camera.clipped >= GLARING_SHARE) | (median >= PALE_MEDIAN)
+        bright = (camera.clipped >= BURNT_SHARE) | ((gain > 0) & glaring)
+        for look, poor in (("dark", dark & seen), ("bright", bright & seen)):
+            for span in joined(runs(poor), frames_in(camera, 0.3)):
+                if span == (0, camera.count) or seconds(camera, span) >= shortest_s:
+                    yield _finding(camera, span, look, sudden=bool(gain[slice(*span)].any()))
+
+
+def _finding(camera: Footage, span: Span, look: str, *, sudden: bool) -> Outcome:
+    frames = slice(*span)
+    if look == "dark":
+        value = float(np.median(camera.levels[frames, -1]))
+        seen = f"its highlights reach only {value:.0f} of 255"
+    else:
+        value = float(np.median(camera.clipped[frames]))
+        middle = np.median(camera.levels[frames, 2])
+        seen = f"its median level is {middle:.0f} of 255, and {value:.0%} of it is pure white"
+    # A moving camera that passes close to something dark or white is sound.
+    sure = sudden or span[1] - span[0] >= camera.count / 2 or is_steady(camera)
+    message = f"The picture is too {look} for {seconds(camera, span):.1f} s: {seen}."
+    return EXPOSURE.found(camera, span, "flag" if sure else "note", message, value)
+
+
+def _gain(camera: Footage, seen: Mask) -> Floats:
+    """The logarithm of each frame's gain over the camera's proper one; 0 where that is slight."""
+    gain = np.zeros(camera.count)
+    if seen.sum() < 2:
+        return gain
+    light = np.log(camera.region_light[seen] + PEDESTAL)
+    # One damaged frame is not a change of light.
+    light[1:-1] = np.median([light[:-2], light[1:-1], light[2:]], axis=0)
+    if is_steady(camera):
+        level = _shared(light - np.median(light, axis=0))
+        level -= level[_proper(camera, seen, level)]
+        gain[seen] = np.where(np.abs(level) >= np.log(SLOW_GAIN), level, 0)
+    steps = _shared(np.diff(light, axis=0, prepend=light[:1]))
+    sudden = np.abs(steps) >= np.log(SUDDEN_GAIN)
+    sudden &= np.abs(steps) >= 3 * np.sort(beside(np.abs(steps), 3), axis=1)[:, -2]
+    # A change of light leaves the shapes in the picture as they were, and a cut does not.
+    sudden &= camera.unlike_last[seen] <= ALIKE + beside(camera.unlike_last[seen], 2).max(1).clip(
+        0, ALIKE
+    )
+    if sudden.any():
+        level = _settled(np.where(sudden, steps, 0))
+        gain[seen] += level - level[_proper(camera, seen, level)]
+    return gain
+
+
+def _shared(changes: Floats) -> Floats:
+    """The change that most regions of a frame have, if nearly all of them go the same way."""
+    least, middle, most = np.percentile(changes, (20, 50, 80), axis=1)
+    return np.where(np.minimum(least * middle, most * middle) >= middle**2 / 4, middle, 0)
+
+
+def _settled(steps: Floats) -> Floats:
+    """The running sum of steps, where a step that mostly undoes the rest does so exactly."""
+    level = np.zeros(len(steps))
+    for at in np.flatnonzero(steps):
+        reached = level[at] + steps[at]
+        undone = abs(reached) < max(abs(level[at]), abs(steps[at])) / 2
+        level[at:] = 0 if undone else reached
+    return level
+
+
+def _proper(camera: Footage, seen: Mask, level: Floats) -> int:
+    """A frame at the gain that the camera should have: the one it begins and ends at, or the best."""
+    order = np.argsort(level)
+    if abs(level[0] - level[-1]) < np.log(SUDDEN_GAIN) / 2:
+        return 0
+    choices = [int(order[len(order) // 2]), 0, len(level) - 1]
+    mean = camera.region_light[seen].mean(1) + PEDESTAL
+    faults = np.abs(np.log(mean / MID_GREY)) + 3 * camera.clipped[seen]
+    alike = [np.abs(level - level[choice]) < np.log(SUDDEN_GAIN) / 2 for choice in choices]
+    return choices[int(np.argmin([np.median(faults[frames]) for frames in alike]))]

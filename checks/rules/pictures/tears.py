@@ -1,0 +1,72 @@
+"""Is a frame torn or corrupted, between sound ones?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.findings import Outcome
+from checks.measurements import Footage, Measurements
+from checks.rules.pictures.viewpoint import is_steady
+from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, views
+from checks.series import Floats, runs
+
+TORN = Fault(
+    "torn_frame",
+    expected="Each frame follows from the one before, and leads to the next.",
+    remedy="Check the camera's cable and bandwidth. Mask or replace the frame.",
+)
+
+AROUND_S = 0.4
+# Each floor is the size, in grey levels, below which a person would not notice anything.
+STRAY_FLOOR, SEAM_FLOOR = 1.0, 1.5
+GROSS_STRAY, PLAIN_STRAY = 36, 10
+PLAIN_SEAM = 5
+GROSS, PLAIN, SLIGHT = 6.0, 3.0, 1.5
+"""How many times its neighbours' a reading is."""
+LONGEST_BURST = 3
+
+
+def torn_frame(episode: Measurements) -> Iterator[Outcome]:
+    yield from TORN.unseen(episode)
+    for camera in views(episode, fewest=5):
+        for start, stop in joined(runs(damaged(camera)), 1):
+            what = "A frame is" if stop - start == 1 else f"{stop - start} frames are"
+            message = f"{what} torn or corrupted, between sound ones."
+            yield TORN.found(camera, (start, stop), "flag", message, stop - start)
+
+
+def damaged(camera: Footage) -> Mask:
+    """The frames that break with their neighbours far more than those do with theirs.
+
+    A dropped object or a flicker of light strays too, but leaves no straight seam.
+    """
+    reach = frames_in(camera, AROUND_S, fewest=4)
+    near = camera.stray[:, 0]
+    stray, seam = _ratio(near, reach, STRAY_FLOOR), _ratio(camera.seam, reach, SEAM_FLOOR)
+    seamed = (np.minimum(stray, seam) >= SLIGHT) & (np.maximum(stray, seam) >= PLAIN)
+    seamed &= camera.seam >= PLAIN_SEAM
+    garbled = (stray >= GROSS) & (near >= (PLAIN_STRAY if is_steady(camera) else GROSS_STRAY))
+    # A camera that is knocked strays as well, but does not come back.
+    since, distance = camera.unlike_first, camera.unlike_last
+    returns = np.abs(np.roll(since, -1) - np.roll(since, 1)) <= distance
+    flanked = ~beside(blank(camera), 1).any(1)
+    damaged: Mask = (returns & flanked & (seamed | garbled)) | _bursts(camera)
+    return damaged
+
+
+def _ratio(series: Floats, reach: int, floor: float) -> Floats:
+    # The second largest nearby, so that two damaged frames do not hide each other.
+    nearby = np.sort(beside(series, reach), axis=1)[:, -2]
+    ratio: Floats = series / (np.maximum(nearby, beside(series, 1).max(1) / 2) + floor)
+    return ratio
+
+
+def _bursts(camera: Footage) -> Mask:
+    """Damage that lasts a few frames, entered and left by a leap."""
+    burst = np.zeros(camera.count, bool)
+    change, far = np.array(camera.change), camera.stray[:, 1]
+    for start, stop in runs(far >= GROSS_STRAY):
+        if 1 < stop - start <= LONGEST_BURST and stop < camera.count:
+            outside = np.r_[change[max(start - 3, 0) : start], change[stop + 1 : stop + 4]]
+            burst[start:stop] = min(change[start], change[stop]) >= PLAIN * outside.max(initial=0)
+    return burst

@@ -1,0 +1,109 @@
+"""What the picture checks share: which cameras to look at, and how to read their series."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+
+from checks.findings import Finding, Level, NotAssessed
+from checks.measurements import Footage, Measurements
+from checks.rules.coverage import unseen
+from checks.series import Floats, Span
+from rubrics.check_ids import CheckId
+
+Mask = NDArray[np.bool_]
+
+BLACK_LEVEL = 24
+WHITE_LEVEL = 240
+FLAT_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The words that all findings of one kind have in common."""
+
+    check: CheckId
+    expected: str
+    remedy: str
+
+    def found(
+        self, camera: Footage, span: Span | None, level: Level, message: str, value: float
+    ) -> Finding:
+        whole = span is None or span == (0, camera.count)
+        start_s, end_s = (None, None) if span is None or whole else camera.interval(span)
+        return Finding(
+            check=self.check,
+            level=level,
+            stream=camera.name,
+            start_s=start_s,
+            end_s=end_s,
+            message=message,
+            expected=self.expected,
+            remedy=self.remedy,
+            file=camera.file,
+            value=round(float(value), 3),
+        )
+
+    def throughout(self, stream: str, message: str, value: float) -> Finding:
+        """A flag from a comparison, which knows a camera only by its name."""
+        return Finding(
+            check=self.check,
+            level="flag",
+            stream=stream,
+            message=message,
+            expected=self.expected,
+            remedy=self.remedy,
+            value=round(value, 3),
+        )
+
+    def unseen(self, episode: Measurements) -> Iterator[NotAssessed]:
+        cameras = [camera for camera in episode.cameras if not camera.is_depth]
+        return unseen(self.check, cameras, kind="colour camera")
+
+
+def views(episode: Measurements, fewest: int = 1) -> list[Footage]:
+    """The colour cameras that gave at least so many frames."""
+    return [camera for camera in episode.cameras if not camera.is_depth and camera.count >= fewest]
+
+
+def blank(camera: Footage) -> Mask:
+    darkest, brightest = camera.levels[:, 0], camera.levels[:, -1]
+    blank: Mask = (
+        (brightest <= BLACK_LEVEL) | (darkest >= WHITE_LEVEL) | (brightest - darkest <= FLAT_LEVELS)
+    )
+    return blank
+
+
+def seconds(camera: Footage, span: Span) -> float:
+    start_s, end_s = camera.interval(span)
+    return round(end_s - start_s, 3)
+
+
+def frames_in(camera: Footage, duration_s: float, fewest: int = 1) -> int:
+    # The cap bounds the work on a video whose clock is nonsense.
+    return min(max(round(duration_s / (camera.period_s or 1)), fewest), 240)
+
+
+def windows(series: ArrayLike, reach: int) -> NDArray[Any]:
+    """For each sample, itself and `reach` samples to either side."""
+    return sliding_window_view(np.pad(series, reach, mode="reflect"), 2 * reach + 1)
+
+
+def beside(series: ArrayLike, reach: int, skip: int = 0) -> Floats:
+    """For each sample, those within `reach`, without itself or the `skip` nearest on each side."""
+    around = sliding_window_view(np.pad(series, reach), 2 * reach + 1)
+    return np.delete(around, np.s_[reach - skip : reach + skip + 1], axis=1)
+
+
+def joined(spans: list[Span], gap: int) -> list[Span]:
+    """Ordered spans, with those at most `gap` apart made one."""
+    merged: list[Span] = []
+    for start, stop in spans:
+        if merged and start - merged[-1][1] <= gap:
+            merged[-1] = merged[-1][0], max(stop, merged[-1][1])
+        else:
+            merged.append((start, stop))
+    return merged
