@@ -1,21 +1,22 @@
 """How much the robot and each picture move, on one grid of time, ready to be correlated."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from checks.measurements import Footage, Logbook, Measurements, Trace
-from checks.rules.sync.sides import side_in
 from checks.series import Floats, runs
 from episodes.formats.episode import Side
+from episodes.formats.roles.names import side_of
 
 Mask = NDArray[np.bool_]
 
 STEP_S = 0.05
 # Starts and stops carry the timing. Faster changes are noise, and slower ones are the scenery.
-SMOOTH_S, TREND_S = 0.07, 0.6
+SMOOTH_S, TREND_S = 0.06, 0.45
 # A picture's change grows far more slowly than the speed that causes it.
 POWER = 0.25
 # Fingers cross their whole range in a moment, and fill little of a picture.
@@ -26,6 +27,7 @@ LEAP = 3
 FLAT_LEVELS = 12
 STILL_LEVELS = 4
 SHORTEST_HOLD_S = 0.4
+USUAL_KURTOSIS = 5
 FEWEST_SAMPLES = 10
 LONGEST_S = 6 * 3600
 
@@ -36,6 +38,12 @@ class Activity:
     """The rise and fall of motion at each step of the grid; 0 where it is not known."""
     known: Mask
     mean: float
+
+    @property
+    def eventful_share(self) -> float:
+        """Below 1 when a few moments hold all the change, and the rest adds no evidence."""
+        power = self.wave[self.known] ** 2
+        return min(float(USUAL_KURTOSIS * power.mean() ** 2 / ((power**2).mean() + 1e-30)), 1)
 
 
 def grid_of(episode: Measurements) -> Floats:
@@ -70,9 +78,9 @@ def robot_activity(episode: Measurements, grid: Floats) -> dict[Side | None, Act
 
 
 def sides_of(trace: Trace) -> list[Side | None]:
-    whole = trace.side or side_in(trace.name)
+    whole = trace.side or side_of(trace.name)
     names = trace.names or [""] * trace.values.shape[1]
-    return [side_in(name) or whole for name in names]
+    return [side_of(name) or whole for name in names]
 
 
 def _traces(episode: Measurements, role: str) -> list[tuple[Logbook, Trace]]:
@@ -89,7 +97,7 @@ def _steps(trace: Trace) -> Floats:
     values = np.where(np.isfinite(trace.values), trace.values, np.nan).astype(np.float64)
     signed = np.nan_to_num(np.diff(values, axis=0, prepend=values[:1]))
     signed = np.sign(signed) * _without_leaps(np.abs(signed))
-    spread = np.ma.masked_invalid(values).std(axis=0).filled(0)
+    spread = np.array([_spread(channel[~np.isnan(channel)]) for channel in values.T])
     ranges = np.ptp(signed.cumsum(axis=0), axis=0) * (signed.std(axis=0) < NOISE_RATIO * spread)
     if not ranges.any():
         return np.zeros_like(values)
@@ -103,6 +111,12 @@ def _steps(trace: Trace) -> Floats:
     weights[is_gripper] = MINOR_WEIGHT
     steps: Floats = np.abs(signed) * weights * (ranges > 0) / scales
     return steps
+
+
+def _spread(channel: Floats) -> float:
+    """A standard deviation that one stale reading does not inflate."""
+    trimmed = np.sort(channel)[2:-2]
+    return float(trimmed.std()) if len(trimmed) else 0
 
 
 def _speed(log: Logbook, trace: Trace, steps: Floats, grid: Floats) -> tuple[Floats, Mask]:
@@ -126,7 +140,7 @@ def _without_leaps(steps: Floats) -> Floats:
     """Caps what a torn frame, a thaw or an angle that wraps adds in a row or two."""
     padded = np.pad(steps, ((3, 3), (0, 0)))
     shifts = [padded[shift : shift + len(steps)] for shift in (0, 1, 5, 6)]
-    capped: Floats = np.minimum(steps, LEAP / 2 * np.max(shifts, axis=0))
+    capped: Floats = np.minimum(steps, LEAP / 2 * reduce(np.maximum, shifts))
     return capped
 
 

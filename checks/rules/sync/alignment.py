@@ -52,6 +52,7 @@ class Match:
 
     sums: Floats
     """Products, each side's squares, and samples; by offsets; by blocks."""
+    eventful_share: float
 
     @cached_property
     def curve(self) -> Floats:
@@ -76,7 +77,8 @@ class Match:
 
     @property
     def seconds(self) -> float:
-        return float(self.sums[3, REACH].sum() * STEP_S)
+        """How much time the match rests on."""
+        return float(self.sums[3, REACH].sum() * STEP_S * self.eventful_share)
 
     def lead(self, better: float, worse: float) -> float:
         """The evidence for one correlation over another: Fisher's z, by the root of the length."""
@@ -87,6 +89,11 @@ class Match:
     def lead_over_others(self) -> float:
         others = np.abs(OFFSETS_S - OFFSETS_S[self.best]) >= SAME_S
         return self.lead(self.correlation, self.curve[others].max())
+
+    @property
+    def evidence(self) -> float:
+        """High when the best offset both fits well and is the only one that does."""
+        return self.lead(self.correlation, 0) + self.lead_over_others
 
     @property
     def lead_over_in_step(self) -> float:
@@ -120,7 +127,8 @@ def match(picture: Activity, robot: Activity) -> Match:
 
     seen, logged = picture.known.astype(float), robot.known.astype(float)
     pairs = (picture.wave, robot.wave), (picture.wave**2, logged), (seen, robot.wave**2)
-    return Match(np.array([shifted_products(*pair) for pair in (*pairs, (seen, logged))]))
+    sums = np.array([shifted_products(*pair) for pair in (*pairs, (seen, logged))])
+    return Match(sums, picture.eventful_share)
 
 
 @dataclass(frozen=True)

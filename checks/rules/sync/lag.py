@@ -12,12 +12,15 @@ from checks.rules.sync.alignment import OFFSETS_S, Match, views
 
 # A sound camera is a little late and never early, so a smaller lead than lag is a fault.
 LATE_S, EARLY_S = 0.29, 0.2
-TOLD_CORRELATION = 0.4
-TOLD_LEAD = 0.5
+TOLD_CORRELATION, TOLD_EVIDENCE, TOLD_LEAD = 0.3, 1.6, 0.2
+# Chance has more room to find a match the further away it looks, so that takes more evidence.
+CLEAR_EVIDENCE, EVIDENCE_A_SECOND = 1.7, 0.25
 CLEAR_LEAD = 0.5
 AGREE_S = 0.15
 DRIFT_S = 0.4
 DRIFT_CORRELATION = 0.5
+# In less time there are too few starts and stops to fit two offsets.
+SHORTEST_DRIFT_S = 8
 NOTED_DRIFT_LEAD, CLEAR_DRIFT_LEAD = 0.8, 1.25
 
 
@@ -58,8 +61,8 @@ def _matches(episode: Measurements) -> dict[str, Match]:
 
 
 def _told(match: Match) -> bool:
-    inside = 0 < match.best < len(OFFSETS_S) - 1
-    return inside and match.correlation >= TOLD_CORRELATION and match.lead_over_others >= TOLD_LEAD
+    peaked = 0 < match.best < len(OFFSETS_S) - 1 and match.lead_over_others >= TOLD_LEAD
+    return peaked and match.correlation >= TOLD_CORRELATION and match.evidence >= TOLD_EVIDENCE
 
 
 _found = partial(Finding, check="camera_lag", expected="A picture in step with the log.")
@@ -68,8 +71,9 @@ _found = partial(Finding, check="camera_lag", expected="A picture in step with t
 def _lag(camera: Footage, match: Match, matches: list[Match]) -> Finding:
     agreeing = [each for each in matches if abs(each.offset_s - match.offset_s) <= AGREE_S]
     lead = np.linalg.norm([each.lead_over_in_step for each in agreeing])
-    # Chance has more room to find a match the further away it looks.
-    clear = lead >= CLEAR_LEAD + abs(match.offset_s) / 2
+    evidence = max(each.evidence for each in agreeing)
+    needed = CLEAR_EVIDENCE + EVIDENCE_A_SECOND * abs(match.offset_s)
+    clear = lead >= CLEAR_LEAD and evidence >= needed
     return _found(
         level="flag" if clear else "note",
         stream=camera.name,
@@ -82,6 +86,8 @@ def _lag(camera: Footage, match: Match, matches: list[Match]) -> Finding:
 
 
 def _drift(camera: Footage, match: Match) -> Finding | None:
+    if match.seconds < SHORTEST_DRIFT_S:
+        return None
     correlation, course = match.drift
     first, last = float(course[0]), float(course[-1])
     lead = match.lead(correlation, match.correlation)
@@ -90,7 +96,8 @@ def _drift(camera: Footage, match: Match) -> Finding | None:
     return _found(
         level="flag" if lead >= CLEAR_DRIFT_LEAD else "note",
         stream=camera.name,
-        message=f"The picture drifts: it starts {_apart(first)} the log, and ends {_apart(last)} it.",
+        message=f"The picture drifts. It starts {_apart(first)} the log, "
+        f"and ends {_apart(last)} it.",
         remedy="Retime the camera from its capture times, and look for dropped frames.",
         file=camera.file,
         value=round(max(first, last, key=abs), 3),

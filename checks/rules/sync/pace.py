@@ -13,8 +13,10 @@ from checks.rules.sync.follower import GAIN, LAG, follower_numbers
 FACTOR = 1.15
 # A lag varies with the motion, so it must differ by more than a clock or a gain.
 LAG_FACTOR = 1.2
+LARGEST_FACTOR = 4.5
 DEVIATIONS = 3
 FEWEST_STEPS = 10
+GAP_STEPS = 2.5
 # Below this, the action is likelier a copy of the state than a command that it followed.
 SHORTEST_LAG_S = 0.03
 
@@ -59,6 +61,9 @@ def sped_up_beside_others(profile: Profile, reference: Reference) -> Iterator[Ou
             expected = f"{usual_lag.median * 1000:.0f} ms, as in the reference."
             yield _finding(_level(lag_s, usual_lag), factor, seen, expected)
     elif (gain or lag_s) and not (usual_gain or usual_lag):
+        if gain and FACTOR <= gain < LARGEST_FACTOR:
+            seen = f"The joints move {gain:.3g} times as fast as commanded"
+            yield _finding("note", gain, seen, "Equal speeds, if both are in the same units.")
         why = "Too few episodes show how this robot usually follows its commands."
         yield NotAssessed(check="sped_up", why=why, applies=False)
 
@@ -75,9 +80,9 @@ def _stamped_factor(log: Logbook) -> float | None:
     if len(steps) < FEWEST_STEPS or not log.period_s:
         return None
     # A recorder may skip every third tick, which the median would miss; a long pause is a gap.
-    ratio = float(steps[steps < 2.5 * np.median(steps)].mean() / log.period_s)
+    ratio = float(steps[steps < GAP_STEPS * np.median(steps)].mean() / log.period_s)
     # Stamps that count in milliseconds, or in frames, say nothing about speed.
-    return ratio if ratio < 4.5 else None
+    return ratio if ratio < LARGEST_FACTOR else None
 
 
 def _finding(level: Level, factor: float, seen: str, expected: str) -> Finding:
@@ -86,6 +91,6 @@ def _finding(level: Level, factor: float, seen: str, expected: str) -> Finding:
         level=level,
         message=f"{seen}, so the episode runs about {factor:.2f} times too fast.",
         expected=expected,
-        remedy=f"Retime it to {1 / factor:.0%} of its stated rate, and look for load on the recorder.",
+        remedy=f"Retime it to {1 / factor:.0%} of its stated rate, and unburden the recorder.",
         value=round(factor, 3),
     )

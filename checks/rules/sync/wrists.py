@@ -7,8 +7,8 @@ from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
 from checks.rules.sync.activity import sides_of
 from checks.rules.sync.alignment import View, views
-from checks.rules.sync.sides import side_in
 from episodes.formats.episode import Side
+from episodes.formats.roles.names import mount_of, side_of
 
 OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 FOLLOWS = 0.4
@@ -43,8 +43,8 @@ def cameras_swapped(episode: Measurements) -> Iterator[Outcome]:
 
 
 def _arm_of(camera: Footage) -> Side | None:
-    carried = camera.mount == "wrist" if camera.mount else "wrist" in camera.name.lower()
-    return (camera.side or side_in(camera.name)) if carried else None
+    carried = (camera.mount or mount_of(camera.name)) == "wrist"
+    return (camera.side or side_of(camera.name)) if carried else None
 
 
 def _lead(view: View, side: Side, pair: list[tuple[View, Side]]) -> float:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from checks.findings import Finding, Level, NotAssessed
 from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
-from checks.rules.sync.sides import side_in
 from checks.series import Floats, Span
 from episodes.formats.episode import Role, Side, Track
+from episodes.formats.roles.names import side_of
 from rubrics.check_ids import CheckId
 
 Mask = NDArray[np.bool_]
@@ -151,9 +151,9 @@ def _hands(log: Logbook, trace: Trace) -> Iterator[Path]:
     """The trace whole, or as two paths if its channels name both sides."""
     layout = trace.track or Track()
     points = trace.values.astype(np.float64).reshape(len(trace.values), -1, layout.dimensions)
-    sides = [side_in(name) for name in trace.names[:: layout.dimensions]]
+    sides = [side_of(name) for name in trace.names[:: layout.dimensions]]
     if layout.kind == "hand" and set(sides) == {"left", "right"}:
         for side in dict.fromkeys(sides):
             yield Path(trace.name, log, layout, side, points[:, [s == side for s in sides]])
     else:
-        yield Path(trace.name, log, layout, trace.side or side_in(trace.name), points)
+        yield Path(trace.name, log, layout, trace.side or side_of(trace.name), points)
