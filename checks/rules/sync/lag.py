@@ -100,7 +100,7 @@ def _drift(camera: Footage, match: Match) -> Finding | None:
         f"and ends {_apart(last)} it.",
         remedy="Retime the camera from its capture times, and look for dropped frames.",
         file=camera.file,
-        value=round(max(first, last, key=abs), 3),
+        value=round(first if abs(first) > abs(last) else last, 3),
     )
 
 

@@ -14,6 +14,8 @@ FEWEST_ROWS = 10
 FACTOR = 1.3
 UNUSUAL_STEP = 5
 NEIGHBOURS = 3
+# A hand that opens can grow by half in a frame, so such a change must come out of nowhere.
+NATURAL_FACTOR, NATURAL_NEIGHBOURS = 1.6, 12
 # A sliver of a mask doubles easily, so a change must also count beside the mask's usual area.
 SHARE_OF_USUAL = 0.15
 
@@ -58,11 +60,12 @@ def _jumps(area: Floats, factor: float) -> list[int]:
     steps = np.abs(np.diff(area))
     smaller, larger = np.minimum(area[1:], area[:-1]), np.maximum(area[1:], area[:-1])
     around = sliding_window_view(np.pad(steps, 3), 7)[:, [0, 1, 2, 4, 5, 6]]
+    isolation = np.where(larger >= NATURAL_FACTOR * smaller, NEIGHBOURS, NATURAL_NEIGHBOURS)
     sudden = (
         (larger >= factor * smaller)
         & (steps >= SHARE_OF_USUAL * np.median(area[area > 0]))
         & (steps >= UNUSUAL_STEP * np.median(steps))
-        & (steps >= NEIGHBOURS * np.sort(around)[:, -2])
+        & (steps >= isolation * np.sort(around)[:, -2])
     )
     # A mask that flickers has neighbours as large as itself, but it keeps doubling back.
     signed = np.diff(area)

@@ -33,7 +33,7 @@ class Path:
     @cached_property
     def missing(self) -> Mask:
         """Rows by points: not a number, or a fill value where there is usually a position."""
-        missing: Mask = ~np.isfinite(self.points).all(axis=2)
+        missing: Mask = (~np.isfinite(self.points)).sum(axis=2) > 0
         for fill in FILL_VALUES:
             filled = (self.points == fill).all(axis=2)
             blank = filled.all(axis=1, keepdims=True)
@@ -46,7 +46,8 @@ class Path:
     def repeats(self) -> Mask:
         """The rows that equal the one before to the last digit."""
         same = (self.points[1:] == self.points[:-1]) | self.missing[1:, :, None]
-        return np.append(False, same.all(axis=(1, 2))) & ~self.missing.all(axis=1)
+        repeats: Mask = np.append(False, same.all(axis=(1, 2))) & ~self.missing.all(axis=1)
+        return repeats
 
     @cached_property
     def rows(self) -> NDArray[np.intp]:

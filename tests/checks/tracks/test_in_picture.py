@@ -62,3 +62,8 @@ def test_a_flickering_mask_is_flagged():
 
 def test_an_object_that_is_covered_over_several_frames_is_sound():
     assert masked(area() * np.interp(np.arange(300), [100, 105, 150, 155], [1, 0, 0, 1])) == []
+
+
+def test_a_hand_that_opens_quickly_is_sound():
+    opening = np.interp(np.arange(300), [99, 100, 101, 102], [1, 1.1, 1.6, 1.7])
+    assert masked(area() * opening) == []
