@@ -1,7 +1,6 @@
 """Removes the leaps that come from how a rotation is written down, and not from movement."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from checks.series import Floats
 
@@ -32,13 +31,10 @@ def continuous(values: Floats) -> Floats:
     return values
 
 
-def _flipped(flips: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return np.logical_xor.accumulate(np.append(False, flips))
-
-
 def _align_quaternion(four: Floats) -> None:
     if np.abs(np.linalg.norm(four, axis=1) - 1).max() < SLACK:
-        four[_flipped((four[1:] * four[:-1]).sum(axis=1) < -NEARLY)] *= -1
+        flips = (four[1:] * four[:-1]).sum(axis=1) < -NEARLY
+        four[1:][np.logical_xor.accumulate(flips)] *= -1
 
 
 def _align_rotation_vector(three: Floats) -> None:
@@ -52,8 +48,7 @@ def _align_rotation_vector(three: Floats) -> None:
     as_flip = (opposite[1:] - three[:-1])[flips]
     as_wrap = (np.diff(three, axis=0)[flips] + np.pi) % (2 * np.pi) - np.pi
     if np.abs(as_flip).sum() < np.abs(as_wrap).sum():
-        flipped = _flipped(flips)
-        three[flipped] = opposite[flipped]
+        three[1:] -= np.cumsum((three - opposite)[1:] * flips[:, None], axis=0)
 
 
 def _unwrap(channel: Floats) -> None:
@@ -67,6 +62,8 @@ def _unwrap(channel: Floats) -> None:
 
 def _cross_pole(euler: Floats) -> None:
     """As pitch passes a right angle, roll and yaw both swing by up to half a turn."""
+    if np.abs(euler[:, 1]).max() > np.pi / 2 + SLACK:
+        return
     steps = np.diff(euler[:, ::2], axis=0)
     at_pole = np.abs(np.abs(euler[1:, 1]) - np.pi / 2) < NEAR_POLE
     sizes = np.abs(steps)

@@ -15,6 +15,7 @@ from checks.series import Floats
 from episodes.formats.episode import Side
 
 FEWEST_ROWS = 5
+FEWEST_CHANGES = 10
 SIDES: tuple[Side, Side] = ("left", "right")
 RATE = re.compile(r"vel(?!o)|veloc|speed|twist|delta|(?<![a-z])dq(?![a-z])")
 NOT_MOTION = re.compile(
@@ -25,6 +26,7 @@ SHARE_OF_READING = 0.05
 SHARE_OF_LARGEST = 0.3
 NEAR_AN_END = 0.15
 TIME_AT_THE_ENDS = 0.85
+SHORTEST_STROKE = 0.2
 LONGEST_STROKE_S = 1.0
 
 
@@ -78,8 +80,19 @@ class Channel:
         return np.fmax(np.abs(self.steps), 0)
 
     @cached_property
+    def fast_step(self) -> float:
+        return float(np.percentile(self.sizes, 95))
+
+    @cached_property
     def resolution(self) -> float:
         return float(self.sizes[self.sizes > 0].min(initial=np.inf))
+
+    @cached_property
+    def is_stepwise(self) -> bool:
+        """Whether it is refreshed less often than it is logged, and so always holds and leaps."""
+        changes = self.sizes > 0
+        count = changes.sum()
+        return bool(count >= FEWEST_CHANGES and (changes[1:] & changes[:-1]).sum() < count / 4)
 
     @cached_property
     def is_switch(self) -> bool:
@@ -158,13 +171,14 @@ def _behave_as_grippers(columns: Floats, period_s: float) -> list[int]:
 
 
 def _darts(values: Floats, period_s: float) -> bool:
-    if not (extent := np.ptp(values)):
+    if (extent := np.ptp(values)) <= SHORTEST_STROKE * np.abs(values).max():
         return False
     share = (values - values.min()) / extent
     between = np.abs(share - 0.5) < 0.5 - NEAR_AN_END
     strokes = np.count_nonzero(np.diff(share > 0.5))
     return bool(
         between.mean() <= 1 - TIME_AT_THE_ENDS
+        and 1 < (share > 0.5).sum() < len(share) - 1
         and between.sum() * period_s <= strokes * LONGEST_STROKE_S
         and strokes * LONGEST_STROKE_S <= len(values) * period_s
     )

@@ -95,8 +95,10 @@ def _pressure(gripper: Channel, episode: Measurements) -> Floats:
         error = (command.target - gripper.values) / command.source.range
         for direction in (1, -1):
             for start, stop in runs(direction * error >= STALL):
-                held = np.ptp(gripper.values[(start + stop) // 2 : stop])
-                if stop - start >= gripper.rows(SHORTEST_STALL_S) and held < STALL * gripper.range:
+                late = slice((start + stop) // 2, stop)
+                creep = np.ptp(gripper.values[late]) / command.source.range
+                held = creep < np.abs(error[late]).mean() / 2
+                if held and stop - start >= gripper.rows(SHORTEST_STALL_S):
                     pressure[start:stop] = error[start:stop]
     return pressure
 

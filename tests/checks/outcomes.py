@@ -1,11 +1,14 @@
-from checks.assess import assess
+from checks.assess import CHECKS, assess
 from checks.measure import measure
 from episodes.formats import open_dataset
 from tests.footage import write_lerobot
 
+# Generated footage is tiny, to keep the tests quick.
+AT_ANY_SIZE = {name: check for name, check in CHECKS.items() if name != "low_resolution"}
+
 
 def assess_all(path):
-    return [assess(measure(episode)) for episode in open_dataset(path).episodes]
+    return [assess(measure(episode), AT_ANY_SIZE) for episode in open_dataset(path).episodes]
 
 
 def assess_take(root, take):

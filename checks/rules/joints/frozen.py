@@ -9,15 +9,18 @@ from checks.commands import Command, commands
 from checks.findings import Outcome
 from checks.grippers import FINGERS, hands
 from checks.measurements import Measurements
-from checks.rules.joints.holds import Hold, holds
+from checks.rules.joints.holds import CREEP, Hold, holds
 from checks.rules.joints.stuck import stuck_spells
 from checks.rules.joints.view import sees_movement
 from checks.rules.joints.wording import Sighting, findings, unassessed
 
 SHORTEST_S = 0.4
+SHORTEST_ALONE_S = 1.0
+REPEATS = 0.08
 RESPONSE_S = 0.25
 # Shares of the joint's scale. Backlash lets a sound servo ignore a small command.
-TRAVEL = 0.15
+TRAVEL = 0.12
+TRAVEL_IF_STEPWISE = 0.4
 TRAVEL_IF_UNNATURAL = 0.01
 TREMOR = 0.002
 TRAVEL_DESPITE_TREMOR = 0.25
@@ -49,15 +52,18 @@ def _freezes(
         return
     for hold in holds(joint, shortest_s):
         travel, leap = _travel(hold, command) / joint.scale, hold.leap / joint.scale
-        if not leap and _against_a_stop(hold):
+        if (joint.is_stepwise or not leap) and _against_a_stop(hold):
             continue
         cut_short = travel >= TRAVEL_IF_UNNATURAL and hold.is_abrupt(hold.before)
-        if travel >= TRAVEL or (cut_short and hold.is_unnatural(kin)):
+        needed = TRAVEL_IF_STEPWISE if joint.is_stepwise else TRAVEL
+        if travel >= needed or (cut_short and hold.is_unnatural(kin)):
             yield _sighting(hold, "while its command moves")
         elif leap >= TRAVEL_IF_UNNATURAL and hold.is_unnatural(kin):
             yield _sighting(hold, "and then leaps to catch up")
-        elif leap >= TRAVEL and hold.is_corner(hold.before):
+        elif leap >= needed and hold.is_corner(hold.before):
             yield _sighting(hold, "in mid-movement, and then leaps to catch up")
+        elif hold.seconds >= SHORTEST_ALONE_S and _alone(hold, kin) and hold.is_unnatural(kin):
+            yield _sighting(hold, "though its reading is otherwise never still")
         elif not command and _dies(hold) and hold.is_unnatural(kin):
             yield _sighting(hold, "from mid-movement to the end")
     if command:
@@ -80,6 +86,18 @@ def _against_a_stop(hold: Hold) -> bool:
     margin = min(hold.value - values.min(), values.max() - hold.value)
     tremor = np.ptp(values[hold.start : hold.stop])
     return bool(margin <= tremor) and hold.stop < len(values)
+
+
+def _alone(hold: Hold, kin: list[Channel]) -> bool:
+    """Whether a joint that was under way, and whose noise never lets it repeat, stops by itself."""
+    joint = hold.channel
+    elsewhere = np.delete(joint.steps, np.s_[hold.start : hold.stop - 1])
+    return bool(
+        joint.moves
+        and np.mean(elsewhere == 0) <= REPEATS
+        and hold.before.max(initial=0) >= CREEP * joint.fast_step
+        and any(each.sizes[hold.start : hold.stop - 1].any() for each in kin)
+    )
 
 
 def _dies(hold: Hold) -> bool:

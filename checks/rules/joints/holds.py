@@ -11,8 +11,9 @@ FEWEST_STEPS = 3
 EDGE_STEPS = 5
 LEAP = 3.0
 UNSLOWED = 0.7
-BRISK = 0.2
-FEWEST_TICKS = 5
+# Shares of a channel's fast step.
+CREEP, BRISK = 0.05, 0.2
+FEWEST_TICKS = 4
 ZIGZAG_SHARE = 0.005
 RARER = 3
 # A cheap servo has some thousand ticks in its range, and rests on one of them.
@@ -59,21 +60,23 @@ class Hold:
         values = self.channel.values
         return bool(self.channel.range) and self.value in (values.min(), values.max())
 
-    def is_abrupt(self, edge: Floats) -> bool:
+    def is_abrupt(self, edge: Floats, pace: float = CREEP) -> bool:
         """Friction holds a joint only once it has slowed. The nearest step may be partial."""
-        least = max(UNSLOWED * edge.max(initial=0), FEWEST_TICKS * self.channel.resolution)
-        return len(edge) == EDGE_STEPS and bool(edge[:2].max() >= least)
+        if len(edge) < EDGE_STEPS:
+            return False
+        ticks = FEWEST_TICKS * self.channel.resolution
+        least = max(UNSLOWED * edge.max(), ticks, pace * self.channel.fast_step)
+        return bool(edge[:2].max() >= least)
 
     def is_corner(self, edge: Floats) -> bool:
-        """Abrupt, and at a pace that is brisk for this channel."""
-        return self.is_abrupt(edge) and bool(
-            edge[:2].max() >= BRISK * np.percentile(self.channel.sizes, 95)
-        )
+        return self.is_abrupt(edge, BRISK)
 
     def is_unnatural(self, kin: list[Channel]) -> bool:
         """Whether these sensors are too fine and too noisy ever to repeat for so long."""
         fine = self.channel.scale >= FINE_TICKS * min(each.resolution for each in kin)
-        if not fine or np.mean([_zigzag_share(each) for each in kin]) < ZIGZAG_SHARE:
+        if not fine or self.channel.is_stepwise:
+            return False
+        if np.mean([_zigzag_share(each) for each in kin]) < ZIGZAG_SHARE:
             return False
         longest = [self._longest_other(each) for each in kin]
         return bool(RARER * np.median(longest) <= self.stop - self.start)

@@ -58,8 +58,9 @@ def _leaps(channel: Channel, lateness: Floats, tick: float) -> Iterator[int]:
     large = np.flatnonzero(sizes >= max(SMALLEST * channel.scale, FEWEST_TICKS * tick))
     if not len(large) or channel.is_switch:
         return
-    usual = np.percentile(sizes, 95, method="lower")
-    large = large[sizes[large] >= TIMES_THE_USUAL_IF_ISOLATED * usual]
+    usual = np.percentile(sizes[sizes > 0] if channel.is_stepwise else sizes, 95, method="lower")
+    times = TIMES_THE_USUAL if channel.is_stepwise else TIMES_THE_USUAL_IF_ISOLATED
+    large = large[sizes[large] >= times * usual]
     reach = max(channel.rows(AROUND_S), FEWEST_AROUND)
     for step in large.tolist():
         around = np.sort(sizes[max(step - reach, 0) : step + reach + 1])
@@ -83,7 +84,7 @@ def _sighting(episode: Measurements, channel: Channel, step: int) -> Sighting:
     size = float(channel.sizes[step])
     seen = f"leaps by {size:.3g} in one step"
     rows, share = (step, step + 2), size / channel.scale
-    if step == 0 and channel.sizes[1] < size / TIMES_ITS_NEIGHBOURS:
+    if step == 0:
         return Sighting(channel, rows, share, f"{seen}, from a first row that is stale", "note")
     if sees_leap(episode, float(channel.times[step + 1])):
         return Sighting(channel, rows, share, f"{seen}, and the picture leaps too", "note")

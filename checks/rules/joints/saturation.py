@@ -15,8 +15,8 @@ from checks.rules.joints.wording import Sighting, findings, unassessed
 SHORTEST_S = 0.5
 NOTED_S = 0.2
 # Shares of the channel's scale.
-SMALLEST_RANGE = 0.05
-OVERSHOOT = 0.15
+SMALLEST_RANGE = 0.1
+OVERSHOOT = 0.1
 FEWEST_LEVELS = 10
 
 
@@ -41,7 +41,10 @@ def saturation(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iter
 def _clipped(
     channel: Channel, kin: list[Channel], command: Command | None, shortest_s: float
 ) -> Iterator[Sighting]:
-    if channel.range < SMALLEST_RANGE * channel.scale:
+    if channel.range < SMALLEST_RANGE * channel.scale or channel.is_stepwise:
+        return
+    # A channel that runs from 0 to 1 is a finger or a gripper, whatever its name.
+    if channel.values.min() >= 0 and channel.values.max() == 1:
         return
     # Zero is where a velocity rests.
     flats = [hold for hold in holds(channel, NOTED_S) if hold.at_extreme and hold.value]
@@ -67,11 +70,15 @@ def _paused(hold: Hold, kin: list[Channel]) -> bool:
 def _is_clip(hold: Hold, kin: list[Channel], command: Command | None) -> bool:
     channel = hold.channel
     corners = hold.is_corner(hold.before) + hold.is_corner(hold.after)
-    # A velocity may leave its limit in one step; a position that does so was frozen.
-    if hold.leap >= SMALLEST_RANGE * channel.scale and channel.is_state and not channel.is_rate:
+    # A measured position that leaps off its limit, or never leaves it, was frozen.
+    frozen = hold.leap >= SMALLEST_RANGE * channel.scale or hold.stop == len(channel.values)
+    if frozen and channel.is_state and not channel.is_rate:
         return False
     abrupt = hold.is_abrupt(hold.before) or hold.is_abrupt(hold.after)
     if corners == 2 or (abrupt and hold.is_unnatural(kin)):
         return True
-    beyond = np.ptp(command.target[hold.start : hold.stop]) if command else 0
-    return bool(corners and beyond >= OVERSHOOT * channel.scale)
+    if not command or not hold.start:
+        return False
+    outwards = 1 if hold.value == channel.values.max() else -1
+    asked = outwards * command.target[hold.start : hold.stop]
+    return bool(asked.max() - asked[0] >= OVERSHOOT * channel.scale)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from checks.measurements import Measurements
+from checks.rules.joints.jumps import state_jump
+from tests.checks.joints.robots import ROWS, TIMES, arm, found, log, robot, trace
+
+ANGLE = 2 + TIMES[:, None] / 4
+AXIS = np.array([0.6, 0.48, 0.64])
+
+
+def shifted(start, stop=ROWS):
+    state = arm()
+    state[start:stop, 1] += 0.5
+    return state
+
+
+def wrapped(turn):
+    return (ANGLE / (2 * np.pi) * turn + turn / 2) % turn - turn / 2
+
+
+def quaternion():
+    parts = np.hstack([np.cos(ANGLE / 2), np.sin(ANGLE / 2) * AXIS])
+    return parts * np.sign(parts[:, :1])
+
+
+@pytest.mark.parametrize(("stop", "end_s"), [(ROWS, 5.05), (101, 5.1)], ids=["shift", "spike"])
+def test_a_leap_that_no_picture_shows_is_flagged(stop, end_s):
+    assert found(state_jump(robot(shifted(100, stop)))) == [("flag", 4.95, end_s)]
+
+
+def test_a_leap_that_the_picture_shares_is_only_noted():
+    change = np.full(ROWS, 3.0)
+    change[101] = 12
+    assert found(state_jump(robot(shifted(100), change=change))) == [("note", 4.95, 5.05)]
+
+
+def test_a_stale_first_row_is_only_noted():
+    assert found(state_jump(robot(shifted(0, 1)))) == [("note", 0, 0.1)]
+
+
+@pytest.mark.parametrize(
+    "rotation",
+    [
+        wrapped(2 * np.pi),
+        wrapped(360),
+        wrapped(4096) + 2048,
+        quaternion(),
+        wrapped(2 * np.pi) * AXIS,
+        np.hstack([0.2 * arm()[:, :2], wrapped(2 * np.pi)]),
+    ],
+    ids=["radians", "degrees", "ticks", "quaternion", "rotation vector", "euler"],
+)
+def test_a_rotation_that_wraps_or_flips_has_not_jumped(rotation):
+    assert np.abs(np.diff(rotation, axis=0)).max() > 1
+    assert found(state_jump(robot(rotation))) == []
+
+
+def test_a_robot_may_move_on_while_the_recorder_is_late():
+    kept = np.r_[0:100, 115:ROWS]
+    state = trace("state", arm()[kept])
+    late, punctual = log(state, stamps_s=TIMES[kept].tolist()), log(state)
+    assert found(state_jump(Measurements(logs=[late]))) == []
+    assert found(state_jump(Measurements(logs=[punctual]))) == [("flag", 4.95, 5.05)]
+
+
+def test_velocities_and_forces_may_leap():
+    names = ["a", "b_vel", "c", "d", "e", "f"]
+    assert found(state_jump(robot(shifted(100), names=names))) == []
+    assert found(state_jump(robot(shifted(100), names=["a", "b_torque", *"cdef"]))) == []
