@@ -1,27 +1,32 @@
 """An episode's rows, streamed from a parquet file that may hold many episodes."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from episodes.formats.episode import Range, Rows
-from episodes.formats.errors import reading
+from episodes.formats.episode import Rows
+from episodes.formats.errors import Unreadable, reading
 
 Floats = NDArray[np.float64]
 
 BUFFER_BYTES = 1 << 20
+PARKED_CURSORS = 6
+DAMAGE = (pa.ArrowException, UnicodeError)
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
 @contextmanager
 def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
     with (
-        reading(path, pa.ArrowException, UnicodeError, kind="parquet"),
+        reading(path, *DAMAGE, kind="parquet"),
         pq.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file,
     ):
         yield file
@@ -36,29 +41,69 @@ def read_batches(
     root: Path, rows: Rows, columns: Sequence[str], *, size: int = 65_536
 ) -> Iterator[pa.RecordBatch]:
     """Those of the columns that the file has, for this episode alone."""
-    with open_parquet(root / rows.path) as file:
-        start, stop = rows.within or (0, file.metadata.num_rows)
-        groups, position = _row_groups(file, (start, stop))
-        wanted = present(file, [*columns, "episode_index"])
-        for batch in file.iter_batches(size, groups, wanted, use_threads=False) if groups else ():
-            first, last = max(start - position, 0), min(stop - position, len(batch))
-            position += len(batch)
-            if first < last:
-                yield _own(batch.slice(first, last - first), rows)
-            if position >= stop:
-                return
+    path, wanted = root / rows.path, (*columns, "episode_index")
+    if rows.within is None:
+        with open_parquet(path) as file:
+            yield from file.iter_batches(size, columns=present(file, wanted), use_threads=False)
+        return
+    with reading(path, *DAMAGE, kind="parquet"):
+        status = path.stat()
+        key = (path, status.st_ino, status.st_mtime_ns, status.st_size, wanted, size)
+        with _parking:
+            cursor = _parked.pop(key, None)
+        cursor = cursor or _Cursor(path, wanted, size)
+        for batch in cursor.read(*rows.within):
+            yield _own(batch, rows)
+        with _parking:
+            _parked[key] = cursor
+            if len(_parked) > PARKED_CURSORS:
+                del _parked[next(iter(_parked))]
 
 
-def _row_groups(file: pq.ParquetFile, within: Range) -> tuple[list[int], int]:
-    """The row groups that overlap the range, and the row at which the first one starts."""
-    metadata = file.metadata
-    edges = np.cumsum([0, *(metadata.row_group(i).num_rows for i in range(file.num_row_groups))])
-    groups = np.flatnonzero((edges[:-1] < within[1]) & (edges[1:] > within[0])).tolist()
-    return groups, int(edges[groups[0]]) if groups else 0
+class _Cursor:
+    """A place in a shared file, kept for the next episode.
+
+    Parquet can only be entered at a row group, and its footer grows with their number, so
+    opening the file afresh for each episode would cost the square of the episodes.
+    """
+
+    def __init__(self, path: Path, columns: Sequence[str], size: int) -> None:
+        self.file = pq.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False)
+        self.columns, self.size = present(self.file, columns), size
+        metadata = self.file.metadata
+        counts = (metadata.row_group(i).num_rows for i in range(metadata.num_row_groups))
+        self.edges = list(accumulate(counts, initial=0))
+        self.group, self.position = -1, 0
+        self.batches: Iterator[pa.RecordBatch] = iter(())
+        self.batch: pa.RecordBatch | None = None
+
+    def read(self, start: int, stop: int) -> Iterator[pa.RecordBatch]:
+        while start < min(stop, self.edges[-1]):
+            piece = self._batch_at(start).slice(start - self.position, stop - start)
+            start += len(piece)
+            yield piece
+
+    def _batch_at(self, row: int) -> pa.RecordBatch:
+        group = bisect_right(self.edges, row) - 1
+        if group != self.group or row < self.position:
+            self.group, self.position, self.batch = group, self.edges[group], None
+            self.batches = self.file.iter_batches(
+                self.size, [group], self.columns, use_threads=False
+            )
+        while self.batch is None or row >= self.position + len(self.batch):
+            self.position += 0 if self.batch is None else len(self.batch)
+            if (batch := next(self.batches, None)) is None:
+                raise Unreadable("The file holds fewer rows than it declares.")
+            self.batch = batch
+        return self.batch
+
+
+_parked: dict[Hashable, _Cursor] = {}
+_parking = Lock()
 
 
 def _own(batch: pa.RecordBatch, rows: Rows) -> pa.RecordBatch:
-    if rows.within is None or "episode_index" not in batch.schema.names:
+    if "episode_index" not in batch.schema.names:
         return batch
     return batch.filter(scalars(batch["episode_index"]) == rows.episode_index)
 

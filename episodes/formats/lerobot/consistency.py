@@ -1,5 +1,6 @@
 """Where a dataset's metadata disagrees with its files, or with itself."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -51,15 +52,22 @@ def with_overlaps(episodes: Sequence[Episode]) -> Iterator[Episode]:
     for episode in episodes:
         defects = list(episode.defects)
         for camera in episode.cameras:
-            if isinstance(video := camera.source, Video) and video.window:
-                start, stop = video.window.frames
-                shared = max(
-                    (min(stop, b) - max(start, a) for a, b in claimed[video.path]), default=0
-                )
-                claimed[video.path].append((start, stop))
-                if shared > 0:
-                    defects.append(_overlap(camera.name, video.path, shared))
+            if not (isinstance(video := camera.source, Video) and video.window):
+                continue
+            if shared := _claim(claimed[video.path], video.window.frames):
+                defects.append(_overlap(camera.name, video.path, shared))
         yield episode.model_copy(update={"defects": defects})
+
+
+def _claim(claimed: list[Range], frames: Range) -> int:
+    """Add to sorted, disjoint ranges, and count the frames that were among them already."""
+    start, stop = frames
+    first = bisect_right(claimed, start, key=lambda each: each[1])
+    last = bisect_left(claimed, stop, key=lambda each: each[0])
+    met = claimed[first:last]
+    if start < stop:
+        claimed[first:last] = [(min(start, met[0][0]), max(stop, met[-1][1])) if met else frames]
+    return sum(min(stop, b) - max(start, a) for a, b in met)
 
 
 def _overlap(stream: str, file: str, frames: int) -> Defect:
