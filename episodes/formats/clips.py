@@ -25,6 +25,7 @@ H264 = {"preset": "veryfast", "crf": "21", "g": "10", "bf": "0", "flags": "+bite
 def write_clip(episode: Episode, camera: Camera, destination: Path) -> list[float]:
     """Write the clip whole or not at all, and return each frame's time in it.
 
+    Times are the episode's: a camera that starts late shows its first frame until then.
     A damaged video gives the frames that do decode. `Unreadable` means that there are none.
     """
     with closing(read_frames(episode, camera)) as frames:
@@ -47,6 +48,7 @@ def _encode(first: Frame, rest: Iterator[Frame], path: Path, fps: float) -> list
     width, height = (side + side % 2 for side in (first.picture.width, first.picture.height))
     reformatter = VideoReformatter()
     ticks: list[int] = []
+    opening = max(round(first.time_s * TICKS_PER_S), 0)
     with av.open(path, "w", format="mp4", container_options=MP4) as clip:
         stream = clip.add_stream("libx264", rate=max(round(fps), 1), options=dict(H264))
         stream.width, stream.height = (height, width) if turns % 2 else (width, height)
@@ -66,8 +68,8 @@ def _encode(first: Frame, rest: Iterator[Frame], path: Path, fps: float) -> list
             upright = np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
             picture = av.VideoFrame.from_ndarray(upright)
             tick = round(frame.time_s * TICKS_PER_S)
-            ticks.append(max(tick, ticks[-1] + TICKS_PER_S // 1000) if ticks else 0)
+            ticks.append(max(tick, max(ticks[-1], opening) + TICKS_PER_S // 1000) if ticks else 0)
             picture.pts, picture.time_base = ticks[-1], Fraction(1, TICKS_PER_S)
             encode(picture)
         encode(None)
-    return [tick / TICKS_PER_S for tick in ticks]
+    return [tick / TICKS_PER_S for tick in (opening, *ticks[1:])]

@@ -6,42 +6,71 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from episodes.formats.archives import MAC_LITTER, is_archive, unpack
 from episodes.formats.episode import Dataset, Defect, Episode, is_relative
+from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer
-from episodes.formats.videos import SUFFIXES, TABLE, is_video, read_videos
 from inputs.errors import BadInput
 
-READS = f"Keepset reads LeRobot datasets and videos ({', '.join(SUFFIXES)})."
+READS = (
+    f"Keepset reads LeRobot datasets, videos, MCAP and HDF5 ({', '.join(SUFFIXES)}), a folder "
+    "with a manifest (keepset.yaml), or a zip or tar file of these."
+)
+NAMED_CAUSES = 3
 
 
-def open_dataset(path: Path) -> Dataset:
-    """List the episodes under a path. Reads metadata, and decodes nothing."""
+def open_dataset(path: Path, unpack_into: Path | None = None) -> Dataset:
+    """List the episodes under a path. Reads metadata, and decodes no pictures.
+
+    An archive is unpacked under `unpack_into`, where its episodes then lie.
+    """
     try:
         if not path.exists():
             raise BadInput(f"{path} does not exist.")
-        dataset = _folder(path.resolve()) if path.is_dir() else _file(path)
+        if path.is_dir():
+            dataset = _folder(path.resolve())
+        elif path.is_file() and is_archive(path):
+            dataset = _archive(path, unpack_into)
+        else:
+            dataset = _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     return Dataset(dataset.root, list(map(infer, _unambiguous(dataset.episodes))), dataset.defects)
 
 
+def _archive(path: Path, unpack_into: Path | None) -> Dataset:
+    if unpack_into is None:
+        raise BadInput(f"{path} is an archive. Unpack it, and give the folder.")
+    root = unpack(path, unpack_into).resolve()
+    # Archives are usually made of a folder, which is then their only entry.
+    top = [entry for entry in root.iterdir() if not entry.name.startswith(".")]
+    if len(top) == 1 and top[0].is_dir() and _is_storable(top[0].name) and not is_lerobot(root):
+        root = top[0]
+    try:
+        return _folder(root)
+    except BadInput as error:
+        raise BadInput(str(error).replace(str(root), str(path))) from error
+
+
 def _file(path: Path) -> Dataset:
-    if is_manifest(path):
-        return read_manifest(path.parent.resolve(), path.parent.resolve() / path.name)
-    if not is_video(path):
-        raise BadInput(f"{path} is neither a video nor a folder. {READS}")
     root = path.parent.resolve()
-    video = root / path.name
+    file = root / path.name
+    if is_manifest(path):
+        return read_manifest(root, file)
+    if not is_recording(path):
+        raise BadInput(f"{path} is neither a recording nor a folder. {READS}")
     if not _is_storable(path.name):
         raise BadInput(f"{path.name!r} has a name that cannot be stored. Rename it.")
     try:
-        episodes = read_videos(root, [video], [root / TABLE])
+        dataset = read_files(root, [file], [root / TABLE], only_these=True)
     except BadInput:
-        # Whatever lies beside a single video need not be about it.
-        episodes = read_videos(root, [video], [])
-    return Dataset(root, [each for each in episodes if each.parts()[0].path == video.name])
+        # Whatever lies beside a single file need not be about it.
+        dataset = read_files(root, [file], [])
+    if not dataset.episodes:
+        raise BadInput(f"{path}: {dataset.defects[0].message}")
+    return dataset
 
 
 def _folder(root: Path) -> Dataset:
@@ -59,11 +88,13 @@ def _folder(root: Path) -> Dataset:
         else:
             episodes += dataset.episodes
             defects += dataset.defects
-    if found.videos:
-        episodes += read_videos(root, found.videos, found.tables)
+    if found.recordings:
+        dataset = read_files(root, found.recordings, found.tables)
+        episodes += dataset.episodes
+        defects += dataset.defects
     if not episodes:
-        cause = defects[0].message if defects else f"{found.describe()} {READS}"
-        raise BadInput(f"{root} holds no episodes. {cause}")
+        causes = "".join(f"\n{d.file or root}: {d.message}" for d in defects[:NAMED_CAUSES])
+        raise BadInput(f"{root} holds no episodes.{causes or f' {found.describe()} {READS}'}")
     return Dataset(root, episodes, defects)
 
 
@@ -80,7 +111,7 @@ def _dataset(root: Path, folder: Path) -> Dataset:
 class _Contents:
     root: Path
     datasets: list[Path] = field(default_factory=list)
-    videos: list[Path] = field(default_factory=list)
+    recordings: list[Path] = field(default_factory=list)
     tables: list[Path] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
     skipped: list[Defect] = field(default_factory=list)
@@ -91,8 +122,8 @@ class _Contents:
             self.datasets += filter(_is_dataset, inside)
             folders[:] = [folder.name for folder in inside if not _is_dataset(folder)]
             for file in self._visible(parent, files):
-                if is_video(file):
-                    self.videos.append(file)
+                if is_recording(file):
+                    self.recordings.append(file)
                 elif file.name.lower() == TABLE:
                     self.tables.append(file)
                 self.others[file.suffix.lower() or "without an extension"] += 1
@@ -105,7 +136,8 @@ class _Contents:
         for name in names:
             if not _is_storable(name):
                 self.skipped.append(_skipped(f"The name {name!r} cannot be stored.", None))
-        return [Path(parent, n) for n in sorted(names) if _is_storable(n) and n[0] != "."]
+        shown = (name for name in sorted(names) if name[0] != "." and name != MAC_LITTER)
+        return [Path(parent, name) for name in shown if _is_storable(name)]
 
     def _cannot_list(self, error: OSError) -> None:
         self.skipped.append(_skipped(f"Cannot list {error.filename}: {error.strerror}.", None))

@@ -4,17 +4,28 @@ from contextlib import suppress
 
 import av
 
-from episodes.formats.episode import Episode, Video
+from episodes.formats.episode import Camera, Episode, Video
 from episodes.formats.frames import VIDEO_ONLY
+from episodes.formats.signals import read_signals
 
 
 def declared_duration_s(episode: Episode) -> float | None:
     if episode.fps and episode.length:
         return episode.length / episode.fps
-    durations = []
-    for camera in episode.cameras:
-        if isinstance(camera.source, Video) and (episode.root / camera.source.path).is_file():
-            path = episode.root / camera.source.path
-            with suppress(av.FFmpegError), av.open(path, container_options=VIDEO_ONLY) as video:
-                durations.append((video.duration or 0) / av.time_base)
-    return max(durations, default=0) or None
+    if episode.duration_s:
+        return episode.duration_s
+    ends = [_end_s(episode, camera) for camera in episode.cameras]
+    if not episode.cameras:
+        ends = [float(signal.times[-1]) for signal in read_signals(episode).values()]
+    return max(ends, default=0) or None
+
+
+def _end_s(episode: Episode, camera: Camera) -> float:
+    if not isinstance(video := camera.source, Video):
+        return 0
+    if video.window:
+        return camera.start_s + video.window.end_s - video.window.start_s
+    if (path := episode.root / video.path).is_file():
+        with suppress(av.FFmpegError), av.open(path, container_options=VIDEO_ONLY) as file:
+            return camera.start_s + file.duration / av.time_base if file.duration else 0
+    return 0

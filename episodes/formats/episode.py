@@ -95,13 +95,14 @@ class Samples(Stored):
     key: str | None = None
     columns: list[str | int] = []
     rows: Range | None = None
+    within: Range | None = Field(default=None, description="Its rows, counted through the file")
     time: str | int | None = Field(default=None, description="The column or key of its clock")
     time_unit: TimeUnit | None = None
     origin: float | None = Field(default=None, description="That clock at the first frame")
     start_s: float | None = Field(default=None, description="When its first sample was taken")
 
     def part(self) -> Part:
-        return Part(path=self.path, rows=self.rows)
+        return Part(path=self.path, rows=self.within or self.rows)
 
 
 class Topic(Stored):
@@ -110,6 +111,7 @@ class Topic(Stored):
     kind: Literal["topic"] = "topic"
     path: RelativePath
     topic: str
+    joint: str | None = Field(default=None, description="Only the messages that name this joint")
     origin_s: float = Field(default=0, description="The recorder's clock at the first frame")
     stamped: bool = Field(default=False, description="Timed by its own stamps, not by arrival")
 
@@ -237,6 +239,7 @@ class Episode(Stored):
     flags: list[PipelineFlag] = []
     fps: float | None = Field(default=None, description="Set when row i goes with frame i")
     length: int | None = Field(default=None, description="The declared number of rows")
+    duration_s: float | None = Field(default=None, description="Declared, where rows are not")
     defects: list[Defect] = []
 
     def parts(self) -> list[Part]:

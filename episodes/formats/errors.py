@@ -20,6 +20,10 @@ class Missing(Unreadable):
     """Nothing of the stream is there."""
 
 
+class NoEpisode(Exception):
+    """A sound file holds something else than an episode. The message says what."""
+
+
 @contextmanager
 def reading(path: Path, *errors: type[Exception], kind: str) -> Iterator[None]:
     """Refuse what is plainly no data, and turn a library's `errors` into `Unreadable`."""

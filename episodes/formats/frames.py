@@ -1,6 +1,5 @@
 """Exactly an episode's frames, decoded one at a time."""
 
-import io
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
@@ -10,13 +9,13 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from episodes.formats.episode import Camera, Episode, Images, Nowhere, Video, Window
+from episodes.formats.episode import Camera, Episode, Images, Nowhere, Stack, Topic, Video, Window
 from episodes.formats.errors import Missing, Unreadable, reading
 from episodes.formats.parquet import read_batches
+from episodes.formats.pictures import Still, decoded
 
 # FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
 VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
-IMAGE_ONLY = {"format_whitelist": "png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe"}
 IMAGES_AT_ONCE = 16
 USUAL_FPS = 30
 DURATION_SLACK_S = 0.5
@@ -39,7 +38,18 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             for frame in _video_frames(episode.root / video.path, video.window):
                 yield replace(frame, time_s=frame.time_s + camera.start_s)
         case Images() as images:
-            yield from _image_frames(episode.root, images)
+            cells = enumerate(_cells(episode.root, images))
+            yield from _still_frames(decoded(index / images.fps, cell) for index, cell in cells)
+        case Topic() as topic:
+            from episodes.formats import mcap
+
+            yield from _still_frames(mcap.read_stills(episode.root, topic))
+        case Stack() as stack:
+            from episodes.formats import hdf5
+
+            yield from _still_frames(
+                hdf5.read_stills(episode.root, stack, is_depth=camera.is_depth)
+            )
         case Nowhere(why=why):
             raise Missing(why)
 
@@ -132,19 +142,18 @@ class _Playback:
         return declared_s - self.reached_s > max(DURATION_SLACK_S, 2 * self.period_s)
 
 
-def _image_frames(root: Path, images: Images) -> Iterator[Frame]:
-    decoded, failed_s = 0, []
-    for index, data in enumerate(_cells(root, images)):
-        time_s = index / images.fps
-        if frame := _image(data, time_s):
-            decoded += 1
-            yield frame
+def _still_frames(stills: Iterator[Still]) -> Iterator[Frame]:
+    sound, failed_s = 0, []
+    for still in stills:
+        if still.picture is None:
+            failed_s.append(still.time_s)
         else:
-            failed_s.append(time_s)
+            sound += 1
+            yield Frame(still.time_s, still.time_s, still.picture, still.codec)
     if failed_s:
-        at_s = failed_s[0] if decoded else None
+        at_s = failed_s[0] if sound else None
         raise Unreadable(f"{len(failed_s)} of its pictures are absent or damaged.", at_s=at_s)
-    if not decoded:
+    if not sound:
         raise Missing("The file holds no pictures of this episode.")
 
 
@@ -153,16 +162,3 @@ def _cells(root: Path, images: Images) -> Iterator[object]:
         if images.column in batch.schema.names:
             for cell in batch[images.column].to_pylist():
                 yield cell.get("bytes") if isinstance(cell, dict) else cell
-
-
-def _image(data: object, time_s: float) -> Frame | None:
-    if not isinstance(data, bytes):
-        return None
-    try:
-        with av.open(io.BytesIO(data), "r", container_options=IMAGE_ONLY) as container:
-            context = container.streams.video[0].codec_context
-            context.thread_count = 1
-            picture = next(container.decode(video=0))
-            return Frame(time_s, time_s, picture, context.codec.canonical_name)
-    except (av.FFmpegError, OSError, IndexError, StopIteration):
-        return None

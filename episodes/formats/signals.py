@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import Episode, Log, Nowhere, Rows, Samples
+from episodes.formats.episode import Arrays, Episode, Log, Nowhere, Rows, Samples, Topic
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.manifest.samples import read_samples
 from episodes.formats.parquet import matrix, read_batches, scalars
@@ -31,6 +31,14 @@ def read_log(episode: Episode, log: Log) -> Recording:
             return _read_rows(episode, log, rows)
         case Samples() as samples:
             return read_samples(episode, log, samples)
+        case Topic() as topic:
+            from episodes.formats.mcap import read_topic
+
+            return read_topic(episode, log, topic)
+        case Arrays() as arrays:
+            from episodes.formats.hdf5 import read_arrays
+
+            return read_arrays(episode.root, log, arrays)
         case Nowhere(why=why):
             raise Missing(why)
 

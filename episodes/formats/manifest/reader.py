@@ -22,6 +22,7 @@ from episodes.formats.episode import (
     Video,
     Window,
 )
+from episodes.formats.manifest.samples import told_apart
 from episodes.formats.manifest.schema import CameraEntry, EpisodeEntry, Manifest, SignalEntry
 from episodes.formats.manifest.sheet import read_sheet
 from episodes.formats.places import OUTSIDE, Place
@@ -54,7 +55,8 @@ def read_manifest(root: Path, path: Path) -> Dataset:
         raise BadInput(f"{path} is not a file in that folder.")
     entries = _parse(path).episodes
     with_tasks = any(entry.task is not None for entry in entries)
-    return Dataset(root, [_episode(place, entry, with_tasks=with_tasks) for entry in entries])
+    episodes = [_episode(place, entry, with_tasks=with_tasks) for entry in entries]
+    return Dataset(root, list(told_apart(episodes)))
 
 
 def _parse(path: Path) -> Manifest:

@@ -1,11 +1,14 @@
 """A manifest's signal, placed on the episode's timeline."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
 from episodes.formats.clocks import forwards, per_second
-from episodes.formats.episode import Episode, Log, Samples
+from episodes.formats.episode import Episode, Log, Range, Samples
 from episodes.formats.errors import Unreadable
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import Floats
@@ -60,3 +63,28 @@ def _starts_s(episode: Episode, own: Samples) -> list[float]:
                 rate = per_second(ticks, str(source.time), source.time_unit)
                 starts.append(float(forwards(ticks / rate)[0]))
     return starts
+
+
+def told_apart(episodes: Sequence[Episode]) -> Iterator[Episode]:
+    """Episodes that differ only in their keys or columns get a range each, for their digests."""
+    uses = Counter(tuple(episode.parts()) for episode in episodes)
+    reached: Counter[str] = Counter()
+    ranges: dict[str, Range] = {}
+
+    def counted(root: Path, log: Log) -> Log:
+        if not isinstance(source := log.source, Samples):
+            return log
+        if (selection := source.model_dump_json()) not in ranges:
+            start, count = reached[source.path], 1
+            with suppress(Unreadable):
+                count = len(read_numbers(root, source).values)
+            ranges[selection], reached[source.path] = (start, start + count), start + count
+        placed = source.model_copy(update={"within": ranges[selection]})
+        return log.model_copy(update={"source": placed})
+
+    for episode in episodes:
+        if uses[tuple(episode.parts())] == 1:
+            yield episode
+        else:
+            logs = [counted(episode.root, log) for log in episode.logs]
+            yield episode.model_copy(update={"logs": logs})

@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from episodes.formats.episode import Mount, Side, TimeUnit, Track, is_relative
+from episodes.formats.files import VIDEOS
 from episodes.formats.roles.overrides import WORDS, meaning_of
-from episodes.formats.videos import SUFFIXES as VIDEO_SUFFIXES
 from inputs.documents import FieldError
 from inputs.errors import suggestion
 
@@ -97,7 +97,7 @@ class CameraEntry(StreamEntry):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        self.expect(VIDEO_SUFFIXES)
+        self.expect(VIDEOS)
         if (self.from_s is None) != (self.to_s is None):
             raise FieldError("give both from_s and to_s, or neither.", "to_s")
         if self.to_s is not None and self.to_s <= (self.from_s or 0):

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from episodes.formats.files import is_video
 from episodes.formats.manifest.schema import EpisodeEntry, Manifest
 from episodes.formats.roles.overrides import meaning_of
-from episodes.formats.videos import is_video
 from inputs.errors import BadInput
 from inputs.tables import Row, read_table
 

@@ -6,19 +6,23 @@ from episodes.formats.roles.names import mount_of, side_of
 
 IN_WORDS = {"mask_area": "mask area", "ik_failure": "IK failures", "other": "not checked"}
 NAMED_CHANNELS = 4
+LENSES = ("image_left", "image_right")
 
 
 def infer(episode: Episode) -> Episode:
     logs = [
         log.model_copy(update={"columns": list(map(_column, log.columns))}) for log in episode.logs
     ]
-    return episode.model_copy(update={"cameras": list(map(_camera, episode.cameras)), "logs": logs})
+    wrists = sum((camera.mount or mount_of(camera.name)) == "wrist" for camera in episode.cameras)
+    cameras = [_camera(camera, wrists) for camera in episode.cameras]
+    return episode.model_copy(update={"cameras": cameras, "logs": logs})
 
 
-def _camera(camera: Camera) -> Camera:
+def _camera(camera: Camera, wrists: int) -> Camera:
     mount = camera.mount or mount_of(camera.name)
     # The `left` of any other camera is a lens of a stereo pair, or a place in the room.
-    side = camera.side or (side_of(camera.name) if mount == "wrist" else None)
+    names_arm = mount == "wrist" and (wrists > 1 or not camera.name.endswith(LENSES))
+    side = camera.side or (side_of(camera.name) if names_arm else None)
     return camera.model_copy(update={"mount": mount, "side": side})
 
 

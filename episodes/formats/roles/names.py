@@ -16,17 +16,22 @@ NOT_A_POSITION = {
 }
 IK_FAILED = {"fail", "failed", "failure", "failures", "unreachable", "infeasible", "invalid"}
 IK_SOLVED = {"success", "succeeded", "ok", "valid", "solved", "converged"}
-GRIPPER = {"gripper", "grippers", "grip", "jaw", "claw", "finger", "fingers", "thumb", "pinky"}
+GRIPPER = {"gripper", "grippers", "grip", "hand"}
+DIGITS = {"jaw", "claw", "finger", "fingers", "thumb", "pinky"}
 FINGERS = {"index", "middle", "ring", "little"}
-PLACE = {"x", "y", "z", "rx", "ry", "rz", "qx", "qy", "qz", "qw", "roll", "pitch", "yaw"}
-POSE = {"pose", "quat", "orientation", "rot", "rotation", "xyz", "cartesian"}
+POINT = {"x", "y", "z", "xyz", "pose", "quat", "orientation", "keypoints", "landmarks", "track"}
+TURN = {"rx", "ry", "rz", "qx", "qy", "qz", "qw", "roll", "pitch", "yaw", "rot", "rotation"}
+INSTRUCTION = {
+    *("task", "instruction", "prompt", "lang", "language", "language_raw"),
+    *("language_instruction", "task_description"),
+}
+# `top`, `front` and `high` are left out: real rigs give those names to cameras that move.
 MOUNTS: dict[Mount, set[str]] = {
     "wrist": {"wrist", "hand", "gripper", "eef", "ee", "handeye"},
     "head": {"head", "ego", "egocentric", "eye", "neck"},
     "fixed": {
         *("fixed", "static", "exterior", "external", "ext", "third", "scene", "table"),
-        *("top", "overhead", "high", "low", "front", "side"),
-        *("agentview", "frontview", "sideview", "birdview"),
+        *("overhead", "agentview", "frontview", "sideview", "birdview"),
     },
 }
 
@@ -39,6 +44,10 @@ def words_of(name: str) -> set[str]:
 def is_outcome(name: str) -> bool:
     """Whether it tells how the attempt went, which no judge may see."""
     return bool(OUTCOME.search(name.lower())) and not is_ik_status(name)
+
+
+def is_instruction(name: str) -> bool:
+    return name.lower() in INSTRUCTION
 
 
 def is_ik_status(name: str) -> bool:
@@ -66,15 +75,14 @@ def role_of(name: str) -> Role:
 def is_gripper(name: str) -> bool:
     """Whether it opens and closes a hand, rather than saying where that hand is."""
     words = words_of(name)
-    if words & (GRIPPER - {"gripper", "grippers", "grip"}):
-        return not words & (POSE | {"x", "y", "z"})
-    if words & FINGERS and (side_of(name) or words & {"hand", "proximal", "distal", "mcp", "pip"}):
-        return not words & (POSE | {"x", "y", "z", "arm"})
-    return bool(words & {"hand", *GRIPPER}) and not words & (PLACE | POSE | {"wrist", "arm"})
+    of_a_hand = side_of(name) or words & {"hand", "proximal", "distal", "mcp", "pip"}
+    if words & DIGITS or (words & FINGERS and of_a_hand and "arm" not in words):
+        return not words & POINT
+    return bool(words & GRIPPER) and not is_placement(name) and not words & {"wrist", "arm"}
 
 
 def is_placement(name: str) -> bool:
-    return bool(words_of(name) & (PLACE | POSE))
+    return bool(words_of(name) & {*POINT, *TURN, "cartesian"})
 
 
 def side_of(name: str) -> Side | None:

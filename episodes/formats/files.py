@@ -1,0 +1,103 @@
+"""Videos, MCAP and HDF5 files that stand alone, described by any `metadata.csv` among them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from episodes.formats.episode import Camera, Dataset, Defect, Episode, Video, is_relative
+from episodes.formats.errors import NoEpisode
+from inputs.tables import Row, read_table
+
+VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
+HDF5 = (".hdf5", ".h5")
+SUFFIXES = (*VIDEOS, ".mcap", *HDF5)
+TABLE = "metadata.csv"
+OWN_COLUMNS = ("file_name", "task", "group")
+
+
+def is_video(path: PurePosixPath) -> bool:
+    return path.suffix.lower() in VIDEOS
+
+
+def is_recording(path: Path | PurePosixPath) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def read_files(
+    root: Path, files: Sequence[Path], tables: Sequence[Path], *, only_these: bool = False
+) -> Dataset:
+    """A file that a table lists is an episode even if it is absent, so that it is missed."""
+    found = [file.relative_to(root).as_posix() for file in files]
+    rows = _described(root, tables, found)
+    paths = sorted(found if only_these else {*found, *rows})
+    taken = Counter([*paths, *map(_stem, paths)])
+    with_tasks = any("task" in row.cells for row in rows.values())
+    dataset = Dataset(root, [])
+    for path in paths:
+        name = _stem(path) if taken[_stem(path)] == 1 else path
+        cells = rows[path].cells if path in rows else {}
+        try:
+            dataset.episodes.extend(_read(_blank(root, path, name, cells, with_tasks), path))
+        except NoEpisode as error:
+            dataset.defects.append(_no_episode(path, str(error)))
+    return dataset
+
+
+def _read(blank: Episode, path: str) -> list[Episode]:
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix == ".mcap":
+        from episodes.formats.mcap import read_mcap
+
+        return read_mcap(blank, path)
+    if suffix in HDF5:
+        from episodes.formats.hdf5 import read_hdf5
+
+        return read_hdf5(blank, path)
+    return [blank.model_copy(update={"cameras": [Camera(name="camera", source=Video(path=path))]})]
+
+
+def _no_episode(path: str, contents: str) -> Defect:
+    return Defect(
+        check="missing_stream",
+        level="note",
+        message=f"The file is no episode: it has {contents}",
+        expected="A camera, or a robot's state or actions.",
+        remedy="Record those too, or move the file out of the folder.",
+        file=path,
+    )
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).with_suffix("").as_posix()
+
+
+def _described(root: Path, tables: Sequence[Path], found: Sequence[str]) -> dict[str, Row]:
+    spellings = {_stem(path).lower(): path for path in found}
+    spellings |= {path.lower(): path for path in found} | {path: path for path in found}
+    rows: dict[str, Row] = {}
+    for table in tables:
+        for row in read_table(table, required=["file_name"]):
+            name = row["file_name"].replace("\\", "/")
+            if not name or not is_relative(name):
+                raise row.error(f"file_name is {name!r}, but must be a path under this folder.")
+            path = (table.parent / name).relative_to(root).as_posix()
+            path = spellings.get(path) or spellings.get(path.lower()) or path
+            if path not in spellings and not is_recording(PurePosixPath(path)):
+                raise row.error(f"file_name is {name!r}, which names no video or log.")
+            if path in rows:
+                raise row.error(f"{name!r} is already described on line {rows[path].line}.")
+            rows[path] = row
+    return rows
+
+
+def _blank(root: Path, path: str, name: str, cells: dict[str, str], with_tasks: bool) -> Episode:
+    file = PurePosixPath(path)
+    return Episode(
+        root=root,
+        name=name,
+        aliases=[path, file.name, file.stem],
+        instruction=cells.get("task", ""),
+        expects_instruction=with_tasks,
+        group=cells.get("group", ""),
+        metadata={key: cell for key, cell in cells.items() if cell and key not in OWN_COLUMNS},
+    )

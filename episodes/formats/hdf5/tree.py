@@ -1,0 +1,57 @@
+"""The contents of one HDF5 file. The format can point into any other file; that is not followed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from episodes.formats.errors import Missing, reading
+
+# h5py maps the library's errors onto these.
+DAMAGE = (KeyError, ValueError, TypeError, RuntimeError)
+ELSEWHERE = "It is a link, or is stored in another file, and is not followed."
+DEEPEST = 6
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    # Locking fails on read-only and network file systems.
+    with reading(path, *DAMAGE, kind="HDF5"), h5py.File(path, "r", locking=False) as file:
+        yield file
+
+
+def child(group: h5py.Group, name: str) -> Any:
+    """None for whatever may lie elsewhere: even a soft link can lead through an external one."""
+    if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+        return None
+    node = group[name]
+    return None if isinstance(node, h5py.Dataset) and (node.external or node.is_virtual) else node
+
+
+def find(file: h5py.File, path: str) -> Any:
+    node = file
+    for name in filter(None, path.split("/")):
+        if not isinstance(node, h5py.Group) or node.get(name, getlink=True) is None:
+            raise Missing("The file has no such array.")
+        if (node := child(node, name)) is None:
+            raise Missing(ELSEWHERE)
+    return node
+
+
+def arrays(group: h5py.Group) -> dict[str, h5py.Dataset | None]:
+    """Every array under the group by its path, with None for those that lie elsewhere."""
+    found: dict[str, h5py.Dataset | None] = {}
+    waiting, entered = [("", group)], {group}
+    while waiting:
+        prefix, parent = waiting.pop()
+        for name in (name for name in parent if isinstance(name, str)):
+            node = child(parent, name)
+            if node is None or isinstance(node, h5py.Dataset):
+                found[prefix + name] = node
+            elif isinstance(node, h5py.Group) and node not in entered:
+                entered.add(node)
+                if prefix.count("/") < DEEPEST:
+                    waiting.append((f"{prefix}{name}/", node))
+    return dict(sorted(found.items()))

@@ -1,0 +1,138 @@
+"""The pictures of a topic: raw, encoded one by one, or a video stream."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+
+from episodes.formats.episode import Topic
+from episodes.formats.errors import Unreadable
+from episodes.formats.mcap.decoding import Fields
+from episodes.formats.mcap.tape import open_tape
+from episodes.formats.pictures import Still, decoded, decoder, from_pixels
+
+TYPES = re.compile(r"\b(Image|RawImage|CompressedImage|CompressedVideo)$")
+VIDEO_DECODERS = {"h264": "h264", "h265": "hevc", "hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}
+EIGHT_BITS = {
+    "rgb8": ("rgb24", 3),
+    "bgr8": ("bgr24", 3),
+    "8uc3": ("bgr24", 3),
+    "rgba8": ("rgba", 4),
+    "bgra8": ("bgra", 4),
+    "8uc4": ("bgra", 4),
+    "mono8": ("gray", 1),
+    "8uc1": ("gray", 1),
+    "yuv422": ("uyvy422", 2),
+    "uyvy": ("uyvy422", 2),
+    "yuv422_yuy2": ("yuyv422", 2),
+    "yuyv": ("yuyv422", 2),
+    **{f"bayer_{order}8": (f"bayer_{order}8", 1) for order in ("rggb", "bggr", "gbrg", "grbg")},
+}
+DEEP = {"mono16": "u2", "16uc1": "u2", "32fc1": "f4"}
+DEPTH = re.compile("depth|16uc1|32fc1", re.IGNORECASE)
+DEPTH_HEADER_BYTES = 12
+MALFORMED = (KeyError, TypeError, ValueError, OverflowError, av.FFmpegError)
+
+Timed = tuple[float, Fields]
+
+
+def is_picture(type_name: str, fields: Fields) -> bool:
+    raw = {"data", "width", "height", "encoding"} <= fields.keys()
+    known = re.search("jpe?g|png|webp|h26[45]|vp9|av1", str(fields.get("format")).lower())
+    return raw or bool(TYPES.search(type_name) or (known and "data" in fields))
+
+
+def is_depth(topic: str, fields: Fields) -> bool:
+    return bool(DEPTH.search(f"{topic} {fields.get('encoding')} {fields.get('format')}"))
+
+
+def read_stills(root: Path, source: Topic) -> Iterator[Still]:
+    with open_tape(root / source.path) as tape:
+        deliveries = (
+            tape.decode(*each) for each in tape.messages() if each[0].topic == source.topic
+        )
+        messages = ((each.time_s(source), each.fields or {}) for each in deliveries)
+        reached_s = None
+        for still in _stills(messages):
+            reached_s = still.time_s
+            yield still
+        if tape.cut_short:
+            raise Unreadable("The file is cut short.", at_s=reached_s)
+        if tape.damaged:
+            raise Unreadable("Part of the file is damaged.")
+
+
+def _stills(messages: Iterator[Timed]) -> Iterator[Still]:
+    for time_s, fields in messages:
+        if codec := VIDEO_DECODERS.get(str(fields.get("format")).lower()):
+            yield from _video(codec, chain([(time_s, fields)], messages))
+        elif "encoding" in fields:
+            yield Still(time_s, _raw(fields))
+        else:
+            depth = "compresseddepth" in str(fields.get("format")).lower()
+            yield decoded(time_s, _bytes(fields)[DEPTH_HEADER_BYTES if depth else 0 :])
+
+
+def _bytes(fields: Fields) -> bytes:
+    data = fields.get("data")
+    with suppress(*MALFORMED):
+        if isinstance(data, str):
+            return base64.b64decode(data)
+        if isinstance(data, bytes | list | np.ndarray):
+            return bytes(data)
+    return b""
+
+
+def _raw(fields: Fields) -> av.VideoFrame | None:
+    encoding = str(fields["encoding"]).lower()
+    if encoding not in EIGHT_BITS and encoding not in DEEP:
+        raise Unreadable(f"Its pixels are encoded as {encoding[:40]!r}, which is not supported.")
+    with suppress(*MALFORMED):
+        width, height = int(fields["width"]), int(fields["height"])
+        rows = np.frombuffer(_bytes(fields), np.uint8).reshape(height, -1)
+        if encoding in DEEP:
+            kind = np.dtype((">" if fields.get("is_bigendian") else "<") + DEEP[encoding])
+            levels = rows[:, : width * kind.itemsize].copy().view(kind).reshape(height, width)
+            return from_pixels(levels, is_depth=True)
+        layout, size = EIGHT_BITS[encoding]
+        pixels = rows[:, : width * size].reshape(height, width * size)
+        picture = av.VideoFrame(width, height, layout)
+        plane = picture.planes[0]
+        plane.update(np.pad(pixels, ((0, 0), (0, plane.line_size - width * size))).tobytes())
+        return picture
+    return None
+
+
+def _video(codec: str, messages: Iterator[Timed]) -> Iterator[Still]:
+    context = decoder(codec)
+    name = context.codec.canonical_name
+    times: list[float] = []
+    started = False
+    for packet in chain(_packets(messages, times), [None]):
+        try:
+            pictures = context.decode(packet)
+        except av.FFmpegError:
+            # A recording that joins a stream between two key frames is not damaged.
+            if started:
+                yield Still(times[-1], None)
+            continue
+        for picture in pictures:
+            started = True
+            time_s = times[-1 if picture.pts is None else picture.pts]
+            yield Still(time_s, None if picture.is_corrupt else picture, name)
+
+
+def _packets(messages: Iterator[Timed], times: list[float]) -> Iterator["av.Packet"]:
+    """Each packet's `pts` is the place of its time in `times`."""
+    for time_s, fields in messages:
+        if data := _bytes(fields):
+            packet = av.Packet(len(data))
+            packet.update(data)
+            packet.pts = len(times)
+            times.append(time_s)
+            yield packet

@@ -1,0 +1,65 @@
+"""The signals of a topic."""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from episodes.formats.clocks import forwards
+from episodes.formats.episode import Episode, Log, Topic
+from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.mcap.numbers import parts_of
+from episodes.formats.mcap.tape import Delivery, open_tape
+from episodes.formats.recording import Recording, Signal, signals_of
+
+
+@dataclass
+class _Series:
+    log: Log
+    source: Topic
+    stamps: "array[float]" = field(default_factory=lambda: array("d"))
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def add(self, delivery: Delivery) -> None:
+        parts = parts_of(delivery.fields or {})
+        if self.source.joint and not any(self.source.joint in part for part in parts.values()):
+            return
+        self.stamps.append(delivery.time_s(self.source))
+        for column in self.log.columns:
+            part = parts.get(column.name[len(self.log.name) + 1 :], {})
+            self.values.extend(part.get(channel, np.nan) for channel in column.channels)
+
+
+def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
+    path = episode.root / source.path
+    logs = tuple(each.model_dump_json() for each in episode.logs)
+    changed = path.stat().st_mtime_ns if path.is_file() else None
+    series = _read_all(path, logs, changed).get(log.name)
+    if not series or not series.stamps:
+        raise Missing("The file holds no messages of this signal.")
+    stamps = np.array(series.stamps)
+    times, rows = forwards(stamps), np.array(series.values).reshape(len(stamps), -1)
+    edges = np.cumsum([len(column.channels) for column in log.columns])[:-1]
+    signals: dict[str, Signal] = {}
+    for column, values in zip(log.columns, np.hsplit(rows, edges), strict=True):
+        signals.update(signals_of(column, times, values))
+    return Recording(times, signals, stamps)
+
+
+@lru_cache(maxsize=1)
+def _read_all(path: Path, logs: tuple[str, ...], _changed: int | None) -> dict[str, _Series]:
+    """All of an episode's signals in one pass, since each pass unpacks the pictures too."""
+    by_topic: defaultdict[str, list[_Series]] = defaultdict(list)
+    for log in map(Log.model_validate_json, logs):
+        if isinstance(log.source, Topic):
+            by_topic[log.source.topic].append(_Series(log, log.source))
+    with open_tape(path) as tape:
+        for channel, message in tape.messages():
+            for series in by_topic.get(channel.topic, ()):
+                series.add(tape.decode(channel, message))
+        if tape.damaged:
+            raise Unreadable("Part of the file is damaged.")
+    return {series.log.name: series for members in by_topic.values() for series in members}

@@ -1,0 +1,104 @@
+"""What an MCAP file holds, from its summary and the first messages of each topic."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from episodes.formats.mcap.cameras import is_picture
+from episodes.formats.mcap.decoding import Fields
+from episodes.formats.mcap.tape import NANOSECONDS, Delivery, Tape
+
+SAMPLES = 40
+PICTURE_SAMPLES = 3
+# Beyond this, a sender's stamps are on another clock than the recorder's.
+SAME_CLOCK_S = 5
+NAMED_TYPES = 5
+
+
+@dataclass
+class Seen:
+    topic: str
+    type: str
+    count: int = 0
+    samples: list[Delivery] = field(default_factory=list)
+
+    @property
+    def fields(self) -> Fields:
+        return next((sample.fields for sample in self.samples if sample.fields), {})
+
+    @property
+    def is_camera(self) -> bool:
+        return is_picture(self.type, self.fields)
+
+    @property
+    def sampled(self) -> bool:
+        taken = len(self.samples)
+        return taken >= SAMPLES or (taken >= PICTURE_SAMPLES and self.is_camera)
+
+    @property
+    def stamped(self) -> bool:
+        stamps = [
+            stamp_s
+            for sample in self.samples
+            if (stamp_s := sample.stamp_s) is not None
+            and abs(stamp_s - sample.arrived_s) <= SAME_CLOCK_S
+        ]
+        return len(stamps) == len(self.samples) and any(a < b for a, b in pairwise(stamps))
+
+    @property
+    def first_s(self) -> float:
+        first = self.samples[0]
+        return (first.stamp_s or 0) if self.stamped else first.arrived_s
+
+
+class Survey:
+    def __init__(self, tape: Tape) -> None:
+        summary = tape.summary()
+        statistics = summary.statistics if summary else None
+        self.has_summary = summary is not None
+        self.last_s = statistics.message_end_time / NANOSECONDS if statistics else 0
+        counts: Counter[str] = Counter()
+        for number, count in (statistics.channel_message_counts if statistics else {}).items():
+            if number in tape.channels:
+                counts[tape.channels[number].topic] += count
+        self.topics: dict[str, Seen] = {}
+        self._sample(tape, +counts if len(counts) and summary and summary.channels else None)
+        for channel in tape.channels.values():
+            seen = self.topics.setdefault(channel.topic, Seen(channel.topic, tape.type_of(channel)))
+            seen.count = max(seen.count, counts[channel.topic])
+
+    def _sample(self, tape: Tape, counts: Counter[str] | None) -> None:
+        """Without `counts`, only the end of the file shows that no topic is still to come."""
+        waiting = set(counts or ())
+        for channel, message in tape.messages():
+            if channel.topic not in self.topics:
+                self.topics[channel.topic] = Seen(channel.topic, tape.type_of(channel))
+            seen = self.topics[channel.topic]
+            seen.count += 1
+            self.last_s = max(self.last_s, message.log_time / NANOSECONDS)
+            if not seen.sampled:
+                seen.samples.append(tape.decode(channel, message))
+            if counts and (seen.sampled or seen.count >= counts[seen.topic]):
+                waiting.discard(seen.topic)
+                if not waiting:
+                    return
+
+    def describe(self) -> str:
+        """Its contents by type of message, the most numerous first."""
+        types: dict[str, list[Seen]] = {}
+        for seen in self.topics.values():
+            if seen.count:
+                types.setdefault(seen.type, []).append(seen)
+        ranked = sorted(types.values(), key=lambda topics: -sum(seen.count for seen in topics))
+        phrases = list(map(_phrase, ranked[:NAMED_TYPES]))
+        if more := len(ranked) - len(phrases):
+            phrases.append(f"{more} more types")
+        return f"It holds {'; '.join(phrases) or 'no messages'}."
+
+
+def _phrase(topics: list[Seen]) -> str:
+    first, count = topics[0], sum(seen.count for seen in topics)
+    where = first.topic if len(topics) == 1 else f"{len(topics):,} topics, such as {first.topic}"
+    legible = any(sample.fields is not None for sample in first.samples)
+    caveat = "" if legible else ", which cannot be decoded"
+    return f"{count:,} {first.type} message{'s' * (count != 1)} on {where}{caveat}"

@@ -1,0 +1,128 @@
+"""An MCAP file read from its start, so that it needs neither its summary nor its end."""
+
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from mcap.exceptions import McapError
+from mcap.reader import SeekingReader
+from mcap.records import Channel, Chunk, DataEnd, McapRecord, Message, Metadata, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.summary import Summary
+from zstandard import ZstdError
+
+from episodes.formats.episode import Topic
+from episodes.formats.errors import Unreadable, reading
+from episodes.formats.mcap.decoding import Decoder, Fields, decoder_for
+
+MAGIC = b"\x89MCAP0\r\n"
+LARGEST_CHUNK = 1 << 30
+# LZ4 reports damage as a RuntimeError, and a damaged length can ask for any amount of memory.
+DAMAGE = (
+    *(McapError, ZstdError, struct.error, OSError),
+    *(ValueError, RuntimeError, OverflowError, MemoryError),
+)
+WILD_STAMP_S = 60
+NANOSECONDS = 1e9
+
+
+@dataclass(frozen=True)
+class Delivery:
+    arrived_s: float
+    fields: Fields | None
+    """None if the message cannot be decoded."""
+
+    @property
+    def stamp_s(self) -> float | None:
+        """When the sender says that it was taken."""
+        fields = self.fields or {}
+        header = fields.get("header")
+        stamp = header.get("stamp") if isinstance(header, dict) else fields.get("timestamp")
+        if isinstance(stamp, dict):
+            parts = (("sec", "secs", "seconds"), ("nanosec", "nsec", "nsecs", "nanos"))
+            with suppress(TypeError, ValueError, OverflowError):
+                whole, nanos = (sum(float(stamp.get(key, 0)) for key in keys) for keys in parts)
+                return whole + nanos / NANOSECONDS
+        return stamp if isinstance(stamp, float) else None
+
+    def time_s(self, source: Topic) -> float:
+        stamp_s = self.stamp_s if source.stamped else None
+        if stamp_s is not None and abs(stamp_s - self.arrived_s) < WILD_STAMP_S:
+            return stamp_s - source.origin_s
+        return self.arrived_s - source.origin_s
+
+
+class Tape:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        if file.read(len(MAGIC)) != MAGIC:
+            raise Unreadable("The file is not an MCAP log.")
+        self._size = file.seek(-len(MAGIC), os.SEEK_END) + len(MAGIC)
+        self.cut_short = file.read() != MAGIC or self._size == len(MAGIC)
+        self.damaged = False
+        self.schemas: dict[int, Schema] = {}
+        self.channels: dict[int, Channel] = {}
+        self.metadata: dict[str, dict[str, str]] = {}
+        self._decoders: dict[tuple[str, int], Decoder] = {}
+
+    def summary(self) -> Summary | None:
+        """Also learns the channels and the metadata that the summary lists."""
+        with suppress(*DAMAGE):
+            self._file.seek(0)
+            reader = SeekingReader(self._file, record_size_limit=self._size)
+            if not self.cut_short and (summary := reader.get_summary()):
+                self.schemas |= summary.schemas
+                self.channels |= summary.channels
+                self.metadata |= {each.name: each.metadata for each in reader.iter_metadata()}
+                return summary
+        return None
+
+    def messages(self) -> Iterator[tuple[Channel, Message]]:
+        for record in self._records():
+            match record:
+                case Message() if record.channel_id in self.channels:
+                    yield self.channels[record.channel_id], record
+                case Schema():
+                    self.schemas[record.id] = record
+                case Channel():
+                    self.channels[record.id] = record
+                case Metadata():
+                    self.metadata[record.name] = record.metadata
+
+    def decode(self, channel: Channel, message: Message) -> Delivery:
+        key = (channel.message_encoding, channel.schema_id)
+        if key not in self._decoders:
+            self._decoders[key] = decoder_for(key[0], self.schemas.get(channel.schema_id))
+        return Delivery(message.log_time / NANOSECONDS, self._decoders[key](message.data))
+
+    def type_of(self, channel: Channel) -> str:
+        schema = self.schemas.get(channel.schema_id)
+        return (schema.name if schema else "") or channel.message_encoding
+
+    def _records(self) -> Iterator[McapRecord]:
+        self._file.seek(0)
+        reader = StreamReader(self._file, emit_chunks=True, record_size_limit=self._size)
+        try:
+            for record in reader.records:
+                if isinstance(record, DataEnd):
+                    return
+                yield from self._unpacked(record) if isinstance(record, Chunk) else [record]
+        except DAMAGE:
+            self.damaged |= not self.cut_short
+
+    def _unpacked(self, chunk: Chunk) -> list[McapRecord]:
+        with suppress(*DAMAGE):
+            if chunk.uncompressed_size <= LARGEST_CHUNK:
+                return breakup_chunk(chunk, validate_crc=True)
+        self.damaged = True
+        return []
+
+
+@contextmanager
+def open_tape(path: Path) -> Iterator[Tape]:
+    with reading(path, kind="an MCAP log"), path.open("rb") as file:
+        yield Tape(file)

@@ -1,0 +1,75 @@
+"""Single pictures, encoded or raw, as the frames that a video would give."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import av
+import numpy as np
+from av.video.codeccontext import VideoCodecContext
+from numpy.typing import NDArray
+
+SIGNATURES = {
+    b"\xff\xd8\xff": "mjpeg",
+    b"\x89PNG": "png",
+    b"RIFF": "webp",
+    b"BM": "bmp",
+    b"II*\0": "tiff",
+    b"MM\0*": "tiff",
+}
+RAW = "rawvideo"
+BY_CHANNELS = {1: "gray", 3: "rgb24", 4: "rgba"}
+MOST_PIXELS = 8192 * 8192
+MILLIMETRES = 1000
+
+
+@dataclass(frozen=True)
+class Still:
+    time_s: float
+    picture: av.VideoFrame | None
+    """None if it is absent or damaged."""
+    codec: str = RAW
+
+
+def codec_of(data: bytes) -> str | None:
+    return next((codec for sign, codec in SIGNATURES.items() if data.startswith(sign)), None)
+
+
+def decoder(codec: str) -> VideoCodecContext:
+    context = av.CodecContext.create(codec, "r")
+    assert isinstance(context, VideoCodecContext)
+    context.thread_count = 1
+    context.options = {"max_pixels": str(MOST_PIXELS)}
+    return context
+
+
+def decoded(time_s: float, data: object) -> Still:
+    if not isinstance(data, bytes) or not (codec := codec_of(data)):
+        return Still(time_s, None)
+    # A packet of FFmpeg's own has the padding that its decoders read into.
+    packet = av.Packet(len(data))
+    packet.update(data)
+    try:
+        context = decoder(codec)
+        pictures = context.decode(packet) or context.decode(None)
+    except av.FFmpegError:
+        pictures = []
+    return Still(time_s, pictures[0] if pictures else None, codec)
+
+
+def from_pixels(pixels: NDArray[Any], *, is_depth: bool) -> av.VideoFrame:
+    """Grey, RGB or RGBA, with the channels first or last. Floats are 0 to 1, 0 to 255 or metres."""
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    elif pixels.shape[-1] not in BY_CHANNELS:
+        pixels = np.moveaxis(pixels, 0, -1)
+    grey, floats = pixels.shape[-1] == 1, pixels.dtype.kind == "f"
+    if floats:
+        pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+        pixels = pixels * (MILLIMETRES if is_depth and grey else 255 if pixels.max() <= 1 else 1)
+    if grey and (pixels.dtype.itemsize == 2 or (floats and is_depth)):
+        levels = pixels[..., 0].clip(0, np.iinfo(np.uint16).max).astype(np.uint16)
+        return av.VideoFrame.from_ndarray(levels, format="gray16le")
+    if pixels.dtype != np.uint8:
+        pixels = (pixels >> 8 if pixels.dtype == np.uint16 else pixels.clip(0, 255)).astype("u1")
+    array = np.ascontiguousarray(pixels[..., 0] if grey else pixels)
+    return av.VideoFrame.from_ndarray(array, format=BY_CHANNELS[pixels.shape[-1]])
