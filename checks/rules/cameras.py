@@ -32,18 +32,20 @@ FROZEN = Fault(
 )
 
 SHORTEST_BLANK_S = 0.5
-FULL_CONTRAST = 60
+MURKY_CONTRAST, FULL_CONTRAST = 32, 60
+OTHER_SHAPES = 0.12
 
 # Once compressed, a repeated picture differs by a few levels, and by more at the odd keyframe.
 STILL_LEVELS = 3
 NOISY_LEVELS = 8
 FLICKER_LEVELS = 20
+DRIFT_LEVELS = 1.0
 STILL_SHARE = 0.75
 SHORTEST_FREEZE_S = 1.0
 NOTED_STILL_S = 3.0
 MOVING = 0.04
 """The speed, in ranges a second, from which the robot counts as moving."""
-LEAP = 2.0
+LEAP, NOISY_LEAP = 2.0, 2.5
 AROUND_S = 0.5
 EDGE_FRAMES = 3
 
@@ -53,13 +55,23 @@ def camera_black(
 ) -> Iterator[Outcome]:
     yield from BLANK.unseen(episode)
     for camera in views(episode):
-        for span in runs(blank(camera)):
+        for span in runs(blank(camera) | _covered(camera)):
             look, length_s = _look(camera, span), seconds(camera, span)
             # A wrist camera close to a plain table is featureless for a while, and sound.
             covered = look != "featureless" or _comes_at_once(camera, span)
             sure = span == (0, camera.count) or (covered and length_s >= shortest_s)
             message = f"The picture is {look} for {length_s:.2f} s."
             yield BLANK.found(camera, span, "flag" if sure else "note", message, length_s)
+
+
+def _covered(camera: Footage) -> Mask:
+    """Murky stretches that hide the scene at once. Too little exposure would keep its shapes."""
+    covered = np.zeros(camera.count, bool)
+    for start, stop in runs(camera.levels[:, -1] - camera.levels[:, 0] <= MURKY_CONTRAST):
+        edges = [frame for frame in (start, stop) if 0 < frame < camera.count]
+        if edges and camera.unlike_last[edges].min() >= OTHER_SHAPES:
+            covered[start:stop] = _comes_at_once(camera, (start, stop))
+    return covered
 
 
 def _look(camera: Footage, span: Span) -> str:
@@ -103,7 +115,7 @@ def freezes(
     for start, stop in runs(_still(camera, NOISY_LEVELS) & seen):
         # Heavy compression makes a repeat as noisy as a live view, so then only a leap tells.
         noisy = stop - start >= fewest and still[start:stop].mean() < STILL_SHARE
-        if noisy and _leaps(camera, stop, 2 * LEAP) and _cut_off(camera, start):
+        if noisy and _leaps(camera, stop, NOISY_LEAP) and _cut_off(camera, start):
             still[start:stop] = True
     for span in runs(still):
         if span[1] - span[0] < fewest:
@@ -150,8 +162,15 @@ def _breaks_off(camera: Footage, span: Span) -> bool:
     """
     start, stop = span
     if stop == camera.count:
-        return start == 0 or _cut_off(camera, start)
+        return (start == 0 or _cut_off(camera, start)) and not _drifts(camera, start)
     return _leaps(camera, stop, LEAP) or (_cut_off(camera, start, 1) and _leaps(camera, stop, 0))
+
+
+def _drifts(camera: Footage, start: int) -> bool:
+    """Whether the light wanders from here on, as it does in a live view of a resting scene."""
+    settled = camera.region_light[min(start + EDGE_FRAMES, camera.count - 1) :]
+    low, high = np.percentile(settled, (10, 90), axis=0)
+    return bool((high - low).max() > DRIFT_LEVELS)
 
 
 def _cut_off(camera: Footage, start: int, pace: float = 0.5) -> bool:

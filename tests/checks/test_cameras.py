@@ -5,10 +5,20 @@ import pytest
 
 from checks.assess import assess
 from checks.measure import measure
-from checks.rules.cameras import camera_frozen
+from checks.rules.cameras import camera_black, camera_frozen
 from episodes.formats import open_dataset
-from tests.checks.outcomes import assess_all, assess_take, flags, placed
+from tests.checks.outcomes import flags, placed
 from tests.footage import Take, joints, scene, write_lerobot, write_video
+
+GATES = {"camera_black": camera_black, "camera_frozen": camera_frozen}
+
+
+def assess_all(path):
+    return [assess(measure(episode), GATES) for episode in open_dataset(path).episodes]
+
+
+def assess_take(root, take):
+    return assess_all(write_lerobot(root, [take]))[0]
 
 
 def frozen(start, stop):
@@ -44,6 +54,12 @@ def test_a_view_that_eases_to_rest_while_another_arm_moves_is_only_noted(tmp_pat
     assert [found[:2] for found in placed(episode)] == [("camera_frozen", "note")]
 
 
+def test_a_live_view_from_an_arm_that_rests_all_episode_is_only_noted(tmp_path):
+    frames = scene(1) * np.linspace(0.9, 0.94, 60)[:, None, None, None]
+    episode = assess_take(tmp_path, Take(60, frames=frames.astype(np.uint8)))
+    assert placed(episode) == [("camera_frozen", "note", None, None)]
+
+
 def test_a_still_picture_without_a_log_is_only_noted(tmp_path):
     (episode,) = assess_all(write_video(tmp_path / "a.mp4", frozen(10, 50)))
     assert [found[:2] for found in placed(episode)] == [("camera_frozen", "note")]
@@ -53,19 +69,26 @@ def test_a_new_threshold_needs_only_the_stored_measurements(tmp_path):
     write_lerobot(tmp_path, [Take(60, frames=frozen(20, 28))])
     measurements = measure(open_dataset(tmp_path).episodes[0])
     stricter = {"camera_frozen": partial(camera_frozen, shortest_s=0.5)}
-    assert flags(assess(measurements)) == set()
+    assert flags(assess(measurements, GATES)) == set()
     assert flags(assess(measurements, stricter)) == {"camera_frozen"}
 
 
 @pytest.mark.parametrize(
     ("shade", "stop", "level"),
-    [(0, 25, "flag"), (255, 25, "flag"), (0, 12, "note"), (128, 25, "note")],
+    [(0, 25, "flag"), (255, 25, "flag"), (0, 12, "note"), (128, 25, "flag")],
 )
 def test_a_blank_view_is_placed_and_not_also_called_frozen(tmp_path, shade, stop, level):
     frames = scene(30)
     frames[10:stop] = shade
     episode = assess_take(tmp_path, Take(frames=frames))
     assert placed(episode) == [("camera_black", level, 1.0, stop / 10)]
+
+
+def test_a_view_that_fades_into_a_plain_surface_is_only_noted(tmp_path):
+    contrast = np.clip((np.abs(np.arange(60) - 30) - 8) / 15, 0, 1)[:, None, None, None]
+    frames = (128 + (scene(60) - 128.0) * contrast).astype(np.uint8)
+    episode = assess_take(tmp_path, Take(60, frames=frames))
+    assert [found[:2] for found in placed(episode)] == [("camera_black", "note")]
 
 
 def test_a_dim_view_is_not_black(tmp_path):

@@ -26,7 +26,7 @@ COARSE = Fault(
 SOFT_PX, SOFT_WIDTH = 3.0, 5.0
 BLURRED_PX, BLURRED_WIDTH = 4.2, 7.5
 SOFTER, MUCH_SOFTER = 1.5, 2.0
-SHORTEST_BLUR_S = 0.4
+SHORTEST_BLUR_S, PASSING_S = 0.4, 0.7
 LEAST_CONTRAST = 40
 USUAL_PX, TINY_PX = 224, 64
 
@@ -103,8 +103,10 @@ def _blurs(camera: Footage, best: float) -> Iterator[tuple[Span, Level]]:
     # A moving camera blurs by itself as it speeds up or nears a thing, but not all at once.
     for start, stop in joined(raised(np.log(softness), np.log(SOFTER), around=3), gap):
         inside = widths[start:stop]
-        onset = np.median(inside[:3]) / widths[max(start - 3, 0) : start].max(initial=1)
-        ending = np.median(inside[-3:]) / widths[stop : stop + 3].max(initial=1)
+        sides = (inside[:3], widths[max(start - 3, 0) : start]), (inside[-3:], widths[stop:][:3])
+        steps = [np.median(edge) / outside.max() for edge, outside in sides if len(outside)]
         if np.median(inside) >= MUCH_SOFTER:
-            sudden = min(onset, ending) >= SOFTER or max(onset, ending) >= MUCH_SOFTER
-            yield (start, stop), "flag" if sudden else "note"
+            sudden = min(steps, default=0) >= SOFTER and max(steps) >= MUCH_SOFTER
+            gross = np.median(inside) >= MUCH_SOFTER**2 and max(steps, default=0) >= SOFTER
+            lasting = seconds(camera, (start, stop)) >= PASSING_S
+            yield (start, stop), "flag" if lasting and (sudden or gross) else "note"

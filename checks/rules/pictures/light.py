@@ -19,6 +19,7 @@ EXPOSURE = Fault(
 DIM_HIGHLIGHTS = 72
 DIM_MEDIAN, PALE_MEDIAN = 70, 180
 BURNT_SHARE = 0.4
+RUINED_HIGHLIGHTS, RUINED_SHARE = 40, 0.6
 GLARING_SHARE = 0.15
 SUDDEN_GAIN = 1.4
 SLOW_GAIN = 1.8
@@ -53,7 +54,8 @@ def _finding(camera: Footage, span: Span, look: str, *, sudden: bool) -> Outcome
         middle = np.median(camera.levels[frames, 2])
         seen = f"its median level is {middle:.0f} of 255, and {value:.0%} of it is pure white"
     # A moving camera that passes close to something dark or white is sound.
-    sure = sudden or span[1] - span[0] >= camera.count / 2 or is_steady(camera)
+    ruined = value <= RUINED_HIGHLIGHTS if look == "dark" else value >= RUINED_SHARE
+    sure = sudden or ruined or span[1] - span[0] >= camera.count / 2 or is_steady(camera)
     message = f"The picture is too {look} for {seconds(camera, span):.1f} s: {seen}."
     return EXPOSURE.found(camera, span, "flag" if sure else "note", message, value)
 
@@ -100,7 +102,7 @@ def _settled(steps: Floats) -> Floats:
 
 
 def _proper(camera: Footage, seen: Mask, level: Floats) -> int:
-    """A frame at the gain that the camera should have: the one it begins and ends at, or the best."""
+    """A frame at the right gain: the one that the episode begins and ends at, or the best."""
     order = np.argsort(level)
     if abs(level[0] - level[-1]) < np.log(SUDDEN_GAIN) / 2:
         return 0

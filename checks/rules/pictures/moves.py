@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.measurements import Footage
-from checks.rules.pictures.viewpoint import FEWEST_TILES, STEADY_SHARE, Tiles, shift
+from checks.rules.pictures.viewpoint import FEWEST_TILES, STEADY_SHARE, UPSET_SHARE, Tiles, shift
 from checks.rules.views import Mask, blank
 from checks.series import Span, runs
 
-LAGS = (1, 3)
-"""In stills. A slow slip shows only between stills that are further apart."""
+SEARCHES = ((1, UPSET_SHARE), (1, 0.6), (3, UPSET_SHARE))
+"""Lags in stills, and shares of tiles upset: for a plain slip, a slight one and a slow one."""
 SETTLED = 3
 LOST_SHARE = 0.6
 ANCHORED_SHARE = 0.25
@@ -27,14 +27,16 @@ def slips(camera: Footage) -> list[tuple[Span, float | None]] | None:
     if len(stills) <= SETTLED:
         return []
     tiles = Tiles(stills)
-    for lag in LAGS:
-        moves = [(start, stop - 1 + lag) for start, stop in runs(tiles.upset(lag))]
+    for lag, share in SEARCHES:
+        moves = [(start, stop - 1 + lag) for start, stop in runs(tiles.upset(lag, share))]
         if not _rests_between(tiles, moves, lag) or not _watches(camera, frames, moves):
-            return None if lag == 1 else []
+            if (lag, share) == SEARCHES[0]:
+                return None
+            continue
         found: list[tuple[Span, float | None]] = []
         for before, after in moves:
             if after + 1 < len(stills) and _lost(tiles, before, after):
-                distance, match = shift(stills[before], stills[after])
+                distance, match = shift(*(np.median(stills[at], 0) for at in _sides(before, after)))
                 span = _narrowed(camera, (int(frames[before]), int(frames[after]) + 1))
                 if match >= SLIDE_MATCH and distance >= LEAST_SLIP:
                     found.append((span, distance))
@@ -67,14 +69,16 @@ def _watches(camera: Footage, frames: NDArray[np.intp], moves: list[Span]) -> bo
 
 def _lost(tiles: Tiles, before: int, after: int) -> bool:
     """Whether the background that held before, and holds after, is not the same one."""
-    earlier = slice(max(before - SETTLED, 0), before + 1)
-    later = slice(after, after + SETTLED + 1)
-    held = _background(tiles, earlier), _background(tiles, later)
+    held = [_background(tiles, stills) for stills in _sides(before, after)]
     for background, still in zip(held, (before, after), strict=True):
         if background.sum() < max(FEWEST_TILES, ANCHORED_SHARE * tiles.textured[still].sum()):
             return False
     kept = tiles.same(before, slice(after, None))[:, held[0]].mean(1)
     return bool(kept.max() <= 1 - LOST_SHARE)
+
+
+def _sides(before: int, after: int) -> tuple[slice, slice]:
+    return slice(max(before - SETTLED, 0), before + 1), slice(after, after + SETTLED + 1)
 
 
 def _background(tiles: Tiles, stills: slice) -> Mask:

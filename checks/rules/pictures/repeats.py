@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.cameras import MOVING, robot_speed
-from checks.rules.views import Fault, frames_in, joined, seconds, views, windows
+from checks.rules.views import Fault, blank, frames_in, joined, seconds, views, windows
 from checks.series import Floats, Span
 
 REPEATS = Fault(
@@ -52,6 +52,7 @@ class Holds:
         edges = np.minimum(peaks[starts], peaks[fresh[1:]])
         within = np.maximum.reduceat(np.where(is_fresh, 0, peaks), fresh)
         moving = (edges >= CLEAR_MOTION) & (within[:-1] <= DIP * edges)
+        moving &= ~blank(camera)[starts] & (lengths <= 2 * reach + 1)
         return cls(starts[moving], lengths[moving])
 
     @property

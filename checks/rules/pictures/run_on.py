@@ -6,7 +6,7 @@ import numpy as np
 
 from checks.findings import Outcome
 from checks.measurements import Footage, Logbook, Measurements
-from checks.rules.cameras import freezes
+from checks.rules.cameras import MOVING, NOISY_LEVELS, freezes, robot_speed
 from checks.rules.pictures.moves import slips
 from checks.rules.views import Fault, beside, blank, frames_in, seconds, views
 from checks.series import Floats
@@ -44,10 +44,10 @@ def resets(episode: Measurements, camera: Footage) -> Iterator[tuple[int, str]]:
     """Each cut to a new attempt, with its sign. Lost frames make a cut too, so one is needed."""
     for cut in _cuts(camera):
         time_s = camera.times_s[cut]
-        if _slips(camera, cut) or _relit(camera, cut):
+        if relit(camera, cut):
             continue
         leaps = any(_leaps(log, time_s) for log in episode.logs)
-        if not leaps and any(abs(stop - cut) <= 1 for (_, stop), _ in freezes(episode, camera)):
+        if not leaps and _catches_up(episode, camera, cut):
             continue
         if _returns(camera, cut):
             yield cut, "cuts back to how the episode began"
@@ -55,6 +55,8 @@ def resets(episode: Measurements, camera: Footage) -> Iterator[tuple[int, str]]:
             continue
         elif leaps:
             yield cut, "cuts, and the robot's state leaps with it"
+        elif _slips(camera, cut):
+            continue
         elif camera.unlike_last[cut] >= UNRELATED:
             yield cut, "cuts to another scene"
         elif _at_rest(camera, cut):
@@ -75,15 +77,24 @@ def _cuts(camera: Footage) -> list[int]:
 
 
 def _nearby(camera: Footage) -> Floats:
-    nearby: Floats = beside(camera.unlike_last, frames_in(camera, 0.3, fewest=2)).max(1)
+    nearby: Floats = beside(camera.unlike_last, frames_in(camera, 0.3, fewest=3)).max(1)
     return nearby
+
+
+def _catches_up(episode: Measurements, camera: Footage, cut: int) -> bool:
+    """Whether the picture had stalled while the robot went on, so that it had to leap."""
+    lead, speed = slice(max(cut - 3, 0), cut), robot_speed(episode, camera)
+    stalled = max(camera.peak_change[lead]) <= NOISY_LEVELS
+    if stalled and speed is not None and speed[lead].min() >= MOVING:
+        return bool(camera.unlike_first[cut] > camera.unlike_first[cut - 1] * NEARER)
+    return any(abs(stop - cut) <= 1 for (_, stop), _ in freezes(episode, camera))
 
 
 def _at_rest(camera: Footage, cut: int) -> bool:
     return bool(camera.unlike_last[cut] >= max(PLAIN_CUT, AT_REST * _nearby(camera)[cut]))
 
 
-def _relit(camera: Footage, cut: int) -> bool:
+def relit(camera: Footage, cut: int) -> bool:
     """Whether the scene may be the same, and only its exposure or focus has stepped."""
     pair = slice(cut - 1, cut + 1)
     steps = camera.region_light[pair].mean(1), camera.edge_width[pair]

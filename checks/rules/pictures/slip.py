@@ -8,7 +8,7 @@ from checks.findings import NotAssessed, Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.cameras import MOVING, freezes, robot_speed
 from checks.rules.pictures.moves import slips
-from checks.rules.pictures.run_on import resets
+from checks.rules.pictures.run_on import relit, resets
 from checks.rules.views import Fault, views
 from checks.series import Span
 
@@ -33,7 +33,7 @@ def camera_slip(episode: Measurements) -> Iterator[Outcome]:
             if distance is not None:
                 message = f"The whole picture shifts by {distance:.1%} of its width, and stays."
                 yield SLIP.found(camera, span, "flag", message, distance)
-            else:
+            elif span[1] - span[0] > 2 or not relit(camera, span[0] + 1):
                 message = "The camera turns to another view, and stays."
                 yield SLIP.found(camera, span, "flag", message, 1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, views
+from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, views, windows
 from checks.series import Floats, runs
 
 TORN = Fault(
@@ -21,7 +21,7 @@ AROUND_S = 0.4
 STRAY_FLOOR, SEAM_FLOOR = 1.0, 1.5
 GROSS_STRAY, PLAIN_STRAY = 36, 10
 PLAIN_SEAM = 5
-GROSS, PLAIN, SLIGHT = 6.0, 3.0, 1.5
+GROSS, PLAIN, SUSPECT, SLIGHT = 6.0, 3.0, 2.7, 1.5
 """How many times its neighbours' a reading is."""
 LONGEST_BURST = 3
 
@@ -29,14 +29,18 @@ LONGEST_BURST = 3
 def torn_frame(episode: Measurements) -> Iterator[Outcome]:
     yield from TORN.unseen(episode)
     for camera in views(episode, fewest=5):
-        for start, stop in joined(runs(damaged(camera)), 1):
+        sure, suspect = _damaged(camera)
+        for start, stop in joined(runs(sure), 1):
             what = "A frame is" if stop - start == 1 else f"{stop - start} frames are"
             message = f"{what} torn or corrupted, between sound ones."
             yield TORN.found(camera, (start, stop), "flag", message, stop - start)
+        for span in runs(suspect & ~windows(sure, LONGEST_BURST).any(1)):
+            message = "Part of a frame is out of step with the frames on both sides."
+            yield TORN.found(camera, span, "note", message, span[1] - span[0])
 
 
-def damaged(camera: Footage) -> Mask:
-    """The frames that break with their neighbours far more than those do with theirs.
+def _damaged(camera: Footage) -> tuple[Mask, Mask]:
+    """The frames that surely, and that perhaps, break with their neighbours.
 
     A dropped object or a flicker of light strays too, but leaves no straight seam.
     """
@@ -45,13 +49,15 @@ def damaged(camera: Footage) -> Mask:
     stray, seam = _ratio(near, reach, STRAY_FLOOR), _ratio(camera.seam, reach, SEAM_FLOOR)
     seamed = (np.minimum(stray, seam) >= SLIGHT) & (np.maximum(stray, seam) >= PLAIN)
     seamed &= camera.seam >= PLAIN_SEAM
-    garbled = (stray >= GROSS) & (near >= (PLAIN_STRAY if is_steady(camera) else GROSS_STRAY))
+    steady = is_steady(camera)
+    garbled = (stray >= GROSS) & (near >= (PLAIN_STRAY if steady else GROSS_STRAY))
     # A camera that is knocked strays as well, but does not come back.
-    since, distance = camera.unlike_first, camera.unlike_last
-    returns = np.abs(np.roll(since, -1) - np.roll(since, 1)) <= distance
-    flanked = ~beside(blank(camera), 1).any(1)
-    damaged: Mask = (returns & flanked & (seamed | garbled)) | _bursts(camera)
-    return damaged
+    since, into, out = camera.unlike_first, camera.unlike_last, np.roll(camera.unlike_last, -1)
+    returns = np.abs(np.roll(since, -1) - np.roll(since, 1)) <= into
+    returns &= np.minimum(into, out) >= np.maximum(into, out) / 10
+    passing = returns & ~beside(blank(camera), 1).any(1)
+    suspect = passing & steady & (stray >= SUSPECT)
+    return (passing & (seamed | garbled)) | _bursts(camera), suspect
 
 
 def _ratio(series: Floats, reach: int, floor: float) -> Floats:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from checks.measurements import Footage
 from checks.rules.views import Mask
+from checks.series import Floats
 
 TILE = 4
 LEAST_TEXTURE = 4.0
@@ -33,15 +34,15 @@ class Tiles:
         return same
 
     def keeps_anything(self, a: int, b: int) -> bool:
-        """Whether some part is still in its place, even a faint one such as the grain of a table."""
+        """Whether some part is still in place, even one as faint as the grain of a table."""
         return bool(self.same(a, b).mean() > CHANCE_SHARE)
 
-    def upset(self, lag: int = 1) -> Mask:
-        """For each still, whether most of what it shows is elsewhere `lag` stills later."""
+    def upset(self, lag: int = 1, share: float = UPSET_SHARE) -> Mask:
+        """For each still, whether this share of what it shows is elsewhere `lag` stills later."""
         now, later = slice(-lag), slice(lag, None)
         textured = self.textured[now] | self.textured[later]
         moved = (textured & ~self.same(now, later)).sum(1)
-        upset: Mask = (moved >= UPSET_SHARE * textured.sum(1)) & (moved >= FEWEST_TILES)
+        upset: Mask = (moved >= share * textured.sum(1)) & (moved >= FEWEST_TILES)
         return upset
 
 
@@ -52,7 +53,7 @@ def is_steady(camera: Footage) -> bool:
     return bool(1 - Tiles(camera.stills).upset().mean() >= STEADY_SHARE)
 
 
-def shift(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> tuple[float, float]:
+def shift(before: Floats, after: Floats) -> tuple[float, float]:
     """How far a view slid, as a share of its width, and how well sliding explains it, to 1."""
     height, width = before.shape
     taper = np.outer(np.hanning(height), np.hanning(width)) ** 0.5

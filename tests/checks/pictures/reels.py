@@ -14,7 +14,8 @@ WIDTH, HEIGHT = 320, 240
 
 def room(seed=0):
     tiles = np.random.default_rng(seed).integers(30, 200, (30, 60), np.uint8)
-    return tiles.repeat(18, axis=0).repeat(18, axis=1)
+    y, x = np.mgrid[:420, :700]
+    return tiles[(y + x // 5) // 24, (x + y // 7) // 24]
 
 
 def fixed(count=COUNT, *, seed=0, row=60, offset=0):

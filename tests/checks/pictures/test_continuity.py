@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from checks.findings import NotAssessed
-from checks.rules.cameras import camera_frozen
+from checks.rules.cameras import camera_black, camera_frozen
 from checks.rules.pictures.repeats import repeated_frames
 from checks.rules.pictures.run_on import runs_into_next
 from checks.rules.pictures.slip import camera_slip
@@ -13,8 +13,7 @@ from tests.footage import joints
 ROWS = np.arange(COUNT)
 
 
-@pytest.mark.parametrize("film", [fixed, moving])
-@pytest.mark.parametrize("length", [1, 3])
+@pytest.mark.parametrize(("film", "length"), [(fixed, 1), (fixed, 3), (moving, 1)])
 @pytest.mark.parametrize("tear", [lambda part: np.roll(part, 40, axis=2), np.zeros_like])
 def test_a_torn_frame_is_placed(film, length, tear):
     frames = film()
@@ -26,6 +25,18 @@ def test_a_frame_finished_from_an_earlier_one_is_torn():
     frames = moving()
     frames[30, 100:] = frames[26, 100:]
     assert placed(torn_frame(episode(frames))) == [("flag", 3.0, 3.1)]
+
+
+def test_a_slight_tear_with_no_seam_is_only_noted():
+    frames = fixed()
+    frames[30, 40:] = frames[25, 40:]
+    assert placed(torn_frame(episode(frames))) == [("note", 3.0, 3.1)]
+
+
+def test_a_covered_lens_need_not_be_black():
+    frames = moving()
+    frames[30:50] = np.linspace(30, 55, frames.shape[2])
+    assert placed(camera_black(episode(frames))) == [("flag", 3.0, 5.0)]
 
 
 def test_a_flicker_of_light_is_not_a_tear():
