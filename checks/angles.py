@@ -13,7 +13,7 @@ NEAR_POLE = 0.3
 
 def continuous(values: Floats) -> Floats:
     """Rows by channels, with no NaN, as they would read if nothing wrapped or flipped."""
-    values = values.copy()
+    values = values.copy(order="K")
     if len(values) < 2:
         return values
     leaps = np.abs(np.diff(values, axis=0)).max(axis=0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from checks.angles import continuous
 from checks.latest import once_per_episode
@@ -28,6 +29,8 @@ NEAR_AN_END = 0.15
 TIME_AT_THE_ENDS = 0.85
 SHORTEST_STROKE = 0.2
 LONGEST_STROKE_S = 1.0
+
+Steps = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +73,14 @@ class Channel:
         return self.trace.side or (named[0] if len(named) == 1 else None)
 
     @cached_property
-    def steps(self) -> Floats:
+    def steps(self) -> Steps:
         """Step i leads from row i to the next; NaN beside a hole."""
         known = np.isfinite(self.trace.values[:, self.index])
-        return np.where(known[1:] & known[:-1], np.diff(self.values), np.nan)
+        steps = np.where(known[1:] & known[:-1], np.diff(self.values), np.nan)
+        return steps.astype(np.float32)
 
     @cached_property
-    def sizes(self) -> Floats:
+    def sizes(self) -> Steps:
         return np.fmax(np.abs(self.steps), 0)
 
     @cached_property
@@ -132,8 +136,8 @@ def _of_log(log: Logbook, *, infer_grippers: bool) -> Iterator[Channel]:
     for trace in log.traces:
         if trace.role not in ("state", "action") or not trace.values.size:
             continue
-        raw = trace.values.astype(np.float64)
-        columns = continuous(np.array([bridged(column) for column in raw.T]).T).T.copy()
+        columns = np.array([bridged(column.astype(np.float64)) for column in trace.values.T])
+        columns = continuous(columns.T).T
         grippers = trace.grippers or []
         if infer_grippers and trace.grippers is None:
             grippers = _behave_as_grippers(columns, period_s)

@@ -110,8 +110,8 @@ def _gripper_pairs(measured: list[Channel], actions: list[Channel]) -> Iterator[
             same = [a for a in near if _stem(a) == _stem(gripper) and not a.name.isdigit()]
             if len(same) == 1 or len(near) == 1:
                 yield gripper, (same or near)[0]
-            elif twins := [group for group in by_trace(near) if len(group) == len(grippers)]:
-                yield gripper, twins[0][place]
+            elif alike := [group for group in by_trace(near) if len(group) == len(grippers)]:
+                yield gripper, alike[0][place]
 
 
 def _grip(gripper: Channel, action: Channel) -> Command:

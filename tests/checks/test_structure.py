@@ -18,7 +18,8 @@ def window(start_s, end_s):
 @pytest.mark.parametrize("version", ["v2.1", "v3.0"])
 def test_a_sound_dataset_passes_every_check(tmp_path, version, images):
     for episode in assess_all(write_lerobot(tmp_path, version=version, images=images)):
-        assert (episode.findings, blocked(episode)) == ([], set())
+        # Three seconds are too few to measure a lag.
+        assert (episode.findings, blocked(episode) - {"camera_lag"}) == ([], set())
         assert (episode.duration_s, episode.playable) == (3.0, [CAMERA])
 
 

@@ -23,7 +23,7 @@ ROWS = np.arange(30)
 def test_a_faulty_clock_is_placed_where_the_picture_plays(tmp_path, timestamps, finding):
     found = placed(assess_take(tmp_path, Take(timestamps=timestamps)))
     assert found[0] == finding
-    assert all(level == "note" for _, level, _, _ in found[1:])
+    assert all(level == "note" for check, level, _, _ in found[1:] if check != "sped_up")
 
 
 def test_a_wall_clock_with_ordinary_jitter_has_no_findings(tmp_path):

@@ -22,6 +22,7 @@ RESPONSE_S = 0.25
 TRAVEL = 0.12
 TRAVEL_IF_STEPWISE = 0.4
 TRAVEL_IF_UNNATURAL = 0.01
+WITH_A_CORNER = 0.4
 TREMOR = 0.002
 TRAVEL_DESPITE_TREMOR = 0.25
 FOLLOWED = 0.04
@@ -60,7 +61,7 @@ def _freezes(
             yield _sighting(hold, "while its command moves")
         elif leap >= TRAVEL_IF_UNNATURAL and hold.is_unnatural(kin):
             yield _sighting(hold, "and then leaps to catch up")
-        elif leap >= needed and hold.is_corner(hold.before):
+        elif leap >= needed * WITH_A_CORNER and hold.is_corner(hold.before):
             yield _sighting(hold, "in mid-movement, and then leaps to catch up")
         elif hold.seconds >= SHORTEST_ALONE_S and _alone(hold, kin) and hold.is_unnatural(kin):
             yield _sighting(hold, "though its reading is otherwise never still")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from checks.channels import Channel
-from checks.series import Floats, Span, runs
+from checks.channels import Channel, Steps
+from checks.series import Span, runs
 
 FEWEST_STEPS = 3
 EDGE_STEPS = 5
@@ -39,12 +39,12 @@ class Hold:
         return float(self.channel.values[self.start])
 
     @property
-    def before(self) -> Floats:
+    def before(self) -> Steps:
         """The sizes of the steps that lead to it, nearest first."""
         return self.channel.sizes[max(self.start - EDGE_STEPS, 0) : self.start][::-1]
 
     @property
-    def after(self) -> Floats:
+    def after(self) -> Steps:
         return self.channel.sizes[self.stop - 1 : self.stop - 1 + EDGE_STEPS]
 
     @property
@@ -60,7 +60,7 @@ class Hold:
         values = self.channel.values
         return bool(self.channel.range) and self.value in (values.min(), values.max())
 
-    def is_abrupt(self, edge: Floats, pace: float = CREEP) -> bool:
+    def is_abrupt(self, edge: Steps, pace: float = CREEP) -> bool:
         """Friction holds a joint only once it has slowed. The nearest step may be partial."""
         if len(edge) < EDGE_STEPS:
             return False
@@ -68,7 +68,7 @@ class Hold:
         least = max(UNSLOWED * edge.max(), ticks, pace * self.channel.fast_step)
         return bool(edge[:2].max() >= least)
 
-    def is_corner(self, edge: Floats) -> bool:
+    def is_corner(self, edge: Steps) -> bool:
         return self.is_abrupt(edge, BRISK)
 
     def is_unnatural(self, kin: list[Channel]) -> bool:

@@ -20,7 +20,7 @@ def ik_failure(episode: Measurements) -> Iterator[Outcome]:
         needs = "column of inverse kinematics failures"
         yield from unassessed("ik_failure", episode, needs=needs, found=bool(columns))
     for log, trace in columns:
-        failed = (np.abs(trace.values) > 0).any(axis=1)
+        failed = np.nansum(np.abs(trace.values), axis=1) > 0
         for start, stop in intervals(failed):
             start_s, end_s = log.interval((start, stop))
             rows = int(failed[start:stop].sum())
