@@ -54,7 +54,8 @@ def _from_first_frame(episode: Episode, source: Samples, ticks: Floats) -> Float
 def _starts_s(episode: Episode, own: Samples) -> list[float]:
     """The first reading of each of the episode's other clocks."""
     sources = [log.source for log in episode.logs if isinstance(log.source, Samples)]
-    clocks = {(s.path, s.time, s.rows): s for s in sources if s.time is not None}
+    timed = [source for source in sources if source.time is not None]
+    clocks = {(source.path, source.time, source.rows): source for source in timed}
     clocks.pop((own.path, own.time, own.rows), None)
     starts = []
     for source in clocks.values():

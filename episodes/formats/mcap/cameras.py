@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -127,7 +128,7 @@ def _video(codec: str, messages: Iterator[Timed]) -> Iterator[Still]:
             yield Still(time_s, None if picture.is_corrupt else picture, name)
 
 
-def _packets(messages: Iterator[Timed], times: list[float]) -> Iterator["av.Packet"]:
+def _packets(messages: Iterator[Timed], times: list[float]) -> Iterator["av.Packet[Any]"]:
     """Each packet's `pts` is the place of its time in `times`."""
     for time_s, fields in messages:
         if data := _bytes(fields):

@@ -18,7 +18,7 @@ IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 
 def decoder_for(encoding: str, schema: Schema | None) -> Decoder:
     """A decoder that gives None for whatever it cannot read."""
-    parse = None
+    parse: Callable[[bytes], Any] | None = None
     # Schemas and messages come from the file, and each library fails on them in its own ways.
     with suppress(Exception):
         if encoding == "json":
@@ -48,7 +48,7 @@ def _ros(encoding: str, language: str, name: str, text: str) -> Callable[[bytes]
 
     package, *_, short = name.replace("::", "/").split("/")
     name = f"{package}/msg/{short}"
-    types = {}
+    types: dict[str, Any] = {}
     if language == "ros2idl":
         for part in text.split(IDL_SEPARATOR)[1:]:
             types |= get_types_from_idl(part.partition("\n")[2])
