@@ -16,7 +16,7 @@ class Facts:
     def __init__(self, intake: Intake) -> None:
         self.intake = intake
         self.rubric = intake.rubric.rubric
-        self.assessment = assessment_of(intake.episode)
+        self.assessment = assessment_of(intake.episode, self.rubric)
         self.gates = apply_gates(self.assessment, self.rubric)
 
     @cached_property

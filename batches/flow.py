@@ -57,15 +57,17 @@ def advance(intake_id: int) -> None:
 
 
 def _note_gates(facts: Facts) -> None:
-    """An episode is measured again when the checks change, and may then fare otherwise."""
+    """An episode may fare otherwise later: the checks change, or its original turns up."""
     intake, gates = facts.intake, facts.gates
     clear = Intake.Gates.UNKNOWN if gates.unknown else Intake.Gates.PASSED
     status = Intake.Gates.FAILED if gates.failed else clear
     if status != intake.gates:
         intake.gates = status
         intake.save(update_fields=["gates"])
+        reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
+        withdraw_reviews(reviews.exclude(purpose=Review.Purpose.AUDIT))
         if intake.decision and intake.decision.judgment_id is None:
-            recall(intake, why="Measured again, it fares otherwise at the hard gates.")
+            recall(intake, why="It now fares otherwise at the hard gates.")
 
 
 def _panel_to_ask(intake: Intake) -> Panel | None:

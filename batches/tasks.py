@@ -1,7 +1,12 @@
+from django.db import transaction
+from django.db.models import Q
+
 from batches import flow
+from batches.actions import ADMIT
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake
-from checks.actions import ensure_measured
+from checks.actions import ensure_measured, mark_duplicates
+from checks.models import Measured
 from contests.queries import serving_panel
 from jobs.actions import owe, task
 from jobs.models import Job, Queue
@@ -29,3 +34,14 @@ def take_over() -> None:
         if serving_panel(batch.rubric, batch.population):
             intakes = waiting.filter(batch=batch).order_by("position").values_list("pk", flat=True)
             owe(ADVANCE, intakes, project=batch.rubric.project_id)
+
+
+def find_duplicates() -> None:
+    """Once a project's episodes are all measured, send any new duplicates back to the gates."""
+    stale = Measured.objects.filter(Q(compared=False) | Q(duplicate_of__replaced=True))
+    measuring = Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
+    ready = stale.exclude(episode__project__in=measuring).values_list("episode__project", flat=True)
+    for project in set(ready):
+        with transaction.atomic():
+            intakes = Intake.objects.filter(episode__in=mark_duplicates(project), shelved=False)
+            owe(ADVANCE, intakes.values_list("pk", flat=True), project=project)

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
+from statistics import median
 from typing import Any
 
+from checks import smoothness
+from checks.events import events
 from checks.family import Check
 from checks.findings import Assessment, Finding, NotAssessed
 from checks.measurements import Measurements
@@ -32,12 +35,15 @@ CHECKS: Mapping[CheckId, Check] = {
 def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS) -> Assessment:
     outcomes = [outcome for check in checks.values() for outcome in check(measurements)]
     findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+    offsets = sync.offsets(measurements)
     return Assessment(
+        events=events(measurements, median(offsets.values()) if offsets else 0),
+        camera_offsets_s=offsets,
         findings=sorted(findings, key=lambda finding: finding.level != "flag"),
         not_assessed=[outcome for outcome in outcomes if isinstance(outcome, NotAssessed)],
         duration_s=measurements.duration_s,
         playable=[camera.name for camera in measurements.cameras if camera.count],
-        summary=summarise(measurements),
+        summary=summarise(measurements) | smoothness.summary(measurements),
     )
 
 

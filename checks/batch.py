@@ -4,14 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
+from checks import smoothness
 from checks.assess import FAMILIES, assess, checks_for
 from checks.findings import Assessment, Finding, Outcome
+from checks.fingerprints import Fingerprint, duplicates, fingerprint
 from checks.measure import measure
 from checks.measurements import Measurements
 from checks.relative.lengths import LOG_LENGTH, length_outlier
 from checks.relative.outliers import outliers
 from checks.relative.reference import Profile, Reference
 from episodes.formats import Episode
+from inputs.errors import BadInput
 from rubrics.measuring import CheckSettings
 
 DEFAULTS = CheckSettings()
@@ -22,6 +27,7 @@ class Examined:
     name: str
     assessment: Assessment
     profile: Profile
+    fingerprint: Fingerprint | None
 
 
 def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
@@ -35,8 +41,13 @@ def examined(
     numbers = {k: v for family in FAMILIES for k, v in family.numbers(measurements).items()}
     if assessment.duration_s:
         numbers[LOG_LENGTH] = math.log(assessment.duration_s)
-    profile = Profile(task=episode.instruction, numbers=numbers, summary=assessment.summary)
-    return Examined(episode.name, assessment, profile)
+    profile = Profile(
+        task=episode.instruction,
+        numbers=numbers,
+        summary=assessment.summary,
+        windows=smoothness.windows(measurements),
+    )
+    return Examined(episode.name, assessment, profile, fingerprint(measurements))
 
 
 def compare(batch: Sequence[Examined], reference: Reference | None = None) -> list[Assessment]:
@@ -47,7 +58,20 @@ def compare(batch: Sequence[Examined], reference: Reference | None = None) -> li
     more = outliers(profiles, reference)
     for outcomes, profile in zip(more, profiles, strict=True):
         outcomes += (outcome for check in comparisons for outcome in check(profile, reference))
+    for later, earlier in duplicates([episode.fingerprint for episode in batch]).items():
+        more[later].append(duplicate_of(batch[earlier].name))
     return [extended(e.assessment, outcomes) for e, outcomes in zip(batch, more, strict=True)]
+
+
+def duplicate_of(original: str) -> Finding:
+    return Finding(
+        check="duplicate_episode",
+        level="flag",
+        message="It is the same recording as an earlier episode.",
+        expected="Each recording once.",
+        remedy="Drop this copy, which would count twice in training.",
+        file=original,
+    )
 
 
 def extended(assessment: Assessment, outcomes: Sequence[Outcome]) -> Assessment:
@@ -63,3 +87,12 @@ def extended(assessment: Assessment, outcomes: Sequence[Outcome]) -> Assessment:
             "not_assessed": list(dict.fromkeys([*assessment.not_assessed, *skipped])),
         }
     )
+
+
+def frozen_reference(settings: CheckSettings) -> Reference | None:
+    try:
+        return Reference.model_validate(settings.reference) if settings.reference else None
+    except ValidationError:
+        raise BadInput(
+            "checks.reference should name a file made by `keepset check --save-reference`."
+        ) from None

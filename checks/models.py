@@ -12,3 +12,7 @@ class Measured(models.Model):
     version = models.CharField(max_length=64)
     measurements = models.JSONField()
     assessment = models.JSONField()
+    fingerprint = models.JSONField(null=True)
+    # Whether the search for duplicates has included it.
+    compared = models.BooleanField(default=False, db_index=True)
+    duplicate_of = models.ForeignKey(Episode, models.PROTECT, null=True, related_name="+")

@@ -1,8 +1,14 @@
+from functools import lru_cache
+
+from checks.batch import compare, duplicate_of, examined, extended, frozen_reference
 from checks.findings import Assessment
 from checks.measure import version
+from checks.measurements import Measurements
 from checks.models import Measured
 from episodes.models import Episode
 from records.statements import digest
+from rubrics.measuring import CheckSettings
+from rubrics.schema import Rubric
 
 
 def basis_of(episode: Episode) -> str:
@@ -13,9 +19,24 @@ def needs_measuring(episode: Episode) -> bool:
     return not Measured.objects.filter(episode=episode, basis=basis_of(episode)).exists()
 
 
-def assessment_of(episode: Episode) -> Assessment:
-    stored = Measured.objects.values_list("assessment", flat=True).get(episode=episode)
-    return Assessment.model_validate(stored)
+def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
+    """What gates and judges read. Duplicates aside, none of it depends on the rest of the batch."""
+    row = Measured.objects.filter(episode=episode)
+    basis, stored, original = row.values_list("basis", "assessment", "duplicate_of__name").get()
+    if rubric.checks.model_dump(exclude_defaults=True).keys() <= {"streams"}:
+        assessment = Assessment.model_validate(stored)
+    else:
+        assessment = _reassessed(episode, episode.digest + basis, rubric.checks.model_dump_json())
+    return extended(assessment, [duplicate_of(original)]) if original else assessment
+
+
+@lru_cache(maxsize=1024)
+def _reassessed(episode: Episode, _basis: str, settings_json: str) -> Assessment:
+    settings = CheckSettings.model_validate_json(settings_json)
+    stored = Measured.objects.values_list("measurements", flat=True).get(episode=episode)
+    alone = examined(episode.source, Measurements.model_validate(stored), settings)
+    reference = frozen_reference(settings)
+    return compare([alone], reference)[0] if reference else alone.assessment
 
 
 def version_of(episode: Episode) -> str:

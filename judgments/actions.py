@@ -64,7 +64,7 @@ def lease(offered: QuerySet[Assignment], *, judge: str) -> Assignment | None:
 
 def submit(assignment: Assignment, answer: Answer, *, judge: str) -> Judgment:
     """Accept a judge's answer. Sent twice, it counts once."""
-    duration_s = assessment_of(assignment.episode).duration_s
+    duration_s = assessment_of(assignment.episode, assignment.rubric.rubric).duration_s
     if objections := answer.objections(assignment.rubric.rubric, duration_s):
         raise Refused(*objections)
     return _close(assignment, answer, judge=judge, error="")

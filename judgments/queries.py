@@ -12,7 +12,7 @@ from rubrics.schema import Rubric
 
 
 def view_of(episode: Episode, rubric: Rubric) -> View:
-    source, assessment = episode.source, assessment_of(episode)
+    source, assessment = episode.source, assessment_of(episode, rubric)
     return View(
         instruction=source.instruction,
         fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},

@@ -42,7 +42,7 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     project = rubric.project
     out.mkdir(parents=True, exist_ok=True)
 
-    sources = progress.track(request.episodes, description="Importing")
+    sources = progress.track(request.episodes_under(rubric.rubric), description="Importing")
     episodes = list(import_episodes(sources, project=project))
     submit_batch(
         episodes, name=request.path.name, rubric=rubric, actor=owner, labels=request.labels

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from checks.batch import frozen_reference
 from episodes import formats
+from episodes.formats import roles
 from evaluators import builtin
 from evaluators.builtin.base import Evaluator
 from inputs.errors import BadInput
+from keepset.home import home
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.schema import Rubric
@@ -45,7 +48,7 @@ class Request:
             raise BadInput("--task needs a sentence that says what the robot should do.")
         written = files.load(rubric) if rubric else None
         chosen = [builtin.load(name) for name in evaluators]
-        episodes = formats.open_dataset(path).episodes
+        episodes = formats.open_dataset(path, unpack_into=home() / "archives").episodes
         labels = LabelFile.read(gold, episodes) if gold else None
         if labels:
             episodes = [
@@ -64,10 +67,15 @@ class Request:
             seed=seed,
         )
 
+    def episodes_under(self, rubric: Rubric) -> list[formats.Episode]:
+        return roles.override(self.episodes, rubric.checks.streams)
+
     def rubric_given(self, in_use: Rubric | None, inferred: bool) -> tuple[Rubric, bool]:
         """The rubric to judge by, given the one in use, and whether nobody wrote it."""
         rubric = self.rubric or in_use or files.load("default")
         inferred = inferred and self.rubric is None
+        frozen_reference(rubric.checks)
+        self.episodes_under(rubric)
         if self.task:
             rubric = rubric.model_copy(update={"task": self.task})
         if self.labels:

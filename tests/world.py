@@ -70,7 +70,7 @@ class World:
         path.write_text(json.dumps({"kind": "scripted", "says": says}))
         self.evaluators.append(str(path))
 
-    def run(self, **options):
+    def run(self, path=None, **options):
         rows = (f"{name}.mp4,{task},{self.groups[name]}\n" for name, task in self.tasks.items())
         (self.data / "metadata.csv").write_text("file_name,task,group\n" + "".join(rows))
         labels, rubric = self.folder / "labels.csv", self.folder / "rubric.yaml"
@@ -78,7 +78,7 @@ class World:
         labels.write_text("episode,verdict,reason\n" + "".join(rows))
         rubric.write_text(self.rubric)
         options = {"rubric": str(rubric), "gold": labels if self.labels else None, **options}
-        request = Request.read(self.data, evaluators=self.evaluators, seed=1, **options)
+        request = Request.read(path or self.data, evaluators=self.evaluators, seed=1, **options)
         outcome = job.run(request, self.out, Progress(console=Console(file=io.StringIO())))
         assert outcome.errors == []
         self.project, self.batches = outcome.project, outcome.batches

@@ -1,66 +1,110 @@
 import json
-from collections.abc import Iterator, Sequence
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 from joblib import Parallel, cpu_count, delayed
 from rich.console import Console
 from rich.progress import track
 
-from checks.assess import assess
-from checks.findings import Assessment, Finding
-from checks.measure import measure
-from episodes.formats import Episode, open_dataset
-from keepset.cli.check_report import print_report
+from checks.batch import Examined, compare, examine, frozen_reference
+from checks.findings import Finding
+from checks.relative.reference import Reference
+from episodes.formats import Episode, open_dataset, roles
+from inputs.errors import BadInput
+from keepset.check_report import Report
+from keepset.check_report.terminal import print_report
+from keepset.cli.streams import stream_option
+from rubrics.measuring import CheckSettings
+from rubrics.urdf import joint_limits
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
-def command(path: Path, as_json: bool) -> None:
+@click.option(
+    "--html",
+    type=Path,
+    is_flag=False,
+    flag_value="keepset-check.html",
+    metavar="[FILE]",
+    help="Also write a page with timelines and frames. Default: keepset-check.html.",
+)
+@stream_option
+@click.option("--rubric", metavar="FILE", help="Use the settings in its `checks` section.")
+@click.option("--urdf", type=Path, metavar="FILE", help="Read joint limits from it.")
+@click.option("--save-reference", type=Path, metavar="FILE", help="Freeze what is usual here.")
+def command(
+    path: Path,
+    as_json: bool,
+    html: Path | None,
+    streams: dict[str, str],
+    rubric: str | None,
+    urdf: Path | None,
+    save_reference: Path | None,
+) -> None:
     """Measure the episodes under PATH and report what is wrong with them.
 
-    PATH is a LeRobot dataset, a video, or a folder of either. Nothing is stored.
-    Exits with 1 if anything is flagged.
+    PATH is a LeRobot dataset, a manifest, an MCAP, HDF5 or video file, or a folder or archive of
+    these. Nothing is stored. Exits with 1 if anything is flagged.
     """
-    dataset = open_dataset(path)
-    about_dataset = [Finding.of(defect) for defect in dataset.defects]
-    names = (episode.name for episode in dataset.episodes)
-    episodes = dict(zip(names, _assessments(dataset.episodes), strict=True))
+    settings = _settings(rubric, urdf)
+    reference = frozen_reference(settings)
+    for file in filter(None, (html, save_reference)):
+        _ensure_writable(file)
+    with tempfile.TemporaryDirectory(prefix="keepset-") as scratch:
+        dataset = open_dataset(path, unpack_into=Path(scratch))
+        episodes = roles.override(dataset.episodes, settings.streams | streams)
+        batch = list(_examined(episodes, settings))
+        about_dataset = [Finding.of(defect) for defect in dataset.defects]
+        report = Report.of(path.resolve().name, episodes, compare(batch, reference), about_dataset)
+        if html:
+            from keepset.check_report.page import write_page
+
+            write_page(report, html)
+            click.echo(f"Wrote {html}", err=True)
+    if save_reference:
+        save_reference.write_text(Reference.of([e.profile for e in batch]).model_dump_json())
     if as_json:
-        click.echo(json.dumps(_as_json(episodes, about_dataset), indent=2))
+        click.echo(json.dumps(report.as_json(), indent=2))
     else:
-        print_report(Console(), episodes, about_dataset)
-    findings = [*about_dataset, *(f for episode in episodes.values() for f in episode.findings)]
-    if any(finding.level == "flag" for finding in findings):
+        print_report(Console(), report)
+    if report.flagged or report.dataset_flags:
         raise SystemExit(1)
 
 
-def _assessments(episodes: Sequence[Episode]) -> Iterator[Assessment]:
+def _settings(rubric: str | None, urdf: Path | None) -> CheckSettings:
+    settings = CheckSettings()
+    if rubric:
+        from rubrics.files import load
+
+        settings = load(rubric).checks
+    if urdf:
+        limits = settings.joint_limits | joint_limits(urdf)
+        settings = settings.model_copy(update={"joint_limits": limits})
+    return settings
+
+
+def _ensure_writable(file: Path) -> None:
+    if file.is_dir() or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+        raise BadInput(f"Cannot write {file}: give a file name in a folder that can be written to.")
+
+
+def _examined(episodes: Sequence[Episode], settings: CheckSettings) -> Iterable[Examined]:
     pool = Parallel(n_jobs=min(cpu_count(), len(episodes)), return_as="generator")
-    measured = pool(delayed(measure)(episode) for episode in episodes)
+    alone = settings.model_copy(update={"reference": None})
+    results = pool(delayed(examine)(episode, alone) for episode in episodes)
     stderr = Console(stderr=True)
     if stderr.is_terminal:
-        measured = track(measured, "Measuring", len(episodes), console=stderr, transient=True)
-    else:
-        measured = _logged(measured, len(episodes))
-    return map(assess, measured)
+        return track(results, "Measuring", len(episodes), console=stderr, transient=True)
+    return _logged(results, len(episodes))
 
 
-def _logged(items: Iterator[Any], total: int) -> Iterator[Any]:
+def _logged(items: Iterable[Examined], total: int) -> Iterator[Examined]:
     """Progress for a log file: a line at each tenth."""
     for done, item in enumerate(items, start=1):
         if done * 10 // total > (done - 1) * 10 // total:
             click.echo(f"Measured {done:,} of {total:,}", err=True)
         yield item
-
-
-def _as_json(episodes: dict[str, Assessment], about_dataset: list[Finding]) -> dict[str, Any]:
-    return {
-        "episodes": [
-            {"episode": name, **assessment.model_dump(mode="json")}
-            for name, assessment in episodes.items()
-        ],
-        "findings": [finding.model_dump(mode="json") for finding in about_dataset],
-    }

@@ -11,6 +11,7 @@ reasons:
   - id: poor_execution
     severity: medium
     guidance: The goal is reached after fumbles, collisions or long hesitation.
+    checks: [idle]
   - id: wrong_instruction
     severity: medium
     stage: annotation
@@ -18,8 +19,10 @@ reasons:
     checks: [instruction_missing]
   - id: recording_fault
     stage: capture
-    guidance: A camera or signal is missing, frozen, black or interrupted.
-    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]
+    guidance: A camera or signal is missing, frozen, damaged or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
+      camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
+      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next]
 
 tags:
   - id: different_task
@@ -32,6 +35,7 @@ gates:
   - check: frame_count
     verdict: rework
   - check: missing_values
+  - check: duplicate_episode
   - check: camera_black
     min_seconds: 1
   - check: camera_frozen

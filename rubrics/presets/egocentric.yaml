@@ -12,9 +12,11 @@ reasons:
     severity: medium
     stage: capture
     guidance: A working hand leaves the picture or is covered during contact with an object.
+    checks: [out_of_frame]
   - id: camera_moved
     stage: capture
     guidance: The camera slips on the head, or is taken off.
+    checks: [camera_slip]
   - id: private_content
     stage: capture
     experts_only: true
@@ -23,14 +25,19 @@ reasons:
     critical: true
     stage: tracking
     guidance: The track of one hand or object jumps to another.
+    checks: [track_swap]
   - id: track_lost
     severity: medium
     stage: tracking
     guidance: The track shakes, drifts or vanishes while the hand is in plain view.
+    checks: [track_jitter, track_gap, mask_jump]
   - id: infeasible_motion
     stage: retargeting
     guidance: The retargeted motion passes a joint limit, or loses the contact that the hand makes.
+    checks: [joint_limit, ik_failure, saturation]
   - id: recording_fault
     stage: capture
-    guidance: The video is missing, frozen, black or interrupted.
-    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]
+    guidance: A camera or signal is missing, frozen, damaged or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
+      camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
+      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next]

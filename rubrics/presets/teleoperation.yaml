@@ -20,6 +20,7 @@ reasons:
   - id: hesitation
     severity: medium
     guidance: The arm waits or wanders for over two seconds. Mark the span, so that it can be trimmed.
+    checks: [idle]
   - id: person_in_scene
     severity: medium
     stage: capture
@@ -31,8 +32,10 @@ reasons:
     checks: [instruction_missing]
   - id: recording_fault
     stage: capture
-    guidance: A camera or signal is missing, frozen, black or interrupted.
-    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]
+    guidance: A camera or signal is missing, frozen, damaged or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
+      camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
+      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next]
 
 entry_bars:
   false_accept: 50%

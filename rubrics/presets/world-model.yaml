@@ -16,18 +16,22 @@ reasons:
     critical: true
     stage: capture
     guidance: The picture runs ahead of, or behind, the logged actions.
+    checks: [camera_lag, cameras_swapped, sped_up]
   - id: unexplained_change
     critical: true
     stage: capture
     guidance: The scene changes through a cut, a reset or a hand outside the picture.
+    checks: [runs_into_next]
   - id: wrong_instruction
     severity: medium
     stage: annotation
     guidance: The instruction describes something else.
   - id: recording_fault
     stage: capture
-    guidance: A camera or signal is missing, frozen, black or interrupted.
-    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen, camera_black]
+    guidance: A camera or signal is missing, frozen, damaged or interrupted.
+    checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
+      camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
+      state_jump]
 
 tags:
   - id: different_task

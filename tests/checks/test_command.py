@@ -36,7 +36,8 @@ def test_flags_exit_1_with_json_alone_on_stdout(tmp_path):
     sound, bad = report["episodes"]
     assert result.exit_code == 1
     assert "2 of 2" in result.stderr
-    assert (sound["episode"], sound["findings"], report["findings"]) == ("episode_000000", [], [])
+    assert (sound["episode"], sound["rank"], report["findings"]) == ("episode_000000", 2, [])
+    assert [finding for finding in sound["findings"] if finding["level"] == "flag"] == []
     assert {"check", "level", "stream", "start_s", "end_s", "message"} <= set(bad["findings"][0])
     assert {"check", "why"} <= set(bad["not_assessed"][0])
 

@@ -44,7 +44,7 @@ def test_no_damage_to_any_file_stops_an_episode_being_assessed(originals, tmp_pa
         assert file.name == "info.json"
         return
     for measurements in map(measure, episodes):
-        stored = json.dumps(measurements.model_dump(), allow_nan=False)
+        stored = json.dumps(measurements.model_dump(mode="json"), allow_nan=False)
         assert assess(Measurements.model_validate_json(stored)) == assess(measurements)
 
 
@@ -56,7 +56,8 @@ def test_an_episode_of_one_frame_is_assessed(tmp_path):
 def test_measuring_in_threads_gives_the_same_numbers(originals):
     episodes = [episode for root in originals for episode in open_dataset(root).episodes] * 3
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(measure, episodes)) == list(map(measure, episodes))
+        together = [each.model_dump_json() for each in pool.map(measure, episodes)]
+    assert together == [measure(episode).model_dump_json() for episode in episodes]
 
 
 @given(scale=st.floats(1e-3, 1e4), offset=st.floats(-1e3, 1e3))
@@ -76,14 +77,10 @@ def test_the_version_covers_the_code_that_measures_and_assesses():
     listing = "import sys, checks.assess, checks.measure; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", listing], cwd=PROJECT, text=True)
     files = {PROJECT / f"{name.replace('.', '/')}.py" for name in modules.split()}
-    # These only list episodes, and what they find reaches `measure` as data.
-    listers = ("discover", "videos", "lerobot")
     used = {
         file
         for file in files
-        if file.is_file()
-        and file.relative_to(PROJECT).parts[0] in ("checks", "episodes")
-        and not {file.stem, file.parent.name} & set(listers)
+        if file.is_file() and file.relative_to(PROJECT).parts[0] in ("checks", "episodes")
     }
     assert len(used) > 10
     assert used <= set(source_files())
@@ -93,8 +90,11 @@ def test_the_version_covers_the_code_that_measures_and_assesses():
     ("name", "expected"),
     [
         ("lerobot-v21-g1", {index: {"missing_stream"} for index in (0, 3, 6, 9)}),
-        ("lerobot-v30-cr5", {1: {"timestamp_gap"}}),
-        ("lerobot-v30-droid-irregular", {0: {"missing_stream", "instruction_missing"}}),
+        ("lerobot-v30-cr5", {1: {"timestamp_gap"}, 4: {"idle"}}),
+        (
+            "lerobot-v30-droid-irregular",
+            {0: {"missing_stream", "instruction_missing", "gripper_stuck"}},
+        ),
         ("lerobot-layouts", {index: {"camera_black"} for index in range(6)}),
         ("videos", {2: {"camera_black"}}),
         ("droid-three-cameras", {}),

@@ -1,0 +1,114 @@
+"""The worst episodes, counts by check, what was not assessed, and last the verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from checks.findings import Finding
+from inputs.text import printable
+from keepset.check_report import Report
+
+MOST_EPISODES = 10
+MOST_FINDINGS = 4
+MOST_ROWS = 12
+STYLES = {"flag": "bold red", "note": "yellow"}
+
+Row = Sequence[str | Text]
+
+
+def print_report(console: Console, report: Report) -> None:
+    streams = [(_text(name), _text(role)) for name, role in report.streams()]
+    for block in (
+        *_section("Streams, as inferred (--stream NAME=ROLE overrides)", streams, MOST_ROWS),
+        *_findings("Dataset", report.findings),
+        *_worst(report),
+        *_section("By check, with the worst example", list(_by_check(report))),
+        *_section("Not assessed", list(_not_assessed(report)), MOST_ROWS),
+        _verdict(report),
+    ):
+        console.print(block)
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Datasets are anyone's, so their text is never markup, and control codes are spelt out."""
+    return Text(printable(words), style, overflow="fold")
+
+
+def _lines(first: str, *others: str | None) -> Text:
+    lines = [_text(first), *(_text(line, "dim") for line in others if line)]
+    return Text("\n", overflow="fold").join(lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _section(title: str, rows: Sequence[Row], most: int | None = None) -> Iterator[RenderableType]:
+    table = Table.grid(padding=(0, 2))
+    for row in rows[:most]:
+        table.add_row(*row)
+    if most and rows[most:]:
+        table.add_row(f"{len(rows[most:]):,} more")
+    if rows:
+        yield _text(title, "bold")
+        yield Padding(table, (0, 0, 1, 2), expand=False)
+
+
+def _worst(report: Report) -> Iterator[RenderableType]:
+    for entry in report.flagged[:MOST_EPISODES]:
+        yield from _findings(f"{entry.rank}. {entry.episode.name}", entry.flags)
+    if more := len(report.flagged[MOST_EPISODES:]):
+        yield Text(f"{_count(more, 'more flagged episode')}; --html and --json list them all.\n")
+
+
+def _findings(title: str, findings: Sequence[Finding]) -> Iterator[RenderableType]:
+    rows = [
+        (
+            Text(finding.level, STYLES[finding.level]),
+            finding.check,
+            _lines(finding.message, _place(finding), f"Expected: {finding.expected}", finding.file),
+        )
+        for finding in findings
+    ]
+    return _section(title, rows, MOST_FINDINGS)
+
+
+def _place(finding: Finding) -> str:
+    when = None if finding.start_s is None else f"{finding.start_s:.2f} to {finding.end_s:.2f} s"
+    return ", ".join(filter(None, (finding.stream, when)))
+
+
+def _by_check(report: Report) -> Iterator[Row]:
+    for tally in report.by_check():
+        example = f"{tally.entries[0].episode.name}: {tally.example.message}"
+        yield (
+            Text(tally.level, STYLES[tally.level]),
+            tally.check,
+            _count(len(tally.entries), "episode"),
+            _lines(example, tally.example.remedy),
+        )
+
+
+def _not_assessed(report: Report) -> Iterator[Row]:
+    needless: dict[int, list[str]] = {}
+    for applies, count, checks, why in report.not_assessed():
+        if applies:
+            yield "could not run", _count(count, "episode"), _lines(", ".join(checks), why)
+        else:
+            needless.setdefault(count, []).extend(checks)
+    for count, checks in needless.items():
+        yield "does not apply", _count(count, "episode"), ", ".join(dict.fromkeys(checks))
+
+
+def _verdict(report: Report) -> Text:
+    line = (
+        f"{_count(len(report.entries), 'episode')} ({report.length}): "
+        f"{len(report.flagged):,} flagged, {report.noted:,} with notes only, "
+        f"{report.clean:,} with no findings."
+    )
+    if report.dataset_flags:
+        line += f" {_count(report.dataset_flags, 'flag')} on the dataset."
+    return Text(line, "bold")
