@@ -20,7 +20,7 @@ from inputs.errors import BadInput
 from inputs.tables import LIMIT_MB, Row, column_name, read_table
 from inputs.text import read_text
 
-BLANKS = {"na", "n/a", "#n/a", "null", "none", "-"}
+BLANKS = {"na", "n/a", "#n/a", "null", "none"}
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
