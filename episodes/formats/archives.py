@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Self
 
 from inputs.errors import BadInput
 
@@ -27,6 +27,7 @@ LIMIT_ENTRIES = 500_000
 LIMIT_RATIO = 100
 HARMLESS_BYTES = 256 * MEGABYTE
 LONGEST_LINK = 4096
+EXTENDED_HEADERS = (b"x", b"g", b"X", b"L", b"K")
 MAC_LITTER = "__MACOSX"
 DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
@@ -76,8 +77,19 @@ def _entries(archive: Path) -> Iterator[Iterator[Entry]]:
         with zipfile.ZipFile(archive) as zipped:
             yield (_zip_entry(zipped, member) for member in zipped.infolist())
     else:
-        with tarfile.open(archive) as tar:
+        with tarfile.open(archive, tarinfo=_TarHeader) as tar:
             yield (_tar_entry(tar, member) for member in tar)
+
+
+class _TarHeader(tarfile.TarInfo):
+    """tarfile reads an extended header whole, before anything can vet its size."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        header = super().frombuf(buf, encoding, errors)
+        if header.type in EXTENDED_HEADERS and header.size > MEGABYTE:
+            raise ValueError("An extended header is too large")
+        return header
 
 
 def _zip_entry(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:

@@ -105,7 +105,8 @@ _parking = Lock()
 def _own(batch: pa.RecordBatch, rows: Rows) -> pa.RecordBatch:
     if "episode_index" not in batch.schema.names:
         return batch
-    return batch.filter(scalars(batch["episode_index"]) == rows.episode_index)
+    own = scalars(batch["episode_index"]) == rows.episode_index
+    return batch if own.all() else batch.filter(own)
 
 
 def matrix(column: pa.Array | pa.ChunkedArray) -> Floats:
@@ -116,10 +117,10 @@ def matrix(column: pa.Array | pa.ChunkedArray) -> Floats:
         values = values.storage
     owners = np.arange(count)
     while isinstance(values.type, LISTS):
-        owners = np.repeat(owners, values.value_lengths().fill_null(0).to_numpy())
+        owners = np.repeat(owners, np.nan_to_num(_floats(values.value_lengths())).astype(int))
         values = values.flatten()
     try:
-        flat = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        flat = _floats(values)
     except pa.ArrowException:
         return np.full((count, 1), np.nan)
     places = np.arange(len(owners)) - np.searchsorted(owners, owners)
@@ -130,3 +131,13 @@ def matrix(column: pa.Array | pa.ChunkedArray) -> Floats:
 
 def scalars(column: pa.Array | pa.ChunkedArray) -> Floats:
     return matrix(column)[:, 0]
+
+
+def _floats(values: pa.Array) -> Floats:
+    """By DLPack, since `to_numpy` imports pandas, which takes as long as decoding 200 frames."""
+    numbers = values.cast(pa.float64(), safe=False)
+    result = np.full(len(numbers), np.nan)
+    if numbers.null_count < len(numbers):
+        known = np.from_dlpack(numbers.is_valid().cast(pa.uint8())).astype(bool)
+        result[known] = np.from_dlpack(numbers.drop_null())
+    return result

@@ -1,11 +1,11 @@
 """One self-contained HTML page: no script, and nothing fetched."""
 
+import os
 from collections.abc import Iterator
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from joblib import Parallel, delayed
 
 from checks.findings import Finding
 from keepset.check_report import Entry, Report
@@ -17,11 +17,12 @@ MOST_PICTURED = 500
 
 def write_page(report: Report, path: Path) -> None:
     candidates = [*_in_pictures(report, "flag"), *_in_pictures(report, "note")]
-    pictured = list(islice(candidates, MOST_PICTURED))
-    found = Parallel(n_jobs=-1, prefer="threads")(
-        delayed(stills)(entry.episode, finding, entry.assessment.duration_s or 0)
-        for entry, finding in pictured
-    )
+    pictured = candidates[:MOST_PICTURED]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = [
+            pool.submit(stills, entry.episode, finding, entry.assessment.duration_s or 0)
+            for entry, finding in pictured
+        ]
     folders = FileSystemLoader([HERE, HERE.parent / "static/keepset"])
     templates = Environment(
         loader=folders,
@@ -32,7 +33,9 @@ def write_page(report: Report, path: Path) -> None:
     )
     page = templates.get_template("page.html").stream(
         report=report,
-        stills={(e.rank, f): frames for (e, f), frames in zip(pictured, found, strict=True)},
+        stills={
+            (e.rank, f): frames.result() for (e, f), frames in zip(pictured, found, strict=True)
+        },
         unpictured=len(candidates) - len(pictured),
     )
     page.dump(str(path), encoding="utf-8", errors="replace")

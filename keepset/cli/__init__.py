@@ -1,11 +1,15 @@
 """The `keepset` command. Each subcommand is the `command` of the module named after it."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
 from inputs.errors import BadInput
+
+# Episodes already run side by side, so more threads inside numpy would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 COMMANDS = ["run", "check", "serve", "demo", "verify", "prove", "rubric", "user", "worker"]
 

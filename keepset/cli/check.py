@@ -2,10 +2,11 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import click
-from joblib import Parallel, cpu_count, delayed
 from rich.console import Console
 from rich.progress import track
 
@@ -57,7 +58,7 @@ def command(
     with tempfile.TemporaryDirectory(prefix="keepset-") as scratch:
         dataset = open_dataset(path, unpack_into=Path(scratch))
         episodes = roles.override(dataset.episodes, settings.streams | streams)
-        batch = list(_examined(episodes, settings))
+        batch = _examined(episodes, settings)
         about_dataset = [Finding.of(defect) for defect in dataset.defects]
         report = Report.of(path.resolve().name, episodes, compare(batch, reference), about_dataset)
         if html:
@@ -92,14 +93,14 @@ def _ensure_writable(file: Path) -> None:
         raise BadInput(f"Cannot write {file}: give a file name in a folder that can be written to.")
 
 
-def _examined(episodes: Sequence[Episode], settings: CheckSettings) -> Iterable[Examined]:
-    pool = Parallel(n_jobs=min(cpu_count(), len(episodes)), return_as="generator")
-    alone = settings.model_copy(update={"reference": None})
-    results = pool(delayed(examine)(episode, alone) for episode in episodes)
+def _examined(episodes: Sequence[Episode], settings: CheckSettings) -> list[Examined]:
+    alone = partial(examine, settings=settings.model_copy(update={"reference": None}))
     stderr = Console(stderr=True)
-    if stderr.is_terminal:
-        return track(results, "Measuring", len(episodes), console=stderr, transient=True)
-    return _logged(results, len(episodes))
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, len(episodes))) as pool:
+        results = pool.map(alone, episodes)
+        if stderr.is_terminal:
+            return list(track(results, "Measuring", len(episodes), console=stderr, transient=True))
+        return list(_logged(results, len(episodes)))
 
 
 def _logged(items: Iterable[Examined], total: int) -> Iterator[Examined]:

@@ -115,3 +115,12 @@ def test_damage_found_while_unpacking_leaves_no_half(tmp_path):
 def test_errors_name_the_archive_and_not_where_it_was_unpacked(tmp_path, write, name):
     with pytest.raises(BadInput, match=rf"{name} holds no episodes. Its files: 1 \.txt"):
         open_dataset(write(tmp_path / name, {"a.txt": b"x"}), tmp_path / "home")
+
+
+def test_a_tar_with_an_enormous_header_is_refused(tmp_path):
+    member = tarfile.TarInfo("a.mp4")
+    member.pax_headers = {"comment": "x" * 2_000_000}
+    with tarfile.open(tmp_path / "a.tgz", "w:gz") as tar:
+        tar.addfile(member)
+    with pytest.raises(BadInput, match="can be read"):
+        open_dataset(tmp_path / "a.tgz", tmp_path / "into")
