@@ -21,6 +21,13 @@ for path in sorted(Path(sys.argv[1]).rglob("*.mp4")):
 """
 
 
+def ratios(costs, other, measure):
+    """Turn by turn, since a shared machine's speed drifts."""
+    pairs = zip(costs["keepset"], costs[other], strict=True)
+    found = [getattr(ours, measure) / getattr(theirs, measure) for ours, theirs in pairs]
+    return f"median {median(found):.2f}, from {min(found):.2f} to {max(found):.2f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
@@ -42,9 +49,9 @@ def main():
     wall = {name: median(cost.wall_s for cost in runs) for name, runs in costs.items()}
     for name in commands:
         print(f"{name:9} {cpu[name]:6.2f} CPU s {wall[name]:6.2f} s")
-    print(f"CPU against decoding: {cpu['keepset'] / cpu['decoding']:.2f}")
+    print("CPU against decoding:", ratios(costs, "decoding", "cpu_s"))
     if given.physlint:
-        print(f"Wall time against physlint: {wall['keepset'] / wall['physlint']:.2f}")
+        print("Wall time against physlint:", ratios(costs, "physlint", "wall_s"))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
 """Episodes side by side: each examined alone, on any core, and then all compared."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from checks import smoothness
-from checks.assess import FAMILIES, assess, checks_for
-from checks.findings import Assessment, Finding, Outcome
+from checks.assess import CHECKS, FAMILIES, assess, checks_for
+from checks.findings import Assessment, Finding, NotAssessed, Outcome
 from checks.fingerprints import Fingerprint, duplicates, fingerprint
 from checks.measure import measure
 from checks.measurements import Measurements
@@ -34,6 +35,22 @@ def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
     return examined(episode, measure(episode), settings)
 
 
+def unexamined(episode: Episode, cause: str) -> Examined:
+    """For an episode that crashed the checks. Nothing is known of it, so nothing passes."""
+    finding = Finding(
+        check="unreadable",
+        level="flag",
+        message=f"Checking it failed: {cause}.",
+        expected="An episode that can be measured.",
+        remedy="Try its files in another reader. If they are sound, report this as a bug.",
+    )
+    skipped = [NotAssessed(check=name, why="Checking it failed.", applies=True) for name in CHECKS]
+    assessment = Assessment(
+        findings=[finding], not_assessed=skipped, duration_s=None, playable=[], summary={}
+    )
+    return Examined(episode.name, assessment, Profile(), None)
+
+
 def examined(
     episode: Episode, measurements: Measurements, settings: CheckSettings = DEFAULTS
 ) -> Examined:
@@ -42,7 +59,7 @@ def examined(
     if assessment.duration_s:
         numbers[LOG_LENGTH] = math.log(assessment.duration_s)
     profile = Profile(
-        task=episode.instruction,
+        task=" ".join(re.findall(r"\w+", episode.instruction.casefold())),
         numbers=numbers,
         summary=assessment.summary,
         windows=smoothness.windows(measurements),
@@ -53,11 +70,14 @@ def examined(
 def compare(batch: Sequence[Examined], reference: Reference | None = None) -> list[Assessment]:
     """Add what shows only beside the reference, which by default is the batch itself."""
     profiles = [episode.profile for episode in batch]
-    reference = reference or Reference.of(profiles)
+    frozen, reference = reference is not None, reference or Reference.of(profiles)
     comparisons = [length_outlier, *(c for f in FAMILIES for c in f.comparisons.values())]
     more = outliers(profiles, reference)
     for outcomes, profile in zip(more, profiles, strict=True):
         outcomes += (outcome for check in comparisons for outcome in check(profile, reference))
+        if frozen and profile.task not in reference.by_task:
+            why = "The frozen reference does not cover this task."
+            outcomes.append(NotAssessed(check="length_outlier", why=why, applies=True))
     for later, earlier in duplicates([episode.fingerprint for episode in batch]).items():
         more[later].append(duplicate_of(batch[earlier].name))
     return [extended(e.assessment, outcomes) for e, outcomes in zip(batch, more, strict=True)]

@@ -40,7 +40,12 @@ class Fingerprint(Stored):
 
 
 def fingerprint(measurements: Measurements) -> Fingerprint | None:
-    """None if nothing in the episode changes, since then it cannot be told from any other."""
+    """None if nothing changes, which tells no episode from another, or if a stream is lost.
+
+    A broken copy must never be the original for which a sound one is dropped.
+    """
+    if any(stream.failure for stream in measurements.streams):
+        return None
     cameras = [camera for camera in measurements.cameras if camera.count > 2]
     logs = [log for log in measurements.logs if log.count > 2]
     pictures = [_course(camera.region_light) for camera in cameras]

@@ -13,7 +13,15 @@ __all__ = ["Measurements", "measure", "version"]
 
 PROJECT = Path(__file__).parent.parent
 SOURCES = ("checks", "episodes/formats")
-STORAGE = {"actions.py", "migrations", "models.py", "queries.py", "tasks.py", "rank.py"}
+STORAGE = {
+    "actions.py",
+    "migrations",
+    "models.py",
+    "queries.py",
+    "tasks.py",
+    "rank.py",
+    "workers.py",
+}
 
 
 def measure(episode: Episode) -> Measurements:

@@ -45,7 +45,7 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
 
 
 def _trace(name: str, signal: Signal) -> Trace:
-    holes = ~np.isfinite(signal.values)
+    holes = ~(np.abs(signal.values) < LARGEST)
     kept = signal.values[:0, :0] if signal.role == "other" else signal.values
     return Trace(
         name=name,

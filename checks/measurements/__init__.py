@@ -10,6 +10,9 @@ from episodes.formats.frames import USUAL_FPS
 
 __all__ = ["Failure", "Footage", "Logbook", "Measurements", "Stream", "Trace"]
 
+# A stream that ends this long after another has a clock that leapt.
+LEAP_S = 6 * 3600
+
 
 class Measurements(Stored):
     cameras: list[Footage] = []
@@ -28,4 +31,5 @@ class Measurements(Stored):
     @property
     def duration_s(self) -> float | None:
         ends = [stream.end_s for stream in self.streams if stream.count]
+        ends = [end for end in ends if end <= min(ends) + LEAP_S]
         return max(*ends, round(1 / (self.fps or USUAL_FPS), 4)) if ends else None

@@ -11,7 +11,7 @@ from episodes.formats.episode import Dataset, Defect, Episode, is_relative
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
-from episodes.formats.roles import infer
+from episodes.formats.roles import infer, is_outcome
 from inputs.errors import BadInput
 
 READS = (
@@ -37,7 +37,11 @@ def open_dataset(path: Path, unpack_into: Path | None = None) -> Dataset:
             dataset = _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    return Dataset(dataset.root, list(map(infer, _unambiguous(dataset.episodes))), dataset.defects)
+    return Dataset(
+        dataset.root,
+        [_discreet(infer(episode)) for episode in _unambiguous(dataset.episodes)],
+        dataset.defects,
+    )
 
 
 def _archive(path: Path, unpack_into: Path | None) -> Dataset:
@@ -164,3 +168,14 @@ def _unambiguous(episodes: list[Episode]) -> Iterator[Episode]:
     for episode in episodes:
         aliases = [a for a in dict.fromkeys(episode.aliases) if uses[a] == 1 and a != episode.name]
         yield episode.model_copy(update={"aliases": aliases})
+
+
+def _discreet(episode: Episode) -> Episode:
+    """Judges see cameras' names, so one that may tell how the attempt went gets a number."""
+    cameras = [
+        camera.model_copy(update={"name": f"camera {number}"})
+        if is_outcome(camera.name)
+        else camera
+        for number, camera in enumerate(episode.cameras, start=1)
+    ]
+    return episode.model_copy(update={"cameras": cameras})

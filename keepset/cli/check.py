@@ -2,17 +2,16 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import click
 from rich.console import Console
 from rich.progress import track
 
-from checks.batch import Examined, compare, examine, frozen_reference
+from checks.batch import Examined, compare, frozen_reference
 from checks.findings import Finding
 from checks.relative.reference import Reference
+from checks.workers import examine_all
 from episodes.formats import Episode, open_dataset, roles
 from inputs.errors import BadInput
 from keepset.check_report import Report
@@ -94,13 +93,10 @@ def _ensure_writable(file: Path) -> None:
 
 
 def _examined(episodes: Sequence[Episode], settings: CheckSettings) -> list[Examined]:
-    alone = partial(examine, settings=settings.model_copy(update={"reference": None}))
-    stderr = Console(stderr=True)
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, len(episodes))) as pool:
-        results = pool.map(alone, episodes)
-        if stderr.is_terminal:
-            return list(track(results, "Measuring", len(episodes), console=stderr, transient=True))
-        return list(_logged(results, len(episodes)))
+    results, stderr = examine_all(episodes, settings), Console(stderr=True)
+    if stderr.is_terminal:
+        return list(track(results, "Measuring", len(episodes), console=stderr, transient=True))
+    return list(_logged(results, len(episodes)))
 
 
 def _logged(items: Iterable[Examined], total: int) -> Iterator[Examined]:

@@ -1,17 +1,20 @@
 import base64
 import io
 import json
+import os
 import re
 
 import av
+import numpy as np
 import pytest
 from PIL import Image
 
+from checks import batch
 from checks.findings import Finding
 from episodes.formats import open_dataset
 from keepset.check_report.stills import stills
 from tests.checks.test_command import check
-from tests.footage import Take, number_of, scene, write_lerobot, write_video
+from tests.footage import Take, joints, number_of, scene, write_lerobot, write_video
 
 
 def shown(address):
@@ -80,3 +83,44 @@ def test_joint_limits_come_from_a_urdf(tmp_path):
     )
     (tmp_path / "arm.urdf").write_text("<robot>")
     assert check(dataset, "--urdf", tmp_path / "arm.urdf").exit_code == 2
+
+
+def test_a_broken_copy_is_no_original_for_a_sound_one(tmp_path):
+    next(write_lerobot(tmp_path / "a", 1).rglob("*.mp4")).unlink()
+    write_lerobot(tmp_path / "b", 1)
+    assert "duplicate_episode" not in check(tmp_path, "--json").stdout
+
+
+@pytest.mark.parametrize("crash", [lambda: 1 / 0, lambda: os._exit(1)])
+def test_an_episode_that_crashes_the_checks_stops_no_other(tmp_path, monkeypatch, crash):
+    for seed, name in enumerate("abcd"):
+        write_video(tmp_path / f"{name}.mp4", scene(10, seed=seed))
+    measure = batch.measure
+    monkeypatch.setattr(batch, "measure", lambda e: crash() if e.name == "b" else measure(e))
+    episodes = json.loads(check(tmp_path, "--json").stdout)["episodes"]
+    assert [episode["duration_s"] for episode in episodes] == [1, None, 1, 1]
+    assert "Checking it failed" in episodes[1]["findings"][0]["message"]
+
+
+def test_odd_signals_give_true_findings_and_never_tell_the_outcome(tmp_path):
+    write_video(tmp_path / "a.mp4")
+    rows = np.column_stack([np.arange(30) / 10 + 1.7e9 * (np.arange(30) > 20), joints(30)])
+    rows[5, 1] = 1e300
+    np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header="t,a,b,c", comments="")
+    np.save(tmp_path / "s.npy", [np.nan])
+    episode = {
+        "name": "take",
+        "cameras": [{"name": "top", "file": "a.mp4"}],
+        "signals": [
+            {"name": "arm", "file": "log.csv", "time": "t", "role": "state"},
+            {"name": "success", "file": "s.npy", "fps": 10},
+        ],
+        "flags": [{"start_s": 1, "end_s": 2, "label": "task failed"}],
+    }
+    (tmp_path / "keepset.json").write_text(json.dumps({"episodes": [episode]}))
+    output = check(tmp_path, "--json").stdout
+    [found] = json.loads(output)["episodes"]
+    checks = {finding["check"] for finding in found["findings"]}
+    assert (found["duration_s"], "missing_values" in checks, "idle" in checks) == (3, True, False)
+    assert "success" not in output
+    assert "task failed" not in output

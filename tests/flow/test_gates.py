@@ -37,6 +37,10 @@ def test_a_gate_on_length_reads_a_frozen_reference_and_never_the_live_batch(worl
     world.run()
     assert [name for name in world.tasks if world.decided(name)] == long_ones
 
+    [other] = world.add("a task that the reference lacks")
+    world.run()
+    assert world.intake(other).gates == "unknown"
+
 
 def test_a_rubric_sets_the_least_resolution(world):
     [name] = world.add("good")

@@ -119,3 +119,10 @@ def test_a_file_without_an_episode_says_what_it_holds(tmp_path):
         file["dense/kernel"] = np.ones((4, 3))
     with pytest.raises(BadInput, match=r"holds dense/kernel \(4, 3\)"):
         open_dataset(tmp_path)
+
+
+def test_a_camera_named_for_an_outcome_is_kept_under_a_number(tmp_path):
+    with h5py.File(tmp_path / "a.hdf5", "w") as file:
+        file["observations/images/success_cam"] = np.zeros((5, 64, 64, 3), np.uint8)
+    [episode] = open_dataset(tmp_path).episodes
+    assert [camera.name for camera in episode.cameras] == ["camera 1"]

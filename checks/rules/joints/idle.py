@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from checks.channels import Channel, by_trace, positions
-from checks.findings import Finding, Outcome
+from checks.findings import Finding, NotAssessed, Outcome
 from checks.grippers import hands, is_worked
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
@@ -35,6 +35,10 @@ def idle(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[O
     if not (cameras or groups):
         return
     end_s = max(stream.end_s for stream in [*cameras, *logs])
+    if end_s > MOST_TICKS * WINDOW_S:
+        why = "A clock leaps by hours, so no pause can be timed."
+        yield NotAssessed(check="idle", why=why, applies=True)
+        return
     tick_s = max(TICK_S, end_s / MOST_TICKS)
     ticks = np.arange(0, end_s - tick_s / 2, tick_s)
     levels = NOISE_LEVELS * (BESIDE_A_STILL_LOG if groups else 1)

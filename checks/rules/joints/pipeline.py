@@ -7,6 +7,7 @@ import numpy as np
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Measurements
 from checks.rules.joints.wording import intervals, unassessed
+from episodes.formats.roles import is_outcome
 
 INSTANT_S = 0.001
 
@@ -40,6 +41,7 @@ def ik_failure(episode: Measurements) -> Iterator[Outcome]:
 
 def pipeline_flag(episode: Measurements) -> Iterator[Outcome]:
     for flag in episode.flags:
+        label = "." if is_outcome(flag.label) else f": {flag.label}"
         start_s = max(flag.start_s, 0)
         end_s = max(flag.end_s, start_s + INSTANT_S)
         yield Finding(
@@ -48,7 +50,7 @@ def pipeline_flag(episode: Measurements) -> Iterator[Outcome]:
             stream=flag.stream,
             start_s=start_s,
             end_s=end_s,
-            message=f"The pipeline that made the data flagged this stretch: {flag.label}",
+            message=f"The pipeline that made the data flagged this stretch{label}",
             expected="No stretch that the pipeline doubts.",
             remedy="Look at the stretch, then reprocess or trim it.",
             value=round(end_s - start_s, 4),

@@ -80,7 +80,9 @@ def _episode(
     usual_fps: float,
     position: int | None = None,
 ) -> Episode:
-    listed = {k: array for k, array in tree.arrays(group).items() if not _is_left_out(k, position)}
+    listed = {
+        k: array for k, array in tree.arrays(group).items() if not _is_left_out(k, array, position)
+    }
     present = {key: array for key, array in listed.items() if array is not None}
     series = {key: array for key, array in present.items() if array.shape}
     pictures = [key for key, array in series.items() if _holds_pictures(key, array)]
@@ -124,10 +126,11 @@ def _episode(
     return blank.model_copy(update=found)
 
 
-def _is_left_out(key: str, position: int | None) -> bool:
+def _is_left_out(key: str, array: h5py.Dataset | None, position: int | None) -> bool:
     # A demo's `states` is the simulator's own, with every object in it.
     simulated = key == "states" and position is not None
-    return simulated or key.startswith(("next_obs", "compress_len")) or is_outcome(key)
+    outcome = is_outcome(key) and not (array and array.shape and _holds_pictures(key, array))
+    return simulated or outcome or key.startswith(("next_obs", "compress_len"))
 
 
 def _holds_pictures(key: str, array: h5py.Dataset) -> bool:

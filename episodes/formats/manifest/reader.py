@@ -26,7 +26,7 @@ from episodes.formats.manifest.samples import told_apart
 from episodes.formats.manifest.schema import CameraEntry, EpisodeEntry, Manifest, SignalEntry
 from episodes.formats.manifest.sheet import read_sheet
 from episodes.formats.places import OUTSIDE, Place
-from episodes.formats.roles import role_of
+from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.channels import ALL
 from episodes.formats.roles.overrides import WORDS, meaning_of, with_roles
 from inputs.documents import Document
@@ -101,11 +101,17 @@ def _episode(place: Place, entry: EpisodeEntry, *, with_tasks: bool) -> Episode:
         group=entry.group,
         metadata=entry.metadata,
         cameras=cameras,
-        logs=[_log(place, signal, entry.fps) for signal in entry.signals],
+        logs=[
+            _log(place, signal, entry.fps) for signal in entry.signals if not _tells_outcome(signal)
+        ],
         captions=[Caption(**caption.model_dump()) for caption in entry.captions],
         flags=[PipelineFlag(**flag.model_dump()) for flag in entry.flags],
         fps=entry.fps if _in_step(entry) else None,
     )
+
+
+def _tells_outcome(signal: SignalEntry) -> bool:
+    return is_outcome(signal.name) and signal.role != "ik_failure"
 
 
 def _in_step(entry: EpisodeEntry) -> bool:
