@@ -48,17 +48,18 @@ def main():
     parser.add_argument("video")
     parser.add_argument("--episodes", type=int, default=100)
     given = parser.parse_args()
+    # First, since a child's peak memory starts from its parent's, and generating data takes much.
+    with tempfile.TemporaryDirectory() as folder:
+        described = write_long_episode(given.video, Path(folder))
+        print(f"30 minutes of {described}: {cost_of([*KEEPSET, 'check', folder])}", flush=True)
     for version in ("v2.1", "v3.0"):
         costs = []
         for count in (given.episodes, 10 * given.episodes):
             with tempfile.TemporaryDirectory() as folder:
                 write_lerobot(Path(folder), count, version=version)
                 costs.append(cost_of([*KEEPSET, "check", folder]))
-            print(f"{version}, {count} episodes: {costs[-1]}", flush=True)
+            print(f"{version}, {count} episodes: {costs[-1].wall_s:.1f} s", flush=True)
         print(f"{version}: ten times the episodes takes {costs[1].wall_s / costs[0].wall_s:.1f} x")
-    with tempfile.TemporaryDirectory() as folder:
-        described = write_long_episode(given.video, Path(folder))
-        print(f"30 minutes of {described}: {cost_of([*KEEPSET, 'check', folder])}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -35,8 +35,7 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
     """Yield every frame that decodes, then raise `Unreadable` if any did not, or if none did."""
     match camera.source:
         case Video() as video:
-            for frame in _video_frames(episode.root / video.path, video.window):
-                yield replace(frame, time_s=frame.time_s + camera.start_s)
+            yield from _video_frames(episode.root / video.path, video.window, camera.start_s)
         case Images() as images:
             cells = enumerate(_cells(episode.root, images))
             yield from _still_frames(decoded(index / images.fps, cell) for index, cell in cells)
@@ -54,7 +53,7 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             raise Missing(why)
 
 
-def _video_frames(path: Path, window: Window | None) -> Iterator[Frame]:
+def _video_frames(path: Path, window: Window | None, start_s: float) -> Iterator[Frame]:
     with (
         reading(path, av.FFmpegError, kind="a video"),
         av.open(path, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
@@ -62,7 +61,7 @@ def _video_frames(path: Path, window: Window | None) -> Iterator[Frame]:
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream) or stream.codec_context is None:
             raise Unreadable("The file holds no video that can be decoded.")
-        yield from _Playback(container, stream, window).frames()
+        yield from _Playback(container, stream, window).frames(start_s)
 
 
 class _Playback:
@@ -83,7 +82,7 @@ class _Playback:
         self.damaged = False
         self.reached_s = 0.0
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self, start_s: float) -> Iterator[Frame]:
         # Episodes run side by side, which costs less than threads inside one decoder.
         self.stream.codec_context.thread_count = 1
         codec = self.stream.codec_context.codec.canonical_name
@@ -102,7 +101,7 @@ class _Playback:
                 damage_s = next_s
             time_s = file_s - first_s
             next_s = time_s + self.period_s
-            yield Frame(time_s, file_s, picture, codec)
+            yield Frame(start_s + time_s, file_s, picture, codec)
         else:
             if self._cut_short():
                 raise Unreadable("The file is cut short.", at_s=next_s or None)
@@ -115,11 +114,13 @@ class _Playback:
     def _pictures(self) -> Iterator[av.VideoFrame]:
         if self.start > self.origin:
             self.container.seek(int(self.start), stream=self.stream)
+        ticks_s = [float(stream.time_base or 0) for stream in self.container.streams]
         for packet in self.container.demux():
-            if packet.pts is not None and packet.time_base:
-                end = (packet.pts + (packet.duration or 0)) * packet.time_base
-                self.reached_s = max(self.reached_s, float(end))
-            if packet.stream.index != self.stream.index:
+            index = packet.stream.index
+            if packet.pts is not None and index < len(ticks_s):
+                end_s = (packet.pts + (packet.duration or 0)) * ticks_s[index]
+                self.reached_s = max(self.reached_s, end_s)
+            if index != self.stream.index:
                 continue
             try:
                 yield from self.stream.decode(packet)
