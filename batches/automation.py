@@ -7,7 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import User
-from batches.models import Batch, Decision, Intake
+from batches.gold import freeze_finished_prefix
+from batches.models import Batch, Intake
 from contests.actions import open_round
 from contests.models import Round
 from contests.queries import is_repeat, plan_round, rounds_covering
@@ -15,7 +16,6 @@ from contests.statistics.planner import Plan
 from evaluators.actions import register
 from evaluators.builtin.base import CannotFit, Evaluator
 from evaluators.models import EvaluatorVersion
-from reviews.gold import freeze
 from reviews.models import Gold
 from reviews.queries import current_gold
 
@@ -39,28 +39,6 @@ def plan_for(batch: Batch, gold: Sequence[Gold]) -> Plan:
     units = _population(batch).values_list("episode__group", "episode__content")
     unlabelled = {group or content for group, content in units} - labelled
     return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled))
-
-
-@transaction.atomic
-def freeze_finished_prefix(batch: Batch, *, actor: User) -> None:
-    """Experts take a batch in a keyed random order, so any finished prefix is a random draw.
-
-    It ends where a panel first voted: from there on, experts see only what the panel left.
-    """
-    batch.rubric.project.lock()
-    frozen = set(current_gold(batch.rubric).values_list("episode", flat=True))
-    intakes = batch.intakes.filter(episode__replaced=False)
-    intakes = intakes.filter(gates__in=[Intake.Gates.PASSED, Intake.Gates.UNMEASURED])
-    judgments = []
-    for intake in intakes.select_related("decision__judgment").order_by("position").iterator():
-        decision = intake.decision
-        if intake.episode_id in frozen:
-            continue
-        if intake.panel_id or decision is None or decision.decided_by != Decision.By.EXPERT:
-            break
-        assert decision.judgment is not None
-        judgments.append(decision.judgment)
-    freeze(judgments, rubric=batch.rubric, source="experts, in random order", actor=actor)
 
 
 def try_round(batch: Batch, evaluators: Sequence[Evaluator], *, actor: User) -> Attempt:

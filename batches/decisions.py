@@ -14,6 +14,7 @@ from judgments.models import Judgment
 from records.actions import append
 from records.models import Record
 from reviews.models import Gold
+from reviews.queries import judgments_of
 
 
 def decide_by_gate(facts: Facts) -> None:
@@ -92,6 +93,8 @@ def _decide(
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
     intake, assessment = facts.intake, facts.assessment
     review = word.settles.first() if word else None
+    heard = list(judgments_of(review)) if review else []
+    people = heard or ([word] if word else [])
     return {
         "episode_digest": intake.episode.digest,
         "batch": str(intake.batch.public_id),
@@ -103,8 +106,14 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
             "failed": [gate.check for gate in facts.gates.failed],
             "unknown": [gate.check for gate in facts.gates.unknown],
         },
-        "judgments": [judgments.as_recorded(said) for said in (*facts.votes, word) if said],
+        "judgments": [judgments.as_recorded(said) for said in (*facts.votes, *people)],
         "panel": _panel(facts),
+        "experts": {
+            "agreement": review.agreement,
+            "standing": len(facts.votes) + people.index(word),
+        }
+        if review and word
+        else None,
         "expert_asked_because": review.purpose if review else None,
     }
 

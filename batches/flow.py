@@ -7,6 +7,7 @@ from django.db import transaction
 from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
 from batches.facts import ADVANCE, Facts
 from batches.models import Intake
+from batches.order import priority_of
 from contests.models import Panel
 from contests.queries import members_of, serving_panel
 from evaluators.actions import ask
@@ -40,16 +41,15 @@ def advance(intake_id: int) -> None:
             withdraw_reviews(reviews)
             decide_by_person(facts, word)
     elif intake.decision:
-        return
+        if _is_drawn(intake) and not reviews.exists():
+            _ask_experts(facts, Review.Purpose.GOLD)
     elif panel := _panel_to_ask(intake):
         withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
         _ask_seats(intake, panel)
     elif reviews.exists():
         return
     elif purpose := _why_an_expert(facts):
-        request_review(
-            intake.episode, rubric=intake.rubric, purpose=purpose, then=ADVANCE, subject=intake.pk
-        )
+        _ask_experts(facts, purpose)
     elif facts.gates.failed:
         decide_by_gate(facts)
     elif verdict := facts.consensus:
@@ -90,6 +90,22 @@ def _ask_seats(intake: Intake, panel: Panel) -> None:
         )
 
 
+def _ask_experts(facts: Facts, purpose: Review.Purpose) -> None:
+    intake = facts.intake
+    request_review(
+        intake.episode,
+        rubric=intake.rubric,
+        purpose=purpose,
+        then=ADVANCE,
+        subject=intake.pk,
+        priority=priority_of(intake, facts.assessment),
+    )
+
+
+def _is_drawn(intake: Intake) -> bool:
+    return intake.drawn and intake.gates == Intake.Gates.PASSED
+
+
 def _why_an_expert(facts: Facts) -> Review.Purpose | None:
     if facts.needs_audit:
         return Review.Purpose.AUDIT
@@ -97,6 +113,8 @@ def _why_an_expert(facts: Facts) -> Review.Purpose | None:
         return None
     if facts.intake.gates == Intake.Gates.UNKNOWN:
         return Review.Purpose.UNKNOWN_GATE
+    if _is_drawn(facts.intake):
+        return Review.Purpose.GOLD
     if facts.intake.panel is None:
         return Review.Purpose.NO_PANEL
     if facts.reserved:

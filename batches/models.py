@@ -15,6 +15,7 @@ class Batch(models.Model):
     name = models.TextField()
     # The digest of its episodes, by which a certificate of pool scope names what it covers.
     population = models.CharField(max_length=64)
+    worst_first = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
 
@@ -32,6 +33,8 @@ class Intake(models.Model):
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="intakes")
     position = models.CharField(max_length=64)
     audited = models.BooleanField()
+    # Drawn for gold: it goes to experts, whatever a panel has said.
+    drawn = models.BooleanField(default=False)
     # The episode has since been submitted under another rubric version.
     shelved = models.BooleanField(default=False)
     gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)

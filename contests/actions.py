@@ -1,5 +1,6 @@
 """A round: score versions on ranking gold, then open the sealed pool, once, to certify a panel."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -148,7 +149,7 @@ def _close(papers: _Papers, state: Round.State, certificate: Certificate | None 
             "sealed": len(papers.gold(Pool.SEALED)),
             "opened": contest.state == Round.State.SEALED,
             "sources": sorted({one.judgment.source for one in gold}),
-            "labelling": "single",
+            "labelling": dict(Counter(one.agreement for one in gold)),
         },
         "candidates": [
             {**as_recorded(entry.version), "failed_bars": entry.failed_bars}

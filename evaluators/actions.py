@@ -40,10 +40,14 @@ def register(
             [(view_of(one.episode, rubric.rubric), one.judgment.answer) for one in training]
         ),
     }
-    return rubric.project.versions.get_or_create(
-        digest=digest(fixed),
-        defaults={"name": evaluator.name, "kind": evaluator.kind, "builder": actor, **fixed},
-    )[0]
+    with transaction.atomic():
+        version, _ = rubric.project.versions.get_or_create(
+            digest=digest(fixed),
+            defaults={"name": evaluator.name, "kind": evaluator.kind, "builder": actor, **fixed},
+        )
+        if version.weights:
+            version.fitted_on.add(*training)
+    return version
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 from django.db import models
 
 from accounts.models import Project, User
+from reviews.models import Gold
 
 
 class EvaluatorVersion(models.Model):
@@ -14,6 +15,7 @@ class EvaluatorVersion(models.Model):
     code = models.CharField(max_length=64)
     settings = models.JSONField()
     weights = models.JSONField()
+    fitted_on = models.ManyToManyField(Gold, related_name="versions")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,7 +1,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -31,11 +31,12 @@ def task(queue: Queue) -> Callable[[Callable[[int], None]], Task]:
     return lambda function: Task(function, queue)
 
 
-def owe(name: str, subjects: Iterable[int], *, project: int) -> None:
+def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None = None) -> None:
     """Make a task owed. The debt commits, or rolls back, with the caller's transaction."""
-    queue = import_string(name).queue
+    queue, due_at = import_string(name).queue, at or timezone.now()
     jobs = Job.objects.bulk_create(
-        Job(task=name, subject=subject, project=project, queue=queue) for subject in subjects
+        Job(task=name, subject=subject, project=project, queue=queue, due_at=due_at)
+        for subject in subjects
     )
     if settings.REDIS_URL:
         # If the broker is down, the job stays owed and a sweep sends it.

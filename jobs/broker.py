@@ -25,7 +25,8 @@ def send(jobs: Sequence[Job]) -> None:
     for start in range(0, len(jobs), CHUNK):
         chunk = jobs[start : start + CHUNK]
         for job in chunk:
-            app().send_task("run", [job.pk], queue=job.queue)
+            later = job.due_at if job.due_at and job.due_at > timezone.now() else None
+            app().send_task("run", [job.pk], queue=job.queue, eta=later)
         Job.objects.filter(pk__in=[job.pk for job in chunk], due_at__lte=timezone.now()).update(
             due_at=timezone.now() + LEASE
         )

@@ -28,9 +28,11 @@ OnProgress = Callable[[int], None]
 def finish(*, project: int, on_progress: OnProgress = lambda _: None) -> None:
     """Return once nothing is owed for the project, doing the work unless someone else does."""
     owed = Job.objects.filter(project=project, due_at__isnull=False)
+    # While this process holds the pool, nobody else can seal other projects' answers.
+    taken = owed | Job.objects.filter(queue=Queue.DECIDE)
     while True:
         while owed.exists():
-            if settings.REDIS_URL or not work(owed, on_progress):
+            if settings.REDIS_URL or not work(taken, on_progress):
                 on_progress(0)
                 time.sleep(PAUSE_S)
         sweep()

@@ -10,14 +10,20 @@ from checks.queries import assessment_of
 from episodes.models import Episode
 from jobs.actions import owe
 from judgments.models import Assignment, Judgment, Source
+from judgments.queries import in_order
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 
-LEASE = timedelta(minutes=10)
+LEASE = timedelta(minutes=2)
+SEAL = "judgments.tasks.seal"
 
 
 class Refused(Exception):
     """An answer cannot be accepted. Each argument is a sentence for the judge."""
+
+
+class Gone(Refused):
+    """The assignment was withdrawn, or has passed to another judge."""
 
 
 def position(episode: Episode, rubric: RubricVersion) -> str:
@@ -34,6 +40,7 @@ def assign(
     then: str,
     subject: int,
     deadline: datetime | None = None,
+    priority: int = 0,
 ) -> list[Assignment]:
     return Assignment.objects.bulk_create(
         Assignment(
@@ -42,6 +49,7 @@ def assign(
             source=source,
             judge=judge,
             position=position(episode, rubric),
+            priority=priority,
             then=then,
             subject=subject,
             deadline=deadline,
@@ -55,19 +63,72 @@ def lease(offered: QuerySet[Assignment], *, judge: str) -> Assignment | None:
     """Take the first of these assignments that nobody holds."""
     now = timezone.now()
     free = offered.filter(state=Assignment.State.OPEN).exclude(leased_until__gt=now)
-    found = free.select_for_update(skip_locked=True, of=["self"]).order_by("position").first()
+    found = in_order(free).select_for_update(skip_locked=True, of=["self"]).first()
     if found:
         found.judge, found.leased_at, found.leased_until = judge, now, now + LEASE
         found.save()
     return found
 
 
+def renew(assignments: QuerySet[Assignment], *, span: timedelta = LEASE) -> int:
+    still_open = assignments.filter(state=Assignment.State.OPEN)
+    return still_open.update(leased_until=timezone.now() + span)
+
+
+def release(assignments: QuerySet[Assignment]) -> None:
+    """Hand these back for any expert to take."""
+    assignments.filter(state=Assignment.State.OPEN).update(judge="", leased_until=None)
+
+
+def ensure_valid(answer: Answer, episode: Episode, rubric: RubricVersion) -> None:
+    duration_s = assessment_of(episode, rubric.rubric).duration_s
+    captions = len(episode.description.get("captions", ()))
+    if objections := answer.objections(rubric.rubric, duration_s, captions):
+        raise Refused(*objections)
+
+
 def submit(assignment: Assignment, answer: Answer, *, judge: str) -> Judgment:
     """Accept a judge's answer. Sent twice, it counts once."""
-    duration_s = assessment_of(assignment.episode, assignment.rubric.rubric).duration_s
-    if objections := answer.objections(assignment.rubric.rubric, duration_s):
-        raise Refused(*objections)
-    return _close(assignment, answer, judge=judge, error="")
+    ensure_valid(answer, assignment.episode, assignment.rubric)
+    return _close(assignment, answer, judge=judge)
+
+
+@transaction.atomic
+def hold(
+    assignment: Assignment, answer: Answer, *, judge: str, seconds: float | None, span: timedelta
+) -> None:
+    """Accept an answer that its judge may take back for a while. Sent twice, it counts once."""
+    ensure_valid(answer, assignment.episode, assignment.rubric)
+    current = _lock(assignment, judge)
+    if current.state == Assignment.State.OPEN:
+        current.state = Assignment.State.HELD
+        current.held_answer, current.held_seconds = answer.model_dump(mode="json"), seconds
+        current.held_until = timezone.now() + span
+        current.save()
+        owe(SEAL, [current.pk], project=assignment.rubric.project_id, at=current.held_until)
+
+
+@transaction.atomic
+def take_back(assignment: Assignment, *, judge: str) -> None:
+    current = _lock(assignment, judge)
+    if current.state == Assignment.State.ANSWERED:
+        raise Refused("That answer is sealed already.")
+    current.state, current.leased_until = Assignment.State.OPEN, timezone.now() + LEASE
+    current.held_answer = current.held_seconds = current.held_until = None
+    current.save()
+
+
+@transaction.atomic
+def seal(assignment_id: int) -> None:
+    current = Assignment.objects.select_for_update().get(pk=assignment_id)
+    if current.state != Assignment.State.HELD or current.held_until is None:
+        return
+    if current.held_until > timezone.now():
+        # It was taken back and given again, or the broker's clock runs ahead of ours.
+        owe(SEAL, [current.pk], project=current.rubric.project_id, at=current.held_until)
+        return
+    answer = Answer.model_validate(current.held_answer)
+    _close(current, answer, judge=current.judge, seconds=current.held_seconds)
 
 
 def fail(assignment: Assignment, error: str) -> Judgment:
@@ -79,14 +140,29 @@ def withdraw(assignments: QuerySet[Assignment]) -> int:
     return assignments.filter(state=Assignment.State.OPEN).update(state=Assignment.State.WITHDRAWN)
 
 
-@transaction.atomic
-def _close(assignment: Assignment, answer: Answer, *, judge: str, error: str) -> Judgment:
+def _lock(assignment: Assignment, judge: str) -> Assignment:
     current = Assignment.objects.select_for_update().get(pk=assignment.pk)
     if current.judge != judge or current.state == Assignment.State.WITHDRAWN:
-        raise Refused("This episode no longer needs your answer.")
+        raise Gone("This episode no longer needs your answer.")
+    return current
+
+
+@transaction.atomic
+def _close(
+    assignment: Assignment,
+    answer: Answer,
+    *,
+    judge: str,
+    error: str = "",
+    seconds: float | None = None,
+) -> Judgment:
+    current = _lock(assignment, judge)
     if current.state == Assignment.State.ANSWERED:
         return current.judgment
-    current.state = Assignment.State.ANSWERED
+    if seconds is None and current.leased_at:
+        seconds = (timezone.now() - current.leased_at).total_seconds()
+    # From here on, what a judge typed lies in the judgment alone.
+    current.state, current.held_answer = Assignment.State.ANSWERED, None
     current.save()
     owe(current.then, [current.subject], project=assignment.rubric.project_id)
     return Judgment.objects.create(
@@ -98,5 +174,5 @@ def _close(assignment: Assignment, answer: Answer, *, judge: str, error: str) ->
         verdict=answer.verdict,
         content=answer.model_dump(mode="json"),
         error=error,
-        seconds=(timezone.now() - current.leased_at).total_seconds() if current.leased_at else None,
+        seconds=seconds,
     )

@@ -11,6 +11,8 @@ class Source(models.TextChoices):
     EXPERT = "expert"
     EVALUATOR = "evaluator"
     IMPORT = "import"
+    # An expert who is still qualifying. Their answers decide nothing.
+    TRAINEE = "trainee"
 
 
 class Assignment(models.Model):
@@ -18,6 +20,8 @@ class Assignment(models.Model):
 
     class State(models.TextChoices):
         OPEN = "open"
+        # Its judge has answered, and can still take that back.
+        HELD = "held"
         ANSWERED = "answered"
         WITHDRAWN = "withdrawn"
 
@@ -29,9 +33,14 @@ class Assignment(models.Model):
     judge = models.CharField(max_length=64, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     position = models.CharField(max_length=64)
+    # Higher goes first, ahead of the position.
+    priority = models.IntegerField(default=0)
     leased_at = models.DateTimeField(null=True)
     leased_until = models.DateTimeField(null=True)
     deadline = models.DateTimeField(null=True)
+    held_answer = models.JSONField(null=True)
+    held_seconds = models.FloatField(null=True)
+    held_until = models.DateTimeField(null=True)
 
     # Private: the task that an answer makes owed, and its argument. These tell why it was made.
     then = models.CharField(max_length=100)
@@ -40,7 +49,7 @@ class Assignment(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["then", "subject", "state"]),
-            models.Index(fields=["source", "state", "position"]),
+            models.Index(fields=["source", "state", "-priority", "position"]),
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),
         ]

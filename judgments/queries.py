@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from checks.queries import assessment_of
 from episodes.models import Episode
 from judgments.models import Assignment, Judgment, Source
-from judgments.view import SeenCamera, SeenFinding, View
+from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
 from records.statements import FreeText
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
@@ -23,6 +23,8 @@ def view_of(episode: Episode, rubric: Rubric) -> View:
             if camera.name in assessment.playable
         ],
         findings=[SeenFinding(**finding.model_dump()) for finding in assessment.findings],
+        events=[SeenEvent(**event.model_dump()) for event in assessment.events],
+        captions=[SeenCaption(**caption.model_dump()) for caption in source.captions],
         unknown=sorted({skipped.check for skipped in assessment.not_assessed if skipped.applies}),
         summary=assessment.summary,
     )
@@ -32,8 +34,13 @@ def assignments_for(then: str, subject: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(then=then, subject=subject)
 
 
+def in_order(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    return assignments.order_by("-priority", "position")
+
+
 def awaited(then: str, subject: int) -> bool:
-    return assignments_for(then, subject).filter(state=Assignment.State.OPEN).exists()
+    unfinished = [Assignment.State.OPEN, Assignment.State.HELD]
+    return assignments_for(then, subject).filter(state__in=unfinished).exists()
 
 
 def answers_for(then: str, subject: int) -> QuerySet[Judgment]:
@@ -60,6 +67,7 @@ def as_recorded(judgment: Judgment) -> dict[str, Any]:
             for failure in answer.failures
         ],
         "tags": list(answer.tags),
+        **({"spans": [span.model_dump() for span in answer.spans]} if answer.spans else {}),
         "evidence": FreeText(answer.evidence) if answer.evidence else None,
     }
 

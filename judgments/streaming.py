@@ -1,15 +1,55 @@
-"""Serving a clip. Seeking needs HTTP Range, and no header may name or date the file."""
+"""Serving an episode's footage and signals. No header may name or date a file."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    JsonResponse,
+    StreamingHttpResponse,
+)
 from werkzeug.http import parse_range_header
 
+from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.formats import Unreadable
+from episodes.media import Clip, clip
+from episodes.models import Episode
+from judgments.signals import seen_signals
+
 CHUNK = 256 * 1024
+PLOTTED_ROWS = 6000
+
+
+def camera_response(request: HttpRequest, episode: Episode, camera: int) -> HttpResponseBase:
+    return video_response(request, _clip(episode, camera).path)
+
+
+def times_response(episode: Episode, camera: int) -> JsonResponse:
+    return JsonResponse({"times": _clip(episode, camera).times})
+
+
+def signals_response(episode: Episode, *, most_rows: int | None = PLOTTED_ROWS) -> JsonResponse:
+    try:
+        ensure_unchanged(episode)
+    except SourceChanged:
+        raise Http404 from None
+    return JsonResponse({"signals": seen_signals(episode.source, most_rows=most_rows)})
+
+
+def _clip(episode: Episode, camera: int) -> Clip:
+    if camera >= len(episode.source.cameras):
+        raise Http404
+    try:
+        return clip(episode, camera)
+    except (Unreadable, SourceChanged):
+        raise Http404 from None
 
 
 def video_response(request: HttpRequest, path: Path) -> HttpResponseBase:
+    """Seeking needs HTTP Range, which Django's own file response lacks."""
     size = path.stat().st_size
     response = StreamingHttpResponse(content_type="video/mp4")
     start, stop = 0, size

@@ -2,12 +2,19 @@ from contextlib import suppress
 
 from django.utils import timezone
 
-from judgments.actions import Refused, fail
+from jobs.actions import task
+from jobs.models import Queue
+from judgments import actions
 from judgments.models import Assignment
+
+
+@task(Queue.DECIDE)
+def seal(assignment_id: int) -> None:
+    actions.seal(assignment_id)
 
 
 def expire() -> None:
     overdue = Assignment.objects.filter(state=Assignment.State.OPEN, deadline__lt=timezone.now())
     for assignment in overdue.select_related("rubric"):
-        with suppress(Refused):
-            fail(assignment, "deadline")
+        with suppress(actions.Refused):
+            actions.fail(assignment, "deadline")

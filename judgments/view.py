@@ -17,12 +17,27 @@ class SeenCamera(BaseModel):
     name: str
 
 
+class SeenEvent(BaseModel):
+    kind: str
+    time_s: float
+    stream: str
+    side: str | None
+
+
+class SeenCaption(BaseModel):
+    start_s: float
+    end_s: float
+    text: str
+
+
 class View(BaseModel):
     instruction: str
     fields: dict[str, str]
     duration_s: float | None
     cameras: list[SeenCamera]
     findings: list[SeenFinding]
+    events: list[SeenEvent] = []
+    captions: list[SeenCaption] = []
     # Checks that should have run and could not.
     unknown: list[str]
     summary: dict[str, float]

@@ -11,10 +11,13 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOS
 # Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
 KEEPSET_SWEEPS = [
     "judgments.tasks.expire",
+    "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
     "batches.tasks.take_over",
     "audits.tasks.count",
 ]
+# How long an expert may take back an answer.
+KEEPSET_UNDO_S = 5
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
 SQLITE = {

@@ -1,31 +1,44 @@
-"""Asking experts for their word, and handing them their next episode."""
+"""Asking experts for their word, and settling it from their judgments."""
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.models import Project, User
-from episodes.digests import SourceChanged, ensure_unchanged
+from accounts.draws import uniform
 from episodes.models import Episode
 from jobs.actions import owe
-from judgments.actions import assign, lease, withdraw
+from judgments.actions import assign, withdraw
 from judgments.models import Assignment, Source
-from judgments.queries import answers_for, assignments_for
+from judgments.queries import assignments_for, awaited
+from reviews.adjudication import adjudicate, wants_another
+from reviews.experts import working_experts
 from reviews.models import Review
-from reviews.queries import queue_of
+from reviews.queries import SETTLE, done_with, judgments_of
+from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 
-SETTLE = "reviews.tasks.settle"
+RANDOM = (Review.Purpose.NO_PANEL, Review.Purpose.AUDIT, Review.Purpose.GOLD)
 
 
 @transaction.atomic
 def request_review(
-    episode: Episode, *, rubric: RubricVersion, purpose: Review.Purpose, then: str, subject: int
+    episode: Episode,
+    *,
+    rubric: RubricVersion,
+    purpose: Review.Purpose,
+    then: str,
+    subject: int,
+    priority: int = 0,
 ) -> Review:
     review = Review.objects.create(
-        episode=episode, rubric=rubric, purpose=purpose, then=then, subject=subject
+        episode=episode,
+        rubric=rubric,
+        purpose=purpose,
+        random=purpose in RANDOM,
+        then=then,
+        subject=subject,
     )
-    assign([episode], rubric=rubric, source=Source.EXPERT, then=SETTLE, subject=review.pk)
+    _ask(review, priority)
     return review
 
 
@@ -33,33 +46,68 @@ def request_review(
 def withdraw_reviews(reviews: QuerySet[Review]) -> None:
     """Take these out of the queue. One that an expert has begun, or answered, goes on."""
     for review in reviews:
-        idle = assignments_for(SETTLE, review.pk).exclude(leased_until__gt=timezone.now())
-        if withdraw(idle):
+        if not judgments_of(review).exists() and withdraw(_idle(review)):
             Review.objects.filter(pk=review.pk).update(withdrawn=True)
 
 
 @transaction.atomic
 def settle(review_id: int) -> None:
+    """Ask one more expert if gold's rule wants one and there is one. Otherwise, settle."""
     review = Review.objects.select_for_update().get(pk=review_id)
-    if review.outcome is None and (judgment := answers_for(SETTLE, review.pk).first()):
-        review.outcome = judgment
-        review.save()
-        owe(review.then, [review.subject], project=review.rubric.project_id)
+    if review.outcome_id or awaited(SETTLE, review.pk):
+        return
+    judgments = list(judgments_of(review))
+    if not judgments:
+        return
+    answers = [judgment.answer for judgment in judgments]
+    if _needs_another(review, answers):
+        _ask(review, assignments_for(SETTLE, review.pk).latest("pk").priority)
+        return
+    standing, review.agreement = adjudicate(answers, review.rubric.rubric)
+    review.outcome = judgments[standing]
+    review.save()
+    owe(review.then, [review.subject], project=review.rubric.project_id)
 
 
-def take_next(project: Project, *, actor: User) -> Assignment | None:
-    """The assignment that this expert holds, or else the next that can be judged."""
-    judge = str(actor.public_id)
-    queue = queue_of(project)
-    while found := (
-        queue.filter(judge=judge, leased_until__gt=timezone.now()).order_by("position").first()
-        or lease(queue, judge=judge)
-    ):
-        try:
-            ensure_unchanged(found.episode)
-        except SourceChanged:
-            queue.filter(pk=found.pk).update(judge="", leased_until=None)
-            queue = queue.exclude(pk=found.pk)
-        else:
-            return found
-    return None
+@transaction.atomic
+def stop_waiting(reviews: QuerySet[Review]) -> int:
+    """Settle these on the judgments that they have. Returns how many no longer wait."""
+    stopped = [r for r in reviews if judgments_of(r).exists() and withdraw(_idle(r))]
+    for review in stopped:
+        owe(SETTLE, [review.pk], project=review.rubric.project_id)
+    return len(stopped)
+
+
+@transaction.atomic
+def count_as_drawn(review: Review) -> None:
+    """A draw for gold fell on an episode that had gone to experts anyway."""
+    Review.objects.filter(pk=review.pk).update(random=True, outcome=None)
+    owe(SETTLE, [review.pk], project=review.rubric.project_id)
+
+
+def _needs_another(review: Review, answers: list[Answer]) -> bool:
+    project = review.rubric.project
+    point = uniform(project.draw_key, "second label", review.episode.digest)
+    given_up = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.WITHDRAWN)
+    return (
+        review.random
+        and wants_another(answers, review.rubric.rubric, point=point)
+        and not given_up.exists()
+        and bool(working_experts(project) - done_with(review))
+    )
+
+
+def _ask(review: Review, priority: int) -> None:
+    """One expert at a time, so that no episode gets more judgments than it needs."""
+    assign(
+        [review.episode],
+        rubric=review.rubric,
+        source=Source.EXPERT,
+        then=SETTLE,
+        subject=review.pk,
+        priority=priority,
+    )
+
+
+def _idle(review: Review) -> QuerySet[Assignment]:
+    return assignments_for(SETTLE, review.pk).exclude(leased_until__gt=timezone.now())

@@ -13,7 +13,7 @@ from judgments.models import Judgment, Source
 from records.actions import append
 from records.statements import FreeText, Subject, digest
 from reviews.labels import LabelFile
-from reviews.models import Gold, Placement, Pool
+from reviews.models import Agreement, Gold, Placement, Pool, Review
 from reviews.queries import current_gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -65,6 +65,9 @@ def freeze(
     rubric.project.lock()
     placements = [_place(judgment.episode, rubric) for judgment in judgments]
     frozen = list(zip(judgments, placements, strict=True))
+    settled = Review.objects.filter(episode__project=rubric.project_id).exclude(outcome=None)
+    sureness = dict(settled.values_list("outcome", "agreement"))
+    agreements = {j.pk: sureness.get(j.pk, Agreement.SINGLE.value) for j in judgments}
     listing = sorted([j.episode.digest, j.verdict, j.answer.reasons, p.pool] for j, p in frozen)
     record = append(
         project=rubric.project,
@@ -75,6 +78,7 @@ def freeze(
             "source": FreeText(source),
             "judges": sorted({judgment.judge for judgment in judgments}),
             "pools": dict(Counter(str(placement.pool) for placement in placements)),
+            "labelling": dict(Counter(agreements.values())),
             "frozen_by": str(actor.public_id),
         },
         cites=[rubric.record],
@@ -86,6 +90,7 @@ def freeze(
             standard=rubric.standard,
             judgment=judgment,
             placement=placement,
+            agreement=agreements[judgment.pk],
             source=source,
             freeze=record,
             supersedes_id=older.get(judgment.episode_id),
@@ -108,12 +113,18 @@ def _placements_at(episode: Episode) -> QuerySet[Placement]:
     return Placement.objects.filter(pk__in=same_place.values("placement"))
 
 
-def _place(episode: Episode, rubric: RubricVersion) -> Placement:
+def pool_of(episode: Episode, rubric: RubricVersion) -> str:
+    """The pool that an episode is in, or would fall in if it became gold."""
+    same = rubric.project.placements.filter(content=episode.content).first()
+    if earlier := same or _placements_at(episode).order_by("pk").last():
+        return earlier.pool
     rules = rubric.rubric.gold
     by_group = rules.scope == "groups" and episode.group
     unit = f"group {episode.group}" if by_group else episode.content
-    pool = pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)
-    earlier = _placements_at(episode).order_by("pk").last()
+    return pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)
+
+
+def _place(episode: Episode, rubric: RubricVersion) -> Placement:
     return rubric.project.placements.get_or_create(
-        content=episode.content, defaults={"pool": earlier.pool if earlier else pool}
+        content=episode.content, defaults={"pool": pool_of(episode, rubric)}
     )[0]

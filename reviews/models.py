@@ -1,10 +1,19 @@
 from django.db import models
 
-from accounts.models import Project
+from accounts.models import Project, User
 from episodes.models import Episode
-from judgments.models import Judgment
+from judgments.models import Assignment, Judgment
 from records.models import Record
 from rubrics.models import RubricVersion
+
+
+class Agreement(models.TextChoices):
+    """How sure the experts' word is."""
+
+    SINGLE = "single", "labelled once"
+    UNANIMOUS = "unanimous", "unanimous"
+    MAJORITY = "majority", "two against one"
+    SPLIT = "split", "split, so the gravest stands"
 
 
 class Review(models.Model):
@@ -16,15 +25,38 @@ class Review(models.Model):
         NO_CONSENSUS = "no_consensus", "the panel reached no consensus"
         RESERVED = "reserved", "a reason is reserved for experts"
         AUDIT = "audit", "drawn for a fresh audit"
+        GOLD = "gold", "drawn for gold"
+        CORRECTION = "correction", "its gold was wrong"
 
     episode = models.ForeignKey(Episode, models.PROTECT, related_name="reviews")
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
     purpose = models.CharField(max_length=20, choices=Purpose)
     outcome = models.ForeignKey(Judgment, models.PROTECT, null=True, related_name="settles")
+    agreement = models.CharField(max_length=10, choices=Agreement, default=Agreement.SINGLE)
+    # The episode came by a random draw, so it is labelled as gold is, and may be held-out gold.
+    random = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
     # The task that the outcome makes owed, and its argument.
     then = models.CharField(max_length=100)
     subject = models.BigIntegerField()
+
+
+class Skip(models.Model):
+    """An expert's pass on an episode. It is no judgment, and others are still asked."""
+
+    class Cause(models.TextChoices):
+        PLAYBACK = "playback", "it does not play"
+        UNSURE = "unsure", "cannot tell"
+        CONFLICT = "conflict", "has a stake in it"
+        OTHER = "other", "another cause"
+
+    review = models.ForeignKey(Review, models.PROTECT, related_name="skips")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="+")
+    cause = models.CharField(max_length=10, choices=Cause)
+    note = models.TextField(blank=True)
+    # False once the episode has been put back in this expert's queue.
+    standing = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
 
 
 class Pool(models.TextChoices):
@@ -54,6 +86,7 @@ class Gold(models.Model):
     standard = models.CharField(max_length=64)
     judgment = models.OneToOneField(Judgment, models.PROTECT)
     placement = models.ForeignKey(Placement, models.PROTECT, related_name="gold")
+    agreement = models.CharField(max_length=10, choices=Agreement, default=Agreement.SINGLE)
     source = models.TextField()
     freeze = models.ForeignKey(Record, models.PROTECT, related_name="+")
     supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
@@ -66,3 +99,29 @@ class Gold(models.Model):
                 name="one_line_of_gold",
             )
         ]
+
+
+class Qualification(models.Model):
+    """One attempt by an expert to show that they apply the rubric. The latest stands."""
+
+    class State(models.TextChoices):
+        TRAINING = "training"
+        PASSED = "passed"
+        FAILED = "failed"
+        WAIVED = "waived"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="qualifications")
+    expert = models.ForeignKey(User, models.PROTECT, related_name="qualifications")
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.TRAINING)
+    score = models.FloatField(null=True)
+    record = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
+
+
+class Trial(models.Model):
+    """One episode of training gold in an attempt to qualify."""
+
+    qualification = models.ForeignKey(Qualification, models.PROTECT, related_name="trials")
+    gold = models.ForeignKey(Gold, models.PROTECT, related_name="trials")
+    assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="trial")
+    practice = models.BooleanField()

@@ -1,14 +1,17 @@
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from episodes.models import Episode
 from judgments.models import Assignment, Judgment, Source
-from reviews.models import Gold, Review
+from judgments.queries import answers_for
+from reviews.models import Gold, Review, Skip
 from rubrics.models import RubricVersion
+
+SETTLE = "reviews.tasks.settle"
 
 
 def current_gold(rubric: RubricVersion) -> QuerySet[Gold]:
@@ -36,10 +39,47 @@ def queue_of(project: Project) -> QuerySet[Assignment]:
     )
 
 
+def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
+    """The queue without what this expert has judged or skipped."""
+    judged = Assignment.objects.filter(
+        then=SETTLE,
+        subject=OuterRef("subject"),
+        state=Assignment.State.ANSWERED,
+        judge=str(expert.public_id),
+    )
+    skipped = Skip.objects.filter(review=OuterRef("subject"), expert=expert, standing=True)
+    return queue_of(project).filter(~Exists(judged), ~Exists(skipped))
+
+
+def judgments_of(review: Review) -> QuerySet[Judgment]:
+    return answers_for(SETTLE, review.pk)
+
+
+def done_with(review: Review) -> set[str]:
+    """The public ids of the experts who have judged or skipped it."""
+    skipped = review.skips.filter(standing=True).values_list("expert__public_id", flat=True)
+    return {*judgments_of(review).values_list("judge", flat=True), *map(str, skipped)}
+
+
+def awaiting_more(project: Project) -> QuerySet[Review]:
+    """The reviews that have a judgment, and wait in the queue for another."""
+    answered = Assignment.objects.filter(
+        then=SETTLE, subject=OuterRef("subject"), state=Assignment.State.ANSWERED
+    )
+    return Review.objects.filter(
+        pk__in=queue_of(project).filter(Exists(answered)).values("subject")
+    )
+
+
+def skips_of(project: Project) -> QuerySet[Skip]:
+    """The skips that stand, on episodes that still wait."""
+    return Skip.objects.filter(standing=True, review__in=queue_of(project).values("subject"))
+
+
 def access_assignment(user: User, public_id: UUID) -> Assignment:
     """An expert sees an assignment only while they are the last to have leased it."""
     theirs = Assignment.objects.filter(
-        source=Source.EXPERT,
+        source__in=[Source.EXPERT, Source.TRAINEE],
         judge=str(user.public_id),
         episode__project__in=projects_of(user, Role.EXPERT),
     )

@@ -1,8 +1,51 @@
+from contextlib import suppress
+
+from django.db.models import Exists, OuterRef, Q
+
+from accounts.models import Project
+from episodes.digests import SourceChanged
+from episodes.formats import Unreadable
+from episodes.media import clip
+from episodes.models import Episode
 from jobs.actions import task
 from jobs.models import Queue
-from reviews import actions
+from judgments.models import Assignment, Source
+from reviews import actions, qualifying
+from reviews.experts import working_experts
+from reviews.models import Skip
+from reviews.queries import SETTLE, awaiting_more
 
 
 @task(Queue.DECIDE)
 def settle(review_id: int) -> None:
     actions.settle(review_id)
+
+
+@task(Queue.DECIDE)
+def mark(qualification_id: int) -> None:
+    qualifying.mark(qualification_id)
+
+
+@task(Queue.DECODE)
+def prepare(episode_id: int) -> None:
+    """Make an episode's clips before an expert asks for them."""
+    episode = Episode.objects.get(pk=episode_id)
+    for camera in range(len(episode.source.cameras)):
+        with suppress(Unreadable, SourceChanged):
+            clip(episode, camera)
+
+
+def settle_unanswerable() -> None:
+    """Stop waiting for a further judgment when no expert is left who could give it."""
+    queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
+    answered = Assignment.objects.filter(
+        then=SETTLE, subject=OuterRef("pk"), state=Assignment.State.ANSWERED
+    )
+    skipped = Skip.objects.filter(review=OuterRef("pk"), standing=True)
+    for project in Project.objects.filter(Exists(queued.filter(episode__project=OuterRef("pk")))):
+        everyone_is_done = Q()
+        for expert in working_experts(project):
+            everyone_is_done &= Exists(answered.filter(judge=expert)) | Exists(
+                skipped.filter(expert__public_id=expert)
+            )
+        actions.stop_waiting(awaiting_more(project).filter(everyone_is_done))

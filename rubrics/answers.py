@@ -34,11 +34,21 @@ class Failure(Part):
         return self
 
 
+class SpanVerdict(Part):
+    """Whether one caption is right about each of three things."""
+
+    caption: int = Field(ge=0, description="Its position among the episode's captions.")
+    scene: bool = True
+    objects: bool = True
+    action: bool = True
+
+
 class Answer(Part):
     verdict: Verdict | Literal["abstain"]
     failures: tuple[Failure, ...] = Field((), max_length=200)
     tags: tuple[str, ...] = Field((), max_length=50)
     evidence: Text = ""
+    spans: tuple[SpanVerdict, ...] = Field((), max_length=5000)
 
     @property
     def reasons(self) -> list[str]:
@@ -50,7 +60,9 @@ class Answer(Part):
             return frozenset({UNEXPLAINED})
         return rubric.classes_of(f.reason for f in self.failures if f.severity != "low")
 
-    def objections(self, rubric: Rubric, duration_s: float | None = None) -> list[str]:
+    def objections(
+        self, rubric: Rubric, duration_s: float | None = None, captions: int = 0
+    ) -> list[str]:
         """Why this answer cannot stand under the rubric; empty if it can."""
         reasons, tags = [r.id for r in rubric.reasons], [tag.id for tag in rubric.tags]
         found = [
@@ -63,6 +75,9 @@ class Answer(Part):
             last = max(failure.start_s or 0, failure.end_s or 0)
             if duration_s is not None and last > duration_s + TIME_SLACK_S:
                 found.append(f"{last:g} s is past the episode's end at {duration_s:.2f} s.")
+        judged = [span.caption for span in self.spans]
+        if max(judged, default=-1) >= captions or len(set(judged)) < len(judged):
+            found.append(f"Judge each of the episode's {captions} captions at most once.")
         if self.verdict == "keep" and (critical := self.classes(rubric)):
             found.append(
                 f"An episode with a critical failure ({', '.join(sorted(critical))}) "

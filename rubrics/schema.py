@@ -68,6 +68,14 @@ class GoldRules(Part):
     scope: Scope = "pool"
 
 
+class Experts(Part):
+    """How a newcomer qualifies, on training gold."""
+
+    practice: int = Field(5, ge=0, le=100, description="Episodes with feedback.")
+    test: int = Field(10, ge=1, le=200)
+    pass_mark: Share = 0.8
+
+
 class Audits(Part):
     fresh_rate: Share = 0.05
 
@@ -84,6 +92,7 @@ class Rubric(Part):
     entry_bars: EntryBars = EntryBars()
     seats: int = Field(3, ge=1, le=5)
     gold: GoldRules = GoldRules()
+    experts: Experts = Experts()
     audits: Audits = Audits()
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 from keepset.settings import *  # noqa: F403
 from keepset.settings import DATABASES, KEEPSET_HOME
 
+KEEPSET_UNDO_S = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Threads cannot share an in-memory database as they share a file.

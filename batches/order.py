@@ -1,0 +1,31 @@
+"""The order in which experts take a batch: keyed and random, or the worst first."""
+
+from django.db import transaction
+
+from batches.facts import ADVANCE
+from batches.models import Batch, Intake
+from checks.findings import Assessment
+from checks.queries import assessment_of
+from checks.rank import badness
+from judgments.models import Assignment
+from reviews.models import Review
+from reviews.queries import queue_of
+
+
+def priority_of(intake: Intake, assessment: Assessment) -> int:
+    """It depends on measurements alone, so an episode's turn says nothing of why it waits."""
+    return round(1000 * badness(assessment)) if intake.batch.worst_first else 0
+
+
+@transaction.atomic
+def set_order(batch: Batch, *, worst_first: bool) -> None:
+    batch.worst_first = worst_first
+    batch.save(update_fields=["worst_first"])
+    reviews = Review.objects.filter(then=ADVANCE, subject__in=batch.intakes.values("pk"))
+    waiting = list(queue_of(batch.rubric.project).filter(subject__in=reviews.values("pk")))
+    intakes = {intake.episode_id: intake for intake in batch.intakes.select_related("episode")}
+    for assignment in waiting:
+        intake = intakes[assignment.episode_id]
+        assessment = assessment_of(intake.episode, batch.rubric.rubric)
+        assignment.priority = priority_of(intake, assessment)
+    Assignment.objects.bulk_update(waiting, ["priority"], batch_size=500)

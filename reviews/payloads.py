@@ -1,0 +1,72 @@
+"""All that the workstation is told. Gold work, escalations and audits have one shape."""
+
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import Project, User
+from judgments.models import Assignment, Judgment, Source
+from judgments.queries import view_of
+from reviews.models import Qualification, Trial
+from reviews.qualifying import is_right, open_trials
+from reviews.queries import queue_for, skips_of
+
+Payload = dict[str, Any]
+
+
+def assignment(one: Assignment) -> Payload:
+    rubric = one.rubric.rubric
+    shown = {"id", "guidance", "severity", "critical", "checks"}
+    return {
+        "id": one.public_id,
+        "url": reverse("review-answer", args=[one.public_id]).removesuffix("answer"),
+        "rubric": {
+            "task": rubric.task,
+            "brief": rubric.brief,
+            "reasons": [{**r.model_dump(include=shown), "label": r.label} for r in rubric.reasons],
+            "tags": [tag.model_dump(include=shown) for tag in rubric.tags],
+        },
+        "view": view_of(one.episode, rubric).model_dump(exclude={"summary"}),
+    }
+
+
+def at_work(hand: list[Assignment], project: Project, expert: User) -> Payload:
+    judge, today = str(expert.public_id), timezone.now().date()
+    sealed = Judgment.objects.filter(source=Source.EXPERT, judge=judge, created_at__date=today)
+    held = Assignment.objects.filter(judge=judge, state=Assignment.State.HELD)
+    return {
+        "assignments": [assignment(one) for one in hand],
+        "waiting": queue_for(project, expert).count(),
+        "done_today": sum(s.filter(rubric__project=project).count() for s in (sealed, held)),
+        "skipped": skips_of(project).filter(expert=expert).count(),
+        "training": None,
+    }
+
+
+def in_training(attempt: Qualification) -> Payload:
+    trial = open_trials(attempt).first()
+    practice = bool(trial and trial.practice)
+    stage = attempt.trials.filter(practice=practice)
+    stage = stage.exclude(assignment__state=Assignment.State.WITHDRAWN)
+    return {
+        "assignments": [assignment(trial.assignment)] if trial else [],
+        "waiting": 0,
+        "done_today": 0,
+        "skipped": 0,
+        "training": {
+            "stage": "practice" if practice else "test" if trial else "failed",
+            "done": stage.filter(assignment__state=Assignment.State.ANSWERED).count(),
+            "of": stage.count(),
+            "pass_mark": attempt.rubric.rubric.experts.pass_mark,
+            "score": attempt.score,
+        },
+    }
+
+
+def feedback(answered: Assignment) -> Payload | None:
+    """Practice is the one place where an expert sees gold, and only that of the training pool."""
+    trial = Trial.objects.get(assignment=answered)
+    if not trial.practice:
+        return None
+    return {"correct": is_right(trial), "gold": trial.gold.judgment.content}

@@ -1,0 +1,137 @@
+"""A newcomer's way into the queue: practice with feedback, then a test."""
+
+from itertools import chain, zip_longest
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts.draws import draw
+from accounts.models import Project, User
+from judgments.actions import assign, withdraw
+from judgments.models import Assignment, Source
+from records.actions import append
+from records.statements import Subject, digest
+from reviews.adjudication import agree
+from reviews.experts import teaching_gold
+from reviews.models import Gold, Qualification, Trial
+from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
+
+MARK = "reviews.tasks.mark"
+
+
+@transaction.atomic
+def enrol(expert: User, project: Project) -> Qualification:
+    """The attempt under way, or else a new one."""
+    project.lock()
+    rubric = _rubric(project)
+    latest = project.qualifications.filter(expert=expert).order_by("pk").last()
+    if latest and latest.state == Qualification.State.TRAINING:
+        return latest
+    attempt = project.qualifications.create(expert=expert, rubric=rubric)
+    rules, stock = rubric.rubric.experts, _mixed_gold(attempt)
+    # Alternating verdicts make a fair test, but only once their order is shuffled.
+    test, practice = stock[: rules.test], stock[rules.test : rules.test + rules.practice]
+    for gold in (*_shuffled(practice, attempt), *_shuffled(test, attempt)):
+        _set_trial(attempt, gold, practice=gold in practice)
+    return attempt
+
+
+def open_trials(attempt: Qualification) -> QuerySet[Trial]:
+    return attempt.trials.filter(assignment__state=Assignment.State.OPEN).order_by(
+        "-practice", "pk"
+    )
+
+
+def is_right(trial: Trial) -> bool:
+    answer, rubric = trial.assignment.judgment.answer, trial.qualification.rubric.rubric
+    return agree(answer, trial.gold.judgment.answer, rubric)
+
+
+@transaction.atomic
+def replace(trial: Trial) -> None:
+    """Set another episode for one that does not play. With none left, it counts as a miss."""
+    if withdraw(Assignment.objects.filter(pk=trial.assignment_id)):
+        attempt = trial.qualification
+        spare = [one for one in _mixed_gold(attempt) if not attempt.trials.filter(gold=one)]
+        if spare:
+            _set_trial(attempt, spare[0], practice=trial.practice)
+        mark(attempt.pk)
+
+
+@transaction.atomic
+def mark(qualification_id: int) -> None:
+    attempt = Qualification.objects.select_for_update().get(pk=qualification_id)
+    if attempt.state != Qualification.State.TRAINING or open_trials(attempt).exists():
+        return
+    rules = attempt.rubric.rubric.experts
+    answered = attempt.trials.filter(practice=False, assignment__state=Assignment.State.ANSWERED)
+    attempt.score = sum(map(is_right, answered)) / rules.test
+    passed = attempt.score >= rules.pass_mark
+    _close(attempt, Qualification.State.PASSED if passed else Qualification.State.FAILED)
+
+
+@transaction.atomic
+def waive(expert: User, project: Project, *, actor: User) -> None:
+    """Let an expert work untested, on the record."""
+    project.lock()
+    withdraw(Assignment.objects.filter(trial__qualification__in=_attempts(expert, project)))
+    attempt = project.qualifications.create(expert=expert, rubric=_rubric(project))
+    _close(attempt, Qualification.State.WAIVED, actor=actor)
+
+
+def _close(attempt: Qualification, state: Qualification.State, actor: User | None = None) -> None:
+    result = {
+        "expert": str(attempt.expert.public_id),
+        "result": state.value,
+        "score": attempt.score,
+        "pass_mark": attempt.rubric.rubric.experts.pass_mark,
+        "waived_by": actor and str(actor.public_id),
+    }
+    attempt.state = state
+    attempt.record = append(
+        project=attempt.project,
+        kind="qualification",
+        subjects=[Subject("qualification", digest(result))],
+        predicate=result,
+        cites=[attempt.rubric.record],
+    )
+    attempt.save()
+
+
+def _mixed_gold(attempt: Qualification) -> list[Gold]:
+    """Kept and dropped gold in turn, so that one answer to everything fails. Unseen goes first."""
+    earlier = Trial.objects.filter(qualification__in=_attempts(attempt.expert, attempt.project))
+    seen = set(earlier.values_list("gold__episode", flat=True))
+    stock = list(teaching_gold(attempt.rubric).select_related("episode", "judgment"))
+    stock = sorted(_shuffled(stock, attempt, "stock"), key=lambda one: one.episode_id in seen)
+    kept = [one for one in stock if one.judgment.verdict == "keep"]
+    dropped = [one for one in stock if one.judgment.verdict != "keep"]
+    return [one for one in chain(*zip_longest(dropped, kept)) if one]
+
+
+def _shuffled(gold: list[Gold], attempt: Qualification, use: str = "order") -> list[Gold]:
+    key, purpose = attempt.project.draw_key, f"trial {use} {attempt.pk}"
+    return sorted(gold, key=lambda one: draw(key, purpose, one.episode.digest))
+
+
+def _set_trial(attempt: Qualification, gold: Gold, *, practice: bool) -> None:
+    [assignment] = assign(
+        [gold.episode],
+        rubric=attempt.rubric,
+        source=Source.TRAINEE,
+        judge=str(attempt.expert.public_id),
+        then=MARK,
+        subject=attempt.pk,
+    )
+    attempt.trials.create(gold=gold, assignment=assignment, practice=practice)
+
+
+def _attempts(expert: User, project: Project) -> QuerySet[Qualification]:
+    return project.qualifications.filter(expert=expert)
+
+
+def _rubric(project: Project) -> RubricVersion:
+    rubric = rubric_in_use(project)
+    assert rubric is not None
+    return rubric
