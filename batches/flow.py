@@ -30,11 +30,13 @@ def advance(intake_id: int) -> None:
         successors = intake.episode.intakes.filter(shelved=False).values_list("pk", flat=True)
         owe(ADVANCE, successors, project=intake.rubric.project_id)
         return
+    reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
+    if intake.panel_id:
+        withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
     if intake.episode.replaced or awaited(ADVANCE, intake.pk):
         return
     facts = Facts(intake)
     _note_gates(facts)
-    reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
 
     if word := final_word(intake.episode, intake.rubric):
         if intake.decision is None or intake.decision.judgment_id != word.pk:

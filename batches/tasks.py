@@ -10,6 +10,8 @@ from checks.models import Measured
 from contests.queries import serving_panel
 from jobs.actions import owe, task
 from jobs.models import Job, Queue
+from reviews.models import Review
+from reviews.queries import unbegun
 
 
 @task(Queue.DECODE)
@@ -26,9 +28,14 @@ def advance(intake_id: int) -> None:
 
 
 def take_over() -> None:
-    """Offer a newly seated panel the episodes that were waiting for experts."""
+    """Offer a newly seated panel the episodes that were waiting for experts, or that they left."""
+    left = unbegun(Review.objects.filter(then=ADVANCE, purpose=Review.Purpose.NO_PANEL))
     waiting = Intake.objects.filter(
-        gates=Intake.Gates.PASSED, panel=None, decision=None, shelved=False, episode__replaced=False
+        Q(panel=None) | Q(pk__in=left.values("subject")),
+        gates=Intake.Gates.PASSED,
+        decision=None,
+        shelved=False,
+        episode__replaced=False,
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     for batch in Batch.objects.filter(pk__in=waiting.values("batch")).select_related("rubric"):
         if serving_panel(batch.rubric, batch.population):

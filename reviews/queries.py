@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
@@ -28,6 +29,14 @@ def final_word(episode: Episode, rubric: RubricVersion) -> Judgment | None:
 
 def open_reviews(then: str, subject: int, episode: Episode) -> QuerySet[Review]:
     return episode.reviews.filter(then=then, subject=subject, outcome=None, withdrawn=False)
+
+
+def unbegun(reviews: QuerySet[Review]) -> QuerySet[Review]:
+    """Those that wait, and that no expert holds or has answered."""
+    begun = Assignment.objects.filter(then=SETTLE, subject=OuterRef("pk")).filter(
+        ~Q(state=Assignment.State.OPEN) | Q(leased_until__gt=timezone.now())
+    )
+    return reviews.filter(~Exists(begun), outcome=None, withdrawn=False)
 
 
 def queue_of(project: Project) -> QuerySet[Assignment]:

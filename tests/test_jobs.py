@@ -36,9 +36,9 @@ def _nothing_has_run():
     ran.clear()
 
 
-def test_finishing_runs_what_tasks_owe_in_turn_and_leaves_other_projects_alone():
+def test_finishing_runs_what_tasks_owe_in_turn_and_leaves_other_projects_long_work():
     owe(count_down.name, [2], project=1)
-    owe(count_down.name, [9], project=2)
+    owe(meet.name, [9], project=2)
     pool.finish(project=1)
     assert (ran, Job.objects.get().project) == ([2, 1, 0], 2)
 

@@ -1,3 +1,5 @@
+from django.utils import timezone
+
 from contests.models import Panel, Round
 from evaluators import queries as evaluators
 from judgments.models import Assignment
@@ -70,6 +72,8 @@ def test_experts_work_becomes_gold_and_the_panel_takes_over_what_still_waits(wor
     world.enter()
     world.run()
     answer_truthfully(world.client(), world, most=38)
+    world.run()
+    assert Assignment.objects.filter(state="open").update(leased_until=timezone.now()) == 1
     world.run()
 
     assert Gold.objects.count() == 38

@@ -136,7 +136,10 @@ def test_worst_first_work_comes_first_and_is_never_held_out_gold(world):
         write_video(world.data / f"{name}.mp4", overexposed)
     world.run()
     set_order(world.batches[0], worst_first=True)
-    answer_truthfully(world.client(), world)
+    client = world.client()
+    answer_truthfully(client, world, most=2)
+    set_order(world.batches[0], worst_first=False)
+    answer_truthfully(client, world)
 
     taken = Judgment.objects.order_by("assignment__leased_at").values_list("episode__name")
     assert {name for (name,) in taken[:3]} == set(worst)
