@@ -14,6 +14,7 @@ from batches.queries import batches_of, current_intakes, tally
 from records.keys import public_pem
 from reports.downloads import write_decisions, write_records
 from reports.sentences import about_audits, about_automation
+from reports.tabs import render_tab
 from reviews.queries import queue_of
 
 
@@ -28,12 +29,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = access_project(user_of(request), project_id, Role.CUSTOMER)
-    context = {
-        "project": project,
-        "roles": roles_in(project, user_of(request)),
-        "batches": [_overview(batch) for batch in batches_of(project)],
-    }
-    return render(request, "reports/project.html", context)
+    context = {"batches": [_overview(batch) for batch in batches_of(project)]}
+    return render_tab(request, project, "project", "reports/project.html", context)
 
 
 def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:

@@ -1,0 +1,74 @@
+"""How well experts agree, and on which reasons they do not."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
+
+from rubrics.answers import Answer
+from rubrics.schema import Reason, Rubric
+
+# On fewer episodes, a single slip moves kappa by more than 0.1.
+FEWEST_PAIRS = 20
+
+
+@dataclass(frozen=True)
+class Concord:
+    """Agreement between the first two verdicts on each episode."""
+
+    pairs: int
+    same: int
+    kappa: float | None
+
+    @property
+    def lacking(self) -> int:
+        return max(0, FEWEST_PAIRS - self.pairs)
+
+
+@dataclass(frozen=True)
+class Split:
+    reason: Reason
+    # The reviews in which experts differ on it, and the number in which anyone marked it.
+    reviews: list[int]
+    marked: int
+
+
+def concord(panels: Sequence[Sequence[Answer]]) -> Concord:
+    """A third expert is asked only after a split, so counting them would understate agreement."""
+    pairs = [(first.verdict, second.verdict) for first, second, *_ in panels]
+    same = sum(first == second for first, second in pairs)
+    # With one verdict in use, chance explains everything and kappa is 0/0.
+    defined = len(pairs) >= FEWEST_PAIRS and len({said for pair in pairs for said in pair}) > 1
+    kappa = float(fleiss_kappa(aggregate_raters(pairs)[0])) if defined else None
+    return Concord(len(pairs), same, kappa)
+
+
+def contested(answers: Sequence[Answer]) -> set[str]:
+    """The reasons that only some marked, or only some thought harmless.
+
+    Experts who mark the same reasons and give different verdicts differ on what those cost.
+    """
+    stances = [{(f.reason, _is_harmless(a, f.reason)) for f in a.failures} for a in answers]
+    marked = set.union(*stances)
+    differing = marked - set.intersection(*stances)
+    if not differing and len({answer.verdict for answer in answers}) > 1:
+        differing = marked
+    return {reason for reason, _ in differing}
+
+
+def splits(panels: Mapping[int, Sequence[Answer]], rubric: Rubric) -> list[Split]:
+    """From answers by review. The most episodes first, and among equals the greatest share."""
+    split_in, marked_in = defaultdict(list), defaultdict(set)
+    for review, answers in panels.items():
+        for name in contested(answers):
+            split_in[name].append(review)
+        for answer in answers:
+            for name in answer.reasons:
+                marked_in[name].add(review)
+    found = [Split(r, split_in[r.id], len(marked_in[r.id])) for r in rubric.reasons]
+    return sorted((s for s in found if s.reviews), key=lambda s: (-len(s.reviews), s.marked))
+
+
+def _is_harmless(answer: Answer, reason: str) -> bool:
+    return all(f.severity == "low" for f in answer.failures if f.reason == reason)

@@ -1,0 +1,116 @@
+"""What rests on a piece of gold, and so is in doubt once that gold is corrected."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet
+
+from batches.models import Decision, Intake
+from contests.models import Round, RoundGold
+from evaluators.models import EvaluatorVersion
+from judgments.models import Assignment
+from reviews.adjudication import agree
+from reviews.models import Gold, Pool, Trial
+from reviews.queries import current_gold
+from rubrics.models import RubricVersion
+
+
+@dataclass(frozen=True)
+class Dependant:
+    what: str
+    # What the correction means for it. Empty while the gold stands.
+    mark: str = ""
+    grave: bool = False
+
+
+@dataclass(frozen=True)
+class Reliance:
+    gold: Gold
+    # The episode's gold today.
+    current: Gold
+    dependants: list[Dependant]
+
+
+def superseded_gold(rubric: RubricVersion) -> QuerySet[Gold]:
+    gold = Gold.objects.filter(episode__project=rubric.project_id, standard=rubric.standard)
+    return gold.exclude(successor=None).order_by("-successor")
+
+
+def reliance_on(gold: QuerySet[Gold], rubric: RubricVersion) -> list[Reliance]:
+    """In a fixed number of queries."""
+    pieces = list(gold.select_related("episode", "judgment", "placement"))
+    latest = current_gold(rubric).filter(episode__in=[one.episode_id for one in pieces])
+    current = {one.episode_id: one for one in latest.select_related("judgment", "freeze")}
+    found = {one.pk: Reliance(one, current[one.episode_id], []) for one in pieces}
+    for finder in (_rounds, _versions, _trials, _decisions):
+        for gold_id, dependants in finder(list(found.values())).items():
+            stands = found[gold_id].current.pk == gold_id
+            found[gold_id].dependants.extend(Dependant(d.what) if stands else d for d in dependants)
+    return list(found.values())
+
+
+Found = dict[int, list[Dependant]]
+
+
+def _rounds(pieces: Sequence[Reliance]) -> Found:
+    by_id = {piece.gold.pk: piece for piece in pieces}
+    uses = RoundGold.objects.filter(gold__in=by_id).select_related("round__rubric", "round__record")
+    automated = Intake.objects.filter(
+        panel__round__in=uses.values("round"), decision__decided_by=Decision.By.PANEL
+    )
+    decided = dict(automated.values_list("panel__round").annotate(Count("pk")))
+    found: Found = defaultdict(list)
+    for use in uses.order_by("round"):
+        contest, piece = use.round, by_id[use.gold_id]
+        what = f"The round of {contest.created_at:%Y-%m-%d}, as {use.pool} gold"
+        found[use.gold_id].append(Dependant(what, "held on wrong gold"))
+        if contest.state != Round.State.CERTIFIED or contest.record is None:
+            continue
+        was, now = piece.gold.judgment.answer, piece.current.judgment.answer
+        void = use.pool == Pool.SEALED and not agree(was, now, contest.rubric.rubric)
+        what = f"Its certificate, record {contest.record.index}"
+        mark = "void" if void else "its proof is unaffected"
+        found[use.gold_id].append(Dependant(what, mark, grave=void))
+        if void and (count := decided.get(contest.pk)):
+            what = f"{count} decision{'s' * (count > 1)} by its panel"
+            found[use.gold_id].append(Dependant(what, "made under a void certificate", grave=True))
+    return found
+
+
+def _versions(pieces: Sequence[Reliance]) -> Found:
+    fitted = EvaluatorVersion.objects.filter(fitted_on__in=[piece.gold for piece in pieces])
+    found: Found = defaultdict(list)
+    for gold_id, name, digest in fitted.order_by("pk").values_list("fitted_on", "name", "digest"):
+        what = f"Evaluator {name}, version {digest[:8]}"
+        found[gold_id].append(Dependant(what, "fitted on wrong gold"))
+    return found
+
+
+def _trials(pieces: Sequence[Reliance]) -> Found:
+    trials = Trial.objects.filter(gold__in=[piece.gold for piece in pieces])
+    trials = trials.exclude(assignment__state=Assignment.State.WITHDRAWN).order_by("pk")
+    found: Found = defaultdict(list)
+    for gold_id, name, practice in trials.values_list(
+        "gold", "qualification__expert__username", "practice"
+    ):
+        found[gold_id].append(
+            Dependant(f"{name}’s practice", "taught from wrong gold")
+            if practice
+            else Dependant(f"{name}’s test", "marked against wrong gold")
+        )
+    return found
+
+
+def _decisions(pieces: Sequence[Reliance]) -> Found:
+    gold_of = {piece.gold.judgment_id: piece.gold.pk for piece in pieces}
+    decisions = Decision.objects.filter(judgment__in=gold_of).order_by("pk")
+    found: Found = defaultdict(list)
+    for judgment, verdict, index, successor in decisions.values_list(
+        "judgment", "verdict", "record__index", "successor__record__index"
+    ):
+        mark = "follows wrong gold" if successor is None else f"superseded by record {successor}"
+        found[gold_of[judgment]].append(
+            Dependant(f"The decision to {verdict}, record {index}", mark, grave=successor is None)
+        )
+    return found
