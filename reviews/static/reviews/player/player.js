@@ -21,6 +21,7 @@ export class Player extends EventTarget {
   openedAt = null;
   /** Called with (mark, edge, time) as an editable mark is dragged. */
   ondrag = null;
+  signals = [];
   #selected = null;
   #plotsFailed = false;
   #closing = new AbortController();
@@ -116,10 +117,10 @@ export class Player extends EventTarget {
     const found = await getJson(`${this.url}signals.json`, this.#closing.signal).catch(() => null);
     this.#plotsFailed = !found;
     if (!found) return this.timeline.plots.replaceChildren(h("p.quiet", {}, "The signals could not be loaded."));
-    const signals = found.signals.filter(({ times }) => times.length);
-    this.timeline.plot(signals);
+    this.signals = found.signals.filter(({ times }) => times.length);
+    this.timeline.plot(this.signals);
     await camerasLoaded;
-    for (const signal of signals) if (signal.track) showTrack(signal, this.stage, this.playhead);
+    for (const signal of this.signals) if (signal.track) showTrack(signal, this.stage, this.playhead);
   }
 
   #lead() {

@@ -1,0 +1,26 @@
+const HEARTBEAT_MS = 30_000;
+const EMPTY_QUEUE_MS = 5000;
+const AWAY_MS = 10 * 60_000;
+
+let seenAt = Date.now();
+
+export const isPresent = () => !document.hidden && Date.now() - seenAt < AWAY_MS;
+
+/** Leases are renewed while the expert is here, and lapse when they walk away. */
+export function keepInTouch(desk) {
+  let askedAt = 0;
+  const ask = () => {
+    askedAt = Date.now();
+    if (!desk.busy) desk.sync();
+  };
+  setInterval(() => {
+    const due = Date.now() - askedAt > (desk.current ? HEARTBEAT_MS : EMPTY_QUEUE_MS);
+    if (due && Date.now() - seenAt < AWAY_MS) ask();
+  }, 1000);
+  for (const name of ["keydown", "pointermove"]) addEventListener(name, () => (seenAt = Date.now()));
+  addEventListener("online", () => desk.sync());
+  addEventListener("focus", () => desk.trouble && ask());
+  addEventListener("pageshow", ({ persisted }) => persisted && ask());
+  addEventListener("pagehide", () => desk.leave());
+  ask();
+}

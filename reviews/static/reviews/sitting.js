@@ -1,0 +1,76 @@
+import { captionsSection } from "./captions.js";
+import { fill, h } from "./dom.js";
+import { Draft } from "./draft.js";
+import { failuresSection } from "./failures.js";
+import { instruction, measuredSection, rubricSection } from "./guidance.js";
+import { Marking } from "./marking.js";
+import { objectionTo } from "./objections.js";
+import { Player } from "./player/player.js";
+import { askToSkip } from "./skipping.js";
+import { feedbackPanel, trainingBanner } from "./training.js";
+import { verdictSection } from "./verdict.js";
+
+// A second press of Submit lands on the next episode, and was not meant for it.
+const BOUNCE_MS = 500;
+
+/** One assignment's whole screen. It is built, and loading, before its turn comes. */
+export class Sitting {
+  #shownAt = 0;
+  #taught = false;
+
+  constructor(assignment, desk) {
+    this.desk = desk;
+    this.draft = new Draft(assignment, desk.shelf);
+    this.player = new Player(assignment.url, assignment.view);
+    this.marking = new Marking(assignment, this.draft, this.player);
+    const { training } = desk.standing;
+    this.rubric = rubricSection(assignment.rubric);
+    this.sections = h(".sections", {},
+      training && trainingBanner(training),
+      failuresSection(this.marking), captionsSection(this.marking), measuredSection(this.player), this.rubric);
+    this.footer = verdictSection(this.marking, { submit: () => this.submit(), skip: () => askToSkip(desk) });
+    this.element = h(".sitting", { "data-assignment": assignment.id },
+      h(".viewer", {}, instruction(assignment), this.player.element),
+      h("aside.panel", {}, this.sections, this.footer));
+  }
+
+  /** Takes on how the last episode was being watched. */
+  begin(previous, { speed, autoplay }) {
+    const { player } = this;
+    this.#shownAt = performance.now();
+    if (previous) player.element.className = previous.player.element.className;
+    player.stage.arrange();
+    player.playhead.speed = speed;
+    if (autoplay) player.playhead.play();
+    else player.playhead.pause();
+  }
+
+  submit() {
+    const { draft, desk } = this;
+    if (desk.practised || (!draft.edited && performance.now() - this.#shownAt < BOUNCE_MS)) return;
+    const objection = this.#objection();
+    if (!objection) return desk.submit(draft);
+    const notice = this.footer.querySelector(".objection");
+    notice.textContent = objection;
+    notice.animate({ opacity: [0.2, 1] }, 300);
+  }
+
+  focus(field) {
+    this.element.querySelector(`[name=${field}]`)?.focus();
+  }
+
+  teach(feedback) {
+    if (this.#taught) return;
+    this.#taught = true;
+    const { section, footer } = feedbackPanel(feedback, this.draft.answer, this.player, () => this.desk.carryOn());
+    fill(this.sections, section, this.rubric);
+    this.footer.replaceWith(footer);
+  }
+
+  #objection() {
+    const { answer } = this.draft;
+    if (this.player.openedAt !== null) return "A failure is still open. End it with O, or drop it with Esc.";
+    if (!answer.verdict) return "Choose a verdict first: 1, 2 or 3.";
+    return objectionTo(answer, this.marking.rubric);
+  }
+}

@@ -1,0 +1,33 @@
+import { button, fill, h } from "./dom.js";
+import { count, titled } from "./words.js";
+
+const TROUBLES = {
+  offline: "No connection.",
+  server: "The server is not answering properly.",
+  logged_out: "You have been logged out.",
+  no_access: "You can no longer review in this project.",
+};
+
+/** Redraws only on a change, so that a screen reader says each thing once. */
+export function update(element, ...children) {
+  const fresh = fill(h("div"), children);
+  if (fresh.innerHTML !== element.innerHTML) fill(element, [...fresh.childNodes]);
+}
+
+export function showStatus(desk, { login }) {
+  const { standing, last, trouble, refusal } = desk;
+  const unsent = desk.outbox.letters.filter(({ action }) => action === "answer").length;
+  const kept = unsent ? `${count(unsent, "answer")} will be sent as soon as possible.` : "Your work is kept in this browser.";
+  const again = h("a", { href: `${login}?next=${encodeURIComponent(location.pathname)}` }, "Log in again");
+  update(document.getElementById("notices"),
+    trouble && h("p.notice.rework", {}, `${TROUBLES[trouble]} ${kept} `, trouble === "logged_out" && again),
+    refusal && h("p.notice.reject", {}, refusal.join(" ")),
+    !desk.shelf.durable && h("p.notice.rework", {}, "This browser's storage is full or turned off. Unsent work will not survive a reload."));
+  update(document.getElementById("progress"),
+    standing && !standing.training && `${standing.done_today} done today · ${standing.waiting} waiting`);
+  update(document.getElementById("receipt"), last && [
+    h(`span.badge.${last.answer.verdict}`, {}, titled(last.answer.verdict)),
+    trouble ? "not sent yet" : "submitted",
+    button("Take back", "U", () => desk.takeBack(), last.undoS ? { class: "sealing", style: { "--seconds": `${last.undoS}s` } } : {}),
+  ]);
+}

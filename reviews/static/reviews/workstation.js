@@ -1,0 +1,85 @@
+import { answerBindings } from "./bindings.js";
+import { Desk } from "./desk.js";
+import { fill } from "./dom.js";
+import { showHelp } from "./help.js";
+import { listen } from "./keys.js";
+import { playerBindings } from "./player/bindings.js";
+import { isPresent, keepInTouch } from "./presence.js";
+import { interlude } from "./screens.js";
+import { Shelf } from "./shelf.js";
+import { Sitting } from "./sitting.js";
+import { showStatus, update } from "./status.js";
+
+const TICK_S = 0.25;
+
+const page = document.getElementById("workstation").dataset;
+const screen = document.getElementById("screen");
+const shelf = new Shelf(page.shelf);
+const desk = new Desk(page.queue, shelf);
+const habits = { speed: 1, autoplay: !matchMedia("(prefers-reduced-motion)").matches, ...shelf.get("habits") };
+const sittings = new Map();
+let sitting = null;
+let troubled = false;
+
+function draw() {
+  const wanted = new Map([desk.practised, ...desk.hand].filter(Boolean).map((one) => [one.id, one]));
+  for (const [id, assignment] of wanted) if (!sittings.has(id)) sittings.set(id, new Sitting(assignment, desk));
+  show(desk.justQualified && !desk.practised ? null : sittings.get(desk.current?.id));
+  for (const [id, { player }] of sittings) {
+    if (!wanted.has(id)) {
+      sittings.delete(id);
+      player.close();
+    } else if (troubled && !desk.trouble) player.retry();
+  }
+  troubled = Boolean(desk.trouble);
+  if (desk.feedback) sitting.teach(desk.feedback);
+  showStatus(desk, page);
+}
+
+function show(next) {
+  const previous = sitting;
+  sitting = next;
+  if (previous && previous !== next) {
+    document.querySelector("dialog.picker")?.close();
+    remember({ speed: previous.player.playhead.speed });
+    previous.player.playhead.pause();
+  }
+  if (!next) update(screen, interlude(desk, page));
+  else if (next !== previous) {
+    fill(screen, next.element);
+    next.begin(previous, habits);
+  }
+}
+
+function remember(changes) {
+  shelf.set("habits", Object.assign(habits, changes));
+}
+
+function toggleAutoplay() {
+  remember({ autoplay: !habits.autoplay });
+  sitting?.player.playhead[habits.autoplay ? "play" : "pause"]();
+}
+
+const watching = playerBindings(() => sitting.player);
+const answering = answerBindings(() => sitting, desk);
+const always = [
+  { shown: ["U"], does: "Take back the last submission", keys: { u: () => desk.takeBack() } },
+  { shown: ["A"], does: "Play each episode on arrival, or not", keys: { a: toggleAutoplay } },
+  { shown: ["?"], does: "These keys", keys: { "?": help } },
+];
+const between = { keys: { enter: () => screen.querySelector(".primary")?.click(), "mod+z": () => desk.takeBack() } };
+
+function help() {
+  showHelp({ ...watching, ...answering, Decide: [...answering.Decide, ...always] });
+}
+
+listen(() => {
+  if (!sitting) return [between, ...always];
+  const others = desk.practised ? [between] : Object.values(answering).flat();
+  return [...Object.values(watching).flat(), ...others, ...always];
+});
+document.getElementById("help").addEventListener("click", help);
+setInterval(() => isPresent() && sitting?.draft.spend(TICK_S), TICK_S * 1000);
+desk.addEventListener("change", draw);
+shelf.tidy();
+keepInTouch(desk);
