@@ -1,11 +1,7 @@
-import csv
-import re
 import socket
 import subprocess
-import time
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests import needs
 from tests.footage import scene, write_video
@@ -34,33 +30,3 @@ def test_the_same_tasks_run_on_celery(keepset, redis_url):
             worker.terminate()
             worker.communicate()
     assert [row["verdict"] for row in keepset.decisions()] == ["keep", "reject", "pending"]
-
-
-def test_one_person_goes_from_the_printed_link_to_a_downloaded_decision(keepset):
-    chromium = needs.program("chromium")
-    write_video(keepset.folder / "data/a.mp4")
-    keepset("run", "data")
-    with keepset.start("serve", "--port", 0) as server, sync_playwright() as playwright:
-        try:
-            link = next(line for line in server.stdout if "/login/" in line).split()[-1]
-            page = playwright.chromium.launch(executable_path=chromium).new_page()
-            page.goto(link)
-            page.get_by_role("button", name="Log in").click()
-            page.get_by_role("link", name=re.compile("Review")).click()
-            page.wait_for_function("document.querySelector('video').currentTime > 0")
-            page.get_by_label("Keep", exact=True).check()
-            page.get_by_role("button", name="Submit").click()
-            page.get_by_role("link", name="Projects").click()
-            page.get_by_role("link", name="data").click()
-            for _ in range(100):
-                if page.get_by_text("Decided by").count():
-                    break
-                time.sleep(0.1)
-                page.reload()
-            expect(page.get_by_text("Decided by expert: 1")).to_be_visible()
-            with page.expect_download() as download:
-                page.get_by_role("link", name="Decisions").click()
-            [row] = csv.DictReader(download.value.path().read_text().splitlines())
-        finally:
-            server.terminate()
-    assert (row["episode"], row["verdict"], row["decided_by"]) == ("a", "keep", "expert")

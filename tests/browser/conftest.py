@@ -1,0 +1,24 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests import needs
+from tests.browser.seat import Seat
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = needs.program("chromium")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Django mistakes Playwright's event loop for one of its own.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def seat(browser, live_server, world):
+    """Any console error that the test has not allowed fails it."""
+    with browser.new_context(base_url=live_server.url, reduced_motion="reduce") as context:
+        seat = Seat(context.new_page(), world)
+        yield seat
+        errors = [error for error in seat.errors if not any(a in error for a in seat.allowed)]
+    assert errors == []

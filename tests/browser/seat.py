@@ -1,0 +1,77 @@
+"""An expert's browser. It asks for reduced motion, so each episode opens paused on frame 0."""
+
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from judgments.models import Assignment, Judgment
+from tests.footage import BIT_PX, BITS
+
+SUBMIT = "Control+Enter"
+STILL = """() => {
+  const videos = [...document.querySelectorAll('video')];
+  return videos.length && videos.every(v => v.readyState >= 2 && !v.seeking && v.paused);
+}"""
+NUMBERS = """([bits, px]) => [...document.querySelectorAll('video')].map(video => {
+  const pen = new OffscreenCanvas(bits * px, px).getContext('2d');
+  pen.drawImage(video, 0, 0);
+  const { data } = pen.getImageData(0, px / 2, bits * px, 1);
+  const bit = n => data[4 * (n * px + px / 2)] > 127;
+  return Array.from({ length: bits }, (_, n) => bit(n) << n).reduce((a, b) => a + b);
+})"""
+
+
+class Seat:
+    def __init__(self, page, world):
+        self.page, self.world, self.errors, self.allowed = page, world, [], []
+        page.set_default_timeout(15_000)
+        expect.set_options(timeout=15_000)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+
+    def sit(self, name="expert"):
+        session = self.world.client(name).cookies["sessionid"].value
+        cookie = {"name": "sessionid", "value": session, "domain": "localhost", "path": "/"}
+        self.page.context.add_cookies([cookie])
+        self.page.goto(reverse("queue", args=[self.world.project.public_id]))
+        self.ready()
+
+    def ready(self):
+        self.page.wait_for_function(STILL)
+        expect(self.page.locator(".frame")).to_contain_text("frame")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+    def choose(self, text):
+        self.type(text)
+        self.press("Enter")
+
+    def submit(self, *keys):
+        """Press these and Submit, and wait for the episode to go."""
+        shown = self.page.locator(f"[data-assignment='{self.assignment.public_id}']")
+        self.press(*keys, SUBMIT)
+        expect(shown).to_have_count(0)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    @property
+    def assignment(self):
+        shown = self.page.locator(".sitting").get_attribute("data-assignment")
+        return Assignment.objects.get(public_id=shown)
+
+    def numbers(self):
+        """The number in each camera's pixels, once they are all at rest."""
+        self.page.wait_for_function(STILL)
+        return self.page.evaluate(NUMBERS, [BITS, BIT_PX])
+
+    def answers(self, count):
+        """What the server has sealed, once it has heard this many."""
+        self.sees(f"{count} done today")
+        self.world.settle()
+        sealed = Judgment.objects.filter(source="expert").order_by("assignment__held_until")
+        return [judgment.answer for judgment in sealed]

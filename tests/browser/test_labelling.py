@@ -1,0 +1,115 @@
+import pytest
+from playwright.sync_api import expect
+
+from reviews.models import Skip
+from tests import needs
+from tests.browser.recordings import annotated, droid
+from tests.browser.seat import SUBMIT
+
+
+def test_real_episodes_from_one_shared_file_are_labelled_by_keyboard(seat, world):
+    world.run(needs.data("lerobot-v30-cr5"))
+    seat.sit()
+    seat.submit("1")
+
+    seat.ready()
+    seat.press(*["ArrowRight"] * 5, "i", *["ArrowRight"] * 4, "o")
+    seat.choose("poor")
+    seat.press("[", "}", "}", "{", "v", "e", "Tab", "Tab", "Tab", "Tab")
+    seat.type("top")
+    seat.press("Tab")
+    seat.type("left of the tray")
+    seat.press("Tab")
+    seat.type("slips, 1 or 2 times")
+    seat.press("Tab")
+    seat.choose("trim")
+    seat.press("t")
+    seat.choose("diff")
+    seat.submit("2")
+
+    clean, marked = seat.answers(2)
+    assert (clean.verdict, clean.failures) == ("keep", ())
+    assert (marked.verdict, marked.tags) == ("rework", ("different_task",))
+    assert [failure.model_dump() for failure in marked.failures] == [
+        {
+            "reason": "poor_execution",
+            "severity": "low",
+            "start_s": pytest.approx(0.4),
+            "end_s": pytest.approx(1.1),
+            "artifact": "top",
+            "place": "left of the tray",
+            "note": "slips, 1 or 2 times",
+            "fix": "trim",
+        }
+    ]
+
+
+def test_a_grasp_seen_by_three_real_cameras_becomes_a_failure(seat, world):
+    world.run(droid(world.folder / "droid", [899]))
+    seat.sit()
+    expect(seat.page.locator("video")).to_have_count(3)
+    expect(seat.page.locator(".plot")).to_have_count(3)
+    for _ in range(seat.page.locator(".mark").count()):
+        seat.press("ArrowDown")
+        if "Grasp" in (selected := seat.page.locator(".selected").inner_text()):
+            break
+    grasp_s = float(selected.split()[-2])
+    seat.press("f")
+    seat.choose("tnc")
+
+    seat.press("1", SUBMIT)
+    seat.sees("“Task not completed” is critical, so this cannot be kept")
+    seat.submit("3")
+    [answer] = seat.answers(1)
+    [failure] = answer.failures
+    assert (answer.verdict, failure.reason) == ("reject", "task_not_completed")
+    assert failure.start_s < grasp_s < failure.end_s < failure.start_s + 1.5
+    seat.sees("Nothing is waiting for you")
+
+
+def test_flags_overlaps_captions_and_undo_with_markup_shown_as_text(seat, world):
+    markup = "<img src=x onerror=alert(1)>"
+    world.run(annotated(world.folder / "rig", markup))
+    seat.sit()
+    expect(seat.page.get_by_role("heading", level=1)).to_have_text(markup)
+    seat.press("3", SUBMIT)
+    seat.sees("Reject needs a reason")
+
+    seat.press("5", "Shift+ArrowRight", "ArrowDown", "f")
+    seat.choose("rec")
+    seat.press("w")
+    seat.choose("wrong")
+    seat.press("Delete", "Control+z", "w")
+    seat.choose("poor")
+    seat.press("Control+z", "End", "4", "6", "Control+z", "Control+z", "Control+Shift+z", "?")
+    seat.sees("Start and end a failure")
+    seat.press("Escape")
+    expect(seat.page.locator("#workstation img")).to_have_count(0)
+    seat.submit()
+
+    [answer] = seat.answers(1)
+    assert [(f.reason, f.start_s, f.end_s, f.artifact) for f in answer.failures] == [
+        ("recording_fault", 1.2, 1.5, "cup"),
+        ("wrong_instruction", None, None, ""),
+    ]
+    assert [(span.scene, span.objects, span.action) for span in answer.spans] == [
+        (True, False, True),
+        (False, True, True),
+    ]
+
+
+def test_an_episode_that_does_not_play_is_skipped_and_can_be_brought_back(seat, world):
+    world.add("good")
+    world.run()
+    seat.sit()
+    seat.page.route("**/*.mp4", lambda route: route.fulfill(body="not a video"))
+    seat.page.reload()
+    seat.sees("That is no reason to reject")
+    seat.press("s", "Tab")
+    seat.choose("all black")
+    seat.sees("Bring back 1 skipped episode")
+    assert list(Skip.objects.values_list("cause", "note")) == [("playback", "all black")]
+
+    seat.page.unroute("**/*.mp4")
+    seat.press("Enter")
+    assert seat.numbers() == [0]
