@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from accounts.models import User
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake
+from checks.models import Measured
 from jobs.actions import owe
 from judgments.actions import Refused, ensure_valid
 from judgments.models import Judgment, Source
@@ -69,6 +70,8 @@ def correct_gold(gold: Gold, answer: Answer, *, actor: User) -> Gold:
     rubric.project.lock()
     if not current_gold(rubric).filter(pk=gold.pk).exists():
         raise Refused("This gold has been corrected meanwhile. Look at it again.")
+    if not Measured.objects.filter(episode=episode).exists():
+        raise Refused("This episode has not been measured yet. Correct it once it has.")
     ensure_reasoned(answer)
     ensure_valid(answer, episode, rubric)
     judgment = Judgment.objects.create(

@@ -1,3 +1,4 @@
+from checks.models import Measured
 from contests.models import Panel
 from contests.queries import why_void
 from evaluators.models import EvaluatorVersion
@@ -57,6 +58,13 @@ def test_a_bad_correction_is_explained_and_changes_nothing(world):
         assert cause in words(response)
         assert form.get("evidence", "") in response.text
     assert Gold.objects.count() == 1
+
+
+def test_a_label_on_an_unmeasured_episode_cannot_be_corrected_yet(world):
+    _, gold = imported(world)
+    Measured.objects.all().delete()
+    response = customer(world).post(url(world, "gold-piece", gold.pk), correction("reject", FAILED))
+    assert "has not been measured yet" in words(response)
 
 
 def test_only_a_changed_sealed_verdict_voids_the_certificate(world):
