@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from batches.models import Batch, Intake
 from batches.queries import batches_of
@@ -14,8 +14,8 @@ from rubrics.models import RubricVersion
 
 SUREST_FIRST = (Agreement.UNANIMOUS, Agreement.MAJORITY, Agreement.SPLIT, Agreement.SINGLE)
 USES = {
-    Pool.TRAINING: "Fits evaluators, and trains new experts",
-    Pool.RANKING: "Orders the candidates in a round",
+    Pool.TRAINING: "Teaches evaluators and experts",
+    Pool.RANKING: "Orders a round’s candidates",
     Pool.SEALED: "Certifies a panel, once",
     Pool.RETIRED: "Once sealed, and now ranks",
 }
@@ -96,9 +96,8 @@ def stock_of(rubric: RubricVersion) -> Stock:
 def progress_of(rubric: RubricVersion) -> list[Progress]:
     """The batches under this standard that are still live, the newest first."""
     batches = batches_of(rubric.project).filter(rubric__standard=rubric.standard)
-    its = {"episode": OuterRef("episode")}
-    frozen = Q(Exists(current_gold(rubric).filter(**its)))
-    settled = Q(Exists(settled_reviews(rubric).filter(**its)))
+    frozen = Q(episode__in=current_gold(rubric).values("episode"))
+    settled = Q(episode__in=settled_reviews(rubric).values("episode"))
     queued = Q(episode__in=queue_of(rubric.project).values("episode"))
     live = Intake.objects.filter(batch__in=batches, shelved=False, episode__replaced=False)
     rows = live.values_list("batch").annotate(

@@ -8,7 +8,8 @@ from accounts.actions import ensure_project, ensure_user
 from accounts.models import Role
 from records.models import Record
 from reports.gold.urls import of_gold
-from reviews.models import Gold, Skip
+from reviews.actions import request_review
+from reviews.models import Gold, Review, Skip
 from tests.reports.labelling import (
     FAILED,
     KEEP,
@@ -115,7 +116,11 @@ def test_votes_appear_only_once_a_review_is_settled(world):
     assert "ann 12.0 s 3 0 of 3" in page
     page = read(world, "gold-split", reason=FAILED["reason"])
     assert page.count("less sure: two against one") == 3
-    assert re.search("ann reject The consensus.*?the cup fell bob keep.*?cy reject", page)
+    assert re.search("ann reject Stands.*?the cup fell bob keep.*?cy reject", page)
+
+    again = Review.objects.first()
+    request_review(again.episode, rubric=again.rubric, purpose="audit", then="", subject=0)
+    assert again.episode.name not in read(world, "gold-split", reason=FAILED["reason"])
 
 
 def test_kappa_is_shown_once_twenty_episodes_have_two_verdicts(world):
