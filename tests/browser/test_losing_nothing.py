@@ -93,7 +93,8 @@ def test_a_submission_is_taken_back_until_it_is_sealed(seat, settings):
     seat.sees("0 done today")
     assert (seat.assignment, seat.assignment.state) == (first, "open")
 
-    seat.press("ArrowDown", "Delete")
+    seat.ready()
+    seat.press("End", "ArrowUp", "Delete")
     seat.submit("1")
     seat.sees("1 done today")
     first.refresh_from_db()
