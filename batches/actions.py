@@ -4,7 +4,6 @@ from django.db import transaction
 
 from accounts.draws import uniform
 from accounts.models import User
-from batches.facts import ADVANCE
 from batches.models import Batch, Intake
 from checks.models import Measured
 from checks.queries import basis_of
@@ -13,10 +12,10 @@ from episodes.models import Episode
 from jobs.actions import owe
 from judgments.actions import position
 from records.statements import digest
-from reviews.actions import withdraw_reviews
+from reviews.actions import stop_waiting, withdraw_reviews
 from reviews.gold import import_labels
 from reviews.labels import LabelFile
-from reviews.queries import open_reviews
+from reviews.queries import open_reviews, queue_of
 from rubrics.models import RubricVersion
 
 ADMIT = "batches.tasks.admit"
@@ -50,7 +49,11 @@ def submit_batch(
     stirred = {judgment.episode_id for judgment in labelled} | {
         episode.pk for episode in episodes if measured.get(episode.pk) != basis_of(episode)
     }
-    stirred |= moved
+    # What was answered while an episode's files were away has decided nothing yet.
+    idle = rubric.intakes.filter(decision=None).exclude(
+        episode__in=queue_of(project).values("episode")
+    )
+    stirred |= moved | set(idle.values_list("episode", flat=True))
     again = [intake for episode, intake in known.items() if episode in stirred]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
     owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
@@ -63,13 +66,15 @@ def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set
     """An episode is worked on under one rubric version at a time. Returns those that moved."""
     ours = {episode.pk for episode in episodes}
     active = Intake.objects.filter(rubric__project=rubric.project_id, shelved=False)
-    moved = [
-        i for i in active.exclude(rubric=rubric).select_related("episode") if i.episode_id in ours
-    ]
+    elsewhere = active.exclude(rubric=rubric).select_related("episode", "rubric")
+    moved = [intake for intake in elsewhere if intake.episode_id in ours]
     for intake in moved:
         Intake.objects.filter(pk=intake.pk).update(shelved=True)
         rubric.intakes.filter(episode=intake.episode).update(shelved=False)
-        withdraw_reviews(open_reviews(ADVANCE, intake.pk, intake.episode))
+        reviews = open_reviews(intake.episode, intake.rubric)
+        withdraw_reviews(reviews)
+        if intake.rubric.standard != rubric.standard:
+            stop_waiting(reviews.all())
     return {intake.episode_id for intake in moved}
 
 

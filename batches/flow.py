@@ -30,7 +30,7 @@ def advance(intake_id: int) -> None:
         successors = intake.episode.intakes.filter(shelved=False).values_list("pk", flat=True)
         owe(ADVANCE, successors, project=intake.rubric.project_id)
         return
-    reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
+    reviews = open_reviews(intake.episode, intake.rubric)
     if intake.panel_id:
         withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
     if intake.episode.replaced or awaited(ADVANCE, intake.pk):
@@ -66,7 +66,7 @@ def _note_gates(facts: Facts) -> None:
     if status != intake.gates:
         intake.gates = status
         intake.save(update_fields=["gates"])
-        reviews = open_reviews(ADVANCE, intake.pk, intake.episode)
+        reviews = open_reviews(intake.episode, intake.rubric)
         withdraw_reviews(reviews.exclude(purpose=Review.Purpose.AUDIT))
         if intake.decision and intake.decision.judgment_id is None:
             recall(intake, why="It now fares otherwise at the hard gates.")

@@ -2,13 +2,11 @@
 
 from django.db import transaction
 
-from batches.facts import ADVANCE
 from batches.models import Batch, Intake
 from checks.findings import Assessment
 from checks.queries import assessment_of
 from checks.rank import badness
 from judgments.models import Assignment
-from reviews.models import Review
 from reviews.queries import queue_of
 
 
@@ -21,8 +19,8 @@ def priority_of(intake: Intake, assessment: Assessment) -> int:
 def set_order(batch: Batch, *, worst_first: bool) -> None:
     batch.worst_first = worst_first
     batch.save(update_fields=["worst_first"])
-    reviews = Review.objects.filter(then=ADVANCE, subject__in=batch.intakes.values("pk"))
-    waiting = list(queue_of(batch.rubric.project).filter(subject__in=reviews.values("pk")))
+    episodes = batch.intakes.filter(shelved=False).values("episode")
+    waiting = list(queue_of(batch.rubric.project).filter(episode__in=episodes))
     intakes = {intake.episode_id: intake for intake in batch.intakes.select_related("episode")}
     for assignment in waiting:
         intake = intakes[assignment.episode_id]

@@ -66,7 +66,13 @@ def _tested_since(project: Project) -> datetime | None:
     if rubric is None or first is None:
         return None
     needed = rubric.rubric.experts.practice + rubric.rubric.experts.test
-    frozen = teaching_gold(rubric).order_by("pk").values_list("freeze__created_at", flat=True)
+    # Gold dates from its first freeze, so that a correction excuses nobody.
+    originals = Gold.objects.filter(
+        episode__in=teaching_gold(rubric).values("episode"),
+        standard=rubric.standard,
+        supersedes=None,
+    )
+    frozen = originals.order_by("pk").values_list("freeze__created_at", flat=True)
     return next((max(at, first.created_at) for at in frozen[needed - 1 : needed]), None)
 
 

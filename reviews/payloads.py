@@ -9,7 +9,7 @@ from accounts.models import Project, User
 from judgments.models import Assignment, Judgment, Source
 from judgments.queries import view_of
 from reviews.models import Qualification, Trial
-from reviews.qualifying import is_right, open_trials
+from reviews.qualifying import is_right, open_trials, right_answer
 from reviews.queries import queue_for, skips_of
 
 Payload = dict[str, Any]
@@ -69,4 +69,4 @@ def feedback(answered: Assignment) -> Payload | None:
     trial = Trial.objects.get(assignment=answered)
     if not trial.practice:
         return None
-    return {"correct": is_right(trial), "gold": trial.gold.judgment.content}
+    return {"correct": is_right(trial), "gold": right_answer(trial).model_dump(mode="json")}

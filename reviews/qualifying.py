@@ -14,6 +14,8 @@ from records.statements import Subject, digest
 from reviews.adjudication import agree
 from reviews.experts import teaching_gold
 from reviews.models import Gold, Qualification, Trial
+from reviews.queries import current_gold
+from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
@@ -43,9 +45,18 @@ def open_trials(attempt: Qualification) -> QuerySet[Trial]:
     )
 
 
+def right_answer(trial: Trial) -> Answer:
+    """Its gold may have been corrected since the trial was set."""
+    gold = current_gold(trial.qualification.rubric).get(episode=trial.gold.episode_id)
+    return gold.judgment.answer
+
+
 def is_right(trial: Trial) -> bool:
-    answer, rubric = trial.assignment.judgment.answer, trial.qualification.rubric.rubric
-    return agree(answer, trial.gold.judgment.answer, rubric)
+    """An expert must give a reason. Where a label file gave none, any will do."""
+    given, right = trial.assignment.judgment.answer, right_answer(trial)
+    if not right.failures:
+        return given.verdict == right.verdict
+    return agree(given, right, trial.qualification.rubric.rubric)
 
 
 @transaction.atomic
@@ -75,8 +86,10 @@ def mark(qualification_id: int) -> None:
 def waive(expert: User, project: Project, *, actor: User) -> None:
     """Let an expert work untested, on the record."""
     project.lock()
-    withdraw(Assignment.objects.filter(trial__qualification__in=_attempts(expert, project)))
-    attempt = project.qualifications.create(expert=expert, rubric=_rubric(project))
+    attempts = _attempts(expert, project)
+    withdraw(Assignment.objects.filter(trial__qualification__in=attempts))
+    under_way = attempts.select_for_update().filter(state=Qualification.State.TRAINING).last()
+    attempt = under_way or project.qualifications.create(expert=expert, rubric=_rubric(project))
     _close(attempt, Qualification.State.WAIVED, actor=actor)
 
 

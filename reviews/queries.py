@@ -27,8 +27,9 @@ def final_word(episode: Episode, rubric: RubricVersion) -> Judgment | None:
     return said.filter(Q(source=Source.IMPORT) | Q(settles__isnull=False)).order_by("pk").last()
 
 
-def open_reviews(then: str, subject: int, episode: Episode) -> QuerySet[Review]:
-    return episode.reviews.filter(then=then, subject=subject, outcome=None, withdrawn=False)
+def open_reviews(episode: Episode, rubric: RubricVersion) -> QuerySet[Review]:
+    """Those whose outcome would be its final word: any rubric with the same standard will do."""
+    return episode.reviews.filter(rubric__standard=rubric.standard, outcome=None, withdrawn=False)
 
 
 def unbegun(reviews: QuerySet[Review]) -> QuerySet[Review]:

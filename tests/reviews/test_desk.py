@@ -163,3 +163,18 @@ def test_a_thinned_plot_keeps_its_extremes_and_its_order(series, stretches):
     assert (thin.min(), thin.max()) == (values.min(), values.max())
     assert (thin_times[0], thin_times[-1]) == (times[0], times[-1])
     assert (np.diff(thin_times) >= 0).all()
+
+
+def test_an_answer_given_while_the_file_was_away_decides_once_it_is_back(waiting):
+    client = waiting.client()
+    assignment = take(client, waiting.project)
+    path = waiting.data / f"{assignment.episode.name}.mp4"
+    original = path.read_bytes()
+    write_video(path, scene(10, seed=77))
+    waiting.run()
+    answer(client, assignment, "keep")
+    waiting.settle()
+
+    path.write_bytes(original)
+    waiting.run()
+    assert waiting.table()[assignment.episode.name]["verdict"] == "keep"

@@ -1,10 +1,12 @@
 import pytest
 
 from accounts.actions import ensure_user
+from batches.gold import correct_gold
 from judgments.models import Assignment, Judgment
 from records.models import Record
 from reviews import qualifying
-from reviews.models import Qualification, Trial
+from reviews.models import Gold, Qualification, Trial
+from rubrics.answers import Answer
 from tests.reviewing import answer, answer_truthfully, desk, post, take, truth
 
 
@@ -76,3 +78,36 @@ def test_nobody_waits_for_a_newcomer_to_give_a_second_label(school):
     school.run()
     answer_truthfully(school.client("founder"), school)
     assert school.decided(name) == ("reject", "expert")
+
+
+def test_gold_that_gives_no_reason_tests_the_verdict_alone(school):
+    school.labels = {name: label.split(",")[0] + "," for name, label in school.labels.items()}
+    school.run()
+    answer_truthfully(school.client("new"), school, most=6)
+    assert Qualification.objects.get().score == 1
+
+
+def test_gold_corrected_during_an_attempt_counts_as_corrected(school):
+    client = school.client("new")
+    take(client, school.project)
+    for trial in Trial.objects.filter(gold__judgment__verdict="reject"):
+        correct_gold(trial.gold, Answer(verdict="keep"), actor=ensure_user("customer"))
+    told = [answer(client, take(client, school.project), "keep").json() for _ in range(6)]
+    assert [one["feedback"]["gold"]["verdict"] for one in told[:2]] == ["keep", "keep"]
+    assert Qualification.objects.get().score == 1
+
+
+def test_an_attempt_cut_short_by_a_waiver_is_not_recorded_as_failed(school):
+    client = school.client("new")
+    truth(client, take(client, school.project))
+    qualifying.waive(ensure_user("new"), school.project, actor=ensure_user("customer"))
+    school.settle()
+    signed = Record.objects.filter(kind="qualification")
+    assert [record.statement["predicate"]["result"] for record in signed] == ["waived"]
+
+
+def test_correcting_gold_excuses_no_newcomer_from_the_test(school):
+    client = school.client("new")
+    for gold in Gold.objects.all():
+        correct_gold(gold, gold.judgment.answer, actor=ensure_user("customer"))
+    assert stage(client, school) == "practice"
