@@ -78,3 +78,20 @@ def test_a_loop_stays_in_its_range_and_speed_and_zoom_in_their_bounds(seat, worl
     seat.sees("slow · 2.3×")
     seat.press("0")
     expect(seat.page.locator("figcaption").first).to_have_text("slow")
+
+
+def test_a_mouse_scrubs_and_drags_the_edge_of_a_failure(seat, world):
+    world.run(annotated(world.folder / "rig"))
+    seat.sit()
+    ruler = seat.page.locator(".ruler").bounding_box()
+    seat.page.mouse.click(ruler["x"] + ruler["width"] * 1.02 / 3, ruler["y"] + 5)
+    assert seat.numbers() == [10, 20]
+
+    seat.press("i", "Shift+ArrowRight", "o", "Enter")
+    seat.page.locator("[data-edge=end]").hover()
+    seat.page.mouse.down()
+    seat.page.mouse.move(ruler["x"] + ruler["width"] * 2.52 / 3, ruler["y"], steps=3)
+    seat.page.mouse.up()
+    expect(seat.page.locator(".selected")).to_have_text("Task not completed, 1.00–2.55 s")
+    seat.press("Control+z")
+    expect(seat.page.locator(".selected")).to_have_text("Task not completed, 1.00–2.05 s")

@@ -45,7 +45,7 @@ export function failuresSection(marking) {
     fill(list, marks.map((mark) => markRow(mark, player, h("span.badge", {}, mark.kind))));
     hint.hidden = marks.length > 0 && player.openedAt === null;
     fill(hint, player.openedAt === null
-      ? [kbd("I"), " start and ", kbd("O"), " end, or ", kbd("W"), " for the whole episode"]
+      ? [kbd("I"), " start · ", kbd("O"), " end · ", kbd("W"), " whole episode"]
       : [`Started at ${interval(player.openedAt)}. `, kbd("O"), " ends it, ", kbd("Esc"), " cancels."]);
     form.hidden = !failure;
     for (const [name, value] of Object.entries(failure ?? {})) {

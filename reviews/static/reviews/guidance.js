@@ -1,6 +1,6 @@
 import { fill, h, kbd } from "./dom.js";
-import { GLYPHS } from "./player/marks.js";
-import { interval, titled } from "./words.js";
+import { GLYPHS, isAside } from "./player/marks.js";
+import { interval, streamName, titled } from "./words.js";
 
 export const criticalBadge = ({ critical }) => critical && h("span.badge.reject", {}, "critical");
 
@@ -21,19 +21,25 @@ export function instruction({ view, rubric }) {
 }
 
 export function measuredSection(player) {
+  const { findings, events, unknown } = player.view;
+  if (!findings.length && !events.length && !unknown.length) return null;
   const marks = player.measured.filter(({ check }) => check).sort((a, b) => (b.kind === "flag") - (a.kind === "flag"));
-  const { unknown } = player.view;
-  if (!marks.length && !unknown.length) return null;
+  const asides = findings.filter(isAside);
+  const told = ({ stream, message }) => h("p.quiet", {}, stream && `${streamName(stream)}: `, message);
   const list = h(".marks");
   const draw = () => {
-    fill(list, marks.map((mark) => markRow(mark, player, h("p.quiet", {}, mark.message))));
+    fill(list, marks.map((mark) => markRow(mark, player, told(mark))));
     list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   };
   player.addEventListener("select", draw);
   draw();
+  const summary = `Notes: ${[...new Set(asides.map(({ check }) => titled(check).toLowerCase()))].join(", ")}`;
+  const keys = marks.length + events.length > 0 && h("span", {}, kbd("↓"), " next ", kbd("F"), " make a failure");
   return h("section", {},
-    h("h2", {}, "Measured", h("span", {}, kbd("↓"), " next ", kbd("F"), " make a failure")),
+    h("h2", {}, "Measured", keys),
     list,
+    events.length > 0 && h("p.quiet", {}, `${GLYPHS.grasp} grasps and ${GLYPHS.release} releases are on the timeline.`),
+    asides.length > 0 && h("details.asides", {}, h("summary.quiet", {}, summary), asides.map(told)),
     unknown.length > 0 && h("p.quiet", {}, `Could not be checked: ${unknown.map(titled).join(", ")}.`));
 }
 

@@ -22,7 +22,8 @@ export class Outbox {
       const reply = await post(letter.url + letter.action, letter.body);
       const others = this.letters.filter(({ stamp }) => stamp !== letter.stamp);
       this.shelf.set("outbox", others);
-      if (!others.some(({ id }) => id === letter.id)) onreply(letter, reply);
+      const overtaken = others.some(({ id }) => id === letter.id);
+      if (!reply.ok || !overtaken) onreply(letter, reply);
     }
   }
 }

@@ -21,7 +21,7 @@ export function interlude(desk, { home }) {
   }
   const unskip = skipped > 0 && button(`Bring back ${count(skipped, "skipped episode")}`, "↵", () => desk.unskip(), { class: "primary" });
   const text = waiting
-    ? `Other experts hold the remaining ${count(waiting, "episode")}. Any that they leave will appear here.`
+    ? `The queue has ${count(waiting, "episode")} that you cannot take now. Any that another expert leaves will appear here.`
     : "New episodes appear here as soon as they are measured. You can leave this page open, or go back to your projects.";
   return screen("Nothing is waiting for you", text, unskip, projects);
 }

@@ -39,7 +39,8 @@ export class Sitting {
     const { player } = this;
     this.#shownAt = performance.now();
     if (previous) player.element.className = previous.player.element.className;
-    player.stage.arrange();
+    const enlarged = previous?.player.stage.enlarged?.name;
+    player.stage.enlarge(player.stage.cameras.find(({ name }) => name === enlarged) ?? null);
     player.playhead.speed = speed;
     if (autoplay) player.playhead.play();
     else player.playhead.pause();

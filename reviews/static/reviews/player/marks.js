@@ -3,8 +3,11 @@ import { titled } from "../words.js";
 // A mark is {id, lane, kind, label, start, end}, with no times if it covers the episode.
 export const GLYPHS = { flag: "⚑", note: "○", grasp: "▼", release: "△", high: "■", medium: "◧", low: "□" };
 
+/** A note on the whole episode has no place in time, and would only crowd the timeline. */
+export const isAside = ({ level, start_s }) => level !== "flag" && start_s === null;
+
 export function marksOf({ findings, events, captions }) {
-  const checked = findings.map(({ level, check, stream, message, start_s: start, end_s: end }, n) => ({
+  const checked = findings.filter((finding) => !isAside(finding)).map(({ level, check, stream, message, start_s: start, end_s: end }, n) => ({
     id: `finding-${n}`, lane: "Checks", kind: level, label: titled(check), start, end, check, stream, message,
   }));
   const moments = events.map(({ kind, side, stream, time_s: start }, n) => ({

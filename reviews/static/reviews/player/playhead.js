@@ -20,9 +20,10 @@ export class Playhead extends EventTarget {
   }
 
   stepBy(frames, duration) {
+    const zoomed = this.window?.span < this.duration && this.window;
     this.frames = frames.through(duration);
     this.duration = Math.max(duration, this.frames.end);
-    this.#show(0, this.duration);
+    this.#show(zoomed.start ?? 0, Math.min(zoomed.span ?? Infinity, this.duration));
   }
 
   get frame() {

@@ -3,7 +3,9 @@ import { streamName } from "../words.js";
 import { Frames } from "./frames.js";
 import { pointsOf } from "./tracks.js";
 
+// Mid tones, which read on light and dark alike.
 const COLOURS = ["#6b7bf2", "#e08a2e", "#2aa889", "#d9609b", "#3fa4d9", "#9b72dd", "#8c9a2f"];
+const GRIPPER_COLOUR = "#808494";
 const MOST_DRAWN = 32;
 
 /** One signal under the timeline. Its label picks out one channel after another. */
@@ -17,7 +19,7 @@ export class Plot {
     this.canvas = h("canvas", { role: "img", "aria-label": `Plot of ${signal.name}` });
     this.reading = h("small");
     const title = `${signal.name}. Click to pick out a channel.`;
-    const label = h("button.gutter", { title, onclick: () => this.#next() }, streamName(signal.name), this.reading);
+    const label = h("button.lane-name", { title, onclick: () => this.#next() }, streamName(signal.name), this.reading);
     this.element = h(".lane.plot", {}, label, this.canvas);
     playhead.addEventListener("move", () => this.#read());
     this.#read();
@@ -34,7 +36,7 @@ export class Plot {
     this.channels.forEach(({ values, low, high, gripper }, number) => {
       const picked = number === this.#only;
       if (number >= MOST_DRAWN && !picked && !gripper) return;
-      pen.strokeStyle = gripper ? getComputedStyle(canvas).color : COLOURS[number % COLOURS.length];
+      pen.strokeStyle = gripper ? GRIPPER_COLOUR : COLOURS[number % COLOURS.length];
       pen.lineWidth = (picked || gripper ? 1.75 : 1) * devicePixelRatio;
       pen.globalAlpha = this.#only < 0 || picked ? 0.9 : 0.12;
       pen.beginPath();
@@ -58,7 +60,8 @@ export class Plot {
   #read() {
     const channel = this.channels.length === 1 ? this.channels[0] : this.channels[this.#only];
     const value = channel?.values[this.samples.at(this.playhead.time)];
-    const text = channel ? `${value?.toPrecision(3) ?? "none"} ${channel.name}` : `${this.channels.length} channels`;
+    const name = this.channels.length > 1 ? `${channel?.name}: ` : "";
+    const text = channel ? `${name}${value?.toPrecision(3) ?? "none"}` : `${this.channels.length} channels`;
     if (this.reading.textContent !== text) this.reading.textContent = text;
   }
 }

@@ -12,7 +12,7 @@ export class Stage {
     const none = h("p.camera-status", {}, "This episode has no picture that can be played.");
     this.element = h(".stage", {}, tiles.length ? tiles : none);
     for (const camera of this.cameras) {
-      camera.element.ondblclick = () => this.#enlarge(camera === this.enlarged ? null : camera);
+      camera.element.ondblclick = () => this.enlarge(camera === this.enlarged ? null : camera);
       playhead.addEventListener("move", () => camera.follow());
     }
     playhead.stalled = () => this.cameras.some((camera) => camera.stalled);
@@ -32,7 +32,7 @@ export class Stage {
   }
 
   enlargeNext() {
-    this.#enlarge(this.cameras[this.cameras.indexOf(this.enlarged) + 1] ?? null);
+    this.enlarge(this.cameras[this.cameras.indexOf(this.enlarged) + 1] ?? null);
   }
 
   arrange() {
@@ -54,7 +54,7 @@ export class Stage {
     for (const camera of this.cameras) camera.close();
   }
 
-  #enlarge(chosen) {
+  enlarge(chosen) {
     this.enlarged = chosen;
     for (const camera of this.cameras) camera.element.classList.toggle("enlarged", camera === chosen);
     this.onchange();

@@ -6,6 +6,7 @@ import { Plot } from "./plot.js";
 
 const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600];
 const MOST_ROWS = 4;
+const TREMOR_PX = 3;
 
 /** The ruler, a lane for each kind of mark, and the plots, all on one axis. */
 export class Timeline {
@@ -19,7 +20,7 @@ export class Timeline {
     this.plots = h(".plots");
     [this.needle, this.loop, this.opened] = [h(".needle"), h(".range.looped"), h(".range.opened")];
     this.axis = h(".axis", {}, this.loop, this.opened, this.needle);
-    const ruler = h(".lane", {}, h(".gutter"), this.ruler);
+    const ruler = h(".lane", {}, h(".lane-name"), this.ruler);
     const listeners = { onpointerdown: (event) => this.#press(event), onwheel: (event) => this.#wheel(event) };
     this.element = h(".timeline", listeners, ruler, this.lanes, this.plots, this.axis);
     playhead.addEventListener("move", () => this.#move());
@@ -62,7 +63,7 @@ export class Timeline {
       return this.#mark(mark, { ...this.#across(start, end), "--row": row });
     });
     const rail = h(".rail", { style: { "--rows": ends.length || 1 } }, drawn);
-    return h(".lane", {}, h(".gutter", {}, name), rail);
+    return h(".lane", {}, h(".lane-name", {}, name), rail);
   }
 
   #mark(mark, style) {
@@ -108,8 +109,11 @@ export class Timeline {
     const { edge } = event.target.dataset;
     if (mark) player.select(mark.id);
     playhead.pause(mark && !edge ? (mark.start ?? from) : from);
+    let dragging = false;
     element.setPointerCapture(event.pointerId);
     element.onpointermove = (moved) => {
+      if (Math.abs(moved.clientX - event.clientX) > TREMOR_PX) dragging = true;
+      if (!dragging) return;
       const to = this.#timeAt(moved);
       playhead.pause(to);
       if (edge) player.ondrag?.(mark, edge, playhead.frames.moved(to, edge === "end" ? 1 : 0));
