@@ -94,11 +94,8 @@ def _trials(pieces: Sequence[Reliance]) -> Found:
     for gold_id, name, practice in trials.values_list(
         "gold", "qualification__expert__username", "practice"
     ):
-        found[gold_id].append(
-            Dependant(f"{name}’s practice", "taught from wrong gold")
-            if practice
-            else Dependant(f"{name}’s test", "marked against wrong gold")
-        )
+        what = f"{name}’s {'practice' if practice else 'test'}"
+        found[gold_id].append(Dependant(what, "set from wrong gold"))
     return found
 
 

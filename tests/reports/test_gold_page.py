@@ -279,7 +279,7 @@ def test_a_failed_expert_is_retested_or_waived(world):
     assert Record.objects.filter(kind="qualification").count() == 3
     tested_on = Gold.objects.filter(trials__practice=False).first()
     page = press(world, "gold-piece", tested_on.pk, **correction("keep"))
-    assert "new’s test marked against wrong gold" in page
+    assert "new’s test set from wrong gold" in page
 
 
 def test_gold_of_an_earlier_standard_has_its_own_page(world):
