@@ -104,3 +104,12 @@ def test_a_submission_is_taken_back_until_it_is_sealed(seat, settings):
     seat.press("u")
     seat.sees("Too late to take it back")
     expect(seat.page.locator(f"[data-assignment='{first.public_id}']")).to_have_count(0)
+
+
+def test_an_expert_is_told_when_their_episode_was_withdrawn(seat):
+    seat.allowed = ["409", "404"]
+    withdrawn = seat.assignment
+    Assignment.objects.filter(pk=withdrawn.pk).update(state="withdrawn")
+    seat.submit("1")
+    seat.sees("Your last answer was not accepted")
+    assert seat.assignment != withdrawn

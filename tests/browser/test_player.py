@@ -95,3 +95,17 @@ def test_a_mouse_scrubs_and_drags_the_edge_of_a_failure(seat, world):
     expect(seat.page.locator(".selected")).to_have_text("Task not completed, 1.00–2.55 s")
     seat.press("Control+z")
     expect(seat.page.locator(".selected")).to_have_text("Task not completed, 1.00–2.05 s")
+
+
+def test_a_clip_too_large_to_hold_is_streamed_as_exactly(seat, world):
+    def hold_nothing(route):
+        route.fulfill(
+            content_type="text/javascript", body=route.fetch().text().replace("32 *", "0 *")
+        )
+
+    seat.page.route("**/fetching.js", hold_nothing)
+    world.add("good")
+    world.run()
+    seat.sit()
+    assert seat.page.locator("video").get_attribute("src").endswith("cameras/0.mp4")
+    assert walk(seat, "End", 1) + walk(seat, "ArrowLeft", 3) == [9, 8, 7, 6]

@@ -19,7 +19,7 @@ export class Camera {
     this.video = h("video", { playsinline: true, preload: "metadata", "aria-label": name });
     this.video.muted = true;
     this.picture = h(".picture", {}, this.video);
-    this.status = h("p.camera-status", {}, "Loading…");
+    this.status = h("p.camera-status", {}, "Preparing the video…");
     this.magnified = h("span");
     const caption = h("figcaption", {}, streamName(name), this.magnified);
     this.element = h("figure.camera", {}, this.picture, caption, this.status);

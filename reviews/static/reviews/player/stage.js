@@ -1,6 +1,8 @@
 import { h, place } from "../dom.js";
 import { Camera } from "./camera.js";
 
+const GAP_PX = 2;
+
 /** All the cameras, as large as they fit, or one enlarged beside the rest. */
 export class Stage {
   enlarged = null;
@@ -38,6 +40,7 @@ export class Stage {
   arrange() {
     const { clientWidth: width, clientHeight: height } = this.element;
     const { length } = this.cameras;
+    for (const { element } of this.cameras) element.style.gridColumn = "";
     if (this.enlarged && length > 1) {
       return place(this.element, { "grid-template": `repeat(${length - 1}, 1fr) / 4fr 1fr` });
     }
@@ -46,7 +49,13 @@ export class Stage {
     const size = (columns) => Math.min(width / columns, (height / Math.ceil(length / columns)) * aspect);
     const columns = this.cameras.reduce((best, _, n) => (size(n + 1) > size(best) ? n + 1 : best), 1);
     const rows = Math.ceil(length / columns) || 1;
-    place(this.element, { "grid-template": `repeat(${rows}, 1fr) / repeat(${columns}, 1fr)` });
+    // Tiles span two half-columns, so that a short last row can be centred.
+    const half = rows > 1 ? `${Math.floor(size(columns) / 2) - GAP_PX}px` : "1fr";
+    place(this.element, { "grid-template": `repeat(${rows}, 1fr) / repeat(${2 * columns}, ${half})` });
+    this.cameras.forEach(({ element }, n) => {
+      const opensLastRow = n === (rows - 1) * columns;
+      element.style.gridColumn = `${opensLastRow ? rows * columns - length + 1 : "auto"} / span 2`;
+    });
   }
 
   close() {
