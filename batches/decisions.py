@@ -10,7 +10,7 @@ from contests.queries import members_of
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
 from judgments import queries as judgments
-from judgments.models import Judgment
+from judgments.models import Judgment, Source
 from records.actions import append
 from records.models import Record
 from reviews.models import Gold
@@ -136,7 +136,11 @@ def _panel(facts: Facts) -> dict[str, Any] | None:
 def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
     intake = facts.intake
     gold = Gold.objects.filter(judgment=word).first() if word else None
+    judges = [word.judge] if word and word.source == Source.EXPERT else []
+    standing = intake.rubric.project.qualifications.filter(expert__public_id__in=judges)
+    qualification = standing.exclude(record=None).order_by("pk").last()
     records = [
+        qualification.record if qualification else None,
         intake.rubric.record,
         intake.panel.round.record if intake.panel else None,
         gold.freeze if gold else None,

@@ -26,7 +26,7 @@ def draw_gold(batch: Batch, count: int) -> int:
     batch.rubric.project.lock()
     drawn = 0
     for intake, review in _not_yet_gold(batch):
-        if drawn == count:
+        if drawn == count or (review and _was_chosen(review) and _must_speak_for_later(batch)):
             break
         if intake.drawn or (review and (_was_chosen(review) or _is_random_word(review))):
             continue
@@ -45,22 +45,25 @@ def draw_gold(batch: Batch, count: int) -> int:
 def freeze_finished_prefix(batch: Batch, *, actor: User) -> int:
     """Experts take a batch in a keyed random order, so any finished prefix is a random draw.
 
-    It passes over what left that order for a cause that is no one's opinion: what the customer
-    had done worst first, which may only train, and what does not play. Returns how many it froze.
+    It passes over what does not play, and what the customer had done worst first, which may only
+    train. Returns how many it froze.
     """
     batch.rubric.project.lock()
-    judgments = []
+    drawn, chosen = [], []
     unbroken = True
     for intake, review in _not_yet_gold(batch):
         if review and _was_chosen(review):
             if review.outcome and pool_of(intake.episode, batch.rubric) == Pool.TRAINING:
-                judgments.append(review.outcome)
+                chosen.append(review.outcome)
+            unbroken &= not _must_speak_for_later(batch)
         elif review and review.outcome and review.random:
-            judgments += [review.outcome] if unbroken else []
+            drawn += [review.outcome] if unbroken else []
         elif unbroken:
             unbroken = bool(review and _does_not_play(review))
-    source = "experts, in random order"
-    return len(freeze(judgments, rubric=batch.rubric, source=source, actor=actor))
+    return sum(
+        len(freeze(judgments, rubric=batch.rubric, source=f"experts, {order}", actor=actor))
+        for order, judgments in (("in random order", drawn), ("worst first", chosen))
+    )
 
 
 @transaction.atomic
@@ -116,6 +119,11 @@ def _not_yet_gold(batch: Batch) -> Iterator[tuple[Intake, Review | None]]:
 
 def _was_chosen(review: Review) -> bool:
     return review.purpose == Review.Purpose.NO_PANEL and not review.random
+
+
+def _must_speak_for_later(batch: Batch) -> bool:
+    """A batch without its worst is all that a panel will see of it, but is unlike later ones."""
+    return batch.rubric.rubric.gold.scope == "groups"
 
 
 def _is_random_word(review: Review) -> bool:

@@ -20,6 +20,7 @@ from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
 MARK = "reviews.tasks.mark"
+REPLACEMENTS = 3
 
 
 @transaction.atomic
@@ -61,11 +62,12 @@ def is_right(trial: Trial) -> bool:
 
 @transaction.atomic
 def replace(trial: Trial) -> None:
-    """Set another episode for one that does not play. With none left, it counts as a miss."""
+    """Set another episode for one that does not play. Past a few, it counts as a miss."""
     if withdraw(Assignment.objects.filter(pk=trial.assignment_id)):
         attempt = trial.qualification
         spare = [one for one in _mixed_gold(attempt) if not attempt.trials.filter(gold=one)]
-        if spare:
+        skipped = attempt.trials.filter(assignment__state=Assignment.State.WITHDRAWN)
+        if spare and skipped.count() <= REPLACEMENTS:
             _set_trial(attempt, spare[0], practice=trial.practice)
         mark(attempt.pk)
 

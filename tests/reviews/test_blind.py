@@ -52,7 +52,7 @@ def test_nothing_that_an_expert_can_fetch_tells_a_vote_a_label_a_purpose_or_a_so
     for number, name in enumerate([*world.add("unsure", 8), *world.add("good", 16)]):
         write_video(world.data / f"{name}.mp4", scene(10, seed=70 + number), tags={"title": name})
     world.enter()
-    world.run()
+    world.run(project="cups")
     draw_gold(world.batches[0], 4)
     world.settle()
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -128,7 +129,9 @@ def test_a_draw_sends_experts_the_next_of_the_order_whatever_the_panel_said(worl
     assert gold_names() - before == set([name for name in in_order() if name in live][:4])
 
 
-def test_worst_first_work_comes_first_and_is_never_held_out_gold(world):
+@pytest.mark.parametrize("scope", ["pool", "groups"])
+def test_worst_first_work_comes_first_and_is_never_held_out_gold(world, scope):
+    world.rubric = world.rubric.replace("training_share: 0", f"training_share: 0, scope: {scope}")
     names = world.add("good", 8)
     worst = names[:3]
     for number, name in enumerate(worst):
@@ -144,7 +147,8 @@ def test_worst_first_work_comes_first_and_is_never_held_out_gold(world):
     taken = Judgment.objects.order_by("assignment__leased_at").values_list("episode__name")
     assert {name for (name,) in taken[:3]} == set(worst)
     freeze(world)
-    assert gold_names() == set(names[3:])
+    before_the_first_chosen = takewhile(lambda name: name not in worst, in_order())
+    assert gold_names() == set(names[3:] if scope == "pool" else before_the_first_chosen)
 
 
 def test_wrong_gold_is_superseded_with_its_decision(world):

@@ -62,6 +62,12 @@ def test_keeping_everything_fails_and_decides_nothing_until_a_waiver(school):
     signed = Qualification.objects.last().record.statement["predicate"]
     assert (signed["result"], signed["waived_by"]) == ("waived", str(customer.public_id))
 
+    answer_truthfully(client, school)
+    answer_truthfully(school.client("founder"), school)
+    school.run()
+    bundled = {line["index"] for line in school.bundle_lines()}
+    assert Qualification.objects.last().record.index in bundled
+
 
 def test_a_trainee_skips_only_what_does_not_play_and_gets_another(school):
     client = school.client("new")
@@ -111,3 +117,10 @@ def test_correcting_gold_excuses_no_newcomer_from_the_test(school):
     for gold in Gold.objects.all():
         correct_gold(gold, gold.judgment.answer, actor=ensure_user("customer"))
     assert stage(client, school) == "practice"
+
+
+def test_a_trainee_cannot_skip_their_way_to_easy_episodes(school):
+    client = school.client("new")
+    while assignment := take(client, school.project):
+        post(client, assignment, "skip", cause="playback")
+    assert (stage(client, school), Trial.objects.count()) == ("failed", 6 + 3)
