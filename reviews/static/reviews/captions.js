@@ -8,18 +8,27 @@ export function captionsSection(marking) {
   const { draft, player, view } = marking;
   if (!view.captions.length) return null;
   const rows = view.captions.map(({ text, start_s, end_s }, n) => {
-    const toggles = ASPECTS.map((aspect) => h("button.chip", { name: aspect, onclick: () => marking.toggleAspect(aspect, n) }));
-    const words = h("p", { onclick: () => player.visit(`caption-${n}`) }, text, " ", h("small.quiet", {}, interval(start_s, end_s)));
+    const toggles = ASPECTS.map((aspect) =>
+      h("button.chip", { name: aspect, onclick: () => marking.toggleAspect(aspect, n) }),
+    );
+    const words = h(
+      "p",
+      { onclick: () => player.visit(`caption-${n}`) },
+      text,
+      " ",
+      h("small.quiet", {}, interval(start_s, end_s)),
+    );
     return { toggles, element: h(".caption", {}, words, toggles) };
   });
 
-  const draw = () => rows.forEach(({ toggles }, n) => {
-    for (const toggle of toggles) {
-      const right = draft.answer.spans[n][toggle.name];
-      toggle.textContent = right ? `✓ ${titled(toggle.name)}` : `✕ Wrong ${toggle.name}`;
-      toggle.ariaPressed = !right;
-    }
-  });
+  const draw = () =>
+    rows.forEach(({ toggles }, n) => {
+      for (const toggle of toggles) {
+        const right = draft.answer.spans[n][toggle.name];
+        toggle.textContent = right ? `✓ ${titled(toggle.name)}` : `✕ Wrong ${toggle.name}`;
+        toggle.ariaPressed = !right;
+      }
+    });
   let current;
   const follow = () => {
     const element = rows[marking.caption]?.element;
@@ -33,6 +42,15 @@ export function captionsSection(marking) {
   player.addEventListener("select", follow);
   player.playhead.addEventListener("move", follow);
   draw();
-  const keys = h("span", {}, ASPECTS.map((aspect, n) => [kbd(`${n + 4}`), ` ${aspect} `]));
-  return h("section", {}, h("h2", {}, "Captions", keys), rows.map(({ element }) => element));
+  const keys = h(
+    "span",
+    {},
+    ASPECTS.map((aspect, n) => [kbd(`${n + 4}`), ` ${aspect} `]),
+  );
+  return h(
+    "section",
+    {},
+    h("h2", {}, "Captions", keys),
+    rows.map(({ element }) => element),
+  );
 }

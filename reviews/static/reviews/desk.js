@@ -40,7 +40,9 @@ export class Desk extends EventTarget {
   submit(draft) {
     const { current: assignment, standing } = this;
     if (standing.training?.stage === "practice") this.practised = assignment;
-    this.last = standing.training ? null : { assignment, answer: draft.answer, seconds: draft.seconds };
+    this.last = standing.training
+      ? null
+      : { assignment, answer: draft.answer, seconds: draft.seconds };
     this.#dispose(assignment, "answer", { answer: draft.answer, seconds: draft.seconds });
   }
 
@@ -121,7 +123,10 @@ export class Desk extends EventTarget {
   #replied({ id, action }, { ok, body }) {
     const last = this.last?.assignment.id === id ? this.last : null;
     if (!ok) {
-      const which = { answer: "Your last answer was not accepted.", undo: "Too late to take it back." };
+      const which = {
+        answer: "Your last answer was not accepted.",
+        undo: "Too late to take it back.",
+      };
       this.refusal = [which[action] ?? "", ...(body?.messages ?? [NOT_YOURS])];
       this.practised = null;
       if (last) this.last = null;

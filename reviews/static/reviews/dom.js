@@ -6,7 +6,8 @@ export function h(selector, attributes = {}, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") place(element, value);
     else if (name.startsWith("aria-")) element.setAttribute(name, value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.classList.add(...classes);
   return fill(element, children);

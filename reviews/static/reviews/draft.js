@@ -10,7 +10,12 @@ export class Draft extends EventTarget {
     super();
     Object.assign(this, { shelf, name: `draft:${id}` });
     const saved = shelf.get(this.name);
-    const spans = view.captions.map((_, caption) => ({ caption, scene: true, objects: true, action: true }));
+    const spans = view.captions.map((_, caption) => ({
+      caption,
+      scene: true,
+      objects: true,
+      action: true,
+    }));
     this.answer = saved?.answer ?? { verdict: null, failures: [], tags: [], evidence: "", spans };
     this.seconds = saved?.seconds ?? 0;
   }

@@ -12,7 +12,11 @@ function nameOf(event) {
   // Many layouts need Shift, Option or AltGr to reach a digit or a bracket.
   const symbol = /^[^a-z]$/.test(key);
   const mod = event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph"));
-  const held = [mod && "mod", !symbol && event.altKey && "alt", !symbol && event.shiftKey && "shift"];
+  const held = [
+    mod && "mod",
+    !symbol && event.altKey && "alt",
+    !symbol && event.shiftKey && "shift",
+  ];
   return [...held.filter(Boolean), key].join("+");
 }
 

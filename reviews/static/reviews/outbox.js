@@ -18,7 +18,7 @@ export class Outbox {
 
   /** Throws `Trouble`, and keeps the letter, if there is no reply. Sent twice, each counts once. */
   async send(onreply) {
-    for (let letter; (letter = this.letters[0]); ) {
+    for (let letter; (letter = this.letters[0]);) {
       const reply = await post(letter.url + letter.action, letter.body);
       const others = this.letters.filter(({ stamp }) => stamp !== letter.stamp);
       this.shelf.set("outbox", others);

@@ -3,11 +3,20 @@ import { fill, h, kbd } from "./dom.js";
 
 /** Lower is better: the label's start, its initials, its words' starts, then anywhere. */
 function rank({ label, hint = "" }, typed) {
-  const [name, parts] = [label.toLowerCase(), typed.toLowerCase().split(/[\s_]+/).filter(Boolean)];
+  const [name, parts] = [
+    label.toLowerCase(),
+    typed
+      .toLowerCase()
+      .split(/[\s_]+/)
+      .filter(Boolean),
+  ];
   const words = name.split(" ");
   return [
     name.startsWith(parts.join(" ")),
-    words.map((word) => word[0]).join("").startsWith(parts.join("")),
+    words
+      .map((word) => word[0])
+      .join("")
+      .startsWith(parts.join("")),
     parts.every((part) => words.some((word) => word.startsWith(part))),
     parts.every((part) => `${name} ${hint.toLowerCase()}`.includes(part)),
   ].indexOf(true);
@@ -18,11 +27,29 @@ export function pick(title, options, onpick, extra = null) {
   let [matches, active] = [options, 0];
   const list = h("ul.plain", { id: "options", role: "listbox", tabindex: -1 });
   const input = h("input", {
-    role: "combobox", placeholder: "Type to narrow", autocomplete: "off",
-    "aria-label": title, "aria-controls": "options", "aria-expanded": true,
+    role: "combobox",
+    placeholder: "Type to narrow",
+    autocomplete: "off",
+    "aria-label": title,
+    "aria-controls": "options",
+    "aria-expanded": true,
   });
-  const keys = h("p.quiet", {}, kbd("↑"), kbd("↓"), " move ", kbd("Enter"), " choose ", kbd("Esc"), " cancel");
-  const dialog = openDialog("picker", title, h(".stack", {}, h("h2", {}, title), input, list, extra, keys));
+  const keys = h(
+    "p.quiet",
+    {},
+    kbd("↑"),
+    kbd("↓"),
+    " move ",
+    kbd("Enter"),
+    " choose ",
+    kbd("Esc"),
+    " cancel",
+  );
+  const dialog = openDialog(
+    "picker",
+    title,
+    h(".stack", {}, h("h2", {}, title), input, list, extra, keys),
+  );
 
   const choose = (option) => {
     dialog.close();
@@ -30,8 +57,19 @@ export function pick(title, options, onpick, extra = null) {
     onpick(option.id);
   };
   const row = (option, n) =>
-    h("li", { id: `option-${n}`, role: "option", "aria-selected": n === active, onclick: () => choose(option) },
-      h("b", {}, option.label), " ", option.badge, h("p.quiet", {}, option.hint));
+    h(
+      "li",
+      {
+        id: `option-${n}`,
+        role: "option",
+        "aria-selected": n === active,
+        onclick: () => choose(option),
+      },
+      h("b", {}, option.label),
+      " ",
+      option.badge,
+      h("p.quiet", {}, option.hint),
+    );
   const draw = () => {
     fill(list, matches.length ? matches.map(row) : h("li.quiet", {}, "Nothing matches."));
     input.setAttribute("aria-activedescendant", `option-${active}`);
@@ -39,7 +77,10 @@ export function pick(title, options, onpick, extra = null) {
   };
   input.addEventListener("input", () => {
     const fit = (option) => rank(option, input.value);
-    [matches, active] = [options.filter((option) => fit(option) >= 0).sort((a, b) => fit(a) - fit(b)), 0];
+    [matches, active] = [
+      options.filter((option) => fit(option) >= 0).sort((a, b) => fit(a) - fit(b)),
+      0,
+    ];
     draw();
   });
   dialog.addEventListener("keydown", (event) => {

@@ -17,7 +17,8 @@ export function keepInTouch(desk) {
     const due = Date.now() - askedAt > (desk.current ? HEARTBEAT_MS : EMPTY_QUEUE_MS);
     if (due && Date.now() - seenAt < AWAY_MS) ask();
   }, 1000);
-  for (const name of ["keydown", "pointermove"]) addEventListener(name, () => (seenAt = Date.now()));
+  for (const name of ["keydown", "pointermove"])
+    addEventListener(name, () => (seenAt = Date.now()));
   addEventListener("online", () => desk.sync());
   addEventListener("focus", () => desk.trouble && ask());
   addEventListener("pageshow", ({ persisted }) => persisted && ask());

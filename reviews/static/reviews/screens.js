@@ -2,7 +2,13 @@ import { button, h } from "./dom.js";
 import { count, percent } from "./words.js";
 
 const screen = (title, text, ...actions) =>
-  h("section.card.narrow.stack", {}, h("h1", {}, title), h("p.quiet", {}, text), h("p.row", {}, actions));
+  h(
+    "section.card.narrow.stack",
+    {},
+    h("h1", {}, title),
+    h("p.quiet", {}, text),
+    h("p.row", {}, actions),
+  );
 
 /** What to show when there is no episode to. */
 export function interlude(desk, { home }) {
@@ -12,14 +18,28 @@ export function interlude(desk, { home }) {
     const start = button("Start", "↵", () => desk.carryOn(), { class: "primary" });
     return screen("You have qualified", "From here on, your answers decide episodes.", start);
   }
-  if (trouble) return screen("No episode to show yet", "The next one comes as soon as the server answers.", projects);
-  if (!standing || desk.behind) return h("p.narrow.quiet.waiting", {}, "Fetching the next episode…");
+  if (trouble)
+    return screen(
+      "No episode to show yet",
+      "The next one comes as soon as the server answers.",
+      projects,
+    );
+  if (!standing || desk.behind)
+    return h("p.narrow.quiet.waiting", {}, "Fetching the next episode…");
   const { training, waiting, skipped } = standing;
   if (training) {
     const marks = `You matched the reference on ${percent(training.score)}, and the pass mark is ${percent(training.pass_mark)}.`;
-    return screen("You did not pass the test", `${marks} Ask the project's owner what to do next.`, projects);
+    return screen(
+      "You did not pass the test",
+      `${marks} Ask the project's owner what to do next.`,
+      projects,
+    );
   }
-  const unskip = skipped > 0 && button(`Bring back ${count(skipped, "skipped episode")}`, "↵", () => desk.unskip(), { class: "primary" });
+  const unskip =
+    skipped > 0 &&
+    button(`Bring back ${count(skipped, "skipped episode")}`, "↵", () => desk.unskip(), {
+      class: "primary",
+    });
   const text = waiting
     ? `The queue has ${count(waiting, "episode")} that you cannot take now. Any that another expert leaves will appear here.`
     : "New episodes appear here as soon as they are measured. You can leave this page open, or go back to your projects.";

@@ -25,13 +25,25 @@ export class Sitting {
     this.marking = new Marking(assignment, this.draft, this.player);
     const { training } = desk.standing;
     this.rubric = rubricSection(assignment.rubric);
-    this.sections = h(".sections", {},
+    this.sections = h(
+      ".sections",
+      {},
       training && trainingBanner(training),
-      failuresSection(this.marking), captionsSection(this.marking), measuredSection(this.player), this.rubric);
-    this.footer = verdictSection(this.marking, { submit: () => this.submit(), skip: () => askToSkip(desk) });
-    this.element = h(".sitting", { "data-assignment": assignment.id },
+      failuresSection(this.marking),
+      captionsSection(this.marking),
+      measuredSection(this.player),
+      this.rubric,
+    );
+    this.footer = verdictSection(this.marking, {
+      submit: () => this.submit(),
+      skip: () => askToSkip(desk),
+    });
+    this.element = h(
+      ".sitting",
+      { "data-assignment": assignment.id },
       h(".viewer", {}, instruction(assignment), this.player.element),
-      h("aside.panel", {}, this.sections, this.footer));
+      h("aside.panel", {}, this.sections, this.footer),
+    );
   }
 
   /** Takes on how the last episode was being watched. */
@@ -63,14 +75,17 @@ export class Sitting {
   teach(feedback) {
     if (this.#taught) return;
     this.#taught = true;
-    const { section, footer } = feedbackPanel(feedback, this.draft.answer, this.player, () => this.desk.carryOn());
+    const { section, footer } = feedbackPanel(feedback, this.draft.answer, this.player, () =>
+      this.desk.carryOn(),
+    );
     fill(this.sections, section, this.rubric);
     this.footer.replaceWith(footer);
   }
 
   #objection() {
     const { answer } = this.draft;
-    if (this.player.openedAt !== null) return "A failure is still open. End it with O, or drop it with Esc.";
+    if (this.player.openedAt !== null)
+      return "A failure is still open. End it with O, or drop it with Esc.";
     if (!answer.verdict) return "Choose a verdict first: 1, 2 or 3.";
     return objectionTo(answer, this.marking.rubric);
   }

@@ -10,7 +10,16 @@ const CAUSES = [
 
 export function askToSkip(desk) {
   const { id } = desk.current;
-  const note = h("input", { placeholder: "Note, if any (Tab)", "aria-label": "Note", maxlength: 10_000 });
+  const note = h("input", {
+    placeholder: "Note, if any (Tab)",
+    "aria-label": "Note",
+    maxlength: 10_000,
+  });
   const causes = desk.standing.training ? CAUSES.slice(0, 1) : CAUSES;
-  pick("Why skip this episode?", causes, (cause) => desk.current?.id === id && desk.skip(cause, note.value), note);
+  pick(
+    "Why skip this episode?",
+    causes,
+    (cause) => desk.current?.id === id && desk.skip(cause, note.value),
+    note,
+  );
 }

@@ -17,17 +17,43 @@ export function update(element, ...children) {
 export function showStatus(desk, { login }) {
   const { standing, last, trouble, refusal } = desk;
   const unsent = desk.outbox.letters.filter(({ action }) => action === "answer").length;
-  const kept = unsent ? `${count(unsent, "answer")} will be sent as soon as possible.` : "Your work is kept in this browser.";
-  const again = h("a", { href: `${login}?next=${encodeURIComponent(location.pathname)}` }, "Log in again");
-  update(document.getElementById("notices"),
-    trouble && h("p.notice.rework", {}, `${TROUBLES[trouble]} ${kept} `, trouble === "logged_out" && again),
+  const kept = unsent
+    ? `${count(unsent, "answer")} will be sent as soon as possible.`
+    : "Your work is kept in this browser.";
+  const again = h(
+    "a",
+    { href: `${login}?next=${encodeURIComponent(location.pathname)}` },
+    "Log in again",
+  );
+  update(
+    document.getElementById("notices"),
+    trouble &&
+      h("p.notice.rework", {}, `${TROUBLES[trouble]} ${kept} `, trouble === "logged_out" && again),
     refusal && h("p.notice.reject", {}, refusal.join(" ")),
-    !desk.shelf.durable && h("p.notice.rework", {}, "This browser's storage is full or turned off. Unsent work will not survive a reload."));
-  update(document.getElementById("progress"),
-    standing && !standing.training && `${standing.done_today} done today · ${standing.waiting} waiting`);
-  update(document.getElementById("receipt"), last && [
-    h(`span.badge.${last.answer.verdict}`, {}, titled(last.answer.verdict)),
-    trouble ? "not sent yet" : "submitted",
-    button("Take back", "U", () => desk.takeBack(), last.undoS ? { class: "sealing", style: { "--seconds": `${last.undoS}s` } } : {}),
-  ]);
+    !desk.shelf.durable &&
+      h(
+        "p.notice.rework",
+        {},
+        "This browser's storage is full or turned off. Unsent work will not survive a reload.",
+      ),
+  );
+  update(
+    document.getElementById("progress"),
+    standing &&
+      !standing.training &&
+      `${standing.done_today} done today · ${standing.waiting} waiting`,
+  );
+  update(
+    document.getElementById("receipt"),
+    last && [
+      h(`span.badge.${last.answer.verdict}`, {}, titled(last.answer.verdict)),
+      trouble ? "not sent yet" : "submitted",
+      button(
+        "Take back",
+        "U",
+        () => desk.takeBack(),
+        last.undoS ? { class: "sealing", style: { "--seconds": `${last.undoS}s` } } : {},
+      ),
+    ],
+  );
 }

@@ -8,16 +8,30 @@ export const VERDICTS = ["keep", "rework", "reject"];
 export function verdictSection(marking, { submit, skip }) {
   const { draft, rubric, player } = marking;
   const tags = rubric.tags.map(({ id, guidance }) =>
-    h("button.chip", { name: id, title: guidance, onclick: () => marking.toggleTag(id) }));
+    h("button.chip", { name: id, title: guidance, onclick: () => marking.toggleTag(id) }),
+  );
   const choices = VERDICTS.map((verdict, n) =>
-    button(titled(verdict), `${n + 1}`, () => marking.decide(verdict), { name: verdict, class: verdict }));
+    button(titled(verdict), `${n + 1}`, () => marking.decide(verdict), {
+      name: verdict,
+      class: verdict,
+    }),
+  );
   const note = h("input", {
-    name: "evidence", placeholder: "Note on the episode (N)", "aria-label": "Note on the episode",
-    maxlength: 10_000, autocomplete: "off",
+    name: "evidence",
+    placeholder: "Note on the episode (N)",
+    "aria-label": "Note on the episode",
+    maxlength: 10_000,
+    autocomplete: "off",
     oninput: () => draft.change((answer) => (answer.evidence = note.value), "evidence"),
   });
   const objection = h("p.notice.reject.objection", { role: "alert" });
-  const broken = h("p.notice.rework", { hidden: true }, "A camera does not play. That is no reason to reject: skip with ", kbd("S"), ".");
+  const broken = h(
+    "p.notice.rework",
+    { hidden: true },
+    "A camera does not play. That is no reason to reject: skip with ",
+    kbd("S"),
+    ".",
+  );
 
   const draw = () => {
     const { answer } = draft;
@@ -32,9 +46,19 @@ export function verdictSection(marking, { submit, skip }) {
   draft.addEventListener("change", draw);
   player.addEventListener("load", () => (broken.hidden = !player.broken.length));
   draw();
-  return h("footer.verdict", {},
+  return h(
+    "footer.verdict",
+    {},
     tags.length > 0 && h(".tags", {}, tags, kbd("T")),
-    note, broken, objection,
+    note,
+    broken,
+    objection,
     h(".buttons", { role: "group", "aria-label": "Verdict" }, choices),
-    h(".buttons", {}, button("Skip", "S", skip), button("Submit", `${MOD} ↵`, submit, { class: "primary" })));
+    h(
+      ".buttons",
+      {},
+      button("Skip", "S", skip),
+      button("Submit", `${MOD} ↵`, submit, { class: "primary" }),
+    ),
+  );
 }

@@ -16,15 +16,21 @@ const page = document.getElementById("workstation").dataset;
 const screen = document.getElementById("screen");
 const shelf = new Shelf(page.shelf);
 const desk = new Desk(page.queue, shelf);
-const habits = { speed: 1, autoplay: !matchMedia("(prefers-reduced-motion)").matches, ...shelf.get("habits") };
+const habits = {
+  speed: 1,
+  autoplay: !matchMedia("(prefers-reduced-motion)").matches,
+  ...shelf.get("habits"),
+};
 const sittings = new Map();
 let sitting = null;
 let troubled = false;
 
 function draw() {
-  const wanted = new Map([desk.practised, ...desk.hand].filter(Boolean).map((one) => [one.id, one]));
-  for (const [id, assignment] of wanted) if (!sittings.has(id)) sittings.set(id, new Sitting(assignment, desk));
-  show(desk.justQualified && !desk.practised ? null : sittings.get(desk.current?.id));
+  const wanted = new Map(
+    [desk.practised, ...desk.hand].filter(Boolean).map((one) => [one.id, one]),
+  );
+  for (const [id, assignment] of wanted)
+    if (!sittings.has(id)) sittings.set(id, new Sitting(assignment, desk));
   for (const [id, { player }] of sittings) {
     if (!wanted.has(id)) {
       sittings.delete(id);
@@ -32,6 +38,7 @@ function draw() {
     } else if (troubled && !desk.trouble) player.retry();
   }
   troubled = Boolean(desk.trouble);
+  show(desk.justQualified && !desk.practised ? null : sittings.get(desk.current?.id));
   if (desk.feedback) sitting.teach(desk.feedback);
   showStatus(desk, page);
 }
@@ -67,7 +74,9 @@ const always = [
   { shown: ["A"], does: "Play each episode on arrival, or not", keys: { a: toggleAutoplay } },
   { shown: ["?"], does: "These keys", keys: { "?": help } },
 ];
-const between = { keys: { enter: () => screen.querySelector(".primary")?.click(), "mod+z": () => desk.takeBack() } };
+const between = {
+  keys: { enter: () => screen.querySelector(".primary")?.click(), "mod+z": () => desk.takeBack() },
+};
 
 function help() {
   showHelp({ ...watching, ...answering, Decide: [...answering.Decide, ...always] });

@@ -13,6 +13,7 @@ export class Camera {
   broken = false;
   #zoom = { scale: 1, x: 0, y: 0 };
   #sought = null;
+  #ranTo = 0;
 
   constructor(url, name, playhead) {
     Object.assign(this, { url, name, playhead });
@@ -28,7 +29,8 @@ export class Camera {
     this.video.addEventListener("error", () => this.#fail());
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.element.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
-      if (buttons) this.pan(movementX / this.element.clientWidth, movementY / this.element.clientHeight);
+      if (buttons)
+        this.pan(movementX / this.element.clientWidth, movementY / this.element.clientHeight);
     });
   }
 
@@ -52,7 +54,9 @@ export class Camera {
 
   get stalled() {
     if (this.broken) return false;
-    return !this.frames || this.video.seeking || this.video.readyState < this.video.HAVE_CURRENT_DATA;
+    return (
+      !this.frames || this.video.seeking || this.video.readyState < this.video.HAVE_CURRENT_DATA
+    );
   }
 
   follow() {
@@ -67,16 +71,18 @@ export class Camera {
     if (running) this.#run(time, rate);
     else if (this.#sought !== frame) {
       this.#sought = frame;
-      video.currentTime = frames.middleOf(frame);
+      // The first frame waits at 0, from where it plays without another seek.
+      video.currentTime = frame && frames.middleOf(frame);
     }
   }
 
   #run(time, rate) {
     const { video } = this;
     const drift = video.currentTime - time;
-    const wasStill = this.#sought !== null;
-    this.#sought = null;
-    if (wasStill || video.ended || Math.abs(drift) > ADRIFT_S || time < this.before) {
+    const tolerated = this.#sought === null ? ADRIFT_S : IN_STEP_S;
+    const looped = this.#sought === null && time < this.#ranTo;
+    [this.#sought, this.#ranTo] = [null, time];
+    if (looped || video.ended || Math.abs(drift) > tolerated) {
       video.currentTime = time + 1e-4;
     } else if (!this.playhead.stalled()) {
       const wanted = rate * (Math.abs(drift) < IN_STEP_S ? 1 : 1 - 0.2 * Math.sign(drift));
@@ -84,7 +90,6 @@ export class Camera {
       // A pause that overtakes this rejects it, and that is no fault.
       if (video.paused) video.play().catch(() => {});
     }
-    this.before = time;
   }
 
   /** `x` and `y` name the point that stays put, as shares of the tile from its centre. */

@@ -81,7 +81,10 @@ export class Player extends EventTarget {
   loop({ start, end }) {
     const { duration, frames } = this.playhead;
     if (isInstant({ start, end })) [start, end] = [start - AROUND_S, start + AROUND_S];
-    this.playhead.repeat({ start: frames.startOf(frames.at(start ?? 0)), end: Math.min(end ?? duration, duration) });
+    this.playhead.repeat({
+      start: frames.startOf(frames.at(start ?? 0)),
+      end: Math.min(end ?? duration, duration),
+    });
   }
 
   toggleLoop() {
@@ -101,9 +104,9 @@ export class Player extends EventTarget {
   }
 
   close() {
-    this.playhead.pause();
     this.#closing.abort();
     this.stage.close();
+    this.playhead.pause();
     this.timeline.observer.disconnect();
   }
 
@@ -116,11 +119,15 @@ export class Player extends EventTarget {
   async #loadSignals(camerasLoaded) {
     const found = await getJson(`${this.url}signals.json`, this.#closing.signal).catch(() => null);
     this.#plotsFailed = !found;
-    if (!found) return this.timeline.plots.replaceChildren(h("p.quiet", {}, "The signals could not be loaded."));
+    if (!found)
+      return this.timeline.plots.replaceChildren(
+        h("p.quiet", {}, "The signals could not be loaded."),
+      );
     this.signals = found.signals.filter(({ times }) => times.length);
     this.timeline.plot(this.signals);
     await camerasLoaded;
-    for (const signal of this.signals) if (signal.track) showTrack(signal, this.stage, this.playhead);
+    for (const signal of this.signals)
+      if (signal.track) showTrack(signal, this.stage, this.playhead);
   }
 
   #lead() {

@@ -19,7 +19,12 @@ export class Plot {
     this.canvas = h("canvas", { role: "img", "aria-label": `Plot of ${signal.name}` });
     this.reading = h("small");
     const title = `${signal.name}. Click to pick out a channel.`;
-    const label = h("button.lane-name", { title, onclick: () => this.#next() }, streamName(signal.name), this.reading);
+    const label = h(
+      "button.lane-name",
+      { title, onclick: () => this.#next() },
+      streamName(signal.name),
+      this.reading,
+    );
     this.element = h(".lane.plot", {}, label, this.canvas);
     playhead.addEventListener("move", () => this.#read());
     this.#read();
@@ -32,7 +37,10 @@ export class Plot {
     if (!width) return;
     const pen = canvas.getContext("2d");
     const first = samples.at(playhead.window.start);
-    const last = Math.min(samples.at(playhead.window.start + playhead.window.span) + 1, samples.last);
+    const last = Math.min(
+      samples.at(playhead.window.start + playhead.window.span) + 1,
+      samples.last,
+    );
     this.channels.forEach(({ values, low, high, gripper }, number) => {
       const picked = number === this.#only;
       if (number >= MOST_DRAWN && !picked && !gripper) return;
@@ -61,7 +69,9 @@ export class Plot {
     const channel = this.channels.length === 1 ? this.channels[0] : this.channels[this.#only];
     const value = channel?.values[this.samples.at(this.playhead.time)];
     const name = this.channels.length > 1 ? `${channel?.name}: ` : "";
-    const text = channel ? `${name}${value?.toPrecision(3) ?? "none"}` : `${this.channels.length} channels`;
+    const text = channel
+      ? `${name}${value?.toPrecision(3) ?? "none"}`
+      : `${this.channels.length} channels`;
     if (this.reading.textContent !== text) this.reading.textContent = text;
   }
 }

@@ -9,7 +9,9 @@ export class Stage {
 
   constructor(url, cameras, playhead, onchange) {
     this.onchange = onchange;
-    this.cameras = cameras.map((one) => new Camera(`${url}cameras/${one.number}`, one.name, playhead));
+    this.cameras = cameras.map(
+      (one) => new Camera(`${url}cameras/${one.number}`, one.name, playhead),
+    );
     const tiles = this.cameras.map((camera) => camera.element);
     const none = h("p.camera-status", {}, "This episode has no picture that can be played.");
     this.element = h(".stage", {}, tiles.length ? tiles : none);
@@ -46,12 +48,18 @@ export class Stage {
     }
     const video = this.lead?.video;
     const aspect = video?.videoWidth / video?.videoHeight || 4 / 3;
-    const size = (columns) => Math.min(width / columns, (height / Math.ceil(length / columns)) * aspect);
-    const columns = this.cameras.reduce((best, _, n) => (size(n + 1) > size(best) ? n + 1 : best), 1);
+    const size = (columns) =>
+      Math.min(width / columns, (height / Math.ceil(length / columns)) * aspect);
+    const columns = this.cameras.reduce(
+      (best, _, n) => (size(n + 1) > size(best) ? n + 1 : best),
+      1,
+    );
     const rows = Math.ceil(length / columns) || 1;
     // Tiles span two half-columns, so that a short last row can be centred.
     const half = rows > 1 ? `${Math.floor(size(columns) / 2) - GAP_PX}px` : "1fr";
-    place(this.element, { "grid-template": `repeat(${rows}, 1fr) / repeat(${2 * columns}, ${half})` });
+    place(this.element, {
+      "grid-template": `repeat(${rows}, 1fr) / repeat(${2 * columns}, ${half})`,
+    });
     this.cameras.forEach(({ element }, n) => {
       const opensLastRow = n === (rows - 1) * columns;
       element.style.gridColumn = `${opensLastRow ? rows * columns - length + 1 : "auto"} / span 2`;
@@ -65,7 +73,8 @@ export class Stage {
 
   enlarge(chosen) {
     this.enlarged = chosen;
-    for (const camera of this.cameras) camera.element.classList.toggle("enlarged", camera === chosen);
+    for (const camera of this.cameras)
+      camera.element.classList.toggle("enlarged", camera === chosen);
     this.onchange();
   }
 }

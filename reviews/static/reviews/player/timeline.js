@@ -21,7 +21,10 @@ export class Timeline {
     [this.needle, this.loop, this.opened] = [h(".needle"), h(".range.looped"), h(".range.opened")];
     this.axis = h(".axis", {}, this.loop, this.opened, this.needle);
     const ruler = h(".lane", {}, h(".lane-name"), this.ruler);
-    const listeners = { onpointerdown: (event) => this.#press(event), onwheel: (event) => this.#wheel(event) };
+    const listeners = {
+      onpointerdown: (event) => this.#press(event),
+      onwheel: (event) => this.#wheel(event),
+    };
     this.element = h(".timeline", listeners, ruler, this.lanes, this.plots, this.axis);
     playhead.addEventListener("move", () => this.#move());
     playhead.addEventListener("layout", () => this.draw());
@@ -31,7 +34,10 @@ export class Timeline {
 
   plot(signals) {
     this.#plots = signals.map((signal) => new Plot(signal, this.playhead));
-    fill(this.plots, this.#plots.map((plot) => plot.element));
+    fill(
+      this.plots,
+      this.#plots.map((plot) => plot.element),
+    );
     this.draw();
   }
 
@@ -47,21 +53,34 @@ export class Timeline {
 
   drawMarks() {
     const { marks, lanes } = this.player;
-    const names = new Set([...marks.map((mark) => mark.lane).filter((name) => !lanes.includes(name)), ...lanes]);
-    fill(this.lanes, [...names].map((name) => this.#lane(name, marks.filter((mark) => mark.lane === name))));
+    const names = new Set([
+      ...marks.map((mark) => mark.lane).filter((name) => !lanes.includes(name)),
+      ...lanes,
+    ]);
+    fill(
+      this.lanes,
+      [...names].map((name) =>
+        this.#lane(
+          name,
+          marks.filter((mark) => mark.lane === name),
+        ),
+      ),
+    );
     this.#move();
   }
 
   /** Marks that overlap go on rows of their own. */
   #lane(name, marks) {
     const ends = [];
-    const drawn = marks.toSorted((a, b) => a.start - b.start).map((mark) => {
-      const [start, end] = [mark.start ?? 0, mark.end ?? mark.start ?? this.playhead.duration];
-      const free = ends.findIndex((taken) => taken <= start);
-      const row = free < 0 ? Math.min(ends.length, MOST_ROWS - 1) : free;
-      ends[row] = end;
-      return this.#mark(mark, { ...this.#across(start, end), "--row": row });
-    });
+    const drawn = marks
+      .toSorted((a, b) => a.start - b.start)
+      .map((mark) => {
+        const [start, end] = [mark.start ?? 0, mark.end ?? mark.start ?? this.playhead.duration];
+        const free = ends.findIndex((taken) => taken <= start);
+        const row = free < 0 ? Math.min(ends.length, MOST_ROWS - 1) : free;
+        ends[row] = end;
+        return this.#mark(mark, { ...this.#across(start, end), "--row": row });
+      });
     const rail = h(".rail", { style: { "--rows": ends.length || 1 } }, drawn);
     return h(".lane", {}, h(".lane-name", {}, name), rail);
   }
@@ -77,7 +96,12 @@ export class Timeline {
     if (isInstant(mark)) return h(".mark.instant", attributes, GLYPHS[mark.kind] ?? "◆");
     const edges = mark.editable && mark.start != null ? ["start", "end"] : [];
     const label = [GLYPHS[mark.kind], mark.label].join(" ");
-    return h(".mark", attributes, label, edges.map((edge) => h("i", { "data-edge": edge })));
+    return h(
+      ".mark",
+      attributes,
+      label,
+      edges.map((edge) => h("i", { "data-edge": edge })),
+    );
   }
 
   #across(start, end) {
@@ -92,7 +116,8 @@ export class Timeline {
     this.loop.hidden = !loop;
     if (loop) place(this.loop, this.#across(loop.start, loop.end));
     this.opened.hidden = openedAt === null;
-    if (openedAt !== null) place(this.opened, this.#across(Math.min(openedAt, time), Math.max(openedAt, time)));
+    if (openedAt !== null)
+      place(this.opened, this.#across(Math.min(openedAt, time), Math.max(openedAt, time)));
   }
 
   #timeAt({ clientX }) {

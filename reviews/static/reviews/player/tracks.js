@@ -4,7 +4,13 @@ import { Frames } from "./frames.js";
 
 const STALE_S = 0.25;
 // The usual 21 points: the wrist, then four along each finger.
-const FINGERS = [1, 5, 9, 13, 17].map((knuckle) => [0, knuckle, knuckle + 1, knuckle + 2, knuckle + 3]);
+const FINGERS = [1, 5, 9, 13, 17].map((knuckle) => [
+  0,
+  knuckle,
+  knuckle + 1,
+  knuckle + 2,
+  knuckle + 3,
+]);
 
 function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -23,16 +29,25 @@ export function showTrack(signal, stage, playhead) {
   const [bones, joints] = [svg("path", { class: "bones" }), svg("path", { class: "joints" })];
   const drawing = svg("svg", { viewBox: box.join(" ") }, bones, joints);
   const caption = !overlaid && h("span", {}, streamName(signal.name));
-  const element = h(overlaid ? ".track" : ".track.inset", { "data-side": signal.side }, drawing, caption);
+  const element = h(
+    overlaid ? ".track" : ".track.inset",
+    { "data-side": signal.side },
+    drawing,
+    caption,
+  );
   (overlaid ? camera.picture : stage.element).append(element);
 
   const samples = new Frames(signal.times);
   const draw = () => {
     const sample = samples.at(playhead.time);
     const fresh = Math.abs(playhead.time - signal.times[sample]) <= Math.max(STALE_S, samples.step);
-    const points = pointsOf(fresh ? signal.values[sample] : [], dimensions).map((p) => p && project(p));
+    const points = pointsOf(fresh ? signal.values[sample] : [], dimensions).map(
+      (p) => p && project(p),
+    );
     const chains = kind === "hand" && points.length === 21 ? FINGERS : [];
-    const pairs = chains.flatMap((chain) => chain.slice(1).map((to, n) => [points[chain[n]], points[to]]));
+    const pairs = chains.flatMap((chain) =>
+      chain.slice(1).map((to, n) => [points[chain[n]], points[to]]),
+    );
     bones.setAttribute("d", pairs.map(([a, b]) => (a && b ? `M${a}L${b}` : "")).join(""));
     joints.setAttribute("d", points.map((point) => (point ? `M${point}h0` : "")).join(""));
   };
@@ -57,11 +72,16 @@ function fitted({ values, track }) {
   const points = values.flatMap((row) => pointsOf(row, track.dimensions)).filter(Boolean);
   const axes = Array.from({ length: track.dimensions }, (_, axis) => {
     const low = points.reduce((least, point) => Math.min(least, point[axis]), Infinity);
-    return { axis, low, span: points.reduce((most, point) => Math.max(most, point[axis] - low), 0) };
+    return {
+      axis,
+      low,
+      span: points.reduce((most, point) => Math.max(most, point[axis] - low), 0),
+    };
   });
   const widest = axes.toSorted((a, b) => b.span - a.span).slice(0, 2);
   const seen = axes.filter((axis) => widest.includes(axis));
   const scale = 100 / (widest[0].span || 1);
-  const project = (point) => seen.map(({ axis, low, span }) => 50 + (point[axis] - low - span / 2) * scale);
+  const project = (point) =>
+    seen.map(({ axis, low, span }) => 50 + (point[axis] - low - span / 2) * scale);
   return { box: [-5, -5, 110, 110], project };
 }

@@ -4,9 +4,15 @@ import { interval } from "../words.js";
 /** The buttons and read-outs between the cameras and the timeline. */
 export function transport(player) {
   const { playhead, stage } = player;
-  const icon = (label, name, action) => button(label, null, action, { title: name, "aria-label": name });
+  const icon = (label, name, action) =>
+    button(label, null, action, { title: name, "aria-label": name });
   const play = icon("", "Play or pause (Space)", () => playhead.toggle());
-  const [clock, frame, speed, selected] = [h("b"), h("span.frame.quiet"), h("span.speed"), h("span.selected.grow")];
+  const [clock, frame, speed, selected] = [
+    h("b"),
+    h("span.frame.quiet"),
+    h("span.speed"),
+    h("span.selected.grow"),
+  ];
   const loop = button("Loop", "R", () => player.toggleLoop());
   const write = (element, text) => element.textContent === text || (element.textContent = text);
 
@@ -24,11 +30,15 @@ export function transport(player) {
   player.addEventListener("select", draw);
   draw();
 
-  return h(".transport", {},
+  return h(
+    ".transport",
+    {},
     icon("‹", "One frame back (←)", () => playhead.step(-1)),
     play,
     icon("›", "One frame on (→)", () => playhead.step(1)),
-    clock, frame, selected,
+    clock,
+    frame,
+    selected,
     icon("−", "Slower (-)", () => playhead.changeSpeed(-1)),
     speed,
     icon("+", "Faster (=)", () => playhead.changeSpeed(1)),
