@@ -113,3 +113,37 @@ def test_an_episode_that_does_not_play_is_skipped_and_can_be_brought_back(seat, 
     seat.page.unroute("**/*.mp4")
     seat.press("Enter")
     assert seat.numbers() == [0]
+
+
+@pytest.mark.parametrize("keys", [["1"], ["w", "Enter", "3"]])
+def test_no_verdict_is_taken_on_an_episode_of_which_nothing_plays(seat, world, keys):
+    world.add("good")
+    world.run()
+    seat.sit()
+    seat.page.route("**/*.mp4", lambda route: route.fulfill(body="not a video"))
+    seat.page.reload()
+    seat.sees("That is no reason to reject")
+    seat.press(*keys, SUBMIT)
+    seat.sees("No camera plays, so there is nothing to judge")
+    assert seat.answers(0) == []
+
+
+def test_the_end_of_the_rubric_is_reached_by_keyboard_beside_an_open_failure(seat, world):
+    world.add("good")
+    world.run()
+    seat.sit()
+    seat.press("w", "Enter")
+    last = seat.page.locator(".rubric dd").last
+    expect(last).not_to_be_in_viewport()
+    seat.press(*["PageDown"] * 4)
+    expect(last).to_be_in_viewport()
+    seat.press(*["PageUp"] * 4)
+    expect(seat.page.locator(".editor")).to_be_in_viewport()
+
+
+def test_letter_keys_work_in_a_layout_without_latin_letters(seat, world):
+    world.add("good")
+    world.run()
+    seat.sit()
+    seat.page.dispatch_event("body", "keydown", {"key": "ш", "code": "KeyI"})
+    seat.sees("Started at 0.00 s")

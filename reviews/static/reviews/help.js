@@ -7,8 +7,8 @@ export function showHelp(groups) {
     h("section", {}, h("h2", {}, name), h("dl", {}, bindings.map(entry))),
   );
   const mouse =
-    "With a mouse: scroll to zoom a picture or the timeline, drag to pan or scrub, " +
-    "Shift-drag to loop, and drag a failure's edge to move it.";
+    "With a mouse: scroll to zoom, drag to pan or scrub, " +
+    "Shift-drag the timeline to loop, and drag a failure's edge to move it.";
   const dialog = openDialog(
     "help",
     "Keys",

@@ -6,8 +6,15 @@ const SHIFTED = { "<": "shift+,", ">": "shift+." };
 // Holding one of these down is meant. A held Enter would judge episodes unseen.
 const REPEATING = /arrow|[,.[\]{}]$/;
 
+/** In a layout such as Russian or Greek, a letter stands for the Latin one on the same key. */
+function keyOf({ key, code }) {
+  if (key === " ") return "space";
+  const foreign = /^(?!\p{Script=Latin})[\p{L}\p{M}]$/u.test(key);
+  return (foreign && code.startsWith("Key") ? code.slice(3) : key).toLowerCase();
+}
+
 function nameOf(event) {
-  const key = event.key === " " ? "space" : event.key.toLowerCase();
+  const key = keyOf(event);
   if (key in SHIFTED) return SHIFTED[key];
   // Many layouts need Shift, Option or AltGr to reach a digit or a bracket.
   const symbol = /^[^a-z]$/.test(key);

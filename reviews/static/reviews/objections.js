@@ -7,7 +7,7 @@ export function objectionTo({ verdict, failures }, rubric) {
     severity !== "low" && rubric.reasons.some(({ id, critical }) => id === reason && critical);
   const critical = failures.find(isCritical);
   if (verdict === "keep" && critical) {
-    return `“${titled(critical.reason)}” is critical, so this cannot be kept. Change the verdict, or lower its severity with V.`;
+    return `“${titled(critical.reason)}” is critical, so this cannot be kept. Change the verdict, or set its severity to low with V.`;
   }
   if (verdict !== "keep" && !failures.length) {
     return `${titled(verdict)} needs a reason. Mark a failure with I and O, or the whole episode with W.`;

@@ -12,6 +12,7 @@ import { verdictSection } from "./verdict.js";
 
 // A second press of Submit lands on the next episode, and was not meant for it.
 const BOUNCE_MS = 500;
+const PAGE = 0.8;
 
 /** One assignment's whole screen. It is built, and loading, before its turn comes. */
 export class Sitting {
@@ -68,6 +69,10 @@ export class Sitting {
     notice.animate({ opacity: [0.2, 1] }, 300);
   }
 
+  turnPage(direction) {
+    this.sections.scrollBy({ top: direction * PAGE * this.sections.clientHeight });
+  }
+
   focus(field) {
     this.element.querySelector(`[name=${field}]`)?.focus();
   }
@@ -84,6 +89,9 @@ export class Sitting {
 
   #objection() {
     const { answer } = this.draft;
+    const { broken, stage } = this.player;
+    if (broken.length && broken.length === stage.cameras.length)
+      return "No camera plays, so there is nothing to judge. Reload the page, or skip with S.";
     if (this.player.openedAt !== null)
       return "A failure is still open. End it with O, or drop it with Esc.";
     if (!answer.verdict) return "Choose a verdict first: 1, 2 or 3.";

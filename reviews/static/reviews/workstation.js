@@ -68,6 +68,11 @@ function toggleAutoplay() {
 }
 
 const watching = playerBindings(() => sitting.player);
+watching.Look.push({
+  shown: ["PgUp", "PgDn"],
+  does: "Scroll the panel, down to the rubric",
+  keys: { pageup: () => sitting.turnPage(-1), pagedown: () => sitting.turnPage(1) },
+});
 const answering = answerBindings(() => sitting, desk);
 const always = [
   { shown: ["U"], does: "Take back the last submission", keys: { u: () => desk.takeBack() } },
