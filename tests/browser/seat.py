@@ -28,10 +28,13 @@ class Seat:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
 
-    def sit(self, name="expert"):
-        session = self.world.client(name).cookies["sessionid"].value
+    def log_in(self, client):
+        session = client.cookies["sessionid"].value
         cookie = {"name": "sessionid", "value": session, "domain": "localhost", "path": "/"}
         self.page.context.add_cookies([cookie])
+
+    def sit(self, name="expert"):
+        self.log_in(self.world.client(name))
         self.page.goto(reverse("queue", args=[self.world.project.public_id]))
         self.ready()
 
