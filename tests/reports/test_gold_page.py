@@ -290,3 +290,14 @@ def test_gold_of_an_earlier_standard_has_its_own_page(world):
     assert "0 gold episodes" in read(world)
     assert "2 gold episodes" in read(world, rubric=1)
     assert customer(world).get(url(world, rubric="x")).status_code == 404
+
+
+def test_the_page_asks_for_another_expert_only_until_there_are_two(world):
+    world.add("good")
+    world.run()
+    assert "agreement is unknown. Add an expert" in read(world)
+    for name in ("ana", "ben"):
+        world.client(name)
+    page = read(world)
+    assert "agreement is unknown" in page
+    assert "Add an expert" not in page
