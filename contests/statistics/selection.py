@@ -1,7 +1,6 @@
 """Choosing a panel: ranking gold orders the member sets, then sealed gold tests them once."""
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +16,22 @@ Answers = Mapping[str, Sequence[Answer]]
 
 
 def order_sets(
-    ranking: Sequence[Example], answers: Answers, sealed: Sequence[Example], terms: Terms
+    ranking: Sequence[Example],
+    answers: Answers,
+    sealed: Sequence[Example],
+    terms: Terms,
+    *,
+    builders: Mapping[str, str] = {},
+    seats_per_builder: int = 1,
 ) -> list[Members]:
     """Every member set, the most promising first. Of `sealed`, only the class sizes are read.
 
     Ties go to the smaller set and then by name, so the order of `answers` does not matter.
+    `builders` names the outside builder of each candidate that has one. A set in which a builder
+    holds more than `seats_per_builder` gets no rank, and so takes no share of delta.
     """
+    if seats_per_builder < 1:
+        raise ValueError("A builder may hold at least one seat.")
     if not answers:
         return []
     names = sorted(answers)
@@ -30,9 +39,8 @@ def order_sets(
     n_sealed = {stratum: len(tested) for stratum, tested in stratify(sealed, terms).items()}
     sets: list[Members] = []
     scores = []
-    for size in range(1, min(terms.seats, len(names)) + 1):
-        sets += combinations(names, size)
-        panels = np.fromiter(combinations(range(len(names)), size), (np.intp, size))
+    for panels in _panels([builders.get(name) for name in names], terms.seats, seats_per_builder):
+        sets += zip(*np.array(names, object)[panels.T], strict=True)
         keep, drop = (_promise(side, pool, n_sealed, terms) for side in pool.walk(panels))
         scores.append(keep + drop)
     # Rounded, so that noise in the last digits cannot reorder a tie on another machine.
@@ -80,6 +88,21 @@ def certify(
             for name in members
         },
     )
+
+
+def _panels(builders: Sequence[str | None], seats: int, per_builder: int) -> Iterator[Counts]:
+    """The permitted sets of each size, as rows of positions in lexical order."""
+    same_builder = np.array([[a is not None and a == b for b in builders] for a in builders])
+    positions = np.arange(len(builders))
+    panels = positions[:, None]
+    yield panels
+    for _ in range(1, seats):
+        held = same_builder[panels].sum(axis=1, dtype=np.uint8)
+        rows, joiners = np.nonzero((positions > panels[:, -1:]) & (held < per_builder))
+        if not len(rows):
+            return
+        panels = np.column_stack([panels[rows], joiners])
+        yield panels
 
 
 def _promise(

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -103,6 +105,21 @@ def test_the_order_lists_every_set_once_however_the_candidates_arrive():
 
     assert len(order) == len(set(order)) == 11 + 55 + 165
     assert order == order_sets(GOLD, dict(reversed(answers.items())), GOLD[::-1], TERMS)
+
+
+@given(st.dictionaries(st.sampled_from("abcdef"), st.sampled_from("xy")), st.integers(1, 3))
+def test_only_sets_within_each_builders_share_of_seats_are_ranked(builders, most):
+    examples, four = gold(keep=3, slip=3), terms(seats=4)
+    answers = dict.fromkeys("abcdef", answering(examples))
+
+    order = order_sets(examples, answers, examples, four, builders=builders, seats_per_builder=most)
+
+    assert order == [
+        members
+        for size in range(1, 5)
+        for members in combinations("abcdef", size)
+        if all([builders.get(name) for name in members].count(each) <= most for each in "xy")
+    ]
 
 
 @given(st.integers(0), st.floats(0, 0.2))
