@@ -17,8 +17,7 @@ from reviews.models import Agreement, Gold, Placement, Pool, Review
 from reviews.queries import current_gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
-
-RANKING_SHARE = 0.25
+from rubrics.schema import RANKING_SHARE
 
 
 def pool_at(point: float, training_share: float) -> Pool:

@@ -29,14 +29,19 @@ class LabelFile:
     ignored: list[str]
 
     @classmethod
-    def read(cls, path: Path, episodes: Sequence[formats.Episode]) -> "LabelFile":
-        names = _Names(episodes)
+    def read(cls, path: Path, episodes: Sequence[formats.Episode] | None) -> "LabelFile":
+        """With no dataset to look them up in, episodes' names stand as they are written."""
+        names = None if episodes is None else _Names(episodes)
         rows: dict[str, list[Row]] = defaultdict(list)
         table = read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
         for row in table:
-            episode = names.resolve(row)
-            _check_times(row, episode)
-            same = rows[episode.name]
+            if not (name := row["episode"]):
+                raise row.error("the episode has no name.")
+            if names:
+                episode = names.resolve(row)
+                _check_times(row, episode)
+                name = episode.name
+            same = rows[name]
             same.append(row)
             if _verdict(row) != _verdict(same[0]):
                 raise row.error(
@@ -57,8 +62,8 @@ class LabelFile:
     def infer_rubric(self, base: Rubric) -> Rubric:
         """The rubric that these labels imply: each reason on a Reject is critical."""
         rows = [row for same in self.rows.values() for row in same]
-        named = {reason: row for row in rows for reason in _reasons(row)}
-        critical = {name for row in rows if _verdict(row) == "reject" for name in _reasons(row)}
+        named = {reason: row for row in rows for reason in reasons_in(row)}
+        critical = {name for row in rows if _verdict(row) == "reject" for name in reasons_in(row)}
         reasons = {reason.id: reason.model_dump() for reason in base.reasons}
         for name in sorted(named.keys() - reasons.keys()):
             try:
@@ -85,26 +90,26 @@ class _Names:
         self.loose: dict[str, set[str]] = defaultdict(set)
         for episode in episodes:
             for alias in (episode.name, *episode.aliases):
-                self.loose[self._loosely(alias)].add(episode.name)
-
-    @staticmethod
-    def _loosely(name: str) -> str:
-        """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around."""
-        if number := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
-            return number[1]
-        return name.replace("\\", "/").casefold()
+                self.loose[loosely(alias)].add(episode.name)
 
     def resolve(self, row: Row) -> formats.Episode:
         given = row["episode"]
         if given in self.exact:
             return self.exact[given]
-        match sorted(self.loose.get(self._loosely(given), ())):
+        match sorted(self.loose.get(loosely(given), ())):
             case [name]:
                 return self.exact[name]
             case []:
                 raise row.error(f"no episode is named {given!r}.{suggestion(given, self.exact)}")
             case several:
                 raise row.error(f"{given!r} could be {several[0]} or {several[1]}. Say which.")
+
+
+def loosely(name: str) -> str:
+    """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around."""
+    if number := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
+        return number[1]
+    return name.replace("\\", "/").casefold()
 
 
 def _check_times(row: Row, episode: formats.Episode) -> None:
@@ -121,17 +126,17 @@ def _verdict(row: Row) -> Verdict:
     raise row.error(f"the verdict is {row['verdict']!r}; it should be keep, rework or reject.")
 
 
-def _reasons(row: Row) -> list[str]:
+def reasons_in(row: Row) -> list[str]:
     names = (re.sub(r"[^\w.-]+", "_", name.lower()).strip("_") for name in row["reason"].split("|"))
     return [name for name in names if name]
 
 
 def _answer(rows: list[Row], rubric: Rubric) -> Answer:
     failures: list[Failure] = []
-    notes = [row["note"] for row in rows if row["note"] and not _reasons(row)]
+    notes = [row["note"] for row in rows if row["note"] and not reasons_in(row)]
     for row in rows:
         try:
-            failures += [_failure(row, name, rubric) for name in _reasons(row)]
+            failures += [_failure(row, name, rubric) for name in reasons_in(row)]
             answer = Answer(
                 verdict=_verdict(row),
                 failures=tuple(dict.fromkeys(failures)),

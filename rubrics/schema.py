@@ -14,7 +14,8 @@ from rubrics.measuring import CheckSettings
 
 # The class of gold Rejects that give no reason.
 UNEXPLAINED = "reject"
-
+# Of the gold that is held back from builders; the rest is sealed.
+RANKING_SHARE = 0.25
 
 Severity = Literal["high", "medium", "low"]
 Stage = Literal["capture", "tracking", "retargeting", "execution", "annotation"]

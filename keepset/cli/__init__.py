@@ -11,7 +11,18 @@ from inputs.errors import BadInput
 # Episodes already run side by side, so more threads inside numpy would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-COMMANDS = ["run", "check", "serve", "demo", "verify", "prove", "rubric", "user", "worker"]
+COMMANDS = [
+    "run",
+    "check",
+    "certify",
+    "serve",
+    "demo",
+    "verify",
+    "prove",
+    "rubric",
+    "user",
+    "worker",
+]
 
 
 class Refusal(click.ClickException):
