@@ -2,9 +2,9 @@
 
     python -m bench.real_judges FOLDER [--splits 200]
 
-FOLDER holds gold.csv and verdicts.csv, as `keepset certify` reads them. Each split gives a round 70%
-of the episodes, in pool scope with both ceilings at 10%. The baseline seats the three evaluators
-that are most accurate on the same 70%, and needs all three to agree.
+FOLDER holds gold.csv and verdicts.csv, as `keepset certify` reads them. Each split gives a round
+70% of the episodes, in pool scope with both ceilings at 10%. The baseline seats the three
+evaluators that are most accurate on the same 70%, and needs all three to agree.
 """
 
 import argparse
