@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from contests.statistics.bounds import allowed, allowed_at_levels, chances, upper
 from contests.statistics.certificates import Certificate, Proof
-from contests.statistics.consensus import Quorums
+from contests.statistics.consensus import ERROR, KEEP, Quorums
 from contests.statistics.pools import GOLD_KEEPS, Answer, Example, Terms, count_misses, stratify
 from contests.statistics.walks import Counts, Pool, Walk
 
@@ -28,7 +28,8 @@ def order_sets(
 
     Ties go to the smaller set and then by name, so the order of `answers` does not matter.
     `builders` names the outside builder of each candidate that has one. A set in which a builder
-    holds more than `seats_per_builder` gets no rank, and so takes no share of delta.
+    holds more than `seats_per_builder` gets no rank, and so takes no share of delta. Nor does
+    a set in which a candidate with one answer for everything has company.
     """
     if seats_per_builder < 1:
         raise ValueError("A builder may hold at least one seat.")
@@ -39,7 +40,9 @@ def order_sets(
     n_sealed = {stratum: len(tested) for stratum, tested in stratify(sealed, terms).items()}
     sets: list[Members] = []
     scores = []
-    for panels in _panels([builders.get(name) for name in names], terms.seats, seats_per_builder):
+    owners = [builders.get(name) for name in names]
+    may_join = np.array([not _has_one_answer(answers[name], ranking) for name in names])
+    for panels in _panels(owners, may_join, terms.seats, seats_per_builder):
         sets += zip(*np.array(names, object)[panels.T], strict=True)
         keep, drop = (_promise(side, pool, n_sealed, terms) for side in pool.walk(panels))
         scores.append(keep + drop)
@@ -90,15 +93,23 @@ def certify(
     )
 
 
-def _panels(builders: Sequence[str | None], seats: int, per_builder: int) -> Iterator[Counts]:
+def _has_one_answer(answers: Sequence[Answer], examples: Sequence[Example]) -> bool:
+    """Such a vote tells nothing, but could win a seat by lowering the quorum for the others."""
+    gold_differs = len({example.verdict == KEEP for example in examples}) > 1
+    return gold_differs and len({answer.verdict for answer in answers} - {ERROR}) <= 1
+
+
+def _panels(
+    builders: Sequence[str | None], may_join: NDArray[np.bool_], seats: int, per_builder: int
+) -> Iterator[Counts]:
     """The permitted sets of each size, as rows of positions in lexical order."""
     same_builder = np.array([[a is not None and a == b for b in builders] for a in builders])
     positions = np.arange(len(builders))
-    panels = positions[:, None]
-    yield panels
+    yield positions[:, None]
+    panels = positions[may_join, None]
     for _ in range(1, seats):
         held = same_builder[panels].sum(axis=1, dtype=np.uint8)
-        rows, joiners = np.nonzero((positions > panels[:, -1:]) & (held < per_builder))
+        rows, joiners = np.nonzero(may_join & (positions > panels[:, -1:]) & (held < per_builder))
         if not len(rows):
             return
         panels = np.column_stack([panels[rows], joiners])

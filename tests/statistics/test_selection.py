@@ -53,6 +53,16 @@ def test_evaluators_with_one_answer_for_everything_add_nothing_to_a_good_one():
     assert hold_round(GOLD, answers).members == ("sound",)
 
 
+@pytest.mark.parametrize(("verdict", "right_on"), [("keep", KEEPS), ("reject", SLIPS)])
+def test_one_answer_for_everything_wins_no_seat_by_making_up_a_quorum(verdict, right_on):
+    answers = {
+        "even": answering(GOLD, right_on[1::2], "abstain"),
+        "odd": answering(GOLD, right_on[::2], "abstain"),
+        "fixed": [Answer("error"), *[Answer(verdict)] * 599],
+    }
+    assert "fixed" not in hold_round(GOLD, answers).members
+
+
 def test_a_failed_call_is_a_miss_where_an_abstention_is_not():
     spoiled = [*KEEPS[:4], *SLIPS[:5]]
     crashed = hold_round(GOLD, {"a": answering(GOLD, spoiled, "error")})
