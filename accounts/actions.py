@@ -81,3 +81,9 @@ def make_token(name: str, *, actor: User) -> str:
 
 def revoke_token(token: Token) -> None:
     Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def tell(project: Project, text: str, *, kind: str, key: str, builder: User | None = None) -> None:
+    """Tell the customers, or else this builder, once."""
+    key = f"{key} to {builder.pk}" if builder else key
+    project.notices.get_or_create(kind=kind, key=key, defaults={"text": text, "builder": builder})

@@ -1,19 +1,60 @@
+from datetime import datetime
+from uuid import UUID
+
 from django.urls import path
-from rest_framework.decorators import api_view
+from pydantic import BaseModel
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from accounts.queries import projects_of, roles_in, user_of
+from accounts.queries import notices_for, projects_of, roles_in, user_of
+from accounts.rest import route
+
+LATEST_NOTICES = 100
 
 
-@api_view(["GET"])
-def me(request: Request) -> Response:
+class ProjectRoles(BaseModel):
+    id: UUID
+    name: str
+    roles: list[str]
+
+
+class Me(BaseModel):
+    id: UUID
+    name: str
+    projects: list[ProjectRoles]
+
+
+class Notice(BaseModel):
+    project: UUID
+    kind: str
+    text: str
+    at: datetime
+
+
+class Notices(BaseModel):
+    notices: list[Notice]
+
+
+@route("GET", tag="Account")
+def me(request: Request) -> Me:
+    """Whose token this is, and their roles."""
     user = user_of(request)
     projects = [
-        {"id": project.public_id, "name": project.name, "roles": roles_in(project, user)}
+        ProjectRoles(id=project.public_id, name=project.name, roles=roles_in(project, user))
         for project in projects_of(user)
     ]
-    return Response({"id": user.public_id, "name": user.username, "projects": projects})
+    return Me(id=user.public_id, name=user.username, projects=projects)
 
 
-urlpatterns = [path("me", me, name="api-me")]
+@route("GET", tag="Account")
+def list_notices(request: Request) -> Notices:
+    """The last 100 things that you have been told, newest first."""
+    latest = notices_for(user_of(request)).select_related("project")[:LATEST_NOTICES]
+    return Notices(
+        notices=[
+            Notice(project=one.project.public_id, kind=one.kind, text=one.text, at=one.created_at)
+            for one in latest
+        ]
+    )
+
+
+urlpatterns = [path("me", me, name="api-me"), path("notices", list_notices, name="api-notices")]

@@ -77,3 +77,20 @@ class LoginLink(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class Notice(models.Model):
+    """Something that a project's customers, or one of its builders, must be told."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="notices")
+    # Null for the customers.
+    builder = models.ForeignKey(User, models.CASCADE, null=True, related_name="notices")
+    kind = models.CharField(max_length=30)
+    # Names the event, so that a sweep which finds it again tells nobody twice.
+    key = models.CharField(max_length=200)
+    text = models.TextField()
+    dismissed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "kind", "key"], name="told_once")]

@@ -1,10 +1,10 @@
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from accounts.models import LOCAL, Project, Role, Token, User
+from accounts.models import LOCAL, Notice, Project, Role, Token, User
 from inputs.errors import BadInput
 
 
@@ -44,3 +44,9 @@ def tokens_of(user: User) -> QuerySet[Token]:
 
 def access_token(user: User, public_id: UUID) -> Token:
     return get_object_or_404(tokens_of(user), public_id=public_id)
+
+
+def notices_for(user: User) -> QuerySet[Notice]:
+    as_customer = Q(builder=None, project__in=projects_of(user, Role.CUSTOMER))
+    as_builder = Q(builder=user, project__in=projects_of(user))
+    return Notice.objects.filter(as_customer | as_builder, dismissed=False).order_by("-pk")

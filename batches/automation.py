@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,7 +12,7 @@ from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
 from contests.actions import open_round
 from contests.models import Round
-from contests.queries import is_repeat, plan_round, rounds_covering
+from contests.queries import is_repeat, newest_of, plan_round, rounds_covering
 from contests.statistics.planner import Plan
 from evaluators.actions import register
 from evaluators.builtin.base import CannotFit, Evaluator
@@ -34,11 +35,18 @@ def gold_of(batch: Batch) -> list[Gold]:
     return list(gold.select_related("episode", "judgment", "placement").order_by("pk"))
 
 
-def plan_for(batch: Batch, gold: Sequence[Gold]) -> Plan:
+def batch_of(contest: Round) -> Batch:
+    """The batch whose gold a round is held on. In groups scope, any of the rubric's will do."""
+    batches = contest.rubric.batches.order_by("pk")
+    return (batches.filter(population=contest.population) if contest.population else batches)[0]
+
+
+def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None) -> Plan:
+    """`newest` is when the last of the round's versions was registered."""
     labelled = {one.episode.group or one.episode.content for one in gold}
     units = _population(batch).values_list("episode__group", "episode__content")
     unlabelled = {group or content for group, content in units} - labelled
-    return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled))
+    return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled), newest=newest)
 
 
 def try_round(batch: Batch, evaluators: Sequence[Evaluator], *, actor: User) -> Attempt:
@@ -54,7 +62,8 @@ def try_round(batch: Batch, evaluators: Sequence[Evaluator], *, actor: User) -> 
             versions.append(register(evaluator, gold, rubric=batch.rubric, actor=actor))
         except CannotFit as lack:
             attempt.unfitted.append(f"{evaluator.name} did not enter: {lack}.")
-    if versions:
+    attempt.plan = plan_for(batch, gold, newest_of(versions))
+    if versions and attempt.plan.enough:
         attempt.round = _open_once(batch, versions, gold)
     return attempt
 

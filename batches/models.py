@@ -10,12 +10,18 @@ from rubrics.models import RubricVersion
 
 
 class Batch(models.Model):
+    class WhenSilent(models.TextChoices):
+        DEADLINE = "deadline", "wait for each vote's deadline"
+        HOLD = "hold", "hold the batch until the seat is back"
+        EXPERTS = "experts", "go on without it, sending experts what lacks a quorum"
+
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="batches")
     name = models.TextField()
     # The digest of its episodes, by which a certificate of pool scope names what it covers.
     population = models.CharField(max_length=64)
     worst_first = models.BooleanField(default=False)
+    when_silent = models.CharField(max_length=10, choices=WhenSilent, default=WhenSilent.DEADLINE)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

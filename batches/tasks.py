@@ -1,12 +1,17 @@
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from batches import flow
 from batches.actions import ADMIT
+from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake
+from batches.silence import respond, silences
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
+from contests.actions import close_contest
+from contests.models import Round
 from contests.queries import serving_panel
 from jobs.actions import owe, task
 from jobs.models import Job, Queue
@@ -25,6 +30,16 @@ def admit(intake_id: int) -> None:
 @task(Queue.DECIDE)
 def advance(intake_id: int) -> None:
     flow.advance(intake_id)
+
+
+def watch_seats() -> None:
+    for silence in silences(Batch.objects.all()):
+        respond(silence)
+
+
+def close_contests() -> None:
+    for contest in Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now()):
+        close_contest(contest, gold_of(batch_of(contest)))
 
 
 def take_over() -> None:

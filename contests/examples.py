@@ -23,13 +23,13 @@ def classes_for(gold: Sequence[Gold], rubric: Rubric) -> list[str]:
     return sorted(rubric.classes | seen) or [UNEXPLAINED]
 
 
-def terms_for(rubric: Rubric, classes: Iterable[str]) -> pools.Terms:
+def terms_for(rubric: Rubric, classes: Iterable[str], seats: int | None = None) -> pools.Terms:
     return pools.Terms(
         classes=tuple(classes),
         false_accept=rubric.ceilings.false_accept,
         false_drop=rubric.ceilings.false_drop,
         delta=rubric.ceilings.risk,
-        seats=rubric.seats,
+        seats=seats or rubric.seats,
         scope=rubric.gold.scope,
     )
 
@@ -54,7 +54,14 @@ def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
 
 
 def vote(judgment: Judgment) -> pools.Answer:
-    return pools.Answer(ERROR if judgment.error else judgment.verdict, _spans(judgment.answer))
+    said = None if judgment.error else judgment.answer
+    return answered(said, judgment.seconds, judgment.cost_usd)
+
+
+def answered(said: Answer | None, seconds: float | None, cost_usd: float | None) -> pools.Answer:
+    """None is a call that failed."""
+    verdict, spans = (said.verdict, _spans(said)) if said else (ERROR, ())
+    return pools.Answer(verdict, spans, seconds, cost_usd)
 
 
 def _spans(answer: Answer) -> tuple[pools.Span, ...]:

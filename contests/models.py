@@ -1,7 +1,10 @@
+import uuid
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
 
+from accounts.models import User
 from contests.statistics.certificates import Certificate
 from evaluators.models import EvaluatorVersion
 from records.models import Record
@@ -10,18 +13,40 @@ from rubrics.models import RubricVersion
 
 
 class Round(models.Model):
-    class State(models.TextChoices):
-        RANKING = "ranking"
-        SEALED = "sealed"
-        CERTIFIED = "certified"
-        NOBODY_QUALIFIED = "nobody_qualified"
-        GOLD_SPENT = "gold_spent"
+    """One contest. `keepset run` holds one that opens and closes at the same moment."""
 
+    class State(models.TextChoices):
+        OPEN = "open", "taking entries"
+        WAITING = "waiting", "closed, and waiting for the customer"
+        RANKING = "ranking", "closed, with runs still going"
+        SEALED = "sealed", "judging sealed gold"
+        CERTIFIED = "certified", "a panel is certified"
+        NOBODY_QUALIFIED = "nobody_qualified", "nobody qualified"
+        GOLD_SPENT = "gold_spent", "another round opened its sealed gold"
+        CANCELLED = "cancelled"
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    name = models.CharField(max_length=100, blank=True)
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="rounds")
     # In pool scope, the digest of the one batch that the gold was drawn from.
     population = models.CharField(max_length=64, blank=True)
     classes = models.JSONField()
-    state = models.CharField(max_length=20, choices=State, default=State.RANKING)
+    state = models.CharField(max_length=20, choices=State, default=State.OPEN)
+    waits_because = models.TextField(blank=True)
+
+    seats = models.PositiveSmallIntegerField(default=3)
+    closes_at = models.DateTimeField(default=timezone.now)
+    # How long a version has for ranking gold, and then for sealed gold.
+    run_within = models.DurationField(null=True)
+    # These two limit outside builders, who are not the project's customers.
+    attempts = models.PositiveSmallIntegerField(default=3)
+    seats_per_builder = models.PositiveSmallIntegerField(default=1)
+    # Every builder of the project may enter, or else only the invited.
+    open_to_all = models.BooleanField(default=False)
+    invited = models.ManyToManyField(User, related_name="invitations")
+    # If not, only versions from before it opened may enter, and more gold may be sealed.
+    admits_new_versions = models.BooleanField(default=True)
+
     record = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -36,6 +61,17 @@ class RoundGold(models.Model):
 
 
 class Candidate(models.Model):
+    """One version's entry in a round, and its run on ranking gold."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        SCORED = "scored"
+        VOID = "void", "spoiled by a fault of ours"
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    # Its builder has put another version forward in its place.
+    withdrawn = models.BooleanField(default=False)
     round = models.ForeignKey(Round, models.PROTECT, related_name="candidates")
     version = models.ForeignKey(EvaluatorVersion, models.PROTECT, related_name="entries")
     # Both come from ranking gold alone.
@@ -43,7 +79,11 @@ class Candidate(models.Model):
     failed_bars = models.JSONField(default=list)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["round", "version"], name="one_entry")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["round", "version"], condition=~models.Q(state="void"), name="one_entry"
+            )
+        ]
 
 
 class Panel(models.Model):

@@ -1,15 +1,26 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
+from accounts.models import Role, User
+from accounts.queries import projects_of, roles_in
 from contests import examples
-from contests.models import Panel, Round
+from contests.models import Candidate, Panel, Round, Seat
 from contests.statistics.planner import Plan, plan
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import is_installed
-from reviews.models import Gold, Pool
+from evaluators.queries import is_installed, registered_at
+from judgments.models import Assignment, Source
+from judgments.queries import seen
+from reviews.models import Gold, Placement, Pool
 from reviews.queries import current_gold
 from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
+
+SeatState = Literal["serving", "replaced", "void"]
 
 
 def rounds_covering(rubric: RubricVersion, population: str) -> QuerySet[Round]:
@@ -44,22 +55,53 @@ def why_void(panel: Panel) -> str | None:
     return None
 
 
-def split(gold: Sequence[Gold], rubric: RubricVersion) -> tuple[list[Gold], list[Gold]]:
-    """The ranking and the sealed gold for a new round. Retired gold ranks."""
-    ranking = [one for one in gold if one.placement.pool in (Pool.RANKING, Pool.RETIRED)]
-    sealed = [one for one in gold if one.placement.pool == Pool.SEALED]
+def split(
+    gold: Sequence[Gold], rubric: RubricVersion, newest: datetime | None = None
+) -> tuple[list[Gold], list[Gold]]:
+    """The ranking and the sealed gold for a round whose last version was registered at `newest`.
+
+    Retired gold ranks. So does gold that seats have judged live, if it is older than a version.
+    """
+    held = Gold.objects.filter(episode__project=rubric.project_id, placement__pool=Pool.SEALED)
+    reserved = set(held.filter(placement__in=reserved_placements()).values_list("pk", flat=True))
+    judged_live = seen(
+        Assignment.objects.filter(source=Source.EVALUATOR, episode=OuterRef("episode"))
+    )
+    known = (
+        held.filter(Exists(judged_live), judgment__created_at__lt=newest) if newest else held.none()
+    )
+    stale = set(known.values_list("pk", flat=True))
+
+    free = [one for one in gold if one.pk not in reserved and one.placement.pool != Pool.TRAINING]
+    ranking = [one for one in free if one.placement.pool != Pool.SEALED or one.pk in stale]
+    sealed = [one for one in free if one.placement.pool == Pool.SEALED and one.pk not in stale]
     if rubric.rubric.gold.scope == "groups":
-        seen = Gold.objects.filter(episode__project=rubric.project_id)
-        seen = seen.exclude(placement__pool=Pool.SEALED).exclude(episode__group="")
-        seen_groups = set(seen.values_list("episode__group", flat=True))
+        out = Gold.objects.filter(episode__project=rubric.project_id).exclude(episode__group="")
+        out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known))
+        seen_groups = set(out.values_list("episode__group", flat=True))
         sealed = [one for one in sealed if one.episode.group not in seen_groups]
     return ranking, sealed
 
 
+def reserved_placements() -> QuerySet[Placement]:
+    """Sealed gold that is out with a round's candidates, and that no other round may have."""
+    return Placement.objects.filter(
+        gold__rounds__pool=Pool.SEALED, gold__rounds__round__state=Round.State.SEALED
+    )
+
+
+def newest_of(versions: Iterable[EvaluatorVersion]) -> datetime | None:
+    return max(map(registered_at, versions), default=None)
+
+
 def plan_round(
-    gold: Sequence[Gold], rubric: RubricVersion, *, unlabelled_groups: int | None = None
+    gold: Sequence[Gold],
+    rubric: RubricVersion,
+    *,
+    unlabelled_groups: int | None = None,
+    newest: datetime | None = None,
 ) -> Plan:
-    _, sealed = split(gold, rubric)
+    _, sealed = split(gold, rubric, newest)
     return plan(
         [examples.example(one, examples.group_of(one), rubric) for one in sealed],
         examples.terms_for(rubric.rubric, examples.classes_for(gold, rubric.rubric)),
@@ -79,5 +121,52 @@ def is_repeat(
     return (contest.rubric_id, entered, frozen) == (
         rubric.pk,
         {version.pk for version in versions},
-        {one.pk for pool in split(gold, rubric) for one in pool},
+        {one.pk for pool in split(gold, rubric, newest_of(versions)) for one in pool},
     )
+
+
+def contests_for(builder: User) -> QuerySet[Round]:
+    """The contests that this person may enter, or could have."""
+    theirs = Q(rubric__project__in=projects_of(builder, Role.CUSTOMER))
+    admitted = Q(rubric__project__in=projects_of(builder, Role.BUILDER)) & (
+        Q(open_to_all=True) | Q(pk__in=builder.invitations.values("pk"))
+    )
+    named = Round.objects.exclude(name="").filter(theirs | admitted)
+    return named.select_related("rubric__project").order_by("-pk")
+
+
+def access_contest(builder: User, public_id: UUID) -> Round:
+    return get_object_or_404(contests_for(builder), public_id=public_id)
+
+
+def is_outsider(builder: User, contest: Round) -> bool:
+    return Role.CUSTOMER not in roles_in(contest.rubric.project, builder)
+
+
+def attempts_left(contest: Round, builder: User) -> int | None:
+    """None for a customer, who has seen the gold anyway."""
+    if not is_outsider(builder, contest):
+        return None
+    runs = contest.candidates.filter(version__builder=builder).exclude(state=Candidate.State.VOID)
+    return max(0, contest.attempts - runs.count())
+
+
+def training_gold(contest: Round) -> QuerySet[Gold]:
+    """The only gold that builders see."""
+    gold = current_gold(contest.rubric).filter(placement__pool=Pool.TRAINING)
+    gold = gold.filter(episode__replaced=False).exclude(episode__measured=None)
+    return gold.select_related("episode", "judgment").order_by("pk")
+
+
+def standing_of(seat: Seat) -> tuple[SeatState, str]:
+    """Whether a seat gets work, and if not, why."""
+    contest = seat.panel.round
+    if why := why_void(seat.panel):
+        return "void", f"{why}."
+    later = rounds_covering(contest.rubric, contest.population).filter(panel__gt=seat.panel_id)
+    if later.exists():
+        return "replaced", "A later round has certified a panel."
+    in_use = rubric_in_use(contest.rubric.project)
+    if in_use and in_use.terms != contest.rubric.terms:
+        return "void", "The rubric has changed."
+    return "serving", ""

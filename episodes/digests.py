@@ -33,6 +33,14 @@ def ensure_unchanged(episode: Episode) -> None:
             raise SourceChanged(f"{path} has changed or gone since it was imported.")
 
 
+def is_unchanged(episode: Episode) -> bool:
+    try:
+        ensure_unchanged(episode)
+    except SourceChanged:
+        return False
+    return True
+
+
 def _stamp(path: Path) -> str:
     # Programs can set a file's modification time back, but not its change time.
     status = path.stat()

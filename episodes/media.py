@@ -6,9 +6,10 @@ from pathlib import Path
 
 from django.conf import settings
 from filelock import FileLock
+from PIL.Image import Image
 
 from episodes.digests import ensure_unchanged
-from episodes.formats.clips import write_clip
+from episodes.formats.clips import read_picture, write_clip
 from episodes.models import Episode
 
 
@@ -16,6 +17,10 @@ from episodes.models import Episode
 class Clip:
     path: Path
     times: list[float]
+
+    def picture(self, frame: int) -> Image:
+        # A camera that starts late shows its first frame from the clip's start.
+        return read_picture(self.path, self.times[frame] if frame else 0)
 
 
 def clip(episode: Episode, camera: int) -> Clip:

@@ -1,4 +1,5 @@
 import logging
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -15,7 +16,7 @@ from evaluators.models import EvaluatorVersion
 from evaluators.queries import runnable
 from jobs.actions import owe
 from judgments.actions import Refused, assign, fail, submit
-from judgments.models import Assignment, Source
+from judgments.models import SOURCE_CHANGED, Assignment, Source
 from judgments.queries import view_of
 from records.statements import digest
 from reviews.models import Gold, Pool
@@ -69,8 +70,9 @@ def ask(
         subject=subject,
         deadline=timezone.now() + within if within else None,
     )
-    in_order = sorted(assignments, key=lambda assignment: assignment.position)
-    owe(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
+    if not version.builder_run:
+        in_order = sorted(assignments, key=lambda assignment: assignment.position)
+        owe(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
 
 
 def judge(assignment: Assignment) -> None:
@@ -89,15 +91,15 @@ def _try_to_answer(assignment: Assignment) -> str | None:
         ensure_unchanged(assignment.episode)
         ensure_measured(assignment.episode)
     except SourceChanged:
-        return "source_changed"
-    view = view_of(assignment.episode, rubric)
+        return SOURCE_CHANGED
+    view, began = view_of(assignment.episode, rubric), time.monotonic()
     try:
         answer = evaluator.judge(view, rubric, weights)
     except Exception:
         logger.exception("The evaluator %s crashed", evaluator.name)
         return "crashed"
     try:
-        submit(assignment, answer, judge=assignment.judge)
+        submit(assignment, answer, judge=assignment.judge, seconds=time.monotonic() - began)
     except Refused:
         return "invalid_answer"
     return None

@@ -1,13 +1,27 @@
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Role, User
+from accounts.queries import projects_of
+from checks.measure import version as checks_version
 from evaluators.builtin import KINDS
 from evaluators.builtin.base import Evaluator, Weights, code_digest
-from evaluators.models import EvaluatorVersion
+from evaluators.models import BUILDER_RUN, EvaluatorVersion
+from judgments.models import Assignment, Source
+
+# A customer may build for their own project.
+BUILDING = (Role.BUILDER, Role.CUSTOMER)
 
 
 def is_installed(version: EvaluatorVersion) -> bool:
     """False once an upgrade has changed the code that this version names."""
+    if version.builder_run:
+        return version.checks in ("", checks_version())
     return version.kind in KINDS and code_digest(KINDS[version.kind]) == version.code
 
 
@@ -21,4 +35,36 @@ def runnable(project_id: int, digest: str) -> tuple[Evaluator, Weights] | None:
 
 
 def as_recorded(version: EvaluatorVersion) -> dict[str, Any]:
-    return {"digest": version.digest, "name": version.name, "kind": version.kind}
+    named = {"digest": version.digest, "name": version.name, "kind": version.kind}
+    return named | ({"claimed_by": str(version.builder.public_id)} if version.builder_run else {})
+
+
+def registered_at(version: EvaluatorVersion) -> datetime:
+    """When its code and settings were fixed. Weights come from training gold, and tell no more."""
+    alike = version.project.versions.filter(kind=version.kind, code=version.code).defer("weights")
+    return min(one.created_at for one in alike if one.settings == version.settings)
+
+
+def versions_of(builder: User) -> QuerySet[EvaluatorVersion]:
+    projects = projects_of(builder, *BUILDING)
+    theirs = EvaluatorVersion.objects.filter(builder=builder, kind=BUILDER_RUN)
+    return theirs.filter(project__in=projects).select_related("project").order_by("pk")
+
+
+def access_version(builder: User, digest: str) -> EvaluatorVersion:
+    return get_object_or_404(versions_of(builder), digest=digest)
+
+
+def work_of(version: EvaluatorVersion) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(
+        source=Source.EVALUATOR, judge=version.digest, rubric__project=version.project_id
+    )
+
+
+def access_assignment(builder: User, public_id: UUID) -> Assignment:
+    leased = Assignment.objects.filter(
+        source=Source.EVALUATOR,
+        judge__in=versions_of(builder).values("digest"),
+        leased_at__isnull=False,
+    )
+    return get_object_or_404(leased.select_related("episode", "rubric"), public_id=public_id)

@@ -1,20 +1,21 @@
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.draws import draw
-from checks.queries import assessment_of
 from episodes.models import Episode
 from jobs.actions import owe
-from judgments.models import Assignment, Judgment, Source
-from judgments.queries import in_order
+from judgments.models import DEADLINE, Assignment, Judgment, Pulse, Source
+from judgments.queries import faults_in, in_order
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 
 LEASE = timedelta(minutes=2)
+OUTAGE = timedelta(minutes=5)
 SEAL = "judgments.tasks.seal"
 
 
@@ -59,15 +60,14 @@ def assign(
 
 
 @transaction.atomic
-def lease(offered: QuerySet[Assignment], *, judge: str) -> Assignment | None:
+def lease(offered: QuerySet[Assignment], *, judge: str, count: int = 1) -> list[Assignment]:
     """Take the first of these assignments that nobody holds."""
     now = timezone.now()
     free = offered.filter(state=Assignment.State.OPEN).exclude(leased_until__gt=now)
-    found = in_order(free).select_for_update(skip_locked=True, of=["self"]).first()
-    if found:
-        found.judge, found.leased_at, found.leased_until = judge, now, now + LEASE
-        found.save()
-    return found
+    found = in_order(free).select_for_update(skip_locked=True, of=["self"])[:count]
+    taken = Assignment.objects.filter(pk__in=list(found.values_list("pk", flat=True)))
+    taken.update(judge=judge, leased_at=now, leased_until=now + LEASE)
+    return list(in_order(taken).select_related("episode", "rubric"))
 
 
 def renew(assignments: QuerySet[Assignment], *, span: timedelta = LEASE) -> int:
@@ -81,16 +81,21 @@ def release(assignments: QuerySet[Assignment]) -> None:
 
 
 def ensure_valid(answer: Answer, episode: Episode, rubric: RubricVersion) -> None:
-    duration_s = assessment_of(episode, rubric.rubric).duration_s
-    captions = len(episode.description.get("captions", ()))
-    if objections := answer.objections(rubric.rubric, duration_s, captions):
-        raise Refused(*objections)
+    if faults := faults_in(answer, episode, rubric.rubric):
+        raise Refused(*dict.fromkeys(why for _, why in faults))
 
 
-def submit(assignment: Assignment, answer: Answer, *, judge: str) -> Judgment:
+def submit(
+    assignment: Assignment,
+    answer: Answer,
+    *,
+    judge: str,
+    seconds: float | None = None,
+    cost_usd: float | None = None,
+) -> Judgment:
     """Accept a judge's answer. Sent twice, it counts once."""
     ensure_valid(answer, assignment.episode, assignment.rubric)
-    return _close(assignment, answer, judge=judge)
+    return _close(assignment, answer, judge=judge, seconds=seconds, cost_usd=cost_usd)
 
 
 @transaction.atomic
@@ -136,6 +141,24 @@ def fail(assignment: Assignment, error: str) -> Judgment:
     return _close(assignment, Answer(verdict="abstain"), judge=assignment.judge, error=error)
 
 
+def fail_all(assignments: QuerySet[Assignment], error: str) -> None:
+    for assignment in assignments.filter(state=Assignment.State.OPEN).select_related("rubric"):
+        with suppress(Gone):
+            fail(assignment, error)
+
+
+def enforce_deadlines() -> None:
+    """Close what is overdue. Time in which nobody could reach us does not count."""
+    now, waiting = timezone.now(), Assignment.objects.filter(state=Assignment.State.OPEN)
+    with transaction.atomic():
+        pulse, _ = Pulse.objects.select_for_update().get_or_create(pk=1, defaults={"at": now})
+        if (gap := now - pulse.at) > OUTAGE:
+            affected = waiting.filter(deadline__gt=pulse.at, created_at__lte=pulse.at)
+            affected.update(deadline=F("deadline") + gap)
+        Pulse.objects.update(at=now)
+    fail_all(waiting.filter(deadline__lt=now), DEADLINE)
+
+
 def withdraw(assignments: QuerySet[Assignment]) -> int:
     return assignments.filter(state=Assignment.State.OPEN).update(state=Assignment.State.WITHDRAWN)
 
@@ -155,6 +178,7 @@ def _close(
     judge: str,
     error: str = "",
     seconds: float | None = None,
+    cost_usd: float | None = None,
 ) -> Judgment:
     current = _lock(assignment, judge)
     if current.state == Assignment.State.ANSWERED:
@@ -175,4 +199,5 @@ def _close(
         content=answer.model_dump(mode="json"),
         error=error,
         seconds=seconds,
+        cost_usd=cost_usd,
     )

@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from episodes.models import Episode
 from rubrics.answers import Answer
@@ -13,6 +14,12 @@ class Source(models.TextChoices):
     IMPORT = "import"
     # An expert who is still qualifying. Their answers decide nothing.
     TRAINEE = "trainee"
+
+
+# Errors that say nothing of the judge: we could not show the episode.
+SOURCE_CHANGED, UNPLAYABLE = OUR_FAULTS = ("source_changed", "unplayable")
+# Errors given for a judge who never answered.
+DEADLINE, SILENT = NO_ANSWER = ("deadline", "silent")
 
 
 class Assignment(models.Model):
@@ -41,6 +48,7 @@ class Assignment(models.Model):
     held_answer = models.JSONField(null=True)
     held_seconds = models.FloatField(null=True)
     held_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     # Private: the task that an answer makes owed, and its argument. These tell why it was made.
     then = models.CharField(max_length=100)
@@ -53,6 +61,12 @@ class Assignment(models.Model):
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),
         ]
+
+
+class Pulse(models.Model):
+    """One row: when deadlines were last looked at. A long gap means that the server was down."""
+
+    at = models.DateTimeField()
 
 
 class Judgment(models.Model):
@@ -68,7 +82,12 @@ class Judgment(models.Model):
     content = models.JSONField()
     error = models.CharField(max_length=40, blank=True)
     seconds = models.FloatField(null=True)
+    # What the evaluator says that it spent.
+    cost_usd = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["judge", "created_at"])]
 
     @property
     def answer(self) -> Answer:

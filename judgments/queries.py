@@ -1,12 +1,13 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from checks.queries import assessment_of
 from episodes.models import Episode
-from judgments.models import Assignment, Judgment, Source
+from judgments.models import NO_ANSWER, Assignment, Judgment, Source
 from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
 from records.statements import FreeText
+from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
 
@@ -28,6 +29,17 @@ def view_of(episode: Episode, rubric: Rubric) -> View:
         unknown=sorted({skipped.check for skipped in assessment.not_assessed if skipped.applies}),
         summary=assessment.summary,
     )
+
+
+def faults_in(answer: Answer, episode: Episode, rubric: Rubric) -> list[tuple[str, str]]:
+    duration_s = assessment_of(episode, rubric).duration_s
+    return list(answer.faults(rubric, duration_s, len(episode.description.get("captions", ()))))
+
+
+def seen(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    """Those whose episode has reached the judge. A built-in evaluator answers with no lease."""
+    answered = Q(judgment__isnull=False) & ~Q(judgment__error__in=NO_ANSWER)
+    return assignments.filter(Q(leased_at__isnull=False) | answered)
 
 
 def assignments_for(then: str, subject: int) -> QuerySet[Assignment]:

@@ -1,6 +1,6 @@
 """The one view of an episode that judges get. What is not listed here, no judge sees."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class SeenFinding(BaseModel):
@@ -28,6 +28,13 @@ class SeenCaption(BaseModel):
     start_s: float
     end_s: float
     text: str
+
+
+class Measurements(BaseModel):
+    findings: list[SeenFinding]
+    events: list[SeenEvent]
+    unknown: list[str] = Field(description="Checks that should have run and could not.")
+    summary: dict[str, float]
 
 
 class View(BaseModel):

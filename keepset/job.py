@@ -14,6 +14,7 @@ from batches.actions import submit_batch
 from batches.automation import try_round
 from batches.models import Batch, Intake
 from contests.queries import serving_panel
+from contests.voiding import consequences
 from episodes.actions import import_episodes
 from jobs import pool
 from jobs.actions import retry_failed
@@ -80,8 +81,8 @@ def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
     rubric, inferred = request.rubric_given(
         in_use.rubric if in_use else None, not in_use or (in_use.inferred and not judged)
     )
+    remarks = consequences(rubric, project)
     version = publish(rubric, project=project, actor=owner, inferred=inferred)
-    remarks = []
     if in_use and judged and version.standard != in_use.standard:
         remarks.append(
             f"This rubric asks something other than version {in_use.number} did, so the experts' "

@@ -10,10 +10,12 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOS
 
 # Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
 KEEPSET_SWEEPS = [
+    "batches.tasks.watch_seats",
     "judgments.tasks.expire",
     "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
     "batches.tasks.take_over",
+    "batches.tasks.close_contests",
     "audits.tasks.count",
 ]
 # How long an expert may take back an answer.
@@ -43,6 +45,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "jobs",
     "accounts",
     "records",
@@ -99,6 +103,23 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.negotiation.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": "200/second"},
+    "EXCEPTION_HANDLER": "accounts.rest.explain",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Keepset",
+    "DESCRIPTION": "Enter an evaluator in a contest, and judge episodes with it.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "persistAuthorization": False},
+    "POSTPROCESSING_HOOKS": [],
 }
 
 TIME_ZONE = "UTC"

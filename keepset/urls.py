@@ -1,4 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+
+from accounts.rest import nowhere
 
 urlpatterns = [
     path("", include("reports.views")),
@@ -7,4 +10,10 @@ urlpatterns = [
     path("", include("accounts.views")),
     path("", include("reviews.views")),
     path("api/v1/", include("accounts.api")),
+    path("api/v1/", include("evaluators.api")),
+    path("api/v1/", include("evaluators.media")),
+    path("api/v1/", include("contests.api")),
+    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/v1/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
+    re_path("^api/v1/.", nowhere),
 ]

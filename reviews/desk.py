@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import Project, Role, User
-from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.digests import is_unchanged
 from jobs.actions import owe
 from judgments.actions import Refused, hold, lease, release, renew, submit
 from judgments.models import Assignment, Source
@@ -29,7 +29,7 @@ def take(project: Project, *, actor: User) -> list[Assignment]:
     judge, queue = str(actor.public_id), queue_for(project, actor)
     while True:
         hand, dealt = _fill_hand(queue, project, actor)
-        stale = [one.pk for one in hand if not _is_unchanged(one)]
+        stale = [one.pk for one in hand if not is_unchanged(one.episode)]
         if not stale:
             break
         release(Assignment.objects.filter(pk__in=stale, judge=judge))
@@ -96,8 +96,8 @@ def _fill_hand(
     while len(hand) < 2 and (not hand or _can_spare(queue, project)):
         if not (dealt := lease(queue, judge=judge)):
             break
-        _note_if_chosen(dealt)
-        hand.append(dealt)
+        _note_if_chosen(dealt[0])
+        hand += dealt
     return hand, len(hand) > had
 
 
@@ -112,11 +112,3 @@ def _note_if_chosen(assignment: Assignment) -> None:
     review = Review.objects.filter(pk=assignment.subject, purpose=Review.Purpose.NO_PANEL)
     if assignment.priority and (found := review.first()) and not judgments_of(found).exists():
         review.update(random=False)
-
-
-def _is_unchanged(assignment: Assignment) -> bool:
-    try:
-        ensure_unchanged(assignment.episode)
-    except SourceChanged:
-        return False
-    return True

@@ -1,5 +1,6 @@
 """What a judge says about an episode. Experts, evaluators and label files share this shape."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -18,7 +19,7 @@ TIME_SLACK_S = 0.5
 
 
 class Failure(Part):
-    reason: str
+    reason: ShortText
     severity: Severity = "high"
     start_s: float | None = Field(None, ge=0, le=1e6)
     end_s: float | None = Field(None, ge=0, le=1e6)
@@ -46,7 +47,7 @@ class SpanVerdict(Part):
 class Answer(Part):
     verdict: Verdict | Literal["abstain"]
     failures: tuple[Failure, ...] = Field((), max_length=200)
-    tags: tuple[str, ...] = Field((), max_length=50)
+    tags: tuple[ShortText, ...] = Field((), max_length=50)
     evidence: Text = ""
     spans: tuple[SpanVerdict, ...] = Field((), max_length=5000)
 
@@ -64,23 +65,35 @@ class Answer(Part):
         self, rubric: Rubric, duration_s: float | None = None, captions: int = 0
     ) -> list[str]:
         """Why this answer cannot stand under the rubric; empty if it can."""
+        return list(dict.fromkeys(why for _, why in self.faults(rubric, duration_s, captions)))
+
+    def faults(
+        self, rubric: Rubric, duration_s: float | None, captions: int
+    ) -> Iterator[tuple[str, str]]:
+        """Each objection, after the path of the field that it concerns."""
         reasons, tags = [r.id for r in rubric.reasons], [tag.id for tag in rubric.tags]
-        found = [
-            f"The rubric has no {kind} {name!r}.{suggestion(name, known)}"
-            for kind, named, known in (("reason", self.reasons, reasons), ("tag", self.tags, tags))
-            for name in named
-            if name not in known
-        ]
-        for failure in self.failures:
+        for index, failure in enumerate(self.failures):
+            if failure.reason not in reasons:
+                yield f"failures.{index}.reason", _unknown("reason", failure.reason, reasons)
             last = max(failure.start_s or 0, failure.end_s or 0)
             if duration_s is not None and last > duration_s + TIME_SLACK_S:
-                found.append(f"{last:g} s is past the episode's end at {duration_s:.2f} s.")
+                yield (
+                    f"failures.{index}.{'start_s' if failure.end_s is None else 'end_s'}",
+                    f"{last:g} s is past the episode's end at {duration_s:.2f} s.",
+                )
+        for index, tag in enumerate(self.tags):
+            if tag not in tags:
+                yield f"tags.{index}", _unknown("tag", tag, tags)
         judged = [span.caption for span in self.spans]
         if max(judged, default=-1) >= captions or len(set(judged)) < len(judged):
-            found.append(f"Judge each of the episode's {captions} captions at most once.")
+            yield "spans", f"Judge each of the episode's {captions} captions at most once."
         if self.verdict == "keep" and (critical := self.classes(rubric)):
-            found.append(
+            yield (
+                "verdict",
                 f"An episode with a critical failure ({', '.join(sorted(critical))}) "
-                "cannot be kept. Change the verdict, or the failure's severity to low."
+                "cannot be kept. Change the verdict, or the failure's severity to low.",
             )
-        return found
+
+
+def _unknown(kind: str, name: str, known: list[str]) -> str:
+    return f"The rubric has no {kind} {name!r}.{suggestion(name, known)}"

@@ -17,6 +17,10 @@ UNEXPLAINED = "reject"
 # Of the gold that is held back from builders; the rest is sealed.
 RANKING_SHARE = 0.25
 
+# The fields on which gold depends, and those on which a certificate does.
+STANDARD = ("task", "brief", "reasons", "tags")
+TERMS = (*STANDARD, "checks", "gates", "ceilings")
+
 Severity = Literal["high", "medium", "low"]
 Stage = Literal["capture", "tracking", "retargeting", "execution", "annotation"]
 Scope = Literal["pool", "groups"]
@@ -149,12 +153,12 @@ class Rubric(Part):
     @property
     def standard(self) -> str:
         """Names what a judge is asked. Judgments and gold hold for as long as it does."""
-        return self._digest_of("task", "brief", "reasons", "tags")
+        return self._digest_of(*STANDARD)
 
     @property
     def terms(self) -> str:
         """Names what a panel is certified for: the standard, checks, gates and ceilings."""
-        return self._digest_of("task", "brief", "reasons", "tags", "checks", "gates", "ceilings")
+        return self._digest_of(*TERMS)
 
     def content(self) -> dict[str, Any]:
         """Fields at their default are left out, so that a new field changes no old digest."""

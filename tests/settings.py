@@ -8,9 +8,10 @@ os.environ.pop("REDIS_URL", None)
 atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 
 from keepset.settings import *  # noqa: F403
-from keepset.settings import DATABASES, KEEPSET_HOME
+from keepset.settings import DATABASES, KEEPSET_HOME, REST_FRAMEWORK
 
 KEEPSET_UNDO_S = 0
+REST_FRAMEWORK["DEFAULT_THROTTLE_RATES"] = {"user": None}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Threads cannot share an in-memory database as they share a file.

@@ -41,6 +41,8 @@ class Example:
 class Answer:
     verdict: str
     failures: tuple[Span, ...] = ()
+    seconds: float | None = None
+    cost_usd: float | None = None
 
     def __post_init__(self) -> None:
         if self.verdict not in (*VERDICTS, ABSTAIN, ERROR):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -43,6 +43,8 @@ class Scorecard(BaseModel, frozen=True):
     timed_failures: int = Field(description="Gold failures that have a start and an end.")
     matched_failures: int = Field(description="Those that one of the evaluator's overlaps.")
     boundary_error_s: float | None = Field(description="The mean error of matched starts and ends.")
+    cost_usd: float | None = Field(None, description="The mean, of the answers that give one.")
+    latency_s: float | None = Field(None, description="The median time from lease to answer.")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def score(examples: Sequence[Example], answers: Sequence[Answer], terms: Terms) 
         stratum: _rate(count_misses(examples, answers, tested), len(tested), terms.delta)
         for stratum, tested in stratify(examples, terms).items()
     }
+    costs = [answer.cost_usd for answer in answers if answer.cost_usd is not None]
+    waits = [one.seconds for one in answers if one.seconds is not None and one.verdict != ERROR]
     return Scorecard(
         examples=len(examples),
         false_accepts={name: rates[name] for name in terms.classes},
@@ -79,6 +83,8 @@ def score(examples: Sequence[Example], answers: Sequence[Answer], terms: Terms) 
         timed_failures=sum(len(gold) for gold, _ in timed),
         matched_failures=len(boundary_errors),
         boundary_error_s=_mean(boundary_errors),
+        cost_usd=fmean(costs) if costs else None,
+        latency_s=median(waits) if waits else None,
     )
 
 

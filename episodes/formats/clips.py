@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from PIL.Image import Image, fromarray
 
 from episodes.formats.episode import Camera, Episode
 from episodes.formats.errors import Unreadable
@@ -36,6 +37,16 @@ def write_clip(episode: Episode, camera: Camera, destination: Path) -> list[floa
             times = _encode(first, _until_damage(frames), draft, episode.fps or USUAL_FPS)
             draft.replace(destination)
     return times
+
+
+def read_picture(clip: Path, time_s: float) -> Image:
+    """The frame of a written clip that begins at this time."""
+    tick = round(time_s * TICKS_PER_S)
+    with av.open(clip) as container:
+        stream = container.streams.video[0]
+        container.seek(tick, stream=stream)
+        picture = next(frame for frame in container.decode(stream) if (frame.pts or 0) >= tick)
+        return fromarray(picture.to_ndarray(format="rgb24"))
 
 
 def _until_damage(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -1,0 +1,139 @@
+"""A closed round's last steps: open the sealed pool, once, and certify a panel on it."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from django.db import transaction
+
+from accounts.actions import tell
+from contests.models import Candidate, Panel, Round, Seat
+from contests.papers import ADVANCE, Papers
+from contests.queries import is_outsider, reserved_placements
+from contests.statistics.certificates import Certificate
+from contests.statistics.selection import certify, order_sets
+from evaluators.actions import ask
+from evaluators.queries import as_recorded
+from judgments.queries import assignments_for, awaited, seen
+from records.actions import append
+from records.models import Record
+from records.statements import Subject, digest
+from reviews.gold import retire
+from reviews.models import Pool
+
+BUILDER_RUN_CAVEAT = (
+    "A builder-run version's digest is its builder's claim: Keepset does not see the code that "
+    "answers. Footage reaches that builder. Hidden audits are what hold them to the claim."
+)
+
+
+@transaction.atomic
+def advance(round_id: int) -> None:
+    contest = Round.objects.select_for_update().get(pk=round_id)
+    running = contest.candidates.filter(state=Candidate.State.RUNNING, withdrawn=False)
+    if contest.state == Round.State.RANKING and not running.exists():
+        _offer_sealed_pool(Papers(contest))
+    elif contest.state == Round.State.SEALED and not awaited(ADVANCE, contest.pk):
+        _certify(Papers(contest))
+
+
+def conclude(papers: Papers, state: Round.State, certificate: Certificate | None = None) -> None:
+    """Record the round. One that certifies nobody is on the record too, so retries show."""
+    contest, gold = papers.round, papers.gold(Pool.RANKING, Pool.SEALED)
+    # The first lease opened the pool, and it has been reserved for this round since before then.
+    if opened := seen(assignments_for(ADVANCE, contest.pk)).exists():
+        retire(papers.gold(Pool.SEALED))
+    result = {
+        "result": state.value,
+        "rubric_terms": contest.rubric.terms,
+        "terms": {**asdict(papers.terms), "classes": contest.classes},
+        "population": contest.population or None,
+        "gold": {
+            "ranking": len(papers.gold(Pool.RANKING)),
+            "sealed": len(papers.gold(Pool.SEALED)),
+            "opened": opened,
+            "sources": sorted({one.judgment.source for one in gold}),
+            "labelling": dict(Counter(one.agreement for one in gold)),
+        },
+        "candidates": [
+            {**as_recorded(entry.version), "failed_bars": entry.failed_bars}
+            for entry in papers.candidates
+        ],
+        "panel": certificate and certificate.model_dump(mode="json"),
+    }
+    if certificate and any(entry.version.builder_run for entry in _seated(papers, certificate)):
+        result["caveat"] = BUILDER_RUN_CAVEAT
+    kind = "certificate" if certificate else "round"
+    contest.state = state
+    contest.record = append(
+        project=contest.rubric.project,
+        kind=kind,
+        subjects=[Subject(kind, digest(result))],
+        predicate=result,
+        cites=[contest.rubric.record, *Record.objects.filter(pk__in={g.freeze_id for g in gold})],
+    )
+    contest.save()
+    if contest.name:
+        _announce(papers)
+
+
+def _offer_sealed_pool(papers: Papers) -> None:
+    contest = papers.round
+    contest.rubric.project.lock()
+    sealed = contest.gold.filter(pool=Pool.SEALED)
+    spent = sealed.filter(gold__placement__pool=Pool.RETIRED)
+    if not papers.admitted:
+        conclude(papers, Round.State.NOBODY_QUALIFIED)
+    elif (spent | sealed.filter(gold__placement__in=reserved_placements())).exists():
+        conclude(papers, Round.State.GOLD_SPENT)
+    else:
+        for entry in papers.admitted:
+            ask(
+                entry.version,
+                [one.episode for one in papers.gold(Pool.SEALED)],
+                rubric=contest.rubric,
+                then=ADVANCE,
+                subject=contest.pk,
+                within=contest.run_within,
+            )
+        contest.state = Round.State.SEALED
+        contest.save()
+
+
+def _certify(papers: Papers) -> None:
+    contest, sealed = papers.round, papers.examples(Pool.SEALED)
+    versions = [entry.version for entry in papers.admitted]
+    order = order_sets(
+        papers.examples(Pool.RANKING),
+        papers.answers(Pool.RANKING),
+        sealed,
+        papers.terms,
+        builders={
+            version.digest: str(version.builder_id)
+            for version in versions
+            if version.builder_run and is_outsider(version.builder, contest)
+        },
+        seats_per_builder=contest.seats_per_builder,
+    )
+    certificate = certify(order, sealed, papers.answers(Pool.SEALED), papers.terms)
+    if certificate is None:
+        conclude(papers, Round.State.NOBODY_QUALIFIED)
+        return
+    panel = Panel.objects.create(round=contest, content=certificate.model_dump(mode="json"))
+    Seat.objects.bulk_create(
+        Seat(panel=panel, version=entry.version) for entry in _seated(papers, certificate)
+    )
+    conclude(papers, Round.State.CERTIFIED, certificate)
+
+
+def _seated(papers: Papers, certificate: Certificate) -> list[Candidate]:
+    return [entry for entry in papers.admitted if entry.version.digest in certificate.members]
+
+
+def _announce(papers: Papers) -> None:
+    contest = papers.round
+    text = f"The contest {contest.name} has ended: {contest.get_state_display().lower()}."
+    builders = {entry.version.builder for entry in papers.candidates}
+    for builder in (None, *(one for one in builders if is_outsider(one, contest))):
+        tell(
+            contest.rubric.project, text, kind="contest_ended", key=str(contest.pk), builder=builder
+        )

@@ -1,0 +1,94 @@
+"""All that a builder is told of a contest. Results are totals, and only of their own runs."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Count, Max, Q
+from pydantic import BaseModel, Field
+
+from accounts.models import User
+from contests import models
+from contests.papers import FINISH_RUN
+from contests.queries import SeatState, attempts_left, standing_of, training_gold
+from contests.statistics.scorecards import Scorecard
+from judgments.queries import assignments_for
+from reviews.models import Pool
+from rubrics.schema import Ceilings, EntryBars
+
+
+class Contest(BaseModel):
+    id: UUID
+    name: str
+    project: UUID
+    state: str = Field(description=", ".join(models.Round.State.values))
+    closes_at: datetime
+    seats: int
+    seats_per_builder: int
+    attempts_left: int | None = Field(description="Null for the project's customers.")
+    run_within_s: float | None
+    classes: list[str] = Field(description="The critical classes.")
+    ceilings: Ceilings
+    entry_bars: EntryBars
+    training_episodes: int
+    ranking_episodes: int
+
+
+class Entry(BaseModel):
+    id: UUID
+    contest: UUID
+    version: str
+    name: str
+    state: str = Field(description="running, scored, or void: ended by us, at no cost to you.")
+    standing: bool = Field(description="False once you have put another version in its place.")
+    answered: int
+    of: int
+    deadline: datetime | None
+    scorecard: Scorecard | None = Field(description="On ranking gold, once the run has ended.")
+    failed_bars: list[str] = Field(description="Why it cannot go on to sealed gold, if it cannot.")
+
+
+class Seat(BaseModel):
+    contest: UUID
+    state: SeatState
+    why: str
+
+
+def contest(one: models.Round, builder: User) -> Contest:
+    return Contest(
+        id=one.public_id,
+        name=one.name,
+        project=one.rubric.project.public_id,
+        state=one.state,
+        closes_at=one.closes_at,
+        seats=one.seats,
+        seats_per_builder=one.seats_per_builder,
+        attempts_left=attempts_left(one, builder),
+        run_within_s=one.run_within.total_seconds() if one.run_within else None,
+        classes=one.classes,
+        ceilings=one.rubric.rubric.ceilings,
+        entry_bars=one.rubric.rubric.entry_bars,
+        training_episodes=training_gold(one).count(),
+        ranking_episodes=one.gold.filter(pool=Pool.RANKING).count(),
+    )
+
+
+def entry(one: models.Candidate) -> Entry:
+    progress = assignments_for(FINISH_RUN, one.pk).aggregate(
+        answered=Count("pk", filter=Q(state="answered")), of=Count("pk"), deadline=Max("deadline")
+    )
+    return Entry(
+        id=one.public_id,
+        contest=one.round.public_id,
+        version=one.version.digest,
+        name=one.version.name,
+        state=one.state,
+        standing=not one.withdrawn,
+        scorecard=one.scorecard,
+        failed_bars=one.failed_bars,
+        **progress,
+    )
+
+
+def seat(one: models.Seat) -> Seat:
+    state, why = standing_of(one)
+    return Seat(contest=one.panel.round.public_id, state=state, why=why)

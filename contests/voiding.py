@@ -1,0 +1,36 @@
+"""What a new rubric version would cost, told before it is published."""
+
+from accounts.models import Project
+from contests.models import Round, Seat
+from contests.queries import standing_of
+from reviews.queries import current_gold
+from rubrics.queries import rubric_in_use
+from rubrics.schema import STANDARD, TERMS, Rubric
+
+
+def consequences(rubric: Rubric, project: Project) -> list[str]:
+    """Which gold, seats and contests would no longer count. Empty if all would."""
+    in_use = rubric_in_use(project)
+    if in_use is None:
+        return []
+
+    def cause(fields: tuple[str, ...]) -> str:
+        changed = [name for name in fields if getattr(rubric, name) != getattr(in_use.rubric, name)]
+        return f"The change to {', '.join(changed)}"
+
+    lines = []
+    if rubric.standard != in_use.standard and (gold := current_gold(in_use).count()):
+        lines.append(f"{cause(STANDARD)} voids all gold: {gold:,} episodes to label again.")
+    if rubric.terms != in_use.terms:
+        rounds = Round.objects.filter(rubric__project=project, rubric__terms=in_use.terms)
+        seats = Seat.objects.filter(panel__round__in=rounds).order_by("pk")
+        lines += [
+            f"{cause(TERMS)} voids the seat of {seat.version.name}."
+            for seat in seats
+            if standing_of(seat)[0] == "serving"
+        ]
+        lines += [
+            f"{cause(TERMS)} leaves the contest {contest.name} certifying the old rubric."
+            for contest in rounds.filter(record=None).exclude(name="")
+        ]
+    return lines

@@ -1,0 +1,101 @@
+"""Versions that their builders run: registering one, and handing it work."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import Project, User
+from checks.measure import version as checks_version
+from episodes.digests import is_unchanged
+from evaluators.models import BUILDER_RUN, EvaluatorVersion
+from evaluators.queries import is_installed, work_of
+from inputs.errors import Conflict
+from judgments import actions as judgments
+from judgments.models import NO_ANSWER, SOURCE_CHANGED, Assignment, Judgment
+from judgments.queries import in_order
+from records.statements import digest
+from rubrics.answers import Answer
+
+MOST_VERSIONS = 500
+
+
+@transaction.atomic
+def register(
+    *,
+    project: Project,
+    name: str,
+    code: str,
+    settings: dict[str, Any],
+    reads_measurements: bool,
+    actor: User,
+) -> EvaluatorVersion:
+    """The same code and settings give the same version, whatever it is called."""
+    project.lock()
+    fixed = {
+        "code": code,
+        "settings": settings,
+        "checks": checks_version() if reads_measurements else "",
+    }
+    # Two builders may run the same starter, and neither may answer for the other.
+    owners = {"project": str(project.public_id), "builder": str(actor.public_id)}
+    version, created = project.versions.get_or_create(
+        digest=digest(fixed | owners),
+        defaults={"name": name, "kind": BUILDER_RUN, "builder": actor, "weights": {}, **fixed},
+    )
+    if created and project.versions.filter(builder=actor).count() > MOST_VERSIONS:
+        raise Conflict("too_many_versions", f"A builder has at most {MOST_VERSIONS} in a project.")
+    return version
+
+
+def lease(version: EvaluatorVersion, count: int) -> list[Assignment]:
+    if not is_installed(version):
+        raise Conflict(
+            "version_outdated",
+            "An upgrade has changed the measurements that this version reads. Register it again.",
+        )
+    offered, dealt = work_of(version).exclude(deadline__lt=timezone.now()), []
+    while taken := judgments.lease(offered, judge=version.digest, count=count):
+        dealt = [one for one in taken if is_unchanged(one.episode)]
+        lost = work_of(version).filter(pk__in=[one.pk for one in taken if one not in dealt])
+        judgments.fail_all(lost, SOURCE_CHANGED)
+        if dealt:
+            break
+    return dealt
+
+
+def renew(version: EvaluatorVersion, public_ids: Iterable[UUID]) -> list[Assignment]:
+    """Extend these leases, and return those that still want an answer."""
+    held = work_of(version).filter(
+        public_id__in=public_ids, leased_at__isnull=False, state=Assignment.State.OPEN
+    )
+    judgments.renew(held)
+    return list(in_order(held).select_related("episode", "rubric"))
+
+
+def submit(
+    assignment: Assignment, said: Answer | str, *, version: str, cost_usd: float | None
+) -> None:
+    """Take an answer, or the name of the error that stands for one. Sent twice, it counts once."""
+    if version != assignment.judge:
+        raise Conflict("wrong_version", "This was assigned to another version.", field="version")
+    if assignment.deadline and assignment.deadline < timezone.now():
+        judgments.enforce_deadlines()
+    try:
+        if isinstance(said, str):
+            judgment = judgments.fail(assignment, said)
+        else:
+            judgment = judgments.submit(assignment, said, judge=version, cost_usd=cost_usd)
+    except judgments.Gone as gone:
+        raise Conflict("withdrawn", *gone.args) from None
+    _ensure_stands(said, judgment)
+
+
+def _ensure_stands(said: Answer | str, judgment: Judgment) -> None:
+    if (judgment.error or judgment.answer) == said:
+        return
+    if judgment.error in NO_ANSWER:
+        raise Conflict("too_late", "This assignment was closed before an answer came.")
+    raise Conflict("already_answered", "This assignment has another answer already.")
