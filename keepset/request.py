@@ -41,11 +41,14 @@ class Request:
         evaluators: Sequence[str] = (),
         project: str | None = None,
         seed: int | None = None,
+        no_round: bool = False,
     ) -> "Request":
         if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
         if task is not None and not task.strip():
             raise BadInput("--task needs a sentence that says what the robot should do.")
+        if no_round and evaluators:
+            raise BadInput("With --no-round, no --evaluator can qualify. Leave one of them out.")
         written = files.load(rubric) if rubric else None
         chosen = [builtin.load(name) for name in evaluators]
         episodes = formats.open_dataset(path, unpack_into=home() / "archives").episodes
@@ -62,7 +65,7 @@ class Request:
             rubric=written,
             task=task and task.strip(),
             labels=labels,
-            evaluators=chosen or list(builtin.NAMED.values()),
+            evaluators=[] if no_round else chosen or list(builtin.NAMED.values()),
             chose_evaluators=bool(chosen),
             seed=seed,
         )

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -80,7 +79,6 @@ class World:
         rubric.write_text(self.rubric)
         options = {"rubric": str(rubric), "gold": labels if self.labels else None, **options}
         request = Request.read(path or self.data, evaluators=self.evaluators, seed=1, **options)
-        request = request if self.evaluators else replace(request, evaluators=[])
         outcome = job.run(request, self.out, Progress(console=Console(file=io.StringIO())))
         assert outcome.errors == []
         self.project, self.batches = outcome.project, outcome.batches

@@ -28,6 +28,7 @@ from keepset.request import Request
 @click.option("--project", metavar="NAME", help="Default: the name of PATH.")
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
+@click.option("--no-round", is_flag=True, help="Leave sealed gold shut, for a contest.")
 def command(
     path: Path,
     rubric: str | None,
@@ -37,6 +38,7 @@ def command(
     project: str | None,
     out: Path,
     seed: int | None,
+    no_round: bool,
 ) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
 
@@ -44,7 +46,14 @@ def command(
     `keepset serve`. Running it again resumes, and repeats nothing.
     """
     request = Request.read(
-        path, rubric=rubric, task=task, gold=gold, evaluators=evaluators, project=project, seed=seed
+        path,
+        rubric=rubric,
+        task=task,
+        gold=gold,
+        evaluators=evaluators,
+        project=project,
+        seed=seed,
+        no_round=no_round,
     )
     execute(request, out)
 
