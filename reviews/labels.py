@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
+from unicodedata import normalize
 
 from pydantic import ValidationError
 
@@ -109,7 +110,7 @@ def loosely(name: str) -> str:
     """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around."""
     if number := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
         return number[1]
-    return name.replace("\\", "/").casefold()
+    return normalize("NFC", name).replace("\\", "/").casefold()
 
 
 def _check_times(row: Row, episode: formats.Episode) -> None:
@@ -127,7 +128,8 @@ def _verdict(row: Row) -> Verdict:
 
 
 def reasons_in(row: Row) -> list[str]:
-    names = (re.sub(r"[^\w.-]+", "_", name.lower()).strip("_") for name in row["reason"].split("|"))
+    written = normalize("NFC", row["reason"]).lower().split("|")
+    names = (re.sub(r"[^\w.-]+", "_", name).strip("_") for name in written)
     return [name for name in names if name]
 
 

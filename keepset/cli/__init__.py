@@ -1,6 +1,8 @@
 """The `keepset` command. Each subcommand is the `command` of the module named after it."""
 
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -49,3 +51,6 @@ class Commands(click.Group):
 @click.version_option(package_name="keepset")
 def main() -> None:
     """Decide which robot episodes are fit to train on, and prove it."""
+    # Output that is not UTF-8, as in a file on Windows, cannot hold every name that users write.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -34,10 +34,10 @@ def verdicts(**evaluators):
 def certify(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(gold, said, *options, code=0):
+    def run(gold, said, *options, code=0, charset="utf-8"):
         (tmp_path / "gold.csv").write_text("\n".join(gold))
         (tmp_path / "verdicts.csv").write_text("\n".join(said))
-        result = CliRunner().invoke(
+        result = CliRunner(charset).invoke(
             main, ["certify", "gold.csv", "verdicts.csv", *options], catch_exceptions=False
         )
         assert result.exit_code == code, result.output
@@ -166,6 +166,23 @@ def test_an_index_or_a_file_name_finds_its_episode(certify, form):
     assert certify(labels(), verdicts(a=renamed), "--json")["automation"] == 1
 
 
+def test_an_accent_is_the_same_however_it_is_encoded(certify):
+    gold = ["episode,verdict,reason", "caf\u00e9,reject,rat\u00e9", "bar,reject,rate\u0301"]
+    outcome = certify(gold, verdicts(a={"cafe\u0301": "keep", "bar": "keep"}), "--json", code=1)
+    assert outcome["terms"]["classes"] == ["rat\u00e9"]
+    assert not any("left out" in note for note in outcome["notes"])
+
+
+def test_reasons_and_times_in_the_verdicts_reach_the_scorecard(certify):
+    gold, said = (
+        ["episode,verdict,reason,start_s,end_s"],
+        ["episode,evaluator,verdict,reason,start_s,end_s"],
+    )
+    gold += [f"{i},reject,slip,1,3" for i in range(60)]
+    said += [f"{i},a,reject,Slip,1.5,3.5" for i in range(60)]
+    assert certify(gold, said, code=1).split("\n a ")[1].split()[2:5] == ["100%", "0.50", "s"]
+
+
 def test_repeated_rows_count_once_and_unmatched_episodes_are_told(certify):
     gold, said = labels(), verdicts(a=judging())
 
@@ -183,6 +200,10 @@ def test_names_are_printed_as_text(certify):
     report = certify(labels(), verdicts(**{"[red]a\x1b[2J": judging()}))
     assert "\x1b" not in report
     assert report.count("[red]a\\x1b[2J") == 2
+
+
+def test_a_name_that_the_output_cannot_encode_is_spelled_out(certify):
+    assert "Certified: mod\\xe8le" in certify(labels(), verdicts(modèle=judging()), charset="ascii")
 
 
 GOLD, SAID = "episode,verdict,group\n1,keep,x", "episode,evaluator,verdict\n1,a,keep"
