@@ -24,6 +24,7 @@ class Contest(BaseModel):
     closes_at: datetime
     seats: int
     seats_per_builder: int
+    attempts: int
     attempts_left: int | None = Field(description="Null for the project's customers.")
     run_within_s: float | None
     classes: list[str] = Field(description="The critical classes.")
@@ -62,6 +63,7 @@ def contest(one: models.Round, builder: User) -> Contest:
         closes_at=one.closes_at,
         seats=one.seats,
         seats_per_builder=one.seats_per_builder,
+        attempts=one.attempts,
         attempts_left=attempts_left(one, builder),
         run_within_s=one.run_within.total_seconds() if one.run_within else None,
         classes=one.classes,

@@ -1,0 +1,222 @@
+import json
+import shlex
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from evaluators.runner import entering, report, starter, training
+from evaluators.runner.crew import Crew
+from evaluators.runner.folder import Folder
+from evaluators.runner.journal import open_journal
+from evaluators.runner.server import Json, Server
+from evaluators.runner.shift import Shift, Until
+from evaluators.runner.standing import Standing
+from inputs.errors import BadInput
+
+# Options end where the builder's command begins, with or without `--`.
+RUNS_A_COMMAND = {"allow_interspersed_args": False}
+MOST_EXAMPLES = 10_000
+LATEST = 5
+
+contest_option = click.option(
+    "--contest", metavar="NAME_OR_ID", help="Default: the only one that is open."
+)
+
+
+def with_server(action: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--url", envvar="KEEPSET_URL", show_envvar=True, help="The server's address.")
+    @click.option("--token", envvar="KEEPSET_TOKEN", show_envvar=True, help="Your API token.")
+    @wraps(action)
+    def connected(url: str | None, token: str | None, **options: Any) -> None:
+        if not url:
+            raise BadInput("Give the server's address in KEEPSET_URL, or with --url.")
+        if not token:
+            raise BadInput("Set KEEPSET_TOKEN. Make a token at /account/tokens/ on the server.")
+        action(Server(url, token), **options)
+
+    return connected
+
+
+def with_crew(action: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--folder", type=Path, default=".", help="The evaluator's. Default: this one.")
+    @click.option(
+        "--jobs", "-j", type=click.IntRange(1, 64), default=1, help="Copies of COMMAND at once."
+    )
+    @click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+    @with_server
+    @wraps(action)
+    def staffed(server: Server, folder: Path, jobs: int, words: list[str], **options: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with Crew(server, Folder(folder, words), jobs) as crew:
+                action(crew, **options)
+        except KeyboardInterrupt:
+            report.say("Stopped. The same command resumes.")
+            raise SystemExit(130) from None
+
+    return staffed
+
+
+@click.group()
+def command() -> None:
+    """Build an evaluator, enter it in a contest, and run it."""
+
+
+@command.command()
+@click.argument("folder", type=Path, default=".", metavar="[DIR]")
+def init(folder: Path) -> None:
+    """Write a starter evaluator and its settings."""
+    starter.write(folder)
+    report.show(f"Wrote {' and '.join(starter.FILES)}. To try them on training gold:")
+    report.show(f"  cd {shlex.quote(str(folder))} && keepset agent score -- python3 evaluator.py")
+
+
+@command.command()
+@with_server
+def contests(server: Server) -> None:
+    """List the contests that are open to you, or were."""
+    report.contests(server.get("contests")["contests"])
+
+
+@command.command()
+@click.argument("out", type=Path, metavar="DIR")
+@contest_option
+@with_server
+def fetch(server: Server, out: Path, contest: str | None) -> None:
+    """Download the rubric, and training gold with its labels."""
+    found = entering.find_contest(server, contest)
+    rubric = server.get(f"contests/{found['id']}/rubric")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / "rubric.json").write_text(json.dumps(rubric, indent=2))
+        with _progress() as progress:
+            for position in progress.track(range(found["training_episodes"])):
+                training.save(server, found, position, out)
+    except OSError as error:
+        raise BadInput(f"Cannot write to {out}: {error.strerror}.") from error
+    report.show(f"Wrote the rubric and {found['training_episodes']:,} episodes to {out}.")
+
+
+@command.command(context_settings=RUNS_A_COMMAND)
+@contest_option
+@click.option(
+    "--limit",
+    type=click.IntRange(1, MOST_EXAMPLES),
+    default=MOST_EXAMPLES,
+    help="Judge only the first so many.",
+)
+@with_crew
+def score(crew: Crew, contest: str | None, limit: int) -> None:
+    """Score COMMAND on training gold. It costs no attempt.
+
+    Exits with 1 if it fails an entry bar, or gives no answer at all.
+    """
+    found = entering.find_contest(crew.server, contest)
+    if not (count := min(limit, found["training_episodes"])):
+        raise BadInput("This contest has no training gold. Ask the customer for some.")
+    with _progress() as progress:
+        advance = partial(progress.advance, progress.add_task("Judging", total=count))
+        scored, trials = training.score(crew, found, count, advance)
+    report.scorecard(scored, found, "training")
+    report.mistakes(trials)
+    if scored["failed_bars"] or not any(trial.outcome.answer for trial in trials):
+        raise SystemExit(1)
+
+
+@command.command(context_settings=RUNS_A_COMMAND)
+@click.option("--contest", metavar="NAME_OR_ID", help="Enter it. A new version spends an attempt.")
+@click.option("--yes", is_flag=True, help="Spend a second or later attempt without asking.")
+@click.option("--keep-others", is_flag=True, help="Leave your other entries standing.")
+@click.option("--project", metavar="NAME_OR_ID", help="With no --contest, if you are in several.")
+@click.option(
+    "--until",
+    type=click.Choice(get_args(Until)),
+    help="Stop once the run is scored, or when no work waits. Default: stay up.",
+)
+@click.option(
+    "--most-errors",
+    type=click.IntRange(0),
+    default=10,
+    help="Stop after so many errors in a row; 0 never stops. Default: 10.",
+)
+@with_crew
+def run(
+    crew: Crew,
+    contest: str | None,
+    yes: bool,
+    keep_others: bool,
+    project: str | None,
+    until: Until | None,
+    most_errors: int,
+) -> None:
+    """Register the folder and COMMAND as a version, and judge all that it is assigned.
+
+    With --until scored, exits with 1 if the run fails an entry bar or is void.
+    """
+    server = crew.server
+    found: Json | None = None if contest is None else entering.find_contest(server, contest)
+    owner = found["project"] if found else entering.find_project(server, project)["id"]
+    version = entering.register(server, crew.folder, owner)
+    with open_journal(crew.folder, version) as journal:
+        if found:
+            confirm = report.say if yes else _confirm
+            entering.enter(crew, version, found, keep_others=keep_others, confirm=confirm)
+        standing = Standing(server, version)
+        standing.refresh()
+        if not standing.entries:
+            raise BadInput(
+                "This version has no entry and no seat, so it would get no work. Enter it with "
+                "--contest. Any change to the folder or the command makes a new version."
+            )
+        shift = Shift(crew, journal, standing, most_errors=most_errors)
+        _stop_gently(shift)
+        shift.work(until)
+    if until == "scored" and not standing.passed:
+        raise SystemExit(130 if shift.stopping else 1)
+
+
+@command.command()
+@with_server
+def status(server: Server) -> None:
+    """Show your latest versions, any older one that holds a seat, and notices."""
+    versions = server.get("versions")["versions"]
+    if not versions:
+        report.show("You have no versions yet. `keepset agent run` registers one.")
+    for one in versions:
+        if one in versions[-LATEST:] or server.get(f"versions/{one['digest']}")["seats"]:
+            report.version(one)
+            standing = Standing(server, one["digest"])
+            standing.refresh()
+            if not standing.seats:
+                report.show("It has no seat." if standing.entries else "It has no entry.")
+            report.show("")
+    for notice in server.get("notices")["notices"][:LATEST]:
+        report.notice(notice)
+
+
+def _progress() -> Progress:
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
+
+
+def _confirm(consequence: str) -> None:
+    if not (sys.stdin.isatty() and click.confirm(f"{consequence} Go on?", err=True)):
+        raise BadInput(f"{consequence} Add --yes to do that.")
+
+
+def _stop_gently(shift: Shift) -> None:
+    def stop(*_: object) -> None:
+        if shift.stopping:
+            raise KeyboardInterrupt
+        shift.stopping = True
+        report.say("Finishing the episodes in hand. Ctrl+C again stops at once.")
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
