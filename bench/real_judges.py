@@ -3,7 +3,7 @@
     python -m bench.real_judges FOLDER [--splits 200]
 
 FOLDER holds gold.csv and verdicts.csv, as `keepset certify` reads them. Each split gives a round
-70% of the episodes, in pool scope with both ceilings at 10%. The baseline seats the three
+70% of the episodes, in pool scope with both ceilings at 10%. A baseline seats the three
 evaluators that are most accurate on the same 70%, and needs all three to agree.
 """
 
@@ -43,9 +43,17 @@ class Judges:
         won = hold(gold, self.read.verdicts, terms, seed=seed).certificate
         return (won.members, won.quorums) if won else ((), Quorums(None, None))
 
-    def best_three(self, seen, seed):
-        right = {name: (votes == self.truth)[seen].sum() for name, votes in self.votes.items()}
-        return sorted(right, key=right.get, reverse=True)[:3], Quorums(3, 3)
+    def best_three_by_accuracy(self, seen, seed):
+        return self.best_three([seen])
+
+    def best_three_by_balanced_accuracy(self, seen, seed):
+        return self.best_three([seen & (self.truth == KEEP), seen & (self.truth != KEEP)])
+
+    def best_three(self, parts):
+        def accuracy(name):
+            return sum((self.votes[name] == self.truth)[part].mean() for part in parts)
+
+        return sorted(self.votes, key=accuracy, reverse=True)[:3], Quorums(3, 3)
 
     def rates(self, members, quorums, among):
         """The worst class's false accepts, the false drops, and the share decided."""
@@ -73,7 +81,11 @@ def main():
     results = defaultdict(list)
     for seed in range(options.splits):
         seen = np.isin(range(n), random.Random(seed).sample(range(n), round(GOLD_SHARE * n)))
-        for method in (judges.best_three, judges.certified):
+        for method in (
+            judges.best_three_by_balanced_accuracy,
+            judges.best_three_by_accuracy,
+            judges.certified,
+        ):
             panel = method(seen, seed)
             unseen, batch = (judges.rates(*panel, among) for among in (~seen, np.ones(n, bool)))
             results[method.__name__].append([*unseen, batch[0] > CEILING, batch[1] > CEILING])
