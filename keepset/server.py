@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from threading import Thread
 
 import click
@@ -31,20 +32,21 @@ def serve(host: str, port: int) -> None:
     if not owner.has_usable_password():
         click.echo(f"Log in, once, with {address}{make_login_link(owner)}")
     if not settings.REDIS_URL:
-        Thread(target=_work_forever, daemon=True).start()
+        # Apart, so that hours of measuring hold up no deadline or alarm.
+        for chore, pause_s in (
+            (lambda: pool.work(Job.objects.all()), pool.PAUSE_S),
+            (sweep, SWEEP_S),
+        ):
+            Thread(target=_repeat, args=(chore, pause_s), daemon=True).start()
     server.run()
 
 
-def _work_forever() -> None:
-    swept = 0.0
+def _repeat(chore: Callable[[], object], pause_s: float) -> None:
     while True:
         try:
-            pool.work(Job.objects.all())
-            if time.monotonic() - swept > SWEEP_S:
-                sweep()
-                swept = time.monotonic()
+            chore()
         except Exception:
-            logger.exception("The local pool failed, and will try again")
+            logger.exception("Local work failed, and will be tried again")
             connection.close()
             time.sleep(SWEEP_S)
-        time.sleep(pool.PAUSE_S)
+        time.sleep(pause_s)

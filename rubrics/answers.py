@@ -45,7 +45,7 @@ class SpanVerdict(Part):
 
 
 class Answer(Part):
-    verdict: Verdict | Literal["abstain"]
+    verdict: Literal[Verdict, "abstain"]
     failures: tuple[Failure, ...] = Field((), max_length=200)
     tags: tuple[ShortText, ...] = Field((), max_length=50)
     evidence: Text = ""

@@ -10,8 +10,22 @@ from accounts.actions import ensure_user, grant, make_token
 from accounts.models import Role
 from batches.automation import batch_of, gold_of
 from contests.actions import close_contest, open_contest
+from reviews.models import Placement
 
 RIGHT = {"good": "keep", "bad": "reject:task_not_completed"}
+
+
+def prepare(world, **pools):
+    """Import this many good and this many bad episodes into each pool, and hold no round."""
+    named = {
+        pool: world.add("good", each, label="keep,")
+        + world.add("bad", each, label="reject,task_not_completed")
+        for pool, each in pools.items()
+    }
+    world.run(no_round=True)
+    for pool, names in named.items():
+        Placement.objects.filter(gold__episode__name__in=names).update(pool=pool)
+    return world
 
 
 def hold_contest(world, **terms):
