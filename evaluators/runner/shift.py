@@ -99,7 +99,8 @@ class Shift:
     def _begin(self, assignments: list[Json]) -> None:
         for one in assignments:
             self.journal.hold(one["id"])
-            if one["id"] not in self._judging and not self.stopping:
+            has_room = len(self._judging) < self.crew.size and not self.stopping
+            if has_room and one["id"] not in self._judging:
                 self._judging[one["id"]] = self.crew.threads.submit(self._judge, one)
 
     def _judge(self, assignment: Json) -> None:

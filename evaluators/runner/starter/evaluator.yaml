@@ -10,6 +10,6 @@ timeout_s: 300
 # Files that are no part of the version, such as logs that the command writes.
 ignore: ["*.log"]
 
-# Sent with each request, and shown to the customer. Put no secrets here.
+# Sent with each request, and stored on the server. Put no secrets here.
 settings:
   when_clean: keep
