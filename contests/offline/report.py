@@ -26,6 +26,7 @@ UNOPENED = (
     "Keep the seed: trying several voids the guarantee."
 )
 FILE_WIDTH = 1000
+LONGEST_UNBROKEN_NAME = 24
 
 
 def as_json(outcome: Outcome, evidence: Evidence) -> dict[str, Any]:
@@ -196,6 +197,7 @@ def _scorecards(outcome: Outcome, evidence: Evidence) -> Table:
     if any(card.errors for card in cards.values()):
         columns["Errors"] = [f"{card.errors:,}" for card in cards.values()]
     table = _table("Evaluator", list(columns))
+    table.columns[0].no_wrap = max(map(len, cards)) <= LONGEST_UNBROKEN_NAME
     for row in sorted(
         zip(cards, *columns.values(), strict=True), key=lambda r: _worst(cards[r[0]])
     ):
@@ -208,7 +210,7 @@ def _worst(card: Scorecard) -> float:
 
 
 def _table(first: str, figures: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE, pad_edge=False)
+    table = Table(box=box.SIMPLE, pad_edge=False, collapse_padding=True)
     table.add_column(first, overflow="fold")
     for heading in figures:
         table.add_column(printable(heading), justify="right", overflow="fold")
