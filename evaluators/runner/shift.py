@@ -120,7 +120,7 @@ class Shift:
         except Refused as refusal:
             if refusal.status in (400, 413) and outcome.answer:
                 return self._send(id, invalid(str(refusal), outcome.cost_usd))
-            if refusal.status != 409:
+            if refusal.status not in (404, 409):
                 raise
             say(f"{id}: {refusal}")
         else:
