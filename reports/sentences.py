@@ -5,7 +5,8 @@ from math import ceil
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
-from contests.models import Panel, Round
+from contests.certifying import BUILDER_RUN_CAVEAT
+from contests.models import Candidate, Panel, Round
 from contests.queries import members_of, rounds_covering, serving_panel, why_void
 from contests.statistics.pools import GOLD_KEEPS
 
@@ -51,7 +52,10 @@ def about_panel(panel: Panel) -> list[str]:
     else:
         lines.append("It may not drop: that stays with experts.")
     covers = "this batch" if contest.population else "later batches too"
-    return [*lines, f"This holds with {1 - ceilings.risk:.0%} confidence, and covers {covers}."]
+    lines.append(f"This holds with {1 - ceilings.risk:.0%} confidence, and covers {covers}.")
+    if any(version.builder_run for version in members_of(panel)):
+        lines.append(BUILDER_RUN_CAVEAT)
+    return lines
 
 
 def about_round(contest: Round) -> list[str]:
@@ -59,9 +63,18 @@ def about_round(contest: Round) -> list[str]:
         return [f"{why_void(contest.panel)}, so it must qualify again."]
     if contest.state == Round.State.GOLD_SPENT:
         return ["Another round opened the sealed gold first."]
+    if contest.state == Round.State.CANCELLED:
+        return ["The contest was cancelled, and certified nobody."]
+    if contest.state == Round.State.OPEN:
+        return [f"The contest {contest.name} is taking entries."]
+    if contest.state == Round.State.WAITING:
+        return [f"The contest {contest.name} has closed, and waits for you on the Contests tab."]
     if contest.state != Round.State.NOBODY_QUALIFIED:
         return ["A round is under way."]
-    entries = contest.candidates.select_related("version").defer("version__weights").order_by("pk")
+    standing = contest.candidates.filter(state=Candidate.State.SCORED, withdrawn=False)
+    entries = standing.select_related("version").defer("version__weights").order_by("pk")
+    if not entries:
+        return ["Nobody qualified: no entry was scored."]
     barred = [f"{entry.version.name}: {bar}" for entry in entries for bar in entry.failed_bars]
     if all(entry.failed_bars for entry in entries):
         return ["Nobody qualified: no evaluator cleared the entry bars.", *barred]

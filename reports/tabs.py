@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.models import Project
-from accounts.queries import roles_in, user_of
+from accounts.queries import notices_for, roles_in, user_of
 
 # A page joins by naming its route here. The route takes the project's id and nothing else.
-TABS = {"project": "Overview", "gold": "Gold"}
+TABS = {"project": "Overview", "gold": "Gold", "contests": "Contests"}
 
 
 def render_tab(
@@ -22,5 +22,6 @@ def render_tab(
 ) -> HttpResponse:
     """Render a template that extends `reports/tabs.html`."""
     roles = roles_in(project, user_of(request))
-    frame = {"project": project, "roles": roles, "tabs": TABS, "tab": tab}
+    notices = notices_for(user_of(request)).filter(project=project)
+    frame = {"project": project, "roles": roles, "tabs": TABS, "tab": tab, "notices": notices}
     return render(request, template, frame | context, status=status)

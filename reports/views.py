@@ -6,12 +6,17 @@ from uuid import UUID
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
+from django.utils import timezone
 
 from accounts.models import Role
-from accounts.queries import access_project, projects_of, roles_in, user_of
+from accounts.queries import access_project, notices_for, projects_of, roles_in, user_of
 from batches.models import Batch, Decision
 from batches.queries import batches_of, current_intakes, tally
+from batches.silence import Silence, silences
+from contests.models import Round
+from contests.queries import contests_for
 from records.keys import public_pem
+from reports import notices
 from reports.downloads import write_decisions, write_records
 from reports.sentences import about_audits, about_automation
 from reports.tabs import render_tab
@@ -20,16 +25,24 @@ from reviews.queries import queue_of
 
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
+    contests = contests_for(user).filter(state=Round.State.OPEN, closes_at__gt=timezone.now())
     rows = [
-        {"project": project, "roles": roles_in(project, user), "waiting": queue_of(project).count}
+        {
+            "project": project,
+            "roles": roles_in(project, user),
+            "waiting": queue_of(project).count,
+            "contests": contests.filter(rubric__project=project),
+        }
         for project in projects_of(user)
     ]
-    return render(request, "reports/home.html", {"rows": rows})
+    context = {"rows": rows, "notices": notices_for(user).filter(builder=user)}
+    return render(request, "reports/home.html", context)
 
 
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = access_project(user_of(request), project_id, Role.CUSTOMER)
-    context = {"batches": [_overview(batch) for batch in batches_of(project)]}
+    silent = list(silences(batches_of(project)))
+    context = {"batches": [_overview(batch, silent) for batch in batches_of(project)]}
     return render_tab(request, project, "project", "reports/project.html", context)
 
 
@@ -57,13 +70,14 @@ def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:
     return get_object_or_404(Batch, rubric__project__in=theirs, public_id=batch_id)
 
 
-def _overview(batch: Batch) -> dict[str, object]:
+def _overview(batch: Batch, silent: list[Silence]) -> dict[str, object]:
     counts = tally(current_intakes(batch))
     return {
         "batch": batch,
         "total": counts.total,
         "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
         "deciders": {who: counts.by(who) for who in Decision.By.values if counts.by(who)},
+        "silences": [silence for silence in silent if silence.batch == batch],
         "sentences": about_automation(batch) + about_audits(batch),
     }
 
@@ -73,5 +87,11 @@ urlpatterns = [
     path("projects/<uuid:project_id>/", project_page, name="project"),
     path("batches/<uuid:batch_id>/decisions.csv", decisions, name="decisions"),
     path("batches/<uuid:batch_id>/bundle.zip", bundle, name="bundle"),
+    path(
+        "projects/<uuid:project_id>/batches/<uuid:batch_id>/when-silent",
+        notices.when_silent,
+        name="when-silent",
+    ),
+    path("notices/<int:notice_id>/dismiss", notices.dismiss, name="dismiss"),
     path("public.pem", public_key, name="public-key"),
 ]

@@ -44,7 +44,7 @@ def order_sets(
     may_join = np.array([not _has_one_answer(answers[name], ranking) for name in names])
     for panels in _panels(owners, may_join, terms.seats, seats_per_builder):
         sets += zip(*np.array(names, object)[panels.T], strict=True)
-        keep, drop = (_promise(side, pool, n_sealed, terms) for side in pool.walk(panels))
+        keep, drop = (promise(side, pool, n_sealed, terms) for side in pool.walk(panels))
         scores.append(keep + drop)
     # Rounded, so that noise in the last digits cannot reorder a tie on another machine.
     best_first = np.argsort(-np.concatenate(scores).round(9), kind="stable")
@@ -116,7 +116,7 @@ def _panels(
         yield panels
 
 
-def _promise(
+def promise(
     side: Walk, pool: Pool, n_sealed: Mapping[str, int], terms: Terms
 ) -> NDArray[np.float64]:
     """The correct automation that each step adds, weighted by its chance of passing."""

@@ -1,0 +1,23 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Project, Role
+from accounts.queries import access_project, user_of
+from contests.models import Round
+
+
+def customers_project(request: HttpRequest, project_id: UUID) -> Project:
+    return access_project(user_of(request), project_id, Role.CUSTOMER)
+
+
+def rounds_of(project: Project) -> QuerySet[Round]:
+    rounds = Round.objects.filter(rubric__project=project)
+    return rounds.select_related("rubric__project").order_by("-pk")
+
+
+def customers_contest(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Round:
+    rounds = rounds_of(customers_project(request, project_id))
+    return get_object_or_404(rounds, public_id=contest_id)

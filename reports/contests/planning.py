@@ -1,0 +1,54 @@
+"""The planner's answer for a batch, priced in labels and in its experts' time."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Sum
+
+from batches.automation import gold_of, plan_for
+from batches.models import Batch, Intake
+from contests.statistics.planner import Need, Plan
+from judgments.queries import experts_judgments
+from rubrics.models import RubricVersion
+
+
+@dataclass(frozen=True)
+class Forecast:
+    batch: Batch
+    plan: Plan
+    seconds_per_label: float | None
+    # None in groups scope, where later batches bring more.
+    unlabelled: int | None
+
+    @property
+    def needs(self) -> list[tuple[Need, float | None]]:
+        """Each class and then the gold Keeps, with the expert hours that it lacks."""
+        needs = (*self.plan.classes, self.plan.gold_keeps)
+        return [(need, self._hours(need.further_labels)) for need in needs]
+
+    @property
+    def labels(self) -> int | None:
+        """Labels are drawn at random and serve all classes, so the rarest sets the price."""
+        priced = [need.further_labels or 0 for need in self.plan.shortfalls]
+        return max(priced) if priced and all(priced) else None
+
+    @property
+    def hours(self) -> float | None:
+        return self._hours(self.labels)
+
+    def _hours(self, labels: int | None) -> float | None:
+        return labels * self.seconds_per_label / 3600 if labels and self.seconds_per_label else None
+
+
+def forecast(batch: Batch, newest: datetime | None) -> Forecast:
+    gold = gold_of(batch)
+    passing = batch.intakes.filter(gates=Intake.Gates.PASSED, episode__replaced=False)
+    unlabelled = passing.count() - len(gold) if batch.rubric.rubric.gold.scope == "pool" else None
+    return Forecast(batch, plan_for(batch, gold, newest), _pace(batch.rubric), unlabelled)
+
+
+def _pace(rubric: RubricVersion) -> float | None:
+    """Expert seconds per episode, second and third opinions included."""
+    timed = experts_judgments(rubric).exclude(assignment=None).exclude(seconds=None)
+    seen = timed.aggregate(total=Sum("seconds"), episodes=Count("episode", distinct=True))
+    return seen["total"] / seen["episodes"] if seen["episodes"] else None
