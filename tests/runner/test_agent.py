@@ -6,7 +6,7 @@ import pytest
 
 from contests.models import Candidate
 from evaluators.runner import server as calls
-from evaluators.runner import shift
+from evaluators.runner import shift, training
 from evaluators.runner.crew import Crew
 from evaluators.runner.entering import register
 from evaluators.runner.folder import Folder
@@ -40,6 +40,21 @@ def test_the_starter_is_scored_and_its_mistakes_can_be_looked_at(machine, tmp_pa
     missed = tmp_path / "gold" / said.split("false accept ")[1].split()[0]
     assert json.loads((missed / "example.json").read_text())["gold"]["verdict"] == "reject"
     assert (missed / "camera-0.mp4").read_bytes()[4:8] == b"ftyp"
+
+
+def test_an_interrupted_score_resumes_and_a_finished_one_starts_afresh(machine):
+    server = calls.Server(machine.env["KEEPSET_URL"], machine.token)
+    [contest] = server.get("contests")["contests"]
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with Crew(server, Folder(machine.folder, SCRIPTED), 1) as crew:
+        with pytest.raises(KeyboardInterrupt):
+            training.score(crew, contest, 1, interrupt)
+        for paid_for in (2, 4):
+            scored, _ = training.score(crew, contest, 2, lambda: None)
+            assert (scored["scorecard"]["examples"], len(asked(machine.folder))) == (2, paid_for)
 
 
 def test_an_attempt_is_never_spent_by_surprise(machine, world):
