@@ -1,4 +1,4 @@
-"""A builder's machine: an evaluator's folder, and `keepset agent` in processes of its own."""
+"""A builder's machine: an evaluator's folder, and `keepset agent`."""
 
 import json
 import os
@@ -6,7 +6,13 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from keepset.cli import main
 
 HERE = Path(__file__).parent
 SCRIPTED = [sys.executable, "-S", "scripted.py"]
@@ -30,7 +36,7 @@ def wait_for(condition, meanwhile=lambda: None):
     while not condition():
         assert time.monotonic() < deadline, "It never happened."
         meanwhile()
-        time.sleep(0.05)
+        time.sleep(0.2)
 
 
 class Machine:
@@ -54,13 +60,20 @@ class Machine:
 
     def finish(self, process, code=0):
         said = process.communicate(timeout=60)[0]
-        assert process.returncode == code, said
+        return self._checked(said, process.returncode, code)
+
+    def __call__(self, *arguments, code=0):
+        """In this process, which saves a second each time."""
+        with chdir(self.folder), patch("signal.signal"):
+            words = ["agent", *map(str, arguments)]
+            result = CliRunner().invoke(main, words, env=self.env, catch_exceptions=False)
+        return self._checked(result.output, result.exit_code, code)
+
+    def _checked(self, said, code, expected):
+        assert code == expected, said
         assert self.token not in said
         assert "Traceback" not in said
         return " ".join(said.split())
-
-    def __call__(self, *arguments, code=0):
-        return self.finish(self.start(*arguments), code)
 
     def shut_down(self):
         (self.folder / "pause.log").unlink(missing_ok=True)
