@@ -11,7 +11,7 @@ from accounts.actions import tell
 from accounts.models import User
 from contests import examples
 from contests.certifying import conclude
-from contests.entries import start_run
+from contests.entries import may_go_on, start_run
 from contests.models import Candidate, Round, RoundGold
 from contests.papers import ADVANCE, FINISH_RUN, Papers
 from contests.queries import newest_of, plan_round, rounds_covering, split
@@ -24,6 +24,7 @@ from judgments.queries import assignments_for
 from reviews.gold import retire
 from reviews.models import Gold, Pool
 from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
 
 
 @transaction.atomic
@@ -90,13 +91,15 @@ def close_contest(contest: Round, gold: Sequence[Gold], *, drop_side_alone: bool
         return
     contest.closes_at = min(contest.closes_at, timezone.now())
     standing = contest.candidates.filter(withdrawn=False).select_related("version")
-    newest = newest_of([entry.version for entry in standing])
+    versions = [entry.version for entry in standing if may_go_on(entry.version)]
+    newest = newest_of(versions)
     if why := _why_shut(contest, gold, newest, drop_side_alone):
         contest.state, contest.waits_because = Round.State.WAITING, why
         contest.save()
         text = f"The contest {contest.name} has closed, and its sealed pool stays shut. {why}"
         tell(contest.rubric.project, text, kind="contest_waiting", key=str(contest.pk))
     else:
+        standing.exclude(version__in=versions).update(withdrawn=True)
         _stop_runs(contest.candidates.filter(withdrawn=True))
         _seal(contest, gold, newest)
 
@@ -146,6 +149,9 @@ def _freeze(contest: Round, pool: Pool, gold: Sequence[Gold]) -> None:
 def _why_shut(
     contest: Round, gold: Sequence[Gold], newest: datetime | None, drop_side_alone: bool
 ) -> str:
+    in_use = rubric_in_use(contest.rubric.project)
+    if in_use and in_use.terms != contest.rubric.terms:
+        return "The rubric has changed, so its seats would be void. Cancel it, and open another."
     plan = plan_round(gold, contest.rubric, newest=newest)
     if not (plan.enough or (drop_side_alone and not plan.gold_keeps.more)):
         return " ".join(plan.sentences())

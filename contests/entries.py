@@ -1,9 +1,10 @@
 """Entering a version in a round, and scoring its run on ranking gold."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from accounts.models import Role, User
+from accounts.models import Project, Role, User
 from accounts.queries import roles_in
 from contests import examples
 from contests.models import Candidate, Round
@@ -13,10 +14,10 @@ from contests.statistics.scorecards import failed_bars, score
 from episodes.digests import is_unchanged
 from evaluators.actions import ask
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import registered_at
+from evaluators.queries import ensure_installed, is_installed, registered_at
 from inputs.errors import Conflict
 from jobs.actions import owe
-from judgments.models import OUR_FAULTS
+from judgments.models import OUR_FAULTS, Judgment, Source
 from judgments.queries import answers_for, awaited
 from reviews.models import Pool
 
@@ -61,19 +62,27 @@ def start_run(contest: Round, version: EvaluatorVersion) -> Candidate:
 @transaction.atomic
 def finish_run(candidate_id: int) -> None:
     """Feedback comes only when a run has ended, so that no change in it betrays one label."""
-    entry = Candidate.objects.select_for_update().get(pk=candidate_id)
-    if entry.state != Candidate.State.RUNNING or awaited(FINISH_RUN, entry.pk):
+    if awaited(FINISH_RUN, candidate_id):
         return
-    contest, said = entry.round, answers_for(FINISH_RUN, entry.pk)
-    papers = Papers(contest)
-    if said.count() < len(papers.gold(Pool.RANKING)) or (
-        contest.state == Round.State.OPEN and said.filter(error__in=OUR_FAULTS).exists()
+    contest = Round.objects.select_for_update(of=["self"]).get(candidates=candidate_id)
+    entry = contest.candidates.get(pk=candidate_id)
+    if entry.state != Candidate.State.RUNNING:
+        return
+    papers, said = Papers(contest), answers_for(FINISH_RUN, entry.pk)
+    if said.count() < len(papers.gold(Pool.RANKING)):
+        entry.state = Candidate.State.VOID
+    elif contest.state == Round.State.OPEN and (
+        said.filter(error__in=OUR_FAULTS).exists() or not is_installed(entry.version)
     ):
         entry.state = Candidate.State.VOID
+        _put_back_what_it_replaced(entry)
     else:
         answers = papers.answers_of(entry, Pool.RANKING)
         scorecard = score(papers.examples(Pool.RANKING), answers, papers.terms)
         entry.state, entry.scorecard = Candidate.State.SCORED, scorecard.model_dump(mode="json")
+        if scorecard.boundary_error_s is not None:
+            # With a tiny offset of its own for each episode, further digits would spell out labels.
+            entry.scorecard["boundary_error_s"] = round(scorecard.boundary_error_s, 2)
         entry.failed_bars = failed_bars(scorecard, examples.bars_for(contest.rubric.rubric))
         if 0 < scorecard.examples == scorecard.errors:
             entry.failed_bars.append("It gave no answer.")
@@ -81,10 +90,37 @@ def finish_run(candidate_id: int) -> None:
     owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
+def may_go_on(version: EvaluatorVersion) -> bool:
+    """False if it could no longer answer sealed gold, or its builder may know the labels."""
+    if version.builder_run and (
+        not roles_in(version.project, version.builder)
+        or _has_seen_gold(version.project, version.builder)
+    ):
+        return False
+    return is_installed(version)
+
+
+def _has_seen_gold(project: Project, builder: User) -> bool:
+    """A customer has too, but only their own certificate is at stake."""
+    roles = roles_in(project, builder)
+    labelled = Judgment.objects.filter(
+        judge=str(builder.public_id), source=Source.EXPERT, rubric__project=project
+    )
+    return Role.CUSTOMER not in roles and (Role.EXPERT in roles or labelled.exists())
+
+
+def _put_back_what_it_replaced(void: Candidate) -> None:
+    others = void.round.candidates.filter(
+        version__builder=void.version.builder_id, version__kind=void.version.kind
+    ).exclude(Q(pk=void.pk) | Q(state=Candidate.State.VOID))
+    if not others.filter(withdrawn=False).exists() and (last := others.order_by("pk").last()):
+        others.filter(pk=last.pk).update(withdrawn=False)
+
+
 def _ensure_may_run(contest: Round, version: EvaluatorVersion, actor: User) -> None:
-    roles = roles_in(contest.rubric.project, actor)
-    if Role.EXPERT in roles and Role.CUSTOMER not in roles:
+    if _has_seen_gold(contest.rubric.project, actor):
         raise Conflict("has_seen_gold", "An expert of this project knows held-out labels.")
+    ensure_installed(version)
     if version.project_id != contest.rubric.project_id:
         raise Conflict("wrong_project", "This version is of another project.", field="version")
     if not contest.admits_new_versions and registered_at(version) > contest.created_at:

@@ -70,7 +70,7 @@ class Candidate(models.Model):
 
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
-    # Its builder has put another version forward in its place.
+    # Its builder has put another version in its place, or it could not go on at the close.
     withdrawn = models.BooleanField(default=False)
     round = models.ForeignKey(Round, models.PROTECT, related_name="candidates")
     version = models.ForeignKey(EvaluatorVersion, models.PROTECT, related_name="entries")

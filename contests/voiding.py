@@ -30,7 +30,7 @@ def consequences(rubric: Rubric, project: Project) -> list[str]:
             if standing_of(seat)[0] == "serving"
         ]
         lines += [
-            f"{cause(TERMS)} leaves the contest {contest.name} certifying the old rubric."
+            f"{cause(TERMS)} leaves the contest {contest.name} with no seats to give."
             for contest in rounds.filter(record=None).exclude(name="")
         ]
     return lines

@@ -12,6 +12,7 @@ from checks.measure import version as checks_version
 from evaluators.builtin import KINDS
 from evaluators.builtin.base import Evaluator, Weights, code_digest
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
+from inputs.errors import Conflict
 from judgments.models import Assignment, Source
 
 # A customer may build for their own project.
@@ -23,6 +24,14 @@ def is_installed(version: EvaluatorVersion) -> bool:
     if version.builder_run:
         return version.checks in ("", checks_version())
     return version.kind in KINDS and code_digest(KINDS[version.kind]) == version.code
+
+
+def ensure_installed(version: EvaluatorVersion) -> None:
+    if not is_installed(version):
+        raise Conflict(
+            "version_outdated",
+            "An upgrade has changed the measurements that this version reads. Register it again.",
+        )
 
 
 @lru_cache(maxsize=32)
@@ -41,6 +50,9 @@ def as_recorded(version: EvaluatorVersion) -> dict[str, Any]:
 
 def registered_at(version: EvaluatorVersion) -> datetime:
     """When its code and settings were fixed. Weights come from training gold, and tell no more."""
+    if version.builder_run:
+        # Its code is a claim, and anyone can claim the code of an older version.
+        return version.created_at
     alike = version.project.versions.filter(kind=version.kind, code=version.code).defer("weights")
     return min(one.created_at for one in alike if one.settings == version.settings)
 

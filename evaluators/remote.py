@@ -11,7 +11,7 @@ from accounts.models import Project, User
 from checks.measure import version as checks_version
 from episodes.digests import is_unchanged
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
-from evaluators.queries import is_installed, work_of
+from evaluators.queries import ensure_installed, work_of
 from inputs.errors import Conflict
 from judgments import actions as judgments
 from judgments.models import NO_ANSWER, SOURCE_CHANGED, Assignment, Judgment
@@ -51,11 +51,7 @@ def register(
 
 
 def lease(version: EvaluatorVersion, count: int) -> list[Assignment]:
-    if not is_installed(version):
-        raise Conflict(
-            "version_outdated",
-            "An upgrade has changed the measurements that this version reads. Register it again.",
-        )
+    ensure_installed(version)
     offered, dealt = work_of(version).exclude(deadline__lt=timezone.now()), []
     while taken := judgments.lease(offered, judge=version.digest, count=count):
         dealt = [one for one in taken if is_unchanged(one.episode)]
