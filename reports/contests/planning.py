@@ -27,6 +27,10 @@ class Forecast:
         return [(need, self._hours(need.further_labels)) for need in needs]
 
     @property
+    def is_thin(self) -> bool:
+        return self.plan.enough and any(need.have < need.for_power for need in self.plan.classes)
+
+    @property
     def labels(self) -> int | None:
         """Labels are drawn at random and serve all classes, so the rarest sets the price."""
         priced = [need.further_labels or 0 for need in self.plan.shortfalls]

@@ -51,7 +51,7 @@ def outsider():
 def test_a_contest_runs_from_its_form_to_a_certificate_that_only_customers_see(world):
     prepare(world, ranking=5, sealed=8)
     assert "No contest yet" in read(world, "contests")
-    assert "The gold can prove a ceiling of 40%" in read(world, "contest-new")
+    assert re.search("can prove a ceiling of 40% .* Only just", read(world, "contest-new"))
     assert "Taking entries" in press(world, "contest-new", **terms(world, name=MARKUP))
     contest = Round.objects.get()
     this = contest.public_id
