@@ -163,6 +163,7 @@ def test_a_contest_short_of_gold_waits_and_can_certify_the_drop_side_alone(world
     text = read(world, "contest", this)
     assert "0 of 2 too few" in text
     assert "of 2 0%" not in text
+    assert "too little sealed gold to certify Keeps" in text
     for _ in range(2):
         text = press(world, "contest-close", this)
         assert "sealed pool stays shut" in text
