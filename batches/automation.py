@@ -79,5 +79,7 @@ def _open_once(batch: Batch, versions: Sequence[EvaluatorVersion], gold: Sequenc
 
 
 def _population(batch: Batch) -> QuerySet[Intake]:
-    intakes = batch.intakes if batch.rubric.rubric.gold.scope == "pool" else batch.rubric.intakes
+    rubric = batch.rubric
+    alike = Intake.objects.filter(rubric__project=rubric.project_id, rubric__terms=rubric.terms)
+    intakes = batch.intakes.all() if rubric.rubric.gold.scope == "pool" else alike
     return intakes.filter(gates=Intake.Gates.PASSED, episode__replaced=False)

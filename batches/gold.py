@@ -42,7 +42,7 @@ def draw_gold(batch: Batch, count: int) -> int:
 
 
 @transaction.atomic
-def freeze_finished_prefix(batch: Batch, *, actor: User) -> int:
+def freeze_finished_prefix(batch: Batch, *, actor: User | None) -> int:
     """Experts take a batch in a keyed random order, so any finished prefix is a random draw.
 
     It passes over what does not play, and what the customer had done worst first, which may only

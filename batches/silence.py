@@ -14,7 +14,7 @@ from batches.models import Batch, Intake
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from evaluators.queries import work_of
 from judgments.actions import fail_all
-from judgments.models import NO_ANSWER, SILENT, Assignment, Judgment
+from judgments.models import NO_ANSWER, SILENT, Assignment, Judgment, Pulse
 
 SILENT_AFTER = timedelta(minutes=15)
 
@@ -31,6 +31,8 @@ class Silence:
 def silences(batches: QuerySet[Batch]) -> Iterator[Silence]:
     """A seat is silent once work has waited a while, and it has answered nothing meanwhile."""
     since = timezone.now() - SILENT_AFTER
+    if Pulse.objects.filter(resumed_at__gt=since).exists():
+        return
     seated = EvaluatorVersion.objects.filter(kind=BUILDER_RUN, seats__isnull=False)
     for version in seated.filter(project__in=batches.values("rubric__project")).distinct():
         waiting = work_of(version).filter(

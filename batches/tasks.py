@@ -6,6 +6,7 @@ from batches import flow
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE
+from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
 from batches.silence import respond, silences
 from checks.actions import ensure_measured, mark_duplicates
@@ -39,7 +40,9 @@ def watch_seats() -> None:
 
 def close_contests() -> None:
     for contest in Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now()):
-        close_contest(contest, gold_of(batch_of(contest)))
+        batch = batch_of(contest)
+        freeze_finished_prefix(batch, actor=None)
+        close_contest(contest, gold_of(batch))
 
 
 def take_over() -> None:

@@ -11,6 +11,7 @@ from contests.models import Candidate, Round
 from contests.papers import ADVANCE, FINISH_RUN, Papers
 from contests.queries import attempts_left
 from contests.statistics.scorecards import failed_bars, score
+from contests.statistics.selection import MOST_SETS, count_sets
 from episodes.digests import is_unchanged
 from evaluators.actions import ask
 from evaluators.models import EvaluatorVersion
@@ -131,6 +132,9 @@ def _ensure_may_run(contest: Round, version: EvaluatorVersion, actor: User) -> N
         )
     if attempts_left(contest, actor) == 0:
         raise Conflict("no_attempts_left", f"You have used all {contest.attempts} attempts.")
+    field = contest.candidates.exclude(state=Candidate.State.VOID).filter(withdrawn=False).count()
+    if count_sets(field + 1, contest.seats) > MOST_SETS:
+        raise Conflict("contest_full", f"{contest.seats} seats allow at most {field} entries.")
     if not all(is_unchanged(one.episode) for one in Papers(contest).gold(Pool.RANKING)):
         raise Conflict(
             "our_fault", "Some of the gold's files have changed or gone. Tell the customer."

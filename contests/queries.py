@@ -77,7 +77,7 @@ def split(
     sealed = [one for one in free if one.placement.pool == Pool.SEALED and one.pk not in stale]
     if rubric.rubric.gold.scope == "groups":
         out = Gold.objects.filter(episode__project=rubric.project_id).exclude(episode__group="")
-        out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known))
+        out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known) | Q(pk__in=reserved))
         seen_groups = set(out.values_list("episode__group", flat=True))
         sealed = [one for one in sealed if one.episode.group not in seen_groups]
     return ranking, sealed
@@ -161,6 +161,8 @@ def training_gold(contest: Round) -> QuerySet[Gold]:
 def standing_of(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round
+    if seat.version.builder_run and not roles_in(contest.rubric.project, seat.version.builder):
+        return "void", "Its builder has left the project."
     if why := why_void(seat.panel):
         return "void", f"{why}."
     later = rounds_covering(contest.rubric, contest.population).filter(panel__gt=seat.panel_id)

@@ -81,7 +81,7 @@ def submit(
         judgments.enforce_deadlines()
     try:
         if isinstance(said, str):
-            judgment = judgments.fail(assignment, said)
+            judgment = judgments.fail(assignment, said, cost_usd=cost_usd)
         else:
             judgment = judgments.submit(assignment, said, judge=version, cost_usd=cost_usd)
     except judgments.Gone as gone:

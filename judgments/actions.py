@@ -136,9 +136,15 @@ def seal(assignment_id: int) -> None:
     _close(current, answer, judge=current.judge, seconds=current.held_seconds)
 
 
-def fail(assignment: Assignment, error: str) -> Judgment:
+def fail(assignment: Assignment, error: str, *, cost_usd: float | None = None) -> Judgment:
     """Close an assignment that got no usable answer. That is no vote, under the given name."""
-    return _close(assignment, Answer(verdict="abstain"), judge=assignment.judge, error=error)
+    return _close(
+        assignment,
+        Answer(verdict="abstain"),
+        judge=assignment.judge,
+        error=error,
+        cost_usd=cost_usd,
+    )
 
 
 def fail_all(assignments: QuerySet[Assignment], error: str) -> None:
@@ -155,6 +161,7 @@ def enforce_deadlines() -> None:
         if (gap := now - pulse.at) > OUTAGE:
             affected = waiting.filter(deadline__gt=pulse.at, created_at__lte=pulse.at)
             affected.update(deadline=F("deadline") + gap)
+            Pulse.objects.update(resumed_at=now)
         Pulse.objects.update(at=now)
     fail_all(waiting.filter(deadline__lt=now), DEADLINE)
 

@@ -67,6 +67,8 @@ class Pulse(models.Model):
     """One row: when deadlines were last looked at. A long gap means that the server was down."""
 
     at = models.DateTimeField()
+    # When the last such gap ended.
+    resumed_at = models.DateTimeField(null=True)
 
 
 class Judgment(models.Model):

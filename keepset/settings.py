@@ -10,8 +10,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOS
 
 # Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
 KEEPSET_SWEEPS = [
-    "batches.tasks.watch_seats",
     "judgments.tasks.expire",
+    "batches.tasks.watch_seats",
     "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
     "batches.tasks.take_over",

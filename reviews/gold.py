@@ -56,7 +56,7 @@ def import_labels(
 
 @transaction.atomic
 def freeze(
-    judgments: Sequence[Judgment], *, rubric: RubricVersion, source: str, actor: User
+    judgments: Sequence[Judgment], *, rubric: RubricVersion, source: str, actor: User | None
 ) -> list[Gold]:
     """The caller vouches that these judgments are a random draw."""
     if not judgments:
@@ -78,7 +78,7 @@ def freeze(
             "judges": sorted({judgment.judge for judgment in judgments}),
             "pools": dict(Counter(str(placement.pool) for placement in placements)),
             "labelling": dict(Counter(agreements.values())),
-            "frozen_by": str(actor.public_id),
+            "frozen_by": actor and str(actor.public_id),
         },
         cites=[rubric.record],
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import comb
 
 from accounts.draws import draw, uniform
 from contests.statistics.certificates import Certificate
@@ -10,12 +9,11 @@ from contests.statistics.consensus import ABSTAIN
 from contests.statistics.planner import Plan, plan
 from contests.statistics.pools import Answer, Example, Terms
 from contests.statistics.scorecards import Bars, Scorecard, failed_bars, score
-from contests.statistics.selection import certify, order_sets
+from contests.statistics.selection import MOST_SETS, certify, count_sets, order_sets
 from inputs.errors import BadInput
 from rubrics.schema import RANKING_SHARE
 
 MOST_CANDIDATES = 1000
-MOST_SETS = 1_000_000
 LOWEST_RATE = 0.0001
 
 ABSENT = Answer(ABSTAIN)
@@ -110,10 +108,8 @@ def _ensure_feasible(candidates: int, terms: Terms) -> None:
             f"There are {candidates:,} evaluators, and the limit is {MOST_CANDIDATES:,}. "
             "Check that the evaluator column holds one name for each evaluator."
         )
-    sets = 0
     for seats in range(1, terms.seats + 1):
-        sets += comb(candidates, seats)
-        if sets > MOST_SETS:
+        if count_sets(candidates, seats) > MOST_SETS:
             raise BadInput(
                 f"{candidates:,} evaluators for {terms.seats} seats make more than the limit of "
                 f"{MOST_SETS:,} panels. Use --seats {seats - 1}, or enter fewer evaluators."

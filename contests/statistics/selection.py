@@ -1,6 +1,7 @@
 """Choosing a panel: ranking gold orders the member sets, then sealed gold tests them once."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,13 @@ from contests.statistics.walks import Counts, Pool, Walk
 
 Members = tuple[str, ...]
 Answers = Mapping[str, Sequence[Answer]]
+
+# Ranking this many takes seconds.
+MOST_SETS = 1_000_000
+
+
+def count_sets(candidates: int, seats: int) -> int:
+    return sum(comb(candidates, size) for size in range(1, seats + 1))
 
 
 def order_sets(

@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField()),
+                ("resumed_at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(

@@ -1,3 +1,5 @@
+import re
+
 from django.utils import timezone
 
 from accounts.actions import grant
@@ -6,6 +8,7 @@ from contests.actions import cancel_contest
 from contests.models import Round
 from reviews.models import Gold
 from tests.building import Builder, close, code_of, hold_contest, prepare
+from tests.needs import ROOT
 
 
 def test_a_version_is_its_code_its_settings_and_its_builder(world, small):
@@ -105,3 +108,18 @@ def test_a_run_holds_no_round_of_its_own_while_a_contest_is_open(arena, contest)
     arena.run()
     assert list(Round.objects.all()) == [contest]
     assert not Gold.objects.filter(placement__pool="retired").exists()
+
+
+def test_a_field_too_large_to_choose_from_takes_no_more(world, small, monkeypatch):
+    monkeypatch.setattr("contests.entries.MOST_SETS", 3)
+    statuses = [Builder(world, name).enter(small) for name in "abc"]
+    assert (statuses[1].status_code, code_of(statuses[2])[1]) == (200, "contest_full")
+
+
+def test_the_manual_lists_every_refusal_that_a_builder_can_meet():
+    sources = "".join(
+        path.read_text() for app in ("contests", "evaluators") for path in (ROOT / app).glob("*.py")
+    )
+    for_customers = {"contest_under_way", "no_ranking_gold"}
+    codes = set(re.findall(r'Conflict\(\s*"(\w+)"', sources)) - for_customers
+    assert codes == set(re.findall(r"\| 409 \| `(\w+)`", (ROOT / "docs/api.md").read_text()))

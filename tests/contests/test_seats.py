@@ -134,12 +134,20 @@ def test_the_customer_is_told_of_a_silent_seat_and_chooses(
     seat_without_live_work(arena, contest, builder)
     assert not arena.project.notices.filter(kind="seat_silent").exists()
     Batch.objects.update(when_silent=choice)
-    later = timezone.now() + timedelta(hours=hours)
-    monkeypatch.setattr(timezone, "now", lambda: later)
     monkeypatch.setattr("judgments.actions.OUTAGE", timedelta.max)
-    arena.settle()
-    arena.settle()
+    began = timezone.now()
+    for hour in range(1, hours + 1, 8):
+        monkeypatch.setattr(timezone, "now", lambda hour=hour: began + timedelta(hours=hour))
+        arena.settle()
 
     told = arena.project.notices.filter(kind="seat_silent").values_list("builder", flat=True)
     assert set(told) == {None, builder.user.pk}
     assert [one.source for one in Assignment.objects.filter(state="open")] == [waits_for] * 2
+
+
+def test_a_seat_is_not_silent_for_our_being_down(arena, contest, monkeypatch):
+    seat_without_live_work(arena, contest, Builder(arena))
+    back = timezone.now() + timedelta(hours=2)
+    monkeypatch.setattr(timezone, "now", lambda: back)
+    arena.settle()
+    assert not arena.project.notices.filter(kind="seat_silent").exists()
