@@ -218,7 +218,7 @@ def _table(first: str, figures: Sequence[str]) -> Table:
 
 
 def _rate(rate: Rate) -> str:
-    return f"{rate.misses}/{rate.n} ({_bound(rate.upper, 0)})" if rate.n else "no gold"
+    return f"{rate.misses}/{rate.n} (max {_bound(rate.upper, 0)})" if rate.n else "no gold"
 
 
 def _bound(share: float, decimals: int) -> str:

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -180,7 +181,7 @@ def test_reasons_and_times_in_the_verdicts_reach_the_scorecard(certify):
     )
     gold += [f"{i},reject,slip,1,3" for i in range(60)]
     said += [f"{i},a,reject,Slip,1.5,3.5" for i in range(60)]
-    assert certify(gold, said, code=1).split("\n a ")[1].split()[2:5] == ["100%", "0.50", "s"]
+    assert certify(gold, said, code=1).split("\n a ")[1].split()[3:6] == ["100%", "0.50", "s"]
 
 
 def test_repeated_rows_count_once_and_unmatched_episodes_are_told(certify):
@@ -253,3 +254,8 @@ def test_real_judges_are_certified_without_django_or_a_home(keepset):
     assert list(outcome["false_accepts"]) == ["discourse", "semantic_frame", "unverifiable"]
     assert all(proof["upper"] <= 0.1 for proof in outcome["false_accepts"].values())
     assert not keepset.home.exists()
+
+
+def test_a_scorecards_bound_cannot_be_taken_for_its_rate(certify):
+    report = certify(labels(), verdicts(perfect=judging()))
+    assert re.search(r"perfect +0/\d+ \(max \d%\)", report)
