@@ -2,6 +2,7 @@ import html
 import re
 from datetime import timedelta
 
+from django.template.loader import render_to_string
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -237,3 +238,15 @@ def test_a_batch_held_up_by_a_silent_seat_offers_the_choice(world, monkeypatch):
     assert "silent seat." not in read(world, "project")
     assert label(world, world.client("owner"), *KEEP) == 1
     assert world.decided(live) == ("keep", "expert")
+
+
+def test_the_planner_warns_when_gold_can_certify_keeping_but_not_dropping():
+    def card(lacking):
+        forecast = {
+            "plan": {"enough": True, "gold_keeps": {"more": lacking}},
+            "batch": {"rubric": {"rubric": {"ceilings": {"false_accept": 0.25}}}},
+        }
+        return render_to_string("reports/contests/_plan.html", {"forecast": forecast})
+
+    assert "keeping only" in card(lacking=1)
+    assert "keeping only" not in card(lacking=0)
