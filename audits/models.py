@@ -1,17 +1,96 @@
+import uuid
+
 from django.db import models
 
-from batches.models import Intake
-from contests.models import Panel
+from batches.models import Batch, Intake
+from contests.models import Panel, Round, Seat
+from episodes.models import Episode
+from judgments.models import Assignment
+from records.models import Record
 
 
 class Audit(models.Model):
-    """A finished fresh audit: the experts' word beside what automation said, or would have."""
+    """A finished fresh audit, once it has been counted."""
 
     intake = models.OneToOneField(Intake, models.PROTECT, related_name="audit")
-    panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="audits")
     verdict = models.CharField(max_length=10)
-    classes = models.JSONField()
     failed_gates = models.BooleanField()
-    consensus = models.CharField(max_length=10, blank=True)
-    # Each seat's verdict, by its version's digest.
-    votes = models.JSONField()
+
+
+class Stock(models.Model):
+    """A panel's replays have been drawn from all gold retired by the end of this round."""
+
+    panel = models.OneToOneField(Panel, models.PROTECT, related_name="stock")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+")
+
+
+class Replay(models.Model):
+    """Retired gold, to be judged once more by one seat."""
+
+    seat = models.ForeignKey(Seat, models.PROTECT, related_name="replays")
+    assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="replay")
+    counted = models.BooleanField(default=False)
+
+
+class Evidence(models.Model):
+    """One step of one detector. A detector is a judge, a source and a stratum."""
+
+    class Source(models.TextChoices):
+        FRESH = "fresh"
+        REPLAY = "replay"
+
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="evidence")
+    # Null for the panel as a whole.
+    seat = models.ForeignKey(Seat, models.PROTECT, null=True, related_name="evidence")
+    source = models.CharField(max_length=10, choices=Source)
+    # A critical class, or GOLD_KEEPS.
+    stratum = models.CharField(max_length=100)
+    number = models.PositiveIntegerField()
+    missed = models.BooleanField()
+    wealth = models.FloatField()
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="+")
+    # Null for a replay.
+    intake = models.ForeignKey(Intake, models.PROTECT, null=True, related_name="+")
+    voted_at = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["panel", "seat", "source", "stratum", "number"])]
+
+
+class Alarm(models.Model):
+    """It unseated a seat, or else turned off one side of a panel."""
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="alarms")
+    seat = models.OneToOneField(Seat, models.PROTECT, null=True, related_name="alarm")
+    # These may be of the same version's seat on another panel.
+    raised_by = models.ForeignKey(Evidence, models.PROTECT, related_name="alarms")
+    drift_start = models.ForeignKey(Evidence, models.PROTECT, related_name="+")
+    record = models.OneToOneField(Record, models.PROTECT, related_name="+")
+    recalled = models.ManyToManyField(Intake, related_name="alarms")
+    recall_done = models.BooleanField(default=False)
+
+
+class SpotCheck(models.Model):
+    """The one draw that a lot gets."""
+
+    class State(models.TextChoices):
+        CHECKING = "checking", "experts are checking the sample"
+        FAILED = "failed", "failed, so experts review all that the panel kept"
+        RELEASED = "released"
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="spot_checks")
+    lot = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.CHECKING)
+    # How many episodes the votes kept, and the digest of their sorted digests.
+    kept = models.PositiveIntegerField()
+    population = models.CharField(max_length=64)
+    sample = models.ManyToManyField(Intake, related_name="spot_checks")
+    critical = models.PositiveIntegerField(null=True)
+    bound = models.FloatField(null=True)
+    failure = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
+    release = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "lot"], name="one_draw_per_lot")]

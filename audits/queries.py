@@ -1,30 +1,26 @@
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from audits.models import Audit
-from batches.models import Batch
+from django.db.models import Count, Q, QuerySet
+
+from audits.models import Alarm, Audit, SpotCheck
+from batches.models import Batch, Intake
 from contests.models import Panel
-from contests.statistics.pools import GOLD_KEEPS
+from records.models import Record
 
 WHOLE_PANEL = "panel"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Misses:
-    missed: int = 0
-    audited: int = 0
+    missed: int
+    audited: int
 
 
 def misses(panel: Panel) -> dict[tuple[str, str], Misses]:
-    """By judge (a version's digest, or WHOLE_PANEL) and by class (or GOLD_KEEPS)."""
-    counts: dict[tuple[str, str], Misses] = defaultdict(Misses)
-    for audit in panel.audits.order_by("intake"):
-        for judge, said in {WHOLE_PANEL: audit.consensus, **audit.votes}.items():
-            for stream, missed in _streams(audit, said):
-                counts[judge, stream].audited += 1
-                counts[judge, stream].missed += missed
-    return dict(counts)
+    """In fresh audits, by judge (a version's digest, or WHOLE_PANEL) and stratum."""
+    streams = panel.evidence.exclude(intake=None).values_list("seat__version__digest", "stratum")
+    counts = streams.annotate(misses=Count("pk", filter=Q(missed=True)), audits=Count("pk"))
+    return {(judge or WHOLE_PANEL, name): Misses(*both) for judge, name, *both in counts}
 
 
 def gate_misses(batch: Batch) -> Misses:
@@ -33,8 +29,12 @@ def gate_misses(batch: Batch) -> Misses:
     return Misses(dropped.filter(verdict="keep").count(), dropped.count())
 
 
-def _streams(audit: Audit, said: str) -> Iterator[tuple[str, bool]]:
-    if audit.verdict == "keep":
-        yield GOLD_KEEPS, said in ("reject", "rework")
-    for name in audit.classes:
-        yield name, said == "keep"
+def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:
+    """The alarms on these episodes' panels, and the spot checks of their batches."""
+    alarms = Alarm.objects.filter(panel__in=intakes.values("panel"))
+    checks = SpotCheck.objects.filter(batch__in=intakes.values("batch"))
+    return Record.objects.filter(
+        Q(pk__in=alarms.values("record"))
+        | Q(pk__in=checks.values("failure"))
+        | Q(pk__in=checks.values("release"))
+    )

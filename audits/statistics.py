@@ -6,9 +6,11 @@ numbered from 1, and p0 is the miss rate that the seat is held to.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from math import log
 
+import numpy as np
 from scipy.stats import hypergeom
 
 RISK = 0.05
@@ -20,9 +22,13 @@ def wealth(misses: Iterable[bool], p0: float) -> list[float]:
     """W after each audit: the winnings of a bet, begun anew at every audit, that p0 is exceeded."""
     path, w = [], 0.0
     for t, miss in enumerate(misses, start=1):
-        w = (w + _stake(t)) * _payoff(miss, p0)
-        path.append(w)
+        path.append(w := step(w, t, miss, p0))
     return path
+
+
+def step(w: float, t: int, miss: bool, p0: float) -> float:
+    """W after audit t, from W before it."""
+    return (w + _stake(t)) * _payoff(miss, p0)
 
 
 def threshold(streams: int) -> float:
@@ -60,6 +66,27 @@ def lot_bound(lot: int, n: int, x: int) -> float:
     """The highest plausible share of critical episodes, once the x that were found are removed."""
     hidden = most_critical(lot, n, x) - x
     return hidden / (lot - x) if hidden else 0.0
+
+
+def chance_of_passing(lot: int, n: int, limit: float, share: float) -> float:
+    """How likely a sample of n is to release a lot of which this share is critical."""
+    if n == lot:
+        return 1.0
+    critical = round(share * lot)
+    found = np.arange(min(n, critical) + 1)
+    too_many = np.floor(found + limit * (lot - found) + 1e-9) + 1
+    passes = hypergeom.cdf(found, lot, too_many, n) <= RISK
+    return float(hypergeom.pmf(found[passes], lot, critical, n).sum())
+
+
+@lru_cache
+def sample_size(lot: int, limit: float) -> int:
+    """The fewest episodes that release nine lots in ten, of those at a fifth of the limit.
+
+    It reads nothing that audits have found: a size chosen by their outcome would void the bound.
+    """
+    sizes = range(1, lot + 1)
+    return next((n for n in sizes if chance_of_passing(lot, n, limit, limit / 5) >= 0.9), 0)
 
 
 def _stake(t: int) -> float:

@@ -1,31 +1,46 @@
-from audits.models import Audit
-from batches.facts import Facts
-from batches.models import Decision, Intake
-from rubrics.schema import UNEXPLAINED
+from django.db.models import F, OuterRef, Subquery
+
+from audits import fresh, recalls, releases, replays
+from audits.models import Alarm, SpotCheck
+from contests.models import Panel, Round
+from jobs.actions import task
+from jobs.models import Queue
+from judgments.models import Assignment
+
+
+@task(Queue.DECIDE)
+def count_replays(seat_id: int) -> None:
+    replays.count(seat_id)
+
+
+@task(Queue.DECIDE)
+def recall(alarm_id: int) -> None:
+    recalls.recall_after(Alarm.objects.get(pk=alarm_id))
+
+
+@task(Queue.DECIDE)
+def recall_lot(check_id: int) -> None:
+    releases.recall_lot(SpotCheck.objects.get(pk=check_id))
+
+
+def stock_replays() -> None:
+    """Only the end of a round retires gold."""
+    ended = Round.objects.filter(
+        rubric__project=OuterRef("round__rubric__project"), record__isnull=False
+    )
+    panels = Panel.objects.annotate(latest=Subquery(ended.order_by("-record").values("pk")[:1]))
+    for panel_id, latest in panels.exclude(stock__round=F("latest")).values_list("pk", "latest"):
+        replays.stock(panel_id, Round.objects.get(pk=latest))
 
 
 def count() -> None:
-    """Note each audited episode that an expert has decided since the last sweep."""
-    finished = Intake.objects.filter(
-        audited=True, audit=None, decision__decided_by=Decision.By.EXPERT
-    )
-    finished = finished.select_related("episode", "rubric", "panel", "decision__judgment")
-    Audit.objects.bulk_create(map(_audit, finished.order_by("pk")), ignore_conflicts=True)
+    fresh.count_finished()
+    out_of_turn = replays.uncounted().filter(assignment__state=Assignment.State.ANSWERED)
+    for seat_id in set(out_of_turn.values_list("seat", flat=True)):
+        replays.count(seat_id)
 
 
-def _audit(intake: Intake) -> Audit:
-    assert intake.decision is not None
-    assert intake.decision.judgment is not None
-    facts, answer = Facts(intake), intake.decision.judgment.answer
-    classes = answer.classes(facts.rubric)
-    if intake.panel and intake.panel.round.classes == [UNEXPLAINED] and answer.verdict == "reject":
-        classes = frozenset({UNEXPLAINED})
-    return Audit(
-        intake=intake,
-        panel=intake.panel,
-        verdict=answer.verdict,
-        classes=sorted(classes),
-        failed_gates=intake.gates == Intake.Gates.FAILED,
-        consensus=facts.consensus or "",
-        votes={vote.judge: vote.verdict for vote in facts.votes},
-    )
+def conclude_spot_checks() -> None:
+    unreleased = SpotCheck.objects.exclude(state=SpotCheck.State.RELEASED)
+    for check_id in unreleased.values_list("pk", flat=True):
+        releases.conclude(check_id)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from math import ceil
 
 from django.db import transaction
 
@@ -85,6 +86,7 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
         rubric=rubric, name=name, population=digest(sorted(e.digest for e in episodes))
     )
     key, rate = rubric.project.draw_key, rubric.rubric.audits.fresh_rate
+    lots = ceil(len(episodes) / rubric.rubric.audits.lot_size)
     return Intake.objects.bulk_create(
         Intake(
             batch=batch,
@@ -92,6 +94,7 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
             rubric=rubric,
             position=position(episode, rubric),
             audited=uniform(key, "audit", episode.digest) < rate,
+            lot=1 + index * lots // len(episodes),
         )
-        for episode in episodes
+        for index, episode in enumerate(episodes)
     )

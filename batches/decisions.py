@@ -23,7 +23,9 @@ def decide_by_gate(facts: Facts) -> None:
 
 
 def decide_by_panel(facts: Facts, verdict: str) -> None:
-    agreeing = [vote.answer for vote in facts.votes if vote.verdict == verdict]
+    assert facts.standing is not None
+    counted = facts.standing.counted(facts.votes)
+    agreeing = [vote.answer for vote in counted if vote.verdict == verdict]
     _decide(
         facts,
         Decision.By.PANEL,
@@ -39,7 +41,7 @@ def decide_by_person(facts: Facts, word: Judgment) -> None:
     _decide(facts, by, word.verdict, reasons=answer.reasons, tags=answer.tags, word=word)
 
 
-def recall(intake: Intake, *, why: str) -> None:
+def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
     """Take back the current decision, on the record. The episode is pending again."""
     decision = intake.decision
     assert decision is not None
@@ -48,7 +50,7 @@ def recall(intake: Intake, *, why: str) -> None:
         kind="recall",
         subjects=subjects_of(intake.episode),
         predicate={"episode": intake.episode.name, "recalls": decision.record.index, "why": why},
-        cites=[decision.record],
+        cites=[decision.record, *([cause] if cause else [])],
     )
     decision.save(update_fields=["recall"])
     intake.decision = None
@@ -120,14 +122,15 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
 
 def _panel(facts: Facts) -> dict[str, Any] | None:
     panel = facts.intake.panel
-    if panel is None:
+    if panel is None or facts.standing is None:
         return None
     assert panel.round.record is not None
     return {
         "certificate": panel.round.record.index,
         "versions": [evaluators.as_recorded(version) for version in members_of(panel)],
-        "keep_quorum": panel.certificate.quorums.keep,
-        "drop_quorum": panel.certificate.quorums.drop,
+        "unseated": [seat.version.digest for seat in facts.standing.unseated],
+        "keep_quorum": facts.standing.quorums.keep,
+        "drop_quorum": facts.standing.quorums.drop,
         "consensus": facts.consensus,
         "reserved_for_experts": facts.reserved,
     }
@@ -143,6 +146,7 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
         qualification.record if qualification else None,
         intake.rubric.record,
         intake.panel.round.record if intake.panel else None,
+        *(facts.standing.changes if facts.standing else ()),
         gold.freeze if gold else None,
     ]
     return [record for record in records if record]

@@ -5,7 +5,7 @@ from functools import cached_property
 from batches.gates import apply_gates
 from batches.models import Intake
 from checks.queries import assessment_of
-from contests.statistics.consensus import consensus
+from contests.standing import Standing, standing
 from judgments.models import Judgment
 from judgments.queries import answers_for
 
@@ -23,12 +23,14 @@ class Facts:
     def votes(self) -> list[Judgment]:
         return list(answers_for(ADVANCE, self.intake.pk)) if self.intake.panel_id else []
 
-    @property
+    @cached_property
+    def standing(self) -> Standing | None:
+        return standing(self.intake.panel) if self.intake.panel else None
+
+    @cached_property
     def consensus(self) -> str | None:
-        if self.intake.panel is None:
-            return None
-        quorums = self.intake.panel.certificate.quorums
-        return consensus([vote.verdict for vote in self.votes], quorums)
+        """By the panel as it stands now, whenever the votes were cast."""
+        return self.standing.consensus(self.votes) if self.standing else None
 
     @property
     def reserved(self) -> list[str]:

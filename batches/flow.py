@@ -1,29 +1,27 @@
 """The live flow: gates, then the seated panel, then an expert for whatever is left."""
 
-from datetime import timedelta
-
 from django.db import transaction
 
 from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
 from batches.facts import ADVANCE, Facts
 from batches.models import Intake
 from batches.order import priority_of
+from batches.voting import ask_seats
 from contests.models import Panel
-from contests.queries import members_of, serving_panel
-from evaluators.actions import ask
+from contests.queries import serving_panel, why_void
+from contests.standing import lock_panel
+from contests.statistics.consensus import KEEP
 from jobs.actions import owe
 from judgments.queries import awaited
 from reviews.actions import request_review, withdraw_reviews
 from reviews.models import Review
 from reviews.queries import final_word, open_reviews
 
-VOTE_WITHIN = timedelta(hours=24)
-
 
 @transaction.atomic
 def advance(intake_id: int) -> None:
     """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
-    locked = Intake.objects.select_for_update(of=["self"])
+    locked = Intake.objects.select_for_update(of=["self"], no_key=True)
     intake = locked.select_related("episode", "batch", "rubric__project").get(pk=intake_id)
     if intake.shelved:
         # An expert may have finished it meanwhile, with an answer that still counts.
@@ -35,19 +33,22 @@ def advance(intake_id: int) -> None:
         withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
     if intake.episode.replaced or awaited(ADVANCE, intake.pk):
         return
+    if intake.panel_id:
+        intake.panel = lock_panel(intake.panel_id)
     facts = Facts(intake)
     _note_gates(facts)
+    _note_votes(facts)
 
     if word := final_word(intake.episode, intake.rubric):
         if intake.decision is None or intake.decision.judgment_id != word.pk:
             withdraw_reviews(reviews)
             decide_by_person(facts, word)
     elif intake.decision:
-        if _is_drawn(intake) and not reviews.exists():
-            _ask_experts(facts, Review.Purpose.GOLD)
+        if (purpose := _why_whatever_the_votes(intake)) and not reviews.exists():
+            _ask_experts(facts, purpose)
     elif panel := _panel_to_ask(intake):
         withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
-        _ask_seats(intake, panel)
+        ask_seats(intake, panel)
     elif reviews.exists():
         return
     elif purpose := _why_an_expert(facts):
@@ -72,24 +73,22 @@ def _note_gates(facts: Facts) -> None:
             recall(intake, why="It now fares otherwise at the hard gates.")
 
 
+def _note_votes(facts: Facts) -> None:
+    intake = facts.intake
+    if intake.panel is None or intake.voted_keep is not None:
+        return
+    if facts.votes:
+        intake.voted_keep = facts.consensus == KEEP and not facts.reserved
+    else:
+        # An alarm withdrew every vote, so it waits as if it had never met a panel.
+        intake.panel = None
+    intake.save(update_fields=["voted_keep", "panel"])
+
+
 def _panel_to_ask(intake: Intake) -> Panel | None:
     if intake.gates != Intake.Gates.PASSED or intake.panel_id:
         return None
     return serving_panel(intake.rubric, intake.batch.population)
-
-
-def _ask_seats(intake: Intake, panel: Panel) -> None:
-    intake.panel = panel
-    intake.save(update_fields=["panel"])
-    for version in members_of(panel):
-        ask(
-            version,
-            [intake.episode],
-            rubric=intake.rubric,
-            then=ADVANCE,
-            subject=intake.pk,
-            within=VOTE_WITHIN,
-        )
 
 
 def _ask_experts(facts: Facts, purpose: Review.Purpose) -> None:
@@ -104,8 +103,10 @@ def _ask_experts(facts: Facts, purpose: Review.Purpose) -> None:
     )
 
 
-def _is_drawn(intake: Intake) -> bool:
-    return intake.drawn and intake.gates == Intake.Gates.PASSED
+def _why_whatever_the_votes(intake: Intake) -> Review.Purpose | None:
+    if intake.sent_for:
+        return Review.Purpose(intake.sent_for)
+    return Review.Purpose.GOLD if intake.drawn and intake.gates == Intake.Gates.PASSED else None
 
 
 def _why_an_expert(facts: Facts) -> Review.Purpose | None:
@@ -115,10 +116,11 @@ def _why_an_expert(facts: Facts) -> Review.Purpose | None:
         return None
     if facts.intake.gates == Intake.Gates.UNKNOWN:
         return Review.Purpose.UNKNOWN_GATE
-    if _is_drawn(facts.intake):
-        return Review.Purpose.GOLD
+    if purpose := _why_whatever_the_votes(facts.intake):
+        return purpose
     if facts.intake.panel is None:
         return Review.Purpose.NO_PANEL
     if facts.reserved:
         return Review.Purpose.RESERVED
-    return None if facts.consensus else Review.Purpose.NO_CONSENSUS
+    decides = facts.consensus and not why_void(facts.intake.panel)
+    return None if decides else Review.Purpose.NO_CONSENSUS

@@ -26,7 +26,9 @@ def draw_gold(batch: Batch, count: int) -> int:
     batch.rubric.project.lock()
     drawn = 0
     for intake, review in _not_yet_gold(batch):
-        if drawn == count or (review and _was_chosen(review) and _must_speak_for_later(batch)):
+        if drawn == count or intake.sent_for == Review.Purpose.RECALL:
+            break
+        if review and _was_chosen(review) and _must_speak_for_later(batch):
             break
         if intake.drawn or (review and (_was_chosen(review) or _is_random_word(review))):
             continue
@@ -64,6 +66,20 @@ def freeze_finished_prefix(batch: Batch, *, actor: User | None) -> int:
         len(freeze(judgments, rubric=batch.rubric, source=f"experts, {order}", actor=actor))
         for order, judgments in (("in random order", drawn), ("worst first", chosen))
     )
+
+
+@transaction.atomic
+def freeze_finished_audits(batch: Batch) -> int:
+    """Fresh audits are a random draw of their own, and so is any finished prefix of them."""
+    batch.rubric.project.lock()
+    judgments = []
+    for _, review in _not_yet_gold(batch, audited=True):
+        if review and review.outcome and review.random:
+            judgments.append(review.outcome)
+        elif not (review and _does_not_play(review)):
+            break
+    source = "experts, in fresh audits"
+    return len(freeze(judgments, rubric=batch.rubric, source=source, actor=None))
 
 
 @transaction.atomic
@@ -105,15 +121,16 @@ def drawable(batch: Batch) -> QuerySet[Intake]:
     return batch.intakes.filter(~Exists(frozen), episode__replaced=False, gates__in=gates)
 
 
-def _not_yet_gold(batch: Batch) -> Iterator[tuple[Intake, Review | None]]:
+def _not_yet_gold(batch: Batch, **among: bool) -> Iterator[tuple[Intake, Review | None]]:
     """In the keyed order, each with its latest review."""
+    intakes = drawable(batch).filter(**among)
     reviews = Review.objects.filter(
-        episode__in=drawable(batch).values("episode"),
+        episode__in=intakes.values("episode"),
         rubric__standard=batch.rubric.standard,
         withdrawn=False,
     )
     latest = {r.episode_id: r for r in reviews.select_related("outcome").order_by("pk")}
-    for intake in drawable(batch).select_related("episode").order_by("position"):
+    for intake in intakes.select_related("episode").order_by("position"):
         yield intake, latest.get(intake.episode_id)
 
 

@@ -6,6 +6,7 @@ from contests.models import Panel
 from episodes.models import Episode
 from judgments.models import Judgment
 from records.models import Record
+from reviews.models import Review
 from rubrics.models import RubricVersion
 
 
@@ -41,10 +42,16 @@ class Intake(models.Model):
     audited = models.BooleanField()
     # Drawn for gold: it goes to experts, whatever a panel has said.
     drawn = models.BooleanField(default=False)
+    # Why it must go to experts, whatever a panel has said: a spot check, or a recall.
+    sent_for = models.CharField(max_length=20, choices=Review.Purpose, blank=True)
+    # A batch is released lot by lot. Lots are cut at intake, in the dataset's own order.
+    lot = models.PositiveIntegerField(default=1)
     # The episode has since been submitted under another rubric version.
     shelved = models.BooleanField(default=False)
     gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)
     panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="intakes")
+    # When its votes came in, the panel kept it, or would have but for an audit.
+    voted_keep = models.BooleanField(null=True)
     decision = models.OneToOneField("Decision", models.PROTECT, null=True, related_name="+")
 
     class Meta:

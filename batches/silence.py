@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from accounts.actions import tell
 from batches.facts import ADVANCE
-from batches.flow import VOTE_WITHIN
 from batches.models import Batch, Intake
+from batches.voting import VOTE_WITHIN
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from evaluators.queries import work_of
 from judgments.actions import fail_all
@@ -36,7 +36,7 @@ def silences(batches: QuerySet[Batch]) -> Iterator[Silence]:
     seated = EvaluatorVersion.objects.filter(kind=BUILDER_RUN, seats__isnull=False)
     for version in seated.filter(project__in=batches.values("rubric__project")).distinct():
         waiting = work_of(version).filter(
-            then=ADVANCE, state=Assignment.State.OPEN, created_at__lt=since
+            then=ADVANCE, state=Assignment.State.OPEN, offered_at__lt=since
         )
         if not waiting.exists():
             continue

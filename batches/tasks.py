@@ -2,7 +2,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from batches import flow
+from batches import flow, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE
@@ -31,6 +31,11 @@ def admit(intake_id: int) -> None:
 @task(Queue.DECIDE)
 def advance(intake_id: int) -> None:
     flow.advance(intake_id)
+
+
+@task(Queue.JUDGE)
+def offer(vote_id: int) -> None:
+    voting.offer(vote_id)
 
 
 def watch_seats() -> None:

@@ -23,6 +23,13 @@ def classes_for(gold: Sequence[Gold], rubric: Rubric) -> list[str]:
     return sorted(rubric.classes | seen) or [UNEXPLAINED]
 
 
+def classes_in(answer: Answer, rubric: Rubric, proved: Sequence[str]) -> frozenset[str]:
+    """An expert's classes, as a round that proved these would count them."""
+    if list(proved) == [UNEXPLAINED] and answer.verdict == "reject":
+        return frozenset(proved)
+    return answer.classes(rubric)
+
+
 def terms_for(rubric: Rubric, classes: Iterable[str], seats: int | None = None) -> pools.Terms:
     return pools.Terms(
         classes=tuple(classes),

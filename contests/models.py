@@ -89,6 +89,9 @@ class Candidate(models.Model):
 class Panel(models.Model):
     round = models.OneToOneField(Round, models.PROTECT, related_name="panel")
     content = models.JSONField()
+    # The records by which audits turned a side off.
+    keep_off = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
+    drop_off = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
 
     @cached_property
     def certificate(self) -> Certificate:
@@ -98,6 +101,7 @@ class Panel(models.Model):
 class Seat(models.Model):
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="seats")
     version = models.ForeignKey(EvaluatorVersion, models.PROTECT, related_name="seats")
+    unseated = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["panel", "version"], name="one_seat")]

@@ -1,15 +1,17 @@
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from accounts.models import Role, User
 from accounts.queries import projects_of, roles_in
 from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
+from contests.standing import standing
 from contests.statistics.planner import Plan, plan
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import is_installed, registered_at
@@ -20,7 +22,9 @@ from reviews.queries import current_gold
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
-SeatState = Literal["serving", "replaced", "void"]
+SeatState = Literal["serving", "replaced", "void", "unseated"]
+# What audits found reaches builders no sooner than this.
+AUDITS_DELAY = timedelta(days=7)
 
 
 def rounds_covering(rubric: RubricVersion, population: str) -> QuerySet[Round]:
@@ -43,7 +47,10 @@ def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
 
 
 def why_void(panel: Panel) -> str | None:
-    if not all(map(is_installed, members_of(panel))):
+    left = standing(panel)
+    if not left.decides:
+        return "Audits have ended the panel's automation"
+    if not all(is_installed(seat.version) for seat in left.seated):
         return "An upgrade has changed the certified panel's code"
     sealed = Gold.objects.filter(rounds__round=panel.round_id, rounds__pool=Pool.SEALED)
     for old in sealed.exclude(successor=None).select_related("episode", "judgment"):
@@ -64,12 +71,7 @@ def split(
     """
     held = Gold.objects.filter(episode__project=rubric.project_id, placement__pool=Pool.SEALED)
     reserved = set(held.filter(placement__in=reserved_placements()).values_list("pk", flat=True))
-    judged_live = seen(
-        Assignment.objects.filter(source=Source.EVALUATOR, episode=OuterRef("episode"))
-    )
-    known = (
-        held.filter(Exists(judged_live), judgment__created_at__lt=newest) if newest else held.none()
-    )
+    known = held.filter(_judged_live(), judgment__created_at__lt=newest) if newest else held.none()
     stale = set(known.values_list("pk", flat=True))
 
     free = [one for one in gold if one.pk not in reserved and one.placement.pool != Pool.TRAINING]
@@ -155,12 +157,15 @@ def training_gold(contest: Round) -> QuerySet[Gold]:
     """The only gold that builders see."""
     gold = current_gold(contest.rubric).filter(placement__pool=Pool.TRAINING)
     gold = gold.filter(episode__replaced=False).exclude(episode__measured=None)
+    gold = gold.exclude(_judged_live(), judgment__created_at__gt=timezone.now() - AUDITS_DELAY)
     return gold.select_related("episode", "judgment").order_by("pk")
 
 
 def standing_of(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round
+    if seat.unseated_id:
+        return "unseated", "Audits found it missing more than it did on sealed gold."
     if seat.version.builder_run and not roles_in(contest.rubric.project, seat.version.builder):
         return "void", "Its builder has left the project."
     if why := why_void(seat.panel):
@@ -172,3 +177,9 @@ def standing_of(seat: Seat) -> tuple[SeatState, str]:
     if in_use and in_use.terms != contest.rubric.terms:
         return "void", "The rubric has changed."
     return "serving", ""
+
+
+def _judged_live() -> Exists:
+    """Of training or sealed gold, which no round has put before an evaluator."""
+    asked = Assignment.objects.filter(source=Source.EVALUATOR, episode=OuterRef("episode"))
+    return Exists(seen(asked))

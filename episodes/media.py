@@ -1,6 +1,7 @@
 """The cache of playable clips, one for each camera of an episode."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from django.conf import settings
 from filelock import FileLock
 from PIL.Image import Image
 
-from episodes.digests import ensure_unchanged
+from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.formats import Unreadable
 from episodes.formats.clips import read_picture, write_clip
 from episodes.models import Episode
 
@@ -36,3 +38,10 @@ def clip(episode: Episode, camera: int) -> Clip:
             ensure_unchanged(episode)
             draft.rename(times)
     return Clip(video, json.loads(times.read_text()))
+
+
+def prepare(episode: Episode) -> None:
+    """Make an episode's clips before a judge asks for them."""
+    for camera in range(len(episode.source.cameras)):
+        with suppress(Unreadable, SourceChanged):
+            clip(episode, camera)

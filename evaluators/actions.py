@@ -60,7 +60,8 @@ def ask(
     then: str,
     subject: int,
     within: timedelta | None = None,
-) -> None:
+    offered: bool = True,
+) -> list[Assignment]:
     assignments = assign(
         episodes,
         rubric=rubric,
@@ -69,10 +70,12 @@ def ask(
         then=then,
         subject=subject,
         deadline=timezone.now() + within if within else None,
+        offered=offered,
     )
     if not version.builder_run:
         in_order = sorted(assignments, key=lambda assignment: assignment.position)
         owe(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
+    return assignments
 
 
 def judge(assignment: Assignment) -> None:

@@ -52,7 +52,8 @@ def register(
 
 def lease(version: EvaluatorVersion, count: int) -> list[Assignment]:
     ensure_installed(version)
-    offered, dealt = work_of(version).exclude(deadline__lt=timezone.now()), []
+    now, dealt = timezone.now(), []
+    offered = work_of(version).filter(offered_at__lte=now).exclude(deadline__lt=now)
     while taken := judgments.lease(offered, judge=version.digest, count=count):
         dealt = [one for one in taken if is_unchanged(one.episode)]
         lost = work_of(version).filter(pk__in=[one.pk for one in taken if one not in dealt])

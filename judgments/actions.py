@@ -42,6 +42,7 @@ def assign(
     subject: int,
     deadline: datetime | None = None,
     priority: int = 0,
+    offered: bool = True,
 ) -> list[Assignment]:
     return Assignment.objects.bulk_create(
         Assignment(
@@ -54,6 +55,7 @@ def assign(
             then=then,
             subject=subject,
             deadline=deadline,
+            offered_at=timezone.now() if offered else None,
         )
         for episode in episodes
     )
@@ -159,7 +161,7 @@ def enforce_deadlines() -> None:
     with transaction.atomic():
         pulse, _ = Pulse.objects.select_for_update().get_or_create(pk=1, defaults={"at": now})
         if (gap := now - pulse.at) > OUTAGE:
-            affected = waiting.filter(deadline__gt=pulse.at, created_at__lte=pulse.at)
+            affected = waiting.filter(deadline__gt=pulse.at, offered_at__lte=pulse.at)
             affected.update(deadline=F("deadline") + gap)
             Pulse.objects.update(resumed_at=now)
         Pulse.objects.update(at=now)
@@ -167,7 +169,8 @@ def enforce_deadlines() -> None:
 
 
 def withdraw(assignments: QuerySet[Assignment]) -> int:
-    return assignments.filter(state=Assignment.State.OPEN).update(state=Assignment.State.WITHDRAWN)
+    unanswered = assignments.filter(state__in=[Assignment.State.SPARE, Assignment.State.OPEN])
+    return unanswered.update(state=Assignment.State.WITHDRAWN)
 
 
 def _lock(assignment: Assignment, judge: str) -> Assignment:

@@ -26,6 +26,8 @@ class Assignment(models.Model):
     """One episode, waiting for one judge."""
 
     class State(models.TextChoices):
+        # Drawn ahead, to take a live assignment's place one day.
+        SPARE = "spare"
         OPEN = "open"
         # Its judge has answered, and can still take that back.
         HELD = "held"
@@ -48,7 +50,8 @@ class Assignment(models.Model):
     held_answer = models.JSONField(null=True)
     held_seconds = models.FloatField(null=True)
     held_until = models.DateTimeField(null=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    # From when a builder may lease it. Null while its footage is being made ready.
+    offered_at = models.DateTimeField(null=True, default=timezone.now)
 
     # Private: the task that an answer makes owed, and its argument. These tell why it was made.
     then = models.CharField(max_length=100)

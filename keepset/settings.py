@@ -14,12 +14,16 @@ KEEPSET_SWEEPS = [
     "batches.tasks.watch_seats",
     "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
+    "audits.tasks.stock_replays",
     "batches.tasks.take_over",
     "batches.tasks.close_contests",
     "audits.tasks.count",
+    "audits.tasks.conclude_spot_checks",
 ]
 # How long an expert may take back an answer.
 KEEPSET_UNDO_S = 5
+# The longest that a live vote waits after a replay has taken its turn.
+KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
 SQLITE = {

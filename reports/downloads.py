@@ -9,6 +9,7 @@ from typing import TextIO
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
+from audits.queries import records_about
 from batches.models import Decision, Intake
 from records.bundles import write_bundle
 from records.keys import public_pem
@@ -30,6 +31,7 @@ def write_records(intakes: QuerySet[Intake], *, project: Project, destination: P
         Q(pk__in=decisions.values("record"))
         | Q(pk__in=decisions.exclude(recall=None).values("recall"))
         | Q(pk__in=rubrics)
+        | Q(pk__in=records_about(intakes))
     )
     write_bundle(project=project, records=records, destination=destination)
 

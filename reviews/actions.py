@@ -90,7 +90,7 @@ def _needs_another(review: Review, answers: list[Answer]) -> bool:
     point = uniform(project.draw_key, "second label", review.episode.digest)
     given_up = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.WITHDRAWN)
     return (
-        review.random
+        (review.random or review.purpose == Review.Purpose.SPOT_CHECK)
         and wants_another(answers, review.rubric.rubric, point=point)
         and not given_up.exists()
         and bool(working_experts(project) - done_with(review))

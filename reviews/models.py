@@ -26,6 +26,8 @@ class Review(models.Model):
         RESERVED = "reserved", "a reason is reserved for experts"
         AUDIT = "audit", "drawn for a fresh audit"
         GOLD = "gold", "drawn for gold"
+        SPOT_CHECK = "spot_check", "drawn for its lot's spot check"
+        RECALL = "recall", "the panel's decision was recalled"
         CORRECTION = "correction", "its gold was wrong"
 
     episode = models.ForeignKey(Episode, models.PROTECT, related_name="reviews")

@@ -1,11 +1,8 @@
-from contextlib import suppress
 
 from django.db.models import Exists, OuterRef, Q
 
 from accounts.models import Project
-from episodes.digests import SourceChanged
-from episodes.formats import Unreadable
-from episodes.media import clip
+from episodes import media
 from episodes.models import Episode
 from jobs.actions import task
 from jobs.models import Queue
@@ -28,11 +25,7 @@ def mark(qualification_id: int) -> None:
 
 @task(Queue.DECODE)
 def prepare(episode_id: int) -> None:
-    """Make an episode's clips before an expert asks for them."""
-    episode = Episode.objects.get(pk=episode_id)
-    for camera in range(len(episode.source.cameras)):
-        with suppress(Unreadable, SourceChanged):
-            clip(episode, camera)
+    media.prepare(Episode.objects.get(pk=episode_id))
 
 
 def settle_unanswerable() -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -83,6 +83,12 @@ class Experts(Part):
 
 class Audits(Part):
     fresh_rate: Share = 0.05
+    replay_rate: Share = Field(0.05, description="Replays for each live episode that a seat gets.")
+    replay_weights: dict[Name, Annotated[float, Field(ge=0.01, le=100)]] = Field(
+        {}, description="By class. Other classes, and gold Keeps, weigh 1."
+    )
+    release_limit: Risk = Field(0.05, description="The critical share of a lot's Keeps.")
+    lot_size: int = Field(2000, ge=1, le=100_000)
 
 
 class Rubric(Part):
@@ -128,6 +134,12 @@ class Rubric(Part):
         for index, gate in enumerate(self.gates):
             if lack := self.checks.lack(gate.check):
                 raise FieldError(f"{gate.check} {lack}.", "gates", index, "check")
+        return self
+
+    @model_validator(mode="after")
+    def _weights_name_classes(self) -> Self:
+        for name in self.audits.replay_weights.keys() - self.classes - {UNEXPLAINED}:
+            raise FieldError(f"{name!r} is not a critical class.", "audits", "replay_weights", name)
         return self
 
     def reason(self, name: str) -> Reason | None:

@@ -10,7 +10,7 @@ atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 from keepset.settings import *  # noqa: F403
 from keepset.settings import DATABASES, KEEPSET_HOME, REST_FRAMEWORK
 
-KEEPSET_UNDO_S = 0
+KEEPSET_UNDO_S = KEEPSET_REPLAY_DELAY_S = 0
 REST_FRAMEWORK["DEFAULT_THROTTLE_RATES"] = {"user": None}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:

@@ -25,7 +25,7 @@ RUBRIC = """
 extends: default
 ceilings: {false_accept: 40%, false_drop: 40%}
 gold: {training_share: 0}
-audits: {fresh_rate: 0}
+audits: {fresh_rate: 0, replay_rate: 0}
 """
 EVIDENCE = "a-vote-that-experts-must-not-see"
 

@@ -125,6 +125,25 @@ class Migration(migrations.Migration):
                 ("position", models.CharField(max_length=64)),
                 ("audited", models.BooleanField()),
                 ("drawn", models.BooleanField(default=False)),
+                (
+                    "sent_for",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("no_panel", "no panel is seated"),
+                            ("unknown_gate", "a hard gate could not run"),
+                            ("no_consensus", "the panel reached no consensus"),
+                            ("reserved", "a reason is reserved for experts"),
+                            ("audit", "drawn for a fresh audit"),
+                            ("gold", "drawn for gold"),
+                            ("spot_check", "drawn for its lot's spot check"),
+                            ("recall", "the panel's decision was recalled"),
+                            ("correction", "its gold was wrong"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("lot", models.PositiveIntegerField(default=1)),
                 ("shelved", models.BooleanField(default=False)),
                 (
                     "gates",
@@ -139,6 +158,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("voted_keep", models.BooleanField(null=True)),
                 (
                     "batch",
                     models.ForeignKey(

@@ -91,6 +91,24 @@ class Migration(migrations.Migration):
                 ),
                 ("content", models.JSONField()),
                 (
+                    "drop_off",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="records.record",
+                    ),
+                ),
+                (
+                    "keep_off",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="records.record",
+                    ),
+                ),
+                (
                     "round",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -207,6 +225,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="seats",
                         to="contests.panel",
+                    ),
+                ),
+                (
+                    "unseated",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="records.record",
                     ),
                 ),
                 (

@@ -54,6 +54,7 @@ class Migration(migrations.Migration):
                     "state",
                     models.CharField(
                         choices=[
+                            ("spare", "Spare"),
                             ("open", "Open"),
                             ("held", "Held"),
                             ("answered", "Answered"),
@@ -71,7 +72,7 @@ class Migration(migrations.Migration):
                 ("held_answer", models.JSONField(null=True)),
                 ("held_seconds", models.FloatField(null=True)),
                 ("held_until", models.DateTimeField(null=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("offered_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("then", models.CharField(max_length=100)),
                 ("subject", models.BigIntegerField()),
                 (

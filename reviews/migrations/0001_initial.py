@@ -190,6 +190,8 @@ class Migration(migrations.Migration):
                             ("reserved", "a reason is reserved for experts"),
                             ("audit", "drawn for a fresh audit"),
                             ("gold", "drawn for gold"),
+                            ("spot_check", "drawn for its lot's spot check"),
+                            ("recall", "the panel's decision was recalled"),
                             ("correction", "its gold was wrong"),
                         ],
                         max_length=20,

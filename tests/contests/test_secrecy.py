@@ -5,6 +5,7 @@ import re
 
 from accounts import api as accounts
 from accounts.actions import ensure_project
+from audits import api as audits
 from contests import api as contests
 from evaluators import api as evaluators
 from judgments.models import Assignment
@@ -15,7 +16,9 @@ from tests.reviews.test_blind import shape
 
 def api_routes():
     """The routes that take a token."""
-    return {route.name for app in (accounts, contests, evaluators) for route in app.urlpatterns}
+    return {
+        route.name for app in (accounts, audits, contests, evaluators) for route in app.urlpatterns
+    }
 
 
 def test_no_route_tells_a_held_back_label_or_which_answers_were_right(arena, contest):
@@ -51,6 +54,7 @@ def test_a_builder_sees_one_shape_of_work_and_only_training_labels(arena, contes
     for path in ("me", "notices", "contests", prefix, f"{prefix}/rubric", "versions"):
         builder.get(path)
     builder.seats()
+    builder.get(f"versions/{builder.digest}/audits")
     assert {one.resolver_match.url_name for one in builder.heard} == api_routes()
 
     bodies = [response.json() for response in builder.heard]

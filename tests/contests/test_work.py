@@ -123,7 +123,7 @@ def test_a_run_ends_at_its_deadline_with_the_rest_as_errors(builder, world):
 
 def test_time_in_which_the_server_was_down_does_not_count_against_a_deadline(builder, world):
     hour, now = timedelta(hours=1), timezone.now()
-    Assignment.objects.update(created_at=now - 4 * hour, deadline=now - hour)
+    Assignment.objects.update(offered_at=now - 4 * hour, deadline=now - hour)
     Pulse.objects.update(at=now - 3 * hour)
     world.settle()
     deadlines = Assignment.objects.filter(state="open").values_list("deadline", flat=True)

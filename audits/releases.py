@@ -1,0 +1,131 @@
+"""Drawing a lot's spot check, and releasing the lot on it."""
+
+from math import ceil
+from typing import Any
+
+from django.db import transaction
+
+from accounts.actions import tell
+from accounts.draws import draw
+from audits.lots import Lot
+from audits.models import SpotCheck
+from audits.recalls import lock_if_by_panel, send_back
+from audits.statistics import RISK, lot_bound
+from batches.facts import ADVANCE
+from batches.models import Intake
+from contests.examples import classes_in
+from inputs.errors import Conflict
+from jobs.actions import owe
+from records.actions import append
+from records.models import Record
+from records.statements import Subject, digest
+from reviews.models import Review
+
+RECALL_LOT = "audits.tasks.recall_lot"
+
+
+@transaction.atomic
+def draw_spot_check(lot: Lot) -> SpotCheck:
+    """Top the fresh audits up to the sample's size. A lot is never drawn from again."""
+    project = lot.batch.rubric.project
+    project.lock()
+    if lot.batch.spot_checks.filter(lot=lot.number).exists():
+        raise Conflict("already_drawn", "This lot has had its one draw.")
+    if waiting := lot.unvoted.count():
+        raise Conflict("lot_not_ready", f"Episodes that still await votes or experts: {waiting:,}.")
+    kept, audited = (
+        dict(some.values_list("pk", "episode__digest")) for some in (lot.kept, lot.audited)
+    )
+    shuffled = sorted(kept, key=lambda pk: draw(project.draw_key, "spot check", kept[pk]))
+    further = shuffled[: lot.sample_size - len(audited)]
+    check = lot.batch.spot_checks.create(
+        lot=lot.number,
+        kept=len(kept) + len(audited),
+        population=digest(sorted([*kept.values(), *audited.values()])),
+    )
+    check.sample.set([*audited, *further])
+    Intake.objects.filter(pk__in=further, sent_for="").update(sent_for=Review.Purpose.SPOT_CHECK)
+    owe(ADVANCE, further, project=project.pk)
+    return check
+
+
+@transaction.atomic
+def conclude(check_id: int) -> None:
+    check = SpotCheck.objects.select_for_update().get(pk=check_id)
+    lot = Lot(check.batch, check.lot)
+    unheard = check.sample.filter(decision__judgment=None, episode__replaced=False)
+    if check.state == SpotCheck.State.CHECKING and not unheard.exists():
+        _weigh(check, lot)
+    elif check.state == SpotCheck.State.FAILED and not (lot.kept.exists() or lot.pending.exists()):
+        _release(check, lot, "Experts have reviewed all that the panel kept in this lot.", 0)
+
+
+def recall_lot(check: SpotCheck) -> None:
+    assert check.failure is not None
+    for intake_id in Lot(check.batch, check.lot).kept.values_list("pk", flat=True):
+        with transaction.atomic():
+            if intake := lock_if_by_panel(intake_id):
+                send_back(intake, why="Its lot failed the spot check.", cause=check.failure)
+
+
+def _weigh(check: SpotCheck, lot: Lot) -> None:
+    sample = list(check.sample.select_related("decision__judgment", "panel__round", "rubric"))
+    check.critical = sum(map(_is_critical, sample))
+    check.bound = lot_bound(check.kept, len(sample), check.critical)
+    if check.bound <= lot.limit:
+        statement = (
+            f"At most {ceil(check.bound * 1000) / 10:g}% of what the panel kept in this lot is "
+            f"critical, at {1 - RISK:.0%} confidence."
+        )
+        nothing = "The panel kept nothing in this lot."
+        _release(check, lot, statement if check.kept else nothing, check.bound)
+        return
+    found = f"Experts found {check.critical} critical among {len(sample)} of the panel's Keeps."
+    check.state, check.failure = SpotCheck.State.FAILED, _record(check, lot, "failed", found, None)
+    check.save()
+    owe(RECALL_LOT, [check.pk], project=check.failure.project_id)
+    text = f"{lot} failed its spot check. {found} They now review the rest."
+    tell(check.failure.project, text, kind="lot_failed", key=str(check.pk))
+
+
+def _is_critical(intake: Intake) -> bool:
+    """An episode whose files went before anyone could look counts against the lot."""
+    word = intake.decision and intake.decision.judgment
+    if not word or intake.panel is None:
+        return True
+    return bool(classes_in(word.answer, intake.rubric.rubric, intake.panel.round.classes))
+
+
+def _release(check: SpotCheck, lot: Lot, statement: str, share: float) -> None:
+    check.state = SpotCheck.State.RELEASED
+    check.release = _record(check, lot, "released", statement, share)
+    check.save()
+    text = f"{lot} has passed. {statement}"
+    tell(check.release.project, text, kind="lot_released", key=str(check.pk))
+
+
+def _record(check: SpotCheck, lot: Lot, result: str, statement: str, share: float | None) -> Record:
+    heard = check.sample.exclude(decision=None).values("decision__record")
+    predicate: dict[str, Any] = {
+        "result": result,
+        "statement": statement,
+        "batch": str(lot.batch.public_id),
+        "lot": lot.number,
+        "critical_share_at_most": share,
+        "limit": lot.limit,
+        "confidence": 1 - RISK,
+        "spot_check": {
+            "kept": check.kept,
+            "sample": check.sample.count(),
+            "critical": check.critical,
+            "bound": check.bound,
+        },
+    }
+    earlier = [check.failure] if check.failure else []
+    return append(
+        project=lot.batch.rubric.project,
+        kind="release",
+        subjects=[Subject("kept-episodes", check.population)],
+        predicate=predicate,
+        cites=[lot.batch.rubric.record, *earlier, *Record.objects.filter(pk__in=heard)],
+    )

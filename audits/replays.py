@@ -1,0 +1,104 @@
+"""Replays: drawing each seat's stock of retired gold, and counting what it made of them.
+
+They wait as spare assignments, and the live flow slips them in.
+"""
+
+from math import log
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts.actions import tell
+from accounts.draws import uniform
+from audits.evidence import in_turn, observe
+from audits.models import Replay, Stock
+from batches.automation import batch_of, gold_of
+from contests.examples import classes_in
+from contests.models import Round, Seat
+from contests.queries import standing_of
+from contests.standing import lock_panel, lock_panels, standing
+from judgments.models import Assignment, Source
+from reviews.models import Gold, Pool
+from reviews.queries import current_gold
+
+COUNT = "audits.tasks.count_replays"
+# Of a seat's whole stock.
+RUNNING_OUT = 0.1
+
+
+@transaction.atomic
+def stock(panel_id: int, latest: Round) -> None:
+    panel = lock_panel(panel_id)
+    Stock.objects.update_or_create(panel=panel, defaults={"round": latest})
+    seats = [seat for seat in standing(panel).seated if standing_of(seat)[0] == "serving"]
+    gold = gold_of(batch_of(panel.round)) if seats else []
+    for seat in seats:
+        drawn = set(seat.replays.values_list("assignment__episode", flat=True))
+        spares = Assignment.objects.bulk_create(
+            Assignment(
+                episode=one.episode,
+                rubric=panel.round.rubric,
+                source=Source.EVALUATOR,
+                judge=seat.version.digest,
+                state=Assignment.State.SPARE,
+                position=f"{_turn(one, seat):016.10f}",
+                offered_at=None,
+                then=COUNT,
+                subject=seat.pk,
+            )
+            for one in gold
+            if one.placement.pool == Pool.RETIRED and one.episode_id not in drawn
+        )
+        Replay.objects.bulk_create(Replay(seat=seat, assignment=spare) for spare in spares)
+
+
+@transaction.atomic
+def count(seat_id: int) -> None:
+    lock_panels(Seat.objects.values_list("version__project", flat=True).get(pk=seat_id))
+    seat = Seat.objects.get(pk=seat_id)
+    sent = uncounted().filter(seat=seat).order_by("assignment__offered_at", "pk")
+    due = in_turn(sent.values_list("pk", "assignment__judgment__created_at"))
+    for replay in sent.filter(pk__in=due).select_related("assignment__judgment__episode"):
+        vote = replay.assignment.judgment
+        word = current_gold(vote.rubric).get(episode=vote.episode).judgment.answer
+        observe(
+            seat.panel,
+            seat,
+            vote.verdict,
+            word=word,
+            episode=vote.episode,
+            intake=None,
+            voted_at=vote.created_at,
+        )
+    Replay.objects.filter(pk__in=due).update(counted=True)
+    if is_running_out(seat):
+        text = (
+            f"Replays for {seat.version.name} are running out: {spares_of(seat).count()} left. "
+            "A new round retires more gold. Until then, only fresh audits will watch it."
+        )
+        tell(
+            seat.version.project, text, kind="replays_low", key=f"{seat.pk} {seat.replays.count()}"
+        )
+
+
+def uncounted() -> QuerySet[Replay]:
+    sent = [Assignment.State.OPEN, Assignment.State.ANSWERED]
+    return Replay.objects.filter(counted=False, assignment__state__in=sent)
+
+
+def spares_of(seat: Seat) -> QuerySet[Replay]:
+    return seat.replays.filter(assignment__state=Assignment.State.SPARE)
+
+
+def is_running_out(seat: Seat) -> bool:
+    low = spares_of(seat).count() <= RUNNING_OUT * seat.replays.count()
+    return low and standing_of(seat)[0] == "serving"
+
+
+def _turn(gold: Gold, seat: Seat) -> float:
+    """An exponential clock. The order in which these ring is a weighted draw without repeats."""
+    contest = seat.panel.round
+    rubric, key = contest.rubric.rubric, contest.rubric.project.draw_key
+    classes = classes_in(gold.judgment.answer, rubric, contest.classes)
+    weight = max((rubric.audits.replay_weights.get(name, 1) for name in classes), default=1)
+    return -log(1 - uniform(key, f"replay order {seat.pk}", gold.episode.digest)) / weight

@@ -1,0 +1,85 @@
+"""Putting a live episode before the seats, and now and then a replay in its place."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.draws import uniform
+from batches.facts import ADVANCE
+from batches.models import Intake
+from contests.models import Panel, Seat
+from contests.standing import lock_panel, standing
+from episodes.media import prepare
+from evaluators.actions import JUDGE, ask
+from jobs.actions import owe
+from judgments.models import Assignment
+
+OFFER = "batches.tasks.offer"
+VOTE_WITHIN = timedelta(hours=24)
+
+
+def ask_seats(intake: Intake, panel: Panel) -> None:
+    project = intake.rubric.project_id
+    intake.panel = lock_panel(panel.pk)
+    intake.save(update_fields=["panel"])
+    seated = standing(intake.panel).seated
+    for seat in seated:
+        [vote] = ask(
+            seat.version,
+            [intake.episode],
+            rubric=intake.rubric,
+            then=ADVANCE,
+            subject=intake.pk,
+            within=VOTE_WITHIN,
+            offered=not seat.version.builder_run,
+        )
+        if seat.version.builder_run:
+            owe(OFFER, [vote.pk], project=project)
+        elif _is_covered(vote) and (replay := _replay_in_place_of(vote, seat)):
+            owe(JUDGE, [replay.pk], project=project)
+    if not seated:
+        owe(ADVANCE, [intake.pk], project=project)
+
+
+def offer(vote_id: int) -> None:
+    """Let a builder lease a live vote. Its clips come first: a slow one would be no replay's."""
+    waiting = Assignment.objects.filter(pk=vote_id, state=Assignment.State.OPEN, offered_at=None)
+    if (vote := waiting.select_related("episode", "rubric__project").first()) is None:
+        return
+    seat = Seat.objects.get(panel__intakes=vote.subject, version__digest=vote.judge)
+    covered = _is_covered(vote)
+    for shown in (vote, *(_spares(seat)[:1] if covered else ())):
+        prepare(shown.episode)
+    with transaction.atomic():
+        if waiting.select_for_update().first():
+            at = timezone.now()
+            if covered and _replay_in_place_of(vote, seat):
+                # The replay has its moment and its place, so only live work ever comes out of turn.
+                at += timedelta(seconds=settings.KEEPSET_REPLAY_DELAY_S * _point(vote, "delay"))
+            waiting.update(offered_at=at, deadline=at + VOTE_WITHIN)
+
+
+def _is_covered(vote: Assignment) -> bool:
+    return _point(vote, "replay") < vote.rubric.rubric.audits.replay_rate
+
+
+def _point(vote: Assignment, use: str) -> float:
+    return uniform(vote.rubric.project.draw_key, use, f"{vote.judge} {vote.episode.digest}")
+
+
+def _spares(seat: Seat) -> QuerySet[Assignment]:
+    spare = Assignment.objects.filter(judge=seat.version.digest, state=Assignment.State.SPARE)
+    return spare.filter(subject=seat.pk).order_by("position")
+
+
+def _replay_in_place_of(vote: Assignment, seat: Seat) -> Assignment | None:
+    replay = _spares(seat).select_for_update(skip_locked=True).first()
+    if replay:
+        replay.state, replay.offered_at = Assignment.State.OPEN, timezone.now()
+        replay.rubric, replay.position = vote.rubric, vote.position
+        replay.deadline = replay.offered_at + VOTE_WITHIN
+        replay.save()
+    return replay

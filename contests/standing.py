@@ -1,0 +1,57 @@
+"""What audits have left of a panel. An unseated member abstains for good, and quorums stay."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from contests.models import Panel, Seat
+from contests.statistics.consensus import Quorums, consensus
+from judgments.models import Judgment
+from records.models import Record
+
+
+@dataclass(frozen=True)
+class Standing:
+    seated: list[Seat]
+    unseated: list[Seat]
+    # A side is None if it was never proved, was turned off, or is now out of reach.
+    quorums: Quorums
+    changes: list[Record]
+
+    @property
+    def decides(self) -> bool:
+        return bool(self.quorums.keep or self.quorums.drop)
+
+    def counted(self, votes: Iterable[Judgment]) -> list[Judgment]:
+        members = {seat.version.digest for seat in self.seated}
+        return [vote for vote in votes if vote.judge in members]
+
+    def consensus(self, votes: Iterable[Judgment]) -> str | None:
+        return consensus([vote.verdict for vote in self.counted(votes)], self.quorums)
+
+
+def standing(panel: Panel) -> Standing:
+    seats = list(panel.seats.select_related("version").defer("version__weights").order_by("pk"))
+    seated = [seat for seat in seats if seat.unseated_id is None]
+    certified = panel.certificate.quorums
+
+    def left(quorum: int | None, off: Record | None) -> int | None:
+        return quorum if quorum and not off and quorum <= len(seated) else None
+
+    changes = (panel.keep_off, panel.drop_off, *(seat.unseated for seat in seats))
+    return Standing(
+        seated=seated,
+        unseated=[seat for seat in seats if seat not in seated],
+        quorums=Quorums(left(certified.keep, panel.keep_off), left(certified.drop, panel.drop_off)),
+        changes=[record for record in changes if record],
+    )
+
+
+def lock_panel(panel_id: int) -> Panel:
+    """Held to ask for votes, to count them and to change a seat, so none acts on old news."""
+    return Panel.objects.select_for_update(no_key=True).get(pk=panel_id)
+
+
+def lock_panels(project_id: int) -> None:
+    """For whoever may raise an alarm, which can reach every panel that a version sits on."""
+    panels = Panel.objects.filter(round__rubric__project=project_id).order_by("pk")
+    list(panels.select_for_update(no_key=True, of=["self"]).values_list("pk"))
