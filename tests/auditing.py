@@ -2,17 +2,31 @@
 
 import json
 
+from django.db import transaction
+from django.utils import timezone
+
+from audits.evidence import observe
+from batches.models import Intake
+from contests.standing import lock_panels
+from contests.statistics.pools import GOLD_KEEPS
+from reviews.models import Placement
+from rubrics.answers import Answer, Failure
 from tests.building import Builder, close, hold_contest, prepare
 from tests.reviewing import answer_truthfully
 
 
-def seat(world, *names, sealed=8, **audits):
-    """Certify these builders for later batches too. Returns them, ready to be led astray."""
+def seat(world, *names, sealed=8, more=(), says=None, **audits):
+    """Certify these builders for later batches too. Returns them, ready to be led astray.
+
+    `more` names further gold to seal, and `says` is what each builder answers, by its name.
+    """
     settings = {"fresh_rate": 0, "replay_rate": 0, **audits}
     world.rubric = world.rubric.replace("training_share: 0", "training_share: 0, scope: groups")
     world.rubric = world.rubric.replace("{fresh_rate: 0, replay_rate: 0}", json.dumps(settings))
     prepare(world, ranking=2, sealed=sealed)
-    contest, builders = hold_contest(world), [Builder(world, name) for name in names]
+    Placement.objects.filter(gold__episode__name__in=more).update(pool="sealed")
+    contest = hold_contest(world)
+    builders = [Builder(world, name, **(says or {}).get(name, {})) for name in names]
     for builder in builders:
         builder.compete(contest)
     close(world, contest, *builders)
@@ -33,3 +47,26 @@ def vote(world, *builders):
 
 def review(world):
     answer_truthfully(world.client(), world)
+
+
+def convict(seat=None, *, panel=None, stratum="task_not_completed"):
+    """Feed a detector misses until it raises its alarm, as from the last episode in."""
+    panel, intake = panel or seat.panel, Intake.objects.order_by("batch", "position").last()
+    wrong = (
+        ("reject", Answer(verdict="keep"))
+        if stratum == GOLD_KEEPS
+        else ("keep", Answer(verdict="reject", failures=[Failure(reason=stratum)]))
+    )
+    alarms = panel.alarms.count()
+    with transaction.atomic():
+        lock_panels(panel.round.rubric.project_id)
+        while panel.alarms.count() == alarms:
+            observe(
+                panel,
+                seat,
+                wrong[0],
+                word=wrong[1],
+                episode=intake.episode,
+                intake=intake,
+                voted_at=timezone.now(),
+            )
