@@ -42,6 +42,14 @@ class Lot:
         return self.pending.filter(voted_keep=None, gates__in=gates)
 
     @property
+    def obstacle(self) -> str | None:
+        """Why it cannot be drawn now."""
+        if self.kept.filter(shelved=True).exists():
+            return "Its episodes have since been submitted under another rubric version."
+        waiting = self.unvoted.count()
+        return f"Episodes that still await votes or experts: {waiting:,}." if waiting else None
+
+    @property
     def kept(self) -> QuerySet[Intake]:
         """What the panel's Keep stands on today."""
         return self.intakes.filter(decision__decided_by=Decision.By.PANEL, decision__verdict=KEEP)

@@ -31,8 +31,8 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
     project.lock()
     if lot.batch.spot_checks.filter(lot=lot.number).exists():
         raise Conflict("already_drawn", "This lot has had its one draw.")
-    if waiting := lot.unvoted.count():
-        raise Conflict("lot_not_ready", f"Episodes that still await votes or experts: {waiting:,}.")
+    if obstacle := lot.obstacle:
+        raise Conflict("lot_not_ready", obstacle)
     kept, audited = (
         dict(some.values_list("pk", "episode__digest")) for some in (lot.kept, lot.audited)
     )

@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("reports.footage")),
     path("", include("reports.gold.urls")),
     path("", include("reports.contests.urls")),
+    path("", include("reports.audits.urls")),
     path("", include("accounts.views")),
     path("", include("reviews.views")),
     path("api/v1/", include("accounts.api")),

@@ -7,7 +7,8 @@ from batches.automation import gold_of, plan_for
 from batches.models import Batch
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Candidate, Panel, Round
-from contests.queries import members_of, rounds_covering, serving_panel, why_void
+from contests.queries import members_of, rounds_covering, serving_panel, standing_of, why_void
+from contests.standing import standing
 from contests.statistics.pools import GOLD_KEEPS
 
 
@@ -17,6 +18,10 @@ def percent(share: float) -> str:
 
 
 def about_automation(batch: Batch) -> list[str]:
+    return _about_who_decides(batch) + _about_recalls(batch)
+
+
+def _about_who_decides(batch: Batch) -> list[str]:
     if panel := serving_panel(batch.rubric, batch.population):
         return about_panel(panel)
     last = rounds_covering(batch.rubric, batch.population).last()
@@ -55,12 +60,45 @@ def about_panel(panel: Panel) -> list[str]:
     lines.append(f"This holds with {1 - ceilings.risk:.0%} confidence, and covers {covers}.")
     if any(version.builder_run for version in members_of(panel)):
         lines.append(BUILDER_RUN_CAVEAT)
+    return lines + about_standing(panel)
+
+
+def about_standing(panel: Panel) -> list[str]:
+    """What alarms have changed since the certificate."""
+    left, certified = standing(panel), panel.certificate.quorums
+    lines = [f"Audits have unseated {seat.version.name}." for seat in left.unseated]
+    for side, quorum, now, off in (
+        ("keep", certified.keep, left.quorums.keep, panel.keep_off_id),
+        ("drop", certified.drop, left.quorums.drop, panel.drop_off_id),
+    ):
+        if quorum and not now:
+            why = "audits found it above your ceiling" if off else "too few seats are left"
+            lines.append(f"The panel may no longer {side}: {why}.")
+    if left.unseated and left.decides:
+        lines.append("The other seats serve on, under the same quorums.")
     return lines
+
+
+def why_not_serving(panel: Panel) -> str:
+    """Empty while any of its seats gets work."""
+    reasons = [standing_of(seat)[1] for seat in panel.seats.filter(unseated=None).order_by("pk")]
+    if not reasons:
+        return f"{why_void(panel)}."
+    return reasons[0] if all(reasons) else ""
+
+
+def _about_recalls(batch: Batch) -> list[str]:
+    recalled = batch.intakes.exclude(alarms=None)
+    if not (count := recalled.count()):
+        return []
+    waiting = recalled.filter(decision=None).count()
+    return [f"Decisions recalled after an alarm: {count:,}. Still with experts: {waiting:,}."]
 
 
 def about_round(contest: Round) -> list[str]:
     if contest.state == Round.State.CERTIFIED:
-        return [f"{why_void(contest.panel)}, so it must qualify again."]
+        ended = f"{why_void(contest.panel)}, so it must qualify again."
+        return [*about_standing(contest.panel), ended]
     if contest.state == Round.State.GOLD_SPENT:
         return ["Another round opened the sealed gold first."]
     if contest.state == Round.State.CANCELLED:
@@ -71,8 +109,8 @@ def about_round(contest: Round) -> list[str]:
         return [f"The contest {contest.name} has closed, and waits for you on the Contests tab."]
     if contest.state != Round.State.NOBODY_QUALIFIED:
         return ["A round is under way."]
-    standing = contest.candidates.filter(state=Candidate.State.SCORED, withdrawn=False)
-    entries = standing.select_related("version").defer("version__weights").order_by("pk")
+    scored = contest.candidates.filter(state=Candidate.State.SCORED, withdrawn=False)
+    entries = scored.select_related("version").defer("version__weights").order_by("pk")
     if not entries:
         return ["Nobody qualified: no entry was scored."]
     barred = [f"{entry.version.name}: {bar}" for entry in entries for bar in entry.failed_bars]

@@ -17,6 +17,7 @@ from contests.models import Round
 from contests.queries import contests_for
 from records.keys import public_pem
 from reports import notices
+from reports.audits.lots import Release, releases_of
 from reports.downloads import write_decisions, write_records
 from reports.sentences import about_audits, about_automation
 from reports.tabs import render_tab
@@ -42,7 +43,9 @@ def home(request: HttpRequest) -> HttpResponse:
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = access_project(user_of(request), project_id, Role.CUSTOMER)
     silent = list(silences(batches_of(project)))
-    context = {"batches": [_overview(batch, silent) for batch in batches_of(project)]}
+    batches = list(batches_of(project))
+    releases = releases_of(batches)
+    context = {"batches": [_overview(batch, silent, releases[batch.pk]) for batch in batches]}
     return render_tab(request, project, "project", "reports/project.html", context)
 
 
@@ -70,10 +73,11 @@ def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:
     return get_object_or_404(Batch, rubric__project__in=theirs, public_id=batch_id)
 
 
-def _overview(batch: Batch, silent: list[Silence]) -> dict[str, object]:
+def _overview(batch: Batch, silent: list[Silence], release: Release) -> dict[str, object]:
     counts = tally(current_intakes(batch))
     return {
         "batch": batch,
+        "release": release,
         "total": counts.total,
         "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
         "deciders": {who: counts.by(who) for who in Decision.By.values if counts.by(who)},

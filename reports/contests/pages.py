@@ -27,7 +27,7 @@ from reports.contests.chart import chart_of
 from reports.contests.forms import ContestForm, builders_of, live_batches
 from reports.contests.leaderboard import Leaderboard
 from reports.contests.planning import Forecast, forecast
-from reports.sentences import about_panel, about_round
+from reports.sentences import about_panel, about_round, about_standing, why_not_serving
 from reports.tabs import render_tab
 from reviews.models import Agreement, Pool
 
@@ -98,6 +98,7 @@ def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
         "sealed_answered": answers_for(ADVANCE, contest.pk).count(),
         "seats": _seats(contest),
         "result": _result(contest),
+        "ended": why_not_serving(contest.panel) if contest.state == Round.State.CERTIFIED else "",
     }
     return _render(request, project, "contest", context)
 
@@ -138,6 +139,8 @@ def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Htt
         "pooled": contest.rubric.rubric.ceilings.pooled,
         "labelling": [(labelling[one], one.label) for one in Agreement if one in labelling],
         "seats": seats,
+        "ended": why_not_serving(panel),
+        "changes": about_standing(panel),
         "caveat": BUILDER_RUN_CAVEAT if any(seat[0].builder_run for seat in seats) else "",
         "earlier": earlier.count(),
     }

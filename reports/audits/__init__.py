@@ -1,0 +1,1 @@
+"""The audits tab: evidence, alarms, and the release of batches."""
