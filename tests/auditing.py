@@ -15,16 +15,17 @@ from tests.building import Builder, close, hold_contest, prepare
 from tests.reviewing import answer_truthfully
 
 
-def seat(world, *names, sealed=8, more=(), says=None, **audits):
+def seat(world, *names, sealed=8, more=(), ranked=(), says=None, **audits):
     """Certify these builders for later batches too. Returns them, ready to be led astray.
 
-    `more` names further gold to seal, and `says` is what each builder answers, by its name.
+    `more` and `ranked` name further sealed and ranking gold. `says` has each builder's answers.
     """
     settings = {"fresh_rate": 0, "replay_rate": 0, **audits}
     world.rubric = world.rubric.replace("training_share: 0", "training_share: 0, scope: groups")
     world.rubric = world.rubric.replace("{fresh_rate: 0, replay_rate: 0}", json.dumps(settings))
     prepare(world, ranking=2, sealed=sealed)
     Placement.objects.filter(gold__episode__name__in=more).update(pool="sealed")
+    Placement.objects.filter(gold__episode__name__in=ranked).update(pool="ranking")
     contest = hold_contest(world)
     builders = [Builder(world, name, **(says or {}).get(name, {})) for name in names]
     for builder in builders:
@@ -46,6 +47,7 @@ def vote(world, *builders):
 
 
 def review(world):
+    world.settle()
     answer_truthfully(world.client(), world)
 
 
