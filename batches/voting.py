@@ -1,6 +1,6 @@
-"""Putting a live episode before the seats, and now and then a replay in its place."""
+"""Putting a live episode before the seats, and now and then a replay beside it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -38,7 +38,7 @@ def ask_seats(intake: Intake, panel: Panel) -> None:
         )
         if seat.version.builder_run:
             owe(OFFER, [vote.pk], project=project)
-        elif _is_covered(vote) and (replay := _replay_in_place_of(vote, seat)):
+        elif _is_covered(vote) and (replay := _replay_beside(vote, seat, at=timezone.now())):
             owe(JUDGE, [replay.pk], project=project)
     if not seated:
         owe(ADVANCE, [intake.pk], project=project)
@@ -55,11 +55,16 @@ def offer(vote_id: int) -> None:
         prepare(shown.episode)
     with transaction.atomic():
         if waiting.select_for_update().first():
-            at = timezone.now()
-            if covered and _replay_in_place_of(vote, seat):
-                # The replay has its moment and its place, so only live work ever comes out of turn.
-                at += timedelta(seconds=settings.KEEPSET_REPLAY_DELAY_S * _point(vote, "delay"))
+            at = _moment(vote, "delay")
             waiting.update(offered_at=at, deadline=at + VOTE_WITHIN)
+            if covered:
+                _replay_beside(vote, seat, at=_moment(vote, "replay delay"))
+
+
+def _moment(vote: Assignment, use: str) -> datetime:
+    """Votes and replays all wait alike. If only some did, coming late would mark them."""
+    most_s = settings.KEEPSET_REPLAY_DELAY_S if vote.rubric.rubric.audits.replay_rate else 0
+    return timezone.now() + timedelta(seconds=most_s * _point(vote, use))
 
 
 def _is_covered(vote: Assignment) -> bool:
@@ -75,10 +80,10 @@ def _spares(seat: Seat) -> QuerySet[Assignment]:
     return spare.filter(subject=seat.pk).order_by("position")
 
 
-def _replay_in_place_of(vote: Assignment, seat: Seat) -> Assignment | None:
+def _replay_beside(vote: Assignment, seat: Seat, *, at: datetime) -> Assignment | None:
     replay = _spares(seat).select_for_update(skip_locked=True).first()
     if replay:
-        replay.state, replay.offered_at = Assignment.State.OPEN, timezone.now()
+        replay.state, replay.offered_at = Assignment.State.OPEN, at
         replay.rubric, replay.position = vote.rubric, vote.position
         replay.deadline = replay.offered_at + VOTE_WITHIN
         replay.save()

@@ -1,4 +1,4 @@
-"""Three seated builders that note all they can see while a live batch goes through.
+"""Two seated builders that note all they can see while a live batch goes through.
 
 Jobs run one at a time, each queue in turn, and the clock advances only while they do. Builders
 therefore cost the server no time, see each arrival as it happens, and time links on a quiet core.
@@ -170,14 +170,16 @@ def watch(folder: Path, *, live: int, gold: int, rate: float, weight: float) -> 
         Placement.objects.filter(gold__episode__name__in=names).update(pool=pool)
     contest = hold_contest(world)
     watchers = [
-        Watcher(world, "instant", skips=TASKS[0], every_s=0, count=100),
-        Watcher(world, "every-second", skips=TASKS[1], every_s=1, count=100),
-        Watcher(world, "lagging", skips=TASKS[2], every_s=2, count=8),
+        Watcher(world, "keeping-up", skips=TASKS[0], every_s=0, count=100),
+        Watcher(world, "lagging", skips=TASKS[1], every_s=2, count=8),
+        Watcher(world, "silent", skips=TASKS[2], every_s=0, count=0),
     ]
     for watcher in watchers:
         watcher.compete(contest)
     close(world, contest, *watchers)
     assert Seat.objects.count() == len(watchers)
+    # The third is there to make a panel that needs the other two.
+    watchers.pop()
     film(world, live)
     with patch("jobs.pool.finish", lambda **_: serve(watchers)):
         world.run(no_round=True)

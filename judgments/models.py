@@ -26,7 +26,7 @@ class Assignment(models.Model):
     """One episode, waiting for one judge."""
 
     class State(models.TextChoices):
-        # Drawn ahead, to take a live assignment's place one day.
+        # Drawn ahead, to go out beside a live assignment one day.
         SPARE = "spare"
         OPEN = "open"
         # Its judge has answered, and can still take that back.

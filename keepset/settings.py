@@ -22,7 +22,7 @@ KEEPSET_SWEEPS = [
 ]
 # How long an expert may take back an answer.
 KEEPSET_UNDO_S = 5
-# The longest that a live vote waits after a replay has taken its turn.
+# The longest that a builder's live vote or replay is held back, so that both arrive alike.
 KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
 

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
 from audits.models import Evidence, Replay
 from batches.models import Decision
@@ -29,17 +28,14 @@ def test_each_piece_of_retired_gold_is_judged_again_once_and_decides_nothing(wor
     assert "running out" in world.project.notices.get(kind="replays_low").text
 
 
-def test_a_replay_takes_a_live_votes_moment_and_place_and_the_vote_comes_later(world, settings):
-    settings.KEEPSET_REPLAY_DELAY_S = 10**6
-    [builder] = seat(world, "seat", replay_rate=1)
-    [name] = submit(world, good=1)
-    [leased] = builder.lease()
-    replay = Replay.objects.get(assignment__public_id=leased["id"]).assignment
-    live = world.intake(name).episode.assignments.get()
-    assert (replay.position, replay.offered_at < timezone.now() < live.offered_at) == (
-        live.position,
-        True,
-    )
+def test_a_replay_shares_a_live_votes_place_and_all_are_held_back_alike(world, settings):
+    [builder] = seat(world, "seat", replay_rate=0.5)
+    settings.KEEPSET_REPLAY_DELAY_S = 10**8
+    live = [world.intake(name).episode.assignments.get() for name in submit(world, good=16)]
+    replays = [one.assignment for one in Replay.objects.filter(assignment__state="open")]
+    assert builder.lease() == []
+    assert set() < {one.position for one in replays} < {one.position for one in live}
+    assert all(one.deadline - one.offered_at == timedelta(hours=24) for one in live + replays)
 
 
 def test_built_in_seats_get_replays_too(world):
