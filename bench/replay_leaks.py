@@ -1,6 +1,6 @@
 """Whether a seated builder can tell replays from live work, from all that the API shows it.
 
-    python -m bench.replay_leaks [--live 600] [--gold 340] [--rate 0.5] [--weight 1]
+    OMP_NUM_THREADS=1 python -m bench.replay_leaks [--live 600] [--gold 340] [--rate 0.5]
 
 The default replay rate is raised, so that one run holds a few hundred replays for each seat.
 """
@@ -8,6 +8,8 @@ The default replay rate is raised, so that one run holds a few hundred replays f
 import argparse
 import os
 import tempfile
+from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from threadpoolctl import threadpool_limits
 
 from keepset.cli.boot import boot
 
@@ -28,6 +29,7 @@ PROBES = {
     "content: its own verdict": ("verdict",),
     "content: remembered clips": ("memory",),
 }
+WEIGHT, WEIGHTED = 4, ("all but content", "content: measurements", "content: its own verdict")
 
 
 def auc(rows: list[dict], replays: np.ndarray) -> str:
@@ -45,9 +47,18 @@ def report(name: str, notes: list[dict], replays: np.ndarray) -> None:
     print(f"{name}: {replays.sum()} replays among {len(notes)} assignments")
     for note, replay in zip(notes, replays, strict=True):
         note["planted"] = {"clip ms": note["links"]["clip ms"] + replay}
-    for probe, families in PROBES.items():
-        rows = [{k: v for family in families for k, v in note[family].items()} for note in notes]
-        print(f"  {probe:38} AUC {auc(rows, replays)}", flush=True)
+    probe(PROBES, notes, replays)
+    # From a large stock, weighting one class is the same as thinning the replays of the others.
+    failed = np.array([note["verdict"]["failed"] for note in notes])
+    kept = ~replays | failed | (np.random.default_rng(0).random(len(notes)) < 1 / WEIGHT)
+    print(f" as if failures weighed {WEIGHT}: {replays[kept].sum()} replays")
+    probe(WEIGHTED, list(compress(notes, kept)), replays[kept])
+
+
+def probe(probes: Iterable[str], notes: list[dict], replays: np.ndarray) -> None:
+    for name in probes:
+        rows = [{k: v for part in PROBES[name] for k, v in note[part].items()} for note in notes]
+        print(f"  {name:38} AUC {auc(rows, replays)}", flush=True)
 
 
 def main() -> None:
@@ -55,9 +66,8 @@ def main() -> None:
     parser.add_argument("--live", type=int, default=600)
     parser.add_argument("--gold", type=int, default=340, help="sealed, then retired")
     parser.add_argument("--rate", type=float, default=0.5, help="replays for each live episode")
-    parser.add_argument("--weight", type=float, default=1, help="of the one critical class")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+    with tempfile.TemporaryDirectory() as folder:
         os.environ.update(
             KEEPSET_HOME=f"{folder}/home", KEEPSET_HOSTS="testserver", DATABASE_URL="", REDIS_URL=""
         )

@@ -154,14 +154,14 @@ def serve(watchers: list[Watcher]) -> None:
 
 
 @patch.object(UserRateThrottle, "allow_request", lambda *_: True)
-def watch(folder: Path, *, live: int, gold: int, rate: float, weight: float) -> list[Watcher]:
+def watch(folder: Path, *, live: int, gold: int, rate: float) -> list[Watcher]:
     world = World(folder)
     world.rubric = json.dumps(
         {
             "extends": "default",
             "ceilings": {"false_accept": "40%", "false_drop": "40%"},
             "gold": {"training_share": 0, "scope": "groups"},
-            "audits": {"replay_rate": rate, "replay_weights": {FAILURE: weight}},
+            "audits": {"replay_rate": rate},
         }
     )
     pools = {"ranking": film(world, 40, labelled=True), "sealed": film(world, gold, labelled=True)}
