@@ -10,7 +10,7 @@ demo: setup
 	$(RUN) keepset demo $(ARGS)
 
 test: setup
-	$(RUN) pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 check: export KEEPSET_HOME := $(CURDIR)/.keepset
 check: setup

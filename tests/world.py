@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import zipfile
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from django.test import Client
@@ -28,6 +30,13 @@ gold: {training_share: 0}
 audits: {fresh_rate: 0, replay_rate: 0}
 """
 EVIDENCE = "a-vote-that-experts-must-not-see"
+
+
+@cache
+def video(seed):
+    with TemporaryDirectory() as folder:
+        write_video(path := Path(folder, "video.mp4"), scene(10, seed=seed))
+        return path.read_bytes()
 
 
 class Scripted(Evaluator):
@@ -55,7 +64,7 @@ class World:
     def add(self, task, count=1, *, label=None, group=""):
         names = [f"source-{task}-{len(self.tasks) + n:03}" for n in range(count)]
         for name in names:
-            write_video(self.data / f"{name}.mp4", scene(10, seed=len(self.tasks)))
+            (self.data / f"{name}.mp4").write_bytes(video(len(self.tasks)))
             self.tasks[name], self.groups[name] = task, group
             if label:
                 self.labels[name] = label
