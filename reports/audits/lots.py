@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from audits.lots import Lot
 from audits.models import SpotCheck
 from audits.statistics import chance_of_passing, sample_size
-from batches.models import Batch, Intake
+from batches.models import Batch, Decision, Intake
 
 # The true shares at which a lot's chance is shown, as parts of its limit.
 PARTS = (0.2, 0.5, 1)
@@ -77,6 +77,7 @@ def progress(lot: Lot) -> Progress | None:
     if check is None or check.state == SpotCheck.State.RELEASED:
         return None
     if check.state == SpotCheck.State.CHECKING:
-        return Progress(check.sample.exclude(decision__judgment=None).count(), check.sample.count())
+        heard = check.sample.exclude(decision=None).exclude(decision__decided_by=Decision.By.PANEL)
+        return Progress(heard.count(), check.sample.count())
     left = lot.kept.count() + lot.pending.exclude(decisions=None).count()
     return Progress(max(0, check.kept - left), check.kept)

@@ -41,6 +41,10 @@ def follow(world, page, pattern):
     return response
 
 
+def refusal(world, batch, lot):
+    return words(customer(world).post(url(world, "release-draw", batch), {"lot": lot}, follow=True))
+
+
 def queries(world):
     client = customer(world)
     with CaptureQueriesContext(connection) as made:
@@ -83,7 +87,8 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_alone_can_follow(wo
     convict(panel=miss.panel)
     world.settle()
     alarm = Alarm.objects.get()
-    count = 2
+    count = alarm.recalled.count()
+    assert count == 2
     tab = customer(world).get(url(world, "audits"))
     assert MARKUP not in tab.text
     for said in ("Serving", "drift begins", "held to 40%", "The panel may no longer keep"):
@@ -129,7 +134,7 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_alone_can_follow(wo
 
     few = queries(world)
     fields = {"panel": miss.panel, "seat": miss.seat, "stratum": miss.stratum, "source": "replay"}
-    missed = [n % 5 == 0 for n in range(2000)]
+    missed = [n % 5 == 0 for n in range(1500)]
     Evidence.objects.bulk_create(
         Evidence(
             **fields, number=n, missed=m, wealth=w, episode=miss.episode, voted_at=miss.voted_at
@@ -164,8 +169,8 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     names = submit(world, bad=5, good=5)
     batch = Batch.objects.latest("pk").public_id
     assert "cannot be drawn yet. Episodes that still await" in read(world, "release", batch)
-    assert "No lot is ready" in press(world, "release-draw", batch, lot="ready")
-    assert "Lot 1 was not drawn. Episodes that" in press(world, "release-draw", batch, lot=1)
+    assert "No lot is ready" in refusal(world, batch, "ready")
+    assert "Lot 1 was not drawn. Episodes that" in refusal(world, batch, 1)
     assert customer(world).post(url(world, "release-draw", batch), {"lot": "3"}).status_code == 404
 
     vote(world, ann)
@@ -176,10 +181,10 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     assert re.search(r"If truly critical 8% 20% 40% Chance of passing \d+%", words(page))
     assert "A lot gets one draw" in words(page)
     Intake.objects.update(shelved=True)
-    assert "under another rubric version" in press(world, "release-draw", batch, lot=1)
+    assert "under another rubric version" in refusal(world, batch, 1)
     Intake.objects.update(shelved=False)
     assert "Drew lot 1" in press(world, "release-draw", batch, lot=1)
-    assert "has had its one draw" in press(world, "release-draw", batch, lot=1)
+    assert "has had its one draw" in refusal(world, batch, 1)
     text = press(world, "release-draw", batch, lot="ready")
     assert text.count(f"checked 0 of {size} in the sample") == 2
     assert not any(name in text for name in names)
