@@ -34,8 +34,9 @@ def count_finished() -> None:
         due = in_turn(in_order.values_list("pk", "decision__record__created_at"))
         for intake_id in due:
             _count(intake_id)
-        for batch in Batch.objects.filter(intakes__in=due if panel else []).distinct():
-            if freeze_finished_audits(batch):
+        for batch in Batch.objects.filter(intakes__in=due).distinct():
+            certified = rounds_covering(batch.rubric, batch.population).exclude(panel=None)
+            if certified.exists() and freeze_finished_audits(batch):
                 _tell_if_a_round_is_possible(batch)
 
 
@@ -54,6 +55,9 @@ def _count(intake_id: int) -> None:
     facts = Facts(intake)
     if not (new and intake.panel and facts.standing and facts.votes) or failed:
         return
+    # It may have met the same panel under another rubric version.
+    if Audit.objects.filter(intake__episode=intake.episode, intake__panel=intake.panel).count() > 1:
+        return
     votes = {vote.judge: vote for vote in facts.votes}
     # Taken first: a seat that falls on this very audit was still part of what the panel did.
     heard: list[tuple[Seat | None, str | None, datetime]] = [
@@ -71,6 +75,9 @@ def _count(intake_id: int) -> None:
 def _tell_if_a_round_is_possible(batch: Batch) -> None:
     project, last = batch.rubric.project, rounds_covering(batch.rubric, batch.population).last()
     if last is None or last.record is None:
+        return
+    # Planning reads all gold and every episode, too much to repeat after each audit.
+    if project.notices.filter(kind="round_possible", key=str(last.pk)).exists():
         return
     entered = (entry.version for entry in last.candidates.select_related("version"))
     if plan_for(batch, gold_of(batch), newest_of(entered)).enough:

@@ -44,7 +44,7 @@ class Lot:
     @property
     def obstacle(self) -> str | None:
         """Why it cannot be drawn now."""
-        if self.kept.filter(shelved=True).exists():
+        if (self.kept | self.pending).filter(shelved=True).exists():
             return "Its episodes have since been submitted under another rubric version."
         waiting = self.unvoted.count()
         return f"Episodes that still await votes or experts: {waiting:,}." if waiting else None

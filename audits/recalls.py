@@ -4,7 +4,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actions import tell
-from audits.models import Alarm
+from audits.detector import Detector
+from audits.models import Alarm, Evidence
 from batches.decisions import recall
 from batches.facts import ADVANCE, Facts
 from batches.models import Decision, Intake
@@ -54,10 +55,13 @@ def _in_doubt(alarm: Alarm) -> QuerySet[Intake]:
     if start.number == 1 and start.source == start.Source.FRESH and start.panel == alarm.panel:
         # No audit speaks for any of this panel's work.
         return decided
+    # Audits count in the order that they were sent, which need not be that of their answers.
+    stream = Detector(start.panel, start.seat, Evidence.Source(start.source), start.stratum)
+    drift = stream.evidence.filter(number__gte=start.number)
     votes = Judgment.objects.filter(
         assignment__then=ADVANCE,
         assignment__subject=OuterRef("pk"),
-        created_at__gte=start.voted_at,
+        created_at__gte=drift.earliest("voted_at").voted_at,
         **({"judge": alarm.seat.version.digest} if alarm.seat else {}),
     )
     since = Q(Exists(votes))

@@ -4,6 +4,7 @@ from math import ceil
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts.actions import tell
 from accounts.draws import draw
@@ -12,7 +13,7 @@ from audits.models import SpotCheck
 from audits.recalls import lock_if_by_panel, send_back
 from audits.statistics import RISK, lot_bound
 from batches.facts import ADVANCE
-from batches.models import Intake
+from batches.models import Decision, Intake
 from contests.examples import classes_in
 from inputs.errors import Conflict
 from jobs.actions import owe
@@ -44,7 +45,12 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
         population=digest(sorted([*kept.values(), *audited.values()])),
     )
     check.sample.set([*audited, *further])
-    Intake.objects.filter(pk__in=further, sent_for="").update(sent_for=Review.Purpose.SPOT_CHECK)
+    # The check cannot speak for what gets past its gates later, so no panel may keep that.
+    late = lot.intakes.filter(
+        Q(decision=None) | Q(decision__decided_by=Decision.By.GATE), audited=False
+    )
+    for some in (lot.intakes.filter(pk__in=further), late):
+        some.filter(sent_for="").update(sent_for=Review.Purpose.SPOT_CHECK)
     owe(ADVANCE, further, project=project.pk)
     return check
 
@@ -53,7 +59,9 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
 def conclude(check_id: int) -> None:
     check = SpotCheck.objects.select_for_update().get(pk=check_id)
     lot = Lot(check.batch, check.lot)
-    unheard = check.sample.filter(decision__judgment=None, episode__replaced=False)
+    unheard = check.sample.filter(
+        Q(decision=None) | Q(decision__decided_by=Decision.By.PANEL), episode__replaced=False
+    )
     if check.state == SpotCheck.State.CHECKING and not unheard.exists():
         _weigh(check, lot)
     elif check.state == SpotCheck.State.FAILED and not (lot.kept.exists() or lot.pending.exists()):
@@ -73,11 +81,12 @@ def _weigh(check: SpotCheck, lot: Lot) -> None:
     check.critical = sum(map(_is_critical, sample))
     check.bound = lot_bound(check.kept, len(sample), check.critical)
     if check.bound <= lot.limit:
+        apart = f", apart from {check.critical} that the check took out," if check.critical else ""
         statement = (
-            f"At most {ceil(check.bound * 1000) / 10:g}% of what the panel kept in this lot is "
-            f"critical, at {1 - RISK:.0%} confidence."
+            f"At most {ceil(check.bound * 1000) / 10:g}% of what the panel kept in this lot{apart} "
+            f"is critical, at {1 - RISK:.0%} confidence."
         )
-        nothing = "The panel kept nothing in this lot."
+        nothing = "Nothing in this lot is kept on the panel's word."
         _release(check, lot, statement if check.kept else nothing, check.bound)
         return
     found = f"Experts found {check.critical} critical among {len(sample)} of the panel's Keeps."
@@ -89,7 +98,7 @@ def _weigh(check: SpotCheck, lot: Lot) -> None:
 
 
 def _is_critical(intake: Intake) -> bool:
-    """An episode whose files went before anyone could look counts against the lot."""
+    """One that lost its files or met a gate before anyone could look counts against the lot."""
     word = intake.decision and intake.decision.judgment
     if not word or intake.panel is None:
         return True

@@ -17,7 +17,7 @@ from contests.examples import classes_in
 from contests.models import Round, Seat
 from contests.queries import standing_of
 from contests.standing import lock_panel, lock_panels, standing
-from judgments.models import Assignment, Source
+from judgments.models import OUR_FAULTS, Assignment, Source
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
 
@@ -58,7 +58,9 @@ def count(seat_id: int) -> None:
     seat = Seat.objects.get(pk=seat_id)
     sent = uncounted().filter(seat=seat).order_by("assignment__offered_at", "pk")
     due = in_turn(sent.values_list("pk", "assignment__judgment__created_at"))
-    for replay in sent.filter(pk__in=due).select_related("assignment__judgment__episode"):
+    # One that we could not show would pass for a catch, and water down the misses.
+    shown = sent.filter(pk__in=due).exclude(assignment__judgment__error__in=OUR_FAULTS)
+    for replay in shown.select_related("assignment__judgment__episode"):
         vote = replay.assignment.judgment
         word = current_gold(vote.rubric).get(episode=vote.episode).judgment.answer
         observe(

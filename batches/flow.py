@@ -38,6 +38,7 @@ def advance(intake_id: int) -> None:
     facts = Facts(intake)
     _note_gates(facts)
     _note_votes(facts)
+    _note_recall(intake)
 
     if word := final_word(intake.episode, intake.rubric):
         if intake.decision is None or intake.decision.judgment_id != word.pk:
@@ -85,6 +86,14 @@ def _note_votes(facts: Facts) -> None:
     intake.save(update_fields=["voted_keep", "panel"])
 
 
+def _note_recall(intake: Intake) -> None:
+    """A rubric version that keeps the certificate must not hand a recall back to its panel."""
+    alike = intake.episode.intakes.filter(rubric__terms=intake.rubric.terms)
+    if not intake.sent_for and alike.filter(sent_for=Review.Purpose.RECALL).exists():
+        intake.sent_for = Review.Purpose.RECALL
+        intake.save(update_fields=["sent_for"])
+
+
 def _panel_to_ask(intake: Intake) -> Panel | None:
     if intake.gates != Intake.Gates.PASSED or intake.panel_id:
         return None
@@ -104,9 +113,11 @@ def _ask_experts(facts: Facts, purpose: Review.Purpose) -> None:
 
 
 def _why_whatever_the_votes(intake: Intake) -> Review.Purpose | None:
-    if intake.sent_for:
-        return Review.Purpose(intake.sent_for)
-    return Review.Purpose.GOLD if intake.drawn and intake.gates == Intake.Gates.PASSED else None
+    if intake.gates != Intake.Gates.PASSED:
+        return None
+    if intake.drawn and intake.sent_for != Review.Purpose.RECALL:
+        return Review.Purpose.GOLD
+    return Review.Purpose(intake.sent_for) if intake.sent_for else None
 
 
 def _why_an_expert(facts: Facts) -> Review.Purpose | None:

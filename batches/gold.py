@@ -26,7 +26,7 @@ def draw_gold(batch: Batch, count: int) -> int:
     batch.rubric.project.lock()
     drawn = 0
     for intake, review in _not_yet_gold(batch):
-        if drawn == count or intake.sent_for == Review.Purpose.RECALL:
+        if drawn == count or Review.Purpose.RECALL in (intake.sent_for, review and review.purpose):
             break
         if review and _was_chosen(review) and _must_speak_for_later(batch):
             break

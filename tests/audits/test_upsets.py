@@ -1,0 +1,154 @@
+"""Audits while files, gates and rubrics change under them."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from audits.evidence import observe
+from audits.lots import lots_of
+from audits.models import Alarm, Evidence
+from audits.releases import draw_spot_check
+from batches import flow
+from batches.gold import draw_gold, freeze_finished_prefix
+from checks.models import Measured
+from contests.models import Seat
+from judgments.models import Judgment
+from reviews.models import Gold
+from rubrics.answers import Answer, Failure
+from tests.auditing import convict, review, seat, submit, vote
+
+
+def lot_of(world, name):
+    [lot] = lots_of(world.intake(name).batch)
+    return lot
+
+
+def mark_duplicate(world, name, original):
+    intake = world.intake(name)
+    Measured.objects.filter(episode=intake.episode).update(
+        duplicate_of=original and world.intake(original).episode
+    )
+    flow.advance(intake.pk)
+    world.settle()
+
+
+def change_rubric(world, old, new):
+    assert old in world.rubric
+    world.rubric = world.rubric.replace(old, new)
+    world.run(no_round=True)
+
+
+def test_a_sampled_episode_that_a_gate_then_drops_does_not_hold_up_its_lot(world):
+    [builder] = seat(world, "seat")
+    first, second = submit(world, good=2)
+    vote(world, builder)
+    check = draw_spot_check(lot_of(world, first))
+    world.settle()
+    mark_duplicate(world, second, first)
+    review(world)
+    check.refresh_from_db()
+    assert (world.decided(second)[1], check.state) == ("gate", "released")
+
+
+def test_the_panel_keeps_nothing_more_in_a_lot_that_has_had_its_draw(world):
+    [builder] = seat(world, "seat")
+    first, second = submit(world, good=2)
+    vote(world, builder)
+    mark_duplicate(world, second, first)
+    draw_spot_check(lot_of(world, first))
+    review(world)
+    assert world.decided(second)[1] == "gate"
+
+    mark_duplicate(world, second, None)
+    assert not lot_of(world, first).is_released
+    review(world)
+    assert world.decided(second) == ("keep", "expert")
+    assert lot_of(world, first).is_released
+
+
+def test_a_release_says_that_its_bound_leaves_out_what_experts_found(world):
+    [builder] = seat(world, "seat")
+    builder.says["bad-new"] = "keep"
+    name, _ = submit(world, **{"bad-new": 1, "good": 1})
+    vote(world, builder)
+    check = draw_spot_check(lot_of(world, name))
+    review(world)
+    check.refresh_from_db()
+    assert "apart from 1 " in check.release.statement["predicate"]["statement"]
+
+
+def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
+    [builder] = seat(world, "seat", release_limit=0.4)
+    builder.says["bad-new"] = "keep"
+    live = submit(world, **{"bad-new": 6})
+    vote(world, builder)
+    draw_spot_check(lot_of(world, live[0]))
+    review(world)
+    recalled = [name for name in live if world.decided(name) is None]
+    assert recalled
+
+    change_rubric(world, '"release_limit": 0.4', '"release_limit": 0.3')
+    vote(world, builder)
+    assert set(map(world.decided, recalled)) == {None}
+    review(world)
+    change_rubric(world, "false_drop: 40%", "false_drop: 30%")
+    batch = world.intake(live[0]).batch
+    draw_gold(batch, 100)
+    review(world)
+    freeze_finished_prefix(batch, actor=None)
+    assert not Gold.objects.filter(episode__name__in=recalled).exists()
+
+
+def test_an_audit_that_was_voted_on_under_two_rubric_versions_counts_once(world):
+    [builder] = seat(world, "seat", fresh_rate=1, lot_size=10)
+    [name] = submit(world, good=1)
+    vote(world, builder)
+    left = lot_of(world, name)
+    change_rubric(world, '"lot_size": 10', '"lot_size": 20')
+    assert "another rubric version" in left.obstacle
+    vote(world, builder)
+    review(world)
+    change_rubric(world, '"lot_size": 20', '"lot_size": 10')
+    review(world)
+    assert Evidence.objects.filter(seat=None).count() == 1
+
+
+def test_a_replay_whose_files_have_gone_is_no_catch_and_holds_up_no_vote(world):
+    [builder] = seat(world, "seat", replay_rate=1)
+    gold = list(world.tasks)
+    live = world.add("good", 2)
+    for name in gold:
+        (world.data / f"{name}.mp4").unlink()
+        del world.tasks[name], world.labels[name]
+    world.run(no_round=True)
+    vote(world, builder)
+    assert set(map(world.decided, live)) == {("keep", "panel")}
+    assert not Evidence.objects.exists()
+
+
+def test_a_recall_reaches_back_to_the_first_vote_of_the_drift(world):
+    """Audits count in the order that they were sent, and a seat may answer in any."""
+    [builder] = seat(world, "seat")
+    before = Judgment.objects.aggregate(at=Max("created_at"))["at"]
+    [name] = submit(world, good=1)
+    vote(world, builder)
+    one, at = Seat.objects.get(), timezone.now() + timedelta(hours=1)
+    word = Answer(verdict="reject", failures=[Failure(reason="task_not_completed")])
+    episode = Gold.objects.first().episode
+    with transaction.atomic():
+        while not Alarm.objects.exists():
+            observe(one.panel, one, "keep", word=word, episode=episode, intake=None, voted_at=at)
+            at = before
+    world.settle()
+    assert world.decided(name) is None
+
+
+def test_fresh_audits_go_on_becoming_gold_after_the_panel_has_fallen(world):
+    seat(world, "seat", fresh_rate=1)
+    convict(Seat.objects.get())
+    live = submit(world, bad=16)
+    review(world)
+    assert Gold.objects.filter(episode__name__in=live).count() == 16
+    assert world.project.notices.filter(kind="round_possible").exists()
