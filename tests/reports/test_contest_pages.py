@@ -12,7 +12,7 @@ from accounts.models import Notice, Role
 from batches.models import Batch
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Round
-from judgments.models import Judgment
+from judgments.models import Judgment, Pulse
 from reports.contests.urls import of_contests
 from reviews.models import Gold, Placement
 from tests.building import Builder, close, hold_contest, prepare
@@ -227,6 +227,8 @@ def test_a_batch_held_up_by_a_silent_seat_offers_the_choice(world, monkeypatch):
     assert "silent seat" not in read(world, "project")
     later = timezone.now() + timedelta(hours=1)
     monkeypatch.setattr(timezone, "now", lambda: later)
+    # Or the hour would pass for an outage of ours.
+    Pulse.objects.update(at=later)
     assert f"Held up by a silent seat. {MARKUP} owes 1 vote" in read(world, "project")
 
     for client in (world.client("mate"), outsider()[0]):
