@@ -17,6 +17,7 @@ MAX_RECORD_BYTES = 30 * 2**20
 
 # The kinds of record that the verifier interprets.
 DECISION = "decision"
+RECALL = "recall"
 KEY_CHANGE = "key-change"
 MANIFEST = "manifest"
 

@@ -39,6 +39,8 @@ def command(
     log = report.checkpoint
     click.echo(f"Verified. Records: {report.records:,}, of which decisions: {report.decisions:,}.")
     click.echo(f"Log {quoted(log.origin)} at size {log.size:,}.")
+    if report.recalled:
+        click.echo(f"Decisions recalled, and not yet replaced: {report.recalled:,}.")
     if report.erased_texts:
         click.echo(f"Free texts erased or withheld: {report.erased_texts:,}.")
     if since:

@@ -1,6 +1,7 @@
 """Compares files on disk with the subjects of decisions. Superseded decisions do not count."""
 
 import hashlib
+from collections.abc import Container
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -30,7 +31,7 @@ class Folder:
             if fault := self._fault(subject.name, subject.digest.sha256):
                 self._faults.setdefault(entry.index, []).append(fault)
 
-    def conclude(self) -> str:
+    def conclude(self, recalled: Container[int]) -> str:
         if not self._files_seen:
             return f"No decision names a file yet, so nothing in {self._root} was compared."
         if faults := sorted({fault for each in self._faults.values() for fault in each}):
@@ -80,13 +81,16 @@ class File:
                 summary = f"{quoted(decision.episode)}: {quoted(decision.verdict)}"
                 self._same_content[entry.index] = f"{summary} (record {entry.index})"
 
-    def conclude(self) -> str:
+    def conclude(self, recalled: Container[int]) -> str:
         # A kept episode's video must not pass under the name of a rejected one.
         if self._same_name and self._same_name.isdisjoint(self._same_content):
             raise Invalid(f"{self._path} was changed since record {min(self._same_name)}.")
         if not self._same_content:
             raise Invalid(f"{self._path} was changed, or no current decision is about it.")
-        return _listing(f"{self._path} was decided on as:", list(self._same_content.values()))
+        standing = [said for index, said in self._same_content.items() if index not in recalled]
+        if not standing:
+            raise Invalid(f"The decision on {self._path} was recalled, and none replaces it yet.")
+        return _listing(f"{self._path} was decided on as:", standing)
 
 
 def open_data(path: Path) -> Folder | File:

@@ -87,6 +87,10 @@ class Decision(BaseModel):
     supersedes: Index | None = None
 
 
+class Recall(BaseModel):
+    recalls: Index
+
+
 class KeyChange(BaseModel):
     old_key: str
     new_key: str

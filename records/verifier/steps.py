@@ -9,12 +9,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from records import merkle
 from records.checkpoints import Checkpoint
 from records.errors import Invalid, quoted
-from records.statements import DECISION, KEY_CHANGE, MANIFEST, SaltedText, text_digests
+from records.statements import DECISION, KEY_CHANGE, MANIFEST, RECALL, SaltedText, text_digests
 from records.verifier.archive import Archive, open_bundle
 from records.verifier.data import File, Folder
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
-from records.verifier.shapes import Consistency
+from records.verifier.shapes import Consistency, Decision, Recall
 from records.verifier.trust import KeyChain
 
 
@@ -23,6 +23,8 @@ class Report:
     checkpoint: Checkpoint
     records: int
     decisions: int
+    # Decisions that were taken back, and that no later one replaces yet.
+    recalled: int
     erased_texts: int
     data: str | None
 
@@ -52,6 +54,7 @@ def verify(
         _check_authentic(manifest, checkpoint, keys)
 
         inventory, decisions, erased = Inventory(manifest), 0, 0
+        recalled: set[int | None] = set()
         for entry in archive.entries():
             # 4. Each record is of this log, signed, and in the checkpoint's tree.
             _check_authentic(entry, checkpoint, keys)
@@ -61,8 +64,12 @@ def verify(
             inventory.take(entry)
             if entry.is_a(DECISION):
                 decisions += 1
+                if recalled:
+                    recalled.discard(entry.predicate(Decision).supersedes)
                 if data:
                     data.compare(entry)
+            elif entry.is_a(RECALL):
+                recalled.add(entry.predicate(Recall).recalls)
         inventory.close()
 
         # 7. The log has only grown since the earlier checkpoint.
@@ -71,7 +78,8 @@ def verify(
             _check_growth(since, checkpoint, keys, proofs)
 
     # 8. The files are those that were decided on.
-    return Report(checkpoint, len(inventory), decisions, erased, data.conclude() if data else None)
+    compared = data.conclude(recalled) if data else None
+    return Report(checkpoint, len(inventory), decisions, len(recalled), erased, compared)
 
 
 def _survey(archive: Archive, checkpoint: Checkpoint) -> tuple[KeyChain, Entry | None]:

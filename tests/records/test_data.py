@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from records.actions import append
 from tests.records.making import assert_refused, bundle_of, decide, subject
 
 
@@ -70,3 +71,14 @@ def test_one_file_is_found_by_its_digest_under_any_new_name(bundle, dataset, ver
 def test_one_file_cannot_pass_under_another_episodes_name(bundle, dataset, verify):
     swapped = (dataset / "videos/b.mp4").replace(dataset / "videos/a.mp4")
     assert_refused(verify(bundle, "--data", swapped), "was changed since record 1")
+
+
+def test_a_recalled_keep_vouches_for_nothing_until_it_is_replaced(project, bundle, dataset, verify):
+    video, named = dataset / "videos/a.mp4", subject("videos/a.mp4", b"a")
+    append(project=project, kind="recall", subjects=[named], predicate={"recalls": 1})
+    assert "not yet replaced: 1" in verify(bundle_of(project, bundle), "--data", dataset).stdout
+    assert_refused(verify(bundle, "--data", video), "was recalled")
+
+    decide(project, named, verdict="reject", supersedes=1)
+    said = verify(bundle_of(project, bundle), "--data", video).stdout
+    assert ("'reject'" in said, "recalled" in said) == (True, False)
