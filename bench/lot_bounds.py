@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from audits import statistics
 
-LOTS = (50, 200, 500, 2000)
+LOTS = (50, 200, 500, 2000, 10_000)
 SHARES = (0, 0.01, 0.02, 0.04, 0.06, 0.1, 0.2)
 LIMIT = FRESH_RATE = 0.05
 TRIALS = 10_000
