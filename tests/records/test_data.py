@@ -81,4 +81,4 @@ def test_a_recalled_keep_vouches_for_nothing_until_it_is_replaced(project, bundl
 
     decide(project, named, verdict="reject", supersedes=1)
     said = verify(bundle_of(project, bundle), "--data", video).stdout
-    assert ("'reject'" in said, "recalled" in said) == (True, False)
+    assert ("'reject'" in said, "not yet replaced" in said) == (True, False)
