@@ -24,7 +24,9 @@ OUTSIDE = ("payload", "links", "arrival")
 PROBES = {
     "all but content": OUTSIDE,
     **{f"  {family} alone": (family,) for family in OUTSIDE},
-    "control: replays' clips 1 ms slower": (*OUTSIDE, "planted"),
+    "control: replays' clips 1 ms slower": (*OUTSIDE, "1 ms"),
+    "control: replays' clips 5 ms slower": (*OUTSIDE, "5 ms"),
+    "control: replays' ids never begin 0-7": (*OUTSIDE, "marked"),
     "content: measurements": ("measurements",),
     "content: its own verdict": ("verdict",),
     "content: remembered clips": ("memory",),
@@ -46,7 +48,9 @@ def auc(rows: list[dict], replays: np.ndarray) -> str:
 def report(name: str, notes: list[dict], replays: np.ndarray) -> None:
     print(f"{name}: {replays.sum()} replays among {len(notes)} assignments")
     for note, replay in zip(notes, replays, strict=True):
-        note["planted"] = {"clip ms": note["links"]["clip ms"] + replay}
+        for ms in (1, 5):
+            note[f"{ms} ms"] = {"clip ms": note["links"]["clip ms"] + ms * replay}
+        note["marked"] = {"letter 0": ord(f"{int(note['id'][0], 16) | 8 * replay:x}")}
     probe(PROBES, notes, replays)
     # From a large stock, weighting one class is the same as thinning the replays of the others.
     failed = np.array([note["verdict"]["failed"] for note in notes])
