@@ -1,6 +1,8 @@
 """A batch's gold: drawing it, freezing it, and correcting it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -20,16 +22,25 @@ from reviews.queries import current_gold, judgments_of
 from rubrics.answers import Answer
 
 
+@dataclass(frozen=True)
+class Draw:
+    count: int
+    # The kind of episode that cut it short: what lies beyond one would be no random sample.
+    stopped_at: Literal["recalled", "worst_first"] | None = None
+
+
 @transaction.atomic
-def draw_gold(batch: Batch, count: int) -> int:
-    """Send experts the next episodes of the keyed order, whatever a panel says. Says how many."""
+def draw_gold(batch: Batch, count: int) -> Draw:
+    """Send experts the next episodes of the keyed order, whatever a panel says."""
     batch.rubric.project.lock()
     drawn = 0
     for intake, review in _not_yet_gold(batch):
-        if drawn == count or Review.Purpose.RECALL in (intake.sent_for, review and review.purpose):
+        if drawn == count:
             break
+        if Review.Purpose.RECALL in (intake.sent_for, review and review.purpose):
+            return Draw(drawn, stopped_at="recalled")
         if review and _was_chosen(review) and _must_speak_for_later(batch):
-            break
+            return Draw(drawn, stopped_at="worst_first")
         if intake.drawn or (review and (_was_chosen(review) or _is_random_word(review))):
             continue
         drawn += 1
@@ -40,7 +51,7 @@ def draw_gold(batch: Batch, count: int) -> int:
             count_as_drawn(review)
         elif intake.gates == Intake.Gates.PASSED:
             owe(ADVANCE, [intake.pk], project=batch.rubric.project_id)
-    return drawn
+    return Draw(drawn)
 
 
 @transaction.atomic

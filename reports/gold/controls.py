@@ -27,6 +27,12 @@ ORDERS = {
     "Work so chosen never becomes ranking or sealed gold.",
     "random": "Experts now take this batch in random order.",
 }
+STOPS = {
+    "recalled": "The draw stops at a recalled episode: it never becomes gold, and passing over it "
+    "would bias the sample. Draw from another batch.",
+    "worst_first": "The draw stops at an episode that was taken worst first: later batches still "
+    "hold their worst, so passing over it would bias the sample. Draw from another batch.",
+}
 
 
 @require_POST
@@ -34,9 +40,15 @@ def draw(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse
     batch, form = _batch(request, project_id, batch_id), DrawForm(request.POST)
     if not form.is_valid():
         messages.error(request, DRAW_ERROR)
-    elif drawn := draw_gold(batch, form.cleaned_data["count"]):
-        short = " That is all that was left." if drawn < form.cleaned_data["count"] else ""
-        messages.success(request, f"Drew {_episodes(drawn)} for experts to label.{short}")
+        return _back_to(batch)
+    drawn = draw_gold(batch, form.cleaned_data["count"])
+    drew = f"Drew {_episodes(drawn.count)} for experts to label."
+    if drawn.stopped_at:
+        done = drew if drawn.count else "Nothing was drawn."
+        messages.error(request, f"{done} {STOPS[drawn.stopped_at]}")
+    elif drawn.count:
+        short = " That is all that was left." if drawn.count < form.cleaned_data["count"] else ""
+        messages.success(request, f"{drew}{short}")
     else:
         messages.error(
             request,
@@ -54,7 +66,7 @@ def freeze(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespon
         messages.error(
             request,
             "Nothing to freeze. Gold must be a random draw, so freezing stops at the first "
-            "episode of the random order that experts have not settled.",
+            "episode of the random order that experts have not settled, or that was recalled.",
         )
     return _back_to(batch)
 

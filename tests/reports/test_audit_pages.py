@@ -15,6 +15,7 @@ from accounts.models import Role
 from audits.models import Alarm, Evidence, SpotCheck
 from audits.statistics import wealth
 from batches.models import Batch, Intake
+from contests.models import Panel
 from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
 from judgments.models import Assignment
@@ -197,6 +198,16 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     review(world)
     assert "Experts have reviewed all that the panel kept" in read(world, "release", batch)
     assert "Released Decisions" in read(world, "project")
+
+
+def test_a_draw_for_gold_says_that_a_recall_cut_it_short(world):
+    [ann] = seat(world, "ann")
+    submit(world, good=3)
+    vote(world, ann)
+    convict(panel=Panel.objects.get())
+    world.settle()
+    said = press(world, "gold-draw", Batch.objects.latest("pk").public_id, count=3)
+    assert "Nothing was drawn. The draw stops at a recalled episode" in said
 
 
 def test_the_gates_errors_open_on_their_episodes(world):

@@ -121,7 +121,7 @@ def test_a_draw_sends_experts_the_next_of_the_order_whatever_the_panel_said(worl
     world.enter()
     world.run()
     before = gold_names()
-    assert draw_gold(world.batches[0], 4) == 4
+    assert draw_gold(world.batches[0], 4).count == 4
     world.settle()
     answer_truthfully(world.client(), world)
 
