@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import ceil
 
 from django.db.models import Count, Q
 
@@ -10,9 +11,6 @@ from audits.lots import Lot
 from audits.models import SpotCheck
 from audits.statistics import chance_of_passing, sample_size
 from batches.models import Batch, Decision, Intake
-
-# The true shares at which a lot's chance is shown, as parts of its limit.
-PARTS = (0.2, 0.5, 1)
 
 
 @dataclass(frozen=True)
@@ -66,9 +64,16 @@ def outlook(lot: Lot) -> Outlook:
     covered = lot.audited.exclude(decision=None).count()
     kept = lot.kept.count() + covered
     sample = max(sample_size(kept, lot.limit), covered)
-    shares = [lot.limit * part for part in PARTS]
+    shares = _true_shares(kept, lot.limit) if kept else []
     chances = [(share, chance_of_passing(kept, sample, lot.limit, share)) for share in shares]
     return Outlook(kept, sample, covered, chances)
+
+
+def _true_shares(kept: int, limit: float) -> list[float]:
+    """A fifth of the limit, half, and all of it, in whole episodes: 5% of 29 is no share of 29."""
+    allowed = round(limit * kept, 6)
+    counts = {round(allowed / 5), round(allowed / 2), ceil(allowed)}
+    return [count / kept for count in sorted(counts)]
 
 
 def progress(lot: Lot) -> Progress | None:
