@@ -43,19 +43,23 @@ def explain(alarm: Alarm) -> list[str]:
         number__range=(start.number, latest.number),
     )
     drops = latest.stratum == GOLD_KEEPS
-    audits = "fresh audits" if latest.source == Evidence.Source.FRESH else "replays"
+    fresh = latest.source == Evidence.Source.FRESH
+    audits = "fresh audits" if fresh else "replays"
     where = "" if latest.panel_id == alarm.panel_id else " of its seat on another panel,"
     of = "that experts keep" if drops else f"of class {latest.stratum}"
     held = "its level on sealed gold" if alarm.seat else "your ceiling"
+    since = "from then on, by their vote or their place in intake" if fresh else "from then on"
+    if fresh and start.number == 1 and start.panel_id == alarm.panel_id:
+        since = "however old, since no earlier audit speaks for them"
     if alarm.seat:
         effect = (
             "It now abstains for good, and the quorums stay. "
-            f"{'Decisions' if drops else 'Keeps'} since then that needed its vote are recalled."
+            f"{'Decisions' if drops else 'Keeps'} that needed its vote are recalled {since}."
         )
     else:
         effect = (
             f"{'Dropping' if drops else 'Keeping'} is back with experts until a new round "
-            f"certifies a panel. Its {'drops' if drops else 'Keeps'} since then are recalled."
+            f"certifies a panel. Its {'drops' if drops else 'Keeps'} are recalled {since}."
         )
     return [
         f"In {audits}{where} it {'dropped' if drops else 'kept'} "

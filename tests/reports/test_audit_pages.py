@@ -97,6 +97,9 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_alone_can_follow(wo
     recalls = f"Decisions recalled after an alarm: {count}. Still with experts: {count}."
     assert recalls in about_automation(batch)
     assert recalls in read(world, "project")
+    overview = customer(world).get(url(world, "project"))
+    assert "2 decisions recalled" in words(follow(world, overview, "alarms/"))
+    assert "Its Keeps are recalled however old" in read(world, "alarm", alarm.public_id)
     this = alarm.panel.round.public_id
     assert "may no longer keep" in read(world, "contest-certificate", this)
 
@@ -179,7 +182,7 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     page = customer(world).get(url(world, "release", batch))
     assert MARKUP not in page.text
     size = int(re.search(r"5 voted Keep (\d+) in the sample", words(page))[1])
-    assert re.search(r"If truly critical 8% 20% 40% Chance of passing \d+%", words(page))
+    assert re.search(r"If truly critical 0% 20% 40% Chance of passing 100%", words(page))
     assert "A lot gets one draw" in words(page)
     Intake.objects.update(shelved=True)
     assert "under another rubric version" in refusal(world, batch, 1)
