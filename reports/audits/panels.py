@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Q
 
 from accounts.models import Project
 from audits.detector import Detector, detectors_of
@@ -71,7 +71,6 @@ class Report:
     ended: str
     changes: list[str]
     judges: list[Judge]
-    first: datetime | None
     last: datetime | None
 
 
@@ -92,8 +91,8 @@ def report_on(panel: Panel) -> Report:
         Judge(seat, _watches(panel, seat, streams), standing_of(seat)[0], *stock.get(seat.pk, ()))
         for seat in seats
     ]
-    span = panel.evidence.aggregate(first=Min("created_at"), last=Max("created_at"))
-    return Report(panel, why_not_serving(panel), about_standing(panel), judges, **span)
+    last = panel.evidence.aggregate(last=Max("created_at"))["last"]
+    return Report(panel, why_not_serving(panel), about_standing(panel), judges, last)
 
 
 def _watches(panel: Panel, seat: Seat | None, streams: dict[Key, Stream]) -> list[Watch]:
