@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Project
 from audits.lots import lots_of
 from audits.models import Audit
+from batches.facts import Facts
 from batches.models import Batch
 from batches.queries import batches_of, tally
 from contests.models import Panel
@@ -77,7 +78,11 @@ def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
     reviews = settled_reviews(batch.rubric).filter(outcome__in=wrong.values("decision__judgment"))
     ids = reviews.order_by("-pk").values_list("pk", flat=True)
     page = Paginator(ids, CLIPS).get_page(request.GET.get("page"))
-    context = {"batch": batch, "page": page, "comparisons": compare_reviews([*page], batch.rubric)}
+    rows = [
+        (one, Facts(wrong.get(episode=one.footage.episode)).gates.failed)
+        for one in compare_reviews([*page], batch.rubric)
+    ]
+    context = {"batch": batch, "page": page, "rows": rows}
     return _render(request, batch.rubric.project, "gates", context)
 
 

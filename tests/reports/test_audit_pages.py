@@ -225,6 +225,7 @@ def test_the_gates_errors_open_on_their_episodes(world):
     assert "Experts kept 1 of 2 that gates drop" in words(tab)
     shown = words(follow(world, tab, "gates/"))
     assert [e.name for e in Episode.objects.all() if e.name in shown] == ["source-good-000"]
+    assert "gate on low_resolution" in shown
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=40), st.integers(1, 100))
