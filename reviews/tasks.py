@@ -1,4 +1,3 @@
-
 from django.db.models import Exists, OuterRef, Q
 
 from accounts.models import Project

@@ -54,7 +54,7 @@ def verify(
         _check_authentic(manifest, checkpoint, keys)
 
         inventory, decisions, erased = Inventory(manifest), 0, 0
-        recalled: set[int | None] = set()
+        recalled: set[int] = set()
         for entry in archive.entries():
             # 4. Each record is of this log, signed, and in the checkpoint's tree.
             _check_authentic(entry, checkpoint, keys)
@@ -65,7 +65,7 @@ def verify(
             if entry.is_a(DECISION):
                 decisions += 1
                 if recalled:
-                    recalled.discard(entry.predicate(Decision).supersedes)
+                    recalled -= {entry.predicate(Decision).supersedes}
                 if data:
                     data.compare(entry)
             elif entry.is_a(RECALL):
