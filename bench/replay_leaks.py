@@ -1,6 +1,6 @@
 """Whether a seated builder can tell replays from live work, from all that the API shows it.
 
-    OMP_NUM_THREADS=1 python -m bench.replay_leaks [--live 600] [--gold 340] [--rate 0.5]
+    OMP_NUM_THREADS=1 python -m bench.replay_leaks [--live 1100] [--gold 620] [--rate 0.5]
 
 The default replay rate is raised, so that one run holds a few hundred replays for each seat.
 """
@@ -67,8 +67,8 @@ def probe(probes: Iterable[str], notes: list[dict], replays: np.ndarray) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--live", type=int, default=600)
-    parser.add_argument("--gold", type=int, default=340, help="sealed, then retired")
+    parser.add_argument("--live", type=int, default=1100)
+    parser.add_argument("--gold", type=int, default=620, help="sealed, then retired")
     parser.add_argument("--rate", type=float, default=0.5, help="replays for each live episode")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
