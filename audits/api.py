@@ -46,4 +46,4 @@ def _tally(missed: list[bool]) -> Tally:
     return Tally(audited=whole_steps, missed=sum(missed[:whole_steps]))
 
 
-urlpatterns = [path("versions/<digest:digest>/audits", get_audits, name="api-audits")]
+urlpatterns = [path("versions/<slug:digest>/audits", get_audits, name="api-audits")]

@@ -171,5 +171,5 @@ urlpatterns = [
     path("contests/<uuid:id>/score", score_training, name="api-score"),
     path("contests/<uuid:id>/enter", enter, name="api-enter"),
     path("entries/<uuid:id>", get_entry, name="api-entry"),
-    path("versions/<digest:digest>", get_status, name="api-status"),
+    path("versions/<slug:digest>", get_status, name="api-status"),
 ]

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 import rfc8785
-from django.urls import path, register_converter
-from django.urls.converters import StringConverter
+from django.urls import path
 from pydantic import BaseModel, Field, field_validator, model_validator
 from rest_framework.request import Request
 
@@ -20,13 +19,6 @@ from rubrics.fields import Part
 MOST_AT_ONCE = 100
 SETTINGS_BYTES = 16_384
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-
-
-class DigestConverter(StringConverter):
-    regex = "[0-9a-f]{64}"
-
-
-register_converter(DigestConverter, "digest")
 
 
 class NewVersion(Part):
@@ -129,7 +121,7 @@ def submit(request: Request, id: UUID, body: Submission) -> Receipt:
 urlpatterns = [
     path("versions", list_versions, name="api-versions"),
     path("versions/register", register_version, name="api-register"),
-    path("versions/<digest:digest>/lease", lease, name="api-lease"),
-    path("versions/<digest:digest>/heartbeat", heartbeat, name="api-heartbeat"),
+    path("versions/<slug:digest>/lease", lease, name="api-lease"),
+    path("versions/<slug:digest>/heartbeat", heartbeat, name="api-heartbeat"),
     path("assignments/<uuid:id>/submit", submit, name="api-submit"),
 ]

@@ -7,6 +7,7 @@ from accounts.models import Organisation, Project
 from checks.assess import assess
 from evaluators.builtin import KINDS
 from evaluators.queries import runnable
+from jobs import pool
 from tests.world import Scripted, World
 
 pytest_plugins = ["tests.records.flushing"]
@@ -19,6 +20,7 @@ assessed = {}
 def pytest_collection_finish():
     # What is imported lives to the end, so collecting garbage need not walk it.
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def assess_once(measurements):
@@ -40,5 +42,7 @@ def project(db):
 def world(transactional_db, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS, "scripted", Scripted)
     monkeypatch.setattr("checks.actions.assess", assess_once)
+    # Scripted evaluators wait on nothing, so more threads would only queue for the database.
+    monkeypatch.setattr(pool, "THREADS", dict.fromkeys(pool.THREADS, 1))
     runnable.cache_clear()
     return World(tmp_path)

@@ -4,15 +4,14 @@ from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import betabinom, binom, nbinom
-from statsmodels.stats.proportion import proportion_confint
+from scipy.stats import beta, betabinom, binom, nbinom
 
 
 def upper(x: int, n: int, d: float) -> float:
     """The one-sided Clopper-Pearson bound, which the true rate exceeds with chance at most d."""
     if x == n:
         return 1.0
-    return float(proportion_confint(x, n, alpha=2 * d, method="beta")[1])
+    return float(beta.isf(d, x + 1, n - x))
 
 
 def allowed(n: int, a: float, d: float) -> int:
