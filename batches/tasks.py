@@ -33,6 +33,11 @@ def advance(intake_id: int) -> None:
     flow.advance(intake_id)
 
 
+@task(Queue.DECIDE)
+def advised(batch_id: int) -> None:
+    """Every assignment names a task to follow it. Advice sets nothing in motion."""
+
+
 @task(Queue.JUDGE)
 def offer(vote_id: int) -> None:
     voting.offer(vote_id)

@@ -1,6 +1,8 @@
 from django.db import models
 
 from accounts.models import Project, User
+from evaluators.annotations import Annotation
+from judgments.models import Judgment
 from reviews.models import Gold
 
 # The kind of a version that its builder runs. Its code digest is the builder's claim.
@@ -8,7 +10,7 @@ BUILDER_RUN = "builder-run"
 
 
 class EvaluatorVersion(models.Model):
-    """Exact code, settings and weights, named by their digest. It never changes."""
+    """Exact code, settings and weights, named by their digest."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="versions")
     builder = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -17,6 +19,8 @@ class EvaluatorVersion(models.Model):
     kind = models.CharField(max_length=30)
     code = models.CharField(max_length=64)
     settings = models.JSONField()
+    # The settings again, with where its models are reached and at what price. Only this may change.
+    setup = models.JSONField(null=True)
     weights = models.JSONField()
     # For a builder-run version, the checks whose measurements it reads. Empty if it reads none.
     checks = models.CharField(max_length=64, blank=True)
@@ -31,3 +35,59 @@ class EvaluatorVersion(models.Model):
     @property
     def builder_run(self) -> bool:
         return self.kind == BUILDER_RUN
+
+
+class Annotated(models.Model):
+    """An evaluator's annotation of an episode, or a person's correction of one. Never edited."""
+
+    judgment = models.ForeignKey(Judgment, models.PROTECT, related_name="annotations")
+    content = models.JSONField()
+    # Null for the evaluator's own.
+    corrected_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["judgment"],
+                condition=models.Q(supersedes=None),
+                name="one_first_annotation",
+            )
+        ]
+
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation.model_validate(self.content)
+
+
+class Call(models.Model):
+    """One request that reached a model, and what came back."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="calls")
+    # What it was asked for, such as an assignment. No answer is reused outside its scope.
+    scope = models.CharField(max_length=100)
+    step = models.CharField(max_length=100)
+    request = models.CharField(max_length=64)
+    model = models.CharField(max_length=200)
+    served_model = models.CharField(max_length=200, blank=True)
+    raw = models.TextField(blank=True)
+    error = models.CharField(max_length=40, blank=True)
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    # Null if the model has no price.
+    cost_usd = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["scope", "request"])]
+
+
+class Proposal(models.Model):
+    """A model's reading of an expert's notes. It changes nothing."""
+
+    judgment = models.OneToOneField(Judgment, models.PROTECT, related_name="proposal")
+    model = models.CharField(max_length=200)
+    # The verdict that the notes point to. Empty if they do not contradict the expert's own.
+    points_to = models.CharField(max_length=10, blank=True)
+    why = models.TextField(blank=True)

@@ -127,3 +127,14 @@ class Trial(models.Model):
     gold = models.ForeignKey(Gold, models.PROTECT, related_name="trials")
     assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="trial")
     practice = models.BooleanField()
+
+
+class Exposure(models.Model):
+    """Someone has been shown advice on an episode, and can no longer judge it blind."""
+
+    person = models.ForeignKey(User, models.PROTECT, related_name="+")
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="exposures")
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["episode", "person"], name="one_exposure")]

@@ -1,13 +1,19 @@
 import hashlib
 import inspect
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from checks.measure import version as checks_version
+from evaluators.annotations import Annotation
+from evaluators.calls.model import WITHOUT_ACCESS, Model
+from evaluators.calls.questions import Caller, Planned
+from evaluators.evidence.footage import Footage
 from judgments.view import View
 from rubrics.answers import Answer
 from rubrics.fields import Part
@@ -20,15 +26,71 @@ class CannotFit(Exception):
     """The training gold does not suffice. The message says what is lacking."""
 
 
-class Evaluator(Part):
+@dataclass(frozen=True)
+class Shown:
+    """All of an episode that an evaluator may see."""
+
+    view: View
+    footage: Footage
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """All that an evaluator may learn from."""
+
+    training: Sequence[tuple[Shown, Answer]]
+    # The episode of this name, which is then never held-out gold. It may raise `CannotFit`.
+    reference: Callable[[str], Shown]
+
+
+@dataclass(frozen=True)
+class Case(Shown):
+    rubric: Rubric
+    weights: Weights
+    caller: Caller
+
+
+@dataclass(frozen=True)
+class Opinion:
+    answer: Answer
+    annotation: Annotation | None = None
+
+
+class Builtin(Part):
     """A kind of evaluator. Its fields are its settings, and what it learns is plain JSON."""
 
     kind: str
     name: str = Field(min_length=1, max_length=100)
 
+    @classmethod
+    def sources(cls) -> list[Path]:
+        """The files on which its answers depend."""
+        return [Path(inspect.getfile(cls))]
+
+    def settings(self) -> dict[str, Any]:
+        """Those that make the version what it is."""
+        return self.model_dump(mode="json", exclude={"name"}, context=WITHOUT_ACCESS)
+
+    def models(self) -> list[Model]:
+        return []
+
     def objections(self, rubric: Rubric) -> list[str]:
         """Why these settings cannot work under the rubric; empty if they can."""
         return []
+
+    def learn(self, lessons: Lessons) -> Weights:
+        return {}
+
+    @abstractmethod
+    def examine(self, case: Case) -> Opinion: ...
+
+    def plan(self, case: Case) -> Iterator[Planned]:
+        """The calls that `examine` would make, for a dry run. It makes none."""
+        return iter(())
+
+
+class Evaluator(Builtin):
+    """A kind that reads measurements, and never the footage."""
 
     def fit(self, training: Sequence[tuple[View, Answer]]) -> Weights:
         return {}
@@ -36,10 +98,15 @@ class Evaluator(Part):
     @abstractmethod
     def judge(self, view: View, rubric: Rubric, weights: Weights) -> Answer: ...
 
+    def learn(self, lessons: Lessons) -> Weights:
+        return self.fit([(shown.view, answer) for shown, answer in lessons.training])
+
+    def examine(self, case: Case) -> Opinion:
+        return Opinion(self.judge(case.view, case.rubric, case.weights))
+
 
 @cache
-def code_digest(kind: type[Evaluator]) -> str:
-    """Names the evaluator's own module, and the checks whose results it reads."""
-    module = inspect.getmodule(kind)
-    assert module is not None
-    return hashlib.sha256((inspect.getsource(module) + checks_version()).encode()).hexdigest()
+def code_digest(kind: type[Builtin]) -> str:
+    """Names the evaluator's own files, and the checks whose results it reads."""
+    code = "".join(file.read_text(encoding="utf-8") for file in kind.sources())
+    return hashlib.sha256((code + checks_version()).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Asking a model, and accounting for what it cost."""

@@ -1,0 +1,29 @@
+from typing import Literal
+
+Cause = Literal[
+    "rate_limited",
+    "unavailable",
+    "timed_out",
+    "request_refused",
+    "refusal",
+    "cut_off",
+    "malformed",
+    "time_outside_episode",
+    "unknown_reason",
+    "wrong_model",
+]
+
+
+class CallFailed(Exception):
+    """No usable answer came. The judgment records the cause, and is no vote."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class CannotCall(Exception):
+    """Nothing can be asked until a person acts: a cap is reached, or a key is absent or refused.
+
+    It says nothing of the evaluator, so its assignment stays open.
+    """

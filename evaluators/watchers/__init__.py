@@ -1,0 +1,1 @@
+"""Built-in evaluators that put the footage before a model."""

@@ -1,0 +1,106 @@
+"""What every evaluator that asks a model has in common."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from evaluators.builtin.base import Builtin, Case, Opinion
+from evaluators.calls.model import Model
+from evaluators.calls.questions import Bounds, Planned, Question, R
+from evaluators.evidence.pictures import Picture
+from evaluators.watchers import prompting
+from evaluators.watchers.read_back import Reader, SendingBack
+from rubrics.answers import Answer
+
+PACKAGE = Path(__file__).parent.parent
+SHARED_PROMPTS = ("system.md", "episode.md", "rubric.md", "read_back.md", "sent_back.md")
+SHARED_CODE = (
+    "annotations.py",
+    "calls/questions.py",
+    "evidence/*.py",
+    *(f"watchers/{name}.py" for name in ("base", "prompting", "read_back", "preparing")),
+)
+
+
+class Watcher(Builtin):
+    # The files in `prompts/` that this kind uses, beside the shared ones.
+    PROMPTS: ClassVar[tuple[str, ...]]
+
+    read_back: Model | None = Field(None, description="Checks a verdict against its evidence.")
+    prompts: dict[str, str] = Field({}, description="Replacements for prompt files, by name.")
+
+    @classmethod
+    def prompt_names(cls) -> tuple[str, ...]:
+        return (*SHARED_PROMPTS, *cls.PROMPTS)
+
+    @classmethod
+    def sources(cls) -> list[Path]:
+        """A kind that is a package names every module in it."""
+        own = Path(inspect.getfile(cls))
+        modules = [own] if own.parent == PACKAGE / "watchers" else sorted(own.parent.glob("*.py"))
+        shared = [file for pattern in SHARED_CODE for file in sorted(PACKAGE.glob(pattern))]
+        return [*modules, *shared, *(prompting.FOLDER / name for name in cls.prompt_names())]
+
+    def models(self) -> list[Model]:
+        values = [v for _, value in self for v in (value if isinstance(value, tuple) else [value])]
+        return [value for value in values if isinstance(value, Model)]
+
+    @abstractmethod
+    def look(self, case: Case) -> Opinion: ...
+
+    @abstractmethod
+    def rehearse(self, case: Case) -> Iterator[Planned]:
+        """The calls that `look` would make."""
+
+    def examine(self, case: Case) -> Opinion:
+        opinion = self.look(case)
+        if self.read_back is None:
+            return opinion
+        reader = Reader(self.read_back, case.rubric, self.prompts)
+        if not (objection := reader.contradiction(opinion.answer, case.caller)):
+            return opinion
+        opinion = self.look(replace(case, caller=SendingBack(case.caller, reader.back(objection))))
+        if not (objection := reader.contradiction(opinion.answer, case.caller)):
+            return opinion
+        evidence = f"Its verdict, {opinion.answer.verdict}, contradicts its evidence: {objection}"
+        return replace(opinion, answer=Answer(verdict="abstain", evidence=evidence))
+
+    def plan(self, case: Case) -> Iterator[Planned]:
+        calls = list(self.rehearse(case))
+        yield from calls
+        if self.read_back:
+            reader = Reader(self.read_back, case.rubric, self.prompts)
+            reading = reader.question(Answer(verdict="keep"))
+            yield Planned(self.read_back, reading)
+            yield from (replace(call, always=False) for call in calls if call.question.decides)
+            yield Planned(self.read_back, reading, always=False)
+
+    def say(self, prompt: str, case: Case, **facts: Any) -> str:
+        known = {"view": case.view, "rubric": case.rubric, "footage": case.footage}
+        return prompting.render(prompt, self.prompts, **known, **facts)
+
+    def question(
+        self,
+        prompt: str,
+        reply: type[R],
+        case: Case,
+        pictures: Sequence[str | Picture],
+        *,
+        step: str = "",
+        decides: bool = False,
+        **facts: Any,
+    ) -> Question[R]:
+        """What is known of the episode, then its pictures, then what is asked."""
+        return Question(
+            step=step or prompt.removesuffix(".md"),
+            system=self.say("system.md", case),
+            parts=(self.say("episode.md", case), *pictures, self.say(prompt, case, **facts)),
+            reply=reply,
+            bounds=Bounds(case.view.duration_s or 0, tuple(r.id for r in case.rubric.reasons)),
+            decides=decides,
+        )
