@@ -1,0 +1,1 @@
+"""The advice tab: what uncertified evaluators say of each batch."""
