@@ -21,7 +21,7 @@ check: setup
 	$(RUN) python manage.py makemigrations --check --dry-run
 
 setup: | $(UV)
-	$(UV) sync --locked
+	$(UV) sync --locked --extra vision
 
 # Debian's Python comes without venv, and others come without pip, so either will do.
 .tools/bin/uv:
