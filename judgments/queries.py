@@ -19,7 +19,7 @@ def view_of(episode: Episode, rubric: Rubric) -> View:
         fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},
         duration_s=assessment.duration_s,
         cameras=[
-            SeenCamera(number=number, name=camera.name)
+            SeenCamera(number=number, name=camera.name, mount=camera.mount, side=camera.side)
             for number, camera in enumerate(source.cameras)
             if camera.name in assessment.playable
         ],

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, Field
 
+from episodes.formats.episode import Mount, Side
+
 
 class SeenFinding(BaseModel):
     check: str
@@ -15,6 +17,8 @@ class SeenFinding(BaseModel):
 class SeenCamera(BaseModel):
     number: int
     name: str
+    mount: Mount | None = None
+    side: Side | None = None
 
 
 class SeenEvent(BaseModel):

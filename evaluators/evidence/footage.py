@@ -1,14 +1,43 @@
 """An episode's footage, as an evaluator may ask for it. It gives away no file's name."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from PIL.Image import Image
 
-from episodes.formats import Episode
+from episodes.formats import Episode, Unreadable
+from episodes.formats.frames import USUAL_FPS
+from evaluators.evidence import drawing, mounts, stills
+from evaluators.evidence.cache import Cache, digest
+from evaluators.evidence.layout import Size, arrange
+from evaluators.evidence.moments import (
+    CLIP_STEP,
+    EGOCENTRIC_STEP,
+    ROBOT_STEP,
+    SHEET_MOMENTS,
+    Tick,
+    busy,
+    cuts,
+    grid,
+    seconds,
+    spread,
+    stamp,
+    tick_of,
+)
 from evaluators.evidence.pictures import Detail, Picture
+from evaluators.evidence.reel import Reel
 from judgments.view import View
+
+# A clip of a caption may begin this much before it, and end this much after.
+CAPTION_MARGIN = 200
+THUMBNAIL = (32, 24)
 
 
 class NoFootage(Exception):
@@ -21,42 +50,229 @@ class Stretch:
     end_s: float
 
 
+@dataclass(frozen=True)
+class _Shown:
+    number: int
+    name: str
+    reel: Reel
+
+
 class Footage:
     """Making one costs nothing. `folder` caches its stills, for every evaluator that asks."""
 
-    def __init__(self, source: Episode, view: View, folder: Path) -> None:
-        raise NotImplementedError
+    def __init__(
+        self, source: Episode, view: View, folder: Path, *, egocentric: bool | None = None
+    ) -> None:
+        self._source, self._view, self._folder = source, view, folder
+        self._egocentric = egocentric
+        self._pictures = Cache(folder / "pictures")
 
     @property
     def egocentric(self) -> bool:
-        raise NotImplementedError
+        """Unless said outright: whether a camera is on a head, and there is no robot's log."""
+        if self._egocentric is None:
+            return mounts.is_egocentric(self._source, self._view)
+        return self._egocentric
+
+    def as_egocentric(self, egocentric: bool | None) -> "Footage":
+        """The same footage and cache, taken as egocentric or not. None leaves it as it is."""
+        if egocentric is None:
+            return self
+        return Footage(self._source, self._view, self._folder, egocentric=egocentric)
 
     def cameras(self) -> str:
         """Sentences that say where each view lies in a tiled picture, and how it is mounted."""
-        raise NotImplementedError
+        return mounts.describe(self._source, self._view, egocentric=self.egocentric)
 
     def sheet(self, detail: Detail = "high") -> Picture:
         """Sixteen moments, evenly spread from the first frame to the last, in one picture."""
-        raise NotImplementedError
+        ticks, expected = spread(self._first, self._last), self._expected_sheet()
+        # The one pass could only go by where the last frame was expected, which is near enough.
+        slack = (self._last - self._first) / SHEET_MOMENTS / 2
+        if expected and expected[0] == ticks[0] and abs(expected[-1] - ticks[-1]) <= slack:
+            ticks = [*expected[:-1], self._last]
+        self._fetch(self._shown, ticks)
+        label = f"{len(ticks)} moments from {stamp(ticks[0])} to {stamp(ticks[-1])}, row by row"
+        return self._picture(self._shown, ticks, detail, label)
 
     def stretches(self, most_pictures: int = 80) -> list[Stretch]:
         """The whole episode, split at quiet moments so that no timeline holds more than this."""
-        raise NotImplementedError
+        if most_pictures < 1:
+            raise ValueError("A stretch needs at least one picture.")
+        ticks, inner = self._schedule, []
+        if len(ticks) > most_pictures:
+            held, change = busy(self._view.events, self._end), self._change()
+            inner = cuts(ticks, most_pictures, lambda t: (any(t in h for h in held), change[t]))
+        bounds = [0.0, *map(seconds, inner), self._view.duration_s or seconds(self._end)]
+        return [Stretch(*pair) for pair in pairwise(bounds)]
 
     def timeline(
         self, stretch: Stretch, detail: Detail = "high", *, also_s: Sequence[float] = ()
     ) -> list[Picture]:
         """A picture every second or so. The ends, grasps, releases and `also_s` are sharp."""
-        raise NotImplementedError
+        span = self._span(stretch)
+        also = {tick for tick in map(self._tick, also_s) if tick in span}
+        ticks = sorted({*also, *(tick for tick in self._schedule if tick in span)}) or [span.start]
+        sharp = {ticks[0], ticks[-1], *also, *self._key_moments}
+        self._fetch(self._shown, ticks)
+        return [self._moment(self._shown, t, "high" if t in sharp else detail) for t in ticks]
 
     def moments(self, times_s: Sequence[float], *, camera: str | None = None) -> list[Picture]:
         """The frames on screen at these times, as sharp as can be: all views, or one alone."""
-        raise NotImplementedError
+        shown = [one for one in self._shown if camera in (None, one.name)]
+        if not shown:
+            raise NoFootage(f"The episode has no camera named {json.dumps(camera)}.")
+        ticks = list(map(self._tick, times_s))
+        self._fetch(shown, ticks)
+        return [self._moment(shown, tick, "high") for tick in ticks]
 
     def clip(self, stretch: Stretch, detail: Detail = "low") -> list[Picture]:
         """Four pictures a second."""
-        raise NotImplementedError
+        span = self._span(stretch)
+        ticks = grid(span.start, span.stop, CLIP_STEP) or [span.start]
+        # Whoever watches one caption goes on to the others.
+        captions = [
+            grid(tick_of(c.start_s) - CAPTION_MARGIN, self._within(c.end_s), CLIP_STEP)
+            for c in self._view.captions
+        ]
+        of_a_caption = any(span.start < one.stop and one.start < span.stop for one in captions)
+        self._fetch(self._shown, ticks, {t for one in captions for t in one if of_a_caption})
+        return [self._moment(self._shown, tick, detail) for tick in ticks]
 
     def frames(self, times_s: Sequence[float]) -> list[list[Image]]:
-        """For each time, each camera's frame with nothing drawn on it."""
-        raise NotImplementedError
+        """For each time, each camera's frame with nothing drawn on it: plain grey if absent."""
+        ticks = list(map(self._tick, times_s))
+        self._fetch(self._shown, ticks)
+        return [[_frame(one.reel, t, one.reel.index.size) for one in self._shown] for t in ticks]
+
+    @cached_property
+    def _shown(self) -> list[_Shown]:
+        """Opening a camera is the one pass over it, unless another seat has made that already."""
+        if not self._view.cameras:
+            raise NoFootage("No camera of the episode can be played.")
+        end = tick_of(self._view.duration_s) if self._view.duration_s else None
+        # Where there is no robot, another seat may take the video as egocentric.
+        step = self._step if mounts.has_robot_log(self._source) else EGOCENTRIC_STEP
+        events = (tick_of(event.time_s) for event in self._view.events)
+        keep = [*grid(0, end or 0, step), *events, *self._expected_sheet()]
+        shown = []
+        for number, seen in enumerate(self._view.cameras, start=1):
+            camera = self._source.cameras[seen.number]
+            with _playing(seen.name):
+                reel = Reel(self._source, camera, self._folder, end, keep)
+            shown.append(_Shown(number, seen.name, reel))
+        return shown
+
+    @property
+    def _step(self) -> Tick:
+        return EGOCENTRIC_STEP if self.egocentric else ROBOT_STEP
+
+    @cached_property
+    def _first(self) -> Tick:
+        return max(0, min(one.reel.index.begins[0] for one in self._shown))
+
+    @cached_property
+    def _last(self) -> Tick:
+        return max(self._first, *(one.reel.index.begins[-1] for one in self._shown))
+
+    @cached_property
+    def _end(self) -> Tick:
+        ends = (one.reel.index.ends[-1] for one in self._shown)
+        end = tick_of(self._view.duration_s) if self._view.duration_s else max(ends)
+        return max(end, self._last + 1)
+
+    @cached_property
+    def _key_moments(self) -> Mapping[Tick, list[str]]:
+        notes: defaultdict[Tick, list[str]] = defaultdict(list)
+        notes[self._first].append("the first frame")
+        for event in self._view.events:
+            if 0 <= (tick := tick_of(event.time_s)) <= self._end:
+                arm = f" by the {event.side} arm" if event.side else ""
+                notes[self._tick(event.time_s)].append(f"a {event.kind}{arm}")
+        for one in self._shown:
+            index = one.reel.index
+            if index.frame_at(self._last) is None and self._first <= index.begins[-1] < self._last:
+                notes[index.begins[-1]].append(f"the last frame of view [{one.number}]")
+        notes[self._last].append("the last frame")
+        return dict(notes)
+
+    @cached_property
+    def _schedule(self) -> list[Tick]:
+        return sorted({*grid(self._first, self._last, self._step), *self._key_moments})
+
+    def _expected_sheet(self) -> list[Tick]:
+        if not self._view.duration_s:
+            return []
+        last_s = self._view.duration_s - 1 / (self._source.fps or USUAL_FPS)
+        return spread(0, max(0, tick_of(last_s)))
+
+    def _tick(self, time_s: float) -> Tick:
+        """A time outside the episode becomes that of its nearer end, and is stamped so."""
+        tick = tick_of(time_s)
+        return self._last if tick >= self._end else self._first if tick < 0 else tick
+
+    def _within(self, end_s: float) -> Tick:
+        return min(tick_of(end_s) + CAPTION_MARGIN, self._end)
+
+    def _span(self, stretch: Stretch) -> range:
+        if stretch.end_s < stretch.start_s:
+            raise ValueError("A stretch cannot end before it starts.")
+        to_the_end = stretch.end_s >= (self._view.duration_s or seconds(self._end))
+        start = max(0, self._tick(stretch.start_s)) if stretch.start_s > 0 else 0
+        return range(start, self._end if to_the_end else tick_of(stretch.end_s))
+
+    def _change(self) -> dict[Tick, float]:
+        """How fast the pictures change on either side of each moment of the timeline."""
+        ticks = self._schedule
+
+        def measure() -> bytes:
+            self._fetch(self._shown, ticks)
+            views = (
+                np.array([_frame(one.reel, tick, THUMBNAIL) for one in self._shown], np.int16)
+                for tick in ticks
+            )
+            steps = [np.abs(after - before).mean() for before, after in pairwise(views)]
+            rates = np.pad(steps / np.diff(ticks), 1, mode="edge")
+            return json.dumps((rates[:-1] + rates[1:]).tolist()).encode()
+
+        name = digest([one.reel.key for one in self._shown], ticks)
+        return dict(zip(ticks, json.loads(self._pictures.get(f"{name}.json", measure)), strict=True))
+
+    def _fetch(
+        self, shown: Sequence[_Shown], ticks: Collection[Tick], ahead: Collection[Tick] = ()
+    ) -> None:
+        for one in shown:
+            with _playing(one.name):
+                one.reel.fetch(ticks, ahead)
+
+    def _moment(self, shown: Sequence[_Shown], tick: Tick, detail: Detail) -> Picture:
+        label = ", ".join([stamp(tick), *dict.fromkeys(self._key_moments.get(tick, ()))])
+        return self._picture(shown, [tick], detail, label)
+
+    def _picture(
+        self, shown: Sequence[_Shown], ticks: Sequence[Tick], detail: Detail, label: str
+    ) -> Picture:
+        layout = arrange(tuple(one.reel.index.size for one in shown), len(ticks), detail)
+        names = [(one.number, one.name) for one in shown]
+
+        def draw() -> bytes:
+            jpegs = [[one.reel.still_at(tick) for one in shown] for tick in ticks]
+            return drawing.draw(layout, list(map(stamp, ticks)), names, jpegs)
+
+        name = digest([one.reel.key for one in shown], names, ticks, detail)
+        jpeg = self._pictures.get(f"{name}.jpg", draw)
+        return Picture(jpeg, *layout.size, tuple(map(seconds, ticks)), detail, label)
+
+
+def _frame(reel: Reel, tick: Tick, size: Size) -> Image:
+    jpeg = reel.still_at(tick)
+    return stills.decode(jpeg, size) if jpeg else drawing.blank(size)
+
+
+@contextmanager
+def _playing(camera: str) -> Iterator[None]:
+    """It played when it was measured. A judge who went on without it might keep a bad episode."""
+    try:
+        yield
+    except Unreadable as error:
+        raise NoFootage(f"The camera {json.dumps(camera)} cannot be played. {error}") from error

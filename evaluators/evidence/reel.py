@@ -1,0 +1,185 @@
+"""One camera: which frame is on screen when, and those frames as cached stills."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Generator, Sequence
+from contextlib import closing, suppress
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from av.video.reformatter import VideoReformatter
+from pydantic import BaseModel
+
+from episodes.formats import Camera, Episode, Unreadable
+from episodes.formats.episode import Topic, Video, Window
+from episodes.formats.frames import USUAL_FPS, Frame, read_frames
+from evaluators.evidence import stills
+from evaluators.evidence.cache import Cache, code_digest, digest
+from evaluators.evidence.layout import Size
+from evaluators.evidence.moments import Tick, tick_of
+
+# A frame that stays for this many of its camera's periods covers for one that was lost.
+LOST_PERIODS = 1.5
+DROPOUT_PERIODS, DROPOUT_S = 3, 0.5
+# Over a shorter gap between wanted frames, decoding on costs less than seeking.
+WORTH_SEEKING_S = 5
+# A window's bounds lie half a period early, so this puts them half a millisecond early.
+WINDOW_FPS = 1000
+
+
+class Index(BaseModel):
+    """Frame `n` is on screen from `begins[n]` until just before `ends[n]`."""
+
+    size: Size
+    begins: list[Tick]
+    ends: list[Tick]
+    # Empty where a seek might give other pixels than playing from the start.
+    file_times_s: list[float]
+
+    def frame_at(self, tick: Tick) -> int | None:
+        number = bisect_right(self.begins, tick) - 1
+        return number if number >= 0 and tick < self.ends[number] else None
+
+
+class Reel:
+    def __init__(
+        self, episode: Episode, camera: Camera, folder: Path, end: Tick | None, keep: Sequence[Tick]
+    ) -> None:
+        """The first to open a camera plays it up to `end`, and keeps what it shows at `keep`."""
+        self._episode, self._camera = episode, camera
+        described = camera.model_dump_json(include={"source", "start_s", "is_depth"})
+        self.key = digest(code_digest(), described, _stamp(episode, camera), episode.fps, end)
+        self._cache = Cache(folder / self.key)
+        self.index = Index.model_validate_json(
+            self._cache.get("index.json", lambda: self._survey(end, sorted(keep)))
+        )
+
+    def still_at(self, tick: Tick) -> bytes | None:
+        """Once fetched. None if no frame is on screen."""
+        number = self.index.frame_at(tick)
+        return None if number is None else self._cache.read(f"{number}.jpg")
+
+    def fetch(self, ticks: Collection[Tick], ahead: Collection[Tick] = ()) -> None:
+        """Have the stills at `ticks`. If that takes decoding, take those at `ahead` on the way."""
+        if not self._lacking(ticks):
+            return
+        with self._cache.lock():
+            if not self._lacking(ticks):
+                return
+            wanted = self._lacking([*ticks, *ahead])
+            if self.index.file_times_s:
+                for run in self._runs(wanted):
+                    self._keep(self._sought(run), run)
+            if wanted := self._lacking([*ticks, *ahead]):
+                self._keep(self._played(), wanted)
+            if self._lacking(ticks):
+                raise Unreadable("Frames that decoded before no longer do.")
+
+    def _survey(self, end: Tick | None, keep: Sequence[Tick]) -> bytes:
+        times_s: list[float] = []
+        file_times_s: list[float] = []
+        corrupt: set[int] = set()
+        size, shown, damaged = (0, 0), None, False
+        reformatter = VideoReformatter()
+        try:
+            with closing(read_frames(self._episode, self._camera)) as frames:
+                for frame in frames:
+                    time_s = max([frame.time_s, *times_s[-1:]])
+                    if shown is None:
+                        size = stills.upright_size(frame.picture)
+                    elif end is not None and tick_of(time_s) > end:
+                        break
+                    elif len(times_s) == 1 or _any_between(keep, times_s[-1], time_s):
+                        self._save(len(times_s) - 1, shown, reformatter)
+                    if frame.picture.is_corrupt:
+                        corrupt.add(len(times_s))
+                    shown = frame
+                    times_s.append(time_s)
+                    file_times_s.append(frame.file_time_s)
+        except Unreadable:
+            # Perhaps its disk is not mounted, which must not be remembered.
+            if shown is None:
+                raise
+            damaged = True
+        assert shown is not None
+        self._save(len(times_s) - 1, shown, reformatter)
+        seekable = isinstance(self._camera.source, Video) and not (damaged or corrupt)
+        ordered = all(before < after for before, after in pairwise(file_times_s))
+        begins = list(map(tick_of, times_s))
+        ends = self._ends(times_s, damaged=damaged)
+        index = Index(
+            size=size,
+            begins=begins,
+            ends=[begins[n] if n in corrupt else tick for n, tick in enumerate(ends)],
+            file_times_s=file_times_s if seekable and ordered else [],
+        )
+        return index.model_dump_json().encode()
+
+    def _ends(self, times_s: list[float], *, damaged: bool) -> list[Tick]:
+        """A sound video holds a frame until the next. Elsewhere a long wait means lost frames."""
+        steps = [after - before for before, after in pairwise(times_s) if after > before]
+        period_s = median(steps) if steps else 1 / (self._episode.fps or USUAL_FPS)
+        longest_s = math.inf
+        if damaged:
+            longest_s = LOST_PERIODS * period_s
+        elif isinstance(self._camera.source, Topic):
+            longest_s = max(DROPOUT_PERIODS * period_s, DROPOUT_S)
+        ends = [
+            tick_of(after if after - before <= longest_s else before + period_s)
+            for before, after in pairwise(times_s)
+        ]
+        return [*ends, max(tick_of(times_s[-1] + period_s), tick_of(times_s[-1]) + 1)]
+
+    def _lacking(self, ticks: Collection[Tick]) -> list[int]:
+        numbers = {number for tick in ticks if (number := self.index.frame_at(tick)) is not None}
+        return sorted(number for number in numbers if not self._cache.has(f"{number}.jpg"))
+
+    def _runs(self, numbers: list[int]) -> list[list[int]]:
+        times_s, runs = self.index.file_times_s, [numbers[:1]]
+        for before, number in pairwise(numbers):
+            if times_s[number] - times_s[before] > WORTH_SEEKING_S:
+                runs.append([])
+            runs[-1].append(number)
+        return runs
+
+    def _played(self) -> Generator[tuple[int, Frame]]:
+        with closing(read_frames(self._episode, self._camera)) as frames:
+            yield from enumerate(frames)
+
+    def _sought(self, run: list[int]) -> Generator[tuple[int, Frame]]:
+        """A frame is known by its time in the file, so a seek that lands badly gives none."""
+        times_s = self.index.file_times_s
+        numbers = {times_s[number]: number for number in run}
+        window = Window(start_s=times_s[run[0]], end_s=times_s[run[-1]] + 1, fps=WINDOW_FPS)
+        source = self._camera.source.model_copy(update={"window": window})
+        camera = self._camera.model_copy(update={"source": source})
+        with closing(read_frames(self._episode, camera)) as frames:
+            for frame in frames:
+                if frame.file_time_s in numbers and not frame.picture.is_corrupt:
+                    yield numbers[frame.file_time_s], frame
+
+    def _keep(self, frames: Generator[tuple[int, Frame]], numbers: list[int]) -> None:
+        wanted, reformatter = set(numbers), VideoReformatter()
+        with closing(frames), suppress(Unreadable):
+            for number, frame in frames:
+                if number in wanted:
+                    self._save(number, frame, reformatter)
+                if number >= numbers[-1]:
+                    break
+
+    def _save(self, number: int, frame: Frame, reformatter: VideoReformatter) -> None:
+        jpeg = stills.encode(frame.picture, reformatter, is_depth=self._camera.is_depth)
+        self._cache.write(f"{number}.jpg", jpeg)
+
+
+def _any_between(ticks: Sequence[Tick], start_s: float, end_s: float) -> bool:
+    return bisect_left(ticks, tick_of(start_s)) < bisect_left(ticks, tick_of(end_s))
+
+
+def _stamp(episode: Episode, camera: Camera) -> tuple[str, int, int] | None:
+    if part := camera.source.part():
+        with suppress(OSError):
+            status = (episode.root / part.path).stat()
+            return str(episode.root), status.st_size, status.st_mtime_ns
+    return None
