@@ -5,7 +5,8 @@ from django.db.models import Q, QuerySet
 from checks.queries import assessment_of
 from episodes.models import Episode
 from judgments.models import NO_ANSWER, Assignment, Judgment, Source
-from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
+from judgments.seeing import view_from
+from judgments.view import View
 from records.statements import FreeText
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -13,22 +14,7 @@ from rubrics.schema import Rubric
 
 
 def view_of(episode: Episode, rubric: Rubric) -> View:
-    source, assessment = episode.source, assessment_of(episode, rubric)
-    return View(
-        instruction=source.instruction,
-        fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},
-        duration_s=assessment.duration_s,
-        cameras=[
-            SeenCamera(number=number, name=camera.name, mount=camera.mount, side=camera.side)
-            for number, camera in enumerate(source.cameras)
-            if camera.name in assessment.playable
-        ],
-        findings=[SeenFinding(**finding.model_dump()) for finding in assessment.findings],
-        events=[SeenEvent(**event.model_dump()) for event in assessment.events],
-        captions=[SeenCaption(**caption.model_dump()) for caption in source.captions],
-        unknown=sorted({skipped.check for skipped in assessment.not_assessed if skipped.applies}),
-        summary=assessment.summary,
-    )
+    return view_from(episode.source, assessment_of(episode, rubric), rubric)
 
 
 def faults_in(answer: Answer, episode: Episode, rubric: Rubric) -> list[tuple[str, str]]:
