@@ -29,6 +29,7 @@ Scope = Literal["pool", "groups"]
 class Reason(Part):
     id: Name
     guidance: str = ""
+    question: str = Field("", description="For a model; yes means that the failure is present.")
     severity: Severity = "high"
     stage: Stage = "execution"
     critical: bool = False
