@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from evaluators.annotations import KeyEvent, Moment
-from evaluators.builtin.base import Case
+from evaluators.builtin.base import Case, Shown
 from evaluators.calls.model import Model
 from evaluators.calls.questions import Planned, Question, Reply, Sentences
 from evaluators.evidence.footage import Stretch
@@ -70,7 +70,7 @@ class CloseWatcher(Watcher):
         return self.question("events.md", Located, case, pictures, stretch=stretch)
 
 
-def measured_events(case: Case) -> list[KeyEvent]:
+def measured_events(case: Shown) -> list[KeyEvent]:
     end_s = case.view.duration_s or 0
     return [
         KeyEvent.model_validate(
