@@ -1,4 +1,4 @@
-"""DINOv2's forward pass, over the tensors that Meta publishes. It needs no deep-learning runtime."""
+"""DINOv2's forward pass over the published tensors, with no deep-learning runtime."""
 
 import math
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ class Dinov2:
         """Two rows of unit length: the class token, and the mean of the patches."""
         tokens = self.tokens(pixels_of(frame, size_px))
         rows = np.stack([tokens[0], tokens[1:].mean(axis=0)])
-        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)
 
     def tokens(self, pixels: Array) -> Array:
         """What transformers calls the last hidden state."""
@@ -84,9 +84,14 @@ def pixels_of(frame: Image, size_px: int) -> Array:
 
 
 def _gelu(x: Array) -> Array:
-    from scipy.special import ndtr
-
-    return np.asarray(x * ndtr(x))
+    """Abramowitz and Stegun's 26.2.17 is right to single precision, and faster than SciPy's."""
+    size = np.abs(x)
+    t, series = 1 / (1 + 0.2316419 * size), np.zeros_like(x)
+    for term in (1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530):
+        series += term
+        series *= t
+    tail = series * np.exp(-0.5 * np.minimum(size, 10) ** 2) / math.sqrt(2 * math.pi)
+    return np.asarray(np.maximum(x, 0) - size * tail)
 
 
 def _bicubic(before: int, after: int) -> Array:

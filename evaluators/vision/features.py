@@ -2,18 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import numpy as np
 from PIL.Image import Image
 
 from evaluators.builtin.base import Shown
+from evaluators.evidence.cache import Cache, digest
+from evaluators.evidence.moments import SHEET_MOMENTS
 from evaluators.vision.dinov2 import Array, Dinov2
-from judgments.view import View
 
 EVENTS = ("grasp", "release")
-SHEET_STEPS = 15
+SHEET_STEPS = SHEET_MOMENTS - 1
 
 
 @dataclass(frozen=True)
@@ -24,15 +23,8 @@ class Described:
     ending: Array
 
 
-def key_times(view: View, between: int) -> list[list[float]]:
-    """The first frame, the last, the last grasp, the last release, and the moments between.
-
-    Those between are among the sheet's, which are decoded already.
-    """
-    end_s = view.duration_s or 0
-    events = (sorted(e.time_s for e in view.events if e.kind == kind)[-1:] for kind in EVENTS)
-    steps = (round(SHEET_STEPS * n / (between + 1)) for n in range(1, between + 1))
-    return [[0], [end_s], *events, [end_s * step / SHEET_STEPS for step in steps]]
+def last_frames(shown: Shown) -> list[Image]:
+    return shown.footage.frames([shown.view.duration_s or 0])[0]
 
 
 @dataclass(frozen=True)
@@ -45,31 +37,30 @@ class Describer:
 
     def describe(self, shown: Shown) -> Described:
         """How the episode ends, and how each other kind of key frame differs from its start."""
-        first, last, *others = (
-            self._mean(shown, times) if times else None
-            for times in key_times(shown.view, self.between)
-        )
-        assert first is not None
-        assert last is not None
-        changes = [(first if other is None else other) - first for other in (last, *others)]
+        cache, frames = shown.footage.cache("embeddings"), shown.footage.frames
+        first, last = self._mean(frames([0]), cache), self._mean([last_frames(shown)], cache)
+        others = [self._mean(frames(t), cache) if t else first for t in self._other_times(shown)]
         ending = last[:, 0].ravel()
-        return Described(np.ravel([last, *changes]), ending / np.linalg.norm(ending))
+        return Described(
+            features=np.ravel([last, *(other - first for other in (last, *others))]),
+            ending=ending / np.linalg.norm(ending),
+        )
 
-    def _mean(self, shown: Shown, times_s: list[float]) -> Array:
-        folder = shown.footage.folder / "embeddings"
-        moments = shown.footage.frames(times_s)
-        embedded = [[self._embed(frame, folder) for frame in cameras] for cameras in moments]
+    def _other_times(self, shown: Shown) -> list[list[float]]:
+        """The last grasp, the last release and some of the sheet's moments: all decoded already."""
+        events = shown.view.events
+        times = [sorted(e.time_s for e in events if e.kind == kind)[-1:] for kind in EVENTS]
+        if self.between:
+            sheet, parts = shown.footage.sheet("low").times_s, self.between + 1
+            times.append([sheet[round(SHEET_STEPS * n / parts)] for n in range(1, parts)])
+        return times
+
+    def _mean(self, moments: list[list[Image]], cache: Cache) -> Array:
+        embedded = [[self._embed(frame, cache) for frame in cameras] for cameras in moments]
         return np.asarray(np.mean(embedded, axis=0))
 
-    def _embed(self, frame: Image, folder: Path) -> Array:
-        recipe = f"{self.encoder.digest} {self.code} {self.size_px} {frame.size}"
-        path = folder / f"{hashlib.sha256(recipe.encode() + frame.tobytes()).hexdigest()}.npy"
-        try:
-            return np.asarray(np.load(path))
-        except (OSError, ValueError, EOFError):
-            embedding = self.encoder.embed(frame, self.size_px)
-        folder.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=folder, delete=False) as draft:
-            np.save(draft, embedding)
-        Path(draft.name).replace(path)
-        return embedding
+    def _embed(self, frame: Image, cache: Cache) -> Array:
+        pixels = hashlib.sha256(frame.tobytes()).hexdigest()
+        name = digest(self.encoder.digest, self.code, self.size_px, frame.size, pixels)
+        stored = cache.get(name, lambda: self.encoder.embed(frame, self.size_px).tobytes())
+        return np.frombuffer(stored, np.float32).reshape(2, -1)

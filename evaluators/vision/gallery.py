@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 from evaluators.builtin.base import Shown
 from evaluators.evidence.pictures import Picture
 from evaluators.vision.dinov2 import Array
+from evaluators.vision.features import last_frames
 from rubrics.answers import Answer
 
 MOST_EXAMPLES, MOST_JPEG_BYTES = 100, 10_000
@@ -80,8 +81,7 @@ def _varied(endings: Array, outcomes: Sequence[tuple[str, ...]]) -> list[int]:
 
 
 def _example(shown: Shown, answer: Answer) -> dict[str, Any]:
-    [frames] = shown.footage.frames([shown.view.duration_s or 0])
-    tiles = [ImageOps.contain(frame, (TILE_PX, TILE_PX)) for frame in frames]
+    tiles = [ImageOps.contain(frame, (TILE_PX, TILE_PX)) for frame in last_frames(shown)]
     picture = Image.new("RGB", (sum(t.width for t in tiles), max(t.height for t in tiles)))
     for number, tile in enumerate(tiles):
         picture.paste(tile, (sum(t.width for t in tiles[:number]), 0))

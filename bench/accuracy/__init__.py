@@ -1,0 +1,1 @@
+"""Scoring evaluators on a labelled set. `python -m bench.accuracy --help` says how."""
