@@ -6,6 +6,8 @@ from accounts.rest import nowhere
 urlpatterns = [
     path("", include("reports.views")),
     path("", include("reports.footage")),
+    path("", include("reports.player")),
+    path("", include("reports.advice.urls")),
     path("", include("reports.gold.urls")),
     path("", include("reports.contests.urls")),
     path("", include("reports.audits.urls")),

@@ -9,7 +9,13 @@ from accounts.models import Project
 from accounts.queries import notices_for, roles_in, user_of
 
 # A page joins by naming its route here. The route takes the project's id and nothing else.
-TABS = {"project": "Overview", "gold": "Gold", "contests": "Contests", "audits": "Audits"}
+TABS = {
+    "project": "Overview",
+    "advice": "Advice",
+    "gold": "Gold",
+    "contests": "Contests",
+    "audits": "Audits",
+}
 
 
 def render_tab(

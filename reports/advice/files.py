@@ -5,9 +5,12 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from django.db.models import QuerySet
+
 from batches.advice import Advice
+from evaluators.captions import ASPECTS
 from evaluators.models import Annotated, EvaluatorVersion
-from reports.advice.captions import ASPECTS, defects_in
+from reports.advice.captions import defects_in
 from reports.downloads import as_text
 
 UNCERTIFIED = "uncertified"
@@ -24,8 +27,7 @@ def write_annotations(advice: Sequence[Advice], version: EvaluatorVersion, file:
     """A line for each episode that has an annotation, in its latest form."""
     for first in range(0, len(advice), AT_ONCE):
         some = advice[first : first + AT_ONCE]
-        rows = Annotated.objects.filter(judgment__in=[one.judgment for one in some], successor=None)
-        current = {row.judgment_id: row for row in rows}
+        current = {row.judgment_id: row for row in annotations_of(some)}
         for one in some:
             if row := current.get(one.judgment.pk):
                 line = {
@@ -44,17 +46,21 @@ def write_annotations(advice: Sequence[Advice], version: EvaluatorVersion, file:
 def write_caption_defects(advice: Sequence[Advice], file: TextIO) -> None:
     rows = (
         [
-            one.episode.name,
+            one.key.name,
             one.captions,
             one.flagged,
             one.captions - one.flagged,
             round(one.rate, 4),
-            *one.wrong.values(),
+            *one.by_aspect.values(),
         ]
         for one in defects_in(advice)
     )
     columns = ["episode", "captions", "flagged", "unverified", "defect_rate", *ASPECTS]
     _write_table(columns, rows, file)
+
+
+def annotations_of(advice: Sequence[Advice]) -> QuerySet[Annotated]:
+    return Annotated.objects.filter(judgment__in=[one.judgment for one in advice], successor=None)
 
 
 def _write_table(columns: list[str], rows: Iterable[list[object]], file: TextIO) -> None:

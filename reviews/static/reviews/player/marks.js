@@ -9,6 +9,13 @@ export const GLYPHS = {
   high: "■",
   medium: "◧",
   low: "□",
+  advancing: "▸",
+  wasted: "↺",
+  idle: "‖",
+  goal: "★",
+  failed: "✕",
+  estimated: "≈",
+  recovered: "✓",
 };
 
 /** A note on the whole episode has no place in time, and would only crowd the timeline. */

@@ -22,6 +22,7 @@ export class Player extends EventTarget {
   /** Called with (mark, edge, time) as an editable mark is dragged. */
   ondrag = null;
   signals = [];
+  #charted = [];
   #selected = null;
   #plotsFailed = false;
   #closing = new AbortController();
@@ -58,6 +59,12 @@ export class Player extends EventTarget {
     this.marks = [...this.measured, ...marks];
     this.timeline.drawMarks();
     this.playhead.dispatchEvent(new Event("move"));
+  }
+
+  /** Plot these signals above the episode's own. */
+  chart(signals) {
+    this.#charted = signals;
+    this.timeline.plot([...signals, ...this.signals]);
   }
 
   select(id) {
@@ -124,7 +131,7 @@ export class Player extends EventTarget {
         h("p.quiet", {}, "The signals could not be loaded."),
       );
     this.signals = found.signals.filter(({ times }) => times.length);
-    this.timeline.plot(this.signals);
+    this.chart(this.#charted);
     await camerasLoaded;
     for (const signal of this.signals)
       if (signal.track) showTrack(signal, this.stage, this.playhead);

@@ -77,7 +77,7 @@ export class Plot {
 }
 
 /** Each channel fills the height, since units differ. A track is plotted by its centre. */
-function channelsOf({ values: rows, channels, grippers, track }) {
+function channelsOf({ values: rows, channels, grippers, track, range }) {
   if (track) rows = rows.map((row) => centreOf(row, track.dimensions));
   return rows[0].map((_, number) => {
     const values = rows.map((row) => row[number]);
@@ -86,8 +86,8 @@ function channelsOf({ values: rows, channels, grippers, track }) {
       values,
       name: track ? "xyz"[number] : (channels?.[number] ?? `#${number}`),
       gripper: grippers?.includes(number),
-      low: known.reduce((a, b) => Math.min(a, b), Infinity),
-      high: known.reduce((a, b) => Math.max(a, b), -Infinity),
+      low: range?.[0] ?? known.reduce((a, b) => Math.min(a, b), Infinity),
+      high: range?.[1] ?? known.reduce((a, b) => Math.max(a, b), -Infinity),
     };
   });
 }

@@ -1,0 +1,154 @@
+"""The advice tab, and the pages under it."""
+
+import io
+from collections import Counter
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from accounts.models import Project
+from batches.advice import VERDICTS, Advice
+from checks.models import Measured
+from reports.advice import files, marks
+from reports.advice.access import Advised, access_advised, agree, read_if_agreed
+from reports.advice.captions import against_experts, defects_in
+from reports.advice.editor import editor_for
+from reports.advice.proposals import proposals_in, with_experts
+from reports.advice.standing import advised_batches, standing_of, standings
+from reports.contests.access import customers_project
+from reports.player import failure_marks, player_for
+from reports.tabs import render_tab
+
+ROWS, BATCHES = 50, 20
+View = Callable[..., HttpResponseBase]
+
+
+def once_agreed(view: View) -> View:
+    """Give the view its advice. Until the reader agrees to see any, ask them instead."""
+
+    @wraps(view)
+    def asking(
+        request: HttpRequest, project_id: UUID, batch_id: UUID, adviser: str, **names: str
+    ) -> HttpResponseBase:
+        advised = access_advised(request, project_id, batch_id, adviser)
+        if request.method == "POST":
+            agree(request, advised)
+            return redirect(request.get_full_path())
+        if (advice := read_if_agreed(request, advised)) is None:
+            return _render_advised(request, advised, "blind", {"standing": standing_of(advised)})
+        return view(request, advised, advice, **names)
+
+    return asking
+
+
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = Paginator(advised_batches(project), BATCHES).get_page(request.GET.get("page"))
+    rows, proposed = standings(project, [*page]), proposals_in(project).count()
+    return _render(request, project, "overview", {"page": page, "rows": rows, "proposed": proposed})
+
+
+def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = Paginator(proposals_in(project), ROWS).get_page(request.GET.get("page"))
+    return _render(request, project, "proposals", {"page": page, "rows": with_experts([*page])})
+
+
+@once_agreed
+def ranking(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
+    counts = Counter[str](one.answer.verdict for one in advice)
+    only = request.GET.get("verdict")
+    shown = [one for one in advice if only not in VERDICTS or one.answer.verdict == only]
+    context = {
+        "page": Paginator(shown, ROWS).get_page(request.GET.get("page")),
+        "verdicts": {verdict: counts[verdict] for verdict in VERDICTS},
+        "only": only if only in VERDICTS else None,
+        "standing": standing_of(advised),
+        "annotated": advised.answers.filter(annotations__isnull=False).exists(),
+    }
+    return _render_advised(request, advised, "ranking", context)
+
+
+@once_agreed
+def captions(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
+    if not advised.audits_captions:
+        raise Http404
+    rows = [(one, one.captions - one.flagged) for one in defects_in(advice)]
+    context = {
+        "page": Paginator(rows, ROWS).get_page(request.GET.get("page")),
+        "agreement": against_experts(advice, advised.batch.rubric),
+    }
+    return _render_advised(request, advised, "captions", context)
+
+
+@ensure_csrf_cookie
+@once_agreed
+def episode(
+    request: HttpRequest, advised: Advised, advice: list[Advice], digest: str
+) -> HttpResponse:
+    this = next((one for one in advice if one.judgment.episode.digest == digest), None)
+    if this is None:
+        raise Http404
+    rubric, shown = advised.batch.rubric, this.judgment.episode
+    annotated = files.annotations_of([this]).select_related("corrected_by").first()
+    annotation = annotated.annotation if annotated else None
+    groups = {"failures": failure_marks(this.failures)}
+    if annotation:
+        groups["outcome"] = [*marks.outcome_marks(annotation)]
+        groups["changes"] = [*marks.change_marks(annotation)]
+        groups["events"] = [*marks.event_marks(annotation)]
+    if advised.audits_captions:
+        spans = shown.description.get("captions", ())
+        groups["captions"] = [*marks.caption_marks(spans, this.answer)]
+    context = {
+        "advice": this,
+        "of": len(advice),
+        "previous": advice[this.rank - 2] if this.rank > 1 else None,
+        "next": advice[this.rank] if this.rank < len(advice) else None,
+        "list_page": (this.rank - 1) // ROWS + 1,
+        "instruction": shown.source.instruction,
+        "marks": groups,
+        "annotated": annotated,
+        "annotation": annotation,
+        "editor": annotated and editor_for(annotated, rubric.rubric),
+        "save_url": reverse("advice-correct", args=[*advised.route, digest]),
+    }
+    if Measured.objects.filter(episode=shown).exists():
+        context["player"] = player_for(shown, rubric, [m for some in groups.values() for m in some])
+    return _render_advised(request, advised, "episode", context)
+
+
+@once_agreed
+def download(
+    request: HttpRequest, advised: Advised, advice: list[Advice], name: str
+) -> FileResponse:
+    text = io.StringIO(newline="")
+    match name:
+        case "advice.csv":
+            files.write_advice(advice, advised.version, text)
+        case "annotations.jsonl":
+            files.write_annotations(advice, advised.version, text)
+        case "caption-defects.csv" if advised.audits_captions:
+            files.write_caption_defects(advice, text)
+        case _:
+            raise Http404
+    return FileResponse(io.BytesIO(text.getvalue().encode()), as_attachment=True, filename=name)
+
+
+def _render_advised(
+    request: HttpRequest, advised: Advised, name: str, context: dict[str, Any]
+) -> HttpResponse:
+    return _render(request, advised.batch.rubric.project, name, {"advised": advised, **context})
+
+
+def _render(
+    request: HttpRequest, project: Project, name: str, context: dict[str, Any]
+) -> HttpResponse:
+    return render_tab(request, project, "advice", f"reports/advice/{name}.html", context)

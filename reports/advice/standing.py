@@ -1,0 +1,77 @@
+"""How far each adviser has got with each batch. Nothing here tells what it said."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
+
+from accounts.models import Project
+from batches.advice import ADVISED
+from batches.models import Batch
+from batches.queries import batches_of
+from judgments.models import Assignment
+from reports.advice.access import Advised
+
+
+@dataclass
+class Standing:
+    answered: int = 0
+    unanswered: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    # Null if no answer came with a price.
+    spend_usd: float | None = None
+
+    @property
+    def causes(self) -> list[tuple[str, int]]:
+        return self.errors.most_common()
+
+    @property
+    def failed(self) -> int:
+        return self.errors.total()
+
+
+def advised_batches(project: Project) -> QuerySet[Batch]:
+    asked = Assignment.objects.filter(then=ADVISED, subject=OuterRef("pk"))
+    return batches_of(project).filter(Exists(asked)).select_related("rubric__project")
+
+
+def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
+    """An episode counts by its latest try, and every try counts towards the spend."""
+    asked = Assignment.objects.filter(then=ADVISED, subject__in=[batch.pk for batch in batches])
+    again = Assignment.objects.filter(
+        episode=OuterRef("episode"),
+        then=ADVISED,
+        subject=OuterRef("subject"),
+        judge=OuterRef("judge"),
+        pk__gt=OuterRef("pk"),
+    )
+    found: dict[tuple[int, str], Standing] = defaultdict(Standing)
+    for batch_id, judge, usd in asked.values_list("subject", "judge").annotate(
+        Sum("judgment__cost_usd")
+    ):
+        found[batch_id, judge].spend_usd = usd
+    latest = asked.filter(~Exists(again), episode__replaced=False)
+    for batch_id, judge, state, error, count in latest.values_list(
+        "subject", "judge", "state", "judgment__error"
+    ).annotate(Count("pk")):
+        standing = found[batch_id, judge]
+        if error:
+            standing.errors[error] += count
+        elif state == Assignment.State.ANSWERED:
+            standing.answered += count
+        elif state == Assignment.State.OPEN:
+            standing.unanswered += count
+    digests = {judge for _, judge in found}
+    versions = project.versions.filter(digest__in=digests).defer("weights").order_by("-pk")
+    return [
+        (Advised(batch, version), found[batch.pk, version.digest])
+        for batch in batches
+        for version in versions
+        if (batch.pk, version.digest) in found
+    ]
+
+
+def standing_of(advised: Advised) -> Standing:
+    rows = standings(advised.batch.rubric.project, [advised.batch])
+    return next(standing for one, standing in rows if one == advised)
