@@ -62,7 +62,7 @@ class Annotated(models.Model):
 
 
 class Call(models.Model):
-    """One request that reached a model, and what came back."""
+    """One request that was sent to a model, and what came back."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="calls")
     # What it was asked for, such as an assignment. No answer is reused outside its scope.
@@ -81,6 +81,22 @@ class Call(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["scope", "request"])]
+
+
+class Spending(models.Model):
+    """A project's cap, beside the running total of its calls, which spares summing them."""
+
+    project = models.OneToOneField(Project, models.PROTECT, related_name="spending")
+    cap_usd = models.FloatField(null=True)
+    usd = models.FloatField(default=0)
+
+
+class Reservation(models.Model):
+    """The most that a call in flight could cost. One that a crash leaves behind expires."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+")
+    usd = models.FloatField()
+    expires_at = models.DateTimeField()
 
 
 class Proposal(models.Model):

@@ -1,0 +1,108 @@
+"""OpenAI's chat completions, which most other servers speak too."""
+
+import math
+import re
+from base64 import b64encode
+from contextlib import AbstractContextManager
+from typing import Any
+
+import httpx2
+import openai
+from pydantic import BaseModel, Field
+
+from evaluators.calls.apis import Outcome, Tokens
+from evaluators.calls.requests import Request
+from evaluators.evidence.pictures import Picture
+
+MOST_PICTURES, MOST_BYTES = 500, 50_000_000
+STATUS_ERROR, CONNECTION_ERROR = openai.APIStatusError, openai.APIConnectionError
+ERRORS = {"stop": "", None: "", "length": "cut_off", "content_filter": "refusal"}
+
+
+class Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class Choice(BaseModel):
+    message: Message
+    finish_reason: str | None = None
+
+
+class Usage(BaseModel):
+    prompt_tokens: Tokens
+    completion_tokens: Tokens
+
+
+class Completion(BaseModel):
+    model: str | None = None
+    choices: list[Choice] = Field(min_length=1)
+    usage: Usage | None = None
+
+
+def longest_side(pictures: int) -> float:
+    return math.inf
+
+
+def connect(url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
+    return openai.OpenAI(base_url=url, api_key=key, http_client=http, max_retries=0)
+
+
+def post(client: openai.OpenAI, request: Request, **options: Any) -> AbstractContextManager[Any]:
+    model, system = request.model, request.question.system
+    messages: list[Any] = [{"role": "system", "content": system}] if system.strip() else []
+    for role, said in request.turns:
+        content = said[0] if role == "assistant" else list(map(_block, said))
+        messages.append({"role": role, "content": content})
+    name = re.sub(r"[^A-Za-z0-9_]", "_", request.question.reply.__name__)[:64]
+    schema = _strict(request.schema, request.schema.get("$defs", {}))
+    return client.chat.completions.with_streaming_response.create(
+        model=model.name,
+        messages=messages,
+        response_format={
+            "type": "json_schema",
+            "json_schema": {"name": name, "schema": schema, "strict": True},
+        },
+        max_completion_tokens=model.max_tokens,
+        temperature=openai.omit if model.temperature is None else model.temperature,
+        seed=openai.omit if model.seed is None else model.seed,
+        reasoning_effort=model.effort or openai.omit,
+        store=False,
+        **options,
+    )
+
+
+def read(body: bytes) -> Outcome:
+    completion = Completion.model_validate_json(body)
+    choice, usage = completion.choices[0], completion.usage
+    return Outcome(
+        raw=choice.message.refusal or choice.message.content or "",
+        error="refusal"
+        if choice.message.refusal
+        else ERRORS.get(choice.finish_reason, "malformed"),
+        served_model=completion.model or "",
+        tokens=(usage.prompt_tokens, usage.completion_tokens) if usage else None,
+    )
+
+
+def _block(part: str | Picture) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    url = f"data:image/jpeg;base64,{b64encode(part.jpeg).decode()}"
+    return {"type": "image_url", "image_url": {"url": url, "detail": part.detail}}
+
+
+def _strict(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
+    """Strict mode wants every field required, `anyOf` for unions, and nothing beside a `$ref`."""
+    schema = {word: it for word, it in schema.items() if word not in ("default", "discriminator")}
+    if "$ref" in schema and len(schema) > 1:
+        return _strict(shared[schema.pop("$ref").removeprefix("#/$defs/")] | schema, shared)
+    for word in schema.keys() & {"$defs", "properties"}:
+        schema[word] = {name: _strict(inner, shared) for name, inner in schema[word].items()}
+    for word in schema.keys() & {"anyOf", "oneOf"}:
+        schema["anyOf"] = [_strict(inner, shared) for inner in schema.pop(word)]
+    if "items" in schema:
+        schema["items"] = _strict(schema["items"], shared)
+    if "properties" in schema:
+        schema["required"] = list(schema["properties"])
+    return schema

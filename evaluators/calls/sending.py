@@ -1,0 +1,140 @@
+"""Sending a request once. Whatever the server does comes back as an outcome that holds no key."""
+
+import logging
+import re
+import threading
+import time
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import httpx2
+from pydantic import ValidationError
+
+from evaluators.calls.access import variable, without
+from evaluators.calls.apis import Outcome, dialect
+from evaluators.calls.errors import CallFailed
+from evaluators.calls.model import Model
+from evaluators.calls.providers import retry_after_s
+from evaluators.calls.requests import Request
+
+LONGEST_RESPONSE = 8_000_000
+LONGEST_COMPLAINT = 500
+STEP_HEADER = "x-keepset-step"
+PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
+PLAIN_HEADERS |= {"user-agent", "anthropic-version", STEP_HEADER}
+# Both vendors report some of these with the status of a rate limit or of a bad request.
+NO_CREDIT = re.compile(
+    r"insufficient_quota|credit.balance|billing_error|(spend|usage)_limit_(reached|exceeded)"
+)
+# These log the headers of responses, where a server may echo the key.
+LOGGERS = ("openai._base_client", "anthropic._base_client", "httpx2", "httpcore2.http11")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_connecting = threading.Lock()
+
+
+def check_limits(request: Request) -> None:
+    api, pictures = dialect(request.model.api), request.pictures
+    side = max((max(picture.width, picture.height) for picture in pictures), default=0)
+    # A picture travels as base64, inside a little JSON.
+    size = request.text_bytes + sum(len(picture.jpeg) * 4 // 3 + 200 for picture in pictures)
+    for found, limit, unit in (
+        (len(pictures), api.MOST_PICTURES, "pictures"),
+        (side, api.longest_side(len(pictures)), "pixels on a picture's side"),
+        (size, api.MOST_BYTES, "bytes"),
+    ):
+        if found > limit:
+            detail = f"The request has {found:,} {unit}, and the limit is {limit:,}."
+            raise CallFailed("request_refused", detail)
+
+
+def send(request: Request, key: str) -> Outcome:
+    outcome = _exchange(request, key)
+
+    def clean(text: str) -> str:
+        # PostgreSQL stores no NUL.
+        return without(key, text).replace("\0", "\ufffd")
+
+    raw = clean(outcome.raw)
+    if outcome.error in ("rate_limited", "unavailable", "request_refused"):
+        raw = " ".join(raw.split())[:LONGEST_COMPLAINT]
+    return replace(outcome, raw=raw, served_model=clean(outcome.served_model)[:200])
+
+
+def _exchange(request: Request, key: str) -> Outcome:
+    model, api = request.model, dialect(request.model.api)
+    with _connecting:
+        client = _client(model.api, model.address, key, foreign=model.vendor is None)
+    step = {STEP_HEADER: quote(request.question.step[:200])}
+    deadline, body = time.monotonic() + model.timeout_s, bytearray()
+    try:
+        with api.post(client, request, timeout=model.timeout_s, extra_headers=step) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                # The SDK's time-out starts again with every byte that arrives.
+                if time.monotonic() > deadline:
+                    raise httpx2.ReadTimeout("")
+                if len(body) > LONGEST_RESPONSE:
+                    return Outcome("The response did not end.", "unavailable", tokens=None)
+    except api.STATUS_ERROR as error:
+        return _refused(model, error.response)
+    except api.CONNECTION_ERROR as error:
+        return _lost(model, error.__cause__ or error)
+    except httpx2.HTTPError as error:
+        return _lost(model, error)
+    try:
+        return api.read(bytes(body))
+    except ValidationError:
+        said = body.decode(errors="replace")
+        return Outcome(f"The response was no answer: {said}", "unavailable", tokens=None)
+
+
+def _lost(model: Model, error: BaseException) -> Outcome:
+    if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
+        return Outcome(f"No answer came in {model.timeout_s:g} s.", "timed_out", tokens=None)
+    return Outcome(f"The connection to {model.address} failed: {error}", "unavailable")
+
+
+def _refused(model: Model, response: httpx2.Response) -> Outcome:
+    status, said = response.status_code, response.text if response.is_closed else ""
+    if status == 402 or (response.is_client_error and NO_CREDIT.search(said)):
+        why = f"The account behind {model.name} is out of credit, or at its vendor's limit."
+        return Outcome(why, "cannot_call")
+    if status in (401, 403):
+        # What the server said is dropped, since it often quotes a part of the key.
+        name = variable(model)
+        fix = f"Check the key in {name}." if name else "Name a key's variable in key_variable."
+        why = f"{model.address} refused access to {model.name} (HTTP {status}). {fix}"
+        return Outcome(why, "cannot_call")
+    if 300 <= status < 400:
+        return Outcome(f"{model.address} redirects. Give the final address.", "request_refused")
+    passing = status in (408, 409) or status >= 500
+    error = "rate_limited" if status == 429 else "unavailable" if passing else "request_refused"
+    return Outcome(f"HTTP {status}: {said}", error, retry_after_s=retry_after_s(response.headers))
+
+
+@lru_cache(maxsize=64)
+def _client(api: str, url: str, key: str, *, foreign: bool) -> Any:
+    def keep_own_headers(request: httpx2.Request) -> None:
+        """The SDKs add what the environment holds for their vendor: accounts, and more keys."""
+        for name in set(request.headers) - PLAIN_HEADERS:
+            del request.headers[name]
+        if key:
+            request.headers["authorization"] = f"Bearer {key}"
+
+    def holds_no_key(record: logging.LogRecord) -> bool:
+        line = logging.Formatter().format(record)
+        return without(key, line) == line
+
+    for name in LOGGERS:
+        logging.getLogger(name).addFilter(holds_no_key)
+    http = httpx2.Client(
+        follow_redirects=False,
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
+        event_hooks={"request": [keep_own_headers] if foreign else []},
+        # A proxy cannot reach this machine's own servers.
+        trust_env=urlsplit(url).hostname not in LOOPBACK,
+    )
+    # Given no key, an SDK would look for its vendor's.
+    return dialect(api).connect(url, key or "unused", http)
