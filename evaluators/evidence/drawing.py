@@ -3,39 +3,72 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from io import BytesIO
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from evaluators.evidence import stills
-from evaluators.evidence.layout import Layout, Size
+from evaluators.evidence import jpegs, stills
+from evaluators.evidence.layout import Layout, Size, Tile
 
-QUALITY = 85
+QUALITIES = (jpegs.QUALITY, 70, 50, 30)
+# Eighty pictures of this size, in base64, still fit in a request of 32 MB.
+MOST_BYTES = 280_000
 BACKGROUND, ABSENT = (0, 0, 0), (128, 128, 128)
 STAMP, WORDS = (255, 235, 90), (255, 255, 255)
 MARGIN = 3
 LONGEST_NAME = 80
 
 
+class _View(NamedTuple):
+    tile: Tile
+    heading: Image.Image
+    still: bytes | None
+
+
 def draw(
     layout: Layout,
     stamps: Sequence[str],
     names: Sequence[tuple[int, str]],
-    jpegs: Sequence[Sequence[bytes | None]],
+    frames: Sequence[Sequence[bytes | None]],
 ) -> bytes:
-    """`names` has each view's number and name. `jpegs` goes by moment, then by view."""
-    canvas, height = Image.new("RGB", layout.size, BACKGROUND), layout.heading
-    for tiles, stamp, views in zip(layout.tiles, stamps, jpegs, strict=True):
-        time = _lettering(stamp, height)
-        for tile, (number, name), jpeg in zip(tiles, names, views, strict=True):
-            frame = stills.decode(jpeg, tile.size) if jpeg else _absent(tile.size, height)
-            canvas.paste(frame, (tile.left, tile.top))
-            canvas.paste(STAMP, (tile.left + MARGIN, tile.top - height), time)
-            title = _title(number, name, height, tile.room - time.width - 4 * MARGIN)
-            canvas.paste(WORDS, (tile.left + time.width + 3 * MARGIN, tile.top - height), title)
-    picture = BytesIO()
-    canvas.save(picture, "JPEG", quality=QUALITY)
-    return picture.getvalue()
+    """`names` has each view's number and name. `frames` goes by moment, then by view."""
+    height = layout.heading
+    views = [
+        _View(tile, _heading(stamp, *name, (tile.room, height)), still)
+        for tiles, stamp, moment in zip(layout.tiles, stamps, frames, strict=True)
+        for tile, name, still in zip(tiles, names, moment, strict=True)
+    ]
+    if (picture := _column(layout, views)) and len(picture) <= MOST_BYTES:
+        return picture
+    canvas = Image.new("RGB", layout.size, BACKGROUND)
+    for tile, heading, still in views:
+        frame = stills.decode(still, tile.size) if still else _absent(tile.size, height)
+        canvas.paste(frame, (tile.left, tile.top))
+        canvas.paste(heading, (tile.left, tile.top - height))
+    for quality in QUALITIES:
+        if len(picture := jpegs.encode(canvas, quality)) <= MOST_BYTES:
+            break
+    return picture
+
+
+def _column(layout: Layout, views: Sequence[_View]) -> bytes | None:
+    """Views at their own size, one above another, need no second compression."""
+    parts, heights = [], []
+    for tile, heading, still in views:
+        if not still or tile.size[0] != layout.size[0]:
+            return None
+        parts += [jpegs.encode(heading), still]
+        heights += [layout.heading, tile.size[1]]
+    return jpegs.stacked(parts, heights) if sum(heights) == layout.size[1] else None
+
+
+def _heading(stamp: str, number: int, name: str, size: Size) -> Image.Image:
+    (width, height), heading = size, Image.new("RGB", size, BACKGROUND)
+    time = _lettering(stamp, height)
+    heading.paste(STAMP, (MARGIN, 0), time)
+    title = _title(number, name, height, width - time.width - 4 * MARGIN)
+    heading.paste(WORDS, (time.width + 3 * MARGIN, 0), title)
+    return heading
 
 
 def blank(size: Size) -> Image.Image:

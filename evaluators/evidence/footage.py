@@ -21,7 +21,6 @@ from evaluators.evidence.moments import (
     CLIP_STEP,
     EGOCENTRIC_STEP,
     ROBOT_STEP,
-    SHEET_MOMENTS,
     Tick,
     busy,
     cuts,
@@ -33,10 +32,12 @@ from evaluators.evidence.moments import (
 )
 from evaluators.evidence.pictures import Detail, Picture
 from evaluators.evidence.reel import Reel
-from judgments.view import View
+from judgments.view import SeenCaption, View
 
 # A clip of a caption may begin this much before it, and end this much after.
 CAPTION_MARGIN = 200
+# Cameras that run on their own clocks start and stop within about this of each other.
+RAGGED_EDGE = 25
 THUMBNAIL = (32, 24)
 
 
@@ -80,6 +81,10 @@ class Footage:
             return self
         return Footage(self._source, self._view, self._folder, egocentric=egocentric)
 
+    def cache(self, name: str) -> Cache:
+        """For what an evaluator works out from these frames. It goes when the stills go."""
+        return Cache(self._folder / name)
+
     def cameras(self) -> str:
         """Sentences that say where each view lies in a tiled picture, and how it is mounted."""
         return mounts.describe(self._source, self._view, egocentric=self.egocentric)
@@ -88,8 +93,7 @@ class Footage:
         """Sixteen moments, evenly spread from the first frame to the last, in one picture."""
         ticks, expected = spread(self._first, self._last), self._expected_sheet()
         # The one pass could only go by where the last frame was expected, which is near enough.
-        slack = (self._last - self._first) / SHEET_MOMENTS / 2
-        if expected and expected[0] == ticks[0] and abs(expected[-1] - ticks[-1]) <= slack:
+        if expected and expected[0] == ticks[0] and ticks[-3] <= expected[-2] <= ticks[-1]:
             ticks = [*expected[:-1], self._last]
         self._fetch(self._shown, ticks)
         label = f"{len(ticks)} moments from {stamp(ticks[0])} to {stamp(ticks[-1])}, row by row"
@@ -131,10 +135,7 @@ class Footage:
         span = self._span(stretch)
         ticks = grid(span.start, span.stop, CLIP_STEP) or [span.start]
         # Whoever watches one caption goes on to the others.
-        captions = [
-            grid(tick_of(c.start_s) - CAPTION_MARGIN, self._within(c.end_s), CLIP_STEP)
-            for c in self._view.captions
-        ]
+        captions = [self._around(c) for c in self._view.captions]
         of_a_caption = any(span.start < one.stop and one.start < span.stop for one in captions)
         self._fetch(self._shown, ticks, {t for one in captions for t in one if of_a_caption})
         return [self._moment(self._shown, tick, detail) for tick in ticks]
@@ -151,17 +152,24 @@ class Footage:
         if not self._view.cameras:
             raise NoFootage("No camera of the episode can be played.")
         end = tick_of(self._view.duration_s) if self._view.duration_s else None
-        # Where there is no robot, another seat may take the video as egocentric.
-        step = self._step if mounts.has_robot_log(self._source) else EGOCENTRIC_STEP
-        events = (tick_of(event.time_s) for event in self._view.events)
-        keep = [*grid(0, end or 0, step), *events, *self._expected_sheet()]
-        shown = []
+        keep, shown = self._foreseen(end or 0), []
         for number, seen in enumerate(self._view.cameras, start=1):
             camera = self._source.cameras[seen.number]
             with _playing(seen.name):
                 reel = Reel(self._source, camera, self._folder, end, keep)
             shown.append(_Shown(number, seen.name, reel))
         return shown
+
+    def _foreseen(self, end: Tick) -> list[Tick]:
+        """Every time that a sheet or a timeline may show, as far as is known before decoding."""
+        # Where there is no robot, another seat may take the video as egocentric.
+        step = self._step if mounts.has_robot_log(self._source) else EGOCENTRIC_STEP
+        times_s = [event.time_s for event in self._view.events]
+        times_s += [camera.start_s for camera in self._source.cameras]
+        ticks = [*grid(0, end, step), *map(tick_of, times_s), *self._expected_sheet()]
+        if len(self._view.cameras) > 1 and self._source.fps is None:
+            ticks += [*range(RAGGED_EDGE), *range(end - RAGGED_EDGE, end)]
+        return ticks
 
     @property
     def _step(self) -> Tick:
@@ -186,11 +194,13 @@ class Footage:
         notes: defaultdict[Tick, list[str]] = defaultdict(list)
         notes[self._first].append("the first frame")
         for event in self._view.events:
-            if 0 <= (tick := tick_of(event.time_s)) <= self._end:
+            if 0 <= tick_of(event.time_s) <= self._end:
                 arm = f" by the {event.side} arm" if event.side else ""
                 notes[self._tick(event.time_s)].append(f"a {event.kind}{arm}")
         for one in self._shown:
             index = one.reel.index
+            if self._first < index.begins[0] <= self._last:
+                notes[index.begins[0]].append(f"the first frame of view [{one.number}]")
             if index.frame_at(self._last) is None and self._first <= index.begins[-1] < self._last:
                 notes[index.begins[-1]].append(f"the last frame of view [{one.number}]")
         notes[self._last].append("the last frame")
@@ -211,8 +221,9 @@ class Footage:
         tick = tick_of(time_s)
         return self._last if tick >= self._end else self._first if tick < 0 else tick
 
-    def _within(self, end_s: float) -> Tick:
-        return min(tick_of(end_s) + CAPTION_MARGIN, self._end)
+    def _around(self, caption: SeenCaption) -> range:
+        start = max(0, tick_of(caption.start_s) - CAPTION_MARGIN)
+        return grid(start, min(tick_of(caption.end_s) + CAPTION_MARGIN, self._end), CLIP_STEP)
 
     def _span(self, stretch: Stretch) -> range:
         if stretch.end_s < stretch.start_s:
@@ -236,7 +247,9 @@ class Footage:
             return json.dumps((rates[:-1] + rates[1:]).tolist()).encode()
 
         name = digest([one.reel.key for one in self._shown], ticks)
-        return dict(zip(ticks, json.loads(self._pictures.get(f"{name}.json", measure)), strict=True))
+        return dict(
+            zip(ticks, json.loads(self._pictures.get(f"{name}.json", measure)), strict=True)
+        )
 
     def _fetch(
         self, shown: Sequence[_Shown], ticks: Collection[Tick], ahead: Collection[Tick] = ()

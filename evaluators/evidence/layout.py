@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from evaluators.evidence.jpegs import ROW
 from evaluators.evidence.pictures import Detail
 
 Size = tuple[int, int]
-VIEW_GAP, MOMENT_GAP = 2, 8
+# Across and down. A heading already parts a view from the one above.
+VIEW_GAP, MOMENT_GAP = (2, 0), (8, 8)
+WIDE_VIEW = 480
 # Room for a stamp.
 NARROWEST = 64
 SMALLEST_VIEW = 16
@@ -60,7 +63,7 @@ class _Grid:
 
     @property
     def heading(self) -> int:
-        return min(max(14, max(width for width, _ in self.sizes) // 16), 28)
+        return ROW * (2 if max(width for width, _ in self.sizes) >= WIDE_VIEW else 1)
 
     @property
     def block(self) -> Size:
@@ -125,10 +128,11 @@ def _largest(
     return at(sides[fitting - 1]) if fitting else None
 
 
-def _extent(cell: Size, count: int, across: int, gap: int) -> Size:
-    return across * (cell[0] + gap) - gap, math.ceil(count / across) * (cell[1] + gap) - gap
+def _extent(cell: Size, count: int, across: int, gap: Size) -> Size:
+    down = math.ceil(count / across)
+    return across * (cell[0] + gap[0]) - gap[0], down * (cell[1] + gap[1]) - gap[1]
 
 
-def _corner(cell: Size, place: int, across: int, gap: int) -> Size:
+def _corner(cell: Size, place: int, across: int, gap: Size) -> Size:
     row, column = divmod(place, across)
-    return column * (cell[0] + gap), row * (cell[1] + gap)
+    return column * (cell[0] + gap[0]), row * (cell[1] + gap[1])

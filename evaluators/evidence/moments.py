@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from judgments.view import SeenEvent
 
-# Hundredths of a second, as stamps have them. Frames are chosen by the stamp, never by a finer time.
+# Hundredths of a second, as in a stamp. Frames are chosen by the stamp, never by a finer time.
 Tick = int
 TICKS_PER_S = 100
 ROBOT_STEP, EGOCENTRIC_STEP, CLIP_STEP = 100, 50, 25
@@ -49,7 +49,9 @@ def busy(events: Sequence[SeenEvent], end: Tick) -> list[range]:
     return spans + [range(tick - EVENT_MARGIN, end) for tick in holding.values()]
 
 
-def cuts(ticks: Sequence[Tick], most: int, cost: Callable[[Tick], tuple[bool, float]]) -> list[Tick]:
+def cuts(
+    ticks: Sequence[Tick], most: int, cost: Callable[[Tick], tuple[bool, float]]
+) -> list[Tick]:
     """The cheapest ticks to begin a new part at. A part has from half of `most` ticks to all."""
     found, start, fewest = [], 0, (most + 1) // 2
     while len(ticks) - start > most:

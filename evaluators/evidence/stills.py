@@ -7,10 +7,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from evaluators.evidence import jpegs
 from evaluators.evidence.layout import HIGH, Size, within
 
-# Above that of the pictures made from it, so that being compressed twice does not show.
-QUALITY = 92
 FARTHEST_GREY = 40
 
 
@@ -22,23 +21,22 @@ def upright_size(picture: av.VideoFrame) -> Size:
 def encode(picture: av.VideoFrame, reformatter: VideoReformatter, *, is_depth: bool) -> bytes:
     size = within((picture.width, picture.height), HIGH.side)
     if is_depth and picture.format.components[0].bits > 8:
-        image = _shaded(picture).resize(size, Image.Resampling.NEAREST)
+        image = _shaded(picture).resize(size, Image.Resampling.NEAREST).convert("RGB")
     else:
-        plane = reformatter.reformat(picture, *size, "rgb0", interpolation="AREA", threads=1).planes[0]
+        plane = reformatter.reformat(
+            picture, *size, "rgb0", interpolation="AREA", threads=1
+        ).planes[0]
         image = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)
     if turns := _turns(picture):
         image = image.rotate(90 * turns, expand=True)
-    jpeg = BytesIO()
-    image.save(jpeg, "JPEG", quality=QUALITY)
-    return jpeg.getvalue()
+    return jpegs.encode(image)
 
 
 def decode(jpeg: bytes, size: Size) -> Image.Image:
     image = Image.open(BytesIO(jpeg), formats=["JPEG"])
     # JPEG decodes straight to a half, a quarter or an eighth.
     image.draft(None, size)
-    sized = image if image.size == size else image.resize(size, Image.Resampling.HAMMING)
-    return sized if sized.mode == "RGB" else sized.convert("RGB")
+    return image if image.size == size else image.resize(size, Image.Resampling.HAMMING)
 
 
 def _turns(picture: av.VideoFrame) -> int:
