@@ -30,6 +30,7 @@ def submit_batch(
     rubric: RubricVersion,
     actor: User,
     labels: LabelFile | None = None,
+    blind_labels: bool = False,
 ) -> list[Intake]:
     """Start these episodes on their way. Those new to the rubric version form a new batch.
 
@@ -40,7 +41,11 @@ def submit_batch(
     mark_replaced(episodes, project=project)
     moved = _shelve_elsewhere(episodes, rubric)
     by_name = {episode.name: episode for episode in episodes}
-    labelled = import_labels(labels, by_name, rubric=rubric, actor=actor) if labels else []
+    labelled = (
+        import_labels(labels, by_name, rubric=rubric, actor=actor, blind=blind_labels)
+        if labels
+        else []
+    )
 
     known = {intake.episode_id: intake for intake in rubric.intakes.all()}
     new = _open_batch([e for e in episodes if e.pk not in known], name=name, rubric=rubric)

@@ -15,7 +15,7 @@ from contests.models import Round
 from contests.queries import is_repeat, newest_of, plan_round, rounds_covering
 from contests.statistics.planner import Plan
 from evaluators.actions import register
-from evaluators.builtin.base import CannotFit, Evaluator
+from evaluators.builtin.base import Builtin, CannotFit
 from evaluators.models import EvaluatorVersion
 from reviews.models import Gold
 from reviews.queries import current_gold
@@ -49,7 +49,7 @@ def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None)
     return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled), newest=newest)
 
 
-def try_round(batch: Batch, evaluators: Sequence[Evaluator], *, actor: User) -> Attempt:
+def try_round(batch: Batch, evaluators: Sequence[Builtin], *, actor: User) -> Attempt:
     """Open a round if the gold can support one. A sealed pool that is too small stays shut."""
     freeze_finished_prefix(batch, actor=actor)
     gold = gold_of(batch)

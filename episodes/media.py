@@ -25,8 +25,12 @@ class Clip:
         return read_picture(self.path, self.times[frame] if frame else 0)
 
 
+def folder_of(episode: Episode) -> Path:
+    return settings.KEEPSET_HOME / "media" / episode.digest[:2] / episode.digest
+
+
 def clip(episode: Episode, camera: int) -> Clip:
-    folder = settings.KEEPSET_HOME / "media" / episode.digest[:2] / episode.digest
+    folder = folder_of(episode)
     folder.mkdir(parents=True, exist_ok=True)
     video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
     with FileLock(folder / f"{camera}.lock"):

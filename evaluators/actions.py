@@ -4,21 +4,26 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from accounts.models import User
 from checks.actions import ensure_measured
 from episodes.digests import SourceChanged, ensure_unchanged
 from episodes.models import Episode
-from evaluators.builtin.base import Evaluator, code_digest
+from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Opinion, Shown, code_digest
+from evaluators.calls.caller import ModelCaller
+from evaluators.calls.errors import CallFailed, CannotCall
+from evaluators.evidence.footage import NoFootage
+from evaluators.ledger import ProjectLedger
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import runnable
-from jobs.actions import owe
+from evaluators.queries import runnable_now
+from evaluators.showing import show
+from jobs.actions import Held, owe
 from judgments.actions import Refused, assign, fail, submit
-from judgments.models import SOURCE_CHANGED, Assignment, Source
-from judgments.queries import view_of
+from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
 from records.statements import digest
+from reviews.gold import keep_for_training
 from reviews.models import Gold, Pool
 from rubrics.models import RubricVersion
 
@@ -27,28 +32,41 @@ logger = logging.getLogger(__name__)
 
 
 def register(
-    evaluator: Evaluator, gold: Sequence[Gold], *, rubric: RubricVersion, actor: User
+    evaluator: Builtin, gold: Sequence[Gold], *, rubric: RubricVersion, actor: User
 ) -> EvaluatorVersion:
     """Fit an evaluator on the training pool of this gold, and on no other."""
     training = sorted(
         (one for one in gold if one.placement.pool == Pool.TRAINING),
         key=lambda one: one.episode.digest,
     )
+    lessons = Lessons(
+        [(show(one.episode, rubric.rubric), one.judgment.answer) for one in training],
+        reference=lambda name: _reference(name, rubric),
+    )
     fixed = {
         "code": code_digest(type(evaluator)),
-        "settings": evaluator.model_dump(mode="json", exclude={"name"}),
-        "weights": evaluator.fit(
-            [(view_of(one.episode, rubric.rubric), one.judgment.answer) for one in training]
-        ),
+        "settings": evaluator.settings(),
+        "weights": evaluator.learn(lessons),
     }
+    current = {"setup": evaluator.model_dump(mode="json", exclude={"name"})}
+    named = {"name": evaluator.name, "kind": evaluator.kind, "builder": actor}
     with transaction.atomic():
-        version, _ = rubric.project.versions.get_or_create(
-            digest=digest(fixed),
-            defaults={"name": evaluator.name, "kind": evaluator.kind, "builder": actor, **fixed},
+        version, _ = rubric.project.versions.update_or_create(
+            digest=digest(fixed), defaults=current, create_defaults=named | fixed | current
         )
         if version.weights:
             version.fitted_on.add(*training)
     return version
+
+
+def _reference(name: str, rubric: RubricVersion) -> Shown:
+    episode = rubric.project.episodes.filter(name=name, replaced=False).order_by("pk").last()
+    if episode is None:
+        raise CannotFit(f"the project has no episode {name!r} to take as its reference")
+    if not keep_for_training(episode, rubric):
+        raise CannotFit(f"its reference, {name}, is held-out gold. Name another good episode")
+    ensure_measured(episode)
+    return show(episode, rubric.rubric)
 
 
 @transaction.atomic
@@ -79,30 +97,67 @@ def ask(
 
 
 def judge(assignment: Assignment) -> None:
-    """Have a built-in version answer. However that goes, the assignment ends."""
-    if assignment.state == Assignment.State.OPEN and (error := _try_to_answer(assignment)):
+    """Have a built-in version answer. Unless a person must act first, the assignment ends."""
+    if assignment.state != Assignment.State.OPEN:
+        return
+    ledger = ProjectLedger(assignment.rubric.project_id, str(assignment.public_id))
+    try:
+        _answer(assignment, ledger)
+    except CannotCall as hindrance:
+        # The wait is not the evaluator's doing, and must not cost it a round or a seat.
+        Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
+        raise Held(str(hindrance)) from hindrance
+    except _NoAnswer as lapse:
+        detail = lapse.detail.replace("\0", "")[:1000]
         with suppress(Refused):
-            fail(assignment, error)
+            fail(assignment, lapse.error, cost_usd=ledger.cost_usd or None, detail=detail)
 
 
-def _try_to_answer(assignment: Assignment) -> str | None:
-    found = runnable(assignment.rubric.project_id, assignment.judge)
+class _NoAnswer(Exception):
+    def __init__(self, error: str, detail: str = "") -> None:
+        self.error, self.detail = error, detail
+
+
+def _answer(assignment: Assignment, ledger: ProjectLedger) -> None:
+    found = runnable_now(assignment.rubric.project_id, assignment.judge)
     if found is None:
-        return "version_changed"
-    (evaluator, weights), rubric = found, assignment.rubric.rubric
+        raise _NoAnswer("version_changed")
+    (evaluator, weights), episode, rubric = found, assignment.episode, assignment.rubric.rubric
     try:
-        ensure_unchanged(assignment.episode)
-        ensure_measured(assignment.episode)
-    except SourceChanged:
-        return SOURCE_CHANGED
-    view, began = view_of(assignment.episode, rubric), time.monotonic()
+        ensure_unchanged(episode)
+        ensure_measured(episode)
+        shown, began = show(episode, rubric), time.monotonic()
+        case = Case(shown.view, shown.footage, rubric, weights, ModelCaller(ledger))
+        opinion = _examine(evaluator, case)
+        cost_usd = ledger.cost_usd if evaluator.models() else None
+        _accept(assignment, opinion, seconds=time.monotonic() - began, cost_usd=cost_usd)
+    except SourceChanged as change:
+        raise _NoAnswer(SOURCE_CHANGED) from change
+    except Refused as refusal:
+        raise _NoAnswer("invalid_answer", " ".join(refusal.args)) from refusal
+
+
+def _examine(evaluator: Builtin, case: Case) -> Opinion:
     try:
-        answer = evaluator.judge(view, rubric, weights)
-    except Exception:
+        return evaluator.examine(case)
+    except CallFailed as failure:
+        raise _NoAnswer(failure.cause, str(failure)) from failure
+    except NoFootage as lack:
+        raise _NoAnswer(UNPLAYABLE) from lack
+    except (CannotCall, DatabaseError):
+        raise
+    except Exception as crash:
         logger.exception("The evaluator %s crashed", evaluator.name)
-        return "crashed"
-    try:
-        submit(assignment, answer, judge=assignment.judge, seconds=time.monotonic() - began)
-    except Refused:
-        return "invalid_answer"
-    return None
+        raise _NoAnswer("crashed") from crash
+
+
+@transaction.atomic
+def _accept(
+    assignment: Assignment, opinion: Opinion, *, seconds: float, cost_usd: float | None
+) -> None:
+    said = submit(
+        assignment, opinion.answer, judge=assignment.judge, seconds=seconds, cost_usd=cost_usd
+    )
+    if opinion.annotation:
+        content = opinion.annotation.model_dump(mode="json")
+        said.annotations.get_or_create(supersedes=None, defaults={"content": content})

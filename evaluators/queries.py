@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Role, User
 from accounts.queries import projects_of
 from checks.measure import version as checks_version
-from evaluators.builtin import KINDS
-from evaluators.builtin.base import Evaluator, Weights, code_digest
+from evaluators.builtin.base import Builtin, Weights, code_digest
+from evaluators.kinds import kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from inputs.errors import Conflict
 from judgments.models import Assignment, Source
@@ -23,7 +23,8 @@ def is_installed(version: EvaluatorVersion) -> bool:
     """False once an upgrade has changed the code that this version names."""
     if version.builder_run:
         return version.checks in ("", checks_version())
-    return version.kind in KINDS and code_digest(KINDS[version.kind]) == version.code
+    kind = kind_named(version.kind)
+    return kind is not None and code_digest(kind) == version.code
 
 
 def ensure_installed(version: EvaluatorVersion) -> None:
@@ -35,12 +36,21 @@ def ensure_installed(version: EvaluatorVersion) -> None:
 
 
 @lru_cache(maxsize=32)
-def runnable(project_id: int, digest: str) -> tuple[Evaluator, Weights] | None:
+def runnable(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
     version = EvaluatorVersion.objects.get(project=project_id, digest=digest)
-    if not is_installed(version):
+    if not ((kind := kind_named(version.kind)) and is_installed(version)):
         return None
-    evaluator = KINDS[version.kind].model_validate({**version.settings, "name": version.name})
-    return evaluator, version.weights
+    return kind.model_validate({**version.settings, "name": version.name}), version.weights
+
+
+def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
+    """With its models' addresses, limits and prices as they were last given."""
+    found = runnable(project_id, digest)
+    if not (found and found[0].models()):
+        return found
+    version = EvaluatorVersion.objects.filter(project=project_id, digest=digest)
+    setup = version.values_list("setup", flat=True).get()
+    return type(found[0]).model_validate({**setup, "name": found[0].name}), found[1]
 
 
 def as_recorded(version: EvaluatorVersion) -> dict[str, Any]:

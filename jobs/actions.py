@@ -15,6 +15,10 @@ TRIES = 3
 logger = logging.getLogger(__name__)
 
 
+class Held(Exception):
+    """A task cannot go on until a person acts. Its job stays owed, and is not tried unasked."""
+
+
 @dataclass(frozen=True)
 class Task:
     """A function of one row's id that is safe to run twice. Its import path is its name."""
@@ -47,6 +51,8 @@ def run(job: Job) -> None:
     row = Job.objects.filter(pk=job.pk)
     try:
         import_string(job.task).function(job.subject)
+    except Held as hold:
+        row.update(failures=0, due_at=None, error=str(hold))
     except Exception as error:
         failures = job.failures + 1
         again = timezone.now() + timedelta(seconds=failures) if failures < TRIES else None
@@ -64,6 +70,11 @@ def run(job: Job) -> None:
 
 def retry_failed(*, project: int) -> None:
     Job.objects.filter(project=project, due_at=None).update(due_at=timezone.now(), failures=0)
+
+
+def why_held(*, project: int) -> list[str]:
+    held = Job.objects.filter(project=project, due_at=None, failures=0)
+    return sorted(set(held.values_list("error", flat=True)))
 
 
 def sweep() -> None:

@@ -15,7 +15,7 @@ class Job(models.Model):
     subject = models.BigIntegerField()
     project = models.BigIntegerField(db_index=True)
     queue = models.CharField(max_length=10, choices=Queue)
-    # Null once the task has failed too often to try again unasked.
+    # Null once the task is held, or has failed too often to try again unasked.
     due_at = models.DateTimeField(null=True, default=timezone.now)
     failures = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)

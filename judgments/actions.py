@@ -138,11 +138,13 @@ def seal(assignment_id: int) -> None:
     _close(current, answer, judge=current.judge, seconds=current.held_seconds)
 
 
-def fail(assignment: Assignment, error: str, *, cost_usd: float | None = None) -> Judgment:
+def fail(
+    assignment: Assignment, error: str, *, cost_usd: float | None = None, detail: str = ""
+) -> Judgment:
     """Close an assignment that got no usable answer. That is no vote, under the given name."""
     return _close(
         assignment,
-        Answer(verdict="abstain"),
+        Answer(verdict="abstain", evidence=detail),
         judge=assignment.judge,
         error=error,
         cost_usd=cost_usd,

@@ -1,5 +1,6 @@
 """The main job, from a dataset to signed decisions. `run` and `demo` both do it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +17,16 @@ from batches.models import Batch, Intake
 from contests.queries import serving_panel
 from contests.voiding import consequences
 from episodes.actions import import_episodes
+from evaluators.ledger import set_cap
 from jobs import pool
-from jobs.actions import retry_failed
+from jobs.actions import retry_failed, why_held
 from jobs.models import Job
 from judgments.queries import experts_judgments
+from keepset import advising
 from keepset.projects import default_name
 from keepset.request import Request
 from reports.downloads import write_all
+from reviews.gold import labels_left_out
 from rubrics.actions import publish
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -36,6 +40,9 @@ class Outcome:
     batches: Sequence[Batch]
     remarks: Sequence[str]
     errors: Sequence[str]
+    advice: advising.Report | None = None
+    # What a person must see to before work can go on.
+    holds: Sequence[str] = ()
 
 
 def run(request: Request, out: Path, progress: Progress) -> Outcome:
@@ -46,7 +53,12 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     sources = progress.track(request.episodes_under(rubric.rubric), description="Importing")
     episodes = list(import_episodes(sources, project=project))
     submit_batch(
-        episodes, name=request.path.name, rubric=rubric, actor=owner, labels=request.labels
+        episodes,
+        name=request.path.name,
+        rubric=rubric,
+        actor=owner,
+        labels=request.labels,
+        blind_labels=request.blind_labels,
     )
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
@@ -55,6 +67,17 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
 
     if request.labels and request.labels.ignored:
         remarks.append(f"Label columns not read: {', '.join(request.labels.ignored)}.")
+    if request.labels and (unfrozen := labels_left_out(rubric).count()):
+        remarks.append(
+            f"{unfrozen:,} labels decide their episodes but are not gold, since you had seen "
+            "advice on them. If their authors had not, add --blind-labels."
+        )
+    # Before any round, since a reference episode can be kept for training only until it is gold.
+    adviser = request.adviser and advising.ask_advice(
+        request.adviser, batches, blind=request.blind, actor=owner
+    )
+    if adviser:
+        _finish(project, progress, "Asking for advice")
     for batch in batches:
         if request.chose_evaluators or not serving_panel(rubric, batch.population):
             attempt = try_round(batch, request.evaluators, actor=owner)
@@ -63,9 +86,16 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
                 _finish(project, progress, "Holding a round, and judging")
 
     write_all(intakes, project=project, folder=out)
-    failed = Job.objects.filter(project=project.pk, due_at=None)
+    failed = Job.objects.filter(project=project.pk, due_at=None, failures__gt=0)
     return Outcome(
-        project, rubric, intakes, batches, remarks, sorted({job.error for job in failed})
+        project,
+        rubric,
+        intakes,
+        batches,
+        remarks,
+        errors=sorted({job.error for job in failed}),
+        advice=advising.report(adviser, batches, out, to=owner) if adviser else None,
+        holds=why_held(project=project.pk),
     )
 
 
@@ -75,6 +105,8 @@ def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
     owner = ensure_user(OWNER)
     name = request.project or default_name(request.path, request.episodes[0].root)
     project = ensure_project(name, actor=owner, seed=request.seed)
+    if request.max_spend is not None:
+        set_cap(project, request.max_spend if request.max_spend < math.inf else None)
     in_use = rubric_in_use(project)
     judged = experts_judgments(in_use).count() if in_use else 0
     # Labels may shape a rubric that nobody wrote, until that would void an expert's work.

@@ -1,5 +1,6 @@
 """What `keepset run` was asked to do, read and checked before anything is stored."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 from checks.batch import frozen_reference
 from episodes import formats
 from episodes.formats import roles
-from evaluators import builtin
-from evaluators.builtin.base import Evaluator
+from evaluators import kinds
+from evaluators.builtin import NAMED
+from evaluators.builtin.base import Builtin
+from evaluators.calls.access import lacks
 from inputs.errors import BadInput
 from keepset.home import home
 from reviews.labels import LabelFile
@@ -26,9 +29,15 @@ class Request:
     rubric: Rubric | None
     task: str | None
     labels: LabelFile | None
-    evaluators: Sequence[Evaluator]
+    evaluators: Sequence[Builtin]
     chose_evaluators: bool
     seed: int | None
+    adviser: Builtin | None = None
+    # How many episodes get no advice, so that they can still become held-out gold.
+    blind: int = 0
+    blind_labels: bool = False
+    # None leaves the project's cap as it is, and infinity removes it.
+    max_spend: float | None = None
 
     @classmethod
     def read(
@@ -42,6 +51,10 @@ class Request:
         project: str | None = None,
         seed: int | None = None,
         no_round: bool = False,
+        advise: str | None = None,
+        blind: int = 0,
+        blind_labels: bool = False,
+        max_spend: float | None = None,
     ) -> "Request":
         if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
@@ -49,8 +62,15 @@ class Request:
             raise BadInput("--task needs a sentence that says what the robot should do.")
         if no_round and evaluators:
             raise BadInput("With --no-round, no --evaluator can qualify. Leave one of them out.")
+        if blind and not advise:
+            raise BadInput("--blind holds episodes back from advice, so it needs --advise.")
+        if blind_labels and not gold:
+            raise BadInput("--blind-labels speaks of a label file, so it needs --gold.")
+        if max_spend is not None and not max_spend >= 0:
+            raise BadInput(f"--max-spend is a number of dollars, 0 or more, not {max_spend:g}.")
         written = files.load(rubric) if rubric else None
-        chosen = [builtin.load(name) for name in evaluators]
+        chosen = [kinds.load(name) for name in evaluators]
+        adviser = kinds.load(advise) if advise else None
         episodes = formats.open_dataset(path, unpack_into=home() / "archives").episodes
         labels = LabelFile.read(gold, episodes) if gold else None
         if labels:
@@ -65,10 +85,30 @@ class Request:
             rubric=written,
             task=task and task.strip(),
             labels=labels,
-            evaluators=[] if no_round else chosen or list(builtin.NAMED.values()),
+            evaluators=[] if no_round else chosen or list(NAMED.values()),
             chose_evaluators=bool(chosen),
             seed=seed,
+            adviser=adviser,
+            blind=blind,
+            blind_labels=blind_labels,
+            max_spend=max_spend,
         )
+
+    @property
+    def judges(self) -> list[Builtin]:
+        return [*self.evaluators, *([self.adviser] if self.adviser else [])]
+
+    def ensure_callable(self) -> None:
+        capped = self.max_spend is not None and self.max_spend < math.inf
+        for evaluator in self.judges:
+            for model in evaluator.models():
+                if why := lacks(model):
+                    raise BadInput(f"The evaluator {evaluator.name}: {why}")
+                if capped and model.price is None:
+                    raise BadInput(
+                        f"--max-spend needs the price of {model.name}. Give it in the evaluator's "
+                        "file, in dollars for a million tokens: `price: {input: …, output: …}`."
+                    )
 
     def episodes_under(self, rubric: Rubric) -> list[formats.Episode]:
         return roles.override(self.episodes, rubric.checks.streams)
@@ -84,7 +124,7 @@ class Request:
         if self.labels:
             rubric = self.labels.infer_rubric(rubric) if inferred else rubric
             self.labels.answers(rubric)
-        for evaluator in self.evaluators:
+        for evaluator in self.judges:
             if objections := evaluator.objections(rubric):
                 raise BadInput(f"The evaluator {evaluator.name}: {objections[0]}")
         return rubric, inferred

@@ -10,6 +10,7 @@ from contests.models import Candidate, Panel, Round
 from contests.queries import members_of, rounds_covering, serving_panel, standing_of, why_void
 from contests.standing import standing
 from contests.statistics.pools import GOLD_KEEPS
+from evaluators.ledger import Spent
 
 
 def percent(share: float) -> str:
@@ -138,3 +139,12 @@ def about_audits(batch: Batch) -> list[str]:
     if (gates := gate_misses(batch)).audited:
         lines.append(f"In audits, experts kept {gates.missed} of {gates.audited} that gates drop.")
     return lines
+
+
+def about_spending(spend: Spent) -> str:
+    tokens = f"{spend.input_tokens:,} tokens in and {spend.output_tokens:,} out"
+    cost = "" if spend.unpriced_calls == spend.calls else f", ${spend.usd:,.2f}"
+    if cost and spend.unpriced_calls:
+        cost += f" without the {spend.unpriced_calls:,} that have no price"
+    cap = "" if spend.cap_usd is None else f" The cap is ${spend.cap_usd:,.2f}."
+    return f"Model calls in this project so far: {spend.calls:,}, {tokens}{cost}.{cap}"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.draws import uniform
 from accounts.models import User
@@ -12,6 +12,7 @@ from episodes.models import Episode
 from judgments.models import Judgment, Source
 from records.actions import append
 from records.statements import FreeText, Subject, digest
+from reviews.exposure import advised
 from reviews.labels import LabelFile
 from reviews.models import Agreement, Gold, Placement, Pool, Review
 from reviews.queries import current_gold
@@ -29,9 +30,17 @@ def pool_at(point: float, training_share: float) -> Pool:
 
 @transaction.atomic
 def import_labels(
-    labels: LabelFile, episodes: Mapping[str, Episode], *, rubric: RubricVersion, actor: User
+    labels: LabelFile,
+    episodes: Mapping[str, Episode],
+    *,
+    rubric: RubricVersion,
+    actor: User,
+    blind: bool = False,
 ) -> list[Judgment]:
-    """Freeze the labels that say something new, and return them."""
+    """Freeze the labels that say something new, and return them.
+
+    `blind` vouches that their authors had seen no advice, whatever the actor has seen.
+    """
     rubric.project.lock()
     earlier = Judgment.objects.filter(
         source=Source.IMPORT, rubric__project=rubric.project, rubric__standard=rubric.standard
@@ -50,18 +59,39 @@ def import_labels(
         if (episode := episodes[name]).pk not in said
         or Answer.model_validate(said[episode.pk]) != answer
     )
-    freeze(judgments, rubric=rubric, source=f"label file {labels.name}", actor=actor)
+    standing = list(labels_left_out(rubric)) if blind else judgments
+    source = f"label file {labels.name}{', vouched to be blind' if blind else ''}"
+    freeze(standing, rubric=rubric, source=source, actor=actor, blind=blind)
     return judgments
+
+
+def labels_left_out(rubric: RubricVersion) -> QuerySet[Judgment]:
+    """The imported labels that are an episode's last word, and are not gold."""
+    alike = Judgment.objects.filter(
+        rubric__project=rubric.project_id, rubric__standard=rubric.standard
+    )
+    later = alike.filter(episode=OuterRef("episode"), pk__gt=OuterRef("pk")).filter(
+        Q(source=Source.IMPORT) | Q(settles__isnull=False)
+    )
+    return alike.filter(~Exists(later), source=Source.IMPORT, gold=None).order_by("pk")
 
 
 @transaction.atomic
 def freeze(
-    judgments: Sequence[Judgment], *, rubric: RubricVersion, source: str, actor: User | None
+    judgments: Sequence[Judgment],
+    *,
+    rubric: RubricVersion,
+    source: str,
+    actor: User | None,
+    blind: bool = False,
 ) -> list[Gold]:
     """The caller vouches that these judgments are a random draw."""
+    rubric.project.lock()
+    if judgments and not blind:
+        swayed = advised(judgments, importer=actor)
+        judgments = [j for j in judgments if j.pk not in swayed or _may_train(j.episode, rubric)]
     if not judgments:
         return []
-    rubric.project.lock()
     placements = [_place(judgment.episode, rubric) for judgment in judgments]
     frozen = list(zip(judgments, placements, strict=True))
     settled = Review.objects.filter(episode__project=rubric.project_id).exclude(outcome=None)
@@ -96,6 +126,21 @@ def freeze(
         )
         for judgment, placement in frozen
     )
+
+
+def keep_for_training(episode: Episode, rubric: RubricVersion) -> bool:
+    """See that an episode never becomes held-out gold. False if it already is."""
+    placed = rubric.project.placements.filter(content=episode.content).exists()
+    pool = pool_of(episode, rubric) if placed or _placements_at(episode) else Pool.TRAINING
+    rubric.project.placements.get_or_create(content=episode.content, defaults={"pool": pool})
+    return pool == Pool.TRAINING
+
+
+def _may_train(episode: Episode, rubric: RubricVersion) -> bool:
+    """Held-out gold that such a judgment corrects cannot stay as it was, so it moves."""
+    older = current_gold(rubric).filter(episode=episode)
+    Placement.objects.filter(pk__in=older.values("placement")).update(pool=Pool.TRAINING)
+    return pool_of(episode, rubric) == Pool.TRAINING
 
 
 def retire(gold: Iterable[Gold]) -> None:

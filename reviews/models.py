@@ -69,7 +69,10 @@ class Pool(models.TextChoices):
 
 
 class Placement(models.Model):
-    """A recording's pool, under every rubric and name. Its one move is from sealed to retired."""
+    """A recording's pool, under every rubric and name.
+
+    It moves from sealed to retired, or to training if someone who has seen advice corrects it.
+    """
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="placements")
     content = models.CharField(max_length=64)

@@ -1,12 +1,8 @@
-"""The evaluators that ship with Keepset, and how a command line names them."""
+"""The built-in evaluators that read measurements. They cost nothing, so they enter unasked."""
 
-from pathlib import Path
-
-from evaluators.builtin.base import Evaluator
+from evaluators.builtin.base import Builtin, Evaluator
 from evaluators.builtin.forest import Forest
 from evaluators.builtin.rules import Rules
-from inputs.documents import Document
-from inputs.errors import BadInput, suggestion
 
 KINDS: dict[str, type[Evaluator]] = {"rules": Rules, "forest": Forest}
 NAMED: dict[str, Evaluator] = {
@@ -19,17 +15,8 @@ NAMED: dict[str, Evaluator] = {
 }
 
 
-def load(file_or_name: str) -> Evaluator:
-    path = Path(file_or_name)
-    if path.is_file():
-        document = Document.read(path)
-        kind = str(document.data.get("kind"))
-        if kind not in KINDS:
-            raise document.error(["kind"], f"should be one of {', '.join(KINDS)}.")
-        return document.validate(KINDS[kind], {"name": path.stem, **document.data})
-    if file_or_name not in NAMED:
-        raise BadInput(
-            f"There is no evaluator file {file_or_name}. "
-            f"The built-in evaluators are {', '.join(NAMED)}.{suggestion(file_or_name, NAMED)}"
-        )
-    return NAMED[file_or_name]
+def load(file_or_name: str) -> Builtin:
+    # The other kinds are built on this package, so it cannot import them as it loads.
+    from evaluators import kinds
+
+    return kinds.load(file_or_name)

@@ -32,6 +32,7 @@ class Watcher(Builtin):
     PROMPTS: ClassVar[tuple[str, ...]]
 
     read_back: Model | None = Field(None, description="Checks a verdict against its evidence.")
+    egocentric: bool | None = Field(None, description="By default, the cameras' mounts say.")
     prompts: dict[str, str] = Field({}, description="Replacements for prompt files, by name.")
 
     @classmethod
@@ -58,6 +59,7 @@ class Watcher(Builtin):
         """The calls that `look` would make."""
 
     def examine(self, case: Case) -> Opinion:
+        case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
         opinion = self.look(case)
         if self.read_back is None:
             return opinion
@@ -71,6 +73,7 @@ class Watcher(Builtin):
         return replace(opinion, answer=Answer(verdict="abstain", evidence=evidence))
 
     def plan(self, case: Case) -> Iterator[Planned]:
+        case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
         calls = list(self.rehearse(case))
         yield from calls
         if self.read_back:

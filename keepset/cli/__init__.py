@@ -22,6 +22,7 @@ COMMANDS = [
     "verify",
     "prove",
     "rubric",
+    "evaluator",
     "agent",
     "user",
     "worker",

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from inputs.errors import BadInput
+from inputs.text import printable
 from keepset.cli.boot import boot
 from keepset.home import home
 from keepset.request import Request
@@ -25,6 +26,19 @@ from keepset.request import Request
     metavar="FILE_OR_NAME",
     help="A candidate for the panel; repeat for more. Default: every built-in.",
 )
+@click.option("--advise", metavar="EVALUATOR", help="Annotate and rank the batch, as advice.")
+@click.option(
+    "--blind",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Give no advice on the first N that experts take, so that they can be held-out gold.",
+)
+@click.option("--blind-labels", is_flag=True, help="The labels' authors had seen no advice.")
+@click.option(
+    "--max-spend", type=float, metavar="USD", help="Cap the project's total spend; inf lifts it."
+)
+@click.option("--dry-run", is_flag=True, help="Estimate what models would cost, and do nothing.")
 @click.option("--project", metavar="NAME", help="Default: the name of PATH.")
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
@@ -39,6 +53,11 @@ def command(
     out: Path,
     seed: int | None,
     no_round: bool,
+    advise: str | None,
+    blind: int,
+    blind_labels: bool,
+    max_spend: float | None,
+    dry_run: bool,
 ) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
 
@@ -54,12 +73,22 @@ def command(
         project=project,
         seed=seed,
         no_round=no_round,
+        advise=advise,
+        blind=blind,
+        blind_labels=blind_labels,
+        max_spend=max_spend,
     )
-    execute(request, out)
+    if dry_run:
+        from keepset.cli.costs import show_estimates
+
+        show_estimates(request)
+    else:
+        execute(request, out)
 
 
 def execute(request: Request, out: Path) -> None:
     ensure_writable(out)
+    request.ensure_callable()
     if request.rubric or not home().exists():
         # No stored rubric can matter, so bad labels are refused before the home folder is made.
         request.rubric_given(None, inferred=True)
@@ -75,6 +104,11 @@ def execute(request: Request, out: Path) -> None:
             "Some work failed, and its episodes are pending. Run this again to retry it.\n"
             + "\n".join(outcome.errors[:5])
         )
+    if outcome.holds:
+        # One cap gives many messages, which differ in their amounts.
+        click.echo(f"Stopped early. {printable(outcome.holds[0])}", err=True)
+        click.echo("Nothing is lost. Once that is seen to, run this again to go on.", err=True)
+        raise SystemExit(1)
 
 
 def ensure_writable(folder: Path) -> None:

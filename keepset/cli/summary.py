@@ -3,19 +3,24 @@
 import shlex
 from collections import Counter
 from pathlib import Path
+from textwrap import shorten
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
+from rich.text import Text
 
 from batches.models import Decision, Intake
 from batches.queries import Tally, tally
+from evaluators.ledger import spent
 from inputs.text import printable
+from keepset.advising import Report
 from keepset.job import Outcome
-from reports.sentences import about_automation
+from reports.sentences import about_automation, about_spending
 
 VERDICTS = ["keep", "rework", "reject"]
+WORST = 10
 
 
 def progress_bars() -> Progress:
@@ -37,9 +42,41 @@ def show(outcome: Outcome, out: Path) -> None:
     console.print(_table(counts))
     for line in _remarks(outcome, counts):
         console.print(printable(line))
+    if outcome.advice:
+        _show_advice(console, outcome.advice, out)
+    if (spend := spent(outcome.project)).calls:
+        console.print(about_spending(spend))
     bundle, key = (shlex.quote(str(out / name)) for name in ("bundle.zip", "public.pem"))
     console.print(f"\nWrote decisions.csv, bundle.zip and public.pem to {out}.")
     console.print(f"Check them with: keepset verify {bundle} --key {key}")
+
+
+def _show_advice(console: Console, report: Report, out: Path) -> None:
+    said = Counter(one.judgment.error or one.answer.verdict for one in report.advice)
+    said["not yet asked"] = report.unanswered
+    title = f"Advice from {report.version.name}, UNCERTIFIED. It decides nothing."
+    console.print(f"\n{printable(title)}", style="bold")
+    console.print(", ".join(f"{what}: {n:,}" for what, n in said.items() if n) or "No episode.")
+    details = {one.judgment.error: one.answer.evidence for one in report.advice}
+    for error, detail in details.items():
+        if error and detail:
+            console.print(printable(f"One that ended in {error}: {detail}"))
+    table = Table("Rank", "Episode", "Verdict", "Reason", "Second", "Place", box=box.SIMPLE)
+    for column in table.columns:
+        column.overflow = "fold"
+    for one in report.advice[:WORST]:
+        cells = [str(one.rank), one.judgment.episode.name, one.judgment.error or one.answer.verdict]
+        for worst in one.failures[:1]:
+            second = "" if worst.start_s is None else f"{worst.start_s:.1f}"
+            cells += [worst.reason, second, shorten(worst.place, 40, placeholder="…")]
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    if report.advice:
+        console.print(table, soft_wrap=False)
+        console.print(f"The whole of it is in {' and '.join(report.files)} in {out}.")
+        console.print(
+            "Having seen it, you can still decide these episodes, but your labels of them cannot "
+            "test an evaluator. --blind N holds N episodes back for that."
+        )
 
 
 def _table(counts: Tally) -> Table:

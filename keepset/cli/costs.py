@@ -1,0 +1,45 @@
+"""What `keepset run --dry-run` prints."""
+
+from collections.abc import Iterator
+
+import click
+
+from evaluators.rehearsal import Rehearsal, rehearse
+from inputs.errors import BadInput
+from inputs.text import printable
+from keepset.request import Request
+
+HOUR_S = 3600
+
+
+def show_estimates(request: Request) -> None:
+    paid = [evaluator for evaluator in request.judges if evaluator.models()]
+    if not paid:
+        raise BadInput(
+            "No --advise or --evaluator here calls a model, so there is no cost to tell."
+        )
+    rubric, _ = request.rubric_given(None, inferred=True)
+    for rehearsal in rehearse(paid, request.episodes_under(rubric), rubric):
+        for line in _lines(rehearsal, len(request.episodes)):
+            click.echo(printable(line))
+    click.echo("Nothing was sent or stored. Retries are not counted.")
+
+
+def _lines(rehearsal: Rehearsal, episodes: int) -> Iterator[str]:
+    found = rehearsal.estimate
+    yield (
+        f"{rehearsal.evaluator.name}, from {rehearsal.episodes} episodes "
+        f"({rehearsal.footage_s:,.0f} s of footage):"
+    )
+    for what, times in (
+        ("An hour of footage", HOUR_S / rehearsal.footage_s),
+        (f"All {episodes:,} episodes", episodes / rehearsal.episodes),
+    ):
+        least, most = (f"{count * times:,.0f}" for count in (found.calls, found.most_calls))
+        calls = least if least == most else f"{least} to {most}"
+        cost = ""
+        if found.low_usd is not None and found.high_usd is not None:
+            cost = f", ${found.low_usd * times:,.2f} to ${found.high_usd * times:,.2f}"
+        yield f"  {what}: {calls} calls, {found.input_tokens * times:,.0f} tokens in{cost}"
+    if found.high_usd is None:
+        yield "  For dollars, give each model's `price` in the evaluator's file."

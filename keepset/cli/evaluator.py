@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import click
+from ruamel.yaml import YAML
+
+from evaluators import kinds
+from evaluators.calls.access import lacks
+from evaluators.calls.errors import CallFailed, CannotCall
+from evaluators.watchers.base import Watcher
+from evaluators.watchers.prompt_files import shipped
+from evaluators.watchers.read_back import Reader
+from inputs.errors import BadInput
+from inputs.text import printable
+from keepset.cli.boot import boot
+
+
+@click.group()
+def command() -> None:
+    """Set up a built-in evaluator that asks models."""
+
+
+@command.command()
+@click.argument("evaluator", metavar="KIND:API/MODEL")
+@click.argument("folder", type=Path)
+def new(evaluator: str, folder: Path) -> None:
+    """Write an evaluator's settings and prompts into a new folder, to read and to change."""
+    watcher = _watcher(evaluator)
+    try:
+        (folder / "prompts").mkdir(parents=True)
+        with (folder / "evaluator.yaml").open("x", encoding="utf-8") as file:
+            YAML().dump(watcher.model_dump(mode="json") | {"prompts": "prompts"}, file)
+    except OSError as error:
+        raise BadInput(f"Cannot write {error.filename}: {error.strerror}.") from error
+    for name in watcher.prompt_names():
+        text = watcher.prompts.get(name) or shipped(name)
+        (folder / "prompts" / name).write_text(text, encoding="utf-8")
+    click.echo(f"Try it with: keepset run PATH --advise {folder / 'evaluator.yaml'} --dry-run")
+
+
+@command.command()
+@click.argument("file", metavar="EVALUATOR.yaml")
+@click.option("--project", metavar="NAME", required=True)
+def read_notes(file: str, project: str) -> None:
+    """Have its `read_back` model find experts' notes that contradict their verdicts.
+
+    It makes proposals, and changes nothing.
+    """
+    watcher = _watcher(file)
+    if watcher.read_back is None:
+        raise BadInput(f"{file} names no `read_back` model.")
+    if why := lacks(watcher.read_back):
+        raise BadInput(why)
+    boot()
+    from accounts.queries import project_named
+    from evaluators.proposals import propose, unread
+    from rubrics.queries import rubric_in_use
+
+    if (rubric := rubric_in_use(project_named(project))) is None:
+        raise BadInput(f"The project {project} has no rubric yet, and so no notes.")
+    reader, read = Reader(watcher.read_back, rubric.rubric, watcher.prompts), 0
+    for judgment in unread(rubric):
+        try:
+            proposal = propose(judgment, reader)
+        except CallFailed as failure:
+            click.echo(printable(f"{judgment.episode.name} was not read: {failure}"), err=True)
+            continue
+        except CannotCall as hindrance:
+            raise click.ClickException(f"Stopped after {read:,} notes. {hindrance}") from hindrance
+        read += 1
+        if proposal.points_to:
+            found = f"{judgment.verdict}, but its notes point to {proposal.points_to}"
+            click.echo(printable(f"{judgment.episode.name}: {found}. {proposal.why}"))
+    click.echo(f"Read the notes of {read:,} judgments. Proposals are on the Advice page.")
+
+
+def _watcher(file_or_name: str) -> Watcher:
+    if not isinstance(evaluator := kinds.load(file_or_name), Watcher):
+        raise BadInput(f"{file_or_name} asks no model. These do: {', '.join(kinds.WATCHERS)}.")
+    return evaluator
