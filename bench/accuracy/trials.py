@@ -1,5 +1,6 @@
 """Each evaluator judges each episode, having learnt only from the other folds."""
 
+import logging
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from contests.statistics.consensus import ERROR
 from contests.statistics.pools import Answer
 from evaluators.builtin.base import Builtin, Case, Lessons, Weights
 from evaluators.calls.caller import ModelCaller
-from evaluators.calls.errors import CallFailed
+from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.calls.ledger import MemoryLedger
 from evaluators.evidence.footage import NoFootage
 from rubrics.schema import Rubric
@@ -83,6 +84,12 @@ class Trial:
             said = self.evaluator.examine(case).answer
         except (CallFailed, NoFootage) as failure:
             return Answer(ERROR, cost_usd=ledger.cost_usd), getattr(failure, "cause", "no_footage")
+        except CannotCall:
+            raise
+        except Exception:
+            # As in a round. The answers already paid for are still scored.
+            logging.exception("%s crashed on %s", self.evaluator.name, episode.name)
+            return Answer(ERROR, cost_usd=ledger.cost_usd), "crashed"
         if said.objections(self.rubric, view.duration_s, len(view.captions)):
             return Answer(ERROR, cost_usd=ledger.cost_usd), "invalid_answer"
         return Answer(said.verdict, spans(said), cost_usd=ledger.cost_usd), ""
