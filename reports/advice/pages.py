@@ -1,7 +1,6 @@
 """The advice tab, and the pages under it."""
 
 import io
-from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -14,7 +13,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from accounts.models import Project
-from batches.advice import VERDICTS, Advice
+from batches.advice import Advice
 from checks.models import Measured
 from reports.advice import files, marks
 from reports.advice.access import Advised, access_advised, agree, read_if_agreed
@@ -27,6 +26,13 @@ from reports.player import failure_marks, player_for
 from reports.tabs import render_tab
 
 ROWS, BATCHES = 50, 20
+GROUPS = {
+    "reject": "Would reject",
+    "rework": "Would rework",
+    "keep": "Would keep",
+    "abstain": "Abstained",
+    "error": "Errors",
+}
 View = Callable[..., HttpResponseBase]
 
 
@@ -63,13 +69,14 @@ def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @once_agreed
 def ranking(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
-    counts = Counter[str](one.answer.verdict for one in advice)
-    only = request.GET.get("verdict")
-    shown = [one for one in advice if only not in VERDICTS or one.answer.verdict == only]
+    groups: dict[str, list[Advice]] = {name: [] for name in GROUPS}
+    for one in advice:
+        groups["error" if one.judgment.error else one.answer.verdict].append(one)
+    only = request.GET.get("verdict", "")
     context = {
-        "page": Paginator(shown, ROWS).get_page(request.GET.get("page")),
-        "verdicts": {verdict: counts[verdict] for verdict in VERDICTS},
-        "only": only if only in VERDICTS else None,
+        "page": Paginator(groups.get(only, advice), ROWS).get_page(request.GET.get("page")),
+        "counts": [(name, label, len(groups[name])) for name, label in GROUPS.items()],
+        "only": GROUPS.get(only),
         "standing": standing_of(advised),
         "annotated": advised.answers.filter(annotations__isnull=False).exists(),
     }
