@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -50,9 +50,14 @@ class Cache:
         draft.replace(self.folder / name)
 
     def get(self, name: str, make: Callable[[], bytes]) -> bytes:
-        """Made once, however many ask at the same time."""
-        if not self.has(name):
-            with self.lock():
+        self.fill({name: make})
+        return self.read(name)
+
+    def fill(self, makers: Mapping[str, Callable[[], bytes]]) -> None:
+        """Each is made once, however many ask at the same time."""
+        if all(map(self.has, makers)):
+            return
+        with self.lock():
+            for name, make in makers.items():
                 if not self.has(name):
                     self.write(name, make())
-        return self.read(name)

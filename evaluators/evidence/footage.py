@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from episodes.formats import Episode, Unreadable
 from episodes.formats.frames import USUAL_FPS
 from evaluators.evidence import drawing, mounts, stills
 from evaluators.evidence.cache import Cache, digest
-from evaluators.evidence.layout import Size, arrange
+from evaluators.evidence.layout import Layout, Size, arrange
 from evaluators.evidence.moments import (
     CLIP_STEP,
     EGOCENTRIC_STEP,
@@ -58,6 +58,13 @@ class _Shown:
     reel: Reel
 
 
+@dataclass(frozen=True)
+class _Shot:
+    ticks: list[Tick]
+    detail: Detail
+    label: str
+
+
 class Footage:
     """Making one costs nothing. `folder` caches its stills, for every evaluator that asks."""
 
@@ -95,9 +102,8 @@ class Footage:
         # The one pass could only go by where the last frame was expected, which is near enough.
         if expected and expected[0] == ticks[0] and ticks[-3] <= expected[-2] <= ticks[-1]:
             ticks = [*expected[:-1], self._last]
-        self._fetch(self._shown, ticks)
         label = f"{len(ticks)} moments from {stamp(ticks[0])} to {stamp(ticks[-1])}, row by row"
-        return self._picture(self._shown, ticks, detail, label)
+        return self._develop(self._shown, [_Shot(ticks, detail, label)])[0]
 
     def stretches(self, most_pictures: int = 80) -> list[Stretch]:
         """The whole episode, split at quiet moments so that no timeline holds more than this."""
@@ -118,17 +124,15 @@ class Footage:
         also = {tick for tick in map(self._tick, also_s) if tick in span}
         ticks = sorted({*also, *(tick for tick in self._schedule if tick in span)}) or [span.start]
         sharp = {ticks[0], ticks[-1], *also, *self._key_moments}
-        self._fetch(self._shown, ticks)
-        return [self._moment(self._shown, t, "high" if t in sharp else detail) for t in ticks]
+        shots = [self._shot(tick, "high" if tick in sharp else detail) for tick in ticks]
+        return self._develop(self._shown, shots)
 
     def moments(self, times_s: Sequence[float], *, camera: str | None = None) -> list[Picture]:
         """The frames on screen at these times, as sharp as can be: all views, or one alone."""
         shown = [one for one in self._shown if camera in (None, one.name)]
         if not shown:
             raise NoFootage(f"The episode has no camera named {json.dumps(camera)}.")
-        ticks = list(map(self._tick, times_s))
-        self._fetch(shown, ticks)
-        return [self._moment(shown, tick, "high") for tick in ticks]
+        return self._develop(shown, [self._shot(self._tick(t), "high") for t in times_s])
 
     def clip(self, stretch: Stretch, detail: Detail = "low") -> list[Picture]:
         """Four pictures a second."""
@@ -138,7 +142,7 @@ class Footage:
         captions = [self._around(c) for c in self._view.captions]
         of_a_caption = any(span.start < one.stop and one.start < span.stop for one in captions)
         self._fetch(self._shown, ticks, {t for one in captions for t in one if of_a_caption})
-        return [self._moment(self._shown, tick, detail) for tick in ticks]
+        return self._develop(self._shown, [self._shot(tick, detail) for tick in ticks])
 
     def frames(self, times_s: Sequence[float]) -> list[list[Image]]:
         """For each time, each camera's frame with nothing drawn on it: plain grey if absent."""
@@ -258,23 +262,30 @@ class Footage:
             with _playing(one.name):
                 one.reel.fetch(ticks, ahead)
 
-    def _moment(self, shown: Sequence[_Shown], tick: Tick, detail: Detail) -> Picture:
+    def _shot(self, tick: Tick, detail: Detail) -> _Shot:
         label = ", ".join([stamp(tick), *dict.fromkeys(self._key_moments.get(tick, ()))])
-        return self._picture(shown, [tick], detail, label)
+        return _Shot([tick], detail, label)
 
-    def _picture(
-        self, shown: Sequence[_Shown], ticks: Sequence[Tick], detail: Detail, label: str
-    ) -> Picture:
-        layout = arrange(tuple(one.reel.index.size for one in shown), len(ticks), detail)
+    def _develop(self, shown: Sequence[_Shown], shots: Sequence[_Shot]) -> list[Picture]:
         names = [(one.number, one.name) for one in shown]
+        sizes = tuple(one.reel.index.size for one in shown)
+        keys = [one.reel.key for one in shown]
+        files = [f"{digest(keys, names, shot.ticks, shot.detail)}.jpg" for shot in shots]
 
-        def draw() -> bytes:
-            jpegs = [[one.reel.still_at(tick) for one in shown] for tick in ticks]
-            return drawing.draw(layout, list(map(stamp, ticks)), names, jpegs)
+        def layout(shot: _Shot) -> Layout:
+            return arrange(sizes, len(shot.ticks), shot.detail)
 
-        name = digest([one.reel.key for one in shown], names, ticks, detail)
-        jpeg = self._pictures.get(f"{name}.jpg", draw)
-        return Picture(jpeg, *layout.size, tuple(map(seconds, ticks)), detail, label)
+        def draw(shot: _Shot) -> bytes:
+            frames = [[one.reel.still_at(tick) for one in shown] for tick in shot.ticks]
+            return drawing.draw(layout(shot), list(map(stamp, shot.ticks)), names, frames)
+
+        def picture(file: str, shot: _Shot) -> Picture:
+            jpeg, times_s = self._pictures.read(file), tuple(map(seconds, shot.ticks))
+            return Picture(jpeg, *layout(shot).size, times_s, shot.detail, shot.label)
+
+        self._fetch(shown, [tick for shot in shots for tick in shot.ticks])
+        self._pictures.fill({f: partial(draw, shot) for f, shot in zip(files, shots, strict=True)})
+        return list(map(picture, files, shots))
 
 
 def _frame(reel: Reel, tick: Tick, size: Size) -> Image:

@@ -25,9 +25,9 @@ class Limit:
     pixels: int
 
 
-# Vendors shrink what is larger, stamps and all, so more would only add bytes.
-LOW, HIGH = Limit(512, 512 * 512), Limit(1568, 1_150_000)
-# Refused above this, in a request with many pictures.
+# Anthropic shrinks what is above the high limit, and OpenAI a low picture to 512 by 512.
+LOW, HIGH = Limit(768, 512 * 512), Limit(1568, 1_150_000)
+# Anthropic refuses more than this, in a request with many pictures.
 UTMOST = Limit(2000, 2000 * 2000)
 
 

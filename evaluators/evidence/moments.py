@@ -10,6 +10,7 @@ Tick = int
 TICKS_PER_S = 100
 ROBOT_STEP, EGOCENTRIC_STEP, CLIP_STEP = 100, 50, 25
 SHEET_MOMENTS = 16
+FAR_APART = 300
 # A cut this near to a grasp or a release would part it from its approach or its result.
 EVENT_MARGIN = 100
 
@@ -34,7 +35,11 @@ def grid(start: Tick, end: Tick, step: Tick) -> range:
 
 
 def spread(first: Tick, last: Tick) -> list[Tick]:
-    return [first + round((last - first) * n / (SHEET_MOMENTS - 1)) for n in range(SHEET_MOMENTS)]
+    """Moments far apart move to whole seconds, whose stills the timeline needs anyway."""
+    apart = (last - first) / (SHEET_MOMENTS - 1)
+    unit = ROBOT_STEP if apart >= FAR_APART else 1
+    inner = (round((first + apart * n) / unit) * unit for n in range(1, SHEET_MOMENTS - 1))
+    return [first, *inner, last]
 
 
 def busy(events: Sequence[SeenEvent], end: Tick) -> list[range]:

@@ -27,6 +27,13 @@ def test_a_sheet_covers_the_video_whatever_the_log_lasts(rig, tmp_path, duration
     assert numbers_in(sheet)[-2:] == [29, 129]
 
 
+def test_a_long_sheet_falls_on_whole_seconds(tmp_path):
+    source = episode(tmp_path, camera(tmp_path, frames=scene(118), video={"fps": 2}), fps=2)
+    sheet = footage(source, tmp_path, 59).sheet()
+    assert sheet.times_s == pytest.approx(np.linspace(0, 58.5, 16), abs=0.51)
+    assert numbers_in(sheet) == [2 * time_s for time_s in sheet.times_s]
+
+
 def test_a_timeline_is_sharp_at_its_ends_its_events_and_where_asked(long, tmp_path):
     seen = footage(long, tmp_path, 30, events=[("grasp", 1.34), ("release", 20)])
     pictures = seen.timeline(Stretch(0, 5), "low", also_s=[2.5, 17])
