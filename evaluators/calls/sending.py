@@ -23,7 +23,8 @@ LONGEST_RESPONSE = 8_000_000
 LONGEST_COMPLAINT = 500
 STEP_HEADER = "x-keepset-step"
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
-PLAIN_HEADERS |= {"user-agent", "anthropic-version", STEP_HEADER}
+# The SDKs read the last of these back, to know that the response is wanted unparsed.
+PLAIN_HEADERS |= {"user-agent", "anthropic-version", STEP_HEADER, "x-stainless-raw-response"}
 # Both vendors report some of these with the status of a rate limit or of a bad request.
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|billing_error|(spend|usage)_limit_(reached|exceeded)"
