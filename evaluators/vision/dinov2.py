@@ -65,7 +65,7 @@ class Dinov2:
 
     def _linear(self, x: Array, name: str) -> Array:
         weight = self.tensors[f"{name}.weight"]
-        return x @ weight.reshape(len(weight), -1).T + self.tensors[f"{name}.bias"]
+        return np.asarray(x @ weight.reshape(len(weight), -1).T + self.tensors[f"{name}.bias"])
 
     def _norm(self, x: Array, name: str) -> Array:
         x = (x - x.mean(axis=1, keepdims=True)) / np.sqrt(x.var(axis=1, keepdims=True) + 1e-6)
@@ -80,7 +80,7 @@ def pixels_of(frame: Image, size_px: int) -> Array:
     scale = size_px / math.sqrt(frame.width * frame.height)
     width, height = (PATCH_PX * max(1, round(side * scale / PATCH_PX)) for side in frame.size)
     resized = frame.convert("RGB").resize((width, height), Resampling.BICUBIC)
-    return (np.asarray(resized, np.float32) / 255 - MEAN) / STD
+    return np.asarray((np.asarray(resized, np.float32) / 255 - MEAN) / STD)
 
 
 def _gelu(x: Array) -> Array:

@@ -9,16 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from evaluators.builtin.base import (
-    Builtin,
-    CannotFit,
-    Case,
-    Lessons,
-    Opinion,
-    Shown,
-    Weights,
-    code_digest,
-)
+from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Opinion, Shown, Weights
 from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.evidence.footage import NoFootage
 from evaluators.vision import classifier, gallery, loading
@@ -58,7 +49,7 @@ class LocalVision(Builtin):
     def learn(self, lessons: Lessons) -> Weights:
         """From the episodes that have the commonest set of cameras."""
         rigs = Counter(rig for shown, _ in lessons.training if (rig := _cameras(shown)))
-        rig = max(sorted(rigs), key=lambda rig: rigs[rig], default=None)
+        rig = max(sorted(rigs), key=rigs.__getitem__) if rigs else ()
         alike = [(shown, answer) for shown, answer in lessons.training if _cameras(shown) == rig]
         _ensure_both_sides([answer for _, answer in alike])
         try:
@@ -74,7 +65,7 @@ class LocalVision(Builtin):
         outcomes = [_outcome(answer) for _, answer in training]
         return {
             "encoder_sha256": describer.encoder.digest,
-            "cameras": list(rig or ()),
+            "cameras": list(rig),
             "classifier": classifier.fit(np.array([one.features for one in described]), outcomes),
             "gallery": gallery.collect(training, np.array([one.ending for one in described])),
         }
@@ -121,7 +112,7 @@ class LocalVision(Builtin):
         return described
 
     def _describer(self) -> Describer:
-        return Describer(loading.encoder(), self.size_px, self.between, code_digest(LocalVision))
+        return Describer(loading.encoder(), self.size_px, self.between)
 
 
 def _cameras(shown: Shown) -> tuple[str, ...]:

@@ -1,7 +1,10 @@
 """An episode as the embeddings of its key frames. No time, count or measurement is among them."""
 
 import hashlib
+import inspect
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image
@@ -32,8 +35,6 @@ class Describer:
     encoder: Dinov2
     size_px: int
     between: int
-    # Names the code, so that no embedding outlives a change to it.
-    code: str
 
     def describe(self, shown: Shown) -> Described:
         """How the episode ends, and how each other kind of key frame differs from its start."""
@@ -61,6 +62,12 @@ class Describer:
 
     def _embed(self, frame: Image, cache: Cache) -> Array:
         pixels = hashlib.sha256(frame.tobytes()).hexdigest()
-        name = digest(self.encoder.digest, self.code, self.size_px, frame.size, pixels)
+        name = digest(self.encoder.digest, _code(), self.size_px, frame.size, pixels)
         stored = cache.get(name, lambda: self.encoder.embed(frame, self.size_px).tobytes())
         return np.frombuffer(stored, np.float32).reshape(2, -1)
+
+
+@lru_cache
+def _code() -> str:
+    """No embedding outlives a change to the code that made it."""
+    return digest(Path(inspect.getfile(Dinov2)).read_text(encoding="utf-8"))
