@@ -38,8 +38,8 @@ def draw(
         for tiles, stamp, moment in zip(layout.tiles, stamps, frames, strict=True)
         for tile, name, still in zip(tiles, names, moment, strict=True)
     ]
-    if (picture := _column(layout, views)) and len(picture) <= MOST_BYTES:
-        return picture
+    if (column := _column(layout, views)) and len(column) <= MOST_BYTES:
+        return column
     canvas = Image.new("RGB", layout.size, BACKGROUND)
     for tile, heading, still in views:
         frame = stills.decode(still, tile.size) if still else _absent(tile.size, height)

@@ -223,7 +223,7 @@ class Footage:
     def _tick(self, time_s: float) -> Tick:
         """A time outside the episode becomes that of its nearer end, and is stamped so."""
         tick = tick_of(time_s)
-        return self._last if tick >= self._end else self._first if tick < 0 else tick
+        return self._last if tick >= self._end else self._first if tick <= 0 else tick
 
     def _around(self, caption: SeenCaption) -> range:
         start = max(0, tick_of(caption.start_s) - CAPTION_MARGIN)

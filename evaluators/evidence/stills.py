@@ -26,7 +26,8 @@ def encode(picture: av.VideoFrame, reformatter: VideoReformatter, *, is_depth: b
         plane = reformatter.reformat(
             picture, *size, "rgb0", interpolation="AREA", threads=1
         ).planes[0]
-        image = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)
+        pixels = np.frombuffer(plane, np.uint8)
+        image = Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", plane.line_size, 1)
     if turns := _turns(picture):
         image = image.rotate(90 * turns, expand=True)
     return jpegs.encode(image)

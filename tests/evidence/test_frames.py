@@ -10,7 +10,9 @@ from evaluators.evidence import stills
 from evaluators.evidence.footage import NoFootage, Stretch
 from tests.evidence.filming import WHOLE, camera, episode, footage, shown
 from tests.evidence.reading import number_in, numbers_in
-from tests.footage import scene, write_lerobot
+from tests.footage import png, scene, write_lerobot
+from tests.formats.logs import recording
+from tests.formats.reading import only_episode
 
 
 def test_a_sheet_runs_evenly_from_the_first_frame_to_the_last(rig, tmp_path):
@@ -110,6 +112,15 @@ def test_a_camera_is_absent_before_it_starts_and_after_it_ends(tmp_path):
     }
     assert pictures[3].label == "1.66 s, the last frame of view [2]"
     assert list(map(number_in, seen.frames([2])[0])) == [20, None]
+
+
+def test_a_topic_that_drops_out_is_absent_until_it_resumes(tmp_path):
+    with recording(tmp_path / "take.mcap") as log:
+        for number in (*range(8), *range(22, 30)):
+            picture = {"format": "png", "data": png(scene(1, first=number)[0])}
+            log.send("/top", "sensor_msgs/CompressedImage", number / 10, picture)
+    pictures = footage(only_episode(tmp_path), tmp_path).moments([0.75, 1, 2, 2.25])
+    assert shown(pictures) == {0.75: [7], 1: [None], 2: [None], 2.25: [22]}
 
 
 def test_a_frame_lost_to_damage_is_absent_and_the_rest_keep_their_times(tmp_path):
