@@ -36,7 +36,8 @@ from rubrics.schema import Rubric
 
 # So many answers fit in a model's default `max_tokens`.
 POINTS_PER_CALL = 16
-AROUND_S = (-0.5, 0, 0.5)
+# Of each time that was named, the arbiter sees these frames, and is told of grasps this near.
+AROUND_S, NEAR_S = (-0.5, 0, 0.5), 5
 
 
 @dataclass(frozen=True)
@@ -263,8 +264,12 @@ class CrossCheck(CloseWatcher):
             decides=True,
             point=point,
             leads=leads,
-            events=measured_events(case),
+            events=[e for e in measured_events(case) if _is_near(e.time_s, leads)],
         )
+
+
+def _is_near(time_s: float, leads: Sequence[tuple[float, str]]) -> bool:
+    return any(abs(time_s - lead_s) <= NEAR_S for lead_s, _ in leads)
 
 
 def _stand_in(case: Case, share: float) -> Sighting:
