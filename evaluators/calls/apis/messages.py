@@ -54,12 +54,13 @@ def post(
     model, system = request.model, request.question.system
     schema = anthropic.transform_schema(request.schema)
     output: Any = {"format": {"type": "json_schema", "schema": schema}}
+    turns: Any = [
+        {"role": role, "content": list(map(_block, said))} for role, said in request.turns
+    ]
     return client.messages.with_streaming_response.create(
         model=model.name,
         system=system if system.strip() else anthropic.omit,
-        messages=[
-            {"role": role, "content": list(map(_block, said))} for role, said in request.turns
-        ],
+        messages=turns,
         output_config=output | ({"effort": model.effort} if model.effort else {}),
         max_tokens=model.max_tokens,
         **options,
