@@ -13,8 +13,10 @@ from reviews.models import Placement
 from rubrics.answers import Answer, Failure
 from tests.building import Builder, close, hold_contest, prepare
 from tests.reviewing import answer_truthfully
+from tests.snapshots import remembered
 
 
+@remembered
 def seat(world, *names, sealed=8, more=(), ranked=(), says=None, **audits):
     """Certify these builders for later batches too. Returns them, ready to be led astray.
 

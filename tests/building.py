@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import timedelta
+from functools import cached_property
 
 from django.test import Client
 from django.utils import timezone
@@ -48,9 +49,16 @@ class Builder:
         self.world, self.user = world, ensure_user(name)
         grant(self.user, [Role.BUILDER], project=world.project)
         self.token = make_token("test", actor=self.user)
-        self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
         self.says, self.heard = RIGHT | says, []
         self.digest = self.register(name).json()["digest"]
+
+    def __getstate__(self):
+        """A copy has a client of its own, which has heard nothing."""
+        return {name: one for name, one in vars(self).items() if name != "client"} | {"heard": []}
+
+    @cached_property
+    def client(self):
+        return Client(headers={"Authorization": f"Bearer {self.token}"})
 
     def get(self, path):
         self.heard.append(self.client.get(path if "//" in path else f"/api/v1/{path}"))

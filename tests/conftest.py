@@ -1,10 +1,15 @@
 import gc
+import hashlib
+import shutil
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from hypothesis import settings
 
 from accounts.models import Organisation, Project
 from checks.assess import assess
+from checks.measure import measure
 from evaluators.builtin import KINDS
 from evaluators.queries import runnable
 from jobs import pool
@@ -14,7 +19,11 @@ pytest_plugins = ["tests.records.flushing"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-assessed = {}
+measured, assessed = {}, {}
+
+# Keepset reads neither table, and Django would fill both again after every transactional test.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 def pytest_collection_finish():
@@ -23,12 +32,27 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
-def assess_once(measurements):
+def measure_once(episode):
     """Every world holds the same few videos."""
+    files = [episode.root / part.path for part in episode.parts()]
+    if not all(file.is_file() for file in files):
+        return measure(episode)
+    described = episode.model_dump_json()
+    key = (described, *(hashlib.sha256(file.read_bytes()).digest() for file in files))
+    if key not in measured:
+        measured[key] = measure(episode)
+    return measured[key]
+
+
+def assess_once(measurements):
     key = measurements.model_dump_json()
     if key not in assessed:
         assessed[key] = assess(measurements)
     return assessed[key]
+
+
+def patches_of(monkeypatch):
+    return len(monkeypatch._setattr) + len(monkeypatch._setitem)
 
 
 @pytest.fixture
@@ -39,10 +63,17 @@ def project(db):
 
 
 @pytest.fixture
-def world(transactional_db, tmp_path, monkeypatch):
+def world(transactional_db, tmp_path_factory, monkeypatch):
+    before = patches_of(monkeypatch)
     monkeypatch.setitem(KINDS, "scripted", Scripted)
+    monkeypatch.setattr("checks.actions.measure", measure_once)
     monkeypatch.setattr("checks.actions.assess", assess_once)
     # Scripted evaluators wait on nothing, so more threads would only queue for the database.
     monkeypatch.setattr(pool, "THREADS", dict.fromkeys(pool.THREADS, 1))
     runnable.cache_clear()
-    return World(tmp_path)
+    # The database says where episodes lie, so a snapshot fits only the folder that it was taken in.
+    folder = tmp_path_factory.getbasetemp() / "world"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    ours = patches_of(monkeypatch) - before
+    return World(folder, is_patched=lambda: patches_of(monkeypatch) > ours)

@@ -22,6 +22,7 @@ from keepset import job
 from keepset.request import Request
 from rubrics.answers import Answer, Failure
 from tests.footage import scene, write_video
+from tests.snapshots import remembered
 
 RUBRIC = """
 extends: default
@@ -55,7 +56,8 @@ class Scripted(Evaluator):
 
 
 class World:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, is_patched=lambda: True):
+        self.is_patched = is_patched
         self.folder, self.data, self.out = folder, folder / "secret-folder", folder / "out"
         self.data.mkdir()
         self.tasks, self.labels, self.groups = {}, {}, {}
@@ -80,6 +82,12 @@ class World:
         self.evaluators.append(str(path))
 
     def run(self, path=None, **options):
+        # A snapshot cannot tell what lies outside the folder, or whom other evaluators call.
+        plain = path is None and options.keys() <= {"no_round"}
+        scripted = all(name.startswith(str(self.folder / "seat-")) for name in self.evaluators)
+        return (remembered(World._run) if plain and scripted else World._run)(self, path, **options)
+
+    def _run(self, path, **options):
         rows = (f"{name}.mp4,{task},{self.groups[name]}\n" for name, task in self.tasks.items())
         (self.data / "metadata.csv").write_text("file_name,task,group\n" + "".join(rows))
         labels, rubric = self.folder / "labels.csv", self.folder / "rubric.yaml"
