@@ -45,7 +45,7 @@ def report(version: EvaluatorVersion, batches: Sequence[Batch], out: Path, *, to
     if version.kind == "annotator":
         writers["annotations.jsonl"] = lambda file: write_annotations(advice, version, file)
     if version.kind == "caption-audit":
-        writers["captions.csv"] = lambda file: write_caption_defects(advice, file)
+        writers["caption-defects.csv"] = lambda file: write_caption_defects(advice, file)
     for name, write in writers.items():
         draft = out / f".{name}.new"
         with draft.open("w", newline="", encoding="utf-8") as file:
