@@ -6,8 +6,8 @@ FOOTAGE is a folder of real 640x480 MP4s. They are cut into a minute of three ca
 """
 
 import argparse
+import os
 import time
-from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from itertools import cycle, islice
@@ -26,6 +26,12 @@ FPS, SECONDS, SIZE = 10, 60, (640, 480)
 CAMERAS = ("top", "left_wrist", "right_wrist")
 LEROBOT = {"g": "2", "crf": "30", "preset": "12"}
 EVENTS_S = (7.3, 14.6, 22.1, 29.8, 41.4, 52.7)
+PANELS = {
+    "1 seat": ["high"],
+    "3 seats": ["high"] * 3,
+    "5 seats": ["high"] * 5,
+    "5 seats, 2 low": ["high"] * 3 + ["low"] * 2,
+}
 
 
 def real_frames(paths):
@@ -101,9 +107,16 @@ def panel(folder, details):
 
 
 def cpu_s(work):
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     start = time.process_time()
     work()
     return time.process_time() - start
+
+
+def side_by_side(*works):
+    """At once and on one core, since a shared machine's speed drifts from second to second."""
+    with ThreadPoolExecutor(len(works)) as waiting:
+        return list(waiting.map(partial(afresh, cpu_s), works))
 
 
 def afresh(work, *arguments):
@@ -129,22 +142,16 @@ def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
         film(given.footage, folder)
-        works = {
-            "decoding": partial(decode, folder),
-            "1 seat": partial(panel, folder, ["high"]),
-            "3 seats": partial(panel, folder, ["high"] * 3),
-            "5 seats": partial(panel, folder, ["high"] * 5),
-            "5 seats, 2 low": partial(panel, folder, ["high"] * 3 + ["low"] * 2),
-        }
-        costs = defaultdict(list)
-        for _ in range(given.repeats):
-            for title, work in works.items():
-                costs[title].append(afresh(cpu_s, work))
-        for title, runs in costs.items():
-            # Turn by turn, since a shared machine's speed drifts.
-            ratios = [ours / bare for ours, bare in zip(runs, costs["decoding"], strict=True)]
-            spread = f"from {min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"{title:15} {median(runs):6.2f} s  {median(ratios):.2f} x, {spread}", flush=True)
+        for title, details in PANELS.items():
+            works = partial(panel, folder, details), partial(decode, folder)
+            runs = [side_by_side(*works) for _ in range(given.repeats)]
+            ours, bare = map(median, zip(*runs, strict=True))
+            ratios = [evidence_s / decoding_s for evidence_s, decoding_s in runs]
+            print(
+                f"{title:15} {ours:.2f} s, decoding {bare:.2f} s: {median(ratios):.2f} x, "
+                f"from {min(ratios):.2f} to {max(ratios):.2f}",
+                flush=True,
+            )
         if given.long:
             loop(folder, 30)
             for camera, seconds in ((CAMERAS[0], SECONDS), ("long", 30 * SECONDS)):

@@ -2,15 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import av
 import PIL
 from filelock import FileLock
 
 from episodes import formats
+
+# Waiting for a file lock is polling, which costs CPU time, so one thread waits for its process.
+POLL_S = 0.1
+_turns: WeakValueDictionary[tuple[int, Path], threading.Lock] = WeakValueDictionary()
+_finding_a_turn = threading.Lock()
 
 
 def digest(*values: object) -> str:
@@ -29,10 +38,14 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def lock(self) -> FileLock:
+    @contextmanager
+    def lock(self) -> Iterator[None]:
         """Whoever writes holds this. The system frees it when its holder dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / "lock")
+        with _finding_a_turn:
+            turn = _turns.setdefault((os.getpid(), self.folder), threading.Lock())
+        with turn, FileLock(self.folder / "lock").acquire(poll_interval=POLL_S):
+            yield
 
     def has(self, name: str) -> bool:
         # A power cut can leave a renamed file empty.
