@@ -37,7 +37,7 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
 
 
 def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
-    """An episode counts by its latest try, and every try counts towards the spend."""
+    """As in the ranked list, an error stands until a later try ends. Every try adds to the spend."""
     asked = Assignment.objects.filter(then=ADVISED, subject__in=[batch.pk for batch in batches])
     again = Assignment.objects.filter(
         episode=OuterRef("episode"),
@@ -45,6 +45,7 @@ def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised,
         subject=OuterRef("subject"),
         judge=OuterRef("judge"),
         pk__gt=OuterRef("pk"),
+        state=Assignment.State.ANSWERED,
     )
     found: dict[tuple[int, str], Standing] = defaultdict(Standing)
     for batch_id, judge, usd in asked.values_list("subject", "judge").annotate(

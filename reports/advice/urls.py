@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from reports.advice import controls, pages
 
@@ -9,7 +9,7 @@ of_an_adviser = [
     path("episodes/<slug:digest>/correct", controls.correct, name="advice-correct"),
     path("files/<str:name>", pages.download, name="advice-file"),
 ]
-of_advice = [
+of_advice: list[URLPattern | URLResolver] = [
     path("", pages.overview, name="advice"),
     path("proposals/", pages.proposals, name="proposals"),
     path("<uuid:batch_id>/<slug:adviser>/", include(of_an_adviser)),

@@ -68,7 +68,7 @@ def test_only_a_customer_who_has_agreed_sees_advice(world, project):
     assert "no longer blind" in words(world.client("mate", Role.CUSTOMER).get(advice.url))
 
 
-def test_the_list_and_files_rank_the_worst_first_and_count_each_episode_once(world):
+def test_the_list_and_files_rank_the_worst_first_and_follow_the_latest_try(world):
     [good], [bad], [odd], _ = (world.add(task) for task in ("good", "bad", "odd", "slow"))
     world.run()
     advised(world, {"good": "refused", "bad": "refused", "odd": "refused", "slow": "refused"})
@@ -76,7 +76,8 @@ def test_the_list_and_files_rank_the_worst_first_and_count_each_episode_once(wor
     boss = reader(world, advice)
 
     listed = words(boss.get(advice.url))
-    assert "Abstained 0 Errors 1 Unanswered 1 Model spend $1.75" in listed
+    assert "Abstained 0 Errors 2 Unanswered 1 Model spend $1.75" in listed
+    assert "2 2 1 $1.75" in read(world, "advice")
     assert f"1 {bad} reject task_not_completed high {MARKUP} =tray 0.70 2 {odd} error" in listed
     assert bad not in words(boss.get(advice.url, {"verdict": "keep"}))
     rows = table(boss, advice, "advice.csv")
@@ -169,7 +170,11 @@ def test_a_caption_audit_is_scored_against_experts_who_had_not_read_it(world):
     names = [world.add(task)[0] for task in ("good", "bad")]
     captions = [{"start_s": n / 4, "end_s": (n + 1) / 4, "text": MARKUP} for n in range(4)]
     entries = [
-        {"name": name, "task": world.tasks[name], "cameras": [{"file": f"{name}.mp4"}]}
+        {
+            "name": name,
+            "task": world.tasks[name],
+            "cameras": [{"name": "top", "file": f"{name}.mp4"}],
+        }
         for name in names
     ]
     manifest = {"episodes": [{**entry, "captions": captions} for entry in entries]}
