@@ -37,7 +37,7 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
 
 
 def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
-    """As in the ranked list, an error stands until a later try ends. Every try adds to the spend."""
+    """As in the list, an error stands until a later try ends. All tries add to the spend."""
     asked = Assignment.objects.filter(then=ADVISED, subject__in=[batch.pk for batch in batches])
     again = Assignment.objects.filter(
         episode=OuterRef("episode"),
