@@ -69,7 +69,7 @@ class Dinov2:
 
     def _norm(self, x: Array, name: str) -> Array:
         x = (x - x.mean(axis=1, keepdims=True)) / np.sqrt(x.var(axis=1, keepdims=True) + 1e-6)
-        return x * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"]
+        return np.asarray(x * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"])
 
 
 def pixels_of(frame: Image, size_px: int) -> Array:
