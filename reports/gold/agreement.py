@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
-
 from rubrics.answers import Answer
 from rubrics.schema import Reason, Rubric
 
@@ -36,6 +34,9 @@ class Split:
 
 def concord(panels: Sequence[Sequence[Answer]]) -> Concord:
     """A third expert is asked only after a split, so counting them would understate agreement."""
+    # It brings pandas, which would slow every start of the server.
+    from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
+
     pairs = [(first.verdict, second.verdict) for first, second, *_ in panels]
     same = sum(first == second for first, second in pairs)
     # With one verdict in use, chance explains everything and kappa is 0/0.
