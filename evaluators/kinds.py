@@ -25,6 +25,7 @@ WATCHERS: dict[str, type[Watcher]] = {
     "caption-audit": CaptionAudit,
 }
 WATCHING: dict[str, type[Builtin]] = {**WATCHERS, "local-vision": LocalVision}
+FILE_NAME = "evaluator.yaml"
 
 
 def kind_named(name: str) -> type[Builtin] | None:
@@ -32,13 +33,15 @@ def kind_named(name: str) -> type[Builtin] | None:
 
 
 def load(file_or_name: str) -> Builtin:
-    """A YAML file, a name such as `forest`, or a kind and models: `annotator:openai/MODEL`."""
+    """A YAML file or its folder, a name, or a kind and models: `annotator:openai/MODEL`."""
     if (path := Path(file_or_name)).is_file():
         return _read(path)
     name, _, models = file_or_name.partition(":")
+    named = {**NAMED, "local-vision": LocalVision()}
+    if file_or_name not in named and (path / FILE_NAME).is_file():
+        return _read(path / FILE_NAME)
     if name in WATCHERS:
         return _with_models(name, [one.strip() for one in models.split(",") if one.strip()])
-    named = {**NAMED, "local-vision": LocalVision()}
     if file_or_name not in named:
         known = [*named, *WATCHERS]
         raise BadInput(
@@ -50,8 +53,10 @@ def load(file_or_name: str) -> Builtin:
 
 def _read(path: Path) -> Builtin:
     document = Document.read(path)
-    if not (kind := kind_named(str(document.data.get("kind")).strip())):
-        raise document.error(["kind"], f"should be one of {', '.join([*MEASURING, *WATCHING])}.")
+    written, known = str(document.data.get("kind")).strip(), [*MEASURING, *WATCHING]
+    if not (kind := kind_named(written)):
+        hint = suggestion(written.lower(), known)
+        raise document.error(["kind"], f"should be one of {', '.join(known)}.{hint}")
     fields = {"name": path.stem, **document.data}
     if issubclass(kind, Watcher) and "prompts" in fields:
         if not isinstance(fields["prompts"], str):

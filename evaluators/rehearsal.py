@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from jinja2 import TemplateError
+
 from checks.batch import examine
 from episodes.formats import Episode
 from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Shown
@@ -47,7 +49,10 @@ def rehearse(
         count = min(SAMPLE, len(episodes))
         sample = [show(episodes[n * len(episodes) // count]) for n in range(count)]
         for evaluator in evaluators:
-            yield _rehearse(evaluator, sample, Lessons([], reference), rubric)
+            try:
+                yield _rehearse(evaluator, sample, Lessons([], reference), rubric)
+            except TemplateError as error:
+                raise BadInput(f"A prompt of {evaluator.name} fails: {error}.") from error
 
 
 def _rehearse(

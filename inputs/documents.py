@@ -69,6 +69,8 @@ class Document:
             place, cause = (*place, *getattr(raised, "place", ())), str(raised)
         elif problem["type"] == "extra_forbidden":
             cause = "there is no such field."
+        elif problem["type"] == "model_type":
+            cause = "should hold fields, as in `{field: value, field: value}`."
         elif isinstance(problem["input"], str | int | float):
             cause = f"{cause}, not {problem['input']!r}."
         return str(self.error(place, cause))

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -12,6 +13,7 @@ from jobs import broker
 from jobs.models import Job, Queue
 
 TRIES = 3
+EVERY_JOB = Q()
 logger = logging.getLogger(__name__)
 
 
@@ -68,12 +70,17 @@ def run(job: Job) -> None:
         row.delete()
 
 
-def retry_failed(*, project: int) -> None:
-    Job.objects.filter(project=project, due_at=None).update(due_at=timezone.now(), failures=0)
+def retry_failed(*, project: int, among: Q = EVERY_JOB) -> None:
+    stopped = Job.objects.filter(among, project=project, due_at=None)
+    stopped.update(due_at=timezone.now(), failures=0)
 
 
-def why_held(*, project: int) -> list[str]:
-    held = Job.objects.filter(project=project, due_at=None, failures=0)
+def resume_held(*, among: Q) -> None:
+    Job.objects.filter(among, due_at=None, failures=0).update(due_at=timezone.now())
+
+
+def why_held(*, project: int, among: Q = EVERY_JOB) -> list[str]:
+    held = Job.objects.filter(among, project=project, due_at=None, failures=0)
     return sorted(set(held.values_list("error", flat=True)))
 
 

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from accounts.models import User
-from batches.advice import Advice, advise, ranked, show_advice, unanswered
+from django.db.models import Count, Q, QuerySet
+
+from accounts.models import Project, User
+from batches.advice import ADVISED, Advice, advisable, advise, ranked, show_advice, unanswered
 from batches.automation import gold_of
 from batches.models import Batch
-from evaluators.actions import register
+from evaluators.actions import JUDGE, register
 from evaluators.builtin.base import Builtin, CannotFit
 from evaluators.models import EvaluatorVersion
 from inputs.errors import BadInput
+from judgments.models import Assignment
 from reports.advice.files import write_advice, write_annotations, write_caption_defects
 
 
@@ -22,6 +25,11 @@ class Report:
     advice: Sequence[Advice]
     unanswered: int
     files: Sequence[str]
+    held_back: int
+
+    @property
+    def all_failed(self) -> bool:
+        return bool(self.advice) and all(one.judgment.error for one in self.advice)
 
 
 def ask_advice(
@@ -34,6 +42,28 @@ def ask_advice(
     for batch in batches:
         advise(batch, version, blind=blind)
     return version
+
+
+def jobs_of(project: Project, adviser: EvaluatorVersion | None = None) -> Q:
+    """The jobs that ask for advice: this adviser's, or any."""
+    asked = _waiting(project).filter(judge=adviser.digest) if adviser else _waiting(project)
+    return Q(task=JUDGE, subject__in=asked.values("pk"))
+
+
+def unfinished(project: Project, *, apart_from: EvaluatorVersion | None) -> list[str]:
+    others = _waiting(project).exclude(judge=apart_from.digest) if apart_from else _waiting(project)
+    left = dict(others.values_list("judge").annotate(Count("pk")))
+    versions = project.versions.filter(digest__in=left).order_by("pk")
+    return [
+        f"Advice from {name} ({digest[:8]}) is unfinished, with {left[digest]:,} to go. "
+        "Name it with --advise to go on."
+        for name, digest in versions.values_list("name", "digest")
+    ]
+
+
+def _waiting(project: Project) -> QuerySet[Assignment]:
+    asked = Assignment.objects.filter(rubric__project=project, then=ADVISED)
+    return asked.filter(state=Assignment.State.OPEN)
 
 
 def report(version: EvaluatorVersion, batches: Sequence[Batch], out: Path, *, to: User) -> Report:
@@ -51,4 +81,10 @@ def report(version: EvaluatorVersion, batches: Sequence[Batch], out: Path, *, to
         with draft.open("w", newline="", encoding="utf-8") as file:
             write(file)
         draft.replace(out / name)
-    return Report(version, advice, sum(unanswered(one, version) for one in batches), list(writers))
+    waiting = sum(unanswered(batch, version) for batch in batches)
+    return Report(version, advice, waiting, list(writers), sum(map(_never_advised, batches)))
+
+
+def _never_advised(batch: Batch) -> int:
+    asked = Assignment.objects.filter(then=ADVISED, subject=batch.pk)
+    return advisable(batch).exclude(episode__in=asked.values("episode")).count()

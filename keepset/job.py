@@ -17,14 +17,15 @@ from batches.models import Batch, Intake
 from contests.queries import serving_panel
 from contests.voiding import consequences
 from episodes.actions import import_episodes
+from evaluators.builtin.base import Builtin
 from evaluators.ledger import set_cap
-from jobs import pool
 from jobs.actions import retry_failed, why_held
-from jobs.models import Job
+from jobs.models import Job, Queue
 from judgments.queries import experts_judgments
 from keepset import advising
 from keepset.projects import default_name
 from keepset.request import Request
+from keepset.waiting import finish
 from reports.downloads import write_all
 from reviews.gold import labels_left_out
 from rubrics.actions import publish
@@ -62,8 +63,11 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     )
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
-    retry_failed(project=project.pk)
-    _finish(project, progress, "Measuring")
+    _update_access(request.judges, project)
+    # Advice costs money, so what is left of it goes on only when its adviser is named again.
+    wanted = ~advising.jobs_of(project)
+    retry_failed(project=project.pk, among=wanted)
+    finish(project, progress, "Measuring", Queue.DECODE)
 
     if request.labels and request.labels.ignored:
         remarks.append(f"Label columns not read: {', '.join(request.labels.ignored)}.")
@@ -77,16 +81,20 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         request.adviser, batches, blind=request.blind, actor=owner
     )
     if adviser:
-        _finish(project, progress, "Asking for advice")
+        advice = advising.jobs_of(project, adviser)
+        retry_failed(project=project.pk, among=advice)
+        wanted |= advice
+        finish(project, progress, "Asking for advice", Queue.JUDGE)
+    remarks += advising.unfinished(project, apart_from=adviser)
     for batch in batches:
         if request.chose_evaluators or not serving_panel(rubric, batch.population):
             attempt = try_round(batch, request.evaluators, actor=owner)
             remarks += attempt.unfitted
             if attempt.round:
-                _finish(project, progress, "Holding a round, and judging")
+                finish(project, progress, "Holding a round, and judging", Queue.JUDGE)
 
     write_all(intakes, project=project, folder=out)
-    failed = Job.objects.filter(project=project.pk, due_at=None, failures__gt=0)
+    failed = Job.objects.filter(wanted, project=project.pk, due_at=None, failures__gt=0)
     return Outcome(
         project,
         rubric,
@@ -95,7 +103,7 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         remarks,
         errors=sorted({job.error for job in failed}),
         advice=advising.report(adviser, batches, out, to=owner) if adviser else None,
-        holds=why_held(project=project.pk),
+        holds=why_held(project=project.pk, among=wanted),
     )
 
 
@@ -123,15 +131,11 @@ def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
     return owner, version, remarks
 
 
-def _finish(project: Project, progress: Progress, description: str) -> None:
-    owed = Job.objects.filter(project=project.pk)
-    bar = progress.add_task(description, total=None)
-    done = 0
-
-    def show(finished: int) -> None:
-        nonlocal done
-        done += finished
-        progress.update(bar, completed=done, total=done + owed.count())
-
-    pool.finish(project=project.pk, on_progress=show)
-    progress.update(bar, completed=done, total=done)
+def _update_access(evaluators: Sequence[Builtin], project: Project) -> None:
+    """Work that was held must resume with today's address, key variable and price."""
+    for evaluator in evaluators:
+        if evaluator.models():
+            versions = project.versions.filter(kind=evaluator.kind).values_list("pk", "settings")
+            same = [pk for pk, settings in versions if settings == evaluator.settings()]
+            setup = evaluator.model_dump(mode="json", exclude={"name"})
+            project.versions.filter(pk__in=same).update(setup=setup)

@@ -2,14 +2,20 @@
 
 from pathlib import Path
 
-from jinja2 import TemplateSyntaxError, meta
+from jinja2 import TemplateSyntaxError, meta, nodes
+from pydantic import BaseModel
 
 from evaluators.watchers.base import Watcher
 from evaluators.watchers.prompting import FOLDER, environment
 from inputs.errors import BadInput, suggestion
 from inputs.text import read_text
+from judgments.view import View
+from rubrics.schema import Rubric
 
 LIMIT_MB = 1
+SHAPES: dict[str, type[BaseModel]] = {"rubric": Rubric, "view": View}
+# What an editor may save a prompt as. Passing over it would send the shipped prompt unnoticed.
+NEAR_SUFFIXES = (".md", ".txt", ".markdown", ".j2", ".jinja")
 
 
 def read_prompts(folder: Path, kind: type[Watcher]) -> dict[str, str]:
@@ -17,11 +23,14 @@ def read_prompts(folder: Path, kind: type[Watcher]) -> dict[str, str]:
     if not folder.is_dir():
         raise BadInput(f"There is no folder of prompts {folder}.")
     names, replaced = kind.prompt_names(), {}
-    for file in sorted(folder.glob("[!.]*.md")):
+    for file in sorted(folder.glob("[!.]*")):
+        meant = f"{file.name.partition('.')[0].lower()}.md" in names
+        if not (file.suffix == ".md" or (meant and file.suffix.lower() in NEAR_SUFFIXES)):
+            continue
         if file.name not in names:
             raise BadInput(
                 f"{file} replaces no prompt. These are used: {', '.join(names)}."
-                + suggestion(file.name, names)
+                + suggestion(file.name.lower(), names)
             )
         text = "\n".join(read_text(file, limit_mb=LIMIT_MB).splitlines()).strip()
         if text != shipped(file.name).strip():
@@ -42,6 +51,17 @@ def _check(text: str, file: Path, kind: type[Watcher]) -> None:
     known = set().union(*(_variables(shipped(name)) for name in kind.prompt_names()))
     for name in sorted(used - known):
         raise BadInput(f"{file}: there is no variable {name!r}.{suggestion(name, known)}")
+    tree = environment(()).parse(text)
+    for included in meta.find_referenced_templates(tree):
+        if included is not None and included not in (names := kind.prompt_names()):
+            hint = suggestion(included, names)
+            raise BadInput(f"{file}: there is no prompt {included!r} to include.{hint}")
+    for node in tree.find_all(nodes.Getattr):
+        if isinstance(node.node, nodes.Name) and (owner := node.node.name) in used & set(SHAPES):
+            fields = [*SHAPES[owner].model_fields, *dir(SHAPES[owner])]
+            if node.attr not in fields:
+                hint = suggestion(node.attr, fields)
+                raise BadInput(f"{file}, line {node.lineno}: {owner} has no {node.attr!r}.{hint}")
 
 
 def _variables(text: str) -> set[str]:

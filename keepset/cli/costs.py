@@ -7,6 +7,7 @@ import click
 from evaluators.rehearsal import Rehearsal, rehearse
 from inputs.errors import BadInput
 from inputs.text import printable
+from keepset.cli.wording import counted
 from keepset.request import Request
 
 HOUR_S = 3600
@@ -28,18 +29,25 @@ def show_estimates(request: Request) -> None:
 def _lines(rehearsal: Rehearsal, episodes: int) -> Iterator[str]:
     found = rehearsal.estimate
     yield (
-        f"{rehearsal.evaluator.name}, from {rehearsal.episodes} episodes "
+        f"{rehearsal.evaluator.name}, from {counted(rehearsal.episodes, 'episode')} "
         f"({rehearsal.footage_s:,.0f} s of footage):"
     )
     for what, times in (
         ("An hour of footage", HOUR_S / rehearsal.footage_s),
-        (f"All {episodes:,} episodes", episodes / rehearsal.episodes),
+        (
+            f"All {episodes:,} episodes" if episodes > 1 else "The episode",
+            episodes / rehearsal.episodes,
+        ),
     ):
-        least, most = (f"{count * times:,.0f}" for count in (found.calls, found.most_calls))
-        calls = least if least == most else f"{least} to {most}"
+        least, most = round(found.calls * times), round(found.most_calls * times)
+        calls = ("" if least == most else f"{least:,} to ") + counted(most, "call")
         cost = ""
         if found.low_usd is not None and found.high_usd is not None:
-            cost = f", ${found.low_usd * times:,.2f} to ${found.high_usd * times:,.2f}"
-        yield f"  {what}: {calls} calls, {found.input_tokens * times:,.0f} tokens in{cost}"
+            cost = f", {_dollars(found.low_usd * times)} to {_dollars(found.high_usd * times)}"
+        yield f"  {what}: {calls}, {found.input_tokens * times:,.0f} tokens in{cost}"
     if found.high_usd is None:
         yield "  For dollars, give each model's `price` in the evaluator's file."
+
+
+def _dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -12,6 +13,7 @@ from evaluators.watchers.read_back import Reader
 from inputs.errors import BadInput
 from inputs.text import printable
 from keepset.cli.boot import boot
+from keepset.cli.wording import counted
 
 
 @click.group()
@@ -25,16 +27,19 @@ def command() -> None:
 def new(evaluator: str, folder: Path) -> None:
     """Write an evaluator's settings and prompts into a new folder, to read and to change."""
     watcher = _watcher(evaluator)
+    settings, prompts = folder / kinds.FILE_NAME, folder / "prompts"
     try:
-        (folder / "prompts").mkdir(parents=True)
-        with (folder / "evaluator.yaml").open("x", encoding="utf-8") as file:
-            YAML().dump(watcher.model_dump(mode="json") | {"prompts": "prompts"}, file)
+        if settings.exists() or prompts.exists():
+            raise BadInput(f"{folder} already holds an evaluator or prompts. Name a new folder.")
+        prompts.mkdir(parents=True)
+        with settings.open("x", encoding="utf-8") as file:
+            YAML().dump(watcher.model_dump(mode="json") | {"prompts": prompts.name}, file)
     except OSError as error:
         raise BadInput(f"Cannot write {error.filename}: {error.strerror}.") from error
     for name in watcher.prompt_names():
         text = watcher.prompts.get(name) or shipped(name)
-        (folder / "prompts" / name).write_text(text, encoding="utf-8")
-    click.echo(f"Try it with: keepset run PATH --advise {folder / 'evaluator.yaml'} --dry-run")
+        (prompts / name).write_text(text, encoding="utf-8")
+    click.echo(f"Try it with: keepset run PATH --advise {shlex.quote(str(settings))} --dry-run")
 
 
 @command.command()
@@ -57,12 +62,14 @@ def read_notes(file: str, project: str) -> None:
 
     if (rubric := rubric_in_use(project_named(project))) is None:
         raise BadInput(f"The project {project} has no rubric yet, and so no notes.")
-    reader, read = Reader(watcher.read_back, rubric.rubric, watcher.prompts), 0
+    reader = Reader(watcher.read_back, rubric.rubric, watcher.prompts)
+    read = failed = 0
     for judgment in unread(rubric):
         try:
             proposal = propose(judgment, reader)
         except CallFailed as failure:
             click.echo(printable(f"{judgment.episode.name} was not read: {failure}"), err=True)
+            failed += 1
             continue
         except CannotCall as hindrance:
             raise click.ClickException(f"Stopped after {read:,} notes. {hindrance}") from hindrance
@@ -70,7 +77,14 @@ def read_notes(file: str, project: str) -> None:
         if proposal.points_to:
             found = f"{judgment.verdict}, but its notes point to {proposal.points_to}"
             click.echo(printable(f"{judgment.episode.name}: {found}. {proposal.why}"))
-    click.echo(f"Read the notes of {read:,} judgments. Proposals are on the Advice page.")
+    if not read + failed:
+        click.echo("No settled judgment has notes that are still unread.")
+    if read:
+        judgments = counted(read, "judgment")
+        click.echo(f"Read the notes of {judgments}. Any proposals are on the Advice tab.")
+    if failed:
+        judgments = counted(failed, "judgment")
+        raise click.ClickException(f"The notes of {judgments} were not read. Run this again.")
 
 
 def _watcher(file_or_name: str) -> Watcher:

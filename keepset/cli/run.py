@@ -24,9 +24,11 @@ from keepset.request import Request
     "evaluators",
     multiple=True,
     metavar="FILE_OR_NAME",
-    help="A candidate for the panel; repeat for more. Default: every built-in.",
+    help="A candidate for the panel; repeat for more. Default: rules, forest, cautious-forest.",
 )
-@click.option("--advise", metavar="EVALUATOR", help="Annotate and rank the batch, as advice.")
+@click.option(
+    "--advise", metavar="FILE_OR_NAME", help="An evaluator that ranks the batch, as advice."
+)
 @click.option(
     "--blind",
     type=click.IntRange(0),
@@ -109,6 +111,8 @@ def execute(request: Request, out: Path) -> None:
         click.echo(f"Stopped early. {printable(outcome.holds[0])}", err=True)
         click.echo("Nothing is lost. Once that is seen to, run this again to go on.", err=True)
         raise SystemExit(1)
+    if outcome.advice and outcome.advice.all_failed:
+        raise click.ClickException("All the advice ended in errors. Run this again to retry it.")
 
 
 def ensure_writable(folder: Path) -> None:

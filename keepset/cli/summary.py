@@ -16,6 +16,7 @@ from batches.queries import Tally, tally
 from evaluators.ledger import spent
 from inputs.text import printable
 from keepset.advising import Report
+from keepset.cli.wording import counted
 from keepset.job import Outcome
 from reports.sentences import about_automation, about_spending
 
@@ -38,7 +39,7 @@ def show(outcome: Outcome, out: Path) -> None:
     counts = tally(outcome.intakes)
     console.print()
     title = f"Project {outcome.project.name}, rubric version {outcome.rubric.number}"
-    console.print(printable(f"{title}: {counts.total:,} episodes"), style="bold")
+    console.print(printable(f"{title}: {counted(counts.total, 'episode')}"), style="bold")
     console.print(_table(counts))
     for line in _remarks(outcome, counts):
         console.print(printable(line))
@@ -61,7 +62,12 @@ def _show_advice(console: Console, report: Report, out: Path) -> None:
     for error, detail in details.items():
         if error and detail:
             console.print(printable(f"One that ended in {error}: {detail}"))
-    table = Table("Rank", "Episode", "Verdict", "Reason", "Second", "Place", box=box.SIMPLE)
+    abstained = (one for one in report.advice if one.answer.verdict == "abstain")
+    whys = (one.answer.evidence for one in abstained if not one.judgment.error)
+    if why := next(filter(None, whys), None):
+        console.print(printable(f"One that abstained: {shorten(why, 200, placeholder='…')}"))
+    headings = ("Rank", "Episode", "Verdict", "Reason", "Second", "Place")
+    table = Table(*headings, box=box.SIMPLE, collapse_padding=True, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
     for one in report.advice[:WORST]:
@@ -75,7 +81,11 @@ def _show_advice(console: Console, report: Report, out: Path) -> None:
         console.print(f"The whole of it is in {' and '.join(report.files)} in {out}.")
         console.print(
             "Having seen it, you can still decide these episodes, but your labels of them cannot "
-            "test an evaluator. --blind N holds N episodes back for that."
+            "test an evaluator."
+        )
+    if report.held_back:
+        console.print(
+            f"Held back from advice: {report.held_back:,}. Give --blind each time to keep them so."
         )
 
 

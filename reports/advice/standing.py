@@ -1,7 +1,7 @@
 """How far each adviser has got with each batch. Nothing here tells what it said."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
@@ -19,7 +19,7 @@ class Standing:
     answered: int = 0
     unanswered: int = 0
     errors: Counter[str] = field(default_factory=Counter)
-    # Null if no answer came with a price.
+    # Null if no call came with a price.
     spend_usd: float | None = None
 
     @property
@@ -52,6 +52,8 @@ def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised,
         Sum("judgment__cost_usd")
     ):
         found[batch_id, judge].spend_usd = usd
+    for key, usd in _spent_on_unanswered(project, asked):
+        found[key].spend_usd = (found[key].spend_usd or 0) + usd
     latest = asked.filter(~Exists(again), episode__replaced=False)
     for batch_id, judge, state, error, count in latest.values_list(
         "subject", "judge", "state", "judgment__error"
@@ -71,6 +73,18 @@ def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised,
         for version in versions
         if (batch.pk, version.digest) in found
     ]
+
+
+def _spent_on_unanswered(
+    project: Project, asked: QuerySet[Assignment]
+) -> Iterator[tuple[tuple[int, str], float]]:
+    """A judgment carries the cost of its calls. Until there is one, only the ledger has them."""
+    waiting = asked.filter(judgment=None).values_list("public_id", "subject", "judge")
+    if keys := {str(scope): (batch_id, judge) for scope, batch_id, judge in waiting}:
+        priced = project.calls.exclude(cost_usd=None)
+        for scope, usd in priced.values_list("scope").annotate(Sum("cost_usd")):
+            if scope in keys:
+                yield keys[scope], usd
 
 
 def standing_of(advised: Advised) -> Standing:

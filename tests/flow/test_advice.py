@@ -2,23 +2,31 @@
 
 import csv
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
+from django.db import connection
 
 from accounts.actions import OWNER, ensure_user
 from accounts.models import Role
+from batches.advice import ADVISED, advise, resume_all_but_advice
 from batches.gold import correct_gold, freeze_finished_prefix
 from batches.models import Decision
-from evaluators import actions
+from episodes.media import folder_of
+from evaluators import actions, tasks
+from evaluators.kinds import load
 from evaluators.models import Call, EvaluatorVersion, Proposal
 from jobs.models import Job
 from judgments.models import Assignment, Judgment
 from keepset.cli import main
+from reports.advice.standing import standings
 from reviews.exposure import expose
+from reviews.gold import keep_for_training, pool_of
 from reviews.models import Gold
 from rubrics.answers import Answer
-from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, ModelServer
+from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, UNAVAILABLE, ModelServer
 from tests.reviewing import answer, answer_truthfully, take
 from tests.watchers.annotating import by_instruction
 
@@ -62,6 +70,7 @@ def test_advice_ranks_a_batch_and_decides_nothing(world, server):
     assert (float(worst["second"]), worst["place"]) == (0.5, "'=left of the plate")
     assert [row["verdict"] for row in rest] == ["keep", "keep"]
     assert len((world.out / "annotations.jsonl").read_text().splitlines()) == 3
+    assert re.search(r"advice\W+3/3", result.stderr)
     assert not Decision.objects.exists()
     assert sum(j.cost_usd for j in Judgment.objects.all()) == pytest.approx(server.count * 0.002)
     assert KEY not in str(list(Call.objects.values())) + str(
@@ -101,6 +110,7 @@ def test_a_cap_holds_a_round_without_spoiling_it_and_a_higher_one_finishes_it(wo
     outcome = world.run(max_spend=0.012)
 
     assert outcome.holds
+    assert "spending cap" in world.project.notices.get(kind="held").text
     assert 0 < sum(call.cost_usd for call in Call.objects.all()) <= 0.012
     assert not Judgment.objects.exclude(error="").exists()
     waiting = Assignment.objects.filter(source="evaluator", state="open")
@@ -169,9 +179,112 @@ def test_reading_experts_notes_proposes_and_changes_nothing(world, server):
     before = list(Judgment.objects.values()), list(Decision.objects.values())
 
     file = file_for(world, server, "annotator")
+    server.play(*[UNAVAILABLE] * 5)
+    missed = keepset("evaluator", "read-notes", file, "--project", world.project.name)
+    assert (missed.exit_code, "1 judgment were not read" in missed.stderr) == (1, True)
     for _ in range(2):
         result = keepset("evaluator", "read-notes", file, "--project", world.project.name)
         assert result.exit_code == 0, result.output
     assert sorted(Proposal.objects.values_list("points_to", flat=True)) == ["", "reject"]
-    assert server.count == 2
+    assert server.count == 5 + 2
     assert (list(Judgment.objects.values()), list(Decision.objects.values())) == before
+
+
+def test_a_server_that_is_down_is_told_once_and_fails_the_command(world, server):
+    world.add("good", 3)
+    server.reply = lambda _: UNAVAILABLE
+    file = file_for(world, server)
+    result = keepset("run", world.data, "--advise", file, "--blind", 1, "--out", world.out)
+    assert (result.exit_code, result.stderr.count("judge: HTTP 503")) == (1, 1)
+    assert "Held back from advice: 1." in result.stdout
+
+
+def test_held_advice_goes_on_only_when_named_and_then_with_its_mended_access(world, server):
+    world.add("good", 2)
+    assert world.run(advise=file_for(world, server, key_variable=None)).holds
+    server.key = None
+    other = world.run(advise=file_for(world, server, name="other", key_variable=None))
+    assert (other.holds, {request.model for request in server.requests}) == ([], {"other"})
+    assert "unfinished, with 2 to go" in " ".join(other.remarks)
+
+    server.key = KEY
+    assert world.run(advise=file_for(world, server)).holds == []
+    assert [row["verdict"] for row in advice(world)] == ["keep"] * 2
+
+
+def test_an_advisers_spend_counts_calls_on_an_episode_that_a_cap_left_unanswered(world, server):
+    world.add("good")
+    server.tokens = (1_000_000, 0)
+    assert world.run(advise=file_for(world, server, "annotator"), max_spend=1).holds
+    [(_, standing)] = standings(world.project, world.batches)
+    assert (standing.unanswered, standing.spend_usd) == (1, 1)
+
+
+def test_a_dry_run_names_a_prompt_that_fails_on_real_episodes(world, server):
+    world.add("good")
+    (world.folder / "system.md").write_text("{{ rubric.reasons[0].nothing }}")
+    file = world.folder / "mine.yaml"
+    file.write_text(f"kind: single-look\nprompts: .\nmodel: {{name: a, url: '{server.url}/v1'}}")
+    result = keepset("run", world.data, "--advise", file, "--dry-run")
+    assert (result.exit_code, "no attribute 'nothing'" in result.stderr) == (2, True)
+
+
+def test_advice_leaves_sealed_gold_unspent(world, server):
+    world.add("good", 5, label="keep,")
+    world.run(advise=file_for(world, server))
+    pools = dict(Gold.objects.values_list("episode__name", "placement__pool"))
+    assert "sealed" in pools.values()
+    assert {row["episode"] for row in advice(world)} == {n for n in pools if pools[n] != "sealed"}
+
+
+def test_a_new_instruction_does_not_make_its_reader_blind_again(world, server):
+    [name] = world.add("good")
+    world.run(advise=file_for(world, server))
+    world.tasks[name], world.labels[name] = "reworded", "keep,"
+    world.run()
+    assert not Gold.objects.exclude(placement__pool="training").exists()
+
+
+def test_a_file_that_changes_while_it_is_watched_leaves_no_vote_and_no_pictures(world, server):
+    [name] = world.add("good")
+    file = world.data / f"{name}.mp4"
+    server.reply = lambda request: file.write_bytes(b"other") and by_instruction(request)
+    world.run(advise=file_for(world, server))
+    said = Judgment.objects.get()
+    assert (said.verdict, said.error) == ("abstain", "source_changed")
+    assert not (folder_of(said.episode) / "evidence").exists()
+
+
+def test_a_job_that_two_workers_take_at_once_is_paid_for_once(world, server):
+    world.add("good")
+    world.run()
+    [batch], adviser = world.batches, load(file_for(world, server))
+    advise(batch, actions.register(adviser, [], rubric=batch.rubric, actor=ensure_user(OWNER)))
+    server.delay_s = 0.2
+
+    def work(assignment):
+        tasks.judge.function(assignment)
+        connection.close()
+
+    with ThreadPoolExecutor(2) as workers:
+        list(workers.map(work, [Assignment.objects.get(source="evaluator").pk] * 2))
+    assert (server.count, Judgment.objects.get().verdict) == (1, "keep")
+
+
+def test_a_reference_takes_its_group_into_training(world):
+    world.rubric = world.rubric.replace("gold: {", "gold: {scope: groups, ")
+    world.add("good", 2, group="monday")
+    world.run()
+    rubric, (reference, sibling) = world.batches[0].rubric, world.project.episodes.all()
+    assert pool_of(sibling, rubric) != "training"
+    assert keep_for_training(reference, rubric)
+    assert pool_of(sibling, rubric) == "training"
+
+
+def test_a_process_that_starts_takes_up_held_votes_and_leaves_held_advice(world, server):
+    world.add("good", 2)
+    world.run(advise=file_for(world, server), max_spend=0)
+    vote = Assignment.objects.filter(then=ADVISED).first()
+    Assignment.objects.filter(pk=vote.pk).update(then="batches.tasks.advance")
+    resume_all_but_advice()
+    assert (Job.objects.count(), Job.objects.exclude(due_at=None).get().subject) == (2, vote.pk)

@@ -1,7 +1,9 @@
+import re
+
 import pytest
 from click.testing import CliRunner
 
-from evaluators.kinds import load
+from evaluators.kinds import WATCHERS, load
 from inputs.errors import BadInput
 from keepset.cli import main
 
@@ -46,6 +48,9 @@ def test_a_prompt_or_a_model_makes_a_new_version_and_an_address_or_a_price_does_
         ("sistem.md", "Hello", "Did you mean 'system.md'"),
         ("system.md", "One\n{% if %}", "system.md, line 2"),
         ("system.md", "{{ rubrik.task }}", "no variable 'rubrik'"),
+        ("system.md", "{{ rubric.tsak }}", "line 1: rubric has no 'tsak'. Did you mean 'task'"),
+        ("system.md", "{% include 'rubrik.md' %}", "no prompt 'rubrik.md'"),
+        ("system.md.txt", "Hello", "Did you mean 'system.md'"),
     ],
 )
 def test_a_faulty_prompt_is_refused_before_any_call(tmp_path, name, text, message):
@@ -67,3 +72,40 @@ def test_a_faulty_prompt_is_refused_before_any_call(tmp_path, name, text, messag
 def test_a_faulty_name_says_what_to_write(name, message):
     with pytest.raises(BadInput, match=message):
         load(name)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_shipped_prompt_can_be_added_to_and_its_folder_names_the_evaluator(name, tmp_path):
+    new(name, tmp_path)
+    for prompt in (tmp_path / "prompts").iterdir():
+        prompt.write_text(prompt.read_text() + "Be strict.")
+    loaded = load(str(tmp_path))
+    assert set(loaded.prompts) == set(loaded.prompt_names())
+
+
+def test_a_folder_that_holds_an_evaluator_is_left_as_it_was(tmp_path):
+    (tmp_path / "evaluator.yaml").write_text("mine")
+    result = CliRunner().invoke(main, ["evaluator", "new", NAMES[0], str(tmp_path)])
+    assert "already holds" in result.stderr
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kind: cross_check", "Did you mean 'cross-check'"),
+        ("kind: annotator\nmodel: openai/a", "line 2: model: should hold fields"),
+    ],
+)
+def test_a_faulty_file_says_what_to_write(tmp_path, text, message):
+    (tmp_path / "evaluator.yaml").write_text(text)
+    with pytest.raises(BadInput, match=message):
+        load(str(tmp_path))
+
+
+@pytest.mark.parametrize("kind", WATCHERS.values())
+def test_a_version_names_what_words_a_request_and_every_prompt_that_is_included(kind):
+    files = kind.sources()
+    included = {name for f in files for name in re.findall(r'{% include "(.+?)"', f.read_text())}
+    wording = {"requests.py", "caller.py", "completions.py", "messages.py", "seeing.py"}
+    assert included | wording <= {file.name for file in files}

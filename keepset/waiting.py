@@ -1,0 +1,64 @@
+"""Waiting for a project's work, and showing how it goes."""
+
+from django.db.models import Count, Max
+from rich.progress import Progress
+from rich.text import Text
+
+from accounts.models import Project
+from evaluators.calls.caller import TRIES
+from inputs.text import printable
+from jobs import pool
+from jobs.models import Job, Queue
+
+
+def finish(project: Project, progress: Progress, description: str, counting: Queue) -> None:
+    """The bar counts one queue, since an episode's job there leads to small ones elsewhere."""
+    bar, troubles = _Bar(project, progress, description, counting), _Troubles(project, progress)
+
+    def show(_: int = 0) -> None:
+        bar.update()
+        troubles.tell()
+
+    show()
+    pool.finish(project=project.pk, on_progress=show)
+    show()
+    bar.close()
+
+
+class _Bar:
+    def __init__(self, project: Project, progress: Progress, description: str, queue: Queue):
+        self.jobs, self.progress = Job.objects.filter(project=project.pk, queue=queue), progress
+        self.task = progress.add_task(description, total=None)
+        # What had stopped before this wait is no part of it.
+        self.stopped = self.jobs.filter(due_at=None).count()
+        self.total, self.newest = -self.stopped, 0
+
+    def update(self) -> None:
+        new = self.jobs.filter(pk__gt=self.newest).aggregate(
+            count=Count("pk"), newest=Max("pk", default=self.newest)
+        )
+        self.total, self.newest = self.total + new["count"], new["newest"]
+        done = max(self.total - (self.jobs.count() - self.stopped), 0)
+        self.progress.update(self.task, completed=done, total=self.total or None)
+
+    def close(self) -> None:
+        self.progress.stop_task(self.task)
+        self.progress.update(self.task, visible=self.total > 0)
+
+
+class _Troubles:
+    """Retries can take minutes, so each model's first failure of each kind is told at once."""
+
+    def __init__(self, project: Project, progress: Progress):
+        self.calls, self.console = project.calls.order_by("pk"), progress.console
+        self.newest = self.calls.values_list("pk", flat=True).last() or 0
+        self.told: set[tuple[str, str]] = set()
+
+    def tell(self) -> None:
+        new = self.calls.filter(pk__gt=self.newest, error__in=TRIES)
+        for pk, model, error, said in new.values_list("pk", "model", "error", "raw"):
+            self.newest = pk
+            if (model, error) not in self.told:
+                self.told.add((model, error))
+                line = f"{model}: {said.rstrip('.')}. Each call gets {TRIES[error]} tries."
+                self.console.print(Text(printable(line)), soft_wrap=True)
