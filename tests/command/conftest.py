@@ -1,6 +1,7 @@
 import csv
 import os
 import random
+import shutil
 import subprocess
 import sys
 
@@ -47,6 +48,20 @@ class Shell:
 @pytest.fixture
 def keepset(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    shell = Shell(tmp_path_factory.mktemp("migrated"))
+    shell.program = [sys.executable, "-c", "from keepset.cli.boot import boot; boot()"]
+    shell()
+    return shell.home
+
+
+@pytest.fixture
+def migrated(keepset, migrated_home):
+    """Spares a test the seconds that a first start spends on making the database."""
+    shutil.copytree(migrated_home, keepset.home)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import signal
 import sqlite3
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -12,16 +12,27 @@ from tests.footage import scene, write_video
 LEROBOT = ["v21-cr5", "v21-g1", "v30-cr5", "v30-droid-irregular", "layouts"]
 
 
+def connect(keepset):
+    return sqlite3.connect(f"file:{keepset.home}/keepset.sqlite3?mode=ro", uri=True)
+
+
 def count(keepset, query):
-    try:
-        address = f"file:{keepset.home}/keepset.sqlite3?mode=ro"
-        with closing(sqlite3.connect(address, uri=True)) as database:
-            return database.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
-    except sqlite3.OperationalError:
-        return 0
+    with closing(connect(keepset)) as database:
+        return database.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
 
 
-def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, libero):
+def wait_for(keepset, process, rows):
+    """On one connection, since each new one parses the whole schema."""
+    with closing(connect(keepset)) as database:
+        while process.poll() is None:
+            # The run may be recovering the log that the last kill left.
+            with suppress(sqlite3.OperationalError):
+                if database.execute(f"SELECT 1 FROM {rows}").fetchall():
+                    return
+            time.sleep(0.01)
+
+
+def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, migrated, libero):
     stages = [
         "episodes_episode",
         "batches_decision WHERE id > 30",
@@ -32,8 +43,7 @@ def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, l
     endings = []
     for stage in stages:
         process = keepset.start(*libero)
-        while not count(keepset, stage) and process.poll() is None:
-            time.sleep(0.01)
+        wait_for(keepset, process, stage)
         process.send_signal(signal.SIGKILL)
         assert "Traceback" not in process.communicate()[1]
         endings.append(process.returncode)
@@ -54,7 +64,7 @@ def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, l
 
 
 @pytest.mark.parametrize("name", LEROBOT)
-def test_a_lerobot_dataset_runs_with_no_options(keepset, name):
+def test_a_lerobot_dataset_runs_with_no_options(keepset, migrated, name):
     dataset = needs.data(f"lerobot-{name}")
     assert "Not enough gold" in keepset("run", dataset)
     keepset.verify(dataset)
@@ -67,7 +77,7 @@ def test_a_lerobot_dataset_runs_with_no_options(keepset, name):
     assert "keep" not in {row["verdict"] for row in keepset.decisions()}
 
 
-def test_a_video_changed_after_its_decision_fails_verification(keepset):
+def test_a_video_changed_after_its_decision_fails_verification(keepset, migrated):
     write_video(keepset.folder / "data/a.mp4")
     (keepset.folder / "gold.csv").write_text("episode,verdict\na,keep\n")
     keepset("run", "data", "--gold", "gold.csv")
