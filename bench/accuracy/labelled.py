@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks.batch import compare, frozen_reference
-from checks.findings import Assessment
 from checks.workers import examine_all
 from contests.statistics.pools import Example, Span
 from episodes.formats import Episode, open_dataset, roles
 from evaluators.builtin.base import CannotFit, Shown
 from evaluators.evidence.footage import Footage
-from judgments.view import View
+from judgments.seeing import view_from
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.answers import Answer
-from rubrics.schema import Rubric
 
 
 @dataclass(frozen=True)
@@ -61,19 +59,7 @@ class LabelledSet:
         reference, shown = frozen_reference(self.rubric.checks), []
         for source, alone in zip(sources, examine_all(sources, self.rubric.checks), strict=True):
             assessment = compare([alone], reference)[0] if reference else alone.assessment
-            view = _view(source, assessment, self.rubric)
+            view = view_from(source, assessment, self.rubric)
             folder = hashlib.sha256(source.model_dump_json().encode()).hexdigest()
             shown.append(Shown(view, Footage(source, view, self.scratch / folder)))
         return shown
-
-
-def _view(source: Episode, assessment: Assessment, rubric: Rubric) -> View:
-    cameras = [{"number": n, "name": camera.name} for n, camera in enumerate(source.cameras)]
-    return View(
-        **assessment.model_dump(include={"duration_s", "findings", "events", "summary"}),
-        instruction=source.instruction,
-        fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},
-        cameras=[camera for camera in cameras if camera["name"] in assessment.playable],
-        captions=[caption.model_dump() for caption in source.captions],
-        unknown=sorted({skipped.check for skipped in assessment.not_assessed if skipped.applies}),
-    )

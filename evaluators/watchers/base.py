@@ -15,13 +15,15 @@ from evaluators.calls.questions import Bounds, Planned, Question, R
 from evaluators.evidence.pictures import Picture
 from evaluators.watchers import prompting
 from evaluators.watchers.read_back import Reader, SendingBack
+from judgments.seeing import view_from
 from rubrics.answers import Answer
 
 PACKAGE = Path(__file__).parent.parent
 SHARED_PROMPTS = ("system.md", "episode.md", "rubric.md", "read_back.md", "sent_back.md")
 SHARED_CODE = (
     "annotations.py",
-    "calls/questions.py",
+    # Those that word a request, or read its reply.
+    *(f"calls/{name}.py" for name in ("questions", "requests", "caller", "apis/*")),
     "evidence/*.py",
     *(f"watchers/{name}.py" for name in ("base", "prompting", "read_back", "preparing")),
 )
@@ -45,7 +47,8 @@ class Watcher(Builtin):
         own = Path(inspect.getfile(cls))
         modules = [own] if own.parent == PACKAGE / "watchers" else sorted(own.parent.glob("*.py"))
         shared = [file for pattern in SHARED_CODE for file in sorted(PACKAGE.glob(pattern))]
-        return [*modules, *shared, *(prompting.FOLDER / name for name in cls.prompt_names())]
+        prompts = (prompting.FOLDER / name for name in cls.prompt_names())
+        return [*modules, *shared, Path(inspect.getfile(view_from)), *prompts]
 
     def models(self) -> list[Model]:
         values = [v for _, value in self for v in (value if isinstance(value, tuple) else [value])]
@@ -60,6 +63,12 @@ class Watcher(Builtin):
 
     def examine(self, case: Case) -> Opinion:
         case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
+        opinion = self._look_and_read_back(case)
+        if opinion.answer.verdict == "keep" and case.view.unknown:
+            return withheld(opinion, f"These checks could not run: {', '.join(case.view.unknown)}.")
+        return opinion
+
+    def _look_and_read_back(self, case: Case) -> Opinion:
         opinion = self.look(case)
         if self.read_back is None:
             return opinion
@@ -107,3 +116,9 @@ class Watcher(Builtin):
             bounds=Bounds(case.view.duration_s or 0, tuple(r.id for r in case.rubric.reasons)),
             decides=decides,
         )
+
+
+def withheld(opinion: Opinion, why: str) -> Opinion:
+    """No vote, with all else that was found."""
+    answer = opinion.answer.model_copy(update={"verdict": "abstain", "evidence": why})
+    return replace(opinion, answer=answer)

@@ -45,7 +45,9 @@ class SingleLook(Watcher):
         said = case.caller.ask(self.model, self._question(case))
         failures = tuple(Failure(**failure.model_dump()) for failure in said.failures)
         # A Keep beside a failure that does harm is two answers, and so is none.
-        torn = said.verdict == "keep" and any(failure.severity != "low" for failure in failures)
+        harms = any(failure.severity != "low" for failure in failures)
+        critical = case.rubric.classes_of(failure.reason for failure in failures)
+        torn = said.verdict == "keep" and (harms or critical)
         verdict = "abstain" if torn else said.verdict
         return Opinion(Answer(verdict=verdict, failures=failures, evidence=said.evidence))
 

@@ -12,12 +12,12 @@ from evaluators.evidence.footage import Footage
 from evaluators.watchers.annotator.evaluator import Annotator
 from evaluators.watchers.single_look import SingleLook
 from judgments.seeing import view_from
-from judgments.view import SeenEvent
+from judgments.view import SeenEvent, SeenFinding
 from rubrics import files
 from tests.evidence.reading import numbers_in
 from tests.footage import scene, write_video
 from tests.model_server import ModelServer
-from tests.watchers.annotating import FAILURE, SUCCESS, by_instruction, conclusion
+from tests.watchers.annotating import FAILURE, SPAN, SUCCESS, by_instruction, conclusion
 
 RUBRIC = files.load("default")
 GRASP = SeenEvent(kind="grasp", time_s=2.5, stream="state", side="left")
@@ -135,3 +135,28 @@ def test_a_verdict_that_follows_its_evidence_stands(case):
         look = SingleLook(name="look", model=server.model(), read_back=server.model("reader"))
         assert look.examine(case()).answer.verdict == "keep"
     assert steps(server) == ["single_look", "read_back"]
+
+
+@pytest.mark.parametrize("kind", [SingleLook, Annotator])
+def test_nothing_is_kept_while_a_check_could_not_run(case, kind):
+    with ModelServer(by_instruction) as server:
+        watcher = kind(name="w", model=server.model())
+        answers = [watcher.examine(case(unknown=names)).answer for names in ([], ["frozen"])]
+    assert [answer.verdict for answer in answers] == ["keep", "abstain"]
+    assert "frozen" in answers[1].evidence
+
+
+def test_a_flag_for_which_the_rubric_has_no_reason_is_a_doubt(case):
+    odd = SeenFinding(check="odd", level="flag", stream=None, message="Odd.", **SPAN)
+    with ModelServer(by_instruction) as server:
+        opinion = Annotator(name="a", model=server.model()).examine(case(findings=[odd]))
+    assert (opinion.answer.verdict, bool(opinion.annotation)) == ("abstain", True)
+
+
+def test_a_single_look_cannot_call_a_critical_failure_harmless(case):
+    failure = SPAN | {"reason": "task_not_completed", "severity": "low", "place": ""}
+    with ModelServer(
+        lambda _: {"evidence": "", "failures": [failure], "verdict": "keep"}
+    ) as server:
+        answer = SingleLook(name="s", model=server.model()).examine(case()).answer
+    assert answer.verdict == "abstain"

@@ -27,6 +27,7 @@ from evaluators.evidence.footage import Stretch
 from evaluators.evidence.pictures import Detail
 from evaluators.watchers import preparing
 from evaluators.watchers.annotator.ruling import rule
+from evaluators.watchers.base import withheld
 
 
 class Passage(Reply):
@@ -65,9 +66,13 @@ class Annotator(preparing.CloseWatcher):
             passages.append(case.caller.ask(self.model, question))
         conclusion = case.caller.ask(self.model, self._conclude(case, passages))
         annotation = _joined(events, passages, conclusion)
-        flagged = Rules(name="rules").judge(case.view, case.rubric, {}).failures
-        answer = rule(annotation, case.rubric, measured=flagged if self.count_flags else ())
-        return Opinion(answer, annotation)
+        if not self.count_flags:
+            return Opinion(rule(annotation, case.rubric), annotation)
+        measured = Rules(name="rules").judge(case.view, case.rubric, {})
+        opinion = Opinion(rule(annotation, case.rubric, measured.failures), annotation)
+        if (opinion.answer.verdict, measured.verdict) == ("keep", "abstain"):
+            return withheld(opinion, measured.evidence)
+        return opinion
 
     def rehearse(self, case: Case) -> Iterator[Planned]:
         yield from self.rehearse_preparing(case, self.model)

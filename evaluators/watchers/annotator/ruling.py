@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from evaluators.annotations import Annotation
+from evaluators.annotations import Activity, Annotation, InstructionMatch, Outcome
 from rubrics.answers import Answer, Failure
 from rubrics.schema import Rubric, Severity
 
@@ -24,7 +24,7 @@ def rule(annotation: Annotation, rubric: Rubric, measured: Sequence[Failure] = (
     failures = [failure for problem in problems if (failure := _weigh(problem, rubric))]
     failures = sorted([*failures, *measured], key=lambda one: GRAVEST_FIRST.index(one.severity))
     gravest = failures[0].severity if failures else "low"
-    doubts = list(_doubts(annotation, problems)) if gravest == "low" else []
+    doubts = list(_doubts(annotation, problems, rubric)) if gravest == "low" else []
     verdict = {"high": "reject", "medium": "rework", "low": "abstain" if doubts else "keep"}
     return Answer.model_validate(
         {
@@ -79,8 +79,19 @@ def _reason_for_failing(rubric: Rubric) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _doubts(annotation: Annotation, problems: list[Problem]) -> Iterator[str]:
+def _called_sound(annotation: Annotation) -> Iterator[Outcome | InstructionMatch | Activity]:
+    if annotation.outcome.result == "success":
+        yield annotation.outcome
+    if annotation.instruction.match == "same":
+        yield annotation.instruction
+    for activity in annotation.activities:
+        if activity.result == "success" and not activity.hands_hidden_by:
+            yield activity
+
+
+def _doubts(annotation: Annotation, problems: list[Problem], rubric: Rubric) -> Iterator[str]:
     """What stands in the way of a Keep, though no reason of the rubric names it."""
+    critical = {reason.id for reason in rubric.reasons if reason.critical}
     if annotation.outcome.result != "success":
         yield "It was not seen to end in success."
     if annotation.instruction.match == "different":
@@ -91,6 +102,9 @@ def _doubts(annotation: Annotation, problems: list[Problem]) -> Iterator[str]:
     for activity in annotation.activities:
         if activity.result != "success":
             yield f"This was not seen to succeed: {activity.name}."
+    for part in _called_sound(annotation):
+        if part.severity != "low" or part.reason in critical:
+            yield f"It is called sound, yet given {part.reason or f'{part.severity} severity'}."
     for problem in problems:
         if problem.reason is None and problem.severity != "low":
             yield f"The rubric has no reason for this: {problem.note}"
