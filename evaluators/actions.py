@@ -1,24 +1,36 @@
 import logging
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 
+from accounts.actions import tell
 from accounts.models import User
 from checks.actions import ensure_measured
-from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.digests import SourceChanged, ensure_unchanged, is_unchanged
+from episodes.media import folder_of
 from episodes.models import Episode
-from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Opinion, Shown, code_digest
+from evaluators.builtin.base import (
+    Builtin,
+    CannotFit,
+    Case,
+    Lessons,
+    Opinion,
+    Shown,
+    Weights,
+    code_digest,
+)
 from evaluators.calls.caller import ModelCaller
 from evaluators.calls.errors import CallFailed, CannotCall
+from evaluators.evidence.cache import Cache
 from evaluators.evidence.footage import NoFootage
 from evaluators.ledger import ProjectLedger
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import runnable_now
-from evaluators.showing import show
+from evaluators.queries import runnable, runnable_now
+from evaluators.showing import show, watching
 from jobs.actions import Held, owe
 from judgments.actions import Refused, assign, fail, submit
 from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
@@ -39,14 +51,12 @@ def register(
         (one for one in gold if one.placement.pool == Pool.TRAINING),
         key=lambda one: one.episode.digest,
     )
-    lessons = Lessons(
-        [(show(one.episode, rubric.rubric), one.judgment.answer) for one in training],
-        reference=lambda name: _reference(name, rubric),
-    )
+    if evaluator.SEES_FOOTAGE:
+        training = [one for one in training if is_unchanged(one.episode)]
     fixed = {
         "code": code_digest(type(evaluator)),
         "settings": evaluator.settings(),
-        "weights": evaluator.learn(lessons),
+        "weights": _learn(evaluator, training, rubric),
     }
     current = {"setup": evaluator.model_dump(mode="json", exclude={"name"})}
     named = {"name": evaluator.name, "kind": evaluator.kind, "builder": actor}
@@ -59,14 +69,34 @@ def register(
     return version
 
 
-def _reference(name: str, rubric: RubricVersion) -> Shown:
+def _learn(evaluator: Builtin, training: Sequence[Gold], rubric: RubricVersion) -> Weights:
+    watched = [one.episode for one in training if evaluator.SEES_FOOTAGE]
+
+    def reference(name: str) -> Shown:
+        watched.append(episode := _reference(name, rubric))
+        return show(episode, rubric.rubric)
+
+    shown = [(show(one.episode, rubric.rubric), one.judgment.answer) for one in training]
+    try:
+        with watching(watched):
+            return evaluator.learn(Lessons(shown, reference))
+    except SourceChanged as change:
+        raise CannotFit(str(change).removesuffix(".")) from change
+
+
+def _reference(name: str, rubric: RubricVersion) -> Episode:
     episode = rubric.project.episodes.filter(name=name, replaced=False).order_by("pk").last()
     if episode is None:
         raise CannotFit(f"the project has no episode {name!r} to take as its reference")
+    if not is_unchanged(episode):
+        raise CannotFit(f"the files of its reference, {name}, have changed or gone")
     if not keep_for_training(episode, rubric):
-        raise CannotFit(f"its reference, {name}, is held-out gold. Name another good episode")
+        raise CannotFit(
+            f"its reference, {name}, is held-out gold, or in a group that is. "
+            "Name another good episode"
+        )
     ensure_measured(episode)
-    return show(episode, rubric.rubric)
+    return episode
 
 
 @transaction.atomic
@@ -100,17 +130,36 @@ def judge(assignment: Assignment) -> None:
     """Have a built-in version answer. Unless a person must act first, the assignment ends."""
     if assignment.state != Assignment.State.OPEN:
         return
+    found = runnable(assignment.rubric.project_id, assignment.judge)
+    with ExitStack() as stack:
+        if found and found[0].models():
+            # A broker sends a slow job again, and two workers at once would each pay.
+            turn = Cache(folder_of(assignment.episode) / "turns" / assignment.judge)
+            stack.enter_context(turn.lock())
+            assignment.refresh_from_db(fields=["state"])
+        if assignment.state == Assignment.State.OPEN:
+            _conclude(assignment)
+
+
+def _conclude(assignment: Assignment) -> None:
     ledger = ProjectLedger(assignment.rubric.project_id, str(assignment.public_id))
     try:
         _answer(assignment, ledger)
     except CannotCall as hindrance:
         # The wait is not the evaluator's doing, and must not cost it a round or a seat.
         Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
+        _tell_held(assignment, str(hindrance))
         raise Held(str(hindrance)) from hindrance
     except _NoAnswer as lapse:
         detail = lapse.detail.replace("\0", "")[:1000]
         with suppress(Refused):
             fail(assignment, lapse.error, cost_usd=ledger.cost_usd or None, detail=detail)
+
+
+def _tell_held(assignment: Assignment, why: str) -> None:
+    then = "Then repeat `keepset run`. For votes and rounds, restarting the server also does."
+    key = f"{assignment.judge} {timezone.now():%F}"
+    tell(assignment.rubric.project, f"An evaluator is waiting. {why} {then}", kind="held", key=key)
 
 
 class _NoAnswer(Exception):
@@ -128,7 +177,8 @@ def _answer(assignment: Assignment, ledger: ProjectLedger) -> None:
         ensure_measured(episode)
         shown, began = show(episode, rubric), time.monotonic()
         case = Case(shown.view, shown.footage, rubric, weights, ModelCaller(ledger))
-        opinion = _examine(evaluator, case)
+        with watching([episode] if evaluator.SEES_FOOTAGE else []):
+            opinion = _examine(evaluator, case)
         cost_usd = ledger.cost_usd if evaluator.models() else None
         _accept(assignment, opinion, seconds=time.monotonic() - began, cost_usd=cost_usd)
     except SourceChanged as change:

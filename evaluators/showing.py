@@ -1,5 +1,11 @@
 """What a built-in evaluator is given of an episode."""
 
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from episodes.digests import SourceChanged, is_unchanged
 from episodes.media import folder_of
 from episodes.models import Episode
 from evaluators.builtin.base import Shown
@@ -10,4 +16,21 @@ from rubrics.schema import Rubric
 
 def show(episode: Episode, rubric: Rubric) -> Shown:
     view = view_of(episode, rubric)
-    return Shown(view, Footage(episode.source, view, folder_of(episode) / "evidence"))
+    return Shown(view, Footage(episode.source, view, _stills(episode)))
+
+
+@contextmanager
+def watching(episodes: Sequence[Episode]) -> Iterator[None]:
+    """If a file changes meanwhile, neither the outcome nor the cached pictures are kept."""
+    try:
+        yield
+    finally:
+        changed = [episode for episode in episodes if not is_unchanged(episode)]
+        for episode in changed:
+            shutil.rmtree(_stills(episode), ignore_errors=True)
+        if changed:
+            raise SourceChanged(f"The files of {changed[0].name} changed while they were read.")
+
+
+def _stills(episode: Episode) -> Path:
+    return folder_of(episode) / "evidence"

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import connection
 
 from accounts.actions import OWNER, ensure_user, make_login_link
+from batches.advice import resume_all_but_advice
 from inputs.errors import BadInput
 from jobs import pool
 from jobs.actions import sweep
@@ -31,6 +32,7 @@ def serve(host: str, port: int) -> None:
     owner = ensure_user(OWNER)
     if not owner.has_usable_password():
         click.echo(f"Log in, once, with {address}{make_login_link(owner)}")
+    resume_all_but_advice()
     if not settings.REDIS_URL:
         # Apart, so that hours of measuring hold up no deadline or alarm.
         for chore, pause_s in (

@@ -9,28 +9,29 @@ from reviews.queries import judgments_of
 
 
 def expose(person: User, episodes: Iterable[int]) -> None:
-    rows = (Exposure(person=person, episode_id=episode) for episode in episodes)
+    known = set(Exposure.objects.filter(person=person).values_list("episode", flat=True))
+    rows = (Exposure(person=person, episode_id=one) for one in episodes if one not in known)
     Exposure.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
 
 
 def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]:
     """Those in which someone who had seen advice had a say. A label file is its importer's word."""
     rows = Exposure.objects.filter(episode__project=judgments[0].rubric.project_id)
-    since = {
-        (episode, str(person)): at
-        for episode, person, at in rows.values_list("episode", "person__public_id", "at")
-    }
-    exposed = {episode for episode, _ in since}
+    # By recording, since a new name or instruction makes nobody forget. The earliest stands.
+    seen = rows.order_by("-at").values_list("episode__content", "person__public_id", "at")
+    since = {(content, str(person)): at for content, person, at in seen}
+    exposed = {content for content, _ in since}
 
     def had_seen(said: Judgment) -> bool:
         vouches = importer and str(importer.public_id)
-        at = since.get((said.episode_id, vouches if said.source == Source.IMPORT else said.judge))
+        person = vouches if said.source == Source.IMPORT else said.judge
+        at = since.get((said.episode.content, person))
         return at is not None and at <= said.created_at
 
     return {
         word.pk
         for word in judgments
-        if word.episode_id in exposed and any(map(had_seen, _behind(word)))
+        if word.episode.content in exposed and any(map(had_seen, _behind(word)))
     }
 
 

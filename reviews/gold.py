@@ -128,12 +128,23 @@ def freeze(
     )
 
 
+@transaction.atomic
 def keep_for_training(episode: Episode, rubric: RubricVersion) -> bool:
-    """See that an episode never becomes held-out gold. False if it already is."""
-    placed = rubric.project.placements.filter(content=episode.content).exists()
-    pool = pool_of(episode, rubric) if placed or _placements_at(episode) else Pool.TRAINING
-    rubric.project.placements.get_or_create(content=episode.content, defaults={"pool": pool})
-    return pool == Pool.TRAINING
+    """See that an episode never becomes held-out gold. False if it already is.
+
+    Where gold is split by groups, its group goes with it.
+    """
+    project = rubric.project
+    project.lock()
+    by_group = rubric.rubric.gold.scope == "groups" and episode.group
+    unit = list(project.episodes.filter(group=episode.group)) if by_group else [episode]
+    for one in unit:
+        placed = project.placements.filter(content=one.content) or _placements_at(one)
+        if placed and pool_of(one, rubric) != Pool.TRAINING:
+            return False
+    for one in unit:
+        project.placements.get_or_create(content=one.content, defaults={"pool": Pool.TRAINING})
+    return True
 
 
 def _may_train(episode: Episode, rubric: RubricVersion) -> bool:

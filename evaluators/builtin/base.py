@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -59,6 +59,8 @@ class Opinion:
 class Builtin(Part):
     """A kind of evaluator. Its fields are its settings, and what it learns is plain JSON."""
 
+    SEES_FOOTAGE: ClassVar[bool] = True
+
     kind: str
     name: str = Field(min_length=1, max_length=100)
 
@@ -91,6 +93,8 @@ class Builtin(Part):
 
 class Evaluator(Builtin):
     """A kind that reads measurements, and never the footage."""
+
+    SEES_FOOTAGE = False
 
     def fit(self, training: Sequence[tuple[View, Answer]]) -> Weights:
         return {}

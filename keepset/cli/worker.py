@@ -17,8 +17,10 @@ def command(queues: tuple[str, ...], concurrency: int | None) -> None:
     if not os.environ.get("REDIS_URL"):
         raise BadInput("A worker needs REDIS_URL. Without it, `run` and `serve` do their own work.")
     boot()
+    from batches.advice import resume_all_but_advice
     from keepset.celery import app
 
+    resume_all_but_advice()
     app.worker_main(
         [
             "worker",

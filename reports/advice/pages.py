@@ -71,7 +71,7 @@ def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def ranking(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
     groups: dict[str, list[Advice]] = {name: [] for name in GROUPS}
     for one in advice:
-        groups["error" if one.judgment.error else one.answer.verdict].append(one)
+        groups["error" if one.judgment.error else one.judgment.verdict].append(one)
     only = request.GET.get("verdict", "")
     context = {
         "page": Paginator(groups.get(only, advice), ROWS).get_page(request.GET.get("page")),
