@@ -32,8 +32,11 @@ def read_prompts(folder: Path, kind: type[Watcher]) -> dict[str, str]:
                 f"{file} replaces no prompt. These are used: {', '.join(names)}."
                 + suggestion(file.name.lower(), names)
             )
-        text = "\n".join(read_text(file, limit_mb=LIMIT_MB).splitlines()).strip()
-        if text != shipped(file.name).strip():
+        if not (text := _tidy(read_text(file, limit_mb=LIMIT_MB))):
+            raise BadInput(
+                f"{file} is empty. Delete it to use Keepset's own, or write {{# nothing #}} in it."
+            )
+        if text != _tidy(shipped(file.name)):
             _check(text, file, kind)
             replaced[file.name] = text + "\n"
     return replaced
@@ -41,6 +44,10 @@ def read_prompts(folder: Path, kind: type[Watcher]) -> dict[str, str]:
 
 def shipped(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.splitlines()).strip()
 
 
 def _check(text: str, file: Path, kind: type[Watcher]) -> None:

@@ -25,7 +25,7 @@ def new(name, folder):
 def test_a_new_folder_holds_the_same_evaluator_however_its_prompts_are_saved(name, tmp_path):
     file = new(name, tmp_path)
     for prompt in (tmp_path / "prompts").iterdir():
-        prompt.write_bytes(prompt.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+        prompt.write_bytes(prompt.read_text().replace("\n", " \r\n").encode("utf-8-sig"))
     assert load(file) == load(name)
 
 
@@ -50,6 +50,7 @@ def test_a_prompt_or_a_model_makes_a_new_version_and_an_address_or_a_price_does_
         ("system.md", "{{ rubrik.task }}", "no variable 'rubrik'"),
         ("system.md", "{{ rubric.tsak }}", "line 1: rubric has no 'tsak'. Did you mean 'task'"),
         ("system.md", "{% include 'rubrik.md' %}", "no prompt 'rubrik.md'"),
+        ("system.md", "\n", "is empty"),
         ("system.md.txt", "Hello", "Did you mean 'system.md'"),
     ],
 )
