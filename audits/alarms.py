@@ -82,7 +82,11 @@ def _stop_asking(panel: Panel) -> None:
     for seat in left.unseated if left.decides else (*left.unseated, *left.seated):
         withdraw(Assignment.objects.filter(pk__in=seat.replays.values("assignment")))
         votes = work_of(seat.version).filter(then=ADVANCE, subject__in=panel.intakes.values("pk"))
-        waiting = list(votes.filter(state=Assignment.State.OPEN).values_list("subject", flat=True))
+        waiting = list(
+            votes.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED]).values_list(
+                "subject", flat=True
+            )
+        )
         withdraw(votes)
         owe(ADVANCE, waiting, project=seat.version.project_id)
 

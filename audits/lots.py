@@ -9,6 +9,7 @@ from audits.models import Alarm, SpotCheck
 from audits.statistics import chance_of_passing, sample_size
 from batches.models import Batch, Decision, Intake
 from contests.statistics.consensus import KEEP
+from judgments.models import RULINGS
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Lot:
         if Alarm.objects.filter(panel__in=self.intakes.values("panel")).exists():
             return self.intakes.none()
         blind = Q(decision=None) | Q(decision__decided_by=Decision.By.EXPERT)
+        # A customer may overrule an audit once it is counted, but it stays in the sample.
+        blind |= Q(audit__isnull=False, decision__judgment__source__in=RULINGS)
         return self.intakes.filter(blind, audited=True, voted_keep=True)
 
     @cached_property

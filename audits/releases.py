@@ -17,10 +17,12 @@ from batches.models import Decision, Intake
 from contests.examples import classes_in
 from inputs.errors import Conflict
 from jobs.actions import owe
+from judgments.models import RULINGS
 from records.actions import append
 from records.models import Record
 from records.statements import Subject, digest
 from reviews.models import Review
+from reviews.queries import final_word
 
 RECALL_LOT = "audits.tasks.recall_lot"
 
@@ -100,6 +102,8 @@ def _weigh(check: SpotCheck, lot: Lot) -> None:
 def _is_critical(intake: Intake) -> bool:
     """One that lost its files or met a gate before anyone could look counts against the lot."""
     word = intake.decision and intake.decision.judgment
+    if word and word.source in RULINGS:
+        word = final_word(intake.episode, intake.rubric)
     if not word or intake.panel is None:
         return True
     return bool(classes_in(word.answer, intake.rubric.rubric, intake.panel.round.classes))

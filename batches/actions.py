@@ -5,6 +5,7 @@ from django.db import transaction
 
 from accounts.draws import uniform
 from accounts.models import User
+from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
 from checks.models import Measured
 from checks.queries import basis_of
@@ -64,6 +65,8 @@ def submit_batch(
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
     owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
 
+    open_lines(new)
+    note_displaced(project)
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from batches.facts import Facts
+from batches.lines import note
 from batches.models import Decision, Intake
 from checks.queries import version_of
 from contests.queries import members_of
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
 from judgments import queries as judgments
-from judgments.models import Judgment, Source
+from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
 from records.models import Record
 from reviews.models import Gold
@@ -37,7 +38,8 @@ def decide_by_panel(facts: Facts, verdict: str) -> None:
 
 def decide_by_person(facts: Facts, word: Judgment) -> None:
     answer = word.answer
-    by = Decision.By(word.source)
+    # As with a label file, the verdict is the customer's own, and no blind review.
+    by = Decision.By.IMPORT if word.source in RULINGS else Decision.By(word.source)
     _decide(facts, by, word.verdict, reasons=answer.reasons, tags=answer.tags, word=word)
 
 
@@ -55,6 +57,7 @@ def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
     decision.save(update_fields=["recall"])
     intake.decision = None
     intake.save(update_fields=["decision"])
+    note(Facts(intake))
 
 
 def _decide(
@@ -117,6 +120,7 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
         if review and word
         else None,
         "expert_asked_because": review.purpose if review else None,
+        **({"ruling": word.source} if word and word.source in RULINGS else {}),
     }
 
 

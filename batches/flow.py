@@ -1,10 +1,12 @@
 """The live flow: gates, then the seated panel, then an expert for whatever is left."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from batches import lines
 from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
 from batches.facts import ADVANCE, Facts
-from batches.models import Intake
+from batches.models import Batch, Intake
 from batches.order import priority_of
 from batches.voting import ask_seats
 from contests.models import Panel
@@ -12,6 +14,7 @@ from contests.queries import serving_panel, why_void
 from contests.standing import lock_panel
 from contests.statistics.consensus import KEEP
 from jobs.actions import owe
+from judgments.models import RULINGS, Judgment
 from judgments.queries import awaited
 from reviews.actions import request_review, withdraw_reviews
 from reviews.models import Review
@@ -31,19 +34,35 @@ def advance(intake_id: int) -> None:
     reviews = open_reviews(intake.episode, intake.rubric)
     if intake.panel_id:
         withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
-    if intake.episode.replaced or awaited(ADVANCE, intake.pk):
+    if intake.episode.replaced:
+        return
+    ruling, voting = _note_ruling(intake), awaited(ADVANCE, intake.pk)
+    if voting and not ruling:
         return
     if intake.panel_id:
         intake.panel = lock_panel(intake.panel_id)
     facts = Facts(intake)
     _note_gates(facts)
-    _note_votes(facts)
+    if not voting:
+        _note_votes(facts)
     _note_recall(intake)
+    _step(facts, ruling, reviews)
+    lines.note(facts)
 
-    if word := final_word(intake.episode, intake.rubric):
-        if intake.decision is None or intake.decision.judgment_id != word.pk:
-            withdraw_reviews(reviews)
-            decide_by_person(facts, word)
+
+def _step(facts: Facts, ruling: Judgment | None, reviews: QuerySet[Review]) -> None:
+    intake, running = facts.intake, facts.intake.batch.state == Batch.State.RUNNING
+    word = final_word(intake.episode, intake.rubric)
+    if said := ruling or word:
+        # A ruling is no gold, so an episode that is drawn for gold still needs its expert.
+        wanted = not word and intake.drawn and intake.gates == Intake.Gates.PASSED
+        if intake.decision is None or intake.decision.judgment_id != said.pk:
+            withdraw_reviews(reviews.exclude(purpose=Review.Purpose.GOLD) if wanted else reviews)
+            decide_by_person(facts, said)
+        if wanted and running and not reviews.exists():
+            _ask_experts(facts, Review.Purpose.GOLD)
+    elif not running:
+        return
     elif intake.decision:
         if (purpose := _why_whatever_the_votes(intake)) and not reviews.exists():
             _ask_experts(facts, purpose)
@@ -58,6 +77,17 @@ def advance(intake_id: int) -> None:
         decide_by_gate(facts)
     elif verdict := facts.consensus:
         decide_by_panel(facts, verdict)
+
+
+def _note_ruling(intake: Intake) -> Judgment | None:
+    """The customer's ruling that stands, under any rubric with the same standard."""
+    said = intake.episode.judgments.filter(rubric__standard=intake.rubric.standard)
+    ruling = said.filter(source__in=RULINGS).order_by("pk").last()
+    if ruling is None or ruling.verdict != "abstain":
+        return ruling
+    if intake.decision and (word := intake.decision.judgment) and word.source in RULINGS:
+        recall(intake, why="The customer has lifted their ruling.")
+    return None
 
 
 def _note_gates(facts: Facts) -> None:

@@ -23,13 +23,13 @@ def apply_gates(assessment: Assessment, rubric: Rubric) -> GateResult:
         failed=tuple(
             gate
             for gate in rubric.gates
-            if any(_trips(gate, finding) for finding in assessment.findings)
+            if any(trips(gate, finding) for finding in assessment.findings)
         ),
         unknown=tuple(gate for gate in rubric.gates if gate.check in blocked),
     )
 
 
-def _trips(gate: Gate, finding: Finding) -> bool:
+def trips(gate: Gate, finding: Finding) -> bool:
     if finding.level != "flag" or finding.check != gate.check:
         return False
     if gate.streams and finding.stream and finding.stream not in gate.streams:

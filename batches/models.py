@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 
+from accounts.models import Project
 from contests.models import Panel
 from episodes.models import Episode
 from judgments.models import Judgment
@@ -16,11 +17,19 @@ class Batch(models.Model):
         HOLD = "hold", "hold the batch until the seat is back"
         EXPERTS = "experts", "go on without it, sending experts what lacks a quorum"
 
+    class State(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        # As paused, but nobody waits for it any more.
+        CANCELLED = "cancelled"
+
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="batches")
     name = models.TextField()
     # The digest of its episodes, by which a certificate of pool scope names what it covers.
     population = models.CharField(max_length=64)
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    urgent = models.BooleanField(default=False)
     worst_first = models.BooleanField(default=False)
     when_silent = models.CharField(max_length=10, choices=WhenSilent, default=WhenSilent.DEADLINE)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -86,3 +95,49 @@ class Decision(models.Model):
                 fields=["intake"], condition=models.Q(supersedes=None), name="one_first_decision"
             )
         ]
+
+
+class Line(models.Model):
+    """How one intake stands, in a row narrow enough to count and filter a hundred thousand of.
+
+    All of it is derived, by `batches.lines`, in the transaction that changes the intake.
+    """
+
+    PENDING = "pending"
+    # In `decided_by`, for a ruling.
+    CUSTOMER = "customer"
+
+    intake = models.OneToOneField(Intake, models.CASCADE, primary_key=True, related_name="line")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="lines")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="lines")
+    # False once the episode is replaced, or submitted under another rubric version.
+    current = models.BooleanField(default=True)
+    name = models.TextField()
+    task = models.TextField(blank=True)
+    rig = models.TextField(blank=True)
+    operator = models.TextField(blank=True)
+    session = models.TextField(blank=True)
+    pipeline = models.TextField(blank=True)
+    # Whether the dataset itself calls it a success. Null if it does not say.
+    claimed = models.BooleanField(null=True)
+
+    # Null until it is measured.
+    badness = models.FloatField(null=True)
+    duration_s = models.FloatField(default=0)
+    # Its captions, or one.
+    segments = models.PositiveIntegerField(default=1)
+
+    verdict = models.CharField(max_length=10, default=PENDING)
+    decided_by = models.CharField(max_length=10, blank=True)
+    decided_at = models.DateTimeField(null=True)
+    # The next three are lists written as `|one|two|`, or empty.
+    reasons = models.TextField(blank=True)
+    # The reasons that its flags suggest, decided or not.
+    flagged = models.TextField(blank=True)
+    tags = models.TextField(blank=True)
+    # Of its gravest failure.
+    severity = models.CharField(max_length=10, blank=True)
+    # The first stage at which a dropped episode failed, and how much of it that spoils.
+    stage = models.CharField(max_length=20, blank=True)
+    lost_s = models.FloatField(default=0)
+    lost_segments = models.PositiveIntegerField(default=0)

@@ -6,13 +6,14 @@ from batches.models import Batch, Intake
 from checks.findings import Assessment
 from checks.queries import assessment_of
 from checks.rank import badness
-from judgments.models import Assignment
+from judgments.models import URGENT, Assignment
 from reviews.queries import queue_of
 
 
 def priority_of(intake: Intake, assessment: Assessment) -> int:
     """It depends on measurements alone, so an episode's turn says nothing of why it waits."""
-    return round(1000 * badness(assessment)) if intake.batch.worst_first else 0
+    worst = round(1000 * badness(assessment)) if intake.batch.worst_first else 0
+    return worst + URGENT * intake.batch.urgent
 
 
 @transaction.atomic

@@ -2,10 +2,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from batches import flow, voting
+from batches import flow, lines, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
-from batches.facts import ADVANCE
+from batches.facts import ADVANCE, Facts
 from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
 from batches.silence import respond, silences
@@ -22,9 +22,9 @@ from reviews.queries import unbegun
 
 @task(Queue.DECODE)
 def admit(intake_id: int) -> None:
-    episode = Intake.objects.select_related("episode").get(pk=intake_id).episode
-    if not episode.replaced:
-        ensure_measured(episode)
+    intake = Intake.objects.select_related("episode", "batch").get(pk=intake_id)
+    if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
+        ensure_measured(intake.episode)
         flow.advance(intake_id)
 
 
@@ -41,6 +41,17 @@ def advised(batch_id: int) -> None:
 @task(Queue.JUDGE)
 def offer(vote_id: int) -> None:
     voting.offer(vote_id)
+
+
+@task(Queue.DECIDE)
+@transaction.atomic
+def note_line(intake_id: int) -> None:
+    """For an intake that is older than lines."""
+    intake = Intake.objects.select_for_update(no_key=True).get(pk=intake_id)
+    if Measured.objects.filter(episode=intake.episode_id).exists():
+        lines.note(Facts(intake))
+    else:
+        lines.open_lines([intake])
 
 
 def watch_seats() -> None:
@@ -64,6 +75,7 @@ def take_over() -> None:
         decision=None,
         shelved=False,
         episode__replaced=False,
+        batch__state=Batch.State.RUNNING,
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     for batch in Batch.objects.filter(pk__in=waiting.values("batch")).select_related("rubric"):
         if serving_panel(batch.rubric, batch.population):

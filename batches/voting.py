@@ -14,8 +14,10 @@ from contests.models import Panel, Seat
 from contests.standing import lock_panel, standing
 from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
-from jobs.actions import owe
+from jobs.actions import hurry, owe
+from jobs.models import Job
 from judgments.models import Assignment
+from judgments.queries import assignments_for
 
 OFFER = "batches.tasks.offer"
 VOTE_WITHIN = timedelta(hours=24)
@@ -40,6 +42,8 @@ def ask_seats(intake: Intake, panel: Panel) -> None:
             owe(OFFER, [vote.pk], project=project)
         elif _is_covered(vote) and (replay := _replay_beside(vote, seat, at=timezone.now())):
             owe(JUDGE, [replay.pk], project=project)
+    if intake.batch.urgent:
+        hurry(Job.objects.filter(task=JUDGE, subject__in=assignments_for(ADVANCE, intake.pk)))
     if not seated:
         owe(ADVANCE, [intake.pk], project=project)
 

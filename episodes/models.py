@@ -22,6 +22,8 @@ class Episode(models.Model):
     group = models.TextField(blank=True)
     # A later import found other content in its place, or none, so nobody can judge it any more.
     replaced = models.BooleanField(default=False)
+    # The episode that a fix, or the customer's pipeline, made this one from.
+    original = models.ForeignKey("self", models.PROTECT, null=True, related_name="reworks")
 
     class Meta:
         constraints = [

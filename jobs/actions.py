@@ -1,10 +1,11 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -12,6 +13,7 @@ from jobs import broker
 from jobs.models import Job, Queue
 
 TRIES = 3
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 logger = logging.getLogger(__name__)
 
 
@@ -66,6 +68,11 @@ def run(job: Job) -> None:
         )
     else:
         row.delete()
+
+
+def hurry(jobs: QuerySet[Job]) -> None:
+    """Put these ahead of all else that is due. A broker's queue keeps its own order."""
+    jobs.filter(due_at__lte=timezone.now()).update(due_at=LONG_AGO)
 
 
 def retry_failed(*, project: int) -> None:

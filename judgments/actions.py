@@ -171,8 +171,22 @@ def enforce_deadlines() -> None:
 
 
 def withdraw(assignments: QuerySet[Assignment]) -> int:
-    unanswered = assignments.filter(state__in=[Assignment.State.SPARE, Assignment.State.OPEN])
-    return unanswered.update(state=Assignment.State.WITHDRAWN)
+    unanswered = [Assignment.State.SPARE, Assignment.State.OPEN, Assignment.State.PAUSED]
+    return assignments.filter(state__in=unanswered).update(state=Assignment.State.WITHDRAWN)
+
+
+def pause(assignments: QuerySet[Assignment]) -> None:
+    """One that a judge holds goes on."""
+    idle = assignments.filter(state=Assignment.State.OPEN).exclude(leased_until__gt=timezone.now())
+    idle.update(state=Assignment.State.PAUSED)
+
+
+def resume(assignments: QuerySet[Assignment], *, within: timedelta) -> None:
+    """Those that have a deadline get their whole time again."""
+    now, paused = timezone.now(), assignments.filter(state=Assignment.State.PAUSED)
+    paused.exclude(deadline=None).update(deadline=now + within)
+    paused.filter(offered_at__lt=now).update(offered_at=now)
+    paused.update(state=Assignment.State.OPEN)
 
 
 def _lock(assignment: Assignment, judge: str) -> Assignment:

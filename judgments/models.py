@@ -14,7 +14,14 @@ class Source(models.TextChoices):
     IMPORT = "import"
     # An expert who is still qualifying. Their answers decide nothing.
     TRAINEE = "trainee"
+    # A customer's ruling on one episode, or on many at once. Neither is blind, so neither is gold.
+    OVERRULE = "overrule"
+    BULK = "bulk"
 
+
+RULINGS = (Source.OVERRULE, Source.BULK)
+# Added to a priority, which is otherwise far smaller, to put a whole batch first.
+URGENT = 1_000_000
 
 # Errors that say nothing of the judge: we could not show the episode.
 SOURCE_CHANGED, UNPLAYABLE = OUR_FAULTS = ("source_changed", "unplayable")
@@ -29,6 +36,8 @@ class Assignment(models.Model):
         # Drawn ahead, to go out beside a live assignment one day.
         SPARE = "spare"
         OPEN = "open"
+        # Offered to nobody while its batch is paused.
+        PAUSED = "paused"
         # Its judge has answered, and can still take that back.
         HELD = "held"
         ANSWERED = "answered"

@@ -37,7 +37,7 @@ def in_order(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
 
 
 def awaited(then: str, subject: int) -> bool:
-    unfinished = [Assignment.State.OPEN, Assignment.State.HELD]
+    unfinished = [Assignment.State.OPEN, Assignment.State.PAUSED, Assignment.State.HELD]
     return assignments_for(then, subject).filter(state__in=unfinished).exists()
 
 

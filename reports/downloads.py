@@ -11,11 +11,12 @@ from django.db.models import Q, QuerySet
 from accounts.models import Project
 from audits.queries import records_about
 from batches.models import Decision, Intake
+from judgments.models import RULINGS
 from records.bundles import write_bundle
 from records.keys import public_pem
 from records.models import Record
 
-COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record"]
+COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
 
 
 def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
@@ -52,12 +53,13 @@ def as_text(cell: str) -> str:
 
 
 def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
-    fields = ["verdict", "decided_by", "reasons", "tags", "record__index"]
+    fields = ["verdict", "decided_by", "reasons", "tags", "record__index", "judgment__source"]
     rows = intakes.order_by("episode__name", "pk").values_list(
         "episode__name", "episode__group", *(f"decision__{field}" for field in fields)
     )
-    for name, group, verdict, by, reasons, tags, index in rows.iterator():
+    for name, group, verdict, by, reasons, tags, index, source in rows.iterator():
         if verdict is None:
-            yield [name, "pending", "", "", "", group, ""]
+            yield [name, "pending", "", "", "", group, "", ""]
         else:
-            yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index)]
+            ruling = source if source in RULINGS else ""
+            yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index), ruling]

@@ -11,7 +11,7 @@ from accounts.models import Project, Role, User
 from episodes.digests import is_unchanged
 from jobs.actions import owe
 from judgments.actions import Refused, hold, lease, release, renew, submit
-from judgments.models import Assignment, Source
+from judgments.models import URGENT, Assignment, Source
 from judgments.queries import in_order
 from reviews import qualifying
 from reviews.models import Review, Skip
@@ -110,5 +110,9 @@ def _can_spare(queue: QuerySet[Assignment], project: Project) -> bool:
 def _note_if_chosen(assignment: Assignment) -> None:
     """An episode that came forward for what the checks found is no longer a random draw."""
     review = Review.objects.filter(pk=assignment.subject, purpose=Review.Purpose.NO_PANEL)
-    if assignment.priority and (found := review.first()) and not judgments_of(found).exists():
+    if (
+        assignment.priority % URGENT
+        and (found := review.first())
+        and not judgments_of(found).exists()
+    ):
         review.update(random=False)

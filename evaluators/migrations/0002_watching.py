@@ -6,63 +6,122 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('evaluators', '0001_initial'),
-        ('judgments', '0001_initial'),
+        ("accounts", "0001_initial"),
+        ("evaluators", "0001_initial"),
+        ("judgments", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='evaluatorversion',
-            name='setup',
+            model_name="evaluatorversion",
+            name="setup",
             field=models.JSONField(null=True),
         ),
         migrations.CreateModel(
-            name='Proposal',
+            name="Proposal",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.CharField(max_length=200)),
-                ('points_to', models.CharField(blank=True, max_length=10)),
-                ('why', models.TextField(blank=True)),
-                ('judgment', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='proposal', to='judgments.judgment')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200)),
+                ("points_to", models.CharField(blank=True, max_length=10)),
+                ("why", models.TextField(blank=True)),
+                (
+                    "judgment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="proposal",
+                        to="judgments.judgment",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Annotated',
+            name="Annotated",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('content', models.JSONField()),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('corrected_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('judgment', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='annotations', to='judgments.judgment')),
-                ('supersedes', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='successor', to='evaluators.annotated')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("content", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "corrected_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "judgment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="annotations",
+                        to="judgments.judgment",
+                    ),
+                ),
+                (
+                    "supersedes",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="successor",
+                        to="evaluators.annotated",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(condition=models.Q(('supersedes', None)), fields=('judgment',), name='one_first_annotation')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("supersedes", None)),
+                        fields=("judgment",),
+                        name="one_first_annotation",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Call',
+            name="Call",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scope', models.CharField(max_length=100)),
-                ('step', models.CharField(max_length=100)),
-                ('request', models.CharField(max_length=64)),
-                ('model', models.CharField(max_length=200)),
-                ('served_model', models.CharField(blank=True, max_length=200)),
-                ('raw', models.TextField(blank=True)),
-                ('error', models.CharField(blank=True, max_length=40)),
-                ('input_tokens', models.PositiveIntegerField(default=0)),
-                ('output_tokens', models.PositiveIntegerField(default=0)),
-                ('cost_usd', models.FloatField(null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='calls', to='accounts.project')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("scope", models.CharField(max_length=100)),
+                ("step", models.CharField(max_length=100)),
+                ("request", models.CharField(max_length=64)),
+                ("model", models.CharField(max_length=200)),
+                ("served_model", models.CharField(blank=True, max_length=200)),
+                ("raw", models.TextField(blank=True)),
+                ("error", models.CharField(blank=True, max_length=40)),
+                ("input_tokens", models.PositiveIntegerField(default=0)),
+                ("output_tokens", models.PositiveIntegerField(default=0)),
+                ("cost_usd", models.FloatField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="calls",
+                        to="accounts.project",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['scope', 'request'], name='evaluators__scope_70ff4e_idx')],
+                "indexes": [
+                    models.Index(fields=["scope", "request"], name="evaluators__scope_70ff4e_idx")
+                ],
             },
         ),
     ]

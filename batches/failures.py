@@ -1,0 +1,38 @@
+"""The failures on which an intake's decision rests, whoever made it."""
+
+from collections.abc import Iterator
+
+from batches.facts import Facts
+from batches.gates import trips
+from batches.models import Decision
+from rubrics.answers import Failure
+
+
+def failures_of(facts: Facts) -> list[Failure]:
+    """None while it is pending, since nobody sees an episode's votes until then."""
+    decision = facts.intake.decision
+    if decision is None:
+        return []
+    if decision.judgment:
+        return list(decision.judgment.answer.failures)
+    if decision.decided_by == Decision.By.GATE:
+        return list(_at_the_gates(facts))
+    votes = facts.standing.counted(facts.votes) if facts.standing else facts.votes
+    agreeing = [vote.answer for vote in votes if vote.verdict == decision.verdict]
+    return list(dict.fromkeys(failure for answer in agreeing for failure in answer.failures))
+
+
+def _at_the_gates(facts: Facts) -> Iterator[Failure]:
+    """Each under the rubric's reason for its check, or else under the check's own id."""
+    for gate in facts.gates.failed:
+        reason = facts.rubric.reason_for(gate.check)
+        for finding in facts.assessment.findings:
+            if trips(gate, finding):
+                yield Failure(
+                    reason=reason.id if reason else gate.check,
+                    severity="high" if gate.verdict == "reject" else "medium",
+                    start_s=finding.start_s and max(finding.start_s, 0),
+                    end_s=finding.end_s,
+                    artifact=(finding.stream or "")[:200],
+                    note=finding.message,
+                )

@@ -1,0 +1,129 @@
+"""Keeping each intake's line true."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, get_args
+
+from django.db.models import Q
+
+from accounts.models import Project
+from batches.facts import Facts
+from batches.failures import failures_of
+from batches.models import Intake, Line
+from checks.rank import badness
+from judgments.models import RULINGS
+from rubrics.answers import Failure
+from rubrics.schema import Severity, Stage
+
+# What datasets call each thing in their metadata, the likeliest first.
+FIELDS = {
+    "rig": ("rig", "rig_id", "station", "robot_id", "robot", "device", "device_id", "robot_type"),
+    "operator": ("operator", "operator_id", "teleoperator", "collector", "user", "user_id"),
+    "pipeline": ("pipeline_version", "pipeline", "tracker_version", "software_version"),
+}
+SUCCESS_FIELDS = ("success", "is_success", "episode_success", "successful", "outcome")
+CLAIMS = dict.fromkeys(("true", "yes", "1", "1.0", "success"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0", "failure", "fail", "failed"), False
+)
+STAGES: tuple[str, ...] = get_args(Stage)
+LONGEST = 200
+
+
+def open_lines(intakes: Iterable[Intake]) -> None:
+    lines = (Line(intake=intake, **_described(intake)) for intake in intakes)
+    Line.objects.bulk_create(lines, batch_size=500, ignore_conflicts=True)
+
+
+def note(facts: Facts) -> None:
+    fields = _described(facts.intake) | _measured(facts) | _decided(facts)
+    if not Line.objects.filter(pk=facts.intake.pk).update(**fields):
+        Line.objects.create(intake=facts.intake, **fields)
+
+
+def note_displaced(project: Project) -> None:
+    gone = Q(intake__shelved=True) | Q(intake__episode__replaced=True)
+    project.lines.filter(gone, current=True).update(current=False)
+    project.lines.filter(~gone, current=False).update(current=True)
+
+
+def listed(names: Iterable[str]) -> str:
+    inside = "|".join(sorted(set(names)))
+    return inside and f"|{inside}|"
+
+
+def names_in(cell: str) -> list[str]:
+    return cell.split("|")[1:-1]
+
+
+def _described(intake: Intake) -> dict[str, Any]:
+    episode = intake.episode
+    metadata: dict[str, str] = episode.description.get("metadata", {})
+    known = {re.sub(r"\W+", "_", key.casefold()): text.strip() for key, text in metadata.items()}
+
+    def first(keys: Sequence[str]) -> str:
+        return next((known[key][:LONGEST] for key in keys if known.get(key)), "")
+
+    return {
+        "project_id": episode.project_id,
+        "batch_id": intake.batch_id,
+        "current": not (intake.shelved or episode.replaced),
+        "name": episode.name,
+        "task": episode.description.get("instruction", "")[:LONGEST],
+        "session": episode.group,
+        "claimed": CLAIMS.get(first(SUCCESS_FIELDS).casefold()),
+        "segments": len(episode.description.get("captions", ())) or 1,
+        **{field: first(keys) for field, keys in FIELDS.items()},
+    }
+
+
+def _measured(facts: Facts) -> dict[str, Any]:
+    flags = (finding for finding in facts.assessment.findings if finding.level == "flag")
+    suggested = (facts.rubric.reason_for(flag.check) for flag in flags)
+    return {
+        "badness": badness(facts.assessment),
+        "duration_s": facts.assessment.duration_s or 0,
+        "flagged": listed(reason.id for reason in suggested if reason),
+    }
+
+
+def _decided(facts: Facts) -> dict[str, Any]:
+    decision, failures = facts.intake.decision, failures_of(facts)
+    ruled = decision and decision.judgment and decision.judgment.source in RULINGS
+    severities = {failure.severity for failure in failures}
+    dropped = decision is not None and decision.verdict != "keep"
+    harmful = [failure for failure in failures if failure.severity != "low"]
+    return {
+        "verdict": decision.verdict if decision else Line.PENDING,
+        "decided_by": Line.CUSTOMER if ruled else decision.decided_by if decision else "",
+        "decided_at": decision.record.created_at if decision else None,
+        "reasons": listed(failure.reason for failure in failures),
+        "tags": listed(decision.tags if decision else ()),
+        "severity": next((name for name in get_args(Severity) if name in severities), ""),
+        **(_loss(facts, harmful) if dropped else {"stage": "", "lost_s": 0, "lost_segments": 0}),
+    }
+
+
+def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:
+    """A Reject loses the whole episode, and a Rework only the stretches that were marked."""
+    assert facts.intake.decision is not None
+    reasons = [facts.rubric.reason(failure.reason) for failure in failures]
+    # What no reason of the rubric names is a hard gate, and so a fault of the recording.
+    stages = [reason.stage if reason else "capture" for reason in reasons]
+    whole = (0.0, facts.assessment.duration_s or 0)
+    spans = [(one.start_s or 0, whole[1] if one.end_s is None else one.end_s) for one in failures]
+    if facts.intake.decision.verdict == "reject" or not spans:
+        spans = [whole]
+    lost_s = reached_s = 0.0
+    for start_s, end_s in sorted(spans):
+        lost_s += max(min(end_s, whole[1]) - max(start_s, reached_s), 0)
+        reached_s = max(reached_s, end_s)
+    captions = facts.intake.episode.description.get("captions", ())
+    touched = [
+        spans == [whole] or any(a < one["end_s"] and one["start_s"] < b for a, b in spans)
+        for one in captions
+    ]
+    return {
+        "stage": min(stages, key=STAGES.index, default=""),
+        "lost_s": lost_s,
+        "lost_segments": sum(touched) if captions else 1,
+    }
