@@ -48,18 +48,21 @@ class Advice:
 
 
 @transaction.atomic
-def advise(batch: Batch, version: EvaluatorVersion, *, blind: int = 0) -> None:
+def advise(batch: Batch, version: EvaluatorVersion, *, blind: int | None = None) -> None:
     """Ask about what no gate has dropped, but for the first `blind` that experts will take.
 
     What has been answered is not asked again, unless the answer was an error. Sealed gold is
     left out: it has its verdict, and advice on it would spend it for every later version.
     """
     batch.rubric.project.lock()
+    if blind is not None:
+        batch.blind = blind
+        batch.save(update_fields=["blind"])
     asked = assignments_for(ADVISED, batch.pk).filter(judge=version.digest)
     done = set(asked.exclude(judgment__error__gt="").values_list("episode", flat=True))
     gold = Gold.objects.filter(episode__project=batch.rubric.project_id)
     done |= set(gold.filter(placement__pool=Pool.SEALED).values_list("episode", flat=True))
-    episodes = [i.episode for i in advisable(batch)[blind:] if i.episode_id not in done]
+    episodes = [i.episode for i in advisable(batch)[batch.blind :] if i.episode_id not in done]
     ask(version, episodes, rubric=batch.rubric, then=ADVISED, subject=batch.pk)
 
 
@@ -84,7 +87,7 @@ def advisers_of(batch: Batch) -> list[EvaluatorVersion]:
 
 def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
     asked = assignments_for(ADVISED, batch.pk).filter(judge=version.digest)
-    return asked.filter(state=Assignment.State.OPEN).count()
+    return asked.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED]).count()
 
 
 def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> list[Advice]:
@@ -99,7 +102,7 @@ def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> list[Ad
     if version.kind != "caption-audit":
         said = said.defer("episode__description")
     latest = {one.episode_id: one for one in said}
-    expose(to, latest)
+    expose(to, [episode for episode, one in latest.items() if not one.error])
     return ranked(latest.values(), batch.rubric.rubric)
 
 

@@ -49,7 +49,7 @@ def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None
     if not (found and found[0].models()):
         return found
     version = EvaluatorVersion.objects.filter(project=project_id, digest=digest)
-    setup = version.values_list("setup", flat=True).get()
+    setup = version.values_list("setup", flat=True).get() or {}
     return type(found[0]).model_validate({**setup, "name": found[0].name}), found[1]
 
 

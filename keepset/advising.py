@@ -33,7 +33,7 @@ class Report:
 
 
 def ask_advice(
-    adviser: Builtin, batches: Sequence[Batch], *, blind: int, actor: User
+    adviser: Builtin, batches: Sequence[Batch], *, blind: int | None, actor: User
 ) -> EvaluatorVersion:
     try:
         version = register(adviser, gold_of(batches[0]), rubric=batches[0].rubric, actor=actor)

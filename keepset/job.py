@@ -77,10 +77,9 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
             "advice on them. If their authors had not, add --blind-labels."
         )
     # Before any round, since a reference episode can be kept for training only until it is gold.
-    adviser = request.adviser and advising.ask_advice(
-        request.adviser, batches, blind=request.blind, actor=owner
-    )
-    if adviser:
+    adviser = None
+    if request.adviser:
+        adviser = advising.ask_advice(request.adviser, batches, blind=request.blind, actor=owner)
         advice = advising.jobs_of(project, adviser)
         retry_failed(project=project.pk, among=advice)
         wanted |= advice

@@ -34,7 +34,7 @@ class Request:
     seed: int | None
     adviser: Builtin | None = None
     # How many episodes get no advice, so that they can still become held-out gold.
-    blind: int = 0
+    blind: int | None = None
     blind_labels: bool = False
     # None leaves the project's cap as it is, and infinity removes it.
     max_spend: float | None = None
@@ -52,7 +52,7 @@ class Request:
         seed: int | None = None,
         no_round: bool = False,
         advise: str | None = None,
-        blind: int = 0,
+        blind: int | None = None,
         blind_labels: bool = False,
         max_spend: float | None = None,
     ) -> "Request":

@@ -23,7 +23,7 @@ def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]
     exposed = {content for content, _ in since}
 
     def had_seen(said: Judgment) -> bool:
-        vouches = importer and str(importer.public_id)
+        vouches = str(importer.public_id) if importer else ""
         person = vouches if said.source == Source.IMPORT else said.judge
         at = since.get((said.episode.content, person))
         return at is not None and at <= said.created_at

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 from pydantic import BaseModel
 
@@ -18,6 +19,7 @@ from evaluators.evidence import stills
 from evaluators.evidence.cache import Cache, code_digest, digest
 from evaluators.evidence.layout import Size
 from evaluators.evidence.moments import Tick, tick_of
+from evaluators.evidence.skimming import Skim, Unskimmable, skim
 
 # A frame that stays for this many of its camera's periods covers for one that was lost.
 LOST_PERIODS = 1.5
@@ -77,6 +79,30 @@ class Reel:
                 raise Unreadable("Frames that decoded before no longer do.")
 
     def _survey(self, end: Tick | None, keep: Sequence[Tick]) -> bytes:
+        if isinstance(video := self._camera.source, Video):
+            with suppress(Unskimmable), skim(self._episode.root / video.path, video.window) as film:
+                return self._skim(film, end, keep).model_dump_json().encode()
+        return self._play(end, keep).model_dump_json().encode()
+
+    def _skim(self, film: Skim, end: Tick | None, keep: Sequence[Tick]) -> Index:
+        first_s = film.file_times_s[0]
+        times_s = [self._camera.start_s + (file_s - first_s) for file_s in film.file_times_s]
+        begins = list(map(tick_of, times_s))
+        count = len(begins) if end is None else max(bisect_right(begins, end), 1)
+        shown = (bisect_right(begins, tick, hi=count) - 1 for tick in keep)
+        wanted = sorted({0, count - 1, *shown} - {-1})
+        size, reformatter = (0, 0), VideoReformatter()
+        for number, picture in film.pictures(wanted):
+            size = size if number else stills.upright_size(picture)
+            self._save(number, picture, reformatter)
+        return Index(
+            size=size,
+            begins=begins[:count],
+            ends=self._ends(times_s[:count], damaged=False),
+            file_times_s=film.file_times_s[:count],
+        )
+
+    def _play(self, end: Tick | None, keep: Sequence[Tick]) -> Index:
         times_s: list[float] = []
         file_times_s: list[float] = []
         corrupt: set[int] = set()
@@ -91,7 +117,7 @@ class Reel:
                     elif end is not None and tick_of(time_s) > end:
                         break
                     elif len(times_s) == 1 or _any_between(keep, times_s[-1], time_s):
-                        self._save(len(times_s) - 1, shown, reformatter)
+                        self._save(len(times_s) - 1, shown.picture, reformatter)
                     if frame.picture.is_corrupt:
                         corrupt.add(len(times_s))
                     shown = frame
@@ -103,18 +129,17 @@ class Reel:
                 raise
             damaged = True
         assert shown is not None
-        self._save(len(times_s) - 1, shown, reformatter)
+        self._save(len(times_s) - 1, shown.picture, reformatter)
         seekable = isinstance(self._camera.source, Video) and not (damaged or corrupt)
         ordered = all(before < after for before, after in pairwise(file_times_s))
         begins = list(map(tick_of, times_s))
         ends = self._ends(times_s, damaged=damaged)
-        index = Index(
+        return Index(
             size=size,
             begins=begins,
             ends=[begins[n] if n in corrupt else tick for n, tick in enumerate(ends)],
             file_times_s=file_times_s if seekable and ordered else [],
         )
-        return index.model_dump_json().encode()
 
     def _ends(self, times_s: list[float], *, damaged: bool) -> list[Tick]:
         """A sound video holds a frame until the next. Elsewhere a long wait means lost frames."""
@@ -164,12 +189,12 @@ class Reel:
         with closing(frames), suppress(Unreadable):
             for number, frame in frames:
                 if number in wanted:
-                    self._save(number, frame, reformatter)
+                    self._save(number, frame.picture, reformatter)
                 if number >= numbers[-1]:
                     break
 
-    def _save(self, number: int, frame: Frame, reformatter: VideoReformatter) -> None:
-        jpeg = stills.encode(frame.picture, reformatter, is_depth=self._camera.is_depth)
+    def _save(self, number: int, picture: VideoFrame, reformatter: VideoReformatter) -> None:
+        jpeg = stills.encode(picture, reformatter, is_depth=self._camera.is_depth)
         self._cache.write(f"{number}.jpg", jpeg)
 
 

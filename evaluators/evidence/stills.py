@@ -26,7 +26,7 @@ def encode(picture: av.VideoFrame, reformatter: VideoReformatter, *, is_depth: b
         plane = reformatter.reformat(
             picture, *size, "rgb0", interpolation="AREA", threads=1
         ).planes[0]
-        pixels = np.frombuffer(plane, np.uint8)
+        pixels = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
         image = Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", plane.line_size, 1)
     if turns := _turns(picture):
         image = image.rotate(90 * turns, expand=True)

@@ -37,7 +37,7 @@ class Reader:
 
     def contradiction(self, answer: Answer, caller: Caller) -> str | None:
         reading = self.disagreement(answer, caller)
-        return reading and f"the notes point to {reading.points_to}. {reading.why}"
+        return f"the notes point to {reading.points_to}. {reading.why}" if reading else None
 
     def back(self, objection: str) -> str:
         return render("sent_back.md", self.prompts, objection=objection)

@@ -32,7 +32,6 @@ from keepset.request import Request
 @click.option(
     "--blind",
     type=click.IntRange(0),
-    default=0,
     metavar="N",
     help="Give no advice on the first N that experts take, so that they can be held-out gold.",
 )
@@ -56,7 +55,7 @@ def command(
     seed: int | None,
     no_round: bool,
     advise: str | None,
-    blind: int,
+    blind: int | None,
     blind_labels: bool,
     max_spend: float | None,
     dry_run: bool,

@@ -85,7 +85,7 @@ def _show_advice(console: Console, report: Report, out: Path) -> None:
         )
     if report.held_back:
         console.print(
-            f"Held back from advice: {report.held_back:,}. Give --blind each time to keep them so."
+            f"Held back from advice: {report.held_back:,}. --blind 0 would advise on them too."
         )
 
 

@@ -66,6 +66,9 @@ def read_if_agreed(request: HttpRequest, advised: Advised) -> list[Advice] | Non
     reader = user_of(request)
     if advised.url not in request.session:
         said = advised.answers
-        if not said.exists() or said.exclude(episode__exposures__person=reader).exists():
+        if (
+            not said.exists()
+            or said.filter(error="").exclude(episode__exposures__person=reader).exists()
+        ):
             return None
     return show_advice(advised.batch, advised.version, to=reader)

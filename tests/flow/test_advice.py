@@ -24,7 +24,7 @@ from keepset.cli import main
 from reports.advice.standing import standings
 from reviews.exposure import expose
 from reviews.gold import keep_for_training, pool_of
-from reviews.models import Gold
+from reviews.models import Exposure, Gold
 from rubrics.answers import Answer
 from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, UNAVAILABLE, ModelServer
 from tests.reviewing import answer, answer_truthfully, take
@@ -139,6 +139,7 @@ def test_a_dry_run_sends_and_stores_nothing_and_needs_no_key(world, server, monk
 def test_whoever_has_seen_advice_decides_but_makes_no_held_out_gold(world, server):
     names = world.add("good", 5)
     world.run(advise=file_for(world, server), blind=2)
+    world.run(advise=file_for(world, server))
     answer_truthfully(world.client(OWNER, Role.EXPERT), world)
     freeze_finished_prefix(world.batches[0], actor=None)
 
@@ -197,6 +198,7 @@ def test_a_server_that_is_down_is_told_once_and_fails_the_command(world, server)
     result = keepset("run", world.data, "--advise", file, "--blind", 1, "--out", world.out)
     assert (result.exit_code, result.stderr.count("judge: HTTP 503")) == (1, 1)
     assert "Held back from advice: 1." in result.stdout
+    assert not Exposure.objects.exists()
 
 
 def test_held_advice_goes_on_only_when_named_and_then_with_its_mended_access(world, server):
