@@ -22,7 +22,7 @@ def long(tmp_path_factory):
 
 @pytest.fixture
 def passes(monkeypatch):
-    """How many frames each reading of a camera took."""
+    """How many frames each reading of a camera covered, played or skimmed."""
     counts, read_frames = [], reel.read_frames
 
     def counting(*arguments):
@@ -31,5 +31,10 @@ def passes(monkeypatch):
             counts[-1] += 1
             yield frame
 
+    def skimming(self, film, *arguments, skim=reel.Reel._skim):
+        counts.append(len(film.file_times_s))
+        return skim(self, film, *arguments)
+
     monkeypatch.setattr(reel, "read_frames", counting)
+    monkeypatch.setattr(reel.Reel, "_skim", skimming)
     return counts
