@@ -1,29 +1,25 @@
-from checks.assess import assess
-from checks.fingerprints import Fingerprint, duplicates, fingerprint
-from checks.measure import measure, version
+from checks.fingerprints import Fingerprint, duplicates
+from checks.measure import version
 from checks.models import Measured
 from checks.queries import basis_of, needs_measuring
+from checks.workers import measure_to_store
 from episodes.digests import ensure_unchanged
 from episodes.models import Episode
+from jobs.cores import on_any_core
 
 
 def ensure_measured(episode: Episode) -> None:
     """Decodes for a while, so call it outside any transaction."""
     if not needs_measuring(episode):
         return
-    measurements = measure(episode.source)
+    found = on_any_core(measure_to_store, episode.source)
     ensure_unchanged(episode)
-    mark = fingerprint(measurements)
-    Measured.objects.update_or_create(
-        episode=episode,
-        defaults={
-            "basis": basis_of(episode),
-            "version": version(),
-            "measurements": measurements.model_dump(mode="json"),
-            "assessment": assess(measurements).model_dump(mode="json"),
-            "fingerprint": mark and mark.model_dump(mode="json"),
-            "compared": False,
-        },
+    found |= {"basis": basis_of(episode), "version": version(), "compared": False}
+    Measured.objects.bulk_create(
+        [Measured(episode=episode, **found)],
+        update_conflicts=True,
+        unique_fields=["episode"],
+        update_fields=list(found),
     )
 
 

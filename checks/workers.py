@@ -6,8 +6,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from typing import Any
 
+from checks.assess import assess
 from checks.batch import Examined, examine, unexamined
+from checks.fingerprints import fingerprint
+from checks.measure import measure
 from episodes.formats import Episode
 from rubrics.measuring import CheckSettings
 
@@ -31,6 +35,16 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
             alone = not alone
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def measure_to_store(episode: Episode) -> dict[str, Any]:
+    measurements = measure(episode)
+    mark = fingerprint(measurements)
+    return {
+        "measurements": measurements.model_dump(mode="json"),
+        "assessment": assess(measurements).model_dump(mode="json"),
+        "fingerprint": mark and mark.model_dump(mode="json"),
+    }
 
 
 def _examine(episode: Episode, settings: CheckSettings) -> Examined:

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from jobs.actions import run, sweep
 from jobs.models import Job, Queue
 
-THREADS = {Queue.DECODE: os.cpu_count() or 1, Queue.JUDGE: 8, Queue.DECIDE: 1}
+# One more than the cores, so that none idles while a thread writes its result.
+THREADS = {Queue.DECODE: (os.cpu_count() or 1) + 1, Queue.JUDGE: 8, Queue.DECIDE: 1}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.
 BACKLOG = 64
 PAUSE_S = 0.2

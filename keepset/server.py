@@ -22,16 +22,20 @@ SWEEP_S = 2
 logger = logging.getLogger(__name__)
 
 
-def serve(host: str, port: int) -> None:
+def greet_owner(address: str) -> None:
+    owner = ensure_user(OWNER)
+    if not owner.has_usable_password():
+        click.echo(f"Log in, once, with {address}{make_login_link(owner)}")
+
+
+def serve(host: str, port: int, greet: Callable[[str], None] = greet_owner) -> None:
     try:
         server = waitress.create_server(application, host=host, port=port, threads=8)
     except (OSError, ValueError) as error:
         raise BadInput(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
     address = f"http://{host}:{getattr(server, 'effective_port', port)}"
     click.echo(f"Keepset is at {address}/")
-    owner = ensure_user(OWNER)
-    if not owner.has_usable_password():
-        click.echo(f"Log in, once, with {address}{make_login_link(owner)}")
+    greet(address)
     resume_all_but_advice()
     if not settings.REDIS_URL:
         # Apart, so that hours of measuring hold up no deadline or alarm.

@@ -25,6 +25,8 @@ KEEPSET_UNDO_S = 5
 # The longest that a builder's live vote or replay is held back, so that both arrive alike.
 KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
+# The local pool measures in further processes. Celery has its own.
+KEEPSET_PROCESSES = not REDIS_URL
 
 SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",

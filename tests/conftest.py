@@ -66,8 +66,8 @@ def project(db):
 def world(transactional_db, tmp_path_factory, monkeypatch):
     before = patches_of(monkeypatch)
     monkeypatch.setitem(KINDS, "scripted", Scripted)
-    monkeypatch.setattr("checks.actions.measure", measure_once)
-    monkeypatch.setattr("checks.actions.assess", assess_once)
+    monkeypatch.setattr("checks.workers.measure", measure_once)
+    monkeypatch.setattr("checks.workers.assess", assess_once)
     # Scripted evaluators wait on nothing, so more threads would only queue for the database.
     monkeypatch.setattr(pool, "THREADS", dict.fromkeys(pool.THREADS, 1))
     runnable.cache_clear()

@@ -12,6 +12,7 @@ from keepset.settings import DATABASES, KEEPSET_HOME, REST_FRAMEWORK
 
 KEEPSET_UNDO_S = KEEPSET_REPLAY_DELAY_S = 0
 REST_FRAMEWORK["DEFAULT_THROTTLE_RATES"] = {"user": None}
+KEEPSET_PROCESSES = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Threads cannot share an in-memory database as they share a file.

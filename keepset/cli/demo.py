@@ -1,7 +1,10 @@
+import webbrowser
 from pathlib import Path
+from threading import Thread
 
 import click
 
+from keepset.cli import verify
 from keepset.cli.boot import boot
 from keepset.cli.run import ensure_writable, execute
 from keepset.demo.material import PROJECT, prepare
@@ -11,19 +14,36 @@ from keepset.request import Request
 
 @click.command()
 @click.option("--no-serve", is_flag=True, help="Stop once the decisions are written.")
+@click.option("--no-browser", is_flag=True, help="Print the links, and open none.")
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-def command(no_serve: bool, out: Path, port: int) -> None:
+def command(no_serve: bool, no_browser: bool, out: Path, port: int) -> None:
     """Run the whole loop on simulated episodes with simulator-labelled gold, then serve."""
     ensure_writable(out)
     boot()
-    click.echo("Simulating a robot that picks and places, and sometimes fails.", err=True)
+    click.echo("A simulated robot picks and places, and sometimes fails.", err=True)
+    click.echo("Its gold is simulator-labelled. The evaluators see only the data.", err=True)
     material = prepare(home() / "demo")
     request = Request.read(
         material.dataset, rubric=str(material.rubric), gold=material.labels, project=PROJECT, seed=1
     )
     execute(request, out)
+    context = click.get_current_context()
+    context.invoke(verify.command, bundle=out / "bundle.zip", key=out / "public.pem")
     if not no_serve:
         from keepset.server import serve
 
-        serve("127.0.0.1", port)
+        serve("127.0.0.1", port, greet=lambda address: _greet(address, browse=not no_browser))
+
+
+def _greet(address: str, *, browse: bool) -> None:
+    from accounts.queries import project_named
+    from keepset.demo.visitors import welcome
+
+    click.echo("Each link logs in once:")
+    links = {role: address + path for role, path in welcome(project_named(PROJECT)).items()}
+    for role, link in links.items():
+        click.echo(f"  {role:9}{link}")
+    if browse:
+        # A browser in the terminal returns only when it is closed.
+        Thread(target=webbrowser.open, args=[links["customer"]], daemon=True).start()

@@ -1,7 +1,7 @@
 """Writes simulated attempts as a LeRobot v2.1 dataset."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,12 @@ def write_episode(
     return {CAMERA: _stats(sample.reshape(-1, 3, 1, 1) / 255, len(sample)), **stats}
 
 
-def write_meta(folder: Path, tasks: Sequence[str], episodes: Sequence[tuple[int, Stats]]) -> None:
+def write_meta(
+    folder: Path,
+    tasks: Sequence[str],
+    episodes: Sequence[tuple[int, Stats]],
+    metadata: Sequence[Mapping[str, Any]] = (),
+) -> None:
     """Describe the dataset, given each episode's task index and statistics."""
     total = len(episodes)
     info = {
@@ -96,6 +101,7 @@ def write_meta(folder: Path, tasks: Sequence[str], episodes: Sequence[tuple[int,
         meta / "episodes.jsonl",
         (
             {"episode_index": i, "tasks": [tasks[task_index]], "length": FRAMES}
+            | dict(metadata[i] if metadata else {})
             for i, (task_index, _) in enumerate(episodes)
         ),
     )

@@ -11,9 +11,23 @@ reasons:
     guidance: The block slips out of the gripper before it reaches the bin.
   - id: recording_fault
     stage: capture
-    guidance: The camera is black or frozen while the arm moves.
-    checks: [camera_black, camera_frozen]
+    guidance: The picture freezes while the arm moves.
+    checks: [camera_frozen]
+  - id: ends_in_black
+    stage: capture
+    severity: medium
+    guidance: The picture goes black once the block is let go. A trim mends it.
+    checks: [camera_black]
+
+gates:
+  - check: missing_stream
+  - check: unreadable
+  - check: camera_frozen
+    min_seconds: 1
+  - check: camera_black
+    verdict: rework
+    min_seconds: 0.5
 
 ceilings:
-  false_accept: 20%
-  false_drop: 20%
+  false_accept: 10%
+  false_drop: 10%

@@ -4,17 +4,20 @@ What went wrong shows only where it would on a real rig: in the picture and the 
 """
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import ceil, floor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from jobs.orphans import end_with_parent
 from keepset.demo.camera import BLOCKS, film
-from keepset.demo.physics import FPS, Attempt, Outcome, attempt
+from keepset.demo.physics import FPS, FRAMES, Attempt, Outcome, attempt
 from keepset.demo.recorder import Stats, write_episode, write_meta
 
 # The last three are borderline. The gripper reads alike whichever way a block tips off the rim.
@@ -33,6 +36,14 @@ REASONS = {
 }
 # Only clean placements get a fault, so that no episode has two reasons. That is 3% of all.
 FAULTY_SHARE = 0.03 / SHARES[Outcome.PLACED]
+# The last rig has a loose cable, and with it most of the frozen pictures.
+RIGS = {"rig-1": 0.25, "rig-2": 0.25, "rig-3": 2.5}
+SESSION = 25
+# From this episode on, a new recorder often blacks out the last second.
+UPDATED_AT, BLACKOUT_SHARE, BLACKOUT_FRAMES = 700, 0.12, 10
+# The share of failures that the operator notices, and marks in the dataset's own success label.
+NOTICED = 0.9
+FEW = 100
 
 
 @dataclass(frozen=True)
@@ -44,16 +55,42 @@ class SimulatedLabel:
     end_s: float | None = None
 
 
-def write_dataset(folder: Path, *, episodes: int, seed: int) -> list[SimulatedLabel]:
+@dataclass(frozen=True)
+class Recorded:
+    label: SimulatedLabel
+    task_index: int
+    stats: Stats
+    metadata: dict[str, str | bool]
+
+
+def write_dataset(
+    folder: Path,
+    *,
+    episodes: int,
+    seed: int,
+    track: Callable[[Iterator[Recorded]], Iterable[Recorded]] = iter,
+) -> list[SimulatedLabel]:
     """Write a LeRobot v2.1 dataset. Each episode depends only on the seed and its own index."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
-        recorded = list(threads.map(partial(_record, folder, seed), range(episodes)))
+    recorded = list(track(_record_all(folder, seed, episodes)))
     tasks = [f"Put the {colour} block in the bin." for colour in BLOCKS]
-    write_meta(folder, tasks, [(task_index, stats) for _, task_index, stats in recorded])
-    return [label for label, _, _ in recorded]
+    entries = [(one.task_index, one.stats) for one in recorded]
+    write_meta(folder, tasks, entries, [one.metadata for one in recorded])
+    return [one.label for one in recorded]
 
 
-def _record(folder: Path, seed: int, index: int) -> tuple[SimulatedLabel, int, Stats]:
+def _record_all(folder: Path, seed: int, episodes: int) -> Iterator[Recorded]:
+    record = partial(_record, folder, seed)
+    if episodes < FEW:
+        yield from map(record, range(episodes))
+        return
+    processes = ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), end_with_parent)
+    try:
+        yield from processes.map(record, range(episodes), chunksize=10)
+    finally:
+        processes.shutdown(cancel_futures=True)
+
+
+def _record(folder: Path, seed: int, index: int) -> Recorded:
     rng = np.random.default_rng([seed, index])
     outcome = list(SHARES)[rng.choice(len(SHARES), p=list(SHARES.values()))]
     task_index = int(rng.integers(len(BLOCKS)))
@@ -62,10 +99,24 @@ def _record(folder: Path, seed: int, index: int) -> tuple[SimulatedLabel, int, S
 
     name = f"episode_{index:06d}"
     label = _label(name, outcome, motion)
-    if outcome is Outcome.PLACED and rng.random() < FAULTY_SHARE:
-        start, end = _break_camera(frames, rng)
+    session, updated = index // SESSION, index >= UPDATED_AT
+    rig = list(RIGS)[index % len(RIGS)]
+    if outcome is Outcome.PLACED and rng.random() < FAULTY_SHARE * RIGS[rig]:
+        start, end = _freeze_camera(frames, rng)
         label = SimulatedLabel(name, "reject", "recording_fault", start / FPS, end / FPS)
-    return label, task_index, write_episode(folder, index, task_index, motion, frames)
+    elif outcome is Outcome.PLACED and updated and rng.random() < BLACKOUT_SHARE:
+        frames[-BLACKOUT_FRAMES:] = [Image.new("RGB", frames[0].size)] * BLACKOUT_FRAMES
+        start_s = (FRAMES - BLACKOUT_FRAMES) / FPS
+        label = SimulatedLabel(name, "rework", "ends_in_black", start_s, FRAMES / FPS)
+    metadata: dict[str, str | bool] = {
+        "rig": rig,
+        "operator": f"operator-{1 + session % 4}",
+        "group": f"session-{1 + session:02}",
+        "pipeline_version": "1.5" if updated else "1.4",
+        "success": outcome not in REASONS or bool(rng.random() > NOTICED),
+    }
+    stats = write_episode(folder, index, task_index, motion, frames)
+    return Recorded(label, task_index, stats, metadata)
 
 
 def _label(name: str, outcome: Outcome, motion: Attempt) -> SimulatedLabel:
@@ -75,9 +126,8 @@ def _label(name: str, outcome: Outcome, motion: Attempt) -> SimulatedLabel:
     return SimulatedLabel(name, "reject", REASONS[outcome], floor(start) / FPS, ceil(end) / FPS)
 
 
-def _break_camera(frames: list[Image.Image], rng: np.random.Generator) -> tuple[int, int]:
-    """Freeze or black out about two seconds of `frames`, and return the frame range."""
+def _freeze_camera(frames: list[Image.Image], rng: np.random.Generator) -> tuple[int, int]:
+    """Freeze about two seconds of `frames`, and return the frame range."""
     start, length = int(rng.integers(5, 14)), int(rng.integers(18, 23))
-    shown = frames[start] if rng.random() < 0.5 else Image.new("RGB", frames[start].size)
-    frames[start : start + length] = [shown] * length
+    frames[start : start + length] = [frames[start]] * length
     return start, start + length

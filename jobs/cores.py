@@ -1,0 +1,35 @@
+"""Pure arithmetic in other processes, since this one's threads share one interpreter lock."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from itertools import count
+from multiprocessing import get_context
+from typing import TypeVar
+
+from django.conf import settings
+
+from jobs.orphans import end_with_parent
+
+# Starting the processes takes about as long as this many small calls.
+WORTH_STARTING = 20
+T, U = TypeVar("T"), TypeVar("U")
+_calls = count()
+
+
+def on_any_core(function: Callable[[T], U], argument: T) -> U:
+    """The function's module must not need Django."""
+    if not settings.KEEPSET_PROCESSES or next(_calls) < WORTH_STARTING:
+        return function(argument)
+    try:
+        return _processes().submit(function, argument).result()
+    except BrokenProcessPool:
+        _processes.cache_clear()
+        raise
+
+
+@cache
+def _processes() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), end_with_parent)
