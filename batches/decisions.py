@@ -97,7 +97,7 @@ def _decide(
 
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
     intake, assessment = facts.intake, facts.assessment
-    review = word.settles.first() if word else None
+    review = word.settles.first() if word and word.source == Source.EXPERT else None
     heard = list(judgments_of(review)) if review else []
     people = heard or ([word] if word else [])
     return {
@@ -142,10 +142,11 @@ def _panel(facts: Facts) -> dict[str, Any] | None:
 
 def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
     intake = facts.intake
-    gold = Gold.objects.filter(judgment=word).first() if word else None
-    judges = [word.judge] if word and word.source == Source.EXPERT else []
-    standing = intake.rubric.project.qualifications.filter(expert__public_id__in=judges)
-    qualification = standing.exclude(record=None).order_by("pk").last()
+    gold = Gold.objects.select_related("freeze").filter(judgment=word).first() if word else None
+    qualification = None
+    if word and word.source == Source.EXPERT:
+        standing = intake.rubric.project.qualifications.filter(expert__public_id=word.judge)
+        qualification = standing.exclude(record=None).order_by("pk").last()
     records = [
         qualification.record if qualification else None,
         intake.rubric.record,

@@ -96,10 +96,11 @@ def _note_gates(facts: Facts) -> None:
     clear = Intake.Gates.UNKNOWN if gates.unknown else Intake.Gates.PASSED
     status = Intake.Gates.FAILED if gates.failed else clear
     if status != intake.gates:
+        if intake.gates != Intake.Gates.UNMEASURED:
+            reviews = open_reviews(intake.episode, intake.rubric)
+            withdraw_reviews(reviews.exclude(purpose=Review.Purpose.AUDIT))
         intake.gates = status
         intake.save(update_fields=["gates"])
-        reviews = open_reviews(intake.episode, intake.rubric)
-        withdraw_reviews(reviews.exclude(purpose=Review.Purpose.AUDIT))
         if intake.decision and intake.decision.judgment_id is None:
             recall(intake, why="It now fares otherwise at the hard gates.")
 

@@ -1,6 +1,7 @@
 """Naming source files by their SHA-256, and noticing when one has changed."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 
 from episodes.models import Episode, FileDigest
@@ -15,13 +16,17 @@ def sha256(path: Path) -> str | None:
     try:
         if not path.is_file():
             return None
-        stamp = _stamp(path)
-        if known := FileDigest.objects.filter(stamp=stamp).first():
-            return known.sha256
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return _sha256(path, _stamp(path))
     except OSError:
         return None
+
+
+@lru_cache(maxsize=4096)
+def _sha256(path: Path, stamp: str) -> str:
+    for known in FileDigest.objects.filter(stamp=stamp).values_list("sha256", flat=True):
+        return known
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     FileDigest.objects.bulk_create([FileDigest(stamp, digest)], ignore_conflicts=True)
     return digest
 

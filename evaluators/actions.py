@@ -99,7 +99,7 @@ def _reference(name: str, rubric: RubricVersion) -> Episode:
     return episode
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def ask(
     version: EvaluatorVersion,
     episodes: Iterable[Episode],

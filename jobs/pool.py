@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -62,7 +62,8 @@ def _run_due(jobs: QuerySet[Job], on_progress: OnProgress) -> bool:
             due = due.exclude(pk__in=[job.pk for job in taken.values()])
             busy = Counter(job.queue for job in taken.values())
             for queue, threads in pools.items():
-                for job in due.filter(queue=queue)[: THREADS[queue] + BACKLOG - busy[queue]]:
+                room = THREADS[queue] + BACKLOG - busy[queue]
+                for job in _without_repeats(due.filter(queue=queue)[:room]):
                     taken[threads.submit(run, job)] = job
             if not taken:
                 return worked
@@ -72,6 +73,15 @@ def _run_due(jobs: QuerySet[Job], on_progress: OnProgress) -> bool:
                 del taken[future]
                 future.result()
             on_progress(len(done))
+
+
+def _without_repeats(jobs: Iterable[Job]) -> Iterable[Job]:
+    """One run that has yet to start pays every debt of the same task and subject."""
+    first: dict[tuple[str, int], Job] = {}
+    repeats = [job.pk for job in jobs if first.setdefault((job.task, job.subject), job) != job]
+    if repeats:
+        Job.objects.filter(pk__in=repeats).delete()
+    return first.values()
 
 
 @contextmanager

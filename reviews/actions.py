@@ -20,7 +20,7 @@ from rubrics.models import RubricVersion
 RANDOM = (Review.Purpose.NO_PANEL, Review.Purpose.AUDIT, Review.Purpose.GOLD)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def request_review(
     episode: Episode,
     *,
@@ -42,7 +42,7 @@ def request_review(
     return review
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def withdraw_reviews(reviews: QuerySet[Review]) -> None:
     """Take these out of the queue. One that an expert has begun, or answered, goes on."""
     for review in reviews:

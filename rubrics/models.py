@@ -6,6 +6,8 @@ from accounts.models import Project
 from records.models import Record
 from rubrics.schema import Rubric
 
+_parsed: dict[str, Rubric] = {}
+
 
 class RubricVersion(models.Model):
     """A published rubric. Its content never changes."""
@@ -29,4 +31,7 @@ class RubricVersion(models.Model):
 
     @cached_property
     def rubric(self) -> Rubric:
-        return Rubric.model_validate(self.content)
+        """Every task loads its rubric's row afresh, and need not check its content again."""
+        if self.digest not in _parsed:
+            _parsed[self.digest] = Rubric.model_validate(self.content)
+        return _parsed[self.digest]

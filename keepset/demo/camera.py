@@ -21,6 +21,8 @@ from keepset.demo.physics import (
 WIDTH, HEIGHT = 320, 240
 # Pillow draws hard edges, so a picture is drawn larger and then shrunk.
 OVERSAMPLING = 2
+# Nothing is drawn further than this from a joint or from the block's centre.
+REACH = 23
 
 BLOCKS = {"red": "#dc4437", "green": "#2e9e5b", "blue": "#2f6fdd", "purple": "#8e4fd0"}
 WALLS = ("#e9eef3", "#f1ede4", "#e6efe9", "#eeeaf2")
@@ -32,28 +34,42 @@ LINK, JOINT, CAP = "#f2a03d", "#343c48", "#c5ccd6"
 class Canvas:
     """Shapes in the scene's own pixels."""
 
-    def __init__(self, image: Image.Image) -> None:
-        self.image = image
+    def __init__(self, image: Image.Image, left: int = 0, top: int = 0) -> None:
+        self.image, self._corner = image, (left, top, left, top)
         self._draw = ImageDraw.Draw(image)
 
     def box(self, x: float, top: float, width: float, height: float, fill: str) -> None:
-        self._draw.rectangle(_scaled(x - width / 2, top, x + width / 2, top + height), fill)
+        self._draw.rectangle(self._scaled(x - width / 2, top, x + width / 2, top + height), fill)
 
     def disc(self, centre: Floats, radius: float, fill: str) -> None:
         x, y = centre.tolist()
-        self._draw.ellipse(_scaled(x - radius, y - radius, x + radius, y + radius), fill)
+        self._draw.ellipse(self._scaled(x - radius, y - radius, x + radius, y + radius), fill)
 
     def bar(self, start: Floats, end: Floats, width: int, fill: str) -> None:
-        self._draw.line(_scaled(*start.tolist(), *end.tolist()), fill, width * OVERSAMPLING)
+        self._draw.line(self._scaled(*start.tolist(), *end.tolist()), fill, width * OVERSAMPLING)
+
+    def _scaled(self, *edges: float) -> list[float]:
+        return [OVERSAMPLING * (a - b) for a, b in zip(edges, self._corner, strict=True)]
 
 
 def film(attempt: Attempt, colour: str, rng: np.random.Generator) -> Iterator[Image.Image]:
     backdrop, size = _backdrop(attempt.bin_x, rng), attempt.block_size
+    still = backdrop.reduce(OVERSAMPLING)
     for pose, (x, y) in zip(attempt.pose, attempt.block, strict=True):
-        canvas = Canvas(backdrop.copy())
+        # Only the part of the picture that holds the arm and the block is drawn again.
+        elbow, wrist = elbow_and_wrist(pose)
+        points = np.array([SHOULDER, elbow, wrist, wrist + np.array([0, HAND - REACH]), (x, y)])
+        left, top = (points.min(0) - REACH).astype(int).tolist()
+        right, bottom = (points.max(0) + REACH).astype(int).tolist()
+        part = backdrop.crop(
+            (left * OVERSAMPLING, top * OVERSAMPLING, right * OVERSAMPLING, bottom * OVERSAMPLING)
+        )
+        canvas = Canvas(part, left, top)
         canvas.box(x, y - size / 2, size, size, BLOCKS[colour])
         _draw_arm(canvas, pose)
-        yield canvas.image.reduce(OVERSAMPLING)
+        frame = still.copy()
+        frame.paste(part.reduce(OVERSAMPLING), (left, top))
+        yield frame
 
 
 def _backdrop(bin_x: float, rng: np.random.Generator) -> Image.Image:
@@ -85,7 +101,3 @@ def _draw_arm(canvas: Canvas, pose: Floats) -> None:
     for centre, radius in (SHOULDER, 12), (elbow, 10), (wrist, 8):
         canvas.disc(centre, radius, JOINT)
         canvas.disc(centre, radius / 2.5, CAP)
-
-
-def _scaled(*coordinates: float) -> list[float]:
-    return [OVERSAMPLING * coordinate for coordinate in coordinates]

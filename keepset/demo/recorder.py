@@ -130,7 +130,11 @@ def _write_video(path: Path, frames: Iterable[Image.Image]) -> None:
         converter = VideoReformatter()
         for image in frames:
             frame = av.VideoFrame.from_numpy_buffer(np.asarray(image), "rgb24")
-            container.mux(stream.encode(converter.reformat(frame, format="yuv420p", threads=1)))
+            container.mux(
+                stream.encode(
+                    converter.reformat(frame, format="yuv420p", interpolation="POINT", threads=1)
+                )
+            )
         container.mux(stream.encode())
 
 

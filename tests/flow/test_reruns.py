@@ -2,8 +2,7 @@ import shutil
 
 import pytest
 
-from checks import actions as checks
-from checks import queries
+from checks import queries, workers
 from inputs.errors import BadInput
 from records.models import Record
 from reviews.queries import queue_of
@@ -63,12 +62,12 @@ def test_a_keep_is_recalled_when_new_checks_make_it_fail_a_gate(world, monkeypat
     [name] = world.add("good")
     world.enter()
     world.run()
-    measure = checks.measure
+    measure = workers.measure
 
     def finds_no_video(episode):
         return measure(episode.model_copy(update={"root": world.folder}))
 
-    monkeypatch.setattr(checks, "measure", finds_no_video)
+    monkeypatch.setattr(workers, "measure", finds_no_video)
     monkeypatch.setattr(queries, "version", lambda: "upgraded")
     world.run()
 
