@@ -6,7 +6,8 @@ RUN := $(UV) run --no-sync
 
 .PHONY: demo test check setup
 
-demo: setup
+demo: | $(UV)
+	$(UV) sync --locked --no-dev --inexact
 	$(RUN) keepset demo $(ARGS)
 
 test: setup

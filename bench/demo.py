@@ -16,12 +16,10 @@ def main():
         clone = Path(folder, "keepset")
         subprocess.run(["git", "clone", "-q", Path(__file__).parent.parent, clone], check=True)
         os.environ["KEEPSET_HOME"] = str(Path(folder, "home"))
-        setup = cost_of(["make", "-C", clone, "setup"])
         demo = cost_of(["make", "-C", clone, "demo", "ARGS=--no-serve"])
         if not (clone / "keepset-out" / "bundle.zip").exists():
             raise SystemExit("The demo wrote no bundle.")
-    total_s = setup.wall_s + demo.wall_s
-    print(f"set-up {setup.wall_s:.0f} s, the loop {demo.wall_s:.0f} s, in all {total_s:.0f} s")
+    print(f"{demo.wall_s:.0f} s from `make demo` to a verified bundle, set-up included")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import logging
+import threading
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -41,6 +42,8 @@ from rubrics.models import RubricVersion
 
 JUDGE = "evaluators.tasks.judge"
 logger = logging.getLogger(__name__)
+# Evaluators that wait on nothing are faster one after another than in contending threads.
+_interpreter = threading.Lock()
 
 
 def register(
@@ -137,6 +140,8 @@ def judge(assignment: Assignment) -> None:
             turn = Cache(folder_of(assignment.episode) / "turns" / assignment.judge)
             stack.enter_context(turn.lock())
             assignment.refresh_from_db(fields=["state"])
+        elif found and not found[0].SEES_FOOTAGE:
+            stack.enter_context(_interpreter)
         if assignment.state == Assignment.State.OPEN:
             _conclude(assignment)
 

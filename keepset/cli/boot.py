@@ -15,6 +15,7 @@ def boot() -> None:
         _start()
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 

@@ -1,4 +1,6 @@
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
 
@@ -8,7 +10,7 @@ from keepset.cli import verify
 from keepset.cli.boot import boot
 from keepset.cli.run import ensure_writable, execute
 from keepset.demo.material import PROJECT, prepare
-from keepset.home import home
+from keepset.home import home, secret_key
 from keepset.request import Request
 
 
@@ -20,10 +22,13 @@ from keepset.request import Request
 def command(no_serve: bool, no_browser: bool, out: Path, port: int) -> None:
     """Run the whole loop on simulated episodes with simulator-labelled gold, then serve."""
     ensure_writable(out)
-    boot()
+    secret_key()
     click.echo("A simulated robot picks and places, and sometimes fails.", err=True)
     click.echo("Its gold is simulator-labelled. The evaluators see only the data.", err=True)
-    material = prepare(home() / "demo")
+    with ThreadPoolExecutor(1) as beside:
+        starting = beside.submit(_start)
+        material = prepare(home() / "demo")
+        starting.result()
     request = Request.read(
         material.dataset, rubric=str(material.rubric), gold=material.labels, project=PROJECT, seed=1
     )
@@ -34,6 +39,13 @@ def command(no_serve: bool, no_browser: bool, out: Path, port: int) -> None:
         from keepset.server import serve
 
         serve("127.0.0.1", port, greet=lambda address: _greet(address, browse=not no_browser))
+
+
+def _start() -> None:
+    """Seconds of work for one core, which the simulation would otherwise wait for."""
+    boot()
+    for module in ("keepset.job", "sklearn.ensemble"):
+        import_module(module)
 
 
 def _greet(address: str, *, browse: bool) -> None:
