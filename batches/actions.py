@@ -7,6 +7,7 @@ from accounts.draws import uniform
 from accounts.models import User
 from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
+from batches.rework.links import link_originals
 from checks.models import Measured
 from checks.queries import basis_of
 from episodes.actions import mark_replaced
@@ -40,6 +41,8 @@ def submit_batch(
     project = rubric.project
     project.lock()
     mark_replaced(episodes, project=project)
+    if unlinked := link_originals(episodes, rubric):
+        project.notices.get_or_create(kind="unlinked", key=digest(unlinked), text=unlinked)
     moved = _shelve_elsewhere(episodes, rubric)
     by_name = {episode.name: episode for episode in episodes}
     labelled = (

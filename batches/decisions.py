@@ -8,6 +8,7 @@ from batches.lines import note
 from batches.models import Decision, Intake
 from checks.queries import version_of
 from contests.queries import members_of
+from episodes.models import Episode
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
 from judgments import queries as judgments
@@ -102,6 +103,7 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
     people = heard or ([word] if word else [])
     return {
         "episode_digest": intake.episode.digest,
+        **_link(intake.episode),
         "batch": str(intake.batch.public_id),
         "rubric": intake.rubric.digest,
         "checks": version_of(intake.episode),
@@ -122,6 +124,12 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
         "expert_asked_because": review.purpose if review else None,
         **({"ruling": word.source} if word and word.source in RULINGS else {}),
     }
+
+
+def _link(episode: Episode) -> dict[str, Any]:
+    if not (original := episode.original):
+        return {}
+    return {"rework_of": {"episode": original.name, "episode_digest": original.digest}}
 
 
 def _panel(facts: Facts) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@ import uuid
 
 from django.db import models
 
-from accounts.models import Project
+from accounts.models import Project, User
 from contests.models import Panel
 from episodes.models import Episode
 from judgments.models import Judgment
@@ -143,3 +143,30 @@ class Line(models.Model):
     stage = models.CharField(max_length=20, blank=True)
     lost_s = models.FloatField(default=0)
     lost_segments = models.PositiveIntegerField(default=0)
+
+
+class Repair(models.Model):
+    """Fixes that a customer has confirmed for one episode, and what came of them."""
+
+    class State(models.TextChoices):
+        CONFIRMED = "confirmed"
+        # Imported, and waiting for others to share a batch with.
+        WRITTEN = "written"
+        SUBMITTED = "submitted"
+        FAILED = "failed"
+
+    UNDER_WAY = (State.CONFIRMED, State.WRITTEN)
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="repairs")
+    intake = models.ForeignKey(Intake, models.PROTECT, related_name="repairs")
+    # Empty for whatever is proposed, until the job has worked that out.
+    fixes = models.JSONField(default=list)
+    confirmed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.CONFIRMED)
+    error = models.TextField(blank=True)
+    results = models.ManyToManyField(Episode, related_name="made_by")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "state"])]

@@ -4,6 +4,7 @@ from checks.models import Measured
 from checks.queries import basis_of, needs_measuring
 from checks.workers import measure_to_store
 from episodes.digests import ensure_unchanged
+from episodes.lineage import firsts_in
 from episodes.models import Episode
 from jobs.cores import on_any_core
 
@@ -24,7 +25,7 @@ def ensure_measured(episode: Episode) -> None:
 
 
 def mark_duplicates(project_id: int) -> list[int]:
-    """Point each later copy at the first. Returns the episodes whose standing has changed."""
+    """Point each later copy at the first, unless they share a lineage. Returns what has changed."""
     measured = Measured.objects.filter(episode__project=project_id)
     # First, so that an episode measured meanwhile is left for the next search.
     measured.filter(compared=False).update(compared=True)
@@ -32,9 +33,11 @@ def mark_duplicates(project_id: int) -> list[int]:
     current = measured.filter(episode__replaced=False).order_by("episode")
     rows = list(current.values_list("episode", "fingerprint", "duplicate_of"))
     earlier = duplicates([mark and Fingerprint.model_validate(mark) for _, mark, _ in rows])
-    changed = []
+    firsts, changed = firsts_in(project_id), []
     for index, (episode, _, known) in enumerate(rows):
         original = rows[earlier[index]][0] if index in earlier else None
+        if original and firsts.get(original, original) == firsts.get(episode, episode):
+            original = None
         if original != known:
             measured.filter(episode=episode).update(duplicate_of=original)
             changed.append(episode)

@@ -5,6 +5,7 @@ from typing import Any
 from accounts.models import Project
 from episodes import formats
 from episodes.digests import SourceChanged, ensure_unchanged, sha256
+from episodes.lineage import named_original
 from episodes.models import Episode
 from records.statements import digest
 
@@ -41,6 +42,16 @@ def _has_changed(episode_id: int) -> bool:
     return False
 
 
+def _link_to_displaced(episode: Episode) -> None:
+    """Other content at the same place and name is a rework, unless it names another original."""
+    namesakes = Episode.objects.filter(project=episode.project_id, name=episode.name)
+    older = namesakes.filter(root=episode.root).exclude(pk=episode.pk)
+    displaced = min(older, key=lambda one: (one.replaced, -one.pk), default=None)
+    if displaced and named_original(episode) in ("", named_original(displaced)):
+        episode.original = displaced
+        episode.save(update_fields=["original"])
+
+
 def _store(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:
     present = [[file["sha256"], file["frames"], file["rows"]] for file in files if file["sha256"]]
     content = digest(present or source.name)
@@ -51,10 +62,12 @@ def _store(source: formats.Episode, files: list[dict[str, Any]], project: Projec
         "replaced": False,
         **({"group": source.group} if source.group else {}),
     }
-    episode, _ = project.episodes.get_or_create(
+    episode, is_new = project.episodes.get_or_create(
         digest=digest([source.name, source.instruction, content]),
         defaults={"name": source.name, "content": content, **current},
     )
+    if is_new:
+        _link_to_displaced(episode)
     if any(getattr(episode, field) != value for field, value in current.items()):
         project.episodes.filter(pk=episode.pk).update(**current)
         episode.refresh_from_db()

@@ -14,6 +14,7 @@ from accounts.models import Project, User
 from batches.actions import submit_batch
 from batches.automation import try_round
 from batches.models import Batch, Intake
+from batches.rework.links import link_originals
 from contests.queries import serving_panel
 from contests.voiding import consequences
 from episodes.actions import import_episodes
@@ -61,6 +62,7 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         labels=request.labels,
         blind_labels=request.blind_labels,
     )
+    remarks += filter(None, [link_originals(episodes, rubric)])
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
     _update_access(request.judges, project)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from accounts.models import User
+from episodes.lineage import contents_in_lineage
 from judgments.models import Judgment, Source
 from reviews.models import Exposure
 from reviews.queries import judgments_of
@@ -17,21 +18,24 @@ def expose(person: User, episodes: Iterable[int]) -> None:
 def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]:
     """Those in which someone who had seen advice had a say. A label file is its importer's word."""
     rows = Exposure.objects.filter(episode__project=judgments[0].rubric.project_id)
-    # By recording, since a new name or instruction makes nobody forget. The earliest stands.
+    # By recording, since a new name, instruction or fix makes nobody forget. The earliest stands.
     seen = rows.order_by("-at").values_list("episode__content", "person__public_id", "at")
     since = {(content, str(person)): at for content, person, at in seen}
     exposed = {content for content, _ in since}
+    if not exposed:
+        return set()
+    recordings = {word.episode_id: contents_in_lineage(word.episode) for word in judgments}
 
     def had_seen(said: Judgment) -> bool:
         vouches = str(importer.public_id) if importer else ""
         person = vouches if said.source == Source.IMPORT else said.judge
-        at = since.get((said.episode.content, person))
-        return at is not None and at <= said.created_at
+        times = (since.get((content, person)) for content in recordings[said.episode_id])
+        return any(at is not None and at <= said.created_at for at in times)
 
     return {
         word.pk
         for word in judgments
-        if word.episode.content in exposed and any(map(had_seen, _behind(word)))
+        if recordings[word.episode_id] & exposed and any(map(had_seen, _behind(word)))
     }
 
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.draws import uniform
 from accounts.models import User
+from episodes.lineage import contents_in_lineage, first_of
 from episodes.models import Episode
 from judgments.models import Judgment, Source
 from records.actions import append
@@ -139,8 +140,7 @@ def keep_for_training(episode: Episode, rubric: RubricVersion) -> bool:
     by_group = rubric.rubric.gold.scope == "groups" and episode.group
     unit = list(project.episodes.filter(group=episode.group)) if by_group else [episode]
     for one in unit:
-        placed = project.placements.filter(content=one.content) or _placements_at(one)
-        if placed and pool_of(one, rubric) != Pool.TRAINING:
+        if is_placed(one) and pool_of(one, rubric) != Pool.TRAINING:
             return False
     for one in unit:
         project.placements.get_or_create(content=one.content, defaults={"pool": Pool.TRAINING})
@@ -150,7 +150,8 @@ def keep_for_training(episode: Episode, rubric: RubricVersion) -> bool:
 def _may_train(episode: Episode, rubric: RubricVersion) -> bool:
     """Held-out gold that such a judgment corrects cannot stay as it was, so it moves."""
     older = current_gold(rubric).filter(episode=episode)
-    Placement.objects.filter(pk__in=older.values("placement")).update(pool=Pool.TRAINING)
+    if older.exists():
+        _placements_at(episode).update(pool=Pool.TRAINING)
     return pool_of(episode, rubric) == Pool.TRAINING
 
 
@@ -161,11 +162,22 @@ def retire(gold: Iterable[Gold]) -> None:
 
 
 def _placements_at(episode: Episode) -> QuerySet[Placement]:
-    """Rewriting a file changes its digest, but not what evaluators have learned of it."""
+    """Rewriting or fixing a file changes its digest, but not what evaluators have learned of it."""
     same_place = Gold.objects.filter(
         episode__project=episode.project_id, episode__name=episode.name, episode__root=episode.root
     )
-    return Placement.objects.filter(pk__in=same_place.values("placement"))
+    contents = contents_in_lineage(episode)
+    alike = Gold.objects.filter(episode__content__in=contents)
+    return Placement.objects.filter(
+        Q(pk__in=same_place.values("placement"))
+        | Q(pk__in=alike.values("placement"))
+        | Q(content__in=contents),
+        project=episode.project_id,
+    )
+
+
+def is_placed(episode: Episode) -> bool:
+    return _placements_at(episode).exists()
 
 
 def pool_of(episode: Episode, rubric: RubricVersion) -> str:
@@ -173,13 +185,16 @@ def pool_of(episode: Episode, rubric: RubricVersion) -> str:
     same = rubric.project.placements.filter(content=episode.content).first()
     if earlier := same or _placements_at(episode).order_by("pk").last():
         return earlier.pool
-    rules = rubric.rubric.gold
-    by_group = rules.scope == "groups" and episode.group
-    unit = f"group {episode.group}" if by_group else episode.content
+    rules, first = rubric.rubric.gold, first_of(episode)
+    by_group = rules.scope == "groups" and first.group
+    unit = f"group {first.group}" if by_group else first.content
     return pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)
 
 
 def _place(episode: Episode, rubric: RubricVersion) -> Placement:
+    """A lineage shares one placement, so that it is reserved, opened and retired as one."""
+    if shared := _placements_at(episode).filter(pool=(pool := pool_of(episode, rubric))).first():
+        return shared
     return rubric.project.placements.get_or_create(
-        content=episode.content, defaults={"pool": pool_of(episode, rubric)}
+        content=episode.content, defaults={"pool": pool}
     )[0]

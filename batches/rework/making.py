@@ -1,0 +1,50 @@
+"""Writing an episode's pieces into the home folder, and reading them back as new episodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from episodes.writers.clips import write_clips
+from episodes.writers.lerobot import write_lerobot
+
+from episodes.formats import Episode, open_dataset
+from episodes.formats.episode import Rows
+from episodes.lineage import REWORK_OF
+from episodes.writers.pieces import Piece
+from inputs.errors import BadInput
+
+
+def make(pieces: Sequence[Piece], folder: Path, *, name: str, original: str) -> list[Episode]:
+    """A writer leaves all or nothing, so a folder that exists is an earlier try's finished work."""
+    source = pieces[0].source
+    is_lerobot = any(isinstance(log.source, Rows) for log in source.logs)
+    link = {REWORK_OF: original}
+    if not folder.exists():
+        write = write_lerobot if is_lerobot else write_clips
+        write([replace(piece, metadata=link) for piece in pieces], folder)
+    written = open_dataset(folder).episodes
+    if len(written) != len(pieces):
+        raise BadInput(f"{folder} holds {len(written)} episodes, and should hold {len(pieces)}.")
+    return [
+        (_with_roles(episode, source) if is_lerobot else episode).model_copy(
+            update={
+                "name": f"{name}-part{number}" if len(written) > 1 else name,
+                "aliases": [],
+                "group": source.group,
+                "metadata": source.metadata | episode.metadata | link,
+            }
+        )
+        for number, episode in enumerate(written, 1)
+    ]
+
+
+def _with_roles(episode: Episode, source: Episode) -> Episode:
+    """LeRobot has no place for what a person has said that a stream is for."""
+    mounts = {c.name: {"mount": c.mount, "side": c.side} for c in source.cameras}
+    columns = {column.name: column for log in source.logs for column in log.columns}
+    cameras = [camera.model_copy(update=mounts.get(camera.name)) for camera in episode.cameras]
+    logs = [
+        log.model_copy(update={"columns": [columns.get(c.name, c) for c in log.columns]})
+        for log in episode.logs
+    ]
+    return episode.model_copy(update={"cameras": cameras, "logs": logs})

@@ -1,0 +1,39 @@
+"""An episode's lineage: the recording that it began as, and all that was made from that."""
+
+from episodes.models import Episode
+
+# The metadata field in which a pipeline names an episode's original, by name or digest.
+REWORK_OF = "rework_of"
+
+
+def named_original(episode: Episode) -> str:
+    return str(episode.description.get("metadata", {}).get(REWORK_OF, "")).strip()
+
+
+def first_of(episode: Episode) -> Episode:
+    while episode.original:
+        episode = episode.original
+    return episode
+
+
+def contents_in_lineage(episode: Episode) -> set[str]:
+    first = first_of(episode)
+    generation, contents = {first.pk: first.content}, set[str]()
+    while generation:
+        contents.update(generation.values())
+        made = Episode.objects.filter(original__in=list(generation))
+        generation = dict(made.values_list("pk", "content"))
+    return contents
+
+
+def firsts_in(project_id: int) -> dict[int, int]:
+    """For each linked episode, the first of its lineage."""
+    linked = Episode.objects.filter(project=project_id, original__isnull=False)
+    originals = dict(linked.values_list("pk", "original"))
+
+    def first(episode: int) -> int:
+        while episode in originals:
+            episode = originals[episode]
+        return episode
+
+    return {episode: first(episode) for episode in originals}
