@@ -1,8 +1,11 @@
 """What a customer takes away: the decisions, their signed records, and the key to check them by."""
 
 import csv
+import io
+import json
 import re
 from collections.abc import Iterator
+from itertools import batched, chain
 from pathlib import Path
 from typing import TextIO
 
@@ -10,6 +13,8 @@ from django.db.models import Q, QuerySet
 
 from accounts.models import Project
 from audits.queries import records_about
+from batches.facts import Facts
+from batches.failures import failures_of
 from batches.models import Decision, Intake
 from judgments.models import RULINGS
 from records.bundles import write_bundle
@@ -17,12 +22,57 @@ from records.keys import public_pem
 from records.models import Record
 
 COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
+CHUNK = 500
 
 
 def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    writer.writerows([as_text(cell) for cell in row] for row in _rows(intakes))
+    file.writelines(decisions_csv(intakes))
+
+
+def decisions_csv(intakes: QuerySet[Intake]) -> Iterator[str]:
+    for rows in batched(chain([COLUMNS], _rows(intakes)), CHUNK):
+        text = io.StringIO(newline="")
+        csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
+        yield text.getvalue()
+
+
+def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
+    """What the table says, and each failure with its interval."""
+    names = {
+        "episode": "episode__name",
+        "digest": "episode__digest",
+        "original": "episode__original__digest",
+        "batch": "batch__public_id",
+        "group": "episode__group",
+        "verdict": "decision__verdict",
+        "decided_by": "decision__decided_by",
+        "ruling": "decision__judgment__source",
+        "reasons": "decision__reasons",
+        "tags": "decision__tags",
+        "record": "decision__record__index",
+    }
+    rows = intakes.order_by("episode__name", "pk").values_list(
+        "pk", "line__reasons", *names.values()
+    )
+    for chunk in batched(rows.iterator(), CHUNK):
+        # Failures are dear to find, and the line tells which episodes have none.
+        failing = Intake.objects.filter(pk__in=[row[0] for row in chunk if row[1] != ""])
+        failing = failing.exclude(decision=None).select_related("episode", "decision__judgment")
+        failures = {
+            intake.pk: failures_of(Facts(intake))
+            for intake in failing.prefetch_related("rubric", "panel")
+        }
+        for pk, _, *cells in chunk:
+            row = dict(zip(names, cells, strict=True))
+            row |= {
+                "batch": str(row["batch"]),
+                "verdict": row["verdict"] or "pending",
+                "ruling": row["ruling"] if row["ruling"] in RULINGS else None,
+                "reasons": row["reasons"] or [],
+                "tags": row["tags"] or [],
+                "failures": [one.model_dump() for one in failures.get(pk, ()) if row["verdict"]],
+            }
+            yield json.dumps(row) + "\n"
 
 
 def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> None:

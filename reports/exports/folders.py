@@ -1,0 +1,206 @@
+"""Writing an export into a folder, whole or not at all."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+
+from accounts.models import Project
+from batches.models import Intake
+from episodes.writers.pieces import Piece, Written
+from inputs.errors import BadInput, Conflict
+from records.keys import public_pem
+from reports.downloads import decisions_csv, decisions_jsonl, write_records
+from reports.exports import sources
+from reports.exports.lists import episode_lists
+from reports.exports.quality import about_releases, batches_in, quality_report
+from reports.exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
+
+DatasetFormat = Literal["lerobot", "clips"]
+# Neither LeRobot's loader nor Keepset's readers look here.
+PROOF = "keepset"
+STEP_EVERY = 100
+
+OnStep = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Exported:
+    format: DatasetFormat
+    episodes: int
+    notes: list[str]
+
+
+def export_dataset(
+    project: Project,
+    filters: Filters,
+    destination: Path,
+    format: DatasetFormat | None = None,
+    on_step: OnStep = lambda _: None,
+) -> Exported:
+    selection = select_some(project, filters)
+    with _staged(project, destination) as folder:
+        pieces: list[Piece] = []
+        entries, verdicts = [], {}
+        for intake in sources.intakes_in(selection):
+            if len(pieces) % STEP_EVERY == 0:
+                on_step(f"Checking sources: {len(pieces):,} of {selection.count:,}")
+            sources.ensure_as_judged(intake.episode)
+            wrong = sources.wrong_captions(intake)
+            pieces.append(sources.piece_of(intake, wrong))
+            entries.append(_entry(intake, wrong))
+            verdicts[intake.pk] = sources.verdict_of(intake)
+        batches = batches_in(selection.lines)
+        choices = [*selection.sentences(), *_about_changes(entries)]
+        notes = [*choices, *about_releases(batches)]
+
+        on_step(f"Writing episodes: {len(pieces):,}")
+        format, written = _write(pieces, folder, format)
+
+        on_step("Adding the proof")
+        proof = folder / PROOF
+        proof.mkdir(exist_ok=True)
+        with (proof / "map.jsonl").open("w") as file:
+            for place, entry in zip(written, entries, strict=True):
+                where = {"name": place.name, "index": place.index, "frames": place.frames}
+                file.write(json.dumps(where | entry) + "\n")
+        lines = lines_of(project, None).filter(batch__in=batches)
+        intakes = Intake.objects.filter(pk__in=lines.values("pk"))
+        _write_text(proof / "decisions.csv", decisions_csv(intakes))
+        _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
+        write_records(intakes, project=project, destination=proof / "bundle.zip")
+        (proof / "public.pem").write_bytes(public_pem())
+        held = f"Episodes in this export: {len(pieces):,}."
+        _write_text(proof / "report.html", [quality_report(project, lines, [held, *choices])])
+        readme = render_to_string("reports/exports/readme.txt", {"contents": [held, *notes]})
+        (proof / "README.txt").write_text(readme, "utf-8")
+        _write_text(proof / "SHA256SUMS", list(_checksums(folder)))
+        _ensure_still_so(intakes, verdicts)
+    return Exported(format, len(pieces), notes)
+
+
+def export_lists(project: Project, filters: Filters, destination: Path) -> list[str]:
+    selection = select_some(project, filters)
+    with _staged(project, destination) as folder:
+        lists = episode_lists(selection)
+        if not lists.datasets:
+            raise BadInput(" ".join(lists.notes))
+        folder.mkdir()
+        (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
+    arguments = [listed.arguments for listed in lists.datasets]
+    releases = about_releases(batches_in(selection.lines))
+    return [*arguments, *lists.notes, *selection.sentences(), *releases]
+
+
+def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
+    """The bundle, the decisions or the report, which cover every episode whatever its verdict."""
+    if filters != Filters(batch=filters.batch):
+        raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
+    batch = batch_in(project, filters.batch)
+    intakes, lines = intakes_of(project, batch), lines_of(project, batch)
+    with _staged(project, destination) as folder:
+        folder.mkdir()
+        if kind == "bundle":
+            write_records(intakes, project=project, destination=folder / "bundle.zip")
+            (folder / "public.pem").write_bytes(public_pem())
+        elif kind == "decisions":
+            _write_text(folder / "decisions.csv", decisions_csv(intakes))
+            _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
+        else:
+            (folder / "report.html").write_text(quality_report(project, lines, []), "utf-8")
+    return about_releases(batches_in(lines))
+
+
+@contextmanager
+def _staged(project: Project, destination: Path) -> Iterator[Path]:
+    """A path that does not exist yet, and that becomes the destination if all goes well."""
+    try:
+        destination = destination.resolve()
+        if destination.exists() and (destination.is_file() or any(destination.iterdir())):
+            raise BadInput(f"{destination} already exists. Name a new or empty folder.")
+        _ensure_outside_sources(project, destination)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".keepset-export-", dir=destination.parent) as draft:
+            yield Path(draft, "export")
+            os.replace(Path(draft, "export"), destination)
+    except OSError as error:
+        raise BadInput(f"Cannot write {destination}: {error.strerror or error}.") from error
+
+
+def _ensure_outside_sources(project: Project, destination: Path) -> None:
+    """There, the next import would take the export for new episodes."""
+    above = [str(folder) for folder in destination.parents]
+    if root := project.episodes.filter(root__in=above).values_list("root", flat=True).first():
+        raise BadInput(f"{destination} is inside the source {root}. Name a folder outside it.")
+
+
+def _write(
+    pieces: list[Piece], folder: Path, format: DatasetFormat | None
+) -> tuple[DatasetFormat, list[Written]]:
+    # The writers load the encoders, which no page needs.
+    from episodes.writers.clips import write_clips
+    from episodes.writers.lerobot import why_not, write_lerobot
+
+    if format is None:
+        from_lerobot = all(sources.lerobot_place(piece.source) for piece in pieces)
+        format = "lerobot" if from_lerobot else "clips"
+    if format == "clips":
+        return format, write_clips(pieces, folder)
+    if why := why_not(pieces):
+        raise BadInput(f"{why.rstrip('.')}. Export one batch at a time, or as clips.")
+    return format, write_lerobot(pieces, folder)
+
+
+def _entry(intake: Intake, wrong_captions: set[int]) -> dict[str, Any]:
+    episode, original = intake.episode, intake.episode.original
+    return {
+        "verdict": sources.verdict_of(intake),
+        "record": intake.decision.record.index if intake.decision else None,
+        "source": {"name": episode.name, "digest": episode.digest, "files": episode.files},
+        "fixed_from": original and {"name": original.name, "digest": original.digest},
+        "dropped_captions": sorted(wrong_captions),
+    }
+
+
+def _about_changes(entries: list[dict[str, Any]]) -> Iterator[str]:
+    if undecided := sum(entry["verdict"] == sources.UNDECIDED for entry in entries):
+        yield f"Pending episodes, marked undecided: {undecided:,}."
+    if dropped := sum(len(entry["dropped_captions"]) for entry in entries):
+        yield f"Wrong captions dropped: {dropped:,}."
+
+
+def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> None:
+    """Writing takes long enough for a recall, a ruling or a change to a source to come between."""
+    changed = set(verdicts)
+    intakes = intakes.select_related("episode", "decision").defer("episode__description")
+    for intake in intakes.iterator(500):
+        if verdicts.get(intake.pk) in (sources.UNDECIDED, sources.verdict_of(intake)):
+            sources.ensure_as_judged(intake.episode)
+            changed.remove(intake.pk)
+    if changed:
+        raise Conflict(
+            "decisions_changed",
+            f"Episodes that stopped being kept while the export was written: {len(changed):,}. "
+            "Export again.",
+        )
+
+
+def _checksums(folder: Path) -> Iterator[str]:
+    for path in sorted(folder.rglob("*")):
+        if path.is_file():
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            yield f"{digest}  {path.relative_to(folder).as_posix()}\n"
+
+
+def _write_text(path: Path, chunks: Iterable[str]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        file.writelines(chunks)

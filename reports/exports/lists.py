@@ -1,0 +1,59 @@
+"""The kept episodes as `lerobot-train --dataset.episodes` takes them, with nothing copied."""
+
+import json
+import shlex
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from django.conf import settings
+from pydantic import BaseModel, Field
+
+from reports.exports.selection import Selection
+from reports.exports.sources import ensure_as_judged, intakes_in, lerobot_place
+
+
+class Listed(BaseModel):
+    root: str
+    episodes: list[int]
+    undecided: list[int] = Field(description="Those of them that are still pending.")
+    arguments: str = Field(description="To add to `lerobot-train`, quoted for a shell.")
+
+
+class EpisodeLists(BaseModel):
+    datasets: list[Listed]
+    notes: list[str] = Field(description="What a list cannot express.")
+
+
+def episode_lists(selection: Selection) -> EpisodeLists:
+    found: dict[Path, dict[int, bool]] = defaultdict(dict)
+    unlisted: Counter[str] = Counter()
+    for intake in intakes_in(selection):
+        episode = intake.episode
+        if episode.original_id and Path(episode.root).is_relative_to(
+            settings.KEEPSET_HOME.resolve()
+        ):
+            unlisted["Fixed episodes, which Keepset holds outside their originals' dataset"] += 1
+            continue
+        ensure_as_judged(episode)
+        if place := lerobot_place(episode.source):
+            found[place[0]][place[1]] = intake.decision is None
+        else:
+            unlisted["Episodes that are in no LeRobot dataset"] += 1
+    return EpisodeLists(
+        datasets=[_listed(root, pending) for root, pending in found.items()],
+        notes=[
+            f"{what}: {count:,}. No list can name them; export a dataset to get them."
+            for what, count in unlisted.items()
+        ],
+    )
+
+
+def _listed(root: Path, pending: dict[int, bool]) -> Listed:
+    indices = sorted(pending)
+    compact = json.dumps(indices, separators=(",", ":"))
+    return Listed(
+        root=str(root),
+        episodes=indices,
+        undecided=[index for index in indices if pending[index]],
+        arguments=shlex.join([f"--dataset.root={root}", f"--dataset.episodes={compact}"]),
+    )

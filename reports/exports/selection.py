@@ -1,0 +1,164 @@
+"""Which episodes an export holds, and why each of the others stays out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Annotated, Literal, get_args
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from accounts.models import Project
+from batches.models import Batch, Intake, Line
+from batches.queries import batches_of
+from inputs.errors import Conflict, suggestion
+from rubrics.answers import ShortText
+from rubrics.schema import Severity
+
+Names = Annotated[
+    list[ShortText],
+    Field(max_length=100),
+    BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given),
+]
+NOTHING = Q(pk__in=[])
+KEPT = Q(verdict="keep")
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    batch: UUID | None = None
+    task: ShortText = Field("", description="Only episodes whose instruction holds this text.")
+    tags: Names = Field([], description="Only episodes with one of these tags.")
+    without_tags: Names = []
+    without_reasons: Names = Field([], description="Leave out episodes with such a failure.")
+    severity: Literal["none", Severity] = Field("high", description="The gravest failure allowed.")
+    different_jobs: bool = Field(False, description="Add sound episodes of another task.")
+    pending: bool = Field(False, description="Add pending episodes, marked undecided.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    lines: QuerySet[Line]
+    count: int
+    undecided: int
+    # Each episode counts under the first cause that applies.
+    left_out: dict[str, int]
+
+    def sentences(self) -> list[str]:
+        return [f"Left out, {why}: {count:,}." for why, count in self.left_out.items()]
+
+
+def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
+    batch = batches_of(project).filter(public_id=public_id).first() if public_id else None
+    if public_id and not batch:
+        raise Conflict("no_such_batch", "The project has no such batch.", field="batch")
+    return batch
+
+
+def lines_of(project: Project, batch: Batch | None) -> QuerySet[Line]:
+    return (batch or project).lines.filter(current=True)
+
+
+def intakes_of(project: Project, batch: Batch | None) -> QuerySet[Intake]:
+    if batch:
+        return batch.intakes.filter(episode__replaced=False)
+    return Intake.objects.filter(rubric__project=project, shelved=False, episode__replaced=False)
+
+
+def vocabulary(project: Project) -> tuple[list[str], list[str]]:
+    """The tags and the reasons of every version of the rubric."""
+    rubrics = [version.rubric for version in project.rubrics.all()]
+    return (
+        sorted({tag.id for rubric in rubrics for tag in rubric.tags}),
+        sorted({reason.id for rubric in rubrics for reason in rubric.reasons}),
+    )
+
+
+def select(project: Project, filters: Filters) -> Selection:
+    _ensure_known(project, filters)
+    scope = lines_of(project, batch_in(project, filters.batch))
+    causes: dict[str, Q] = {}
+    eligible = ~NOTHING
+    for why, condition in _exclusions(project, filters):
+        causes[why] = eligible & condition
+        eligible &= ~condition
+    doubles = Q(pk__in=_doubles(project, scope.filter(eligible)))
+    causes["with another version that goes in"] = doubles
+    eligible &= ~doubles
+    conditions = [eligible, eligible & ~KEPT, *causes.values()]
+    counts = scope.aggregate(**{f"n{n}": Count("pk", filter=q) for n, q in enumerate(conditions)})
+    count, undecided, *out = (counts[f"n{n}"] for n in range(len(conditions)))
+    left_out = {why: n for why, n in zip(causes, out, strict=True) if n}
+    return Selection(scope.filter(eligible), count, undecided, left_out)
+
+
+def select_some(project: Project, filters: Filters) -> Selection:
+    selection = select(project, filters)
+    if not selection.count:
+        said = " ".join(["There is no episode to export.", *selection.sentences()])
+        raise Conflict("nothing_selected", said)
+    return selection
+
+
+def _ensure_known(project: Project, filters: Filters) -> None:
+    """A misspelt name would quietly let in what was meant to stay out."""
+    tags, reasons = vocabulary(project)
+    for field, known in (("tags", tags), ("without_tags", tags), ("without_reasons", reasons)):
+        for name in getattr(filters, field):
+            if name not in known:
+                kind = "tag" if known is tags else "reason"
+                said = f"The rubric has no {kind} {name!r}.{suggestion(name, known)}"
+                raise Conflict(f"no_such_{kind}", said, field=field)
+
+
+def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
+    yield "rejected or sent to rework", Q(verdict__in=["reject", "rework"])
+    if filters.pending:
+        yield "not measured yet", Q(verdict=Line.PENDING, badness__isnull=True)
+    else:
+        yield "pending", Q(verdict=Line.PENDING)
+    if not filters.different_jobs:
+        yield "of a different job", _different_job(project, asked_for=filters.tags)
+    if filters.task:
+        yield "by task", ~Q(task__icontains=filters.task)
+    untagged = ~_holds("tags", filters.tags) if filters.tags else NOTHING
+    yield "by tag", untagged | _holds("tags", filters.without_tags)
+    yield "by reason", _holds("reasons", filters.without_reasons)
+    gravest_first = [*get_args(Severity), "none"]
+    yield "by severity", Q(severity__in=gravest_first[: gravest_first.index(filters.severity)])
+
+
+def _different_job(project: Project, asked_for: list[str]) -> Q:
+    """By the rubric version under which each was judged."""
+    found = NOTHING
+    for version in project.rubrics.all():
+        tags = {tag.id for tag in version.rubric.tags if tag.different_job} - set(asked_for)
+        found |= Q(batch__in=version.batches.values("pk")) & _holds("tags", tags)
+    return found
+
+
+def _holds(column: str, names: Iterable[str]) -> Q:
+    return Q(NOTHING, *((f"{column}__contains", f"|{name}|") for name in names), _connector=Q.OR)
+
+
+def _doubles(project: Project, lines: QuerySet[Line]) -> set[int]:
+    """What was made from an episode takes its place, unless only the original is decided."""
+    made = project.episodes.filter(original__isnull=False)
+    originals = dict(made.values_list("pk", "original"))
+    if not originals:
+        return set()
+    related = Intake.objects.filter(
+        Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
+    )
+    rows = lines.filter(pk__in=related.values("pk")).values_list("intake__episode", "pk", "verdict")
+    line_of = {episode: pk for episode, pk, _ in rows}
+    kept = {episode for episode, _, verdict in rows if verdict == "keep"}
+    out: set[int] = set()
+    for episode in line_of:
+        ancestors: set[int] = set()
+        at = episode
+        while at in originals and (at := originals[at]) not in ancestors:
+            ancestors.add(at)
+        out |= {episode} if episode not in kept and ancestors & kept else ancestors - {episode}
+    return {line_of[episode] for episode in out if episode in line_of}

@@ -1,0 +1,105 @@
+"""Exports that are made in the background, as a zip to download."""
+
+import shutil
+from pathlib import Path
+from typing import cast
+from zipfile import ZipFile
+
+from django.db import transaction
+from filelock import FileLock
+
+from accounts.models import Project
+from inputs.errors import BadInput, Conflict
+from jobs.actions import owe, task
+from jobs.models import Queue
+from records.files import replacing
+from reports.exports.folders import DatasetFormat, export_dataset
+from reports.exports.selection import Filters, select_some
+from reports.models.exports import Export
+
+MOST_UNFINISHED = 3
+UNFINISHED = (Export.State.WAITING, Export.State.RUNNING)
+
+
+class Deleted(Exception):
+    """Nobody wants the export any more."""
+
+
+@transaction.atomic
+def start_export(project: Project, filters: Filters, format: DatasetFormat | None) -> Export:
+    """Asking again for one that is under way gives that one."""
+    count = select_some(project, filters).count
+    project.lock()
+    asked = filters.model_dump(mode="json", exclude_defaults=True)
+    unfinished = list(project.exports.filter(state__in=UNFINISHED))
+    for export in unfinished:
+        if (export.filters, export.format) == (asked, format or ""):
+            return export
+    if len(unfinished) >= MOST_UNFINISHED:
+        said = f"{MOST_UNFINISHED} exports are under way. Wait for one, or delete it."
+        raise Conflict("too_many_exports", said)
+    export = project.exports.create(filters=asked, format=format or "", episodes=count)
+    owe(make_export.name, [export.pk], project=project.pk)
+    return export
+
+
+def delete_export(export: Export) -> None:
+    """A job that is making it stops at its next step, and clears up after itself."""
+    Export.objects.filter(pk=export.pk).delete()
+    shutil.rmtree(export.folder, ignore_errors=True)
+
+
+@task(Queue.DECODE)
+def make_export(export_id: int) -> None:
+    row = Export.objects.filter(pk=export_id, state__in=UNFINISHED)
+    if (export := row.first()) is None:
+        return
+    export.folder.parent.mkdir(exist_ok=True)
+    with FileLock(export.folder.with_suffix(".lock")):
+        if not row.exists():
+            return
+        # What a run that was killed left behind.
+        shutil.rmtree(export.folder, ignore_errors=True)
+        try:
+            _make(export)
+        except Exception as error:
+            shutil.rmtree(export.folder, ignore_errors=True)
+            foreseen = isinstance(error, BadInput | OSError)
+            said = str(error) if foreseen else "Keepset failed. The server's log has the cause."
+            if row.update(state=Export.State.FAILED, step="", error=said) and not foreseen:
+                raise
+
+
+def _make(export: Export) -> None:
+    def note(**fields: object) -> None:
+        if not Export.objects.filter(pk=export.pk).update(**fields):
+            raise Deleted
+
+    folder = export.folder / "dataset"
+    made = export_dataset(
+        export.project,
+        Filters.model_validate(export.filters),
+        folder,
+        cast(DatasetFormat | None, export.format or None),
+        on_step=lambda step: note(state=Export.State.RUNNING, step=step),
+    )
+    note(step="Packing")
+    _pack(folder, export.file)
+    note(
+        state=Export.State.READY,
+        step="",
+        format=made.format,
+        episodes=made.episodes,
+        notes=made.notes,
+        size=export.file.stat().st_size,
+    )
+
+
+def _pack(folder: Path, destination: Path) -> None:
+    """Videos are compressed already. Each file goes once packed, so the disk holds one copy."""
+    with replacing(destination) as file, ZipFile(file, "w", strict_timestamps=False) as archive:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                archive.write(path, path.relative_to(folder))
+                path.unlink()
+    shutil.rmtree(folder)

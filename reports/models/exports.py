@@ -1,0 +1,42 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from accounts.models import Project
+
+
+class Export(models.Model):
+    """A dataset of kept episodes, asked for by page or API, and made into a zip by a job."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        READY = "ready"
+        FAILED = "failed"
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="exports")
+    # Empty until the job has chosen one, unless one was asked for.
+    format = models.CharField(max_length=10, blank=True)
+    filters = models.JSONField()
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    step = models.CharField(max_length=100, blank=True)
+    episodes = models.PositiveIntegerField(default=0)
+    size = models.BigIntegerField(null=True)
+    notes = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def folder(self) -> Path:
+        return Path(settings.KEEPSET_HOME, "exports", self.public_id.hex)
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "dataset.zip"
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in (self.State.WAITING, self.State.RUNNING)
