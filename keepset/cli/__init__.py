@@ -19,6 +19,7 @@ COMMANDS = [
     "certify",
     "serve",
     "demo",
+    "export",
     "verify",
     "prove",
     "rubric",
