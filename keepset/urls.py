@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("reports.player")),
     path("", include("reports.advice.urls")),
     path("", include("reports.exports.pages")),
+    path("", include("reports.rework.urls")),
     path("", include("reports.gold.urls")),
     path("", include("reports.contests.urls")),
     path("", include("reports.audits.urls")),

@@ -12,6 +12,7 @@ from accounts.queries import notices_for, roles_in, user_of
 TABS = {
     "project": "Overview",
     "advice": "Advice",
+    "rework": "Rework",
     "exports": "Take away",
     "gold": "Gold",
     "contests": "Contests",

@@ -1,7 +1,7 @@
 """The simple fixes, and the pieces that they make of an episode. All times are the original's."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, TypeAdapter, model_validator
 
@@ -15,6 +15,7 @@ from rubrics.fields import Part
 MOST_FIXES = 100
 SHORTEST_S = 0.3
 
+T = TypeVar("T")
 Seconds = Annotated[float, Field(ge=0, le=1e6)]
 
 
@@ -223,7 +224,7 @@ def _lags(fixes: Sequence[Fix], cameras: dict[str, str]) -> dict[str, float]:
     }
 
 
-def _only[T](values: set[T], what: str) -> T | None:
+def _only(values: set[T], what: str) -> T | None:
     if len(values) > 1:
         raise BadInput(f"Choose one {what}.")
     return next(iter(values), None)

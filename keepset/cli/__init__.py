@@ -20,6 +20,7 @@ COMMANDS = [
     "serve",
     "demo",
     "export",
+    "rework",
     "verify",
     "prove",
     "rubric",
