@@ -6,8 +6,10 @@ RUN := $(UV) run --no-sync
 
 .PHONY: demo test check setup
 
+# Compiling every package would take longer than compiling, once, what the demo imports.
+demo: export PYTHONDONTWRITEBYTECODE :=
 demo: | $(UV)
-	$(UV) sync --locked --no-dev --inexact
+	$(UV) sync --locked --no-dev --inexact --no-compile-bytecode
 	$(RUN) keepset demo $(ARGS)
 
 test: setup
