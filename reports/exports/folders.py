@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -130,7 +129,7 @@ def _staged(project: Project, destination: Path) -> Iterator[Path]:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".keepset-export-", dir=destination.parent) as draft:
             yield Path(draft, "export")
-            os.replace(Path(draft, "export"), destination)
+            Path(draft, "export").replace(destination)
     except OSError as error:
         raise BadInput(f"Cannot write {destination}: {error.strerror or error}.") from error
 
