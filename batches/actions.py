@@ -3,6 +3,7 @@ from math import ceil
 
 from django.db import transaction
 
+from accounts.actions import tell
 from accounts.draws import uniform
 from accounts.models import User
 from batches.lines import note_displaced, open_lines
@@ -42,7 +43,7 @@ def submit_batch(
     project.lock()
     mark_replaced(episodes, project=project)
     if unlinked := link_originals(episodes, rubric):
-        project.notices.get_or_create(kind="unlinked", key=digest(unlinked), text=unlinked)
+        tell(project, unlinked, kind="unlinked", key=digest(unlinked))
     moved = _shelve_elsewhere(episodes, rubric)
     by_name = {episode.name: episode for episode in episodes}
     labelled = (

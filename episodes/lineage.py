@@ -18,12 +18,19 @@ def first_of(episode: Episode) -> Episode:
 
 def contents_in_lineage(episode: Episode) -> set[str]:
     first = first_of(episode)
-    generation, contents = {first.pk: first.content}, set[str]()
-    while generation:
-        contents.update(generation.values())
-        made = Episode.objects.filter(original__in=list(generation))
-        generation = dict(made.values_list("pk", "content"))
-    return contents
+    return {first.content, *made_from(first).values()}
+
+
+def made_from(episode: Episode) -> dict[int, str]:
+    """The content of each rework of an episode, and of theirs, by id."""
+    made: dict[int, str] = {}
+    originals = [episode.pk]
+    while originals:
+        reworks = Episode.objects.filter(original__in=originals)
+        generation = dict(reworks.values_list("pk", "content"))
+        made |= generation
+        originals = list(generation)
+    return made
 
 
 def firsts_in(project_id: int) -> dict[int, int]:

@@ -9,8 +9,9 @@ from accounts.models import Project, User
 from batches.facts import Facts
 from batches.models import Intake, Line, Repair
 from batches.rework.fixes import FIXES, Fix, pieces_of
-from batches.rework.queries import TO_DO, reworks_in
+from batches.rework.queries import TO_DO
 from batches.rulings import overrule
+from episodes.lineage import made_from
 from inputs.errors import Conflict
 from jobs.actions import owe
 from rubrics.answers import Answer
@@ -62,8 +63,8 @@ def why_not_now(intake: Intake) -> str | None:
         return "This episode has not been measured yet."
     if Repair.objects.filter(intake__episode=intake.episode, state__in=Repair.UNDER_WAY).exists():
         return "This episode is being fixed."
-    made = reworks_in(intake.rubric.project).filter(
-        episode__original=intake.episode, episode__replaced=False
+    made = Intake.objects.filter(
+        episode__in=list(made_from(intake.episode)), shelved=False, episode__replaced=False
     )
     if standing := made.exclude(decision__verdict__in=["rework", "reject"]).first():
         return (
