@@ -1,21 +1,30 @@
 """A customer's own word on episodes. It outranks every other until it is lifted."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from accounts.models import Project, User
+from accounts.models import Project, Role, User
+from accounts.queries import roles_in
 from batches import flow
 from batches.facts import ADVANCE
 from batches.models import Decision, Intake
 from inputs.errors import Conflict
 from jobs.actions import owe
 from judgments.actions import Refused, ensure_valid
-from judgments.models import Judgment, Source
+from judgments.models import RULINGS, Judgment, Source
 from reviews.models import Review
-from rubrics.answers import Answer
+from rubrics.answers import Answer, Verdict
 from rubrics.models import RubricVersion
+
+# A panel's decision that an expert is still to check, for gold or for its lot's release.
+SECOND_LOOK = Q(decision__decided_by=Decision.By.PANEL) & (Q(drawn=True) | ~Q(sent_for=""))
+WHY_NOT = (
+    "An episode cannot be ruled on before it is measured, once it is replaced, "
+    "or while it waits for an expert's blind check of the panel."
+)
 
 
 @dataclass(frozen=True)
@@ -28,12 +37,11 @@ class Ruled:
 @transaction.atomic
 def overrule(intake: Intake, answer: Answer, *, actor: User) -> None:
     """Decide one episode. An abstention lifts the ruling that stands."""
-    if not rulable(Intake.objects.filter(pk=intake.pk)).exists():
-        raise Conflict(
-            "not_yet",
-            "This episode cannot be ruled on now: it is not measured yet, has been replaced, "
-            "or waits for an expert's blind check.",
-        )
+    itself = Intake.objects.filter(pk=intake.pk)
+    if not rulable(itself, intake.rubric.project, actor).exists():
+        raise Conflict("not_yet", WHY_NOT)
+    if answer.verdict == "abstain" and not _ruled(itself).exists():
+        raise Conflict("no_ruling", "This episode has no ruling to lift.")
     ensure_valid(answer, intake.episode, intake.rubric)
     _judgment(intake.episode_id, intake.rubric_id, answer, Source.OVERRULE, actor).save()
     flow.advance(intake.pk)
@@ -48,7 +56,9 @@ def decide_many(
     for version in RubricVersion.objects.filter(pk__in=intakes.values("rubric")):
         if objections := answer.objections(version.rubric, duration_s=0):
             raise Refused(*objections)
-    rows = list(rulable(intakes).values_list("pk", "episode", "rubric"))
+    if answer.verdict == "abstain":
+        intakes = _ruled(intakes)
+    rows = list(rulable(intakes, project, actor).values_list("pk", "episode", "rubric"))
     left = intakes.count() - len(rows)
     Judgment.objects.bulk_create(
         (_judgment(episode, rubric, answer, Source.BULK, actor) for _, episode, rubric in rows),
@@ -58,14 +68,26 @@ def decide_many(
     return Ruled(len(rows), left)
 
 
-def rulable(intakes: QuerySet[Intake]) -> QuerySet[Intake]:
+def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySet[Intake]:
     """A customer who could settle a panel's audits unheard could hide its misses."""
     uncounted = Q(audited=True, panel__isnull=False, audit=None)
     unheard = Q(decision=None) | Q(decision__decided_by=Decision.By.PANEL)
     checking = unheard & Q(sent_for=Review.Purpose.SPOT_CHECK, panel__isnull=False)
     audit = uncounted & (unheard | Q(decision__decided_by=Decision.By.EXPERT))
     measured = intakes.exclude(gates=Intake.Gates.UNMEASURED)
+    if Role.EXPERT in roles_in(project, actor):
+        # Refusing only the audits would tell this expert which of their assignments are audits.
+        measured = measured.exclude(Q(decision=None, panel__isnull=False) | SECOND_LOOK)
     return measured.filter(~checking, ~audit, shelved=False, episode__replaced=False)
+
+
+def _ruled(intakes: QuerySet[Intake]) -> QuerySet[Intake]:
+    """By the judgments, since a ruling on many is made before its decisions are."""
+    said = Judgment.objects.filter(
+        episode=OuterRef("episode"), rubric__standard=OuterRef("rubric__standard")
+    )
+    last = said.filter(source__in=RULINGS).order_by("-pk").values("verdict")[:1]
+    return intakes.alias(ruling=Subquery(last)).filter(ruling__in=get_args(Verdict))
 
 
 def _judgment(episode: int, rubric: int, answer: Answer, source: Source, actor: User) -> Judgment:

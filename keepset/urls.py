@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("reports.views")),
     path("", include("reports.footage")),
     path("", include("reports.player")),
+    path("", include("reports.episodes.urls")),
     path("", include("reports.advice.urls")),
     path("", include("reports.exports.pages")),
     path("", include("reports.rework.urls")),

@@ -11,6 +11,7 @@ from accounts.queries import notices_for, roles_in, user_of
 # A page joins by naming its route here. The route takes the project's id and nothing else.
 TABS = {
     "project": "Overview",
+    "episodes": "Episodes",
     "advice": "Advice",
     "rework": "Rework",
     "exports": "Take away",

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from batches.models import Decision, Intake
+from batches.models import Batch, Decision, Intake
 from batches.queries import Tally, tally
 from evaluators.ledger import spent
 from inputs.text import printable
@@ -41,7 +41,7 @@ def show(outcome: Outcome, out: Path) -> None:
     title = f"Project {outcome.project.name}, rubric version {outcome.rubric.number}"
     console.print(printable(f"{title}: {counted(counts.total, 'episode')}"), style="bold")
     console.print(_table(counts))
-    for line in _remarks(outcome, counts):
+    for line in _remarks(outcome):
         console.print(printable(line))
     if outcome.advice:
         _show_advice(console, outcome.advice, out)
@@ -99,7 +99,7 @@ def _table(counts: Tally) -> Table:
     return table
 
 
-def _remarks(outcome: Outcome, counts: Tally) -> list[str]:
+def _remarks(outcome: Outcome) -> list[str]:
     gated = outcome.intakes.filter(decision__decided_by=Decision.By.GATE)
     causes = Counter(c for some in gated.values_list("decision__reasons", flat=True) for c in some)
     lines = [f"The gate on {check} dropped {n:,}." for check, n in causes.most_common()]
@@ -112,7 +112,13 @@ def _remarks(outcome: Outcome, counts: Tally) -> list[str]:
     for number, batch in enumerate(outcome.batches, 1):
         if len(outcome.batches) > 1:
             lines.append(f"Batch {number}, of {batch.intakes.count():,}:")
+        if batch.state != Batch.State.RUNNING:
+            lines.append(
+                f"The batch {batch.name} is {batch.state}, so nothing more of it is measured or "
+                "judged. Resume it on the project's page in `keepset serve`."
+            )
         lines += about_automation(batch)
-    if pending := counts.of("pending"):
+    running = outcome.intakes.filter(batch__state=Batch.State.RUNNING)
+    if pending := running.filter(decision=None).count():
         lines.append(f"Pending: {pending:,}. Experts decide them in `keepset serve`.")
     return lines

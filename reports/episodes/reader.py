@@ -1,0 +1,60 @@
+"""Who is looking, and what must stay hidden from them so that a waiting review stays blind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import Http404, HttpRequest
+
+from accounts.models import Project, Role, User
+from accounts.queries import access_project, roles_in, user_of
+from batches.models import Intake, Line
+from batches.rulings import SECOND_LOOK
+from reviews.queries import open_reviews
+
+
+@dataclass(frozen=True)
+class Reader:
+    project: Project
+    user: User
+
+    @classmethod
+    def of(cls, request: HttpRequest, project_id: UUID) -> Self:
+        user = user_of(request)
+        return cls(access_project(user, project_id, Role.CUSTOMER), user)
+
+    @cached_property
+    def is_expert(self) -> bool:
+        return Role.EXPERT in roles_in(self.project, self.user)
+
+    @cached_property
+    def veiled(self) -> Q:
+        """The lines that pass for pending: a panel's decisions that this reader may have to check.
+
+        Any mark of their own would tell both the panel's verdict and why they wait.
+        """
+        checked = Intake.objects.filter(SECOND_LOOK, rubric__project=self.project)
+        return Q(pk__in=checked.values("pk") if self.is_expert else [])
+
+    def line_of(self, digest: str) -> Line:
+        lines = Line.objects.filter(
+            intake__episode__project=self.project, intake__episode__digest=digest
+        )
+        if line := lines.select_related("intake__episode").order_by("current", "pk").last():
+            return line
+        raise Http404
+
+    def is_blind_to(self, line: Line) -> bool:
+        """Whether this reader may yet be asked for a blind judgment of it."""
+        intake = line.intake
+        return self.is_expert and (
+            intake.decision_id is None
+            or Line.objects.filter(self.veiled, pk=line.pk).exists()
+            or open_reviews(intake.episode, intake.rubric).exists()
+        )
+
+    def sees_judgments(self, line: Line) -> bool:
+        """They are in its records too. Nobody sees them while it is pending."""
+        return line.intake.decision_id is not None and not self.is_blind_to(line)

@@ -1,0 +1,3 @@
+import { openPlayer } from "./player.js";
+
+openPlayer();
