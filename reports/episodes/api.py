@@ -73,7 +73,7 @@ def rule_on_episode(request: Request, project_id: UUID, digest: str, body: Rulin
     try:
         overrule(intake, body.answer(intake.rubric.rubric), actor=reader.user)
     except Refused as refusal:
-        raise Invalid([("reasons", str(refusal))]) from None
+        raise Invalid(("reasons", why) for why in refusal.args) from None
     return story_of(reader, reader.line_of(digest))
 
 
@@ -95,7 +95,7 @@ def rule_on_episodes(request: Request, project_id: UUID, body: BulkRuling) -> Bu
         answer = body.answer(version.rubric)
         ruled = decide_many(intakes, answer, project=reader.project, actor=reader.user)
     except Refused as refusal:
-        raise Invalid([("reasons", str(refusal))]) from None
+        raise Invalid(("reasons", why) for why in refusal.args) from None
     return BulkRuled(count=ruled.count, passed_over=ruled.left)
 
 

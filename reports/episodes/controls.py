@@ -124,4 +124,4 @@ def _typed(request: HttpRequest) -> dict[str, Any]:
 def _told(error: Exception) -> str:
     if isinstance(error, ValidationError):
         return " ".join(f"Check the {one['loc'][0]}. {one['msg']}." for one in error.errors())
-    return str(error)
+    return " ".join(error.args) if isinstance(error, Refused) else str(error)
