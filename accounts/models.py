@@ -94,3 +94,23 @@ class Notice(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "kind", "key"], name="told_once")]
+
+
+class Pass(models.Model):
+    """A customer's one-time link: an invitation, or a password reset. Only its digest is stored."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="passes")
+    made_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    name = models.CharField(max_length=150)
+    roles = models.JSONField(default=list)
+    # Whose password it resets. Null for an invitation.
+    resets = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class Ward(models.Model):
+    """An account that a project's invitation made, and that its customers may look after."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="wards")

@@ -8,11 +8,13 @@ from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import path, reverse
+from django.utils.html import format_html
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import actions
+from accounts import actions, passes
+from accounts.models import User
 from accounts.queries import access_token, tokens_of, user_of
 
 
@@ -30,6 +32,29 @@ def login_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user is None:
         return render(request, "accounts/login_link.html", {"spent": True}, status=410)
     login(request, user)
+    if not user.has_usable_password():
+        advice = '<a href="{}">Set a password</a>, so that you can log in again.'
+        messages.info(request, format_html(advice, reverse("password")))
+    return redirect("home")
+
+
+@login_not_required
+@never_cache
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    if (link := passes.find_pass(secret)) is None:
+        return render(request, "accounts/join.html", status=410)
+    user, form = user_of(request) if request.user.is_authenticated else None, None
+    posted = request.method == "POST"
+    if link.resets or user is None or passes.is_ward_elsewhere(user, link.project):
+        holder = link.resets or user or User(username=link.name)
+        form = SetPasswordForm(holder, request.POST if posted else None)
+    if not posted or (form and not form.is_valid()):
+        return render(request, "accounts/join.html", {"link": link, "form": form})
+    chosen = form.cleaned_data["new_password1"] if form else None
+    if (user := passes.spend(link, user=user, password=chosen)) is None:
+        return render(request, "accounts/join.html", status=410)
+    login(request, user)
+    messages.success(request, f"Welcome. The name that you log in with is {user.username}.")
     return redirect("home")
 
 
@@ -61,6 +86,7 @@ def password(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("login/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
     path("login/<str:secret>/", login_link, name="login-link"),
+    path("join/<str:secret>/", join, name="join"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("account/password/", password, name="password"),
     path("account/tokens/", tokens, name="tokens"),

@@ -19,7 +19,12 @@ KEEPSET_SWEEPS = [
     "batches.tasks.close_contests",
     "audits.tasks.count",
     "audits.tasks.conclude_spot_checks",
+    "reports.webhooks.tasks.sweep",
 ]
+# All that webhooks may call: `host` for HTTPS, or `host:port`.
+KEEPSET_WEBHOOK_HOSTS = (
+    os.environ.get("KEEPSET_WEBHOOK_HOSTS", "").lower().replace(",", " ").split()
+)
 # How long an expert may take back an answer.
 KEEPSET_UNDO_S = 5
 # The longest that a builder's live vote or replay is held back, so that both arrive alike.

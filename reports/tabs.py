@@ -18,6 +18,9 @@ TABS = {
     "gold": "Gold",
     "contests": "Contests",
     "audits": "Audits",
+    "rubric": "Rubric",
+    "people": "People",
+    "webhooks": "Webhooks",
 }
 
 

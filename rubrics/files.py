@@ -1,10 +1,14 @@
 """Rubrics as YAML: the customer's own files, and the templates that ship with Keepset."""
 
+import io
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
-from inputs.documents import Document
+from ruamel.yaml import YAML
+
+from inputs.documents import LIMIT_MB, Document
 from inputs.errors import BadInput, suggestion
 from inputs.text import read_text
 from rubrics.schema import Rubric
@@ -45,6 +49,25 @@ def parse(document: Document, *, folder: Path | None = None) -> Rubric:
             inherited[name] = {**inherited[name], **value} if both else value
         fields = inherited
     return document.validate(Rubric, fields)
+
+
+def parse_typed(text: str) -> Rubric:
+    """A rubric from a browser, which may name templates but no file on the server."""
+    if len(text.encode()) > LIMIT_MB * 1_000_000:
+        raise BadInput(f"The rubric is larger than the limit of {LIMIT_MB} MB.")
+    document = Document.parse(text, name="The rubric")
+    checks = document.data.get("checks")
+    for name, instead in (("urdf", "`joint_limits`"), ("reference", "its content")):
+        if isinstance(checks, dict) and isinstance(checks.get(name), str):
+            raise document.error(["checks", name], f"name no file here. Give {instead} instead.")
+    return parse(document)
+
+
+def as_yaml(rubric: Rubric) -> str:
+    text, yaml = io.StringIO(), YAML()
+    yaml.width = sys.maxsize
+    yaml.dump(rubric.content(), text)
+    return text.getvalue()
 
 
 def _with_files(settings: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -27,6 +27,7 @@ COMMANDS = [
     "evaluator",
     "agent",
     "user",
+    "webhook",
     "worker",
 ]
 

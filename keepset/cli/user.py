@@ -18,10 +18,12 @@ def command(name: str, project: str | None, roles: tuple[str, ...], url: str) ->
     boot()
     from accounts.actions import ensure_user, grant, make_login_link
     from accounts.models import Role
+    from accounts.passes import end_wardship
     from accounts.queries import project_named
 
     found = project_named(project) if project else None
     user = ensure_user(name)
     if found:
+        end_wardship(user, joining=found)
         grant(user, map(Role, roles), project=found)
     click.echo(url.rstrip("/") + make_login_link(user))

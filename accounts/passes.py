@@ -1,0 +1,105 @@
+"""Invitations and password resets, made so that no customer reaches past their own project."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import slugify
+
+from accounts.actions import LINK_LIFE, digest, grant
+from accounts.models import Membership, Pass, Project, Role, User, Ward
+from inputs.errors import BadInput
+
+INVITATION_LIFE = timedelta(days=7)
+
+
+def wards_of(project: Project) -> QuerySet[User]:
+    """The accounts that this project made, and that reach no other."""
+    elsewhere = Membership.objects.exclude(project=project).values("user")
+    return User.objects.filter(pk__in=project.wards.values("user")).exclude(pk__in=elsewhere)
+
+
+def live_passes() -> QuerySet[Pass]:
+    """A link works only while its maker is a customer."""
+    return Pass.objects.filter(
+        expires_at__gt=timezone.now(),
+        project__memberships__user=F("made_by"),
+        project__memberships__role=Role.CUSTOMER,
+    )
+
+
+def find_pass(secret: str) -> Pass | None:
+    found = live_passes().filter(digest=digest(secret)).first()
+    if found and found.resets and not wards_of(found.project).contains(found.resets):
+        return None
+    return found
+
+
+def invite(name: str, roles: Sequence[str], *, project: Project, actor: User) -> str:
+    """The path of a link. The name is never looked up, so it tells nothing of who exists."""
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise BadInput("Give a name of at most 100 characters, on one line.")
+    check_roles(roles)
+    return _issue(Pass(project=project, made_by=actor, name=name, roles=roles), INVITATION_LIFE)
+
+
+def check_roles(roles: Sequence[str]) -> None:
+    if not roles or not set(roles) <= set(Role.values):
+        raise BadInput(f"Choose one or more of the roles {', '.join(Role.values)}.")
+
+
+@transaction.atomic
+def reset_password(user: User, *, project: Project, actor: User) -> str:
+    if not wards_of(project).contains(user):
+        raise BadInput("This account is not the project's to reset. Ask the server's operator.")
+    Pass.objects.filter(resets=user).delete()
+    return _issue(Pass(project=project, made_by=actor, name=user.username, resets=user), LINK_LIFE)
+
+
+@transaction.atomic
+def spend(link: Pass, *, user: User | None, password: str | None) -> User | None:
+    """Who the holder now is. None if another has spent the link first."""
+    if not Pass.objects.filter(pk=link.pk).delete()[0]:
+        return None
+    if link.resets:
+        shut_out_others(link.resets, password)
+        return link.resets
+    if user is None:
+        # A plain name could be refused as taken, or claimed ahead of the operator's use of it.
+        name = f"{slugify(link.name, allow_unicode=True)[:100] or 'person'}.{secrets.token_hex(3)}"
+        user = User.objects.create_user(name, password=password)
+        Ward.objects.create(user=user, project=link.project)
+    else:
+        end_wardship(user, joining=link.project, password=password)
+    grant(user, map(Role, link.roles), project=link.project)
+    return user
+
+
+def is_ward_elsewhere(user: User, project: Project) -> bool:
+    return Ward.objects.filter(user=user).exclude(project=project).exists()
+
+
+def end_wardship(user: User, *, joining: Project, password: str | None = None) -> None:
+    """The first project's customers may hold the password or a token. Neither may travel."""
+    if is_ward_elsewhere(user, joining):
+        Ward.objects.filter(user=user).delete()
+        shut_out_others(user, password)
+
+
+def shut_out_others(user: User, password: str | None) -> None:
+    """Django ends every session that began under another password."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    Pass.objects.filter(resets=user).delete()
+
+
+def _issue(link: Pass, life: timedelta) -> str:
+    secret = secrets.token_urlsafe(32)
+    link.digest, link.expires_at = digest(secret), timezone.now() + life
+    link.save()
+    return reverse("join", args=[secret])
