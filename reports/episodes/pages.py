@@ -10,6 +10,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 from django.shortcuts import get_object_or_404, redirect
 from django.templatetags.static import static
 from django.utils.cache import patch_cache_control
+from django.utils.http import urlencode
 from pydantic import ValidationError
 
 from batches.advice import ADVISED
@@ -63,7 +64,7 @@ def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "wanted": wanted,
         "selects": selects,
         "chips": [
-            (label_of(name), shown.get(name, value), {name: None, "page": None})
+            (label_of(name), shown.get(name, value), _without(name, wanted))
             for name, value in wanted.given.items()
         ],
         "batch": wanted.batch and batches_of(reader.project).filter(public_id=wanted.batch).first(),
@@ -130,3 +131,7 @@ def bundle(request: HttpRequest, project_id: UUID, digest: str) -> FileResponse:
         file = Path(folder) / "bundle.zip"
         write_records(Intake.objects.filter(pk=line.pk), project=reader.project, destination=file)
         return FileResponse(file.open("rb"), as_attachment=True)
+
+
+def _without(removed: str, wanted: Filter) -> str:
+    return urlencode({name: value for name, value in wanted.given.items() if name != removed})
