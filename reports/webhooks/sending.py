@@ -21,7 +21,7 @@ ADDRESS = re.compile(
 
 
 def allowed_target(url: str) -> tuple[bool, str, int, str]:
-    """Whether it is HTTPS, its host, its port and its path. A bare host allows only HTTPS's port."""
+    """Whether it is HTTPS, its host, its port and its path."""
     if not (parts := ADDRESS.fullmatch(url)):
         raise BadInput("Give an address like https://example.com/hook, with no login or spaces.")
     secure, host = parts["scheme"] == "https", parts["host"].lower()
