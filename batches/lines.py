@@ -1,12 +1,12 @@
 """Keeping each intake's line true."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from django.db.models import Q
 
 from accounts.models import Project
+from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, Line
@@ -21,10 +21,6 @@ FIELDS = {
     "operator": ("operator", "operator_id", "teleoperator", "collector", "user", "user_id"),
     "pipeline": ("pipeline_version", "pipeline", "tracker_version", "software_version"),
 }
-SUCCESS_FIELDS = ("success", "is_success", "episode_success", "successful", "outcome")
-CLAIMS = dict.fromkeys(("true", "yes", "1", "1.0", "success"), True) | dict.fromkeys(
-    ("false", "no", "0", "0.0", "failure", "fail", "failed"), False
-)
 STAGES: tuple[str, ...] = get_args(Stage)
 LONGEST = 200
 
@@ -38,6 +34,13 @@ def note(facts: Facts) -> None:
     fields = _described(facts.intake) | _measured(facts) | _decided(facts)
     if not Line.objects.filter(pk=facts.intake.pk).update(**fields):
         Line.objects.create(intake=facts.intake, **fields)
+
+
+def note_claim(intake: Intake) -> None:
+    """It reads the episode's files, so call it outside any transaction."""
+    unsaid = Line.objects.filter(pk=intake.pk, claimed=None)
+    if (claimed := claim_in_logs(intake.episode.source)) is not None:
+        unsaid.update(claimed=claimed)
 
 
 def note_displaced(project: Project) -> None:
@@ -58,7 +61,8 @@ def names_in(cell: str) -> list[str]:
 def _described(intake: Intake) -> dict[str, Any]:
     episode = intake.episode
     metadata: dict[str, str] = episode.description.get("metadata", {})
-    known = {re.sub(r"\W+", "_", key.casefold()): text.strip() for key, text in metadata.items()}
+    known = {plain(key): text.strip() for key, text in metadata.items()}
+    claimed = claim_in(metadata)
 
     def first(keys: Sequence[str]) -> str:
         return next((known[key][:LONGEST] for key in keys if known.get(key)), "")
@@ -70,7 +74,8 @@ def _described(intake: Intake) -> dict[str, Any]:
         "name": episode.name,
         "task": episode.description.get("instruction", "")[:LONGEST],
         "session": episode.group,
-        "claimed": CLAIMS.get(first(SUCCESS_FIELDS).casefold()),
+        # Left alone where the metadata is silent, since the logs may have said.
+        **({} if claimed is None else {"claimed": claimed}),
         "segments": len(episode.description.get("captions", ())) or 1,
         **{field: first(keys) for field, keys in FIELDS.items()},
     }

@@ -25,6 +25,7 @@ def admit(intake_id: int) -> None:
     intake = Intake.objects.select_related("episode", "batch").get(pk=intake_id)
     if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
         ensure_measured(intake.episode)
+        lines.note_claim(intake)
         flow.advance(intake_id)
 
 

@@ -2,6 +2,7 @@
 
 from math import ceil
 
+from audits.models import Alarm
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
@@ -20,6 +21,14 @@ def percent(share: float) -> str:
 
 def about_automation(batch: Batch) -> list[str]:
     return _about_who_decides(batch) + _about_recalls(batch)
+
+
+def about_panel_and_recalls(batch: Batch) -> list[str]:
+    """Without the planner, which reads all of a batch's gold."""
+    if panel := serving_panel(batch.rubric, batch.population):
+        return about_panel(panel) + _about_recalls(batch)
+    last = rounds_covering(batch.rubric, batch.population).last()
+    return (about_round(last) if last else []) + _about_recalls(batch)
 
 
 def _about_who_decides(batch: Batch) -> list[str]:
@@ -89,7 +98,8 @@ def why_not_serving(panel: Panel) -> str:
 
 
 def _about_recalls(batch: Batch) -> list[str]:
-    recalled = batch.intakes.exclude(alarms=None)
+    alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
+    recalled = batch.intakes.filter(pk__in=alarms.values("recalled"))
     if not (count := recalled.count()):
         return []
     waiting = recalled.filter(decision=None).count()

@@ -5,22 +5,19 @@ from uuid import UUID
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import path
+from django.urls import include, path
 from django.utils import timezone
 
 from accounts.models import Role
-from accounts.queries import access_project, notices_for, projects_of, roles_in, user_of
-from batches.models import Batch, Decision
-from batches.queries import batches_of, current_intakes, tally
-from batches.silence import Silence, silences
+from accounts.queries import notices_for, projects_of, roles_in, user_of
+from batches.models import Batch
+from batches.queries import current_intakes
 from contests.models import Round
 from contests.queries import contests_for
 from records.keys import public_pem
 from reports import notices
-from reports.audits.lots import Release, releases_of
 from reports.downloads import write_decisions, write_records
-from reports.sentences import about_audits, about_automation
-from reports.tabs import render_tab
+from reports.overview.pages import project_page
 from reviews.queries import queue_of
 
 
@@ -38,15 +35,6 @@ def home(request: HttpRequest) -> HttpResponse:
     ]
     context = {"rows": rows, "notices": notices_for(user).filter(builder=user)}
     return render(request, "reports/home.html", context)
-
-
-def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
-    silent = list(silences(batches_of(project)))
-    batches = list(batches_of(project))
-    releases = releases_of(batches)
-    context = {"batches": [_overview(batch, silent, releases[batch.pk]) for batch in batches]}
-    return render_tab(request, project, "project", "reports/project.html", context)
 
 
 def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:
@@ -73,22 +61,10 @@ def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:
     return get_object_or_404(Batch, rubric__project__in=theirs, public_id=batch_id)
 
 
-def _overview(batch: Batch, silent: list[Silence], release: Release) -> dict[str, object]:
-    counts = tally(current_intakes(batch))
-    return {
-        "batch": batch,
-        "release": release,
-        "total": counts.total,
-        "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
-        "deciders": {who: counts.by(who) for who in Decision.By.values if counts.by(who)},
-        "silences": [silence for silence in silent if silence.batch == batch],
-        "sentences": about_automation(batch) + about_audits(batch),
-    }
-
-
 urlpatterns = [
     path("", home, name="home"),
     path("projects/<uuid:project_id>/", project_page, name="project"),
+    path("", include("reports.overview.pages")),
     path("batches/<uuid:batch_id>/decisions.csv", decisions, name="decisions"),
     path("batches/<uuid:batch_id>/bundle.zip", bundle, name="bundle"),
     path(

@@ -1,0 +1,52 @@
+"""What the dashboard is looking at: a whole project, or one of its batches."""
+
+from dataclasses import dataclass
+from typing import Self
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, QueryDict
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Project, Role
+from accounts.queries import access_project, user_of
+from batches.models import Batch, Line
+from batches.queries import batches_of
+from judgments.models import Assignment
+from reviews.queries import queue_of
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    batch: Batch | None = None
+
+    @classmethod
+    def of(cls, request: HttpRequest, project_id: UUID) -> Self:
+        project = access_project(user_of(request), project_id, Role.CUSTOMER)
+        if not (named := request.GET.get("batch")):
+            return cls(project)
+        try:
+            return cls(project, get_object_or_404(batches_of(project), public_id=UUID(named)))
+        except ValueError as error:
+            raise Http404 from error
+
+    @property
+    def batches(self) -> QuerySet[Batch]:
+        batches = batches_of(self.project)
+        return batches.filter(pk=self.batch.pk) if self.batch else batches
+
+    @property
+    def lines(self) -> QuerySet[Line]:
+        lines = self.project.lines.filter(current=True)
+        return lines.filter(batch=self.batch) if self.batch else lines
+
+    @property
+    def queue(self) -> QuerySet[Assignment]:
+        queue = queue_of(self.project)
+        return queue.filter(episode__intakes__batch=self.batch) if self.batch else queue
+
+    @property
+    def query(self) -> QueryDict:
+        """What keeps a link within this scope."""
+        return QueryDict(f"batch={self.batch.public_id}" if self.batch else "")

@@ -1,0 +1,135 @@
+"""A scope's lines added up in one pass, and the funnel of loss that follows from them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from django.db.models import Count, QuerySet, Sum
+
+from batches.lines import STAGES
+from batches.models import Decision, Line
+
+VERDICTS = ("keep", "rework", "reject", Line.PENDING)
+AUTOMATIC = (Decision.By.GATE, Decision.By.PANEL)
+
+
+class Cell(NamedTuple):
+    batch: int
+    verdict: str
+    decided_by: str
+    stage: str
+    episodes: int
+    measured: int
+    seconds: float
+    segments: int
+    lost_s: float
+    lost_segments: int
+
+
+class Amount(NamedTuple):
+    episodes: int
+    seconds: float
+    segments: int
+
+    def without(self, lost: "Amount") -> "Amount":
+        seconds = max(self.seconds - lost.seconds, 0)
+        return Amount(self.episodes - lost.episodes, seconds, self.segments - lost.segments)
+
+
+@dataclass(frozen=True)
+class Loss:
+    # Empty for episodes that were dropped with no reason given.
+    stage: str
+    lost: Amount
+    left: Amount
+
+
+@dataclass(frozen=True)
+class Funnel:
+    decided: Amount
+    losses: list[Loss]
+    pending: Amount
+
+    @property
+    def left(self) -> Amount:
+        return self.losses[-1].left
+
+
+@dataclass(frozen=True)
+class Totals:
+    cells: list[Cell]
+
+    @classmethod
+    def of(cls, lines: QuerySet[Line]) -> Self:
+        sums = map(Sum, ("duration_s", "segments", "lost_s", "lost_segments"))
+        groups = lines.values_list("batch", "verdict", "decided_by", "stage")
+        return cls([Cell(*row) for row in groups.annotate(Count("pk"), Count("badness"), *sums)])
+
+    def where(self, **wanted: object) -> "Totals":
+        def matches(cell: Cell) -> bool:
+            return all(getattr(cell, field) == value for field, value in wanted.items())
+
+        return Totals(list(filter(matches, self.cells)))
+
+    def among(self, batches: Iterable[int]) -> "Totals":
+        chosen = set(batches)
+        return Totals([cell for cell in self.cells if cell.batch in chosen])
+
+    @property
+    def batches(self) -> set[int]:
+        return {cell.batch for cell in self.cells}
+
+    @property
+    def episodes(self) -> int:
+        return sum(cell.episodes for cell in self.cells)
+
+    @property
+    def measured(self) -> int:
+        return sum(cell.measured for cell in self.cells)
+
+    @property
+    def pending(self) -> "Totals":
+        return self.where(verdict=Line.PENDING)
+
+    @property
+    def decided(self) -> int:
+        return self.episodes - self.pending.episodes
+
+    @property
+    def verdicts(self) -> dict[str, int]:
+        return {verdict: self.where(verdict=verdict).episodes for verdict in VERDICTS}
+
+    @property
+    def deciders(self) -> dict[str, int]:
+        everyone = (*Decision.By.values, Line.CUSTOMER)
+        return {who: n for who in everyone if (n := self.where(decided_by=who).episodes)}
+
+    @property
+    def automatic_share(self) -> float | None:
+        """A label file and a customer's ruling are people's work too."""
+        automatic = sum(self.where(decided_by=who).episodes for who in AUTOMATIC)
+        return automatic / self.decided if self.decided else None
+
+    @property
+    def funnel(self) -> Funnel:
+        pending = self.pending._whole()
+        decided = left = self._whole().without(pending)
+        losses = []
+        for stage in (*STAGES, ""):
+            lost = self.where(stage=stage)._lost()
+            left = left.without(lost)
+            if stage or lost.episodes:
+                losses.append(Loss(stage, lost, left))
+        return Funnel(decided, losses, pending)
+
+    def _whole(self) -> Amount:
+        seconds = sum(cell.seconds for cell in self.cells)
+        return Amount(self.episodes, seconds, sum(cell.segments for cell in self.cells))
+
+    def _lost(self) -> Amount:
+        dropped = [cell for cell in self.cells if cell.verdict in ("rework", "reject")]
+        return Amount(
+            sum(cell.episodes for cell in dropped),
+            sum(cell.lost_s for cell in dropped),
+            sum(cell.lost_segments for cell in dropped),
+        )

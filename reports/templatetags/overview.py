@@ -1,0 +1,37 @@
+from collections.abc import Mapping
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+from django.utils.http import urlencode
+
+from reports.overview.scope import Scope
+
+register = template.Library()
+
+
+@register.simple_tag
+def episodes_url(scope: Scope, given: Mapping[str, object] | None = None, **more: object) -> str:
+    """The episodes behind a number."""
+    query = urlencode({**scope.query.dict(), **(given or {}), **more})
+    try:
+        return f"{reverse('episodes', args=[scope.project.public_id])}?{query}"
+    except NoReverseMatch:
+        return f"?{query}"
+
+
+@register.filter
+def whole(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+@register.filter
+def lasting(seconds: float) -> str:
+    for unit, size, least in (("days", 86_400, 3), ("h", 3600, 2), ("min", 60, 2)):
+        if seconds >= least * size:
+            return f"{seconds / size:,.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds:.0f} s"
+
+
+@register.filter
+def over(part: float, total: float) -> float:
+    return part / total if total else 0
