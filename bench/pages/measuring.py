@@ -1,0 +1,51 @@
+"""One project's figures, taken in a process of its own."""
+
+import os
+from dataclasses import dataclass, field
+from multiprocessing import active_children
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+
+
+@dataclass
+class Timing:
+    ms: float
+    cpu_ms: float
+    queries: int
+    slowest: list[tuple[float, str]]
+    status: int = 200
+
+
+@dataclass
+class Walk:
+    timings: dict[str, Timing] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    unvisited: list[str] = field(default_factory=list)
+
+
+def measure(home: Path, episodes: int, repeats: int, only: str) -> Walk:
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="keepset.settings",
+        KEEPSET_HOME=str(home),
+        DATABASE_URL="",
+        REDIS_URL="",
+    )
+    django.setup()
+    from bench.pages.seeding import seed
+    from bench.pages.walking import walk
+    from evaluators.builtin import KINDS
+    from tests.world import Scripted
+
+    KINDS["scripted"] = Scripted
+    call_command("migrate", verbosity=0)
+    try:
+        if not (home / "seeded").exists():
+            seed(home / "world", episodes)
+            (home / "seeded").touch()
+        return walk(repeats, only)
+    finally:
+        # This process would otherwise wait for ever on the decoders that it started.
+        for decoder in active_children():
+            decoder.terminate()
