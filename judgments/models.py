@@ -72,6 +72,8 @@ class Assignment(models.Model):
             models.Index(fields=["source", "state", "-priority", "position"]),
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),
+            # Or else SQLite walks a whole batch's advice to find one episode's later tries.
+            models.Index(fields=["episode", "then", "subject", "judge", "state"]),
         ]
 
 
