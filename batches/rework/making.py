@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-from episodes.writers.clips import write_clips
-from episodes.writers.lerobot import write_lerobot
 
 from episodes.formats import Episode, open_dataset
 from episodes.formats.episode import Rows
 from episodes.lineage import REWORK_OF
+from episodes.writers.clips import write_clips
+from episodes.writers.lerobot import write_lerobot
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
 
@@ -20,7 +20,7 @@ def make(pieces: Sequence[Piece], folder: Path, *, name: str, original: str) -> 
     is_lerobot = any(isinstance(log.source, Rows) for log in source.logs)
     link = {REWORK_OF: original}
     if not folder.exists():
-        write = write_lerobot if is_lerobot else write_clips
+        write = partial(write_lerobot, keep_clock=True) if is_lerobot else write_clips
         write([replace(piece, metadata=link) for piece in pieces], folder)
     written = open_dataset(folder).episodes
     if len(written) != len(pieces):

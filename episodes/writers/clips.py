@@ -1,0 +1,139 @@
+"""Any episodes as clips and signals under a manifest, which Keepset reads back."""
+
+import json
+import math
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import dropwhile, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from episodes.formats import Unreadable
+from episodes.formats.episode import Camera, Video
+from episodes.formats.frames import USUAL_FPS, read_frames
+from episodes.formats.signals import Signal, read_log
+from episodes.writers import spans
+from episodes.writers.pieces import Piece, Span, Written
+from episodes.writers.staging import Extras, naming, placed, whole
+from episodes.writers.video import encode
+
+# Times are sums of floats, so one that should fall on a cut may lie just before it.
+SLACK_S = 1e-4
+Entry = dict[str, Any]
+
+
+def write_clips(
+    pieces: Sequence[Piece], destination: Path, *, extras: Extras | None = None
+) -> list[Written]:
+    written, entries, used = [], [], Counter[str]()
+    with whole(destination, pieces, extras) as root:
+        for number, piece in enumerate(pieces):
+            name = piece.source.name
+            used[name.casefold()] += 1
+            name += f"-{copy}" if (copy := used[name.casefold()]) > 1 else ""
+            with naming(piece):
+                entry, frames = _write(piece, root, f"episodes/{number:06d}")
+            entries.append({"name": name, **entry})
+            written.append(Written(name, None, frames))
+        manifest = json.dumps({"episodes": entries}, indent=1, ensure_ascii=False)
+        (root / "keepset.json").write_text(manifest, encoding="utf-8")
+    return written
+
+
+def _write(piece: Piece, root: Path, folder: str) -> tuple[Entry, int]:
+    source = piece.source
+    signals = {n: one for log in source.logs for n, one in read_log(source, log).signals.items()}
+    within = _kept(piece, signals)
+    cameras = [
+        _camera(piece, camera, within, root, f"{folder}/camera-{number}")
+        for number, camera in enumerate(source.cameras)
+    ]
+    captions = source.captions if piece.captions is None else piece.captions
+    task = source.instruction if piece.instruction is None else piece.instruction
+    entry = {
+        "task": task or ("" if source.expects_instruction else None),
+        "group": source.group,
+        "metadata": spans.metadata(piece, within),
+        "fps": source.fps and source.fps / piece.speed,
+        "cameras": [camera for camera, _ in cameras],
+        "signals": [
+            {"name": name} | _signal(piece, signal, within, root, f"{folder}/signal-{number}.npy")
+            for number, (name, signal) in enumerate(signals.items())
+        ],
+        "captions": list(_intervals(captions, piece, within)),
+        "flags": list(_intervals(source.flags, piece, within)),
+    }
+    if masked := spans.masks(piece, within):
+        placed(root / folder / "masks.json").write_text(json.dumps(masked))
+    return entry, max((frames for _, frames in cameras), default=0)
+
+
+def _kept(piece: Piece, signals: dict[str, Signal]) -> Span:
+    source, duration_s = piece.source, math.inf
+    if piece.lags_s:
+        clocks = [one.times for one in signals.values() if len(one.times) > 1]
+        ends = [float(np.nanmax(times) + np.nanmedian(np.diff(times))) for times in clocks]
+        duration_s = max(ends, default=math.inf)
+    start_s, end_s = spans.kept(piece, duration_s)
+    if source.fps:
+        start_s = math.ceil((start_s - SLACK_S) * source.fps) / source.fps
+    return start_s, end_s
+
+
+def _camera(piece: Piece, named: Camera, within: Span, root: Path, stem: str) -> tuple[Entry, int]:
+    source, camera = piece.source, spans.camera_for(piece, named.name)
+    lag_s = piece.lags_s.get(named.name, 0)
+    lag_s = round(lag_s * source.fps) / source.fps if source.fps else lag_s
+    start_s, end_s = (edge + lag_s for edge in within)
+    entry = {"name": named.name, "mount": named.mount, "side": named.side, "depth": camera.is_depth}
+    untouched = (start_s, end_s, piece.speed) == (0, math.inf, 1)
+    with closing(read_frames(source, camera)) as frames:
+        if untouched and isinstance(video := camera.source, Video) and not video.window:
+            file = stem + Path(video.path).suffix.lower()
+            count = sum(1 for _ in frames)
+            shutil.copyfile(source.root / video.path, placed(root / file))
+            return entry | {"file": file, "start_s": camera.start_s}, count
+        begun = dropwhile(lambda frame: frame.time_s < start_s - SLACK_S, frames)
+        if (first := next(begun, None)) is None or first.time_s >= end_s - SLACK_S:
+            raise Unreadable(f"The camera {named.name} has no frame in the stretch that is kept.")
+        rest = takewhile(lambda frame: frame.time_s < end_s - SLACK_S, begun)
+        timed = (
+            ((frame.time_s - first.time_s) * piece.speed, frame.picture)
+            for some in ([first], rest)
+            for frame in some
+        )
+        deep = first.picture.format.components[0].bits > 8 and camera.is_depth
+        file, fps = stem + (".mkv" if deep else ".mp4"), (source.fps or USUAL_FPS) / piece.speed
+        count = encode(timed, placed(root / file), fps=fps, codec="ffv1" if deep else "h264")
+    late_s = 0 if source.fps else max(round((first.time_s - start_s) * piece.speed, 6), 0)
+    return entry | {"file": file, "start_s": late_s}, count
+
+
+def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -> Entry:
+    times = signal.times
+    # A log may begin before the first frame, and loses that only to a trim.
+    inside = (times >= (within[0] or -math.inf) - SLACK_S) & (times < within[1] - SLACK_S)
+    entry: Entry = {
+        "file": file,
+        "role": signal.role,
+        "channels": signal.names,
+        "grippers": [str(place) for place in signal.grippers or ()],
+        "side": signal.side,
+        "track": signal.track and signal.track.model_dump(),
+    }
+    values = signal.values[inside]
+    if not piece.source.fps:
+        values = np.column_stack([(times[inside] - within[0]) * piece.speed, values])
+        entry |= {"time": 0, "time_unit": "s", "time_origin": 0}
+    np.save(placed(root / file), values)
+    return entry
+
+
+def _intervals(intervals: Sequence[Any], piece: Piece, within: Span) -> Iterator[Entry]:
+    for one in intervals:
+        if span := spans.moved((one.start_s, one.end_s), piece, within):
+            yield one.model_dump() | {"start_s": span[0], "end_s": span[1]}

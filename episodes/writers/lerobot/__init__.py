@@ -1,0 +1,39 @@
+"""Episodes of LeRobot datasets as a new one, of the first one's version."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from episodes.writers.lerobot.films import write_films
+from episodes.writers.lerobot.meta import Meta
+from episodes.writers.lerobot.origins import Origins, why_not
+from episodes.writers.lerobot.rows import Plan, cut
+from episodes.writers.lerobot.shelves import shelf_for
+from episodes.writers.pieces import Piece, Written
+from episodes.writers.staging import Extras, naming, whole
+from inputs.errors import BadInput
+
+__all__ = ["why_not", "write_lerobot"]
+
+
+def write_lerobot(
+    pieces: Sequence[Piece],
+    destination: Path,
+    *,
+    extras: Extras | None = None,
+    keep_clock: bool = False,
+) -> list[Written]:
+    """`keep_clock` leaves uneven timestamps for checks to see. The official loader needs even."""
+    origins, written = Origins(), []
+    with whole(destination, pieces, extras) as root:
+        if why := why_not(pieces, origins):
+            raise BadInput(why)
+        plan = Plan.of(pieces, origins, keep_clock=keep_clock)
+        meta = Meta(origins.of(pieces[0]), plan)
+        with shelf_for(root, meta) as shelf:
+            for index, piece in enumerate(pieces):
+                with naming(piece):
+                    take = cut(piece, origins.of(piece), plan, meta.place(index))
+                    samples = write_films(take, meta, lambda key, n=index: shelf.film(key, n))
+                shelf.add(take.table, *meta.describe(take, samples))
+                written.append(Written(f"episode_{index:06d}", index, len(take.table)))
+    return written

@@ -1,0 +1,75 @@
+"""The datasets that pieces come from."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from episodes.formats.episode import Rows
+from episodes.formats.lerobot.catalogue import Catalogue
+from episodes.formats.lerobot.info import LIMIT_MB
+from episodes.formats.lerobot.layout import Layout
+from episodes.writers.pieces import Piece
+from inputs.text import read_text
+
+# Columns that a writing may add. Datasets with and without them can be joined.
+SKIP, SOURCE_CLOCK = ADDED = ("keepset.skip", "keepset.source_timestamp")
+
+
+class Origin:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.layout = Layout(root, folder)
+        self.declared: dict[str, Any] = json.loads(
+            read_text(folder / "meta/info.json", limit_mb=LIMIT_MB)
+        )
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.layout)
+
+    @property
+    def shapes(self) -> dict[str, object]:
+        features = self.layout.info.features.items()
+        return {key: (f.dtype, f.shape, f.names) for key, f in features if key not in ADDED}
+
+    def fps(self, piece: Piece) -> float:
+        """LeRobot takes a whole number, so a retimed rate is rounded."""
+        fps = self.layout.info.fps
+        return fps if piece.speed == 1 else max(round(fps / piece.speed), 1)
+
+
+class Origins:
+    def __init__(self) -> None:
+        self._known: dict[Path, Origin] = {}
+
+    def of(self, piece: Piece) -> Origin:
+        root, rows = piece.source.root, rows_of(piece)
+        assert rows is not None
+        above = (root / folder for folder in Path(rows.path).parents)
+        folder = next((one for one in above if (one / "meta/info.json").is_file()), root)
+        if folder not in self._known:
+            self._known[folder] = Origin(root, folder)
+        return self._known[folder]
+
+
+def rows_of(piece: Piece) -> Rows | None:
+    return next((log.source for log in piece.source.logs if isinstance(log.source, Rows)), None)
+
+
+def why_not(pieces: Sequence[Piece], origins: Origins | None = None) -> str | None:
+    """Why these cannot be one LeRobot dataset, if they cannot."""
+    origins = origins or Origins()
+    for piece in pieces:
+        if rows_of(piece) is None:
+            return f"{piece.source.name} has no rows in a LeRobot dataset."
+        first, origin = origins.of(pieces[0]), origins.of(piece)
+        names = f"{pieces[0].source.name} and {piece.source.name}"
+        if origin.fps(piece) != first.fps(pieces[0]):
+            return f"{names} run at {first.fps(pieces[0]):g} and {origin.fps(piece):g} fps."
+        if origin is not first:
+            ours, theirs = first.shapes, origin.shapes
+            for key in sorted({*ours, *theirs}):
+                if ours.get(key) != theirs.get(key):
+                    return f"{names} differ in the feature {key}."
+    return None

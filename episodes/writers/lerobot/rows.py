@@ -1,0 +1,155 @@
+"""A piece's rows: cut, renumbered, and otherwise as they were."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from episodes.formats import Unreadable
+from episodes.formats.episode import Images
+from episodes.formats.parquet import Floats, open_parquet, read_batches, scalars
+from episodes.writers import spans
+from episodes.writers.lerobot.origins import ADDED, SKIP, SOURCE_CLOCK, Origin, Origins, rows_of
+from episodes.writers.pieces import Piece, Span
+from episodes.writers.staging import naming
+
+# The official loader's, between a row's timestamp and its frame's.
+TOLERANCE_S = 1e-4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What all of a dataset's episodes must share."""
+
+    fps: float
+    added: tuple[str, ...]
+    keep_clock: bool
+    # Each task's new index, given as it is first met.
+    tasks: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece], origins: Origins, *, keep_clock: bool) -> "Plan":
+        needed = {key for p in pieces for key in ADDED if key in origins.of(p).layout.info.features}
+        if any(spans.masks(piece, spans.kept(piece)) for piece in pieces):
+            needed.add(SKIP)
+        if not keep_clock and any(_is_uneven(piece, origins.of(piece)) for piece in pieces):
+            needed.add(SOURCE_CLOCK)
+        return cls(origins.of(pieces[0]).fps(pieces[0]), tuple(sorted(needed)), keep_clock)
+
+
+@dataclass(frozen=True)
+class Place:
+    episode: int
+    first_row: int
+
+
+@dataclass(frozen=True)
+class Take:
+    piece: Piece
+    origin: Origin
+    table: pa.Table
+    tasks: list[str]
+    # The source's first row that is kept, and how many it has.
+    first: int
+    source_length: int
+
+    @property
+    def within(self) -> Span:
+        fps = self.origin.layout.info.fps
+        return self.first / fps, (self.first + len(self.table)) / fps
+
+    def first_frame(self, camera: str) -> int:
+        return self.first + _lag(self.piece, self.origin, camera)
+
+
+def cut(piece: Piece, origin: Origin, plan: Plan, place: Place) -> Take:
+    source, fps = _read(piece), origin.layout.info.fps
+    start_s, end_s = piece.span or (0, len(source) / fps)
+    lags = [0, *(_lag(piece, origin, camera) for camera in piece.lags_s)]
+    first = max(math.ceil((start_s - TOLERANCE_S) * fps), -min(lags))
+    count = min(math.ceil((end_s - TOLERANCE_S) * fps), len(source) - max(lags)) - first
+    if count < 1:
+        raise Unreadable("No row is left in the stretch that is kept.")
+    table, numbers = source.slice(first, count), np.arange(count)
+    tasks = _tasks(piece, origin, table)
+    new: dict[str, Any] = {
+        "frame_index": numbers,
+        "episode_index": np.full(count, place.episode),
+        "index": numbers + place.first_row,
+        "task_index": [plan.tasks.setdefault(task, len(plan.tasks)) for task in tasks],
+        **_clocks(piece, table, plan, is_cut=first > 0),
+    }
+    for camera in piece.source.cameras:
+        if isinstance(images := spans.camera_for(piece, camera.name).source, Images):
+            shifted = first + _lag(piece, origin, camera.name)
+            new[camera.name] = source[images.column].slice(shifted, count)
+    if SKIP in plan.added:
+        times = numbers * piece.speed / fps + TOLERANCE_S
+        masked = spans.masks(piece, (first / fps, (first + count) / fps))
+        new[SKIP] = np.any([times < 0, *((a <= times) & (times < b) for a, b in masked)], axis=0)
+    for name, values in new.items():
+        table = _with(table, name, values)
+    return Take(piece, origin, table, list(dict.fromkeys(tasks)), first, len(source))
+
+
+def _read(piece: Piece, columns: Sequence[str] | None = None) -> pa.Table:
+    rows = rows_of(piece)
+    assert rows is not None
+    with open_parquet(piece.source.root / rows.path) as file:
+        schema = file.schema_arrow
+    batches = list(read_batches(piece.source.root, rows, columns or schema.names, size=256))
+    if not sum(map(len, batches)):
+        raise Unreadable("The file holds no rows of this episode.")
+    table = pa.Table.from_batches(batches)
+    return table.select([name for name in schema.names if name in table.column_names])
+
+
+def _stamps(table: pa.Table) -> Floats | None:
+    return scalars(table["timestamp"]) if "timestamp" in table.column_names else None
+
+
+def _is_uneven(piece: Piece, origin: Origin) -> bool:
+    with naming(piece):
+        stamps = _stamps(_read(piece, ["timestamp"]))
+    if stamps is None:
+        return False
+    even = np.arange(len(stamps)) / origin.layout.info.fps
+    return not np.allclose(stamps, even, rtol=1e-6, atol=TOLERANCE_S)
+
+
+def _clocks(piece: Piece, table: pa.Table, plan: Plan, *, is_cut: bool) -> dict[str, Floats]:
+    even, stamps = np.arange(len(table)) / plan.fps, _stamps(table)
+    stamps = even if stamps is None else stamps
+    if plan.keep_clock and piece.speed == 1:
+        return {"timestamp": stamps - stamps[0] * is_cut}
+    is_new = SOURCE_CLOCK in plan.added and SOURCE_CLOCK not in table.column_names
+    return {"timestamp": even} | ({SOURCE_CLOCK: stamps} if is_new else {})
+
+
+def _tasks(piece: Piece, origin: Origin, table: pa.Table) -> list[str]:
+    """Row by row, since a task may change within an episode."""
+    if piece.instruction is not None:
+        return [piece.instruction] * len(table)
+    has_column = "task_index" in table.column_names
+    indexes = scalars(table["task_index"]) if has_column else None
+    if indexes is None:
+        return [piece.source.instruction] * len(table)
+    return [origin.catalogue.tasks.get(i, piece.source.instruction) for i in indexes.tolist()]
+
+
+def _lag(piece: Piece, origin: Origin, camera: str) -> int:
+    return round(piece.lags_s.get(camera, 0) * origin.layout.info.fps)
+
+
+def _with(table: pa.Table, name: str, values: Any) -> pa.Table:
+    """In the column's own type, which for some writers is a list of one number."""
+    column = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
+    if name not in table.column_names:
+        return table.append_column(name, column.cast("float32") if name == "timestamp" else column)
+    own = table.schema.field(name)
+    if pa.types.is_nested(own.type) and not pa.types.is_nested(column.type):
+        column = pa.FixedSizeListArray.from_arrays(column, 1)
+    return table.set_column(table.column_names.index(name), own, column.cast(own.type, safe=False))

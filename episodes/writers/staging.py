@@ -1,0 +1,66 @@
+"""A folder that appears whole or not at all."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from episodes.formats import Unreadable
+from episodes.writers.pieces import Piece
+from inputs.errors import BadInput
+
+Extras = Mapping[str, Path | bytes]
+
+
+@contextmanager
+def whole(destination: Path, pieces: Sequence[Piece], extras: Extras | None) -> Iterator[Path]:
+    """Gives a hidden folder beside the destination. The next try clears one that a kill left."""
+    destination = destination.resolve()
+    _ensure_free(destination, pieces)
+    draft = destination.with_name(f".{destination.name}.draft")
+    lock = draft.with_suffix(".lock")
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock, blocking=False):
+            shutil.rmtree(draft, ignore_errors=True)
+            try:
+                draft.mkdir()
+                yield draft
+                for name, extra in (extras or {}).items():
+                    if isinstance(extra, Path):
+                        shutil.copyfile(extra, placed(draft / name))
+                    else:
+                        placed(draft / name).write_bytes(extra)
+                draft.replace(destination)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+                lock.unlink(missing_ok=True)
+    except Timeout as error:
+        raise BadInput(f"Another process is writing {destination}.") from error
+    except OSError as error:
+        raise BadInput(f"Cannot write {destination}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def naming(piece: Piece) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise BadInput(f"{piece.source.name} cannot be written: {error}") from error
+
+
+def placed(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _ensure_free(destination: Path, pieces: Sequence[Piece]) -> None:
+    if not pieces:
+        raise BadInput("There is no episode to write.")
+    if destination.exists() and (destination.is_file() or any(destination.iterdir())):
+        raise BadInput(f"{destination} is not empty. Name a new folder.")
+    for root in {piece.source.root for piece in pieces}:
+        if destination.is_relative_to(root):
+            raise BadInput(f"{destination} is inside the source {root}. Name a folder outside it.")

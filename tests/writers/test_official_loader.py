@@ -1,0 +1,52 @@
+"""Opt in by naming, in KEEPSET_TEST_LEROBOT_PYTHON, a Python that has lerobot."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from episodes.formats import open_dataset
+from episodes.formats.frames import read_frames
+from episodes.formats.signals import read_signals
+from episodes.writers.lerobot import write_lerobot
+from episodes.writers.pieces import Piece
+from tests import needs
+from tests.writers.test_writing import faults
+
+PYTHON = os.environ.get("KEEPSET_TEST_LEROBOT_PYTHON")
+
+
+@pytest.mark.skipif(not PYTHON, reason="opt-in: set KEEPSET_TEST_LEROBOT_PYTHON")
+@pytest.mark.parametrize("name", ["lerobot-v30-cr5", "lerobot-v21-cr5"])
+def test_the_official_loader_returns_the_sources_pictures_rows_and_tasks(name, tmp_path):
+    episodes = open_dataset(needs.data(name)).episodes
+    # The cut falls between keyframes, so that piece is encoded again.
+    cut = Piece(episodes[0], span=(1.1, 3), masks=((2, 2.5),), instruction="Trimmed")
+    pieces, kept = [Piece(episodes[3]), cut, Piece(episodes[1])], [slice(None), slice(11, 30)] * 2
+    write_lerobot(pieces, tmp_path / "out", extras={"keepset/map.jsonl": b"{}"})
+    assert faults(tmp_path / "out") == []
+    subprocess.run(
+        [PYTHON, Path(__file__).with_name("official.py"), tmp_path / "out", tmp_path / "got.npz"],
+        env={"HF_HUB_OFFLINE": "1", "HOME": str(tmp_path)},
+        check=True,
+    )
+
+    loaded = dict(np.load(tmp_path / "got.npz"))
+    assert loaded["keepset.skip"].sum() == 5
+    for index, (piece, rows) in enumerate(zip(pieces, kept, strict=False)):
+        source, own = piece.source, loaded["episode_index"] == index
+        for key, signal in read_signals(source).items():
+            np.testing.assert_array_equal(loaded[key][own], signal.values[rows].astype("float32"))
+        [task] = set(loaded["task"][own])
+        assert task == piece.instruction or task.strip(" .") == source.instruction.strip(" .")
+        [camera] = source.cameras
+        frames = (
+            f.picture.to_ndarray(format="rgb24")[::8, ::8] for f in read_frames(source, camera)
+        )
+        errors = np.abs(
+            loaded[camera.name][own].transpose(0, 2, 3, 1) - np.array(list(frames))[rows]
+        )
+        print(name, index, "mean and largest difference:", errors.mean(), errors.max())
+        assert errors.mean((1, 2, 3)).max() < 2 if piece is cut else errors.max() == 0
