@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from episodes.formats.episode import Episode, Rows, Samples
 from episodes.formats.errors import Unreadable
 from episodes.formats.parquet import read_batches, scalars
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.text import read_text
 
 FIELDS = (
@@ -52,7 +52,7 @@ def claim_in_logs(episode: Episode) -> bool | None:
     return None
 
 
-def _in_rows(root: Path, rows: Rows) -> bool | None:
+def _in_rows(root: Location, rows: Rows) -> bool | None:
     """A simulator marks only the frames at the goal, so one true row is a success."""
     batches = list(read_batches(root, rows, COLUMNS))
     for name in COLUMNS:
@@ -62,6 +62,6 @@ def _in_rows(root: Path, rows: Rows) -> bool | None:
     return None
 
 
-def _in_json(path: Path) -> bool | None:
+def _in_json(path: Location) -> bool | None:
     content = json.loads(read_text(path, limit_mb=LIMIT_MB))
     return claim_in(content) if isinstance(content, dict) else None

@@ -13,6 +13,7 @@ from checks.batch import Examined, examine, unexamined
 from checks.fingerprints import fingerprint
 from checks.measure import measure
 from episodes.formats import Episode
+from inputs.buckets import Unavailable
 from rubrics.measuring import CheckSettings
 
 
@@ -50,5 +51,7 @@ def measure_to_store(episode: Episode) -> dict[str, Any]:
 def _examine(episode: Episode, settings: CheckSettings) -> Examined:
     try:
         return examine(episode, settings)
+    except Unavailable:
+        raise
     except Exception as error:
         return unexamined(episode, f"{type(error).__name__}: {error}")

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 from accounts.models import Project
@@ -12,13 +12,15 @@ from records.statements import digest
 
 def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> Iterator[Episode]:
     """The project's episode for each source. One is new only if its content is."""
+    # Many episodes may share a file, and each look at an object is a request.
+    digest_of = lru_cache(maxsize=64)(sha256)
     for source in sources:
         files = [
             {
                 "path": part.path,
                 "frames": part.frames and list(part.frames),
                 "rows": part.rows and list(part.rows),
-                "sha256": sha256(Path(source.root) / part.path),
+                "sha256": digest_of(source.root / part.path),
             }
             for part in source.parts()
         ]

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from django.db import models
 
 from accounts.models import Project
@@ -33,7 +31,7 @@ class Episode(models.Model):
 
     @property
     def source(self) -> formats.Episode:
-        return formats.Episode.model_validate({**self.description, "root": Path(self.root)})
+        return formats.Episode.model_validate({**self.description, "root": self.root})
 
 
 class FileDigest(models.Model):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -12,6 +11,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.text import read_text
 
 LIMIT_MB = 1
@@ -34,7 +34,7 @@ class Document:
     data: CommentedMap
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Location) -> "Document":
         return cls.parse(read_text(path, limit_mb=LIMIT_MB), name=str(path))
 
     @classmethod

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from types import MappingProxyType
 
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.text import read_text
 
 LIMIT_MB = 200
@@ -19,7 +19,7 @@ HEADER_WITHIN_ROWS = 10
 
 @dataclass(frozen=True)
 class Row:
-    path: Path
+    path: Location
     line: int
     cells: dict[str, str]
 
@@ -44,7 +44,7 @@ def column_name(heading: str) -> str:
 
 
 def read_table(
-    path: Path, *, required: Sequence[str], synonyms: Mapping[str, str] = MappingProxyType({})
+    path: Location, *, required: Sequence[str], synonyms: Mapping[str, str] = MappingProxyType({})
 ) -> list[Row]:
     """The rows under the first header that has every required column."""
     text = read_text(path, limit_mb=LIMIT_MB)
@@ -69,7 +69,7 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, [cell.strip() for cell in cells]
 
 
-def _rows(path: Path, header: list[str], lines: Iterator[tuple[int, list[str]]]) -> list[Row]:
+def _rows(path: Location, header: list[str], lines: Iterator[tuple[int, list[str]]]) -> list[Row]:
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise BadInput(f"{path} has two columns named {repeated[0]}.")
     rows: list[Row] = []

@@ -1,13 +1,12 @@
-from pathlib import Path
-
 import webencodings
 
 from inputs.errors import BadInput
+from inputs.locations import Location
 
 MEGABYTE = 1024 * 1024
 
 
-def read_text(path: Path, *, limit_mb: int) -> str:
+def read_text(path: Location, *, limit_mb: int) -> str:
     """A UTF-8 or UTF-16 file. Legacy code pages cannot be told apart, so they are refused."""
     try:
         with path.open("rb") as file:

@@ -8,10 +8,19 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from inputs.errors import BadInput
+from inputs.locations import locate
 
 
 def home() -> Path:
     return Path(os.environ.get("KEEPSET_HOME") or user_data_path("keepset")).expanduser().resolve()
+
+
+def bucket() -> str:
+    """The address that holds what Keepset makes, in place of the home folder. Empty if none."""
+    address = os.environ.get("KEEPSET_BUCKET", "").strip()
+    if address and isinstance(locate(address), Path):
+        raise BadInput(f"KEEPSET_BUCKET is {address!r}, not an address like s3://bucket/folder.")
+    return address
 
 
 def secret_key() -> str:

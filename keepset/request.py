@@ -13,7 +13,8 @@ from evaluators.builtin import NAMED
 from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
-from keepset.home import home
+from inputs.locations import Location, locate
+from keepset.home import bucket, home
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.schema import Rubric
@@ -23,7 +24,7 @@ NAME_LIMIT = 100
 
 @dataclass(frozen=True)
 class Request:
-    path: Path
+    path: Location
     project: str | None
     episodes: Sequence[formats.Episode]
     rubric: Rubric | None
@@ -42,7 +43,7 @@ class Request:
     @classmethod
     def read(
         cls,
-        path: Path,
+        path: Location,
         *,
         rubric: str | None = None,
         task: str | None = None,
@@ -71,7 +72,8 @@ class Request:
         written = files.load(rubric) if rubric else None
         chosen = [kinds.load(name) for name in evaluators]
         adviser = kinds.load(advise) if advise else None
-        episodes = formats.open_dataset(path, unpack_into=home() / "archives").episodes
+        archives = locate(bucket() or home()) / "archives"
+        episodes = formats.open_dataset(path, unpack_into=archives).episodes
         labels = LabelFile.read(gold, episodes) if gold else None
         if labels:
             episodes = [

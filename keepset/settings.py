@@ -2,9 +2,10 @@ import os
 
 import dj_database_url
 
-from keepset.home import home, secret_key
+from keepset.home import bucket, home, secret_key
 
 KEEPSET_HOME = home()
+KEEPSET_BUCKET = bucket()
 SECRET_KEY = os.environ.get("KEEPSET_SECRET_KEY") or secret_key()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOSTS", "").split()]
 

@@ -18,6 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import IO, Self
 
 from inputs.errors import BadInput
+from inputs.folders import is_whole, writing
+from inputs.locations import Location, size_of
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MEGABYTE = 1 << 20
@@ -45,11 +47,11 @@ class Entry:
     """Where a link leads, from the top of the archive."""
 
 
-def is_archive(path: Path) -> bool:
+def is_archive(path: Location) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 
 
-def unpack(archive: Path, into: Path) -> Path:
+def unpack(archive: Location, into: Location) -> Location:
     """The folder that holds the archive's files, named by its SHA-256."""
     try:
         with _entries(archive) as entries:
@@ -57,8 +59,9 @@ def unpack(archive: Path, into: Path) -> Path:
             vetted = _vet(archive, entries) if _is_zip(archive) else None
             with archive.open("rb") as file:
                 folder = into / hashlib.file_digest(file, "sha256").hexdigest()
-            if not folder.is_dir():
-                _place(archive, _vet(archive, entries) if vetted is None else vetted, folder)
+            if not is_whole(folder):
+                with writing(folder) as draft:
+                    _place(archive, _vet(archive, entries) if vetted is None else vetted, draft)
     except DAMAGE as error:
         cause = "is not a zip or tar file that can be read, or is damaged or cut short"
         raise BadInput(f"{archive} {cause}.") from error
@@ -67,17 +70,17 @@ def unpack(archive: Path, into: Path) -> Path:
     return folder
 
 
-def _is_zip(archive: Path) -> bool:
+def _is_zip(archive: Location) -> bool:
     return archive.suffix.lower() == ".zip"
 
 
 @contextmanager
-def _entries(archive: Path) -> Iterator[Iterator[Entry]]:
+def _entries(archive: Location) -> Iterator[Iterator[Entry]]:
     if _is_zip(archive):
-        with zipfile.ZipFile(archive) as zipped:
+        with archive.open("rb") as file, zipfile.ZipFile(file) as zipped:
             yield (_zip_entry(zipped, member) for member in zipped.infolist())
     else:
-        with tarfile.open(archive, tarinfo=_TarHeader) as tar:
+        with archive.open("rb") as file, tarfile.open(fileobj=file, tarinfo=_TarHeader) as tar:
             yield (_tar_entry(tar, member) for member in tar)
 
 
@@ -117,9 +120,9 @@ def _link(name: str, target: str) -> Entry:
     return Entry(name, target=posixpath.join(posixpath.dirname(name), target.replace("\\", "/")))
 
 
-def _vet(archive: Path, entries: Iterator[Entry]) -> list[Entry]:
+def _vet(archive: Location, entries: Iterator[Entry]) -> list[Entry]:
     """Stops at the first offence: a tar states each size before the bytes that would follow."""
-    limit = min(max(LIMIT_RATIO * archive.stat().st_size, HARMLESS_BYTES), LIMIT_BYTES)
+    limit = min(max(LIMIT_RATIO * size_of(archive), HARMLESS_BYTES), LIMIT_BYTES)
     vetted, total = [], 0
     for count, entry in enumerate(entries, start=1):
         total += max(entry.size, 0)
@@ -145,7 +148,7 @@ def _escapes(name: str) -> bool:
     return name.startswith("/") or ".." in parts or drive
 
 
-def _place(archive: Path, entries: list[Entry], folder: Path) -> None:
+def _place(archive: Location, entries: list[Entry], folder: Path) -> None:
     needed = sum(entry.size for entry in entries)
     if needed > shutil.disk_usage(next(p for p in folder.absolute().parents if p.exists())).free:
         raise BadInput(f"{archive} needs {needed // MEGABYTE:,} MB free in {folder.parent}.")

@@ -15,6 +15,7 @@ from PIL.Image import Image, fromarray
 from episodes.formats.episode import Camera, Episode
 from episodes.formats.errors import Unreadable
 from episodes.formats.frames import USUAL_FPS, Frame, read_frames
+from inputs.locations import Location, opened
 
 TICKS_PER_S = 90_000
 BT601 = 6
@@ -39,10 +40,10 @@ def write_clip(episode: Episode, camera: Camera, destination: Path) -> list[floa
     return times
 
 
-def read_picture(clip: Path, time_s: float) -> Image:
+def read_picture(clip: Location, time_s: float) -> Image:
     """The frame of a written clip that begins at this time."""
     tick = round(time_s * TICKS_PER_S)
-    with av.open(clip) as container:
+    with opened(clip) as handle, av.open(handle) as container:
         stream = container.streams.video[0]
         container.seek(tick, stream=stream)
         picture = next(frame for frame in container.decode(stream) if (frame.pts or 0) >= tick)

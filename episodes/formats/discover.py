@@ -1,10 +1,8 @@
 """From a path to its episodes, whichever formats it holds."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from episodes.formats.archives import MAC_LITTER, is_archive, unpack
 from episodes.formats.episode import Dataset, Defect, Episode, is_relative
@@ -12,7 +10,9 @@ from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
+from inputs.buckets import Refused
 from inputs.errors import BadInput
+from inputs.locations import Location, relative, walk
 
 READS = (
     f"Keepset reads LeRobot datasets, videos, MCAP and HDF5 ({', '.join(SUFFIXES)}), a folder "
@@ -21,7 +21,7 @@ READS = (
 NAMED_CAUSES = 3
 
 
-def open_dataset(path: Path, unpack_into: Path | None = None) -> Dataset:
+def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset:
     """List the episodes under a path. Reads metadata, and decodes no pictures.
 
     An archive is unpacked under `unpack_into`, where its episodes then lie.
@@ -37,6 +37,8 @@ def open_dataset(path: Path, unpack_into: Path | None = None) -> Dataset:
             dataset = _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+    except Refused as error:
+        raise BadInput(str(error)) from error
     return Dataset(
         dataset.root,
         [_discreet(infer(episode)) for episode in _unambiguous(dataset.episodes)],
@@ -44,7 +46,7 @@ def open_dataset(path: Path, unpack_into: Path | None = None) -> Dataset:
     )
 
 
-def _archive(path: Path, unpack_into: Path | None) -> Dataset:
+def _archive(path: Location, unpack_into: Location | None) -> Dataset:
     if unpack_into is None:
         raise BadInput(f"{path} is an archive. Unpack it, and give the folder.")
     root = unpack(path, unpack_into).resolve()
@@ -58,7 +60,7 @@ def _archive(path: Path, unpack_into: Path | None) -> Dataset:
         raise BadInput(str(error).replace(str(root), str(path))) from error
 
 
-def _file(path: Path) -> Dataset:
+def _file(path: Location) -> Dataset:
     root = path.parent.resolve()
     file = root / path.name
     if is_manifest(path):
@@ -77,7 +79,7 @@ def _file(path: Path) -> Dataset:
     return dataset
 
 
-def _folder(root: Path) -> Dataset:
+def _folder(root: Location) -> Dataset:
     if _is_dataset(root):
         return _dataset(root, root)
     found = _Contents(root)
@@ -88,7 +90,7 @@ def _folder(root: Path) -> Dataset:
         try:
             dataset = _dataset(root, folder)
         except BadInput as error:
-            defects.append(_skipped(str(error), folder.relative_to(root).as_posix()))
+            defects.append(_skipped(str(error), relative(folder, root)))
         else:
             episodes += dataset.episodes
             defects += dataset.defects
@@ -102,29 +104,30 @@ def _folder(root: Path) -> Dataset:
     return Dataset(root, episodes, defects)
 
 
-def _is_dataset(folder: Path) -> bool:
+def _is_dataset(folder: Location) -> bool:
     return is_lerobot(folder) or find_manifest(folder) is not None
 
 
-def _dataset(root: Path, folder: Path) -> Dataset:
+def _dataset(root: Location, folder: Location) -> Dataset:
     manifest = None if is_lerobot(folder) else find_manifest(folder)
     return read_manifest(root, manifest) if manifest else read_lerobot(root, folder)
 
 
 @dataclass
 class _Contents:
-    root: Path
-    datasets: list[Path] = field(default_factory=list)
-    recordings: list[Path] = field(default_factory=list)
-    tables: list[Path] = field(default_factory=list)
+    root: Location
+    datasets: list[Location] = field(default_factory=list)
+    recordings: list[Location] = field(default_factory=list)
+    tables: list[Location] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
     skipped: list[Defect] = field(default_factory=list)
 
     def walk(self) -> None:
-        for parent, folders, files in os.walk(self.root, onerror=self._cannot_list):
+        for parent, folders, files in walk(self.root, onerror=self._cannot_list):
             inside = self._visible(parent, folders)
-            self.datasets += filter(_is_dataset, inside)
-            folders[:] = [folder.name for folder in inside if not _is_dataset(folder)]
+            datasets = dict.fromkeys(filter(_is_dataset, inside))
+            self.datasets += datasets
+            folders[:] = [folder.name for folder in inside if folder not in datasets]
             for file in self._visible(parent, files):
                 if is_recording(file):
                     self.recordings.append(file)
@@ -136,12 +139,12 @@ class _Contents:
         kinds = ", ".join(f"{count} {kind}" for kind, count in self.others.most_common(5))
         return f"Its files: {kinds}." if kinds else "It is empty."
 
-    def _visible(self, parent: str, names: list[str]) -> list[Path]:
+    def _visible(self, parent: Location, names: list[str]) -> list[Location]:
         for name in names:
             if not _is_storable(name):
                 self.skipped.append(_skipped(f"The name {name!r} cannot be stored.", None))
         shown = (name for name in sorted(names) if name[0] != "." and name != MAC_LITTER)
-        return [Path(parent, name) for name in shown if _is_storable(name)]
+        return [parent / name for name in shown if _is_storable(name)]
 
     def _cannot_list(self, error: OSError) -> None:
         self.skipped.append(_skipped(f"Cannot list {error.filename}: {error.strerror}.", None))

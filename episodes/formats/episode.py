@@ -1,11 +1,12 @@
 """What every reader produces. Episodes are stored as JSON, so a new field needs a default."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
+from inputs.locations import Location, locate
 from rubrics.check_ids import CheckId
 
 Range = tuple[int, int]
@@ -28,6 +29,11 @@ def _relative(path: str) -> str:
 
 
 RelativePath = Annotated[str, AfterValidator(_relative)]
+Root = Annotated[
+    Location,
+    PlainValidator(locate, json_schema_input_type=str),
+    PlainSerializer(str, return_type=str, when_used="json"),
+]
 
 
 class Stored(BaseModel):
@@ -226,7 +232,7 @@ class Defect(Stored):
 class Episode(Stored):
     """Where one attempt lies, and what its dataset declares about it. No pixels and no rows."""
 
-    root: Path = Field(description="Absolute; every other path is relative to it")
+    root: Root = Field(description="Absolute; every other path is relative to it")
     name: str
     aliases: list[str] = Field(default=[], description="Other names, each unique in the dataset")
     instruction: str = ""
@@ -250,6 +256,6 @@ class Episode(Stored):
 
 @dataclass(frozen=True)
 class Dataset:
-    root: Path
+    root: Location
     episodes: list[Episode]
     defects: list[Defect] = field(default_factory=list)

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+from inputs.locations import Location
 
 LFS_POINTER = b"version https://git-lfs"
 
@@ -25,7 +26,7 @@ class NoEpisode(Exception):
 
 
 @contextmanager
-def reading(path: Path, *errors: type[Exception], kind: str) -> Iterator[None]:
+def reading(path: Location, *errors: type[Exception], kind: str) -> Iterator[None]:
     """Refuse what is plainly no data, and turn a library's `errors` into `Unreadable`."""
     try:
         if not path.is_file():

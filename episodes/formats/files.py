@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Video, is_relative
 from episodes.formats.errors import NoEpisode
+from inputs.locations import Location, relative
 from inputs.tables import Row, read_table
 
 VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
@@ -19,15 +20,19 @@ def is_video(path: PurePosixPath) -> bool:
     return path.suffix.lower() in VIDEOS
 
 
-def is_recording(path: Path | PurePosixPath) -> bool:
+def is_recording(path: Location | PurePosixPath) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
 def read_files(
-    root: Path, files: Sequence[Path], tables: Sequence[Path], *, only_these: bool = False
+    root: Location,
+    files: Sequence[Location],
+    tables: Sequence[Location],
+    *,
+    only_these: bool = False,
 ) -> Dataset:
     """A file that a table lists is an episode even if it is absent, so that it is missed."""
-    found = [file.relative_to(root).as_posix() for file in files]
+    found = [relative(file, root) for file in files]
     rows = _described(root, tables, found)
     paths = sorted(found if only_these else {*found, *rows})
     taken = Counter([*paths, *map(_stem, paths)])
@@ -71,7 +76,7 @@ def _stem(path: str) -> str:
     return PurePosixPath(path).with_suffix("").as_posix()
 
 
-def _described(root: Path, tables: Sequence[Path], found: Sequence[str]) -> dict[str, Row]:
+def _described(root: Location, tables: Sequence[Location], found: Sequence[str]) -> dict[str, Row]:
     spellings = {_stem(path).lower(): path for path in found}
     spellings |= {path.lower(): path for path in found} | {path: path for path in found}
     rows: dict[str, Row] = {}
@@ -80,7 +85,7 @@ def _described(root: Path, tables: Sequence[Path], found: Sequence[str]) -> dict
             name = row["file_name"].replace("\\", "/")
             if not name or not is_relative(name):
                 raise row.error(f"file_name is {name!r}, but must be a path under this folder.")
-            path = (table.parent / name).relative_to(root).as_posix()
+            path = relative(table.parent / name, root)
             path = spellings.get(path) or spellings.get(path.lower()) or path
             if path not in spellings and not is_recording(PurePosixPath(path)):
                 raise row.error(f"file_name is {name!r}, which names no video or log.")
@@ -90,7 +95,9 @@ def _described(root: Path, tables: Sequence[Path], found: Sequence[str]) -> dict
     return rows
 
 
-def _blank(root: Path, path: str, name: str, cells: dict[str, str], with_tasks: bool) -> Episode:
+def _blank(
+    root: Location, path: str, name: str, cells: dict[str, str], with_tasks: bool
+) -> Episode:
     file = PurePosixPath(path)
     return Episode(
         root=root,

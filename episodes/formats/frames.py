@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -13,6 +12,7 @@ from episodes.formats.episode import Camera, Episode, Images, Nowhere, Stack, To
 from episodes.formats.errors import Missing, Unreadable, reading
 from episodes.formats.parquet import read_batches
 from episodes.formats.pictures import Still, decoded
+from inputs.locations import Location, opened
 
 # FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
 VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
@@ -53,10 +53,11 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             raise Missing(why)
 
 
-def _video_frames(path: Path, window: Window | None, start_s: float) -> Iterator[Frame]:
+def _video_frames(path: Location, window: Window | None, start_s: float) -> Iterator[Frame]:
     with (
         reading(path, av.FFmpegError, kind="a video"),
-        av.open(path, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+        opened(path) as handle,
+        av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
     ):
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream) or stream.codec_context is None:
@@ -158,7 +159,7 @@ def _still_frames(stills: Iterator[Still]) -> Iterator[Frame]:
         raise Missing("The file holds no pictures of this episode.")
 
 
-def _cells(root: Path, images: Images) -> Iterator[object]:
+def _cells(root: Location, images: Images) -> Iterator[object]:
     for batch in read_batches(root, images.rows, [images.column], size=IMAGES_AT_ONCE):
         if images.column in batch.schema.names:
             for cell in batch[images.column].to_pylist():

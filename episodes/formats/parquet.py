@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from episodes.formats.episode import Rows
 from episodes.formats.errors import Unreadable, reading
+from inputs.locations import Handle, Location, guarded, handle_of, opened, stamp_of
 
 Floats = NDArray[np.float64]
 
@@ -24,10 +24,11 @@ LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
 @contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def open_parquet(path: Location) -> Iterator[pq.ParquetFile]:
     with (
         reading(path, *DAMAGE, kind="parquet"),
-        pq.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file,
+        opened(path) as handle,
+        pq.ParquetFile(handle, buffer_size=BUFFER_BYTES, pre_buffer=False) as file,
     ):
         yield file
 
@@ -38,7 +39,7 @@ def present(file: pq.ParquetFile, columns: Sequence[str]) -> list[str]:
 
 
 def read_batches(
-    root: Path, rows: Rows, columns: Sequence[str], *, size: int = 65_536
+    root: Location, rows: Rows, columns: Sequence[str], *, size: int = 65_536
 ) -> Iterator[pa.RecordBatch]:
     """Those of the columns that the file has, for this episode alone."""
     path, wanted = root / rows.path, (*columns, "episode_index")
@@ -47,13 +48,13 @@ def read_batches(
             yield from file.iter_batches(size, columns=present(file, wanted), use_threads=False)
         return
     with reading(path, *DAMAGE, kind="parquet"):
-        status = path.stat()
-        key = (path, status.st_ino, status.st_mtime_ns, status.st_size, wanted, size)
+        key = (stamp_of(path), wanted, size)
         with _parking:
             cursor = _parked.pop(key, None)
-        cursor = cursor or _Cursor(path, wanted, size)
-        for batch in cursor.read(*rows.within):
-            yield _own(batch, rows)
+        with guarded(cursor.handle if cursor else handle_of(path)) as handle:
+            cursor = cursor or _Cursor(handle, wanted, size)
+            for batch in cursor.read(*rows.within):
+                yield _own(batch, rows)
         with _parking:
             _parked[key] = cursor
             if len(_parked) > PARKED_CURSORS:
@@ -67,8 +68,9 @@ class _Cursor:
     opening the file afresh for each episode would cost the square of the episodes.
     """
 
-    def __init__(self, path: Path, columns: Sequence[str], size: int) -> None:
-        self.file = pq.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False)
+    def __init__(self, handle: Handle, columns: Sequence[str], size: int) -> None:
+        self.handle = handle
+        self.file = pq.ParquetFile(handle, buffer_size=BUFFER_BYTES, pre_buffer=False)
         self.columns, self.size = present(self.file, columns), size
         metadata = self.file.metadata
         counts = (metadata.row_group(i).num_rows for i in range(metadata.num_row_groups))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from episodes.formats.episode import Nowhere
+from inputs.locations import Location, is_under, relative
 
 OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.")
 
@@ -11,16 +12,18 @@ OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.")
 class Place:
     """One dataset in `folder`. The paths that it gives are relative to `root`, at or above it."""
 
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Location, folder: Location) -> None:
         self.root, self.folder = root, folder
         real = folder.resolve()
+        above = real.parents if isinstance(real, Path) else ()
         # The files of a snapshot in the Hugging Face cache are links to its blobs.
-        self._own = [real, *(up.parent / "blobs" for up in real.parents if up.name == "snapshots")]
+        self._own = [real, *(up.parent / "blobs" for up in above if up.name == "snapshots")]
 
     def relative(self, path: str) -> str:
-        return (self.folder / path).relative_to(self.root).as_posix()
+        return relative(self.folder / path, self.root)
 
     def holds(self, path: str) -> bool:
         """False for a link that leads out of the dataset."""
-        real = Path(os.path.realpath(self.root / path))
-        return any(real.is_relative_to(place) for place in self._own)
+        file = self.root / path
+        real = Path(os.path.realpath(file)) if isinstance(file, Path) else file
+        return any(is_under(real, place) for place in self._own)

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from episodes.formats import Unreadable
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
+from inputs.locations import is_under
 
 Extras = Mapping[str, Path | bytes]
 
@@ -62,5 +63,5 @@ def _ensure_free(destination: Path, pieces: Sequence[Piece]) -> None:
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise BadInput(f"{destination} is not empty. Name a new folder.")
     for root in {piece.source.root for piece in pieces}:
-        if destination.is_relative_to(root):
+        if is_under(destination, root):
             raise BadInput(f"{destination} is inside the source {root}. Name a folder outside it.")

@@ -13,12 +13,13 @@ import numpy as np
 from episodes.formats import Unreadable
 from episodes.formats.episode import Video
 from episodes.formats.frames import VIDEO_ONLY
+from inputs.locations import Location, opened
 
 TICKS_PER_S = 90_000
 TICK = Fraction(1, TICKS_PER_S)
 # Next to lossless, with LeRobot's keyframe on every second frame.
 ENCODERS = {
-    "av1": ("libsvtav1", {"crf": "12", "g": "2", "preset": "10"}),
+    "av1": ("libsvtav1", {"crf": "8", "g": "2", "preset": "8"}),
     "h264": ("libx264", {"crf": "10", "g": "2", "bf": "0", "preset": "veryfast"}),
     "ffv1": ("ffv1", {}),
 }
@@ -58,11 +59,12 @@ def encode(
     return count
 
 
-def remux(root: Path, video: Video, first: int, count: int, path: Path, *, fps: float) -> bool:
+def remux(root: Location, video: Video, first: int, count: int, path: Path, *, fps: float) -> bool:
     """Copy these frames' packets to an even clock. False unless they can stand alone."""
     with (
         suppress(av.FFmpegError),
-        av.open(root / video.path, container_options=VIDEO_ONLY, metadata_errors="ignore") as file,
+        opened(root / video.path) as handle,
+        av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as file,
     ):
         source = file.streams.video[0]
         tick_s, start = float(source.time_base or 1), source.start_time or 0

@@ -20,6 +20,7 @@ from evaluators.evidence.cache import Cache, code_digest, digest
 from evaluators.evidence.layout import Size
 from evaluators.evidence.moments import Tick, tick_of
 from evaluators.evidence.skimming import Skim, Unskimmable, skim
+from inputs.locations import stamp_of
 
 # A frame that stays for this many of its camera's periods covers for one that was lost.
 LOST_PERIODS = 1.5
@@ -202,9 +203,8 @@ def _any_between(ticks: Sequence[Tick], start_s: float, end_s: float) -> bool:
     return bisect_left(ticks, tick_of(start_s)) < bisect_left(ticks, tick_of(end_s))
 
 
-def _stamp(episode: Episode, camera: Camera) -> tuple[str, int, int] | None:
+def _stamp(episode: Episode, camera: Camera) -> tuple[object, ...] | None:
     if part := camera.source.part():
         with suppress(OSError):
-            status = (episode.root / part.path).stat()
-            return str(episode.root), status.st_size, status.st_mtime_ns
+            return stamp_of(episode.root / part.path)
     return None

@@ -4,13 +4,13 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 
 from episodes.formats.episode import Window
 from episodes.formats.frames import VIDEO_ONLY
+from inputs.locations import Location, opened
 
 
 class Unskimmable(Exception):
@@ -18,9 +18,12 @@ class Unskimmable(Exception):
 
 
 @contextmanager
-def skim(path: Path, window: Window | None) -> Iterator["Skim"]:
+def skim(path: Location, window: Window | None) -> Iterator["Skim"]:
     try:
-        with av.open(path, container_options=VIDEO_ONLY, metadata_errors="ignore") as container:
+        with (
+            opened(path) as handle,
+            av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+        ):
             yield Skim(container, window)
     except av.FFmpegError as error:
         raise Unskimmable from error

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from inputs.buckets import Unavailable
 from inputs.errors import BadInput
 
 # Episodes already run side by side, so more threads inside numpy would only spin.
@@ -48,7 +49,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BadInput as error:
+        except (BadInput, Unavailable) as error:
             raise Refusal(str(error)) from error
 
 

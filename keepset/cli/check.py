@@ -14,6 +14,7 @@ from checks.relative.reference import Reference
 from checks.workers import examine_all
 from episodes.formats import Episode, open_dataset, roles
 from inputs.errors import BadInput
+from inputs.locations import Location, locate
 from keepset.check_report import Report
 from keepset.check_report.terminal import print_report
 from keepset.cli.streams import stream_option
@@ -22,7 +23,7 @@ from rubrics.urdf import joint_limits
 
 
 @click.command()
-@click.argument("path", type=Path)
+@click.argument("path", type=locate)
 @click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
 @click.option(
     "--html",
@@ -37,7 +38,7 @@ from rubrics.urdf import joint_limits
 @click.option("--urdf", type=Path, metavar="FILE", help="Read joint limits from it.")
 @click.option("--save-reference", type=Path, metavar="FILE", help="Freeze what is usual here.")
 def command(
-    path: Path,
+    path: Location,
     as_json: bool,
     html: Path | None,
     streams: dict[str, str],

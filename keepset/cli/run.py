@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from inputs.errors import BadInput
+from inputs.locations import Location, locate
 from inputs.text import printable
 from keepset.cli.boot import boot
 from keepset.home import home
@@ -11,7 +12,7 @@ from keepset.request import Request
 
 
 @click.command()
-@click.argument("path", type=Path)
+@click.argument("path", type=locate)
 @click.option(
     "--rubric", metavar="FILE_OR_TEMPLATE", help="Default: the one the project last used."
 )
@@ -45,7 +46,7 @@ from keepset.request import Request
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
 @click.option("--no-round", is_flag=True, help="Leave sealed gold shut, for a contest.")
 def command(
-    path: Path,
+    path: Location,
     rubric: str | None,
     task: str | None,
     gold: Path | None,

@@ -1,7 +1,6 @@
 """The pictures and signals in an episode's arrays."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import h5py
@@ -14,6 +13,7 @@ from episodes.formats.hdf5.tree import find, open_hdf5
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels
 from episodes.formats.recording import Recording, Signal, signals_of
+from inputs.locations import Location
 
 # An array can declare any size while storing nothing.
 MOST_VALUES = 50_000_000
@@ -21,7 +21,7 @@ MOST_ROWS = 5_000_000
 BLOCK_BYTES = 128 << 20
 
 
-def read_stills(root: Path, stack: Stack, *, is_depth: bool) -> Iterator[Still]:
+def read_stills(root: Location, stack: Stack, *, is_depth: bool) -> Iterator[Still]:
     with open_hdf5(root / stack.arrays.path) as file:
         array = find(file, f"{stack.arrays.group}/{stack.key}")
         if len(array) > MOST_ROWS or array.size > 4 * MOST_PIXELS * len(array):
@@ -50,7 +50,7 @@ def as_bytes(row: Any) -> bytes:
     return row.tobytes() if isinstance(row, np.ndarray | np.void) else bytes(row or b"")
 
 
-def read_arrays(root: Path, log: Log, source: Arrays) -> Recording:
+def read_arrays(root: Location, log: Log, source: Arrays) -> Recording:
     with open_hdf5(root / source.path) as file:
         values = [numbers(find(file, f"{source.group}/{c.name}")) for c in log.columns]
         clock = find(file, f"{source.group}/{source.clock}") if source.clock else None

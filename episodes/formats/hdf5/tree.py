@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import h5py
 
 from episodes.formats.errors import Missing, reading
+from inputs.locations import Location, opened
 
 # h5py maps the library's errors onto these.
 DAMAGE = (KeyError, ValueError, TypeError, RuntimeError)
@@ -16,9 +16,13 @@ DEEPEST = 6
 
 
 @contextmanager
-def open_hdf5(path: Path) -> Iterator[h5py.File]:
+def open_hdf5(path: Location) -> Iterator[h5py.File]:
     # Locking fails on read-only and network file systems.
-    with reading(path, *DAMAGE, kind="HDF5"), h5py.File(path, "r", locking=False) as file:
+    with (
+        reading(path, *DAMAGE, kind="HDF5"),
+        opened(path) as handle,
+        h5py.File(handle, "r", locking=False) as file,
+    ):
         yield file
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from episodes.formats.episode import Rows
 from episodes.formats.lerobot.catalogue import LARGEST
 from episodes.formats.parquet import open_parquet, present, scalars
+from inputs.locations import Location
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Holding:
     task_indices: list[int]
 
 
-def holdings(root: Path, path: str) -> Iterator[Holding]:
+def holdings(root: Location, path: str) -> Iterator[Holding]:
     with open_parquet(root / path) as file:
         table = file.read(present(file, ["episode_index", "task_index"]), use_threads=False)
     if "episode_index" not in table.column_names or not len(table):

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -12,6 +11,7 @@ from episodes.formats.episode import Column
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.text import read_text
 
 LIMIT_MB = 20
@@ -46,7 +46,7 @@ class Info(BaseModel):
     total_frames: int | None = None
 
     @classmethod
-    def read(cls, path: Path) -> "Info":
+    def read(cls, path: Location) -> "Info":
         try:
             info = cls.model_validate_json(read_text(path, limit_mb=LIMIT_MB))
         except ValidationError as error:

@@ -8,6 +8,7 @@ from episodes.formats.episode import is_relative
 from episodes.formats.lerobot.info import Info
 from episodes.formats.places import Place
 from inputs.errors import BadInput
+from inputs.locations import Location, relative
 
 SIGNS = ("meta/info.json", "meta/episodes.jsonl", "meta/episodes", "meta/tasks.jsonl")
 # Not str.format, which would let a template reach attributes or ask for a gigabyte of padding.
@@ -18,13 +19,15 @@ V3_DATA = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 V3_VIDEO = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 
 
-def is_lerobot(folder: Path) -> bool:
+def is_lerobot(folder: Location) -> bool:
+    if not isinstance(folder, Path):
+        return any(f"meta/{path.name}" in SIGNS for path in (folder / "meta").iterdir())
     # Unlike Path.exists, this does not raise for a folder that may not be entered.
     return any(os.path.lexists(folder / sign) for sign in SIGNS)
 
 
 class Layout(Place):
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Location, folder: Location) -> None:
         super().__init__(root, folder)
         self.info = Info.read(root / self.metadata("meta/info.json"))
         data, video = (V3_DATA, V3_VIDEO) if self.info.shares_files else (V2_DATA, V2_VIDEO)
@@ -38,7 +41,7 @@ class Layout(Place):
 
     def files(self, pattern: str) -> list[str]:
         paths = (path for path in self.folder.glob(pattern) if not path.name.startswith("."))
-        return sorted(filter(self.holds, (p.relative_to(self.root).as_posix() for p in paths)))
+        return sorted(filter(self.holds, (relative(p, self.root) for p in paths)))
 
     def data_files(self) -> list[str]:
         self.data_path(0, 0, 0)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from episodes.formats.episode import (
     Camera,
@@ -25,12 +25,13 @@ from episodes.formats.lerobot.info import Feature
 from episodes.formats.lerobot.layout import Layout
 from episodes.formats.places import OUTSIDE
 from inputs.errors import BadInput
+from inputs.locations import Location
 
 UNPLACED = Nowhere(why="The metadata does not say where this episode's frames are.")
 NO_ROWS = Nowhere(why="No readable data file holds rows of this episode.")
 
 
-def read_lerobot(root: Path, folder: Path) -> Dataset:
+def read_lerobot(root: Location, folder: Location) -> Dataset:
     reader = _Reader(Layout(root, folder))
     if not reader.indices:
         causes = "".join(f" {defect.file}: {defect.message}" for defect in reader.defects[:1])

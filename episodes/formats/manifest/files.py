@@ -5,7 +5,6 @@ Judges may see these errors, so they give the line or the key, and never the fil
 
 import re
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +16,7 @@ from episodes.formats.manifest.nested import read_json
 from episodes.formats.parquet import Floats, matrix, open_parquet
 from episodes.formats.recording import MOST_CHANNELS
 from inputs.errors import BadInput
+from inputs.locations import Location, on_disk
 from inputs.tables import LIMIT_MB, Row, column_name, read_table
 from inputs.text import read_text
 
@@ -24,7 +24,7 @@ BLANKS = {"na", "n/a", "#n/a", "null", "none"}
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
-def read_numbers(root: Path, source: Samples) -> Numbers:
+def read_numbers(root: Location, source: Samples) -> Numbers:
     path = root / source.path
     suffix = path.suffix.lower()
     read = {".csv": _csv, ".tsv": _csv, ".parquet": _parquet, ".npy": _npy}.get(suffix, read_json)
@@ -46,7 +46,7 @@ def read_numbers(root: Path, source: Samples) -> Numbers:
     return Numbers(values[rows], numbers.names, None if stamps is None else stamps[rows])
 
 
-def _csv(path: Path, source: Samples) -> Numbers:
+def _csv(path: Location, source: Samples) -> Numbers:
     named = [name for name in (*source.columns, source.key, source.time) if isinstance(name, str)]
     anchors = [name for name in named if not name.isdigit()] or [_first_heading(path)]
     rows = read_table(path, required=[column_name(anchors[-1])])
@@ -58,7 +58,7 @@ def _csv(path: Path, source: Samples) -> Numbers:
     return Numbers(values, names, stamps)
 
 
-def _first_heading(path: Path) -> str:
+def _first_heading(path: Location) -> str:
     line = read_text(path, limit_mb=LIMIT_MB).lstrip().partition("\n")[0]
     heading = next(filter(None, (cell.strip('" \r') for cell in re.split("[,;\t]", line))), "")
     if re.fullmatch(r"[-+.\d]+(e[-+]?\d+)?", heading, re.IGNORECASE):
@@ -81,7 +81,7 @@ def _moment(row: Row, column: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _parquet(path: Path, source: Samples) -> Numbers:
+def _parquet(path: Location, source: Samples) -> Numbers:
     with open_parquet(path) as file:
         names, clock = choose(file.schema_arrow.names, source)
         table = file.read([*names, *filter(None, [clock])], use_threads=False)
@@ -96,10 +96,11 @@ def _arrow(column: pa.ChunkedArray) -> Floats:
     return matrix(column)
 
 
-def _npy(path: Path, source: Samples) -> Numbers:
+def _npy(path: Location, source: Samples) -> Numbers:
     # Mapping the file refuses pickles, and headers that claim more than is there.
-    array = np.lib.format.open_memmap(path, mode="r")
-    if array.dtype.names:
-        names, clock = choose(array.dtype.names, source)
-        return joined({name: as_rows(array[name]) for name in array.dtype.names}, names, clock)
-    return by_position(as_rows(array), source)
+    with on_disk(path) as file:
+        array = np.lib.format.open_memmap(file, mode="r")
+        if array.dtype.names:
+            names, clock = choose(array.dtype.names, source)
+            return joined({name: as_rows(array[name]) for name in array.dtype.names}, names, clock)
+        return by_position(as_rows(array), source)

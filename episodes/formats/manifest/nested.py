@@ -2,20 +2,19 @@
 
 import json
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position, choose, joined
 from inputs.errors import suggestion
+from inputs.locations import Location, stamp_of
 from inputs.tables import LIMIT_MB
 from inputs.text import read_text
 
 
-def read_json(path: Path, source: Samples) -> Numbers:
-    status = path.stat()
-    whole = _document(path, status.st_mtime_ns, status.st_size)
+def read_json(path: Location, source: Samples) -> Numbers:
+    whole = _document(path, stamp_of(path))
     node = _find(whole, source.key) if source.key else whole
     sample = next((row for row in node if row is not None), None) if type(node) is list else node
     stamps = None
@@ -33,7 +32,7 @@ def read_json(path: Path, source: Samples) -> Numbers:
 
 
 @lru_cache(maxsize=1)
-def _document(path: Path, *_version: int) -> Any:
+def _document(path: Location, _stamp: object) -> Any:
     """Kept, since the next signal is usually in the same file."""
     text = read_text(path, limit_mb=LIMIT_MB)
     if path.suffix.lower() == ".jsonl":

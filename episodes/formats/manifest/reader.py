@@ -31,17 +31,18 @@ from episodes.formats.roles.channels import ALL
 from episodes.formats.roles.overrides import WORDS, meaning_of, with_roles
 from inputs.documents import Document
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.text import read_text
 
 NAMES = ("keepset.yaml", "keepset.yml", "keepset.json", "manifest.csv")
 JSON_LIMIT_MB = 200
 
 
-def is_manifest(path: Path) -> bool:
+def is_manifest(path: Location) -> bool:
     return path.name.lower() in NAMES
 
 
-def find_manifest(folder: Path) -> Path | None:
+def find_manifest(folder: Location) -> Location | None:
     try:
         files = [path for path in folder.iterdir() if is_manifest(path)]
     except OSError:
@@ -49,7 +50,7 @@ def find_manifest(folder: Path) -> Path | None:
     return min(files, key=lambda file: NAMES.index(file.name.lower()), default=None)
 
 
-def read_manifest(root: Path, path: Path) -> Dataset:
+def read_manifest(root: Location, path: Location) -> Dataset:
     place = Place(root, path.parent)
     if not place.holds(place.relative(path.name)) or not path.is_file():
         raise BadInput(f"{path} is not a file in that folder.")
@@ -59,7 +60,7 @@ def read_manifest(root: Path, path: Path) -> Dataset:
     return Dataset(root, list(told_apart(episodes)))
 
 
-def _parse(path: Path) -> Manifest:
+def _parse(path: Location) -> Manifest:
     match path.suffix.lower():
         case ".csv":
             return read_sheet(path)
@@ -68,7 +69,7 @@ def _parse(path: Path) -> Manifest:
     return Document.read(path).validate(Manifest)
 
 
-def _json(path: Path) -> Manifest:
+def _json(path: Location) -> Manifest:
     text = read_text(path, limit_mb=JSON_LIMIT_MB)
     try:
         data = json.loads(text)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from episodes.formats.errors import Unreadable
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import Recording, signals_of
+from inputs.locations import Location
 
 # A clock that starts this near to 0 counts from the first frame, and two that start this near to
 # each other are one clock.
@@ -72,7 +72,7 @@ def told_apart(episodes: Sequence[Episode]) -> Iterator[Episode]:
     reached: Counter[str] = Counter()
     ranges: dict[str, Range] = {}
 
-    def counted(root: Path, log: Log) -> Log:
+    def counted(root: Location, log: Log) -> Log:
         if not isinstance(source := log.source, Samples):
             return log
         if (selection := source.model_dump_json()) not in ranges:

@@ -1,7 +1,7 @@
 """`manifest.csv`: the manifest as a spreadsheet, with a row for each stream, caption or flag."""
 
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +11,7 @@ from episodes.formats.files import is_video
 from episodes.formats.manifest.schema import EpisodeEntry, Manifest
 from episodes.formats.roles.overrides import meaning_of
 from inputs.errors import BadInput
+from inputs.locations import Location
 from inputs.tables import Row, read_table
 
 SYNONYMS = {"file_name": "file", "filename": "file", "path": "file", "instruction": "task"}
@@ -22,7 +23,7 @@ OWN_COLUMNS = {"episode", "stream", "role", "text", *NUMBERS, *LISTS, *TEXTS, *T
 COLUMN_OF_FIELD = {"name": "stream", "label": "text", "kind": "track"}
 
 
-def read_sheet(path: Path) -> Manifest:
+def read_sheet(path: Location) -> Manifest:
     episodes: defaultdict[str, list[Row]] = defaultdict(list)
     for row in read_table(path, required=["episode", "file"], synonyms=SYNONYMS):
         if not row["episode"]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import av
@@ -16,6 +15,7 @@ from episodes.formats.errors import Unreadable
 from episodes.formats.mcap.decoding import Fields
 from episodes.formats.mcap.tape import open_tape
 from episodes.formats.pictures import Still, decoded, decoder, from_pixels
+from inputs.locations import Location
 
 TYPES = re.compile(r"\b(Image|RawImage|CompressedImage|CompressedVideo)$")
 VIDEO_DECODERS = {"h264": "h264", "h265": "hevc", "hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}
@@ -52,7 +52,7 @@ def is_depth(topic: str, fields: Fields) -> bool:
     return bool(DEPTH.search(f"{topic} {fields.get('encoding')} {fields.get('format')}"))
 
 
-def read_stills(root: Path, source: Topic) -> Iterator[Still]:
+def read_stills(root: Location, source: Topic) -> Iterator[Still]:
     with open_tape(root / source.path) as tape:
         deliveries = (
             tape.decode(*each) for each in tape.messages() if each[0].topic == source.topic

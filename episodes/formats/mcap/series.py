@@ -4,7 +4,6 @@ from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.mcap.numbers import parts_of
 from episodes.formats.mcap.tape import Delivery, open_tape
 from episodes.formats.recording import Recording, Signal, signals_of
+from inputs.locations import Location, stamp_of
 
 
 @dataclass
@@ -36,7 +36,7 @@ class _Series:
 def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
     path = episode.root / source.path
     logs = tuple(each.model_dump_json() for each in episode.logs)
-    changed = path.stat().st_mtime_ns if path.is_file() else None
+    changed = stamp_of(path) if path.is_file() else None
     series = _read_all(path, logs, changed).get(log.name)
     if not series or not series.stamps:
         raise Missing("The file holds no messages of this signal.")
@@ -50,7 +50,7 @@ def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
 
 
 @lru_cache(maxsize=1)
-def _read_all(path: Path, logs: tuple[str, ...], _changed: int | None) -> dict[str, _Series]:
+def _read_all(path: Location, logs: tuple[str, ...], _changed: object) -> dict[str, _Series]:
     """All of an episode's signals in one pass, since each pass unpacks the pictures too."""
     by_topic: defaultdict[str, list[_Series]] = defaultdict(list)
     for log in map(Log.model_validate_json, logs):

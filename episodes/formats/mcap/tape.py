@@ -5,8 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
@@ -18,6 +17,7 @@ from zstandard import ZstdError
 from episodes.formats.episode import Topic
 from episodes.formats.errors import Unreadable, reading
 from episodes.formats.mcap.decoding import Decoder, Fields, decoder_for
+from inputs.locations import Location
 
 MAGIC = b"\x89MCAP0\r\n"
 LARGEST_CHUNK = 1 << 30
@@ -123,6 +123,6 @@ class Tape:
 
 
 @contextmanager
-def open_tape(path: Path) -> Iterator[Tape]:
+def open_tape(path: Location) -> Iterator[Tape]:
     with reading(path, kind="an MCAP log"), path.open("rb") as file:
-        yield Tape(file)
+        yield Tape(cast(BinaryIO, file))

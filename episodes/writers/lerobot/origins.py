@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import Any
 
 from episodes.formats.episode import Rows
@@ -11,6 +11,7 @@ from episodes.formats.lerobot.catalogue import Catalogue
 from episodes.formats.lerobot.info import LIMIT_MB
 from episodes.formats.lerobot.layout import Layout
 from episodes.writers.pieces import Piece
+from inputs.locations import Location
 from inputs.text import read_text
 
 # Columns that a writing may add. Datasets with and without them can be joined.
@@ -18,7 +19,7 @@ SKIP, SOURCE_CLOCK = ADDED = ("keepset.skip", "keepset.source_timestamp")
 
 
 class Origin:
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Location, folder: Location) -> None:
         self.layout = Layout(root, folder)
         self.declared: dict[str, Any] = json.loads(
             read_text(folder / "meta/info.json", limit_mb=LIMIT_MB)
@@ -41,12 +42,12 @@ class Origin:
 
 class Origins:
     def __init__(self) -> None:
-        self._known: dict[Path, Origin] = {}
+        self._known: dict[Location, Origin] = {}
 
     def of(self, piece: Piece) -> Origin:
         root, rows = piece.source.root, rows_of(piece)
         assert rows is not None
-        above = (root / folder for folder in Path(rows.path).parents)
+        above = (root / folder for folder in PurePosixPath(rows.path).parents)
         folder = next((one for one in above if (one / "meta/info.json").is_file()), root)
         if folder not in self._known:
             self._known[folder] = Origin(root, folder)
