@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from episodes.formats import Unreadable
-from episodes.formats.episode import Camera, Video
+from episodes.formats.episode import Camera, Episode, Video
 from episodes.formats.frames import USUAL_FPS, read_frames
 from episodes.formats.signals import Signal, read_log
 from episodes.writers import spans
@@ -77,11 +77,16 @@ def _kept(piece: Piece, signals: dict[str, Signal]) -> Span:
     if piece.lags_s:
         clocks = [one.times for one in signals.values() if len(one.times) > 1]
         ends = [float(np.nanmax(times) + np.nanmedian(np.diff(times))) for times in clocks]
-        duration_s = max(ends, default=math.inf)
+        duration_s = max(ends) if ends else _filmed_s(source)
     start_s, end_s = spans.kept(piece, duration_s)
     if source.fps:
         start_s = math.ceil((start_s - SLACK_S) * source.fps) / source.fps
     return start_s, end_s
+
+
+def _filmed_s(source: Episode) -> float:
+    last = max(frame.time_s for camera in source.cameras for frame in read_frames(source, camera))
+    return last + 1 / (source.fps or USUAL_FPS)
 
 
 def _camera(piece: Piece, named: Camera, within: Span, root: Path, stem: str) -> tuple[Entry, int]:

@@ -46,7 +46,7 @@ def _copy(take: Take, meta: Meta, name: str, path: Path) -> bool:
     if not isinstance(video, Video):
         return False
     first, count = take.first_frame(name), len(take.table)
-    is_whole = (first, count, take.piece.speed) == (0, take.source_length, 1) and not video.window
+    is_whole = meta.plan.verbatim and not video.window
     if is_whole and not meta.shares_files and video.path.lower().endswith(".mp4"):
         shutil.copyfile(root / video.path, path)
         return True

@@ -27,6 +27,9 @@ class Plan:
     fps: float
     added: tuple[str, ...]
     keep_clock: bool
+    # LeRobot's converter joins a camera's files, and fails unless they count time alike. So
+    # a source's own files are copied only if none will be made, or come from another source.
+    verbatim: bool
     # Each task's new index, given as it is first met.
     tasks: dict[str, int] = field(default_factory=dict)
 
@@ -37,7 +40,10 @@ class Plan:
             needed.add(SKIP)
         if not keep_clock and any(_is_uneven(piece, origins.of(piece)) for piece in pieces):
             needed.add(SOURCE_CLOCK)
-        return cls(origins.of(pieces[0]).fps(pieces[0]), tuple(sorted(needed)), keep_clock)
+        edited = any(piece.span or piece.lags_s or piece.speed != 1 for piece in pieces)
+        verbatim = not edited and len({piece.source.root for piece in pieces}) == 1
+        fps = origins.of(pieces[0]).fps(pieces[0])
+        return cls(fps, tuple(sorted(needed)), keep_clock, verbatim)
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,8 @@ class Take:
     origin: Origin
     table: pa.Table
     tasks: list[str]
-    # The source's first row that is kept, and how many it has.
+    # The source's first row that is kept.
     first: int
-    source_length: int
 
     @property
     def within(self) -> Span:
@@ -92,7 +97,12 @@ def cut(piece: Piece, origin: Origin, plan: Plan, place: Place) -> Take:
         new[SKIP] = np.any([times < 0, *((a <= times) & (times < b) for a, b in masked)], axis=0)
     for name, values in new.items():
         table = _with(table, name, values)
-    return Take(piece, origin, table, list(dict.fromkeys(tasks)), first, len(source))
+    return Take(piece, origin, table, list(dict.fromkeys(tasks)), first)
+
+
+def typed(column: pa.ChunkedArray, kind: pa.DataType, *, safe: bool = True) -> pa.ChunkedArray:
+    # pyarrow corrupts a slice of structs when it casts one, even to its own type.
+    return column if column.type == kind else column.cast(kind, safe=safe)
 
 
 def _read(piece: Piece, columns: Sequence[str] | None = None) -> pa.Table:
@@ -152,4 +162,6 @@ def _with(table: pa.Table, name: str, values: Any) -> pa.Table:
     own = table.schema.field(name)
     if pa.types.is_nested(own.type) and not pa.types.is_nested(column.type):
         column = pa.FixedSizeListArray.from_arrays(column, 1)
-    return table.set_column(table.column_names.index(name), own, column.cast(own.type, safe=False))
+    return table.set_column(
+        table.column_names.index(name), own, typed(column, own.type, safe=False)
+    )

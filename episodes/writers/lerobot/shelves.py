@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from episodes.formats.lerobot.layout import V2_DATA, V2_VIDEO, V3_DATA, V3_VIDEO
 from episodes.writers.lerobot.meta import Json, Meta
+from episodes.writers.lerobot.rows import typed
 from episodes.writers.staging import placed
 from inputs.errors import BadInput
 
@@ -65,7 +66,7 @@ class Shelf:
         try:
             if sorted(table.column_names) != sorted(self._schema.names):
                 raise KeyError(*set(table.column_names) ^ set(self._schema.names))
-            columns = [_as(table[field.name], field.type) for field in self._schema]
+            columns = [typed(table[field.name], field.type) for field in self._schema]
             return pa.table(columns, schema=self._schema)
         except (KeyError, pa.ArrowException) as error:
             raise BadInput(f"These episodes' columns differ: {error}.") from error
@@ -168,8 +169,3 @@ def _column(values: list[Any]) -> pa.Array:
     if len({type(value) for value in values if value is not None}) > 1:
         values = [None if value is None else str(value) for value in values]
     return pa.array(values)
-
-
-def _as(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    # pyarrow fails to cast a slice of structs, even to their own type.
-    return column if column.type == kind else column.cast(kind)
