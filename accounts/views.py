@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.html import format_html
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -35,7 +36,12 @@ def login_link(request: HttpRequest, secret: str) -> HttpResponse:
     if not user.has_usable_password():
         advice = '<a href="{}">Set a password</a>, so that you can log in again.'
         messages.info(request, format_html(advice, reverse("password")))
-    return redirect("home")
+    wanted = request.GET.get("next", "")
+    return redirect(wanted if _is_our_page(wanted) else "home")
+
+
+def _is_our_page(address: str) -> bool:
+    return address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
 
 
 @login_not_required

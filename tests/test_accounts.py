@@ -30,6 +30,14 @@ def test_a_login_link_survives_a_preview_and_works_once(client):
     assert Client().post(link).status_code == 410
 
 
+@pytest.mark.parametrize(
+    ("wanted", "lands"), [("/account/tokens/", "/account/tokens/"), ("//a.test/", "/"), ("x", "/")]
+)
+def test_a_login_link_leads_on_only_to_our_own_pages(client, wanted, lands):
+    link = make_login_link(ensure_user("owner"))
+    assert client.post(f"{link}?next={wanted}").url == lands
+
+
 def test_a_login_link_expires(client):
     link = make_login_link(ensure_user("owner"))
     LoginLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
