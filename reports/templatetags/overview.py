@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.http import urlencode
 
 from reports.overview.scope import Scope
@@ -13,10 +13,7 @@ register = template.Library()
 def episodes_url(scope: Scope, given: Mapping[str, object] | None = None, **more: object) -> str:
     """The episodes behind a number."""
     query = urlencode({**scope.query.dict(), **(given or {}), **more})
-    try:
-        return f"{reverse('episodes', args=[scope.project.public_id])}?{query}"
-    except NoReverseMatch:
-        return f"?{query}"
+    return f"{reverse('episodes', args=[scope.project.public_id])}?{query}"
 
 
 @register.filter
