@@ -29,8 +29,12 @@ def greet_owner(address: str) -> None:
 
 
 def serve(host: str, port: int, greet: Callable[[str], None] = greet_owner) -> None:
+    # One megabyte more, for the form around an upload.
+    largest = (settings.KEEPSET_UPLOAD_LIMIT_MB + 1) * 1_000_000
     try:
-        server = waitress.create_server(application, host=host, port=port, threads=8)
+        server = waitress.create_server(
+            application, host=host, port=port, threads=8, max_request_body_size=largest
+        )
     except (OSError, ValueError) as error:
         raise BadInput(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
     address = f"http://{host}:{getattr(server, 'effective_port', port)}"

@@ -26,6 +26,14 @@ KEEPSET_SWEEPS = [
 KEEPSET_WEBHOOK_HOSTS = (
     os.environ.get("KEEPSET_WEBHOOK_HOSTS", "").lower().replace(",", " ").split()
 )
+# All that customers may import from, besides uploads.
+KEEPSET_IMPORT_FOLDERS = [
+    one for one in os.environ.get("KEEPSET_IMPORT_FOLDERS", "").split(os.pathsep) if one
+]
+KEEPSET_IMPORT_BUCKETS = os.environ.get("KEEPSET_IMPORT_BUCKETS", "").replace(",", " ").split()
+KEEPSET_UPLOAD_LIMIT_MB = int(os.environ.get("KEEPSET_UPLOAD_LIMIT_MB") or 2000)
+# Drafts a new project's reasons: `API/MODEL`, or a YAML file of a model's settings.
+KEEPSET_MODEL = os.environ.get("KEEPSET_MODEL", "")
 # How long an expert may take back an answer.
 KEEPSET_UNDO_S = 5
 # The longest that a builder's live vote or replay is held back, so that both arrive alike.
@@ -70,6 +78,7 @@ INSTALLED_APPS = [
     "evaluators",
     "contests",
     "batches",
+    "batches.submissions",
     "audits",
     "reports",
     "keepset",

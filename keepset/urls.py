@@ -5,6 +5,7 @@ from accounts.rest import nowhere
 
 urlpatterns = [
     path("", include("reports.views")),
+    path("", include("reports.start.pages")),
     path("", include("reports.footage")),
     path("", include("reports.player")),
     path("", include("reports.episodes.urls")),

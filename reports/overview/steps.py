@@ -10,6 +10,8 @@ from accounts.queries import roles_in
 from audits.models import SpotCheck
 from batches.models import Batch, Decision
 from batches.rework.queries import TO_DO, work_list
+from batches.submissions.models import Submission
+from batches.submissions.queries import unfinished
 from contests.models import Round
 from contests.queries import serving_panel
 from jobs.models import Job
@@ -72,6 +74,14 @@ class Situation:
         return next((one for one in self.live if one.state == state and one.pk in pending), None)
 
     def _start(self) -> Step | None:
+        waiting = [] if self.scope.batch else list(unfinished(self.scope.project))
+        for one in waiting:
+            if one.is_busy:
+                sentence = f"Keepset is importing {one.name}."
+                return Step(sentence, "Follow it", "submission", one.public_id)
+            if one.state == Submission.State.READY:
+                sentence = f"{one.name} is imported, and waits for you to confirm it."
+                return Step(sentence, "See what was found", "submission", one.public_id)
         if self.totals.episodes:
             return None
         if self.scope.batch:

@@ -1,0 +1,172 @@
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models import Q
+
+from accounts.models import Project, User
+from batches.submissions import uploads
+from batches.submissions.allowed import allowed
+from batches.submissions.models import Submission
+from batches.submissions.queries import may_draft, unfinished
+from batches.submissions.reading import name_meant
+from episodes.formats.archives import SUFFIXES
+from inputs.errors import BadInput, Conflict
+from jobs.actions import owe
+
+IMPORT, DRAFT, START = (
+    f"batches.submissions.tasks.{name}" for name in ("import_dataset", "draft_rubric", "start")
+)
+NAME_LIMIT = 200
+State, Origin = Submission.State, Submission.Origin
+
+
+def submit(
+    project: Project,
+    *,
+    actor: User,
+    files: Sequence["File[Any]"] = (),
+    place: str = "",
+    trusted: bool = False,
+    labels: "File[Any] | None" = None,
+    name: str = "",
+    reference: str = "",
+    confirmed: bool = False,
+) -> Submission:
+    """Owe the import of these files, or of this place. Only a `trusted` place may be anywhere."""
+    if bool(files) == bool(place.strip()):
+        raise BadInput("Give either files to upload, or a folder or bucket.")
+    for text in (name, reference):
+        if len(text) > NAME_LIMIT or "\0" in text:
+            raise BadInput(f"A name has at most {NAME_LIMIT} characters, and no NUL.")
+    if files:
+        origin, source = Origin.UPLOAD, uploads.keep(files, project)
+    else:
+        origin, source = (Origin.OPERATOR, place) if trusted else (Origin.PLACE, allowed(place))
+    try:
+        label_file = uploads.keep([labels], project) if labels else ""
+    except BadInput:
+        release(source if files else "")
+        raise
+    name = name.strip() or (f"{len(files)} files" if len(files) > 1 else _stem(source))
+    with transaction.atomic():
+        project.lock()
+        same = unfinished(project).filter(source=source)
+        submission = same.filter(labels=label_file, reference=reference).first()
+        if submission and submission.state != State.FAILED:
+            return _confirm_too(submission) if confirmed else submission
+        for failed in same.filter(state=State.FAILED):
+            discard(failed)
+        submission = project.submissions.create(
+            made_by=actor,
+            name=name,
+            origin=origin,
+            source=source,
+            labels=label_file,
+            reference=reference,
+            confirmed=confirmed,
+        )
+        _move(submission, State.IMPORTING, IMPORT)
+    return submission
+
+
+@transaction.atomic
+def confirm(submission: Submission, *, reference: str, use_draft: bool, actor: User) -> None:
+    """Confirming twice is confirming once."""
+    submission = _locked(submission)
+    if submission.state in (State.STARTING, State.SUBMITTED):
+        return
+    _choose(submission, reference)
+    submission.confirmed, submission.made_by = True, actor
+    submission.draft = submission.draft if use_draft else None
+    _move(submission, State.STARTING, START)
+
+
+@transaction.atomic
+def ask_for_draft(submission: Submission, *, reference: str) -> None:
+    submission = _locked(submission)
+    if not reference.strip():
+        raise BadInput("Choose a good episode for the model to draft from.")
+    if not may_draft(submission.project):
+        raise BadInput("This project has a batch already. Change its reasons on the Rubric tab.")
+    _choose(submission, reference)
+    submission.draft = None
+    _move(submission, State.DRAFTING, DRAFT)
+
+
+def try_again(submission: Submission, labels: "File[Any] | None", *, keep_labels: bool) -> None:
+    """With another label file, the same one or none. The dataset need not be sent again."""
+    given = uploads.keep([labels], submission.project) if labels else ""
+    with transaction.atomic():
+        submission = _locked(submission)
+        before = submission.labels
+        if submission.state == State.FAILED:
+            submission.labels = given or (before if keep_labels else "")
+            submission.confirmed, submission.reference = False, ""
+            _move(submission, State.IMPORTING, IMPORT)
+    release(before, given)
+
+
+@transaction.atomic
+def discard(submission: Submission) -> None:
+    """Forget it, with the episodes and the upload that nothing else uses."""
+    submission = _locked(submission)
+    if submission.state not in (State.READY, State.FAILED):
+        raise Conflict("under_way", "This dataset is being worked on, and cannot be discarded now.")
+    project = submission.project
+    submission.delete()
+    others = unfinished(project)
+    if not others.filter(state=State.IMPORTING).exists():
+        shared = {pk for ids in others.values_list("episodes", flat=True) for pk in ids}
+        unused = project.episodes.filter(intakes=None, reworks=None, made_by=None)
+        alone = set(submission.episodes) - shared
+        for episode in unused.only("pk"):
+            if episode.pk in alone:
+                episode.delete()
+    upload = submission.source if submission.origin == Origin.UPLOAD else ""
+    transaction.on_commit(lambda: release(upload, submission.labels))
+
+
+def release(*kept: str) -> None:
+    """Remove the uploads that no submission names."""
+    for one in filter(None, kept):
+        if not Submission.objects.filter(Q(source=one) | Q(labels=one)).exists():
+            uploads.remove(one)
+
+
+def _confirm_too(submission: Submission) -> Submission:
+    submission = _locked(submission)
+    submission.confirmed, submission.draft = True, None
+    submission.save()
+    if submission.state in (State.READY, State.DRAFTING):
+        # A folder may have changed while it waited, and nobody will look at what was found.
+        _move(submission, State.IMPORTING, IMPORT)
+    return submission
+
+
+def _choose(submission: Submission, reference: str) -> None:
+    if submission.state != State.READY:
+        raise Conflict("not_ready", f"This dataset is not ready: its state is {submission.state}.")
+    sources = (episode.source for episode in submission.load_episodes()) if reference else ()
+    submission.reference = reference.strip() and name_meant(reference.strip(), list(sources))
+
+
+def _locked(submission: Submission) -> Submission:
+    submission.project.lock()
+    if found := Submission.objects.select_for_update().filter(pk=submission.pk).first():
+        return found
+    raise Conflict("discarded", "This dataset has been discarded.")
+
+
+def _move(submission: Submission, state: Submission.State, task: str) -> None:
+    submission.state, submission.error = state, ""
+    submission.save()
+    owe(task, [submission.pk], project=submission.project_id)
+
+
+def _stem(source: str) -> str:
+    name = PurePosixPath(source).name
+    suffix = next((one for one in SUFFIXES if name.lower().endswith(one)), "")
+    return (name[: len(name) - len(suffix)] or name)[:NAME_LIMIT]

@@ -1,0 +1,60 @@
+from pathlib import Path
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Project, Role, User
+from accounts.queries import projects_of
+from batches.queries import batches_of
+from batches.submissions.models import Submission
+from judgments.queries import experts_judgments
+from reviews.labels import LabelFile
+from rubrics import files
+from rubrics.queries import rubric_in_use
+from rubrics.schema import Rubric
+
+
+def submissions_of(project: Project) -> QuerySet[Submission]:
+    return project.submissions.defer("episodes", "draft").order_by("-pk")
+
+
+def unfinished(project: Project) -> QuerySet[Submission]:
+    """Those that have made no batch yet, failed ones included, the newest first."""
+    return submissions_of(project).exclude(state=Submission.State.SUBMITTED)
+
+
+def access_submission(user: User, public_id: UUID) -> Submission:
+    theirs = Submission.objects.filter(project__in=projects_of(user, Role.CUSTOMER))
+    return get_object_or_404(theirs.defer("episodes"), public_id=public_id)
+
+
+def may_draft(project: Project) -> bool:
+    """Later, other reasons would set aside what experts have judged."""
+    return not batches_of(project).exists()
+
+
+def draft_of(submission: Submission) -> Rubric | None:
+    """A draft lapses once its rubric is edited, or a batch is judged by it."""
+    in_use = rubric_in_use(submission.project)
+    is_current = in_use and in_use.digest == submission.drafted_from
+    if submission.draft and is_current and may_draft(submission.project):
+        return Rubric.model_validate(submission.draft)
+    return None
+
+
+def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric, bool]:
+    """The rubric that it would be judged by, and whether nobody wrote that."""
+    in_use, draft = rubric_in_use(submission.project), draft_of(submission)
+    rubric = draft or (in_use.rubric if in_use else files.load("default"))
+    inferred = not in_use or (in_use.inferred and not experts_judgments(in_use).exists())
+    if labels:
+        rubric = labels.infer_rubric(rubric) if inferred else rubric
+        labels.answers(rubric)
+    return rubric, inferred and not draft
+
+
+def labels_of(submission: Submission) -> LabelFile | None:
+    if not submission.labels:
+        return None
+    return LabelFile.read(Path(submission.labels), [e.source for e in submission.load_episodes()])

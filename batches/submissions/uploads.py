@@ -1,0 +1,97 @@
+"""Uploaded files, kept whole or not at all, under a name that their content gives them."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from filelock import FileLock
+
+from accounts.models import Project
+from episodes.digests import sha256
+from episodes.formats.archives import is_archive
+from episodes.formats.episode import is_relative
+from episodes.models import Episode
+from inputs.errors import BadInput
+from records.statements import digest
+
+LONGEST_NAME_BYTES = 255
+
+
+def too_large() -> str:
+    return (
+        f"An upload holds at most {settings.KEEPSET_UPLOAD_LIMIT_MB:,} MB. Send the dataset in "
+        "parts, or put it in a folder or bucket that this server's operator allows."
+    )
+
+
+def keep(files: Sequence["File[Any]"], project: Project) -> str:
+    """Where they now lie: the file if there is one, and else their folder."""
+    if sum(file.size for file in files) > settings.KEEPSET_UPLOAD_LIMIT_MB * 1_000_000:
+        raise BadInput(too_large())
+    named: dict[str, File[Any]] = {}
+    for file in files:
+        if named.setdefault(name := _name_of(file), file) is not file:
+            raise BadInput(f"Two files are named {name!r}. Send their folder, or an archive of it.")
+    content = digest({name: _digest_of(file) for name, file in named.items()})
+    try:
+        folder = _write(named, f"{project.public_id}/{content}")
+    except OSError as error:
+        raise BadInput(f"The server could not store the upload: {error.strerror}.") from error
+    return f"{folder}/{name}" if len(named) == 1 else folder
+
+
+def remove(kept: str) -> None:
+    """Delete an upload and what was unpacked from it, but for what holds an episode."""
+    path = Path(kept)
+    folders = [one for one in (path, path.parent) if one.parent.parent == _root()]
+    if is_archive(path) and (unpacked := sha256(path)):
+        folders.append(settings.KEEPSET_HOME.resolve() / "archives" / unpacked)
+    for folder in folders:
+        if not Episode.objects.filter(root__startswith=str(folder)).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def without_folders(message: str) -> str:
+    """Whoever uploaded a file knows it by its own name, and not by where the server put it."""
+    home = re.escape(str(settings.KEEPSET_HOME.resolve()))
+    folder = rf"{home}/(?:uploads/[\w-]+|archives)/\w{{64}}"
+    return re.sub(folder, "The upload", re.sub(f"{folder}/", "", message))
+
+
+def _write(files: dict[str, "File[Any]"], key: str) -> str:
+    """The only write of uploaded data."""
+    folder = _root() / key
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / ".lock"), TemporaryDirectory(dir=folder.parent) as scratch:
+        if not folder.is_dir():
+            (draft := Path(scratch, "draft")).mkdir()
+            for name, file in files.items():
+                with (draft / name).open("wb") as copy:
+                    copy.writelines(file.chunks())
+            draft.rename(folder)
+    return str(folder)
+
+
+def _root() -> Path:
+    return Path(settings.KEEPSET_HOME).resolve() / "uploads"
+
+
+def _name_of(file: "File[Any]") -> str:
+    name = PurePosixPath(file.name or "").name
+    is_short = 0 < len(name.encode(errors="replace")) <= LONGEST_NAME_BYTES
+    if not (is_short and name.isprintable() and is_relative(name)):
+        raise BadInput(f"{name[:100]!r} has a name that cannot be stored. Rename it.")
+    return name
+
+
+def _digest_of(file: "File[Any]") -> str:
+    hashed = hashlib.sha256()
+    for chunk in file.chunks():
+        hashed.update(chunk)
+    return hashed.hexdigest()
