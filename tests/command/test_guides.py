@@ -1,0 +1,19 @@
+"""The builder's guide needs a contest, and is followed in the browser's walk."""
+
+from episodes.formats import open_dataset
+from tests.footage import write_lerobot
+from tests.guides import follow
+
+
+def test_the_customers_and_the_experts_guides_lead_to_a_verified_dataset(keepset, migrated):
+    write_lerobot(keepset.folder / "my-dataset", 3)
+    (keepset.folder / "labels.csv").write_text("episode,verdict\n0,keep\n1,reject\n2,keep\n")
+    assert "Keepset is at http://127.0.0.1:" in follow("docs/guides/customer.md", keepset)
+    assert len(open_dataset(keepset.folder / "kept").episodes) == 2
+    assert "/login/" in follow("docs/guides/expert.md", keepset)
+
+
+def test_the_readmes_first_screen_leads_to_a_decision(keepset, migrated):
+    write_lerobot(keepset.folder / "path/to/dataset", 1)
+    follow("README.md", keepset)
+    assert [row["episode"] for row in keepset.decisions()] == ["episode_000000"]
