@@ -1,0 +1,58 @@
+from django.urls import reverse
+
+from accounts.models import Role
+from jobs.models import Job
+from tests.reviewing import answer_truthfully
+
+
+class Customer:
+    def __init__(self, world):
+        self.world, self.client = world, world.client("boss", Role.CUSTOMER, Role.EXPERT)
+        self.project = world.project.public_id
+
+    @property
+    def step(self):
+        return self.client.get(reverse("project", args=[self.project])).context["step"]
+
+    def press(self):
+        step = self.step
+        link = reverse(step.route, args=[self.project, *filter(None, [step.subject])])
+        if step.fields is None:
+            page = self.client.get(link)
+        else:
+            page = self.client.post(link, step.fields, follow=True)
+        assert page.status_code == 200
+        self.world.settle()
+        return step.button
+
+
+def test_each_steps_button_leads_to_the_next_until_the_data_is_taken_away(world):
+    world.add("good", 2)
+    world.add("bad")
+    world.run()
+    boss = Customer(world)
+    assert boss.step.sentence == "Experts have 3 episodes of secret-folder to decide."
+
+    steer = reverse("steer", args=[boss.project, world.batches[0].public_id])
+    boss.client.post(steer, {"action": "pause"})
+    assert boss.press() == "Resume"
+
+    owed = {"task": "batches.tasks.advance", "queue": "decide", "project": world.project.pk}
+    intake = world.intake("source-good-000").pk
+    Job.objects.create(**owed, subject=intake, due_at=None, failures=3, error="Disk full")
+    assert boss.step.notes == ["Disk full"]
+    assert [boss.press(), boss.press()] == ["Try again", "Review"]
+
+    answer_truthfully(boss.client, world)
+    world.settle()
+    assert boss.step.sentence == "Take away 2 kept episodes."
+    assert boss.press() == "Take away"
+
+
+def test_enough_gold_leads_to_a_round_and_its_contest(world):
+    world.add_gold()
+    world.add("good")
+    world.run(no_round=True)
+    boss = Customer(world)
+    assert boss.step.sentence == "Hold a round: secret-folder has enough gold to certify 40%."
+    assert boss.press() == "Hold a round"
