@@ -26,6 +26,7 @@ urlpatterns = [
     path("api/v1/", include("evaluators.media")),
     path("api/v1/", include("contests.api")),
     path("api/v1/", include("audits.api")),
+    path("api/v1/", include("reports.start.api")),
     path("api/v1/", include("reports.exports.api")),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
