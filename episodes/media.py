@@ -13,11 +13,13 @@ from episodes.digests import SourceChanged, ensure_unchanged
 from episodes.formats import Unreadable
 from episodes.formats.clips import read_picture, write_clip
 from episodes.models import Episode
+from episodes.store import store
+from inputs.locations import Location, move
 
 
 @dataclass(frozen=True)
 class Clip:
-    path: Path
+    path: Location
     times: list[float]
 
     def picture(self, frame: int) -> Image:
@@ -26,22 +28,36 @@ class Clip:
 
 
 def folder_of(episode: Episode) -> Path:
-    return settings.KEEPSET_HOME / "media" / episode.digest[:2] / episode.digest
+    """This machine's own cache for the episode."""
+    return settings.KEEPSET_HOME / _shelf(episode)
 
 
 def clip(episode: Episode, camera: int) -> Clip:
-    folder = folder_of(episode)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = store() / _shelf(episode)
     video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
-    with FileLock(folder / f"{camera}.lock"):
-        # The times appear last and whole, so they mark a finished clip.
-        if not times.exists():
-            source = episode.source
-            draft = times.with_suffix(".new")
-            draft.write_text(json.dumps(write_clip(source, source.cameras[camera], video)))
-            ensure_unchanged(episode)
-            draft.rename(times)
-    return Clip(video, json.loads(times.read_text()))
+    # The times appear last and whole, so they mark a finished clip.
+    with suppress(FileNotFoundError):
+        return Clip(video, json.loads(times.read_bytes()))
+    near = folder_of(episode)
+    near.mkdir(parents=True, exist_ok=True)
+    with FileLock(near / f"{camera}.lock"):
+        if not times.is_file():
+            source, film, clock = episode.source, near / f"{camera}.new.mp4", near / f"{camera}.new"
+            try:
+                clock.write_text(json.dumps(write_clip(source, source.cameras[camera], film)))
+                ensure_unchanged(episode)
+                # Another machine may have finished first, and a browser may be playing its clip.
+                if not times.is_file():
+                    move(film, video)
+                    move(clock, times)
+            finally:
+                film.unlink(missing_ok=True)
+                clock.unlink(missing_ok=True)
+    return Clip(video, json.loads(times.read_bytes()))
+
+
+def _shelf(episode: Episode) -> str:
+    return f"media/{episode.digest[:2]}/{episode.digest}"
 
 
 def prepare(episode: Episode) -> None:

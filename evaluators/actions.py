@@ -32,6 +32,7 @@ from evaluators.ledger import ProjectLedger
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import runnable, runnable_now
 from evaluators.showing import show, watching
+from inputs.buckets import Unavailable
 from jobs.actions import Held, owe
 from judgments.actions import Refused, assign, fail, submit
 from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
@@ -155,6 +156,9 @@ def _conclude(assignment: Assignment) -> None:
         Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
         _tell_held(assignment, str(hindrance))
         raise Held(str(hindrance)) from hindrance
+    except Unavailable:
+        Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
+        raise
     except _NoAnswer as lapse:
         detail = lapse.detail.replace("\0", "")[:1000]
         with suppress(Refused):
@@ -199,7 +203,7 @@ def _examine(evaluator: Builtin, case: Case) -> Opinion:
         raise _NoAnswer(failure.cause, str(failure)) from failure
     except NoFootage as lack:
         raise _NoAnswer(UNPLAYABLE) from lack
-    except (CannotCall, DatabaseError):
+    except (CannotCall, DatabaseError, Unavailable):
         raise
     except Exception as crash:
         logger.exception("The evaluator %s crashed", evaluator.name)

@@ -20,6 +20,7 @@ from accounts.rest import Errors
 from episodes.digests import ensure_unchanged
 from episodes.media import Clip, clip
 from evaluators.links import Linked, follow
+from inputs.buckets import Unavailable
 from inputs.errors import Conflict
 from judgments.actions import fail_all
 from judgments.models import UNPLAYABLE, Assignment
@@ -48,7 +49,7 @@ def linked(media_type: str, schema: Any) -> Callable[[View], Any]:
             found = follow(link)
             try:
                 return view(request, found, **names)
-            except Http404:
+            except (Http404, Unavailable):
                 raise
             except Exception:
                 logger.exception("Could not serve episode %s", found.episode.pk)

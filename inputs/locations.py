@@ -82,6 +82,15 @@ def copy(source: Location, destination: Path) -> None:
         shutil.copyfileobj(file, copied)
 
 
+def move(file: Path, destination: Location) -> None:
+    """The destination appears whole or not at all."""
+    if isinstance(destination, Path):
+        file.replace(destination)
+    else:
+        destination.upload(file)
+        file.unlink()
+
+
 @contextmanager
 def on_disk(path: Location) -> Iterator[Path]:
     """The file itself, or a copy of an object for as long as it is needed."""

@@ -1,7 +1,6 @@
 """Serving an episode's footage and signals. No header may name or date a file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from django.http import (
     Http404,
@@ -17,6 +16,7 @@ from episodes.digests import SourceChanged, ensure_unchanged
 from episodes.formats import Unreadable
 from episodes.media import Clip, clip
 from episodes.models import Episode
+from inputs.locations import Location, size_of
 from judgments.signals import seen_signals
 
 CHUNK = 256 * 1024
@@ -48,9 +48,9 @@ def _clip(episode: Episode, camera: int) -> Clip:
         raise Http404 from None
 
 
-def video_response(request: HttpRequest, path: Path) -> HttpResponseBase:
+def video_response(request: HttpRequest, path: Location) -> HttpResponseBase:
     """Seeking needs HTTP Range, which Django's own file response lacks."""
-    size = path.stat().st_size
+    size = size_of(path)
     response = StreamingHttpResponse(content_type="video/mp4")
     start, stop = 0, size
     wanted = parse_range_header(request.headers.get("Range"))
@@ -68,7 +68,7 @@ def video_response(request: HttpRequest, path: Path) -> HttpResponseBase:
     return response
 
 
-def _read(path: Path, start: int, stop: int) -> Iterator[bytes]:
+def _read(path: Location, start: int, stop: int) -> Iterator[bytes]:
     with path.open("rb") as file:
         file.seek(start)
         for offset in range(start, stop, CHUNK):

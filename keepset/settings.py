@@ -21,6 +21,7 @@ KEEPSET_SWEEPS = [
     "audits.tasks.count",
     "audits.tasks.conclude_spot_checks",
     "reports.webhooks.tasks.sweep",
+    "episodes.outages.resume",
 ]
 # All that webhooks may call: `host` for HTTPS, or `host:port`.
 KEEPSET_WEBHOOK_HOSTS = (
@@ -93,6 +94,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "episodes.outages.AnswerLater",
 ]
 ROOT_URLCONF = "keepset.urls"
 WSGI_APPLICATION = "keepset.wsgi.application"

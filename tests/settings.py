@@ -5,6 +5,7 @@ import tempfile
 
 os.environ["KEEPSET_HOME"] = tempfile.mkdtemp(prefix="keepset-test-")
 os.environ.pop("REDIS_URL", None)
+os.environ.pop("KEEPSET_BUCKET", None)
 atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 
 from keepset.settings import *  # noqa: F403

@@ -1,9 +1,8 @@
-"""Writing an episode's pieces into the home folder, and reading them back as new episodes."""
+"""Writing an episode's pieces into the store, and reading them back as new episodes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from episodes.formats import Episode, open_dataset
 from episodes.formats.episode import Rows
@@ -12,16 +11,19 @@ from episodes.writers.clips import write_clips
 from episodes.writers.lerobot import write_lerobot
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
+from inputs.folders import is_whole, writing
+from inputs.locations import Location
 
 
-def make(pieces: Sequence[Piece], folder: Path, *, name: str, original: str) -> list[Episode]:
+def make(pieces: Sequence[Piece], folder: Location, *, name: str, original: str) -> list[Episode]:
     """A writer leaves all or nothing, so a folder that exists is an earlier try's finished work."""
     source = pieces[0].source
     is_lerobot = any(isinstance(log.source, Rows) for log in source.logs)
     link = {REWORK_OF: original}
-    if not folder.exists():
+    if not is_whole(folder):
         write = partial(write_lerobot, keep_clock=True) if is_lerobot else write_clips
-        write([replace(piece, metadata=link) for piece in pieces], folder)
+        with writing(folder) as draft:
+            write([replace(piece, metadata=link) for piece in pieces], draft)
     written = open_dataset(folder).episodes
     if len(written) != len(pieces):
         raise BadInput(f"{folder} holds {len(written)} episodes, and should hold {len(pieces)}.")

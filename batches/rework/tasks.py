@@ -1,6 +1,9 @@
 import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 from filelock import FileLock
@@ -16,7 +19,10 @@ from batches.rework.queries import proposals_for
 from episodes import formats
 from episodes.actions import import_episodes
 from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.store import store
+from inputs.buckets import Unavailable
 from inputs.errors import BadInput
+from inputs.locations import Location
 from jobs.actions import owe, task
 from jobs.models import Queue
 from rubrics.queries import rubric_in_use
@@ -36,7 +42,7 @@ def apply(repair_id: int) -> None:
         made = _write(repair)
     except (BadInput, SourceChanged, formats.Unreadable, OSError) as fault:
         error = str(fault)
-    except DatabaseError:
+    except (DatabaseError, Unavailable):
         raise
     except Exception as fault:
         # Left owed, it would keep all the other fixes from their batch.
@@ -88,10 +94,20 @@ def _write(repair: Repair) -> list[formats.Episode]:
     pieces = pieces_of(episode.source, fixes, facts.assessment.duration_s or 0)
     earlier = repair.project.repairs.filter(intake__episode__name=episode.name, pk__lt=repair.pk)
     name = f"{episode.name}-fix{earlier.count() + 1}"
-    folder = settings.KEEPSET_HOME / "fixed" / str(repair.public_id)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
+    with _own_folder(repair) as folder:
         ensure_unchanged(episode)
         made = make(pieces, folder, name=name, original=episode.digest)
         ensure_unchanged(episode)
     return made
+
+
+@contextmanager
+def _own_folder(repair: Repair) -> Iterator[Location]:
+    folder = store() / "fixed" / str(repair.public_id)
+    if isinstance(folder, Path):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            yield folder
+    else:
+        # No lock spans machines, and a second try must not write over what the first imported.
+        yield folder / secrets.token_hex(4)

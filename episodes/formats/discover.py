@@ -10,9 +10,9 @@ from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
-from inputs.buckets import Refused
+from inputs.buckets import BucketPath, Refused
 from inputs.errors import BadInput
-from inputs.locations import Location, relative, walk
+from inputs.locations import Location, is_under, relative, walk
 
 READS = (
     f"Keepset reads LeRobot datasets, videos, MCAP and HDF5 ({', '.join(SUFFIXES)}), a folder "
@@ -26,6 +26,10 @@ def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset
 
     An archive is unpacked under `unpack_into`, where its episodes then lie.
     """
+    if isinstance(unpack_into, BucketPath) and is_under(unpack_into, path):
+        raise BadInput(
+            f"{path} holds Keepset's own files. Give KEEPSET_BUCKET a folder outside it."
+        )
     try:
         if not path.exists():
             raise BadInput(f"{path} does not exist.")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -20,6 +19,7 @@ from episodes.writers import spans
 from episodes.writers.pieces import Piece, Span, Written
 from episodes.writers.staging import Extras, naming, placed, whole
 from episodes.writers.video import encode
+from inputs.locations import copy
 
 # Times are sums of floats, so one that should fall on a cut may lie just before it.
 SLACK_S = 1e-4
@@ -100,7 +100,7 @@ def _camera(piece: Piece, named: Camera, within: Span, root: Path, stem: str) ->
         if untouched and isinstance(video := camera.source, Video) and not video.window:
             file = stem + Path(video.path).suffix.lower()
             count = sum(1 for _ in frames)
-            shutil.copyfile(source.root / video.path, placed(root / file))
+            copy(source.root / video.path, placed(root / file))
             return entry | {"file": file, "start_s": camera.start_s}, count
         begun = dropwhile(lambda frame: frame.time_s < start_s - SLACK_S, frames)
         if (first := next(begun, None)) is None or first.time_s >= end_s - SLACK_S:

@@ -8,6 +8,8 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import BaseModel, Field
 
+from episodes.store import store
+from inputs.locations import Location, is_under, locate
 from reports.exports.selection import Selection
 from reports.exports.sources import ensure_as_judged, intakes_in, lerobot_place
 
@@ -25,13 +27,12 @@ class EpisodeLists(BaseModel):
 
 
 def episode_lists(selection: Selection) -> EpisodeLists:
-    found: dict[Path, dict[int, bool]] = defaultdict(dict)
+    found: dict[Location, dict[int, bool]] = defaultdict(dict)
     unlisted: Counter[str] = Counter()
+    ours = (settings.KEEPSET_HOME.resolve(), store() / "fixed")
     for intake in intakes_in(selection):
         episode = intake.episode
-        if episode.original_id and Path(episode.root).is_relative_to(
-            settings.KEEPSET_HOME.resolve()
-        ):
+        if episode.original_id and any(is_under(locate(episode.root), own) for own in ours):
             unlisted["Fixed episodes, which Keepset holds outside their originals' dataset"] += 1
             continue
         ensure_as_judged(episode)
@@ -44,11 +45,16 @@ def episode_lists(selection: Selection) -> EpisodeLists:
         notes=[
             f"{what}: {count:,}. No list can name them; export a dataset to get them."
             for what, count in unlisted.items()
+        ]
+        + [
+            f"{root} is in a bucket. Download it, and give that folder as --dataset.root."
+            for root in found
+            if not isinstance(root, Path)
         ],
     )
 
 
-def _listed(root: Path, pending: dict[int, bool]) -> Listed:
+def _listed(root: Location, pending: dict[int, bool]) -> Listed:
     indices = sorted(pending)
     compact = json.dumps(indices, separators=(",", ":"))
     return Listed(

@@ -1,7 +1,6 @@
 """What an export takes from each selected episode's source."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from batches.facts import Facts
 from batches.models import Decision, Intake
@@ -12,6 +11,7 @@ from episodes.formats.lerobot import is_lerobot
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
 from inputs.errors import Conflict
+from inputs.locations import Location
 from reports.exports.selection import Selection
 from rubrics.answers import Answer
 
@@ -36,7 +36,7 @@ def ensure_as_judged(episode: Episode) -> None:
         ) from error
 
 
-def lerobot_place(source: formats.Episode) -> tuple[Path, int] | None:
+def lerobot_place(source: formats.Episode) -> tuple[Location, int] | None:
     """The LeRobot dataset that an episode lies in, and its index there."""
     folder = (source.root / source.name).parent
     for log in source.logs:

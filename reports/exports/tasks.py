@@ -9,13 +9,16 @@ from django.db import transaction
 from filelock import FileLock
 
 from accounts.models import Project
+from inputs.buckets import Unavailable
 from inputs.errors import BadInput, Conflict
+from inputs.folders import remove
+from inputs.locations import move, size_of
 from jobs.actions import owe, task
 from jobs.models import Queue
 from records.files import replacing
 from reports.exports.folders import DatasetFormat, export_dataset
 from reports.exports.selection import Filters, select_some
-from reports.models.exports import Export
+from reports.models.exports import ZIP, Export
 
 MOST_UNFINISHED = 3
 UNFINISHED = (Export.State.WAITING, Export.State.RUNNING)
@@ -45,6 +48,8 @@ def start_export(project: Project, filters: Filters, format: DatasetFormat | Non
 
 def delete_export(export: Export) -> None:
     """A job that is making it stops at its next step, and clears up after itself."""
+    # First, so that while a bucket is down the export stays listed, and can be deleted later.
+    remove(export.shelf)
     Export.objects.filter(pk=export.pk).delete()
     shutil.rmtree(export.folder, ignore_errors=True)
 
@@ -54,7 +59,7 @@ def make_export(export_id: int) -> None:
     row = Export.objects.filter(pk=export_id, state__in=UNFINISHED)
     if (export := row.first()) is None:
         return
-    export.folder.parent.mkdir(exist_ok=True)
+    export.folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(export.folder.with_suffix(".lock")):
         if not row.exists():
             return
@@ -64,6 +69,11 @@ def make_export(export_id: int) -> None:
             _make(export)
         except Exception as error:
             shutil.rmtree(export.folder, ignore_errors=True)
+            if isinstance(error, Unavailable):
+                row.update(state=Export.State.WAITING, step="Waiting for the bucket")
+                raise
+            if isinstance(error, Deleted):
+                remove(export.shelf)
             foreseen = isinstance(error, BadInput | OSError)
             said = str(error) if foreseen else "Keepset failed. The server's log has the cause."
             if row.update(state=Export.State.FAILED, step="", error=said) and not foreseen:
@@ -84,14 +94,17 @@ def _make(export: Export) -> None:
         on_step=lambda step: note(state=Export.State.RUNNING, step=step),
     )
     note(step="Packing")
-    _pack(folder, export.file)
+    _pack(folder, export.folder / ZIP)
+    if export.shelf != export.folder:
+        move(export.folder / ZIP, export.shelf / ZIP)
+        export.folder.rmdir()
     note(
         state=Export.State.READY,
         step="",
         format=made.format,
         episodes=made.episodes,
         notes=made.notes,
-        size=export.file.stat().st_size,
+        size=size_of(export.file),
     )
 
 

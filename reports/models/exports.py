@@ -5,6 +5,10 @@ from django.conf import settings
 from django.db import models
 
 from accounts.models import Project
+from episodes.store import store
+from inputs.locations import Location
+
+ZIP = "dataset.zip"
 
 
 class Export(models.Model):
@@ -31,11 +35,18 @@ class Export(models.Model):
 
     @property
     def folder(self) -> Path:
+        """Where it is made."""
         return Path(settings.KEEPSET_HOME, "exports", self.public_id.hex)
 
     @property
-    def file(self) -> Path:
-        return self.folder / "dataset.zip"
+    def shelf(self) -> Location:
+        """Where it is kept. Without a bucket, that is its folder."""
+        return store() / "exports" / self.public_id.hex
+
+    @property
+    def file(self) -> Location:
+        # One that was made before a bucket was set is still in its folder.
+        return (self.folder if (self.folder / ZIP).is_file() else self.shelf) / ZIP
 
     @property
     def is_unfinished(self) -> bool:

@@ -1,6 +1,5 @@
 """A piece's videos, one file for each camera, and a sample of each camera's pixels."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
@@ -16,6 +15,7 @@ from episodes.writers.lerobot.meta import Meta, Sample
 from episodes.writers.lerobot.rows import Take
 from episodes.writers.spans import camera_for
 from episodes.writers.video import encode, remux
+from inputs.locations import copy
 
 SAMPLED_FRAMES, SAMPLED_SIDE = 32, 32
 
@@ -48,7 +48,7 @@ def _copy(take: Take, meta: Meta, name: str, path: Path) -> bool:
     first, count = take.first_frame(name), len(take.table)
     is_whole = meta.plan.verbatim and not video.window
     if is_whole and not meta.shares_files and video.path.lower().endswith(".mp4"):
-        shutil.copyfile(root / video.path, path)
+        copy(root / video.path, path)
         return True
     return remux(root, video, first, count, path, fps=meta.plan.fps)
 

@@ -1,0 +1,46 @@
+"""While a bucket is down, requests and jobs wait for it."""
+
+import logging
+import time
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from accounts.rest import Errors, Fault
+from inputs.buckets import Unavailable
+from jobs.actions import retry_failed
+from jobs.models import Job
+
+RESUME_EVERY_S = 300
+# Judges may see it, so it names no object.
+SAID = "The storage that holds this does not answer. Nothing is lost. Try again shortly."
+logger = logging.getLogger(__name__)
+_resumed_at = time.monotonic()
+
+
+class AnswerLater(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Unavailable):
+            return None
+        logger.error("%s", error)
+        response: HttpResponse
+        if request.path.startswith("/api/"):
+            response = JsonResponse(
+                Errors(errors=[Fault(code="unavailable", message=SAID)]).model_dump()
+            )
+        else:
+            response = HttpResponse(SAID, content_type="text/plain")
+        response.status_code, response["Retry-After"] = 503, 5
+        return response
+
+
+def resume() -> None:
+    """An outage outlasts a job's own tries. Not at each sweep, or `keepset run` would never end."""
+    global _resumed_at
+    if time.monotonic() - _resumed_at < RESUME_EVERY_S:
+        return
+    _resumed_at = time.monotonic()
+    outage = Q(error__startswith=f"{Unavailable.__name__}: ")
+    for project in set(Job.objects.filter(outage, due_at=None).values_list("project", flat=True)):
+        retry_failed(project=project, among=outage)
