@@ -1,31 +1,27 @@
 """Advice: an uncertified evaluator's judgments of a batch, for triage. It decides nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from accounts.models import User
-from batches.models import Batch, Intake
-from batches.queries import current_intakes
+from batches.advice_lines import ADVISED as ADVISED
+from batches.advice_lines import gravity, note_all, standing
+from batches.models import AdviceLine, Batch, Intake
+from batches.queries import current_intakes, replaced_in
+from episodes.models import Episode
 from evaluators.actions import JUDGE, ask
 from evaluators.models import EvaluatorVersion
 from jobs.actions import resume_held
 from judgments.models import Assignment, Judgment
-from judgments.queries import answers_for, assignments_for
-from reviews.exposure import expose
+from judgments.queries import assignments_for
+from reviews.exposure import expose_all
 from reviews.models import Gold, Pool
 from rubrics.answers import Answer, Failure
 from rubrics.schema import Rubric
-
-ADVISED = "batches.tasks.advised"
-# What a model could not judge deserves a look before what it would keep.
-VERDICTS = ("reject", "rework", "abstain", "keep")
-SEVERITIES = ("high", "medium", "low")
-
-Gravity = tuple[int, bool]
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,40 @@ class Advice:
     def failures(self) -> list[Failure]:
         """Gravest first."""
         found = self.answer.failures
-        return sorted(found, key=lambda one: _gravity(one.severity, one.reason, self.rubric))
+        return sorted(found, key=lambda one: gravity(one.severity, one.reason, self.rubric))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One version's advice on a batch, worst first. It is read a few rows at a time."""
+
+    lines: QuerySet[AdviceLine]
+    rubric: Rubric
+    project: int
+
+    def __iter__(self) -> Iterator[Advice]:
+        said = self.lines.select_related("judgment__episode").defer("judgment__episode__files")
+        return (Advice(rank, one.judgment, self.rubric) for rank, one in enumerate(said, 1))
+
+    def of(self, digest: str) -> Advice | None:
+        episode = Episode.objects.filter(project=self.project, digest=digest)
+        return next(iter(self.among(self.lines.filter(episode__in=episode).order_by())), None)
+
+    def digest_at(self, rank: int) -> str | None:
+        there = self.lines.values("episode")[max(rank - 1, 0) : rank]
+        return Episode.objects.filter(pk__in=there).values_list("digest", flat=True).first()
+
+    def among(self, lines: QuerySet[AdviceLine]) -> list[Advice]:
+        """A page of its lines, each with its rank among them all."""
+        chosen = {pk: bytes(place) for pk, place in lines.values_list("pk", "standing")}
+        if not chosen:
+            return []
+        first, last = min(chosen.values()), max(chosen.values())
+        ahead = self.lines.filter(standing__lt=first).count()
+        between = self.lines.filter(standing__range=(first, last)).values_list("pk", flat=True)
+        ranks = {pk: rank for rank, pk in enumerate(between, ahead + 1) if pk in chosen}
+        said = Judgment.objects.select_related("episode").in_bulk(chosen)
+        return [Advice(rank, said[pk], self.rubric) for pk, rank in ranks.items()]
 
 
 @transaction.atomic
@@ -79,10 +108,9 @@ def advisable(batch: Batch) -> QuerySet[Intake]:
 
 def advisers_of(batch: Batch) -> list[EvaluatorVersion]:
     """The latest first."""
-    asked = assignments_for(ADVISED, batch.pk).order_by("-pk").values_list("judge", flat=True)
-    digests = list(dict.fromkeys(asked))
-    versions = batch.rubric.project.versions.filter(digest__in=digests).defer("weights")
-    return sorted(versions, key=lambda version: digests.index(version.digest))
+    last = dict(assignments_for(ADVISED, batch.pk).values_list("judge").annotate(Max("pk")))
+    versions = batch.rubric.project.versions.filter(digest__in=last).defer("weights")
+    return sorted(versions, key=lambda version: -last[version.digest])
 
 
 def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
@@ -90,33 +118,26 @@ def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
     return asked.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED]).count()
 
 
-def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> list[Advice]:
+def lines_of(batch: Batch, version: EvaluatorVersion) -> QuerySet[AdviceLine]:
+    """The latest try on each episode. To count, and never to read."""
+    note_all(batch)
+    lines = batch.advice.filter(version=version, latest=True)
+    return lines.exclude(episode__in=replaced_in([batch]))
+
+
+def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking:
     """The only way to read advice, worst first, since it notes who has read it.
 
     The whole batch counts as seen. If only the episodes that someone opened did, held-out gold
     would lose just the ones that the adviser doubts.
     """
-    said = answers_for(ADVISED, batch.pk).filter(judge=version.digest, episode__replaced=False)
-    said = said.select_related("episode").defer("episode__files")
-    # Only an audit's pages read every episode's description, for its captions.
-    if version.kind != "caption-audit":
-        said = said.defer("episode__description")
-    latest = {one.episode_id: one for one in said}
-    expose(to, [episode for episode, one in latest.items() if not one.error])
-    return ranked(latest.values(), batch.rubric.rubric)
+    lines = lines_of(batch, version)
+    # An answer that comes later has not been noted as seen, so it waits for the next reading.
+    lines = lines.filter(pk__lte=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
+    expose_all(to, lines.filter(error=""))
+    return Ranking(lines.order_by("standing"), batch.rubric.rubric, batch.rubric.project_id)
 
 
 def ranked(judgments: Iterable[Judgment], rubric: Rubric) -> list[Advice]:
-    def standing(judgment: Judgment) -> tuple[int, list[Gravity], str]:
-        failures = judgment.content.get("failures", ())
-        gravities = sorted(_gravity(one["severity"], one["reason"], rubric) for one in failures)
-        # The mildest possible closes each list, so that a further failure ranks worse.
-        gravities.append((len(SEVERITIES), True))
-        return VERDICTS.index(judgment.verdict), gravities, judgment.episode.name
-
-    in_order = sorted(judgments, key=standing)
+    in_order = sorted(judgments, key=lambda judgment: standing(judgment, rubric))
     return [Advice(rank, judgment, rubric) for rank, judgment in enumerate(in_order, 1)]
-
-
-def _gravity(severity: str, reason: str, rubric: Rubric) -> Gravity:
-    return SEVERITIES.index(severity), not rubric.classes_of([reason])

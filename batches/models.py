@@ -5,6 +5,7 @@ from django.db import models
 from accounts.models import Project, User
 from contests.models import Panel
 from episodes.models import Episode
+from evaluators.models import EvaluatorVersion
 from judgments.models import Judgment
 from records.models import Record
 from reviews.models import Review
@@ -143,6 +144,57 @@ class Line(models.Model):
     stage = models.CharField(max_length=20, blank=True)
     lost_s = models.FloatField(default=0)
     lost_segments = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["batch"], condition=models.Q(current=False), name="lines_gone"),
+        ]
+
+
+class AdviceLine(models.Model):
+    """One answer of an adviser, as it is counted and ranked. `batches.advice_lines` derives it."""
+
+    # In `verdict`.
+    ERROR = "error"
+
+    judgment = models.OneToOneField(
+        Judgment, models.CASCADE, primary_key=True, related_name="advice_line"
+    )
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="advice", db_index=False)
+    version = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="+", db_index=False)
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="+", db_index=False)
+    # False once a later try has ended.
+    latest = models.BooleanField(default=True)
+    verdict = models.CharField(max_length=10)
+    error = models.CharField(max_length=40, blank=True)
+    cost_usd = models.FloatField(null=True)
+    standing = models.BinaryField()
+    captions = models.PositiveIntegerField()
+    flagged = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["batch", "judgment"], name="advice_newest"),
+            models.Index(fields=["episode", "batch", "version"], name="advice_tries"),
+            models.Index(
+                fields=[
+                    "batch",
+                    "version",
+                    "standing",
+                    "latest",
+                    "episode",
+                    "verdict",
+                    "captions",
+                    "flagged",
+                    "judgment",
+                ],
+                name="advice_ranked",
+            ),
+            models.Index(
+                fields=["batch", "version", "verdict", "error", "latest", "episode", "cost_usd"],
+                name="advice_counted",
+            ),
+        ]
 
 
 class Repair(models.Model):

@@ -1,10 +1,12 @@
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, QuerySet
 
 from accounts.models import Project
-from batches.models import Batch, Intake
+from batches.models import Batch, Intake, Line
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,9 @@ def batches_of(project: Project) -> QuerySet[Batch]:
 
 def current_intakes(batch: Batch) -> QuerySet[Intake]:
     return batch.intakes.filter(episode__replaced=False)
+
+
+def replaced_in(batches: Iterable[Batch]) -> QuerySet[Line, Any]:
+    """The ids of their replaced episodes, found without reading the others."""
+    gone = Line.objects.filter(batch__in=batches, current=False, intake__episode__replaced=True)
+    return gone.values("intake__episode")

@@ -2,7 +2,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from batches import flow, lines, voting
+from batches import advice_lines, flow, lines, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE, Facts
@@ -36,7 +36,7 @@ def advance(intake_id: int) -> None:
 
 @task(Queue.DECIDE)
 def advised(batch_id: int) -> None:
-    """Every assignment names a task to follow it. Advice sets nothing in motion."""
+    advice_lines.note_newest(Batch.objects.get(pk=batch_id))
 
 
 @task(Queue.JUDGE)

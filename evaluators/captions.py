@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Generic, Literal, TypeVar
 
 from rubrics.answers import Answer
@@ -60,18 +61,23 @@ def defect_rates(audits: Mapping[K, tuple[int, Answer]]) -> list[EpisodeDefects[
     return sorted(found, key=lambda one: (-one.rate, -one.flagged))
 
 
-def agreement(pairs: Iterable[tuple[int, Answer, Answer]]) -> dict[Aspect, Agreement]:
+def agreement(
+    pairs: Iterable[tuple[int, Answer, Answer]], weights: Iterable[int] | None = None
+) -> dict[Aspect, Agreement]:
     """Takes each episode's caption count, the audit's answer and the expert's.
+
+    A weight is the number of episodes that its pair stands for.
 
     Only captions on which the expert gave a verdict count. The workstation gives one for each,
     but a label file gives none, and its silence does not make a caption right.
     """
     tally: Counter[tuple[Aspect, bool, bool]] = Counter()
-    for captions, audit, expert in pairs:
+    for (captions, audit, expert), weight in zip(pairs, weights or repeat(1), strict=False):
         judged = {span.caption for span in expert.spans if span.caption < captions}
         for aspect in ASPECTS:
             flagged, wrong = _wrong(audit, aspect, captions), _wrong(expert, aspect, captions)
-            tally.update((aspect, caption in flagged, caption in wrong) for caption in judged)
+            for caption in judged:
+                tally[aspect, caption in flagged, caption in wrong] += weight
     return {
         aspect: Agreement(
             both=tally[aspect, True, True],

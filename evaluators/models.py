@@ -80,7 +80,14 @@ class Call(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["scope", "request"])]
+        indexes = [
+            models.Index(fields=["scope", "request"]),
+            # Sums then pass over the answers, which are nearly all of the table.
+            models.Index(
+                fields=["project", "scope", "cost_usd", "input_tokens", "output_tokens"],
+                name="calls_summed",
+            ),
+        ]
 
 
 class Spending(models.Model):

@@ -69,6 +69,7 @@ class Assignment(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["then", "subject", "state"]),
+            models.Index(fields=["then", "subject", "judge"], name="judges_asked"),
             models.Index(fields=["source", "state", "-priority", "position"]),
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),

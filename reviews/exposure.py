@@ -1,9 +1,14 @@
 """Who has seen advice. Their word still decides an episode, but cannot test an evaluator."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
 
 from accounts.models import User
 from episodes.lineage import contents_in_lineage
+from jobs.inserting import insert_for_each
 from judgments.models import Judgment, Source
 from reviews.models import Exposure
 from reviews.queries import judgments_of
@@ -13,6 +18,17 @@ def expose(person: User, episodes: Iterable[int]) -> None:
     known = set(Exposure.objects.filter(person=person).values_list("episode", flat=True))
     rows = (Exposure(person=person, episode_id=one) for one in episodes if one not in known)
     Exposure.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
+
+
+def unseen(person: User, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Of rows that each have an `episode`."""
+    return rows.filter(~Exists(Exposure.objects.filter(person=person, episode=OuterRef("episode"))))
+
+
+def expose_all(person: User, rows: QuerySet[Any]) -> None:
+    # Asked first, so that reading again takes no write lock.
+    if (new := unseen(person, rows)).exists():
+        insert_for_each(new, Exposure, person=person.pk, episode=F("episode"), at=timezone.now())
 
 
 def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]:

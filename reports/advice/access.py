@@ -3,19 +3,17 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from accounts.queries import user_of
-from batches.advice import ADVISED, Advice, advisers_of, show_advice
+from batches.advice import Ranking, advisers_of, lines_of, show_advice
 from batches.models import Batch
 from batches.queries import batches_of
 from evaluators.models import EvaluatorVersion
-from judgments.models import Judgment
-from judgments.queries import answers_for
 from reports.contests.access import customers_project
+from reviews.exposure import unseen
 
 CAPTION_AUDIT = "caption-audit"
 
@@ -34,12 +32,6 @@ class Advised:
     @property
     def url(self) -> str:
         return reverse("advice-list", args=self.route)
-
-    @property
-    def answers(self) -> QuerySet[Judgment]:
-        """To count, and never to read."""
-        said = answers_for(ADVISED, self.batch.pk)
-        return said.filter(judge=self.version.digest, episode__replaced=False)
 
     @property
     def audits_captions(self) -> bool:
@@ -61,14 +53,11 @@ def agree(request: HttpRequest, advised: Advised) -> None:
     request.session[advised.url] = True
 
 
-def read_if_agreed(request: HttpRequest, advised: Advised) -> list[Advice] | None:
+def read_if_agreed(request: HttpRequest, advised: Advised) -> Ranking | None:
     """Someone who has seen advice on every one of these episodes has nothing left to agree to."""
     reader = user_of(request)
     if advised.url not in request.session:
-        said = advised.answers
-        if (
-            not said.exists()
-            or said.filter(error="").exclude(episode__exposures__person=reader).exists()
-        ):
+        said = lines_of(advised.batch, advised.version)
+        if not said.exists() or unseen(reader, said.filter(error="")).exists():
             return None
     return show_advice(advised.batch, advised.version, to=reader)

@@ -1,37 +1,82 @@
 """A caption audit's advice on a batch, by episode and against the experts."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 
-from batches.advice import Advice
+from django.db.models import F, FloatField, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from batches.advice import Advice, Ranking
+from batches.models import AdviceLine
 from episodes.models import Episode
 from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement, defect_rates
 from judgments.models import Judgment
 from reports.gold.panels import settled_reviews
-from reviews.models import Exposure
+from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 
 
 def defects_in(advice: Sequence[Advice]) -> list[EpisodeDefects[Episode]]:
     """An error audited nothing, so it has no rate."""
     audited = (one for one in advice if not one.judgment.error)
-    return defect_rates({one.judgment.episode: (_captions(one), one.answer) for one in audited})
-
-
-def against_experts(advice: Sequence[Advice], rubric: RubricVersion) -> dict[Aspect, Agreement]:
-    """On settled episodes. An expert who had read advice is no test of it; an error is a miss."""
-    said = Judgment.objects.filter(settles__in=settled_reviews(rubric)).order_by("pk")
-    final = {one.episode_id: one for one in said}
-    exposures = Exposure.objects.filter(episode__in=said.values("episode"))
-    for episode, person, at in exposures.values_list("episode", "person__public_id", "at"):
-        word = final.get(episode)
-        if word and word.judge == str(person) and at <= word.created_at:
-            del final[episode]
-    return agreement(
-        (_captions(one), one.answer, word.answer)
-        for one in advice
-        if (word := final.get(one.judgment.episode_id))
+    return defect_rates(
+        {one.judgment.episode: (_captions(one.judgment), one.answer) for one in audited}
     )
 
 
-def _captions(advice: Advice) -> int:
-    return len(advice.judgment.episode.description.get("captions", ()))
+def worst_captioned(advice: Ranking) -> QuerySet[AdviceLine, int]:
+    """The judgments' ids, in the order of `defects_in`."""
+    rate = Cast("flagged", FloatField()) / F("captions")
+    lines = (
+        advice.lines.filter(captions__gt=0)
+        .exclude(verdict=AdviceLine.ERROR)
+        .order_by(rate.desc(), "-flagged", "standing")
+    )
+    return lines.values_list("pk", flat=True)
+
+
+def defects_on(ids: Sequence[int]) -> list[EpisodeDefects[Episode]]:
+    said = Judgment.objects.select_related("episode").in_bulk(ids)
+    return defect_rates({said[pk].episode: (_captions(said[pk]), said[pk].answer) for pk in ids})
+
+
+def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agreement]:
+    """On settled episodes. An expert who had read advice is no test of it; an error is a miss."""
+    settled = settled_reviews(rubric)
+    words = Judgment.objects.filter(pk__in=settled.values("outcome")).order_by("pk")
+    final = {
+        episode: (judge, spans)
+        for episode, judge, spans in words.values_list("episode", "judge", _spans("content"))
+    }
+    swayed = words.filter(episode__exposures__at__lte=F("created_at"))
+    for episode, judge, seer in swayed.values_list(
+        "episode", "judge", "episode__exposures__person__public_id"
+    ):
+        if judge == str(seer) and final.get(episode, [None])[0] == judge:
+            del final[episode]
+    audits = advice.lines.filter(episode__in=settled.values("episode")).order_by()
+    # Most answers call every caption right, so few are unlike any other.
+    alike = Counter(
+        (captions, audit, final[episode][1])
+        for episode, captions, audit in audits.values_list(
+            "episode", "captions", _spans("judgment__content")
+        )
+        if episode in final
+    )
+    return agreement(
+        ((captions, _saying(audit), _saying(word)) for captions, audit, word in alike),
+        weights=alike.values(),
+    )
+
+
+def _spans(content: str) -> Cast:
+    return Cast(F(f"{content}__spans"), TextField())
+
+
+def _saying(spans: str | None) -> Answer:
+    return Answer(verdict="abstain", spans=json.loads(spans or "[]"))
+
+
+def _captions(judgment: Judgment) -> int:
+    return len(judgment.episode.description.get("captions", ()))

@@ -31,8 +31,9 @@ def correct(
     if advice is None:
         raise Http404
     given = Correcting.model_validate_json(request.body)
-    judgments = [one.judgment for one in advice if one.judgment.episode.digest == digest]
-    old = get_object_or_404(Annotated, judgment__in=judgments, pk=given.supersedes)
+    if (this := advice.of(digest)) is None:
+        raise Http404
+    old = get_object_or_404(Annotated, judgment=this.judgment, pk=given.supersedes)
     try:
         return JsonResponse(saved(correct_spans(old, given.spans, actor=user_of(request))))
     except Overtaken as overtaken:

@@ -7,17 +7,19 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from accounts.models import Project
-from batches.advice import Advice
+from batches.advice import Ranking
 from checks.models import Measured
+from evaluators.models import Annotated
 from reports.advice import files, marks
 from reports.advice.access import Advised, access_advised, agree, read_if_agreed
-from reports.advice.captions import against_experts, defects_in
+from reports.advice.captions import against_experts, defects_on, worst_captioned
 from reports.advice.editor import editor_for
 from reports.advice.proposals import proposals_in, with_experts
 from reports.advice.standing import advised_batches, standing_of, standings
@@ -68,28 +70,33 @@ def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @once_agreed
-def ranking(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
-    groups: dict[str, list[Advice]] = {name: [] for name in GROUPS}
-    for one in advice:
-        groups["error" if one.judgment.error else one.judgment.verdict].append(one)
-    only = request.GET.get("verdict", "")
+def ranking(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
+    standing, only = standing_of(advised), request.GET.get("verdict", "")
+    lines = advice.lines.filter(verdict=only) if only in GROUPS else advice.lines
+    pages = Paginator(lines, ROWS)
+    pages.count = standing.verdicts[only] if only in GROUPS else standing.verdicts.total()
+    page = pages.get_page(request.GET.get("page"))
+    start = (page.number - 1) * ROWS
+    line = advice.lines.filter(pk=OuterRef("judgment"))
     context = {
-        "page": Paginator(groups.get(only, advice), ROWS).get_page(request.GET.get("page")),
-        "counts": [(name, label, len(groups[name])) for name, label in GROUPS.items()],
+        "page": page,
+        "rows": advice.among(lines[start : start + ROWS]),
+        "counts": [(name, label, standing.verdicts[name]) for name, label in GROUPS.items()],
         "only": GROUPS.get(only),
-        "standing": standing_of(advised),
-        "annotated": advised.answers.filter(annotations__isnull=False).exists(),
+        "standing": standing,
+        "annotated": Annotated.objects.filter(Exists(line)).exists(),
     }
     return _render_advised(request, advised, "ranking", context)
 
 
 @once_agreed
-def captions(request: HttpRequest, advised: Advised, advice: list[Advice]) -> HttpResponse:
+def captions(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
     if not advised.audits_captions:
         raise Http404
-    rows = [(one, one.captions - one.flagged) for one in defects_in(advice)]
+    page = Paginator(worst_captioned(advice), ROWS).get_page(request.GET.get("page"))
     context = {
-        "page": Paginator(rows, ROWS).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": [(one, one.captions - one.flagged) for one in defects_on(list(page))],
         "agreement": against_experts(advice, advised.batch.rubric),
     }
     return _render_advised(request, advised, "captions", context)
@@ -97,11 +104,8 @@ def captions(request: HttpRequest, advised: Advised, advice: list[Advice]) -> Ht
 
 @ensure_csrf_cookie
 @once_agreed
-def episode(
-    request: HttpRequest, advised: Advised, advice: list[Advice], digest: str
-) -> HttpResponse:
-    this = next((one for one in advice if one.judgment.episode.digest == digest), None)
-    if this is None:
+def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str) -> HttpResponse:
+    if (this := advice.of(digest)) is None:
         raise Http404
     rubric, shown = advised.batch.rubric, this.judgment.episode
     annotated = files.annotations_of([this]).select_related("corrected_by").first()
@@ -116,9 +120,9 @@ def episode(
         groups["captions"] = [*marks.caption_marks(spans, this.answer)]
     context = {
         "advice": this,
-        "of": len(advice),
-        "previous": advice[this.rank - 2] if this.rank > 1 else None,
-        "next": advice[this.rank] if this.rank < len(advice) else None,
+        "of": advice.lines.count(),
+        "previous": advice.digest_at(this.rank - 1),
+        "next": advice.digest_at(this.rank + 1),
         "list_page": (this.rank - 1) // ROWS + 1,
         "instruction": shown.source.instruction,
         "marks": groups,
@@ -133,10 +137,8 @@ def episode(
 
 
 @once_agreed
-def download(
-    request: HttpRequest, advised: Advised, advice: list[Advice], name: str
-) -> FileResponse:
-    text = io.StringIO(newline="")
+def download(request: HttpRequest, advised: Advised, ranking: Ranking, name: str) -> FileResponse:
+    advice, text = list(ranking), io.StringIO(newline="")
     match name:
         case "advice.csv":
             files.write_advice(advice, advised.version, text)

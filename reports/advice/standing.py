@@ -4,23 +4,32 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, TextField, Value
+from django.db.models.functions import Cast, Replace
 
 from accounts.models import Project
 from batches.advice import ADVISED
-from batches.models import Batch
-from batches.queries import batches_of
+from batches.advice_lines import note_all
+from batches.models import AdviceLine, Batch
+from batches.queries import batches_of, replaced_in
 from judgments.models import Assignment
 from reports.advice.access import Advised
+
+UNANSWERED = [state for state in Assignment.State if state != Assignment.State.ANSWERED]
 
 
 @dataclass
 class Standing:
-    answered: int = 0
+    # With `error` among them.
+    verdicts: Counter[str] = field(default_factory=Counter)
     unanswered: int = 0
     errors: Counter[str] = field(default_factory=Counter)
     # Null if no call came with a price.
     spend_usd: float | None = None
+
+    @property
+    def answered(self) -> int:
+        return self.verdicts.total() - self.failed
 
     @property
     def causes(self) -> list[tuple[str, int]]:
@@ -30,6 +39,10 @@ class Standing:
     def failed(self) -> int:
         return self.errors.total()
 
+    def spend(self, usd: float | None) -> None:
+        if usd is not None:
+            self.spend_usd = (self.spend_usd or 0) + usd
+
 
 def advised_batches(project: Project) -> QuerySet[Batch]:
     asked = Assignment.objects.filter(then=ADVISED, subject=OuterRef("pk"))
@@ -38,35 +51,32 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
 
 def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
     """As in the list, an error stands until a later try ends. All tries add to the spend."""
-    asked = Assignment.objects.filter(then=ADVISED, subject__in=[batch.pk for batch in batches])
-    again = Assignment.objects.filter(
-        episode=OuterRef("episode"),
-        then=ADVISED,
-        subject=OuterRef("subject"),
-        judge=OuterRef("judge"),
-        pk__gt=OuterRef("pk"),
-        state=Assignment.State.ANSWERED,
-    )
     found: dict[tuple[int, str], Standing] = defaultdict(Standing)
-    for batch_id, judge, usd in asked.values_list("subject", "judge").annotate(
-        Sum("judgment__cost_usd")
+    versions = list(project.versions.defer("weights").order_by("-pk"))
+    digests = {version.pk: version.digest for version in versions}
+    current = ~Q(episode__in=replaced_in(batches))
+    for batch in batches:
+        note_all(batch)
+    lines = AdviceLine.objects.filter(batch__in=batches)
+    kinds = lines.values_list("batch", "version", "verdict", "error")
+    for batch_id, version, verdict, error, count, usd in kinds.annotate(
+        count=Count("batch", filter=current & Q(latest=True)), usd=Sum("cost_usd")
     ):
-        found[batch_id, judge].spend_usd = usd
-    for key, usd in _spent_on_unanswered(project, asked):
-        found[key].spend_usd = (found[key].spend_usd or 0) + usd
-    latest = asked.filter(~Exists(again), episode__replaced=False)
-    for batch_id, judge, state, error, count in latest.values_list(
-        "subject", "judge", "state", "judgment__error"
-    ).annotate(Count("pk")):
-        standing = found[batch_id, judge]
-        if error:
+        standing = found[batch_id, digests[version]]
+        standing.verdicts[verdict] += count
+        if error and count:
             standing.errors[error] += count
-        elif state == Assignment.State.ANSWERED:
-            standing.answered += count
-        elif state == Assignment.State.OPEN:
-            standing.unanswered += count
-    digests = {judge for _, judge in found}
-    versions = project.versions.filter(digest__in=digests).defer("weights").order_by("-pk")
+        standing.spend(usd)
+    waiting = Assignment.objects.filter(
+        then=ADVISED, subject__in=[batch.pk for batch in batches], state__in=UNANSWERED
+    )
+    unanswered = waiting.values_list("subject", "judge").annotate(
+        count=Count("pk", filter=current & Q(state=Assignment.State.OPEN))
+    )
+    for batch_id, judge, count in unanswered:
+        found[batch_id, judge].unanswered = count
+    for key, usd in _spent_on(waiting, project) if unanswered else ():
+        found[key].spend(usd)
     return [
         (Advised(batch, version), found[batch.pk, version.digest])
         for batch in batches
@@ -75,16 +85,22 @@ def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised,
     ]
 
 
-def _spent_on_unanswered(
-    project: Project, asked: QuerySet[Assignment]
+def _spent_on(
+    waiting: QuerySet[Assignment], project: Project
 ) -> Iterator[tuple[tuple[int, str], float]]:
     """A judgment carries the cost of its calls. Until there is one, only the ledger has them."""
-    waiting = asked.filter(judgment=None).values_list("public_id", "subject", "judge")
-    if keys := {str(scope): (batch_id, judge) for scope, batch_id, judge in waiting}:
-        priced = project.calls.exclude(cost_usd=None)
-        for scope, usd in priced.values_list("scope").annotate(Sum("cost_usd")):
-            if scope in keys:
-                yield keys[scope], usd
+    scopes = waiting.annotate(digits=_digits("public_id"))
+    calls = project.calls.exclude(cost_usd=None).annotate(digits=_digits("scope"))
+    paid = calls.filter(digits__in=scopes.values("digits"))
+    if spent := dict(paid.values_list("digits").annotate(Sum("cost_usd"))):
+        begun = scopes.filter(digits__in=paid.values("digits"))
+        for digits, batch_id, judge in begun.values_list("digits", "subject", "judge"):
+            yield (batch_id, judge), spent.get(digits, 0)
+
+
+def _digits(uuid: str) -> Replace:
+    """SQLite stores a UUID without its hyphens."""
+    return Replace(Cast(uuid, TextField()), Value("-"), output_field=TextField())
 
 
 def standing_of(advised: Advised) -> Standing:

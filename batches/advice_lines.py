@@ -1,0 +1,88 @@
+"""Keeping a line for each answer of an adviser."""
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, QuerySet
+
+from batches.models import AdviceLine, Batch
+from evaluators.captions import defect_rates
+from judgments.models import Assignment, Judgment
+from judgments.queries import assignments_for
+from rubrics.schema import Rubric
+
+ADVISED = "batches.tasks.advised"
+# What a model could not judge deserves a look before what it would keep.
+VERDICTS = ("reject", "rework", "abstain", "keep")
+SEVERITIES = ("high", "medium", "low")
+AT_ONCE = 500
+# PostgreSQL indexes no value of over 2,700 bytes.
+LONGEST_NAME = 1000
+
+
+def note_newest(batch: Batch) -> None:
+    """It costs the same in a batch of any size, but may miss an answer that committed late."""
+    newest = batch.advice.aggregate(pk=Max("pk", default=0))["pk"]
+    asked = assignments_for(ADVISED, batch.pk).filter(pk=OuterRef("assignment"))
+    _note(batch, Judgment.objects.filter(Exists(asked), pk__gt=newest))
+
+
+def note_all(batch: Batch) -> None:
+    noted = batch.advice.count()
+    answered = assignments_for(ADVISED, batch.pk).filter(state=Assignment.State.ANSWERED)
+    if answered.count() != noted:
+        _note(batch, Judgment.objects.filter(assignment__in=answered, advice_line=None))
+
+
+def gravity(severity: str, reason: str, rubric: Rubric) -> int:
+    """The gravest is 0."""
+    return 2 * SEVERITIES.index(severity) + (not rubric.classes_of([reason]))
+
+
+def standing(judgment: Judgment, rubric: Rubric) -> bytes:
+    """Sorts the worst first, and then by name. Databases sort bytes as Python does."""
+    failures = judgment.content.get("failures", ())
+    gravities = sorted(gravity(one["severity"], one["reason"], rubric) for one in failures)
+    # The mildest possible closes each list, so that a further failure ranks worse.
+    worst = bytes([VERDICTS.index(judgment.verdict), *gravities, 255])
+    name = judgment.episode.name.encode()[:LONGEST_NAME]
+    return worst + name + judgment.episode_id.to_bytes(9)
+
+
+def _note(batch: Batch, judgments: QuerySet[Judgment]) -> None:
+    ids = list(judgments.order_by("pk").values_list("pk", flat=True))
+    for first in range(0, len(ids), AT_ONCE):
+        _note_some(batch, ids[first : first + AT_ONCE])
+
+
+@transaction.atomic
+def _note_some(batch: Batch, ids: list[int]) -> None:
+    project = batch.rubric.project
+    project.lock()
+    versions = dict(project.versions.values_list("digest", "pk"))
+    said = Judgment.objects.filter(pk__in=ids).select_related("episode").defer("episode__files")
+    lines = [_line(one, batch, versions[one.judge]) for one in said]
+    AdviceLine.objects.bulk_create(lines, ignore_conflicts=True)
+    tries = AdviceLine.objects.filter(episode__in=[line.episode_id for line in lines], latest=True)
+    later = AdviceLine.objects.filter(
+        episode=OuterRef("episode"),
+        batch=OuterRef("batch"),
+        version=OuterRef("version"),
+        pk__gt=OuterRef("pk"),
+    )
+    tries.filter(Exists(later)).update(latest=False)
+
+
+def _line(judgment: Judgment, batch: Batch, version: int) -> AdviceLine:
+    captions = len(judgment.episode.description.get("captions", ()))
+    defects = defect_rates({judgment: (captions, judgment.answer)}) if captions else []
+    return AdviceLine(
+        judgment=judgment,
+        batch=batch,
+        version_id=version,
+        episode_id=judgment.episode_id,
+        verdict=AdviceLine.ERROR if judgment.error else judgment.verdict,
+        error=judgment.error,
+        cost_usd=judgment.cost_usd,
+        standing=standing(judgment, batch.rubric.rubric),
+        captions=captions,
+        flagged=sum(one.flagged for one in defects),
+    )

@@ -1,0 +1,33 @@
+"""Writing a row for each of a hundred thousand others, without bringing them into Python."""
+
+from typing import Any
+
+from django.db import connection
+from django.db.models import F, Field, Model, QuerySet, Value
+
+
+def insert_for_each(rows: QuerySet[Any], model: type[Model], **values: Any) -> int:
+    """Each value is a constant, or an `F` on `rows`. A row that is there already is left alone."""
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    selected = {
+        f"new_{field.name}": _expression(values.get(field.name, field.get_default()), field)
+        for field in fields
+    }
+    select, parameters = rows.annotate(**selected).values(*selected).query.sql_with_params()
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    with connection.cursor() as cursor:
+        # Without the WHERE, SQLite would take ON for the start of a join's condition.
+        cursor.execute(
+            f"INSERT INTO {quote(model._meta.db_table)} ({columns}) "
+            f"SELECT * FROM ({select}) AS chosen WHERE true ON CONFLICT DO NOTHING",
+            parameters,
+        )
+        return int(cursor.rowcount)
+
+
+def _expression(value: Any, field: "Field[Any, Any]") -> F | Value:
+    if isinstance(value, F):
+        return value
+    kind = getattr(field, "target_field", field)
+    return Value(value, output_field=kind)
