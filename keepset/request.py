@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from batches.submissions.reading import regroup
 from checks.batch import frozen_reference
 from episodes import formats
 from episodes.formats import roles
@@ -76,10 +77,7 @@ class Request:
         episodes = formats.open_dataset(path, unpack_into=archives).episodes
         labels = LabelFile.read(gold, episodes) if gold else None
         if labels:
-            episodes = [
-                episode.model_copy(update={"group": labels.group_of(episode.name) or episode.group})
-                for episode in episodes
-            ]
+            episodes = regroup(episodes, labels)
         return cls(
             path=path.resolve(),
             project=project and project.strip(),

@@ -14,7 +14,8 @@ from batches.submissions.queries import may_draft, unfinished
 from batches.submissions.reading import name_meant
 from episodes.formats.archives import SUFFIXES
 from inputs.errors import BadInput, Conflict
-from jobs.actions import owe
+from jobs.actions import hurry, owe
+from jobs.models import Job
 
 IMPORT, DRAFT, START = (
     f"batches.submissions.tasks.{name}" for name in ("import_dataset", "draft_rubric", "start")
@@ -164,6 +165,8 @@ def _move(submission: Submission, state: Submission.State, task: str) -> None:
     submission.state, submission.error = state, ""
     submission.save()
     owe(task, [submission.pk], project=submission.project_id)
+    # Somebody is watching, and an earlier batch may take hours to measure.
+    hurry(Job.objects.filter(task=task, subject=submission.pk))
 
 
 def _stem(source: str) -> str:

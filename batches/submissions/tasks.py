@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from django.conf import settings
 from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
@@ -21,7 +20,9 @@ from episodes import formats
 from episodes.actions import import_episodes
 from episodes.formats import roles
 from episodes.models import Episode
+from episodes.places import open_place
 from evaluators import drafting
+from inputs.buckets import Unavailable
 from inputs.errors import BadInput
 from jobs.actions import owe, task
 from jobs.models import Queue
@@ -67,7 +68,7 @@ def _attempt(
     except Exception as error:
         # Somebody is watching this row, and must not be left with a bar that never ends.
         cause = str(error)
-        if not isinstance(error, BadInput):
+        if not isinstance(error, BadInput | Unavailable):
             logger.exception("Submission %s failed", submission_id)
             cause = f"{type(error).__name__}: {error}"
         storable = cause.replace("\0", "").encode(errors="replace").decode()
@@ -86,13 +87,16 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
     found.notes = list(map(uploads.without_folders, found.notes))
     row.update(total=len(sources), imported=0, found=found.model_dump(), reference=reference)
     ids, told = [], time.monotonic()
-    for episode in import_episodes(sources, project=submission.project):
-        ids.append(episode.pk)
-        if time.monotonic() > told + PROGRESS_S:
-            row.update(imported=len(ids))
-            told = time.monotonic()
-    with transaction.atomic():
+    try:
+        for episode in import_episodes(sources, project=submission.project):
+            ids.append(episode.pk)
+            if time.monotonic() > told + PROGRESS_S:
+                row.update(imported=len(ids))
+                told = time.monotonic()
+    finally:
+        # Even of half an import, so that discarding it leaves nothing.
         row.update(imported=len(ids), episodes=ids)
+    with transaction.atomic():
         if row.filter(confirmed=True).update(state=State.STARTING):
             owe(START, [submission.pk], project=submission.project_id)
         row.update(state=State.READY)
@@ -102,7 +106,7 @@ def _open(submission: Submission, row: QuerySet[Submission]) -> formats.Dataset:
     if submission.origin == Submission.Origin.PLACE:
         ensure_contained(submission.source)
     try:
-        return formats.open_dataset(Path(submission.source), settings.KEEPSET_HOME / "archives")
+        return open_place(submission.source)
     except BadInput:
         # Trying again cannot mend an upload that is no dataset, so it is not kept.
         if submission.origin == Submission.Origin.UPLOAD and row.update(source=""):

@@ -17,6 +17,7 @@ from episodes.digests import sha256
 from episodes.formats.archives import is_archive
 from episodes.formats.episode import is_relative
 from episodes.models import Episode
+from episodes.store import store
 from inputs.errors import BadInput
 from records.statements import digest
 
@@ -59,8 +60,8 @@ def remove(kept: str) -> None:
 
 def without_folders(message: str) -> str:
     """Whoever uploaded a file knows it by its own name, and not by where the server put it."""
-    home = re.escape(str(settings.KEEPSET_HOME.resolve()))
-    folder = rf"{home}/(?:uploads/[\w-]+|archives)/\w{{64}}"
+    ours = "|".join(re.escape(str(one)) for one in (_root().parent, store()))
+    folder = rf"(?:{ours})/(?:uploads/[\w-]+|archives)/\w{{64}}"
     return re.sub(folder, "The upload", re.sub(f"{folder}/", "", message))
 
 

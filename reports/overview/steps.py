@@ -79,7 +79,7 @@ class Situation:
             if one.is_busy:
                 sentence = f"Keepset is importing {one.name}."
                 return Step(sentence, "Follow it", "submission", one.public_id)
-            if one.state == Submission.State.READY:
+            if one.state == Submission.State.READY and not self.totals.episodes:
                 sentence = f"{one.name} is imported, and waits for you to confirm it."
                 return Step(sentence, "See what was found", "submission", one.public_id)
         if self.totals.episodes:
