@@ -43,7 +43,7 @@ def write_clip(episode: Episode, camera: Camera, destination: Path) -> list[floa
 def read_picture(clip: Location, time_s: float) -> Image:
     """The frame of a written clip that begins at this time."""
     tick = round(time_s * TICKS_PER_S)
-    with opened(clip) as handle, av.open(handle) as container:
+    with opened(clip) as handle, av.open(handle, "r") as container:
         stream = container.streams.video[0]
         container.seek(tick, stream=stream)
         picture = next(frame for frame in container.decode(stream) if (frame.pts or 0) >= tick)

@@ -30,7 +30,7 @@ def _end_s(episode: Episode, camera: Camera) -> float:
         with (
             suppress(av.FFmpegError),
             opened(path) as handle,
-            av.open(handle, container_options=VIDEO_ONLY) as file,
+            av.open(handle, "r", container_options=VIDEO_ONLY) as file,
         ):
             return camera.start_s + file.duration / av.time_base if file.duration else 0
     return 0

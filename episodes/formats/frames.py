@@ -57,7 +57,7 @@ def _video_frames(path: Location, window: Window | None, start_s: float) -> Iter
     with (
         reading(path, av.FFmpegError, kind="a video"),
         opened(path) as handle,
-        av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+        av.open(handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
     ):
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream) or stream.codec_context is None:

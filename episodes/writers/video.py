@@ -64,7 +64,7 @@ def remux(root: Location, video: Video, first: int, count: int, path: Path, *, f
     with (
         suppress(av.FFmpegError),
         opened(root / video.path) as handle,
-        av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as file,
+        av.open(handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore") as file,
     ):
         source = file.streams.video[0]
         tick_s, start = float(source.time_base or 1), source.start_time or 0

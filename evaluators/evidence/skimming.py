@@ -22,7 +22,9 @@ def skim(path: Location, window: Window | None) -> Iterator["Skim"]:
     try:
         with (
             opened(path) as handle,
-            av.open(handle, container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+            av.open(
+                handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore"
+            ) as container,
         ):
             yield Skim(container, window)
     except av.FFmpegError as error:
