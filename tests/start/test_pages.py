@@ -10,6 +10,7 @@ from batches.submissions.models import Submission
 from episodes.models import Episode
 from jobs.models import Job
 from records.models import Record
+from reports.tabs import TABS
 from reviews.gold import pool_of
 from rubrics.queries import rubric_in_use
 from tests.start.conftest import bearing, file, logged_in
@@ -161,3 +162,9 @@ def test_a_ward_takes_a_new_password_to_make_a_project(lead):
     assert token.get(reverse("api-me")).status_code == 401
     assert User.objects.get(username="ann").check_password("only ann knows")
     assert not Ward.objects.exists()
+
+
+def test_every_tab_opens_before_there_is_a_batch(lead):
+    lead.add()
+    for route in TABS:
+        assert lead.client.get(reverse(route, args=[lead.project.public_id])).status_code == 200

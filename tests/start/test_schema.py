@@ -1,0 +1,35 @@
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance
+
+from accounts.actions import make_token
+from keepset.wsgi import application
+
+
+def test_no_request_of_a_customer_causes_a_server_error_or_an_undeclared_reply(lead):
+    submission = lead.add()
+    token = make_token("tests", actor=submission.made_by)
+    headers = {"Authorization": f"Bearer {token}", "Host": "localhost"}
+    ids = {"projects": lead.project.public_id, "submissions": submission.public_id}
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", application)
+    operations = [one.ok() for one in schema.include(tag="Batches").get_all_operations()]
+    statuses = set()
+    for operation in operations:
+        cases = [operation.as_strategy(generation_mode=one) for one in schemathesis.GenerationMode]
+
+        @settings(max_examples=8, suppress_health_check=list(HealthCheck))
+        @given(st.one_of(cases))
+        def fuzz(case):
+            real = str(ids[case.path.split("/")[3]])
+            case.path_parameters = dict.fromkeys(case.path_parameters, real)
+            response = case.call(headers=headers)
+            case.validate_response(
+                response, checks=[not_a_server_error, response_schema_conformance]
+            )
+            statuses.add(response.status_code)
+
+        fuzz()
+    assert len(operations) == 7
+    assert {200, 400} <= statuses
