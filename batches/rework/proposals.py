@@ -57,6 +57,10 @@ def _for_failure(failure: Failure, source: Episode, duration_s: float) -> Iterat
         case "trim" if timed:
             for fix in _without(start_s, end_s if lasts else None, duration_s):
                 yield Proposal(fix, why)
+        # No fix was named, but a fault that a fix can mend lies at one end.
+        case None if timed and lasts and failure.severity == "medium":
+            cuts = _without(start_s, end_s, duration_s)
+            yield from (Proposal(fix, why) for fix in cuts if isinstance(fix, Trim))
         case "split" if timed:
             inside = lasts and (end_s or 0) < duration_s - TIME_SLACK_S
             if start_s:

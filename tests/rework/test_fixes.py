@@ -73,6 +73,15 @@ def test_each_fault_has_its_proposal(wrong, fix, ticked):
     assert proposed(wrong) == [(fix, ticked)]
 
 
+@pytest.mark.parametrize(
+    ("severity", "span", "fixes"),
+    [("medium", (17, 20), [Trim(end_s=17)]), ("medium", (5, 8), []), ("high", (17, 20), [])],
+)
+def test_a_mendable_fault_at_one_end_proposes_a_trim_unasked(severity, span, fixes):
+    failure = failed(None, *span).model_copy(update={"severity": severity})
+    assert proposed(failure) == [(fix, True) for fix in fixes]
+
+
 def test_nothing_is_proposed_for_what_no_simple_fix_mends():
     drift, still = found("camera_lag", stream="a", value=0.9), found("idle", start_s=0, end_s=20)
     assert proposed(drift, still, failed("reprocess", 1, 2), failed("trim")) == []
