@@ -106,9 +106,14 @@ class Totals:
 
     @property
     def automatic_share(self) -> float | None:
-        """A label file and a customer's ruling are people's work too."""
+        """A customer's ruling is a person's work too."""
         automatic = sum(self.where(decided_by=who).episodes for who in AUTOMATIC)
-        return automatic / self.decided if self.decided else None
+        return automatic / self.judged_here if self.judged_here else None
+
+    @property
+    def judged_here(self) -> int:
+        """An episode that came with its label never needed an expert."""
+        return self.decided - self.where(decided_by=Decision.By.IMPORT).episodes
 
     @property
     def funnel(self) -> Funnel:

@@ -72,3 +72,9 @@ def test_droids_own_labels_are_read_from_its_logs(tmp_path):
     for episode in open_dataset(droid(tmp_path)).episodes:
         said = json.loads((logs / f"{episode.name}.json").read_text())["success"]
         assert claim_in_logs(episode) is bool(said)
+
+
+def test_labelled_episodes_do_not_dilute_the_share_settled_without_an_expert(project):
+    deciders = ["panel", "gate", "panel", "expert", "import", "import"]
+    batch = add_batch(project, [{"verdict": "keep", "decided_by": who} for who in deciders])
+    assert Totals.of(batch.lines.all()).automatic_share == 0.75
