@@ -1,3 +1,4 @@
+from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -30,6 +31,9 @@ def project_named(name: str) -> Project:
     projects = Project.objects.filter(organisation__name=LOCAL)
     if project := projects.filter(name=name).first():
         return project
+    # A project that someone else made in the browser goes by its id, since names may repeat.
+    with suppress(ValueError, Project.DoesNotExist):
+        return Project.objects.get(public_id=UUID(name))
     known = ", ".join(projects.order_by("name").values_list("name", flat=True)) or "none"
     raise BadInput(f"There is no project named {name!r}. The projects are: {known}.")
 

@@ -31,6 +31,7 @@ KEEPSET_WEBHOOK_HOSTS = (
 KEEPSET_IMPORT_FOLDERS = [
     one for one in os.environ.get("KEEPSET_IMPORT_FOLDERS", "").split(os.pathsep) if one
 ]
+KEEPSET_IMPORT_USERS = os.environ.get("KEEPSET_IMPORT_USERS", "").replace(",", " ").split()
 KEEPSET_IMPORT_BUCKETS = os.environ.get("KEEPSET_IMPORT_BUCKETS", "").replace(",", " ").split()
 KEEPSET_UPLOAD_LIMIT_MB = int(os.environ.get("KEEPSET_UPLOAD_LIMIT_MB") or 2000)
 # Drafts a new project's reasons: `API/MODEL`, or a YAML file of a model's settings.

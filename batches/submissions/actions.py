@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from accounts.models import Project, User
 from batches.submissions import uploads
-from batches.submissions.allowed import allowed
+from batches.submissions.allowed import allowed, may_import
 from batches.submissions.models import Submission
 from batches.submissions.queries import may_draft, unfinished
 from batches.submissions.reading import name_meant
@@ -44,8 +44,12 @@ def submit(
             raise BadInput(f"A name has at most {NAME_LIMIT} characters, and no NUL.")
     if files:
         origin, source = Origin.UPLOAD, uploads.keep(files, project)
+    elif trusted:
+        origin, source = Origin.OPERATOR, place
+    elif may_import(project, actor):
+        origin, source = Origin.PLACE, allowed(place)
     else:
-        origin, source = (Origin.OPERATOR, place) if trusted else (Origin.PLACE, allowed(place))
+        raise BadInput("This server's operator has allowed you no folder or bucket. Upload it.")
     try:
         label_file = uploads.keep([labels], project) if labels else ""
     except BadInput:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from accounts.models import LOCAL, Project, User
 from episodes.formats.files import TABLE
 from episodes.formats.manifest import is_manifest
 from inputs.errors import BadInput
@@ -16,6 +17,11 @@ LONGEST = 1000
 
 def places() -> list[str]:
     return [*settings.KEEPSET_IMPORT_FOLDERS, *settings.KEEPSET_IMPORT_BUCKETS]
+
+
+def may_import(project: Project, user: User) -> bool:
+    """Anyone can make a project, and an expert must not read the sources through their own."""
+    return project.organisation.name == LOCAL or user.username in settings.KEEPSET_IMPORT_USERS
 
 
 def allowed(typed: str) -> str:

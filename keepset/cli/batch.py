@@ -1,8 +1,7 @@
 import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import UUID
 
 import click
 
@@ -106,11 +105,8 @@ def status(named: str, follow: bool, as_json: bool) -> None:
 
 
 def _project(named: str) -> "Project":
-    from accounts.models import Project
     from accounts.queries import project_named
 
-    with suppress(ValueError, Project.DoesNotExist):
-        return Project.objects.get(public_id=UUID(named))
     return project_named(named)
 
 

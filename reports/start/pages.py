@@ -46,7 +46,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
             return JsonResponse({"next": page}) if by_script else redirect(page)
     context = {
         "error": error,
-        "places": allowed.places(),
+        "places": allowed.places() if allowed.may_import(project, user_of(request)) else [],
         "limit_mb": settings.KEEPSET_UPLOAD_LIMIT_MB,
         "too_large": uploads.too_large(),
     }

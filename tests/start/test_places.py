@@ -1,9 +1,11 @@
 import pytest
+from django.urls import reverse
 
 from batches.submissions.allowed import allowed
 from episodes.models import Episode
 from inputs.errors import BadInput
 from tests.footage import write_lerobot
+from tests.start.conftest import logged_in
 from tests.world import video
 
 
@@ -69,6 +71,16 @@ def test_the_home_is_never_open_and_permission_is_checked_again(lead, settings):
     settings.KEEPSET_IMPORT_FOLDERS = []
     lead.world.settle()
     assert "allowed no folder or bucket" in lead.project.submissions.get().error
+
+
+def test_a_project_of_ones_own_opens_no_place_unless_the_operator_names_its_maker(lead, settings):
+    lead.client = logged_in("expert")
+    made = {"name": "mine", "task": "Peek.", "template": "default"}
+    lead.add_page = lead.client.post(reverse("new-project"), made).url
+    assert str(lead.world.data) not in lead.client.get(lead.add_page).text
+    assert "allowed you no folder" in lead.refusal(place=lead.world.data)
+    settings.KEEPSET_IMPORT_USERS = ["expert"]
+    assert lead.client.post(lead.add_page, {"place": lead.world.data}).status_code == 302
 
 
 def test_buckets_match_on_whole_segments(settings):
