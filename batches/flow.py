@@ -86,6 +86,10 @@ def _note_ruling(intake: Intake) -> Judgment | None:
     if ruling is None or ruling.verdict != "abstain":
         return ruling
     if intake.decision and (word := intake.decision.judgment) and word.source in RULINGS:
+        # A spot check passes over what is ruled on, both in its draw and in its recall.
+        if not intake.sent_for and intake.batch.spot_checks.filter(lot=intake.lot).exists():
+            intake.sent_for = Review.Purpose.SPOT_CHECK
+            intake.save(update_fields=["sent_for"])
         recall(intake, why="The customer has lifted their ruling.")
     return None
 

@@ -1,12 +1,15 @@
 import pytest
 
+from accounts.actions import OWNER, ensure_user
 from audits.lots import is_released, lots_of
 from audits.releases import draw_spot_check
 from audits.statistics import lot_bound
+from batches.rulings import overrule
 from contests.models import Seat
 from inputs.errors import Conflict
 from reviews.models import Gold, Review
 from reviews.queries import judgments_of
+from rubrics.answers import Answer
 from tests.auditing import convict, review, seat, submit, vote
 from tests.reviewing import answer_truthfully
 
@@ -76,3 +79,21 @@ def test_after_an_alarm_fresh_audits_are_no_part_of_the_sample(world):
     assert lots(world, name)[0].audited.count() == 1
     convict(Seat.objects.get())
     assert lots(world, name)[0].audited.count() == 0
+
+
+def test_lifting_a_ruling_after_the_draw_sends_the_panels_keep_to_an_expert(world):
+    [builder] = seat(world, "seat")
+    builder.says["bad-new"] = "keep"
+    [name] = submit(world, **{"bad-new": 1})
+    vote(world, builder)
+    overrule(world.intake(name), Answer(verdict="reject"), actor=ensure_user(OWNER))
+    [lot] = lots(world, name)
+    draw_spot_check(lot)
+    review(world)
+    assert is_released(lot.batch)
+
+    overrule(world.intake(name), Answer(verdict="abstain"), actor=ensure_user(OWNER))
+    assert world.decided(name) is None
+    assert not is_released(lot.batch)
+    review(world)
+    assert world.decided(name) == ("reject", "expert")
