@@ -181,7 +181,8 @@ def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> Non
     changed = set(verdicts)
     intakes = intakes.select_related("episode", "decision").defer("episode__description")
     for intake in intakes.iterator(500):
-        if verdicts.get(intake.pk) in (sources.UNDECIDED, sources.verdict_of(intake)):
+        then, now = verdicts.get(intake.pk), sources.verdict_of(intake)
+        if then and (now == "keep" or now == then == sources.UNDECIDED):
             sources.ensure_as_judged(intake.episode)
             changed.remove(intake.pk)
     if changed:

@@ -208,3 +208,12 @@ def test_the_command_lists_and_exports_a_lerobot_source(world, tmp_path, monkeyp
     exported = open_dataset(tmp_path / "kept")
     assert [one.defects for one in exported.episodes] == [[], []]
     assert exported.defects == []
+
+
+def test_a_pending_episode_that_is_rejected_during_an_export_stops_it(ruled, tmp_path):
+    def reject_meanwhile(step):
+        if step.startswith("Writing"):
+            rule(ruled, ruled.names[4], "reject")
+
+    with pytest.raises(BadInput, match="export was written: 1"):
+        export_dataset(ruled.project, Filters(pending=True), tmp_path / "x", None, reject_meanwhile)
