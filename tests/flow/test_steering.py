@@ -7,6 +7,7 @@ from batches.gold import draw_gold, freeze_finished_prefix
 from batches.models import Batch, Intake, Line
 from batches.rulings import decide_many, overrule
 from batches.steering import set_state, set_urgent
+from contests.voiding import consequences
 from inputs.errors import Conflict
 from jobs import pool
 from judgments.actions import Refused
@@ -106,3 +107,16 @@ def test_experts_take_an_urgent_batch_first_and_none_of_a_cancelled_one(world):
         answer(client, assignment, "keep")
     assert taken == ["second"] * 2 + ["first"] * 3
     assert not Review.objects.filter(random=False).exists()
+
+
+def test_a_rubric_that_would_void_rulings_says_how_many_stand(world):
+    changed, lifted = world.add("good", 2)
+    world.run()
+    for name, said in ((changed, KEEP), (changed, REJECT), (lifted, REJECT), (lifted, LIFT)):
+        overrule(world.intake(name), said, actor=ensure_user(OWNER))
+    rubric = world.batches[0].rubric.rubric
+
+    assert consequences(rubric.model_copy(update={"seats": 2}), world.project) == []
+    assert consequences(rubric.model_copy(update={"task": "Juggle."}), world.project) == [
+        "The change to task voids all rulings: 1 to make again."
+    ]
