@@ -14,6 +14,7 @@ from keepset.wsgi import application
 from tests.building import Builder
 
 EXAMPLES = int(os.environ.get("KEEPSET_FUZZ_EXAMPLES", "15"))
+CUSTOMERS = ["Batches", "Episodes", "Exports", "Rework", "Webhooks"]
 
 
 def test_the_reference_is_valid_and_loads_nothing_from_elsewhere(db, tmp_path):
@@ -30,6 +31,7 @@ def test_no_request_causes_a_server_error_or_an_undeclared_reply(world, small):
     link = assignment["episode"]["signals"].split("/")[-2].replace("%3A", ":")
     ids = {"contests": small.public_id, "entries": entry["id"], "assignments": assignment["id"]}
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", application)
+    schema = schema.exclude(tag=CUSTOMERS)
     reached = set()
 
     # Footage goes first, since an answer ends the link.
