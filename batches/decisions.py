@@ -6,6 +6,7 @@ from typing import Any
 from batches.facts import Facts
 from batches.lines import note
 from batches.models import Decision, Intake
+from batches.overruled import overruled_answers
 from checks.queries import version_of
 from contests.queries import members_of
 from episodes.models import Episode
@@ -41,7 +42,9 @@ def decide_by_person(facts: Facts, word: Judgment) -> None:
     answer = word.answer
     # As with a label file, the verdict is the customer's own, and no blind review.
     by = Decision.By.IMPORT if word.source in RULINGS else Decision.By(word.source)
-    _decide(facts, by, word.verdict, reasons=answer.reasons, tags=answer.tags, word=word)
+    beneath = overruled_answers(facts.intake) if word.source in RULINGS else []
+    tags = [tag for said in (answer, *beneath) for tag in said.tags]
+    _decide(facts, by, word.verdict, reasons=answer.reasons, tags=tags, word=word)
 
 
 def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:

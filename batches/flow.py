@@ -56,7 +56,10 @@ def _step(facts: Facts, ruling: Judgment | None, reviews: QuerySet[Review]) -> N
     if said := ruling or word:
         # A ruling is no gold, so an episode that is drawn for gold still needs its expert.
         wanted = not word and intake.drawn and intake.gates == Intake.Gates.PASSED
-        if intake.decision is None or intake.decision.judgment_id != said.pk:
+        decision = intake.decision
+        # An expert may tag an episode after it is ruled on.
+        tags = set(word.answer.tags if ruling and word else ())
+        if decision is None or decision.judgment_id != said.pk or tags - set(decision.tags):
             withdraw_reviews(reviews.exclude(purpose=Review.Purpose.GOLD) if wanted else reviews)
             decide_by_person(facts, said)
         if wanted and running and not reviews.exists():

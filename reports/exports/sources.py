@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from batches.facts import Facts
 from batches.models import Decision, Intake
+from batches.overruled import agreeing_answers, overruled_answers
 from episodes import formats
 from episodes.digests import SourceChanged, ensure_unchanged
 from episodes.formats.episode import Rows
@@ -12,6 +13,7 @@ from episodes.models import Episode
 from episodes.writers.pieces import Piece
 from inputs.errors import Conflict
 from inputs.locations import Location
+from judgments.models import RULINGS
 from reports.exports.selection import Selection
 from rubrics.answers import Answer
 
@@ -66,9 +68,8 @@ def piece_of(intake: Intake, wrong: set[int]) -> Piece:
 def _deciding_answers(intake: Intake) -> list[Answer]:
     decision = intake.decision
     if decision and decision.judgment:
-        return [decision.judgment.answer]
+        beneath = overruled_answers(intake) if decision.judgment.source in RULINGS else []
+        return [decision.judgment.answer, *beneath]
     if decision is None or decision.decided_by != Decision.By.PANEL:
         return []
-    facts = Facts(intake)
-    votes = facts.standing.counted(facts.votes) if facts.standing else facts.votes
-    return [vote.answer for vote in votes if vote.verdict == decision.verdict]
+    return agreeing_answers(Facts(intake), decision.verdict)

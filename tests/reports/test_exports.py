@@ -16,6 +16,7 @@ from batches.rulings import overrule
 from episodes.formats import open_dataset
 from episodes.models import Episode
 from inputs.errors import BadInput
+from judgments.models import Judgment
 from keepset.cli import main
 from keepset.demo.simulator import write_dataset
 from reports.exports import sources
@@ -23,6 +24,8 @@ from reports.exports.folders import export_dataset
 from reports.exports.quality import gold_origin
 from reports.exports.selection import Filters, select
 from rubrics.answers import Answer, Failure, SpanVerdict
+from tests.auditing import seat, submit, vote
+from tests.reviewing import answer, take
 
 MARKUP = "=<b>cups"
 
@@ -217,3 +220,23 @@ def test_a_pending_episode_that_is_rejected_during_an_export_stops_it(ruled, tmp
 
     with pytest.raises(BadInput, match="export was written: 1"):
         export_dataset(ruled.project, Filters(pending=True), tmp_path / "x", None, reject_meanwhile)
+
+
+@pytest.mark.parametrize("by", ["expert", "evaluator"])
+def test_a_keep_ruling_leaves_another_job_out_and_a_wrong_caption_dropped(world, by):
+    builders = seat(world, "seat") if by == "evaluator" else []
+    [name] = submit(world, good=1)
+    vote(world, *builders)
+    if by == "expert":
+        answer(expert := world.client(), take(expert, world.project), "keep")
+        world.settle()
+    spans = [SpanVerdict(caption=0, action=False)]
+    said = Answer(verdict="keep", tags=["different_task"], spans=spans).model_dump(mode="json")
+    assert Judgment.objects.filter(episode__name=name, source=by).update(content=said) == 1
+
+    rule(world, name)
+
+    intake = world.intake(name)
+    intake.episode.description["captions"] = [{"start_s": 0, "end_s": 0.1, "text": "wrong"}]
+    assert sources.wrong_captions(intake) == {0}
+    assert select(world.project, Filters()).left_out["of a different job"] == 1
