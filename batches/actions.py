@@ -6,6 +6,7 @@ from django.db import transaction
 from accounts.actions import tell
 from accounts.draws import uniform
 from accounts.models import User
+from batches.facts import ADVANCE
 from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
 from batches.rework.links import link_originals
@@ -68,6 +69,14 @@ def submit_batch(
     again = [intake for episode, intake in known.items() if episode in stirred]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
     owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
+    # A batch that is not running admits nothing, but must follow what people said meanwhile.
+    stopped = set(rubric.batches.exclude(state=Batch.State.RUNNING).values_list("pk", flat=True))
+    back = (one for one in again if one.batch_id in stopped and one.episode_id in moved)
+    owe(
+        ADVANCE,
+        [one.pk for one in back if one.gates != Intake.Gates.UNMEASURED],
+        project=project.pk,
+    )
 
     open_lines(new)
     note_displaced(project)

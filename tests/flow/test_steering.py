@@ -120,3 +120,21 @@ def test_a_rubric_that_would_void_rulings_says_how_many_stand(world):
     assert consequences(rubric.model_copy(update={"task": "Juggle."}), world.project) == [
         "The change to task voids all rulings: 1 to make again."
     ]
+
+
+@pytest.mark.parametrize("state", [Batch.State.CANCELLED, Batch.State.PAUSED])
+def test_going_back_to_a_stopped_batchs_rubric_heeds_a_ruling_made_meanwhile(world, state):
+    [name] = world.add("good")
+    world.run()
+    answer_truthfully(world.client(), world)
+    [first], old = world.batches, world.rubric
+    world.rubric = old.replace("false_drop: 40%", "false_drop: 30%")
+    world.run()
+    set_state(first, state)
+    overrule(world.intake(name), REJECT, actor=ensure_user(OWNER))
+
+    world.rubric = old
+    world.run()
+
+    line = Line.objects.get(current=True)
+    assert (line.batch, line.verdict, line.decided_by) == (first, "reject", "customer")
