@@ -21,6 +21,7 @@ from reports.exports.files import file_response, zip_response
 from reports.exports.folders import DatasetFormat
 from reports.exports.quality import about_releases, batches_in
 from reports.exports.selection import Filters, select
+from reports.exports.staleness import no_longer_kept
 from reports.models.exports import Export
 
 TAG = "Exports"
@@ -49,6 +50,8 @@ class ExportStatus(BaseModel):
     notes: list[str]
     error: str | None
     download: str | None
+    stale: bool = Field(description="The zip holds episodes that are no longer kept.")
+    no_longer_kept: int
     created_at: datetime
 
 
@@ -94,14 +97,17 @@ def start_export(request: Request, project_id: UUID, body: ExportOrder) -> Expor
 @route("GET", tag=TAG)
 def list_exports(request: Request, project_id: UUID) -> ExportList:
     """The latest 100 exports, newest first."""
-    exports = _project(request, project_id).exports.order_by("-pk")[:MOST_LISTED]
-    return ExportList(exports=[_status(export) for export in exports])
+    project = _project(request, project_id)
+    exports = list(project.exports.order_by("-pk")[:MOST_LISTED])
+    lost = no_longer_kept(project, exports)
+    return ExportList(exports=[_status(export, lost[export.pk]) for export in exports])
 
 
 @route("GET", tag=TAG)
 def get_export(request: Request, export_id: UUID) -> ExportStatus:
     """How far an export has come."""
-    return _status(_export(request, export_id))
+    export = _export(request, export_id)
+    return _status(export, no_longer_kept(export.project, [export])[export.pk])
 
 
 @download
@@ -126,7 +132,7 @@ def _export(request: Request, export_id: UUID) -> Export:
     return get_object_or_404(Export, project__in=theirs, public_id=export_id)
 
 
-def _status(export: Export) -> ExportStatus:
+def _status(export: Export, lost: int = 0) -> ExportStatus:
     ready = export.state == Export.State.READY
     return ExportStatus(
         id=export.public_id,
@@ -139,6 +145,8 @@ def _status(export: Export) -> ExportStatus:
         notes=export.notes,
         error=export.error or None,
         download=reverse("api-export-zip", args=[export.public_id]) if ready else None,
+        stale=bool(lost),
+        no_longer_kept=lost,
         created_at=export.created_at,
     )
 

@@ -21,6 +21,7 @@ from reports.downloads import decisions_csv, decisions_jsonl, write_records
 from reports.exports.lists import episode_lists
 from reports.exports.quality import quality_report
 from reports.exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
+from reports.exports.staleness import no_longer_kept
 from reports.models.exports import Export
 
 
@@ -60,7 +61,8 @@ def zip_response(request: HttpRequest, export: Export) -> HttpResponseBase:
     # A browser resumes a download only if it can tell that the file is the same.
     response["ETag"] = f'"{export.public_id.hex}"'
     name = slugify(export.project.name) or "dataset"
-    return _attached(response, f"{name}-{export.created_at:%Y%m%d-%H%M}.zip")
+    stale = "-stale" if no_longer_kept(export.project, [export]) else ""
+    return _attached(response, f"{name}-{export.created_at:%Y%m%d-%H%M}{stale}.zip")
 
 
 def _attached(response: HttpResponseBase, name: str) -> HttpResponseBase:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -36,6 +36,8 @@ class Exported:
     format: DatasetFormat
     episodes: int
     notes: list[str]
+    # The verdict that each episode went in with, by the episode's id.
+    verdicts: dict[int, str] = field(default_factory=dict, repr=False)
 
 
 def export_dataset(
@@ -48,7 +50,7 @@ def export_dataset(
     selection = select_some(project, filters)
     with _staged(project, destination) as folder:
         pieces: list[Piece] = []
-        entries, verdicts = [], {}
+        entries, verdicts, by_episode = [], {}, {}
         for intake in sources.intakes_in(selection):
             if len(pieces) % STEP_EVERY == 0:
                 on_step(f"Checking sources: {len(pieces):,} of {selection.count:,}")
@@ -56,7 +58,7 @@ def export_dataset(
             wrong = sources.wrong_captions(intake)
             pieces.append(sources.piece_of(intake, wrong))
             entries.append(_entry(intake, wrong))
-            verdicts[intake.pk] = sources.verdict_of(intake)
+            verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
         batches = batches_in(selection.lines)
         choices = [*selection.sentences(), *_about_changes(entries)]
         notes = [*choices, *about_releases(batches)]
@@ -83,7 +85,7 @@ def export_dataset(
         (proof / "README.txt").write_text(readme, "utf-8")
         _write_text(proof / "SHA256SUMS", list(_checksums(folder)))
         _ensure_still_so(intakes, verdicts)
-    return Exported(format, len(pieces), notes)
+    return Exported(format, len(pieces), notes, by_episode)
 
 
 def export_lists(project: Project, filters: Filters, destination: Path) -> list[str]:

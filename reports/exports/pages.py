@@ -20,6 +20,7 @@ from reports.exports.files import file_response, zip_response
 from reports.exports.folders import DatasetFormat
 from reports.exports.quality import about_release
 from reports.exports.selection import Filters, select, vocabulary
+from reports.exports.staleness import no_longer_kept
 from reports.exports.tasks import delete_export, start_export
 from reports.tabs import render_tab
 
@@ -101,7 +102,13 @@ def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
 
 def _exports(request: HttpRequest, project: Project) -> dict[str, Any]:
     page = Paginator(project.exports.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
-    return {"project": project, "page": page, "busy": any(one.is_unfinished for one in page)}
+    lost = no_longer_kept(project, page)
+    return {
+        "project": project,
+        "page": page,
+        "exports": [(one, lost[one.pk]) for one in page],
+        "busy": any(one.is_unfinished for one in page),
+    }
 
 
 def _page(

@@ -18,7 +18,8 @@ from jobs.models import Queue
 from records.files import replacing
 from reports.exports.folders import DatasetFormat, export_dataset
 from reports.exports.selection import Filters, select_some
-from reports.models.exports import ZIP, Export
+from reports.exports.sources import UNDECIDED
+from reports.models.exports import ZIP, Export, Packed
 
 MOST_UNFINISHED = 3
 UNFINISHED = (Export.State.WAITING, Export.State.RUNNING)
@@ -98,14 +99,21 @@ def _make(export: Export) -> None:
     if export.shelf != export.folder:
         move(export.folder / ZIP, export.shelf / ZIP)
         export.folder.rmdir()
-    note(
-        state=Export.State.READY,
-        step="",
-        format=made.format,
-        episodes=made.episodes,
-        notes=made.notes,
-        size=size_of(export.file),
-    )
+    size = size_of(export.file)
+    packed = [
+        Packed(export=export, episode_id=episode, undecided=verdict == UNDECIDED)
+        for episode, verdict in made.verdicts.items()
+    ]
+    with transaction.atomic():
+        note(
+            state=Export.State.READY,
+            step="",
+            format=made.format,
+            episodes=made.episodes,
+            notes=made.notes,
+            size=size,
+        )
+        Packed.objects.bulk_create(packed, batch_size=5000)
 
 
 def _pack(folder: Path, destination: Path) -> None:

@@ -1,5 +1,5 @@
-from reports.models.exports import Export
+from reports.models.exports import Export, Packed
 from reports.models.rubric import Rejudging
 from reports.models.webhooks import Delivery, Webhook, WebhookEvent
 
-__all__ = ["Delivery", "Export", "Rejudging", "Webhook", "WebhookEvent"]
+__all__ = ["Delivery", "Export", "Packed", "Rejudging", "Webhook", "WebhookEvent"]

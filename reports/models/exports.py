@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 
 from accounts.models import Project
+from episodes.models import Episode
 from episodes.store import store
 from inputs.locations import Location
 
@@ -51,3 +52,15 @@ class Export(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.state in (self.State.WAITING, self.State.RUNNING)
+
+
+class Packed(models.Model):
+    """An episode in a finished export's zip."""
+
+    # Only the episode is indexed, so that a search starts from the few that are not kept.
+    export = models.ForeignKey(Export, models.CASCADE, related_name="packed", db_index=False)
+    episode = models.ForeignKey(Episode, models.PROTECT, related_name="+", db_index=False)
+    undecided = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["episode", "undecided", "export"], name="packed_in")]

@@ -26,6 +26,7 @@ from reports.exports.selection import Filters, select
 from rubrics.answers import Answer, Failure, SpanVerdict
 from tests.auditing import seat, submit, vote
 from tests.reviewing import answer, take
+from tests.world import video
 
 MARKUP = "=<b>cups"
 
@@ -240,3 +241,35 @@ def test_a_keep_ruling_leaves_another_job_out_and_a_wrong_caption_dropped(world,
     intake.episode.description["captions"] = [{"start_s": 0, "end_s": 0.1, "text": "wrong"}]
     assert sources.wrong_captions(intake) == {0}
     assert select(world.project, Filters()).left_out["of a different job"] == 1
+
+
+def test_a_zip_is_stale_while_it_holds_an_episode_that_is_no_longer_kept(ruled):
+    owner, project = ruled.client("owner", Role.CUSTOMER), ruled.project.public_id
+    api = Client(
+        headers={"Authorization": f"Bearer {make_token('ci', actor=ensure_user('owner'))}"}
+    )
+    owner.post(reverse("export-start", args=[project]), {"pending": "on"})
+    ruled.settle()
+
+    def lost():
+        [listed] = api.get(reverse("api-exports", args=[project])).json()["exports"]
+        assert api.get(reverse("api-export", args=[listed["id"]])).json() == listed
+        page = owner.get(reverse("exports", args=[project])).text
+        download = api.get(listed["download"])
+        assert body(download)
+        name = download["Content-Disposition"]
+        assert listed["stale"] == ("no longer kept" in page) == ("-stale.zip" in name)
+        return listed["no_longer_kept"]
+
+    rule(ruled, ruled.names[2], "reject")
+    assert lost() == 0
+    rule(ruled, ruled.names[0], "abstain")
+    assert lost() == 1
+    rule(ruled, ruled.names[4], "reject")
+    assert lost() == 2
+    rule(ruled, ruled.names[0])
+    rule(ruled, ruled.names[4])
+    assert lost() == 0
+    (ruled.data / f"{ruled.names[1]}.mp4").write_bytes(video(9))
+    ruled.run()
+    assert lost() == 1
