@@ -1,5 +1,6 @@
 """Who is looking, and what must stay hidden from them so that a waiting review stays blind."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,8 +11,9 @@ from django.http import Http404, HttpRequest
 
 from accounts.models import Project, Role, User
 from accounts.queries import access_project, roles_in, user_of
-from batches.models import Intake, Line
+from batches.models import Decision, Intake, Line
 from batches.rulings import SECOND_LOOK
+from reviews.exposure import expose_all
 from reviews.queries import open_reviews
 
 
@@ -58,3 +60,12 @@ class Reader:
     def sees_judgments(self, line: Line) -> bool:
         """They are in its records too. Nobody sees them while it is pending."""
         return line.intake.decision_id is not None and not self.is_blind_to(line)
+
+    def note_votes_shown(self, intakes: Iterable[int]) -> None:
+        """As after advice, their later label of these episodes cannot test an evaluator."""
+        expose_all(self.user, Intake.objects.filter(pk__in=intakes))
+
+    def note_failures_shown(self, intakes: Iterable[int]) -> None:
+        """Only a panel's failures are an evaluator's opinion."""
+        by_panel = Intake.objects.filter(pk__in=intakes, decision__decided_by=Decision.By.PANEL)
+        expose_all(self.user, by_panel)

@@ -55,12 +55,15 @@ def story_of(reader: Reader, line: Line) -> EpisodeStory:
     intake, episode = line.intake, line.intake.episode
     [row] = rows_of(reader, [line.pk])
     measured = Measured.objects.filter(episode=episode).exists()
+    judgments = _judgments(reader, intake) if reader.sees_judgments(line) else []
+    if row.decided_by == Decision.By.PANEL or any(one.version for one in judgments):
+        reader.note_votes_shown([line.pk])
     return EpisodeStory(
         episode=row,
         metadata=episode.description.get("metadata", {}),
         findings=assessment_of(episode, intake.rubric.rubric).findings if measured else [],
         failures=failures_of(Facts(intake)) if measured and row.decided_by else [],
-        judgments=_judgments(reader, intake) if reader.sees_judgments(line) else [],
+        judgments=judgments,
         history=[] if reader.is_blind_to(line) else _history(intake),
         original=episode.original.digest if episode.original else None,
         reworks=list(episode.reworks.order_by("pk").values_list("digest", flat=True)),

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from accounts.rest import route
-from reports.contests.access import customers_project
+from reports.episodes.reader import Reader
 from reports.rework.items import Status, WorkItem, items_for, keys_of, lines_to_list
 from rubrics.fields import Part
 
@@ -24,10 +24,10 @@ class WorkList(BaseModel):
 @route("GET", tag="Rework")
 def get_rework(request: Request, project_id: UUID, query: WorkWanted) -> WorkList:
     """The episodes that were judged Rework, by name, and how each has fared since."""
-    project = customers_project(request, project_id)
-    lines = lines_to_list(project, query.status)
+    reader = Reader.of(request, project_id)
+    lines = lines_to_list(reader.project, query.status, reader)
     keys = list(keys_of(lines)[query.offset : query.offset + query.limit])
-    return WorkList(total=lines.count(), episodes=items_for(keys, project))
+    return WorkList(total=lines.count(), episodes=items_for(keys, reader.project, reader))
 
 
 urlpatterns = [path("projects/<uuid:project_id>/rework", get_rework, name="api-rework")]

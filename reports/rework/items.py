@@ -14,6 +14,7 @@ from batches.models import Intake, Line, Repair
 from batches.rework.fixes import Fix
 from batches.rework.proposals import propose
 from batches.rework.queries import TO_DO, reworks_in, work_list
+from reports.episodes.reader import Reader
 from rubrics.answers import Failure
 from rubrics.schema import Rubric
 
@@ -42,22 +43,34 @@ class WorkItem(BaseModel):
     error: str = Field(description="Why the latest fix failed, if it did.")
 
 
-def lines_to_list(project: Project, status: str | None = None) -> QuerySet[Line]:
-    lines = work_list(project).order_by("name", "pk")
+def open_to(reader: Reader) -> QuerySet[Line]:
+    return work_list(reader.project).exclude(reader.veiled)
+
+
+def lines_to_list(
+    project: Project, status: str | None = None, reader: Reader | None = None
+) -> QuerySet[Line]:
+    lines = (open_to(reader) if reader else work_list(project)).order_by("name", "pk")
     return lines.filter(status=status) if status else lines  # type: ignore[misc]
 
 
-def every_item(project: Project, status: str | None = None) -> Iterator[WorkItem]:
-    keys = list(keys_of(lines_to_list(project, status)))
+def every_item(
+    project: Project, status: str | None = None, reader: Reader | None = None
+) -> Iterator[WorkItem]:
+    keys = list(keys_of(lines_to_list(project, status, reader)))
     for first in range(0, len(keys), AT_ONCE):
-        yield from items_for(keys[first : first + AT_ONCE], project)
+        yield from items_for(keys[first : first + AT_ONCE], project, reader)
 
 
 def keys_of(lines: QuerySet[Line]) -> QuerySet[Line, tuple[int, Status, str]]:
     return lines.values_list("pk", "status", "stage")
 
 
-def items_for(keys: Sequence[tuple[int, Status, str]], project: Project) -> list[WorkItem]:
+def items_for(
+    keys: Sequence[tuple[int, Status, str]], project: Project, reader: Reader | None = None
+) -> list[WorkItem]:
+    if reader:
+        reader.note_failures_shown([key[0] for key in keys])
     found = Intake.objects.select_related("episode", "decision__judgment")
     intakes = found.prefetch_related("rubric", "panel").in_bulk([key[0] for key in keys])
     redone = redone_from([intake.episode_id for intake in intakes.values()], project)

@@ -10,31 +10,32 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from accounts.queries import user_of
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake
 from batches.rework import actions
 from batches.rework.fixes import pieces_of
-from batches.rework.queries import STATUSES, TO_DO, proposals_for, work_list
-from inputs.errors import BadInput
-from reports.contests.access import customers_project
+from batches.rework.queries import STATUSES, TO_DO, proposals_for
+from batches.rulings import WHY_NOT
+from inputs.errors import BadInput, Conflict
+from reports.episodes.reader import Reader
 from reports.player import failure_marks, player_for
 from reports.rework.files import FORMATS
 from reports.rework.form import Row, blank_rows, posted_rows, results_of, rows_for
-from reports.rework.items import every_item, items_for, keys_of, lines_to_list, redone_from
+from reports.rework.items import every_item, items_for, keys_of, lines_to_list, open_to, redone_from
 from reports.tabs import render_tab
 
 A_PAGE = 25
 
 
 def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project, only = customers_project(request, project_id), _status(request)
-    counts = dict(work_list(project).values_list("status").annotate(Count("pk")))
-    paginator = Paginator(keys_of(lines_to_list(project, only)), A_PAGE)
+    reader, only = Reader.of(request, project_id), _status(request)
+    project = reader.project
+    counts = dict(open_to(reader).values_list("status").annotate(Count("pk")))
+    paginator = Paginator(keys_of(lines_to_list(project, only, reader)), A_PAGE)
     paginator.count = counts.get(only, 0) if only else sum(counts.values())
     page = paginator.get_page(request.GET.get("page"))
-    items = items_for(list(page), project)
+    items = items_for(list(page), project, reader)
     context = {
         "counts": [(name, label, counts.get(name, 0)) for name, label in STATUSES.items()],
         "total": sum(counts.values()),
@@ -48,12 +49,12 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHttpResponse:
-    project = customers_project(request, project_id)
+    reader = Reader.of(request, project_id)
     if suffix not in FORMATS:
         raise Http404
     lines, media_type = FORMATS[suffix]
     return StreamingHttpResponse(
-        lines(every_item(project, _status(request))),
+        lines(every_item(reader.project, _status(request), reader)),
         content_type=f"{media_type}; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="rework.{suffix}"'},
     )
@@ -61,12 +62,12 @@ def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHt
 
 @require_POST
 def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = customers_project(request, project_id)
-    lines = work_list(project)
+    reader = Reader.of(request, project_id)
+    lines = open_to(reader)
     if "all" not in request.POST:
         ticked = [digest for digest in request.POST.getlist("episode") if digest.isalnum()]
         lines = lines.filter(intake__episode__digest__in=ticked)
-    if count := actions.confirm_proposals(lines, project=project, actor=user_of(request)):
+    if count := actions.confirm_proposals(lines, project=reader.project, actor=reader.user):
         messages.success(
             request,
             f"Applying what is proposed for {count:,} episode{pluralize(count)}. "
@@ -78,12 +79,18 @@ def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
-    project, user = customers_project(request, project_id), user_of(request)
+    reader = Reader.of(request, project_id)
+    project, user = reader.project, reader.user
     intakes = Intake.objects.filter(rubric__project=project, shelved=False)
     intake = get_object_or_404(intakes.select_related("episode"), episode__digest=digest)
     if intake.gates == Intake.Gates.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")
         return redirect("rework", project_id)
+    if veiled := project.lines.filter(reader.veiled, pk=intake.pk).exists():
+        # In this request alone, so that the page is that of any pending episode.
+        intake.decision = None
+    else:
+        reader.note_failures_shown([intake.pk])
     facts, posted = Facts(intake), request.method == "POST"
     rows = posted_rows(request.POST) if posted else rows_for(proposals_for(facts, user))
     context = _preview(facts, rows)
@@ -91,6 +98,8 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
         return render(request, "reports/rework/_result.html", context)
     if posted:
         try:
+            if veiled:
+                raise Conflict("not_yet", WHY_NOT)
             actions.confirm(intake, [row.fix() for row in rows if row.ticked], actor=user)
         except BadInput as error:
             context = {"fault": str(error)}

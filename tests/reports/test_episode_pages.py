@@ -2,17 +2,20 @@ import io
 import zipfile
 
 from django.test import Client
+from django.urls import reverse
 from PIL import Image
 
 from accounts.actions import ensure_user, make_token
 from accounts.models import Role
 from audits.lots import Lot
 from audits.releases import draw_spot_check
+from batches.gold import draw_gold, freeze_finished_prefix
 from batches.models import Batch, Line
 from judgments.models import Judgment
 from keepset.cli.summary import show
-from reviews.models import Gold
+from reviews.models import Exposure, Gold
 from tests.auditing import review, seat, submit, vote
+from tests.reviewing import answer_truthfully
 
 MARKUP = "=<img src=x onerror='alert(1)'>"
 REJECT = {"verdict": "reject", "reasons": ["task_not_completed"]}
@@ -167,3 +170,50 @@ def test_to_an_expert_a_keep_under_spot_check_looks_like_any_pending_episode(wor
         ("evaluator", False),
         ("expert", True),
     ]
+
+
+def panel_asks_rework(world):
+    [builder] = seat(world, "seat")
+    [name] = submit(world, bad=1)
+    vote(world, builder)
+    intake = world.intake(name)
+    assert intake.decision.decided_by == "panel"
+    Line.objects.filter(pk=intake.pk).update(verdict="rework")
+    return intake, reverse("fix", args=[world.project.public_id, intake.episode.digest])
+
+
+def test_the_label_of_one_who_saw_the_panels_word_is_never_held_out_gold(world):
+    intake, fix = panel_asks_rework(world)
+    name, project = intake.episode.name, world.project.public_id
+    both = person(world, "both", Role.CUSTOMER, Role.EXPERT)
+    lists = [reverse(route, args=[project]) for route in ("rework", "api-rework")]
+    for seen in (*lists, fix, api(world, name), url(world, name)):
+        Exposure.objects.all().delete()
+        assert both.get(seen).status_code == 200
+        assert Exposure.objects.get().episode == intake.episode
+
+    draw_gold(intake.batch, 1)
+    world.settle()
+    answer_truthfully(both, world)
+    freeze_finished_prefix(intake.batch, actor=None)
+
+    assert world.decided(name) == ("reject", "expert")
+    assert not Gold.objects.filter(episode=intake.episode).exists()
+
+
+def test_the_rework_pages_hide_a_panels_word_from_an_expert_who_is_to_check_it(world):
+    intake, fix = panel_asks_rework(world)
+    both = person(world, "both", Role.CUSTOMER, Role.EXPERT)
+    draw_gold(intake.batch, 1)
+    world.settle()
+    project = [world.project.public_id]
+
+    page = both.get(fix)
+    assert not page.context["marks"]
+    assert 'class="badge pending"' in page.text
+    assert "blind check" in both.post(fix).text
+    assert both.get(reverse("rework", args=project)).context["total"] == 0
+    assert both.get(reverse("api-rework", args=project)).json()["total"] == 0
+    assert both.get(url(world, intake.episode.name)).status_code == 200
+    assert not Exposure.objects.exists()
+    assert person(world, "lead", Role.CUSTOMER).get(fix).context["marks"]
