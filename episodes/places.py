@@ -6,5 +6,5 @@ from inputs.locations import locate
 
 
 def open_place(where: str) -> formats.Dataset:
-    """Raises `BadInput` for what cannot be used, and `Unavailable` while a bucket is down."""
+    """Raises `BadInput` for what cannot be used, and `Unavailable` if a bucket gives no answer."""
     return formats.open_dataset(locate(where), unpack_into=store() / "archives")

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 from unicodedata import normalize
 
@@ -14,6 +13,7 @@ from pydantic import ValidationError
 from episodes import formats
 from episodes.formats.duration import declared_duration_s
 from inputs.errors import BadInput, suggestion
+from inputs.locations import Location
 from inputs.tables import Row, read_table
 from rubrics.answers import TIME_SLACK_S, Answer, Failure, Verdict
 from rubrics.schema import Reason, Rubric
@@ -30,7 +30,7 @@ class LabelFile:
     ignored: list[str]
 
     @classmethod
-    def read(cls, path: Path, episodes: Sequence[formats.Episode] | None) -> "LabelFile":
+    def read(cls, path: Location, episodes: Sequence[formats.Episode] | None) -> "LabelFile":
         """With no dataset to look them up in, episodes' names stand as they are written."""
         names = None if episodes is None else _Names(episodes)
         rows: dict[str, list[Row]] = defaultdict(list)

@@ -9,6 +9,7 @@ from django.conf import settings
 from accounts.models import LOCAL, Project, User
 from episodes.formats.files import TABLE
 from episodes.formats.manifest import is_manifest
+from episodes.store import store
 from inputs.errors import BadInput
 
 BUCKET = "s3://"
@@ -56,6 +57,10 @@ def ensure_contained(where: str) -> None:
 def _in_bucket(address: str) -> str | None:
     parts = _segments(address)
     if {"", "."} & set(parts) or "\\" in address:
+        return None
+    # Keepset's own prefix holds every project's uploads, so no allowed bucket opens it.
+    own = _segments(str(store())) if settings.KEEPSET_BUCKET else None
+    if own and parts[: len(own)] == own[: len(parts)]:
         return None
     prefixes = map(_segments, settings.KEEPSET_IMPORT_BUCKETS)
     is_under = any(parts[: len(prefix)] == prefix for prefix in prefixes)

@@ -1,4 +1,3 @@
-from pathlib import Path
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -8,6 +7,7 @@ from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from batches.queries import batches_of
 from batches.submissions.models import Submission
+from inputs.locations import locate
 from judgments.queries import experts_judgments
 from reviews.labels import LabelFile
 from rubrics import files
@@ -57,4 +57,4 @@ def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric
 def labels_of(submission: Submission) -> LabelFile | None:
     if not submission.labels:
         return None
-    return LabelFile.read(Path(submission.labels), [e.source for e in submission.load_episodes()])
+    return LabelFile.read(locate(submission.labels), [e.source for e in submission.load_episodes()])

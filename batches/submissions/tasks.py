@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from django.db import OperationalError, transaction
 from django.db.models import QuerySet
@@ -24,6 +23,7 @@ from episodes.places import open_place
 from evaluators import drafting
 from inputs.buckets import Unavailable
 from inputs.errors import BadInput
+from inputs.locations import locate
 from jobs.actions import owe, task
 from jobs.models import Queue
 from reviews.gold import keep_for_training
@@ -79,7 +79,7 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
     dataset = _open(submission, row)
     sources, labels = dataset.episodes, None
     if submission.labels:
-        labels = LabelFile.read(Path(submission.labels), sources)
+        labels = LabelFile.read(locate(submission.labels), sources)
         sources = regroup(sources, labels)
     reference = submission.reference and name_meant(submission.reference, sources)
     sources = roles.override(sources, rubric_for(submission, labels)[0].checks.streams)

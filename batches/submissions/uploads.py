@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -19,6 +18,9 @@ from episodes.formats.episode import is_relative
 from episodes.models import Episode
 from episodes.store import store
 from inputs.errors import BadInput
+from inputs.folders import is_whole, writing
+from inputs.folders import remove as remove_folder
+from inputs.locations import Location, locate
 from records.statements import digest
 
 LONGEST_NAME_BYTES = 255
@@ -49,25 +51,33 @@ def keep(files: Sequence["File[Any]"], project: Project) -> str:
 
 def remove(kept: str) -> None:
     """Delete an upload and what was unpacked from it, but for what holds an episode."""
-    path = Path(kept)
-    folders = [one for one in (path, path.parent) if one.parent.parent == _root()]
+    path = locate(kept)
+    roots = {one / "uploads" for one in _stores()}
+    folders = [one for one in (path, path.parent) if one.parent.parent in roots]
     if is_archive(path) and (unpacked := sha256(path)):
-        folders.append(settings.KEEPSET_HOME.resolve() / "archives" / unpacked)
+        folders += [one / "archives" / unpacked for one in _stores()]
     for folder in folders:
         if not Episode.objects.filter(root__startswith=str(folder)).exists():
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)
 
 
 def without_folders(message: str) -> str:
     """Whoever uploaded a file knows it by its own name, and not by where the server put it."""
-    ours = "|".join(re.escape(str(one)) for one in (_root().parent, store()))
+    ours = "|".join(re.escape(str(one)) for one in _stores())
     folder = rf"(?:{ours})/(?:uploads/[\w-]+|archives)/\w{{64}}"
     return re.sub(folder, "The upload", re.sub(f"{folder}/", "", message))
 
 
 def _write(files: dict[str, "File[Any]"], key: str) -> str:
     """The only write of uploaded data."""
-    folder = _root() / key
+    folder = store().resolve() / "uploads" / key
+    if not is_whole(folder):
+        with writing(folder) as near:
+            _place(files, near)
+    return str(folder)
+
+
+def _place(files: dict[str, "File[Any]"], folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / ".lock"), TemporaryDirectory(dir=folder.parent) as scratch:
         if not folder.is_dir():
@@ -76,11 +86,11 @@ def _write(files: dict[str, "File[Any]"], key: str) -> str:
                 with (draft / name).open("wb") as copy:
                     copy.writelines(file.chunks())
             draft.rename(folder)
-    return str(folder)
 
 
-def _root() -> Path:
-    return Path(settings.KEEPSET_HOME).resolve() / "uploads"
+def _stores() -> set[Location]:
+    """What was uploaded before a bucket was set is still in the home folder."""
+    return {store().resolve(), Path(settings.KEEPSET_HOME).resolve()}
 
 
 def _name_of(file: "File[Any]") -> str:

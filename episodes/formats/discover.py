@@ -10,7 +10,7 @@ from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
-from inputs.buckets import BucketPath, Refused
+from inputs.buckets import BucketPath
 from inputs.errors import BadInput
 from inputs.locations import Location, is_under, relative, walk
 
@@ -41,8 +41,6 @@ def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset
             dataset = _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    except Refused as error:
-        raise BadInput(str(error)) from error
     return Dataset(
         dataset.root,
         [_discreet(infer(episode)) for episode in _unambiguous(dataset.episodes)],

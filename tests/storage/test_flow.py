@@ -32,23 +32,6 @@ FIRST, SECOND = "episode_000000", "episode_000001"
 
 
 @pytest.fixture
-def moving(settings, tmp_path_factory, bucket):
-    """Each call gives this process another, empty home folder."""
-    settings.KEEPSET_BUCKET = "s3://robots/own"
-
-    def move():
-        settings.KEEPSET_HOME = tmp_path_factory.mktemp("home")
-        return settings.KEEPSET_HOME
-
-    # The signing key is no part of the store.
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "records.keys.settings", type("Home", (), {"KEEPSET_HOME": settings.KEEPSET_HOME})
-        )
-        yield move
-
-
-@pytest.fixture
 def robot(world, bucket):
     takes = [Take(frames=scene(seed=n), state=joints(30) * n) for n in (1, 2)]
     world.run(locate(bucket.put(write_lerobot(world.folder / "robot", takes), "robot")))
