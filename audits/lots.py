@@ -11,6 +11,18 @@ from batches.models import Batch, Decision, Intake
 from contests.statistics.consensus import KEEP
 from judgments.models import RULINGS
 
+KEPT = Q(decision__decided_by=Decision.By.PANEL, decision__verdict=KEEP)
+UNVOTED = Q(
+    decision=None, voted_keep=None, gates__in=[Intake.Gates.UNMEASURED, Intake.Gates.PASSED]
+)
+SHELVED = Q(shelved=True) & (KEPT | Q(decision=None))
+AUDITED = Q(audited=True, voted_keep=True) & (
+    Q(decision=None)
+    | Q(decision__decided_by=Decision.By.EXPERT)
+    # A customer may overrule an audit once it is counted, but it stays in the sample.
+    | Q(audit__isnull=False, decision__judgment__source__in=RULINGS)
+)
+
 
 @dataclass(frozen=True)
 class Lot:
@@ -39,21 +51,18 @@ class Lot:
     @property
     def unvoted(self) -> QuerySet[Intake]:
         """Episodes that a panel may yet keep. The draw waits for them."""
-        gates = [Intake.Gates.UNMEASURED, Intake.Gates.PASSED]
-        return self.pending.filter(voted_keep=None, gates__in=gates)
+        return self.intakes.filter(UNVOTED)
 
     @property
     def obstacle(self) -> str | None:
         """Why it cannot be drawn now."""
-        if (self.kept | self.pending).filter(shelved=True).exists():
-            return "Its episodes have since been submitted under another rubric version."
-        waiting = self.unvoted.count()
-        return f"Episodes that still await votes or experts: {waiting:,}." if waiting else None
+        shelved = self.intakes.filter(SHELVED).exists()
+        return obstacle_to(shelved=shelved, unvoted=self.unvoted.count())
 
     @property
     def kept(self) -> QuerySet[Intake]:
         """What the panel's Keep stands on today."""
-        return self.intakes.filter(decision__decided_by=Decision.By.PANEL, decision__verdict=KEEP)
+        return self.intakes.filter(KEPT)
 
     @property
     def audited(self) -> QuerySet[Intake]:
@@ -63,10 +72,7 @@ class Lot:
         """
         if Alarm.objects.filter(panel__in=self.intakes.values("panel")).exists():
             return self.intakes.none()
-        blind = Q(decision=None) | Q(decision__decided_by=Decision.By.EXPERT)
-        # A customer may overrule an audit once it is counted, but it stays in the sample.
-        blind |= Q(audit__isnull=False, decision__judgment__source__in=RULINGS)
-        return self.intakes.filter(blind, audited=True, voted_keep=True)
+        return self.intakes.filter(AUDITED)
 
     @cached_property
     def population(self) -> int:
@@ -83,6 +89,12 @@ class Lot:
     @property
     def is_released(self) -> bool:
         return bool(self.check and self.check.release_id) and not self.pending.exists()
+
+
+def obstacle_to(*, shelved: bool, unvoted: int) -> str | None:
+    if shelved:
+        return "Its episodes have since been submitted under another rubric version."
+    return f"Episodes that still await votes or experts: {unvoted:,}." if unvoted else None
 
 
 def lots_of(batch: Batch) -> list[Lot]:

@@ -11,11 +11,13 @@ from itertools import accumulate
 from math import log
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 RISK = 0.05
 # Half of the detector's stake is on a drift that starts within this many audits.
 HORIZON = 200
+SIZES_AT_ONCE = 64
 
 
 def wealth(misses: Iterable[bool], p0: float) -> list[float]:
@@ -70,13 +72,7 @@ def lot_bound(lot: int, n: int, x: int) -> float:
 
 def chance_of_passing(lot: int, n: int, limit: float, share: float) -> float:
     """How likely a sample of n is to release a lot of which this share is critical."""
-    if n == lot:
-        return 1.0
-    critical = round(share * lot)
-    found = np.arange(min(n, critical) + 1)
-    too_many = np.floor(found + limit * (lot - found) + 1e-9) + 1
-    passes = hypergeom.cdf(found, lot, too_many, n) <= RISK
-    return float(hypergeom.pmf(found[passes], lot, critical, n).sum())
+    return float(_chances(lot, np.array([n]), limit, share)[0])
 
 
 @lru_cache
@@ -85,8 +81,23 @@ def sample_size(lot: int, limit: float) -> int:
 
     It reads nothing that audits have found: a size chosen by their outcome would void the bound.
     """
-    sizes = range(1, lot + 1)
-    return next((n for n in sizes if chance_of_passing(lot, n, limit, limit / 5) >= 0.9), 0)
+    for first in range(1, lot + 1, SIZES_AT_ONCE):
+        sizes = np.arange(first, min(first + SIZES_AT_ONCE, lot + 1))
+        if (enough := sizes[_chances(lot, sizes, limit, limit / 5) >= 0.9]).size:
+            return int(enough[0])
+    return 0
+
+
+def _chances(lot: int, sizes: NDArray[np.int64], limit: float, share: float) -> NDArray[np.float64]:
+    critical = round(share * lot)
+    n, found = np.meshgrid(sizes, np.arange(min(sizes.max(), critical) + 1), indexing="ij")
+    too_many = np.floor(found + limit * (lot - found) + 1e-9) + 1
+    # The tail is slow to sum, and is small only below the mean.
+    passes = found < n * too_many / lot
+    passes[passes] = hypergeom.cdf(found[passes], lot, too_many[passes], n[passes]) <= RISK
+    chances = np.zeros(n.shape)
+    chances[passes] = hypergeom.pmf(found[passes], lot, critical, n[passes])
+    return np.where(sizes == lot, 1.0, chances.sum(axis=1))
 
 
 def _stake(t: int) -> float:

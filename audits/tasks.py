@@ -1,7 +1,7 @@
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import Exists, F, OuterRef, Subquery
 
 from audits import fresh, recalls, releases, replays
-from audits.models import Alarm, SpotCheck
+from audits.models import Alarm, Replay, SpotCheck
 from contests.models import Panel, Round
 from jobs.actions import task
 from jobs.models import Queue
@@ -35,7 +35,8 @@ def stock_replays() -> None:
 
 def count() -> None:
     fresh.count_finished()
-    out_of_turn = replays.uncounted().filter(assignment__state=Assignment.State.ANSWERED)
+    answered = Assignment.objects.filter(pk=OuterRef("assignment"), state=Assignment.State.ANSWERED)
+    out_of_turn = Replay.objects.filter(Exists(answered), counted=False)
     for seat_id in set(out_of_turn.values_list("seat", flat=True)):
         replays.count(seat_id)
 

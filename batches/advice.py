@@ -133,7 +133,7 @@ def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking
     """
     lines = lines_of(batch, version)
     # An answer that comes later has not been noted as seen, so it waits for the next reading.
-    lines = lines.filter(pk__lte=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
+    lines = lines.exclude(pk__gt=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
     expose_all(to, lines.filter(error=""))
     return Ranking(lines.order_by("standing"), batch.rubric.rubric, batch.rubric.project_id)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, NullIf
 
 from accounts.models import User
 from batches.gold import freeze_finished_prefix
@@ -30,9 +31,12 @@ class Attempt:
 
 def gold_of(batch: Batch) -> list[Gold]:
     """The gold that can speak for this batch. Rates concern only episodes that pass the gates."""
-    passing = _population(batch).values("episode")
-    gold = current_gold(batch.rubric).filter(episode__in=passing)
-    return list(gold.select_related("episode", "judgment", "placement").order_by("pk"))
+    return list(_gold_of(batch))
+
+
+def gold_to_plan_on(batch: Batch) -> list[Gold]:
+    """As `gold_of`, without what only judging an episode needs."""
+    return list(_gold_of(batch).defer("episode__description", "episode__files"))
 
 
 def batch_of(contest: Round) -> Batch:
@@ -43,9 +47,13 @@ def batch_of(contest: Round) -> Batch:
 
 def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None) -> Plan:
     """`newest` is when the last of the round's versions was registered."""
+    if batch.rubric.rubric.gold.scope == "pool":
+        return plan_round(gold, batch.rubric, newest=newest)
     labelled = {one.episode.group or one.episode.content for one in gold}
-    units = _population(batch).values_list("episode__group", "episode__content")
-    unlabelled = {group or content for group, content in units} - labelled
+    unit = Coalesce(
+        NullIf("episode__group", Value("")), "episode__content", output_field=TextField()
+    )
+    unlabelled = set(_population(batch).values_list(unit, flat=True).distinct()) - labelled
     return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled), newest=newest)
 
 
@@ -76,6 +84,12 @@ def _open_once(batch: Batch, versions: Sequence[EvaluatorVersion], gold: Sequenc
     if last and (last.record is None or is_repeat(last, versions, gold, batch.rubric)):
         return last
     return open_round(versions, gold, rubric=batch.rubric, population=batch.population)
+
+
+def _gold_of(batch: Batch) -> QuerySet[Gold]:
+    passing = _population(batch).filter(episode=OuterRef("episode"))
+    gold = current_gold(batch.rubric).filter(Exists(passing))
+    return gold.select_related("episode", "judgment", "placement").order_by("pk")
 
 
 def _population(batch: Batch) -> QuerySet[Intake]:

@@ -11,6 +11,9 @@ from records.models import Record
 from reviews.models import Review
 from rubrics.models import RubricVersion
 
+# The intakes that go to experts whatever a panel says. Only this very form finds their index.
+FOR_EXPERTS = models.Q(drawn=True) | ~models.Q(sent_for="")
+
 
 class Batch(models.Model):
     class WhenSilent(models.TextChoices):
@@ -68,7 +71,15 @@ class Intake(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["episode", "rubric"], name="one_intake")]
-        indexes = [models.Index(fields=["batch", "position"])]
+        indexes = [
+            models.Index(fields=["batch", "position"]),
+            models.Index(fields=["batch", "lot"], name="intakes_by_lot"),
+            models.Index(
+                fields=["rubric"],
+                condition=FOR_EXPERTS,
+                name="intakes_for_experts",
+            ),
+        ]
 
 
 class Decision(models.Model):
@@ -148,6 +159,15 @@ class Line(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["batch"], condition=models.Q(current=False), name="lines_gone"),
+            models.Index(fields=["project", "decided_by", "decided_at"], name="lines_by_decider"),
+            # All that the dashboard adds up, in the order in which it groups.
+            models.Index(
+                fields=[
+                    *("project", "batch", "verdict", "decided_by", "stage", "intake", "current"),
+                    *("badness", "duration_s", "segments", "lost_s", "lost_segments"),
+                ],
+                name="lines_summed",
+            ),
         ]
 
 

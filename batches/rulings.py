@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import get_args
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
 
 from accounts.models import Project, Role, User
 from accounts.queries import roles_in
 from batches import flow
 from batches.facts import ADVANCE
-from batches.models import Decision, Intake
+from batches.models import FOR_EXPERTS, Decision, Intake
 from inputs.errors import Conflict
-from jobs.actions import owe
+from jobs.actions import owe_each
+from jobs.inserting import insert_for_each
 from judgments.actions import Refused, ensure_valid
 from judgments.models import RULINGS, Judgment, Source
 from reviews.models import Review
@@ -20,7 +22,7 @@ from rubrics.answers import Answer, Verdict
 from rubrics.models import RubricVersion
 
 # A panel's decision that an expert is still to check, for gold or for its lot's release.
-SECOND_LOOK = Q(decision__decided_by=Decision.By.PANEL) & (Q(drawn=True) | ~Q(sent_for=""))
+SECOND_LOOK = Q(decision__decided_by=Decision.By.PANEL) & FOR_EXPERTS
 WHY_NOT = (
     "An episode cannot be ruled on before it is measured, once it is replaced, "
     "or while it waits for an expert's blind check of the panel."
@@ -58,14 +60,23 @@ def decide_many(
             raise Refused(*objections)
     if answer.verdict == "abstain":
         intakes = _ruled(intakes)
-    rows = list(rulable(intakes, project, actor).values_list("pk", "episode", "rubric"))
-    left = intakes.count() - len(rows)
-    Judgment.objects.bulk_create(
-        (_judgment(episode, rubric, answer, Source.BULK, actor) for _, episode, rubric in rows),
-        batch_size=500,
+    total, now, judge = intakes.count(), timezone.now(), str(actor.public_id)
+    count = insert_for_each(
+        rulable(intakes, project, actor),
+        Judgment,
+        episode=F("episode"),
+        rubric=F("rubric"),
+        source=Source.BULK.value,
+        judge=judge,
+        verdict=answer.verdict,
+        content=answer.model_dump(mode="json"),
+        created_at=now,
     )
-    owe(ADVANCE, [pk for pk, _, _ in rows], project=project.pk)
-    return Ruled(len(rows), left)
+    made = Judgment.objects.filter(
+        judge=judge, created_at=now, episode__intakes__rubric=F("rubric")
+    )
+    owe_each(ADVANCE, made, subject="episode__intakes", project=project.pk)
+    return Ruled(count, total - count)
 
 
 def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySet[Intake]:

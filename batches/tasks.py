@@ -1,5 +1,7 @@
+from functools import cache
+
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from batches import advice_lines, flow, lines, voting
@@ -7,12 +9,12 @@ from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE, Facts
 from batches.gold import freeze_finished_prefix
-from batches.models import Batch, Intake
+from batches.models import Batch, Intake, Line
 from batches.silence import respond, silences
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
 from contests.actions import close_contest
-from contests.models import Round
+from contests.models import Panel, Round
 from contests.queries import serving_panel
 from jobs.actions import owe, task
 from jobs.models import Job, Queue
@@ -78,15 +80,24 @@ def take_over() -> None:
         episode__replaced=False,
         batch__state=Batch.State.RUNNING,
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
-    for batch in Batch.objects.filter(pk__in=waiting.values("batch")).select_related("rubric"):
-        if serving_panel(batch.rubric, batch.population):
-            intakes = waiting.filter(batch=batch).order_by("position").values_list("pk", flat=True)
-            owe(ADVANCE, intakes, project=batch.rubric.project_id)
+    panels = Panel.objects.filter(round__rubric__project=OuterRef("rubric__project"))
+    pending = Line.objects.filter(
+        project=OuterRef("rubric__project"), batch=OuterRef("pk"), verdict=Line.PENDING
+    )
+    unfinished = Batch.objects.filter(Exists(panels), Exists(pending)).select_related("rubric")
+    serves = cache(serving_panel)
+    served = {batch.pk: batch for batch in unfinished if serves(batch.rubric, batch.population)}
+    for pk in set(waiting.filter(batch__in=served).values_list("batch", flat=True)):
+        intakes = waiting.filter(batch=pk).order_by("position").values_list("pk", flat=True)
+        owe(ADVANCE, intakes, project=served[pk].rubric.project_id)
 
 
 def find_duplicates() -> None:
     """Once a project's episodes are all measured, send any new duplicates back to the gates."""
-    stale = Measured.objects.filter(Q(compared=False) | Q(duplicate_of__replaced=True))
+    # In this form each has an index, where any other reads every episode's measurements.
+    new = Measured.objects.filter(compared__in=[False])
+    orphaned = Measured.objects.filter(duplicate_of__gt=0, duplicate_of__replaced=True)
+    stale = Measured.objects.filter(pk__in=new.values("pk").union(orphaned.values("pk")))
     measuring = Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
     ready = stale.exclude(episode__project__in=measuring).values_list("episode__project", flat=True)
     for project in set(ready):

@@ -69,7 +69,7 @@ def split(
 
     Retired gold ranks. So does gold that seats have judged live, if it is older than a version.
     """
-    held = Gold.objects.filter(episode__project=rubric.project_id, placement__pool=Pool.SEALED)
+    held = Gold.objects.filter(placement__project=rubric.project_id, placement__pool=Pool.SEALED)
     reserved = set(held.filter(placement__in=reserved_placements()).values_list("pk", flat=True))
     known = held.filter(_judged_live(), judgment__created_at__lt=newest) if newest else held.none()
     stale = set(known.values_list("pk", flat=True))
@@ -78,7 +78,7 @@ def split(
     ranking = [one for one in free if one.placement.pool != Pool.SEALED or one.pk in stale]
     sealed = [one for one in free if one.placement.pool == Pool.SEALED and one.pk not in stale]
     if rubric.rubric.gold.scope == "groups":
-        out = Gold.objects.filter(episode__project=rubric.project_id).exclude(episode__group="")
+        out = Gold.objects.filter(placement__project=rubric.project_id).exclude(episode__group="")
         out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known) | Q(pk__in=reserved))
         seen_groups = set(out.values_list("episode__group", flat=True))
         sealed = [one for one in sealed if one.episode.group not in seen_groups]

@@ -2,14 +2,16 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from jobs import broker
+from jobs.inserting import insert_for_each
 from jobs.models import Job, Queue
 
 TRIES = 3
@@ -48,6 +50,12 @@ def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None
     if settings.REDIS_URL:
         # If the broker is down, the job stays owed and a sweep sends it.
         transaction.on_commit(lambda: broker.send(jobs), robust=True)
+
+
+def owe_each(name: str, rows: QuerySet[Any], *, subject: str, project: int) -> None:
+    """As `owe`, for the ids in a field of very many rows. With a broker, a sweep sends them."""
+    queue = import_string(name).queue
+    insert_for_each(rows, Job, task=name, subject=F(subject), project=project, queue=queue.value)
 
 
 def run(job: Job) -> None:

@@ -7,7 +7,10 @@ from django.db.models import F, Field, Model, QuerySet, Value
 
 
 def insert_for_each(rows: QuerySet[Any], model: type[Model], **values: Any) -> int:
-    """Each value is a constant, or an `F` on `rows`. A row that is there already is left alone."""
+    """Each value is a constant, or an `F` on `rows`. A row that is there already is left alone.
+
+    `rows` must be filtered: with no WHERE, SQLite takes ON CONFLICT for a join's condition.
+    """
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     selected = {
         f"new_{field.name}": _expression(values.get(field.name, field.get_default()), field)
@@ -17,10 +20,9 @@ def insert_for_each(rows: QuerySet[Any], model: type[Model], **values: Any) -> i
     quote = connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     with connection.cursor() as cursor:
-        # Without the WHERE, SQLite would take ON for the start of a join's condition.
         cursor.execute(
             f"INSERT INTO {quote(model._meta.db_table)} ({columns}) "
-            f"SELECT * FROM ({select}) AS chosen WHERE true ON CONFLICT DO NOTHING",
+            f"{select} ON CONFLICT DO NOTHING",
             parameters,
         )
         return int(cursor.rowcount)

@@ -69,7 +69,11 @@ class Assignment(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["then", "subject", "state"]),
-            models.Index(fields=["then", "subject", "judge"], name="judges_asked"),
+            models.Index(
+                fields=["then", "subject", "judge", "state", "episode"], name="judges_asked"
+            ),
+            # A queue is counted in the order in which its episodes lie.
+            models.Index(fields=["source", "state", "episode", "subject"], name="queue_counted"),
             models.Index(fields=["source", "state", "-priority", "position"]),
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),
@@ -104,7 +108,10 @@ class Judgment(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["judge", "created_at"])]
+        indexes = [
+            models.Index(fields=["judge", "created_at"]),
+            models.Index(fields=["rubric", "source"], name="judgments_by_source"),
+        ]
 
     @property
     def answer(self) -> Answer:

@@ -56,7 +56,8 @@ if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON;"
+        " PRAGMA cache_size=-32768",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -78,7 +78,7 @@ def put_back(skips: QuerySet[Skip]) -> int:
 
 
 def leave(project: Project, *, actor: User) -> None:
-    held = queue_of(project).filter(judge=str(actor.public_id))
+    held = _held_by(str(actor.public_id), queue_of(project))
     renew(held.filter(leased_until__gt=timezone.now() + GRACE), span=GRACE)
 
 
@@ -90,8 +90,8 @@ def _fill_hand(
     judge = str(actor.public_id)
     # Two tabs that ask at once must not be dealt two hands.
     User.objects.select_for_update(no_key=True).only("pk").get(pk=actor.pk)
-    renew(queue.filter(judge=judge))
-    hand = list(queue.filter(judge=judge).order_by("leased_at"))
+    renew(_held_by(judge, queue))
+    hand = list(_held_by(judge, queue).order_by("leased_at"))
     had = len(hand)
     while len(hand) < 2 and (not hand or _can_spare(queue, project)):
         if not (dealt := lease(queue, judge=judge)):
@@ -99,6 +99,12 @@ def _fill_hand(
         _note_if_chosen(dealt[0])
         hand += dealt
     return hand, len(hand) > had
+
+
+def _held_by(judge: str, queue: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    """Found first, or else SQLite walks the whole queue."""
+    theirs = Assignment.objects.filter(judge=judge, state=Assignment.State.OPEN)
+    return queue.filter(judge=judge, pk__in=theirs.values("pk"))
 
 
 def _can_spare(queue: QuerySet[Assignment], project: Project) -> bool:

@@ -42,6 +42,10 @@ class Review(models.Model):
     then = models.CharField(max_length=100)
     subject = models.BigIntegerField()
 
+    class Meta:
+        # Or else SQLite may walk every open review to find one episode's.
+        indexes = [models.Index(fields=["episode", "outcome"], name="reviews_of_an_episode")]
+
 
 class Skip(models.Model):
     """An expert's pass on an episode. It is no judgment, and others are still asked."""

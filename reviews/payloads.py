@@ -10,7 +10,7 @@ from judgments.models import Assignment, Judgment, Source
 from judgments.queries import view_of
 from reviews.models import Qualification, Trial
 from reviews.qualifying import is_right, open_trials, right_answer
-from reviews.queries import queue_for, skips_of
+from reviews.queries import skips_of, waiting_for
 
 Payload = dict[str, Any]
 
@@ -37,7 +37,7 @@ def at_work(hand: list[Assignment], project: Project, expert: User) -> Payload:
     held = Assignment.objects.filter(judge=judge, state=Assignment.State.HELD)
     return {
         "assignments": [assignment(one) for one in hand],
-        "waiting": queue_for(project, expert).count(),
+        "waiting": waiting_for(project, expert),
         "done_today": sum(s.filter(rubric__project=project).count() for s in (sealed, held)),
         "skipped": skips_of(project).filter(expert=expert).count(),
         "training": None,

@@ -17,7 +17,7 @@ SETTLE = "reviews.tasks.settle"
 
 def current_gold(rubric: RubricVersion) -> QuerySet[Gold]:
     return Gold.objects.filter(
-        episode__project=rubric.project_id, standard=rubric.standard, successor=None
+        placement__project=rubric.project_id, standard=rubric.standard, successor=None
     )
 
 
@@ -61,6 +61,16 @@ def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
     return queue_of(project).filter(~Exists(judged), ~Exists(skipped))
 
 
+def waiting_for(project: Project, expert: User) -> int:
+    """The length of `queue_for`, which is quick only at finding its first few."""
+    judged = Assignment.objects.filter(
+        source=Source.EXPERT, state=Assignment.State.ANSWERED, judge=str(expert.public_id)
+    )
+    skipped = Skip.objects.filter(expert=expert, standing=True)
+    done = Q(subject__in=judged.values("subject")) | Q(subject__in=skipped.values("review"))
+    return queue_of(project).exclude(done).count()
+
+
 def judgments_of(review: Review) -> QuerySet[Judgment]:
     return answers_for(SETTLE, review.pk)
 
@@ -73,17 +83,17 @@ def done_with(review: Review) -> set[str]:
 
 def awaiting_more(project: Project) -> QuerySet[Review]:
     """The reviews that have a judgment, and wait in the queue for another."""
-    answered = Assignment.objects.filter(
-        then=SETTLE, subject=OuterRef("subject"), state=Assignment.State.ANSWERED
-    )
-    return Review.objects.filter(
-        pk__in=queue_of(project).filter(Exists(answered)).values("subject")
-    )
+    answered = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.ANSWERED)
+    return Review.objects.filter(_is_queued(project, "pk"), pk__in=answered.values("subject"))
 
 
 def skips_of(project: Project) -> QuerySet[Skip]:
     """The skips that stand, on episodes that still wait."""
-    return Skip.objects.filter(standing=True, review__in=queue_of(project).values("subject"))
+    return Skip.objects.filter(_is_queued(project, "review"), standing=True)
+
+
+def _is_queued(project: Project, review: str) -> Exists:
+    return Exists(queue_of(project).filter(then=SETTLE, subject=OuterRef(review)))
 
 
 def access_assignment(user: User, public_id: UUID) -> Assignment:

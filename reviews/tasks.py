@@ -35,6 +35,8 @@ def settle_unanswerable() -> None:
     )
     skipped = Skip.objects.filter(review=OuterRef("pk"), standing=True)
     for project in Project.objects.filter(Exists(queued.filter(episode__project=OuterRef("pk")))):
+        if not awaiting_more(project).exists():
+            continue
         everyone_is_done = Q()
         for expert in working_experts(project):
             everyone_is_done &= Exists(answered.filter(judge=expert)) | Exists(

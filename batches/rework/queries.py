@@ -8,6 +8,7 @@ from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, Line, Repair
 from batches.rework.proposals import Proposal, propose
+from episodes.models import Episode
 from evaluators.annotations import Annotation
 from evaluators.models import Annotated
 
@@ -45,8 +46,12 @@ def work_list(project: Project) -> QuerySet[Line]:
 
 
 def reworks_in(project: Project) -> QuerySet[Intake]:
-    linked = project.episodes.filter(original__gt=0)
-    return Intake.objects.filter(episode__in=linked, shelved=False)
+    return Intake.objects.filter(episode__in=linked_in(project), shelved=False)
+
+
+def linked_in(project: Project) -> QuerySet[Episode]:
+    """Those that have an original, found without reading the others."""
+    return project.episodes.filter(pk__in=Episode.objects.filter(original__gt=0))
 
 
 def proposals_for(facts: Facts, reader: User | None = None) -> list[Proposal]:

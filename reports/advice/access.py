@@ -51,6 +51,8 @@ def access_advised(request: HttpRequest, project_id: UUID, batch_id: UUID, advis
 def agree(request: HttpRequest, advised: Advised) -> None:
     """The session remembers, so that answers still to come do not ask again."""
     request.session[advised.url] = True
+    # Noting a large batch as seen takes as long as the page that follows.
+    show_advice(advised.batch, advised.version, to=user_of(request))
 
 
 def read_if_agreed(request: HttpRequest, advised: Advised) -> Ranking | None:

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db.models import F, FloatField, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Exists, F, FloatField, OuterRef, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Replace
 
 from batches.advice import Advice, Ranking
 from batches.models import AdviceLine
@@ -13,6 +13,7 @@ from episodes.models import Episode
 from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement, defect_rates
 from judgments.models import Judgment
 from reports.gold.panels import settled_reviews
+from reviews.models import Exposure
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 
@@ -43,31 +44,33 @@ def defects_on(ids: Sequence[int]) -> list[EpisodeDefects[Episode]]:
 
 def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agreement]:
     """On settled episodes. An expert who had read advice is no test of it; an error is a miss."""
+    seen = Exposure.objects.alias(seer=_digits(F("person__public_id"))).filter(
+        episode=OuterRef("episode"),
+        at__lte=OuterRef("outcome__created_at"),
+        seer=_digits(OuterRef("outcome__judge")),
+    )
     settled = settled_reviews(rubric)
-    words = Judgment.objects.filter(pk__in=settled.values("outcome")).order_by("pk")
-    final = {
-        episode: (judge, spans)
-        for episode, judge, spans in words.values_list("episode", "judge", _spans("content"))
-    }
-    swayed = words.filter(episode__exposures__at__lte=F("created_at"))
-    for episode, judge, seer in swayed.values_list(
-        "episode", "judge", "episode__exposures__person__public_id"
-    ):
-        if judge == str(seer) and final.get(episode, [None])[0] == judge:
-            del final[episode]
+    words = settled.order_by("outcome").values_list(
+        "episode", Exists(seen), _spans("outcome__content")
+    )
+    final = {episode: (swayed, spans) for episode, swayed, spans in words}
     audits = advice.lines.filter(episode__in=settled.values("episode")).order_by()
+    said = audits.values_list("episode", "captions", _spans("judgment__content"))
     # Most answers call every caption right, so few are unlike any other.
     alike = Counter(
         (captions, audit, final[episode][1])
-        for episode, captions, audit in audits.values_list(
-            "episode", "captions", _spans("judgment__content")
-        )
-        if episode in final
+        for episode, captions, audit in said
+        if episode in final and not final[episode][0]
     )
     return agreement(
         ((captions, _saying(audit), _saying(word)) for captions, audit, word in alike),
         weights=alike.values(),
     )
+
+
+def _digits(uuid: F) -> Replace:
+    """SQLite stores a UUID without its hyphens."""
+    return Replace(Cast(uuid, TextField()), Value("-"), output_field=TextField())
 
 
 def _spans(content: str) -> Cast:

@@ -1,6 +1,6 @@
 """Where a model reads an expert's notes as pointing to another verdict."""
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts.models import Project, User
 from evaluators.models import Proposal
@@ -19,12 +19,14 @@ def proposals_in(project: Project) -> QuerySet[Proposal]:
     heard = Q(
         judgment__assignment__then=SETTLE, judgment__assignment__subject__in=settled.values("pk")
     )
-    pending = Review.objects.filter(episode__project=project, outcome=None, withdrawn=False)
+    pending = Review.objects.filter(
+        episode=OuterRef("judgment__episode"), outcome=None, withdrawn=False
+    )
     labelled = Q(
         judgment__source=Source.IMPORT,
         judgment__rubric__project=project,
         judgment__rubric__standard=rubric.standard,
-    ) & ~Q(judgment__episode__in=pending.values("episode"))
+    ) & ~Exists(pending)
     gold = current_gold(rubric).filter(episode=OuterRef("judgment__episode"))
     return (
         Proposal.objects.filter(heard | labelled | Q(judgment__in=settled.values("outcome")))

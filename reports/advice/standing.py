@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, TextField, Value
-from django.db.models.functions import Cast, Replace
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 
 from accounts.models import Project
 from batches.advice import ADVISED
@@ -89,18 +89,13 @@ def _spent_on(
     waiting: QuerySet[Assignment], project: Project
 ) -> Iterator[tuple[tuple[int, str], float]]:
     """A judgment carries the cost of its calls. Until there is one, only the ledger has them."""
-    scopes = waiting.annotate(digits=_digits("public_id"))
-    calls = project.calls.exclude(cost_usd=None).annotate(digits=_digits("scope"))
-    paid = calls.filter(digits__in=scopes.values("digits"))
-    if spent := dict(paid.values_list("digits").annotate(Sum("cost_usd"))):
-        begun = scopes.filter(digits__in=paid.values("digits"))
-        for digits, batch_id, judge in begun.values_list("digits", "subject", "judge"):
-            yield (batch_id, judge), spent.get(digits, 0)
-
-
-def _digits(uuid: str) -> Replace:
-    """SQLite stores a UUID without its hyphens."""
-    return Replace(Cast(uuid, TextField()), Value("-"), output_field=TextField())
+    priced = project.calls.exclude(cost_usd=None).values_list("scope").annotate(Sum("cost_usd"))
+    # As text, which SQLite gives without hyphens: parsing each would take most of the time.
+    spent = {scope.replace("-", ""): usd for scope, usd in priced}
+    asked = waiting.values_list(Cast("public_id", TextField()), "subject", "judge")
+    for scope, batch_id, judge in asked if spent else ():
+        if (usd := spent.get(scope.replace("-", ""))) is not None:
+            yield (batch_id, judge), usd
 
 
 def standing_of(advised: Advised) -> Standing:

@@ -1,16 +1,17 @@
 """How far batches and their lots are on the way to release."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
-from audits.lots import Lot
-from audits.models import SpotCheck
+from audits.lots import AUDITED, KEPT, SHELVED, UNVOTED, Lot, obstacle_to
+from audits.models import Alarm, SpotCheck
 from audits.statistics import chance_of_passing, sample_size
 from batches.models import Batch, Decision, Intake
+from batches.queries import replaced_in
 
 
 @dataclass(frozen=True)
@@ -43,26 +44,63 @@ class Progress:
 def releases_of(batches: Iterable[Batch]) -> dict[int, Release]:
     """By batch id, in two queries."""
     batches = list(batches)
-    checks = SpotCheck.objects.filter(batch__in=batches).values_list("batch", "lot", "state")
-    states = {(batch, lot): state for batch, lot, state in checks}
-    lots = Intake.objects.filter(batch__in=batches).values_list("batch", "lot")
-    undecided = Count("pk", filter=Q(decision=None, episode__replaced=False))
+    ours = Intake.objects.filter(batch__in=batches)
+    undecided = Intake.objects.filter(decision=None, episode__replaced=False)
+    pending = Exists(undecided.filter(batch=OuterRef("batch"), lot=OuterRef("lot")))
+    checks = SpotCheck.objects.filter(batch__in=batches).values_list(
+        "batch", "lot", "state", pending
+    )
+    states = {(batch, lot): (state, waits) for batch, lot, state, waits in checks}
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for batch, lot, pending in lots.annotate(pending=undecided):
-        state = states.get((batch, lot))
+    for batch, lot in ours.values_list("batch", "lot").distinct():
+        state, waits = states.get((batch, lot), (None, False))
         counts[batch].update(
             lots=1,
-            released=int(state == SpotCheck.State.RELEASED and not pending),
+            released=int(state == SpotCheck.State.RELEASED and not waits),
             drawn=int(state is not None),
             failed=int(state == SpotCheck.State.FAILED),
         )
     return {batch.pk: Release(**counts[batch.pk]) for batch in batches}
 
 
-def outlook(lot: Lot) -> Outlook:
+@dataclass(frozen=True)
+class Figures:
+    size: int = 0
+    pending: int = 0
+    kept: int = 0
+    # Decided audits that the votes kept, which count unless a panel has had an alarm.
+    audited: int = 0
+    alarmed: int = 0
+    unvoted: int = 0
+    shelved: int = 0
+
+    @property
+    def obstacle(self) -> str | None:
+        return obstacle_to(shelved=bool(self.shelved), unvoted=self.unvoted)
+
+
+def figures_of(batch: Batch, lots: Sequence[Lot]) -> list[Figures]:
+    """What each lot's own properties would count, in one pass."""
+    kinds = {
+        "size": Q(),
+        "pending": Q(decision=None),
+        "kept": KEPT,
+        "audited": AUDITED & Q(decision__isnull=False),
+        "alarmed": Q(panel__in=Alarm.objects.values("panel")),
+        "unvoted": UNVOTED,
+        "shelved": SHELVED,
+    }
+    intakes = batch.intakes.filter(lot__in=[lot.number for lot in lots])
+    rows = intakes.exclude(episode__in=replaced_in([batch])).values_list("lot")
+    counts = rows.annotate(**{f"{kind}_count": Count("pk", filter=q) for kind, q in kinds.items()})
+    found = {number: Figures(*figures) for number, *figures in counts}
+    return [found.get(lot.number, Figures()) for lot in lots]
+
+
+def outlook(lot: Lot, figures: Figures) -> Outlook:
     """From decided episodes alone: a count of the others would tell of their votes."""
-    covered = lot.audited.exclude(decision=None).count()
-    kept = lot.kept.count() + covered
+    covered = 0 if figures.alarmed else figures.audited
+    kept = figures.kept + covered
     sample = max(sample_size(kept, lot.limit), covered)
     shares = _true_shares(kept, lot.limit) if kept else []
     chances = [(share, chance_of_passing(kept, sample, lot.limit, share)) for share in shares]

@@ -19,7 +19,7 @@ from contests.models import Panel
 from contests.statistics.consensus import KEEP
 from contests.statistics.pools import GOLD_KEEPS
 from reports.audits.alarms import alarms_of, explain, headline, recalled_by, write_recalled
-from reports.audits.lots import outlook, progress, releases_of
+from reports.audits.lots import figures_of, outlook, progress, releases_of
 from reports.audits.misses import compare_miss, misses_of
 from reports.audits.panels import report_on, serving_first
 from reports.contests.access import customers_contest, customers_project
@@ -115,7 +115,10 @@ def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespo
         "release": releases_of([batch])[batch.pk],
         "limit": batch.rubric.rubric.audits.release_limit,
         "page": page,
-        "rows": [(lot, None if lot.check else outlook(lot), progress(lot)) for lot in page],
+        "rows": [
+            (lot, figures, None if lot.check else outlook(lot, figures), progress(lot))
+            for lot, figures in zip(page, figures_of(batch, [*page]), strict=True)
+        ],
     }
     return _render(request, batch.rubric.project, "release", context)
 

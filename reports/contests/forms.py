@@ -2,20 +2,20 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
 from accounts.models import Project, Role, User
-from batches.models import Batch
+from batches.models import Batch, Intake
 from batches.queries import batches_of
 
 LONGEST = timedelta(days=365)
 
 
 def live_batches(project: Project) -> QuerySet[Batch]:
-    live = batches_of(project).filter(intakes__shelved=False, intakes__episode__replaced=False)
-    return live.distinct()
+    live = Intake.objects.filter(batch=OuterRef("pk"), shelved=False, episode__replaced=False)
+    return batches_of(project).filter(Exists(live))
 
 
 def builders_of(project: Project) -> QuerySet[User]:

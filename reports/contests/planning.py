@@ -5,8 +5,9 @@ from datetime import datetime
 
 from django.db.models import Count, Sum
 
-from batches.automation import gold_of, plan_for
+from batches.automation import gold_to_plan_on, plan_for
 from batches.models import Batch, Intake
+from batches.queries import replaced_in
 from contests.statistics.planner import Need, Plan
 from judgments.queries import experts_judgments
 from rubrics.models import RubricVersion
@@ -45,8 +46,9 @@ class Forecast:
 
 
 def forecast(batch: Batch, newest: datetime | None) -> Forecast:
-    gold = gold_of(batch)
-    passing = batch.intakes.filter(gates=Intake.Gates.PASSED, episode__replaced=False)
+    gold = gold_to_plan_on(batch)
+    passing = batch.intakes.filter(gates=Intake.Gates.PASSED)
+    passing = passing.exclude(episode__in=replaced_in([batch]))
     unlabelled = passing.count() - len(gold) if batch.rubric.rubric.gold.scope == "pool" else None
     return Forecast(batch, plan_for(batch, gold, newest), _pace(batch.rubric), unlabelled)
 

@@ -9,7 +9,7 @@ from accounts.rest import Invalid, route
 from batches.models import Intake
 from batches.rulings import decide_many, overrule
 from judgments.actions import Refused
-from reports.episodes.filters import Filter, matching, worst_first
+from reports.episodes.filters import Filter, ids_between, matching
 from reports.episodes.reader import Reader
 from reports.episodes.rows import EpisodeRow, count_verdicts, rows_of
 from reports.episodes.ruling import Ruling
@@ -53,9 +53,10 @@ def list_episodes(request: Request, project_id: UUID, query: EpisodeQuery) -> Ep
     """A project's episodes, worst first."""
     reader = Reader.of(request, project_id)
     lines = matching(reader, query)
-    counts, ids = count_verdicts(reader, lines), worst_first(reader, lines)
-    rows = rows_of(reader, ids.values_list("pk", flat=True)[query.offset :][: query.limit])
-    return EpisodeList(total=sum(counts.values()), verdicts=counts, episodes=rows)
+    counts = count_verdicts(reader, lines)
+    total = sum(counts.values())
+    ids = ids_between(reader, lines, query.offset, query.offset + query.limit, total)
+    return EpisodeList(total=total, verdicts=counts, episodes=rows_of(reader, ids))
 
 
 @route("GET", tag="Episodes")

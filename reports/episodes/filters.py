@@ -62,6 +62,18 @@ def worst_first(reader: Reader, lines: QuerySet[Line]) -> QuerySet[Line]:
     ).order_by("tier", "mildness", "pk")
 
 
+def ids_between(
+    reader: Reader, lines: QuerySet[Line], start: int, stop: int, total: int
+) -> list[int]:
+    """Counted from the nearer end, since a database sorts all the rows that it passes over."""
+    ids, stop = worst_first(reader, lines).values_list("pk", flat=True), min(stop, total)
+    if start >= stop:
+        return []
+    if start < total / 2:
+        return list(ids[start:stop])
+    return list(ids.reverse()[total - stop : total - start])[::-1]
+
+
 def neighbours(reader: Reader, wanted: Filter, line: Line) -> list[str | None]:
     """The digests before and after where it would stand, even if it no longer matches."""
     itself = worst_first(reader, Line.objects.filter(pk=line.pk))

@@ -21,7 +21,7 @@ from episodes.digests import SourceChanged
 from episodes.formats import Unreadable
 from episodes.thumbnails import thumbnail
 from reports.downloads import write_records
-from reports.episodes.filters import Filter, matching, neighbours, worst_first
+from reports.episodes.filters import Filter, ids_between, matching, neighbours
 from reports.episodes.reader import Reader
 from reports.episodes.rows import count_verdicts, rows_of
 from reports.episodes.selects import label_of, selects_for
@@ -54,7 +54,7 @@ def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
     counts = count_verdicts(reader, lines)
     page = Paginator(range(sum(counts.values())), PER_PAGE).get_page(request.GET.get("page"))
     start = (page.number - 1) * PER_PAGE
-    ids = worst_first(reader, lines).values_list("pk", flat=True)[start : start + PER_PAGE]
+    ids = ids_between(reader, lines, start, start + PER_PAGE, page.paginator.count)
     selects = selects_for(reader.project, wanted)
     shown = {one.name: one.options[one.chosen] for one in selects if one.chosen}
     context = {

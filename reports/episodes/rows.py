@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from batches.lines import names_in
@@ -51,13 +51,11 @@ def rows_of(reader: Reader, ids: Iterable[int]) -> list[EpisodeRow]:
 
 
 def count_verdicts(reader: Reader, lines: QuerySet[Line]) -> dict[str, int]:
-    counts = dict.fromkeys(VERDICTS, 0)
-    for verdict, count in lines.values_list("verdict").annotate(Count("pk")):
-        counts[verdict] += count
-    for verdict, count in lines.filter(reader.veiled).values_list("verdict").annotate(Count("pk")):
-        counts[verdict] -= count
-        counts[Line.PENDING] += count
-    return counts
+    decided = [verdict for verdict in VERDICTS if verdict != Line.PENDING]
+    shown = {one: Count("pk", filter=Q(verdict=one) & ~reader.veiled) for one in decided}
+    counts = lines.aggregate(total=Count("pk"), **shown)
+    counts[Line.PENDING] = counts["total"] - sum(counts[one] for one in decided)
+    return {verdict: counts[verdict] for verdict in VERDICTS}
 
 
 def _row(fields: dict[str, Any]) -> EpisodeRow:

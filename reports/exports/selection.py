@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from accounts.models import Project
 from batches.models import Batch, Intake, Line
 from batches.queries import batches_of
+from batches.rework.queries import linked_in
 from inputs.errors import Conflict, suggestion
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
@@ -144,7 +145,7 @@ def _holds(column: str, names: Iterable[str]) -> Q:
 
 def _doubles(project: Project, lines: QuerySet[Line]) -> set[int]:
     """What was made from an episode takes its place, unless only the original is decided."""
-    made = project.episodes.filter(original__isnull=False)
+    made = linked_in(project)
     originals = dict(made.values_list("pk", "original"))
     if not originals:
         return set()

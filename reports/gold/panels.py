@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from accounts.models import User
 from judgments.models import Judgment, Source
@@ -13,6 +15,12 @@ from reviews.models import Agreement, Gold, Review
 from reviews.queries import SETTLE, current_gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
+
+
+class Stance(NamedTuple):
+    judge: str
+    # Only the verdict, reasons and severities, so that thousands of judgments share a few.
+    answer: Answer
 
 
 @dataclass(frozen=True)
@@ -36,13 +44,26 @@ def settled_reviews(rubric: RubricVersion) -> QuerySet[Review]:
     reviews = Review.objects.filter(
         rubric__project=rubric.project_id, rubric__standard=rubric.standard
     )
-    pending = reviews.filter(outcome=None, withdrawn=False)
-    return reviews.exclude(outcome=None).exclude(episode__in=pending.values("episode"))
+    pending = reviews.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
+    return reviews.filter(~Exists(pending), outcome__isnull=False)
 
 
-def panels_of(rubric: RubricVersion) -> dict[int, list[Judgment]]:
+def panels_of(rubric: RubricVersion) -> dict[int, list[Stance]]:
     """The judgments, in order, of each settled review that had more than one."""
-    return _heard_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
+    heard = _judgments_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
+    panels: dict[int, list[Stance]] = defaultdict(list)
+    for review, judge, verdict, failures in heard.values_list(
+        "assignment__subject", "judge", "verdict", "content__failures"
+    ):
+        marks = tuple((one["reason"], one["severity"]) for one in failures or ())
+        panels[review].append(Stance(judge, _bare(verdict, marks)))
+    return dict(panels)
+
+
+@lru_cache(maxsize=1024)
+def _bare(verdict: str, marks: tuple[tuple[str, str], ...]) -> Answer:
+    failures = [{"reason": reason, "severity": severity} for reason, severity in marks]
+    return Answer.model_validate({"verdict": verdict, "failures": failures})
 
 
 def compare_reviews(review_ids: Iterable[int], rubric: RubricVersion) -> list[Comparison]:
@@ -75,12 +96,15 @@ def compare_gold(gold: Gold) -> Comparison:
     )
 
 
-def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
-    found = Judgment.objects.filter(
+def _judgments_in(reviews: QuerySet[Review]) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(
         assignment__then=SETTLE, assignment__subject__in=reviews.values("pk")
-    )
+    ).order_by("pk")
+
+
+def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
     heard: dict[int, list[Judgment]] = defaultdict(list)
-    for judgment in found.annotate(review=F("assignment__subject")).order_by("pk"):
+    for judgment in _judgments_in(reviews).annotate(review=F("assignment__subject")):
         heard[judgment.review].append(judgment)
     return dict(heard)
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from batches.models import Batch, Intake
-from batches.queries import batches_of
+from batches.queries import batches_of, replaced_in
+from judgments.models import Assignment, Source
 from reports.gold.panels import settled_reviews
 from reviews.models import Agreement, Gold, Pool
-from reviews.queries import current_gold, queue_of
+from reviews.queries import current_gold
 from rubrics.models import RubricVersion
 
 SUREST_FIRST = (Agreement.UNANIMOUS, Agreement.MAJORITY, Agreement.SPLIT, Agreement.SINGLE)
@@ -95,16 +96,24 @@ def stock_of(rubric: RubricVersion) -> Stock:
 
 def progress_of(rubric: RubricVersion) -> list[Progress]:
     """The batches under this standard that are still live, the newest first."""
-    batches = batches_of(rubric.project).filter(rubric__standard=rubric.standard)
+    batches = list(batches_of(rubric.project).filter(rubric__standard=rubric.standard))
     frozen = Q(episode__in=current_gold(rubric).values("episode"))
     settled = Q(episode__in=settled_reviews(rubric).values("episode"))
-    queued = Q(episode__in=queue_of(rubric.project).values("episode"))
-    live = Intake.objects.filter(batch__in=batches, shelved=False, episode__replaced=False)
-    rows = live.values_list("batch").annotate(
-        episodes=Count("pk"),
-        gold=Count("pk", filter=frozen),
-        settled=Count("pk", filter=settled & ~frozen),
-        waiting=Count("pk", filter=queued & ~settled & ~frozen),
+    queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
+    lines = rubric.project.lines.filter(batch__in=batches, current=True)
+    live = Intake.objects.filter(shelved=False).exclude(episode__in=replaced_in(batches))
+    # Apart, so that each starts from its own few episodes.
+    episodes, *kinds = (
+        dict(some.values_list("batch").annotate(Count("pk")))
+        for some in (
+            lines,
+            live.filter(frozen),
+            live.filter(settled, ~frozen),
+            live.filter(~frozen, episode__in=queued.values("episode")),
+        )
     )
-    counts = {row[0]: row[1:] for row in rows}
-    return [Progress(batch, *counts[batch.pk]) for batch in batches if batch.pk in counts]
+    return [
+        Progress(batch, episodes[batch.pk], *(kind.get(batch.pk, 0) for kind in kinds))
+        for batch in batches
+        if batch.pk in episodes
+    ]

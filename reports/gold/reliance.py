@@ -33,7 +33,7 @@ class Reliance:
 
 
 def superseded_gold(rubric: RubricVersion) -> QuerySet[Gold]:
-    gold = Gold.objects.filter(episode__project=rubric.project_id, standard=rubric.standard)
+    gold = Gold.objects.filter(placement__project=rubric.project_id, standard=rubric.standard)
     return gold.exclude(successor=None).order_by("-successor")
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from judgments.models import Judgment
 from judgments.queries import experts_judgments
+from reports.gold.panels import Stance
 from reviews.experts import Expert, experts_of
 from reviews.models import Qualification
 from rubrics.models import RubricVersion
@@ -50,7 +50,7 @@ def can_retest(expert: Expert) -> bool:
     return not expert.exempt and attempt is not None and attempt.state != State.TRAINING
 
 
-def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Judgment]]) -> list[Member]:
+def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Stance]]) -> list[Member]:
     seconds, matches = defaultdict(list), defaultdict(list)
     # A correction is a judgment too, but is not made at the queue.
     for judge, took in (
@@ -59,6 +59,6 @@ def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Judgment]]) -> li
         seconds[judge].append(took)
     for first, second, *_ in panels:
         for one in (first, second):
-            matches[one.judge].append(first.verdict == second.verdict)
+            matches[one.judge].append(first.answer.verdict == second.answer.verdict)
     experts = {str(expert.user.public_id): expert for expert in experts_of(rubric.project)}
     return [Member(expert, seconds[judge], matches[judge]) for judge, expert in experts.items()]

@@ -1,11 +1,14 @@
 """Failure reasons by where episodes came from."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast, JSONArray
 
 from batches.lines import names_in
 from batches.models import Line
@@ -81,8 +84,11 @@ class Causes:
 
     def __init__(self, lines: QuerySet[Line]) -> None:
         fields = (*DIMENSIONS, "flagged", "reasons", "verdict")
-        kinds = lines.exclude(badness=None).values_list(*fields).annotate(Count("pk"))
-        *origins, flagged, reasons, verdicts, counts = list(zip(*kinds, strict=True)) or [()] * 8
+        # Counting one text a line takes half as long as a database's sort on seven columns.
+        text = Cast(JSONArray(*fields), TextField())
+        alike = Counter(lines.exclude(badness=None).values_list(text, flat=True))
+        kinds, counts = json.loads(f"[{','.join(alike)}]"), list(alike.values())
+        *origins, flagged, reasons, verdicts = list(zip(*kinds, strict=True)) or [()] * len(fields)
         self.names: dict[str, list[str]] = {}
         self._groups: dict[str, Counts] = {}
         for dimension, column in zip(DIMENSIONS, origins, strict=True):

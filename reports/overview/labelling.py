@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
-from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from batches.gold import drawable
-from batches.models import Batch, Intake
+from batches.models import FOR_EXPERTS, Batch, Intake
 from judgments.models import Judgment, Source
 from reviews.models import Exposure, Review, Skip
 
@@ -27,9 +27,11 @@ class Prospects:
         if self.batch.rubric.rubric.gold.scope == "groups":
             stops |= Q(purpose=Review.Purpose.NO_PANEL, random=False)
         stopped = Q(episode__in=self._reviews.filter(stops).values("episode"))
-        walls = drawable(self.batch).filter(stopped | Q(sent_for=Review.Purpose.RECALL))
-        position: str | None = walls.aggregate(first=Min("position"))["first"]
-        return position
+        recalled = self.batch.rubric.intakes.filter(FOR_EXPERTS, sent_for=Review.Purpose.RECALL)
+        walls = Intake.objects.filter(stopped).values("pk").union(recalled.values("pk"))
+        # Found first, so that the batch's other episodes are not looked up.
+        ahead = drawable(self.batch).filter(pk__in=walls)
+        return min(ahead.values_list("position", flat=True), default=None)
 
     @cached_property
     def finished(self) -> int:

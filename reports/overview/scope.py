@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Project, Role
 from accounts.queries import access_project, user_of
 from batches.models import Batch, Line
-from batches.queries import batches_of
-from judgments.models import Assignment
+from batches.queries import batches_of, replaced_in
+from judgments.models import Assignment, Source
 from reviews.queries import queue_of
 
 
@@ -43,8 +43,11 @@ class Scope:
 
     @property
     def queue(self) -> QuerySet[Assignment]:
-        queue = queue_of(self.project)
-        return queue.filter(episode__intakes__batch=self.batch) if self.batch else queue
+        if self.batch is None:
+            return queue_of(self.project)
+        ours = self.batch.intakes.exclude(episode__in=replaced_in([self.batch]))
+        queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
+        return queued.filter(episode__in=ours.values("episode"))
 
     @property
     def query(self) -> QueryDict:

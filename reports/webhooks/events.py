@@ -49,14 +49,14 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
             yield key, OF_NOTICES[notice.kind], {"text": notice.text}
 
     # Read before the lines, so that a recall in between cannot pass for a second completion.
-    recalled = Decision.objects.filter(intake__rubric__project=project, recall__gt=0)
+    recalled = Decision.objects.filter(recall__in=project.records.filter(kind="recall"))
     recalls = dict(recalled.values_list("intake__batch").annotate(Count("pk")))
     lines = Line.objects.filter(batch=OuterRef("pk"), current=True)
     running = batches_of(project).filter(Exists(lines), state=Batch.State.RUNNING)
     for batch in running:
         if (key := f"batch {batch.pk} after {recalls.get(batch.pk, 0)} recalls") in known:
             continue
-        current = batch.lines.filter(current=True)
+        current = project.lines.filter(batch=batch, current=True)
         if not current.filter(verdict=Line.PENDING).exists():
             verdicts = dict(current.values_list("verdict").annotate(Count("pk")))
             data = {"batch": str(batch.public_id), "name": batch.name, "verdicts": verdicts}
