@@ -14,7 +14,8 @@ from pathlib import Path
 
 from bench.pages.measuring import Walk, measure
 
-SMALL, LIMIT_MS = 1_000, 500
+STAGES = {"panel": "A panel has decided most", "manual": "No panel yet, and most wait for experts"}
+SMALL, LIMIT_MS = 2_000, 500
 
 
 def report(small: Walk, large: Walk, *, sql: bool) -> bool:
@@ -34,10 +35,18 @@ def report(small: Walk, large: Walk, *, sql: bool) -> bool:
         for ms, text in now.slowest if sql else ():
             if ms > LIMIT_MS / 10:
                 print(f"    {ms:.0f} ms: {text[:80]} … {text.partition(' FROM ')[2][:400]}")
-    print("Downloads and media, not timed:", ", ".join(large.files))
-    print("Routes that no link led to:", ", ".join(large.unvisited))
-    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     return passed
+
+
+def walk_through(folder: Path, stage: str, episodes: int, options: argparse.Namespace) -> Walk:
+    home = folder.resolve() / f"{stage}-{episodes}"
+    if home.exists() and not (home / "seeded").exists():
+        shutil.rmtree(home)
+    home.mkdir(parents=True, exist_ok=True)
+    # Django's settings name one database for the life of a process.
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        task = process.submit(measure, home, stage, episodes, options.repeats, options.only)
+        return task.result()
 
 
 def main() -> None:
@@ -48,18 +57,19 @@ def main() -> None:
     parser.add_argument("--only", default="", help="time only the rows that match")
     parser.add_argument("--sql", action="store_true", help="show slow rows' slowest queries")
     options = parser.parse_args()
-    walks = []
+    passed, pages, reached = True, set(), set()
     with tempfile.TemporaryDirectory() as scratch:
-        for episodes in (SMALL, options.episodes):
-            home = (options.home or Path(scratch)).resolve() / f"pages-{episodes}"
-            if home.exists() and not (home / "seeded").exists():
-                shutil.rmtree(home)
-            home.mkdir(parents=True, exist_ok=True)
-            # Django's settings name one database for the life of a process.
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                task = process.submit(measure, home, episodes, options.repeats, options.only)
-                walks.append(task.result())
-    sys.exit(0 if report(*walks, sql=options.sql) else 1)
+        for stage, title in STAGES.items():
+            small, large = (
+                walk_through(options.home or Path(scratch), stage, episodes, options)
+                for episodes in (SMALL, options.episodes)
+            )
+            print(f"\n{title}")
+            passed &= report(small, large, sql=options.sql)
+            pages, reached = pages | large.pages, reached | large.reached
+    print(f"\nPages: {len(pages)}. Not reached: {', '.join(sorted(pages - reached)) or 'none'}.")
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    sys.exit(0 if passed and pages <= reached else 1)
 
 
 if __name__ == "__main__":

@@ -21,11 +21,12 @@ class Timing:
 @dataclass
 class Walk:
     timings: dict[str, Timing] = field(default_factory=dict)
-    files: list[str] = field(default_factory=list)
-    unvisited: list[str] = field(default_factory=list)
+    # Every route that is a page, and those of them that answered.
+    pages: set[str] = field(default_factory=set)
+    reached: set[str] = field(default_factory=set)
 
 
-def measure(home: Path, episodes: int, repeats: int, only: str) -> Walk:
+def measure(home: Path, stage: str, episodes: int, repeats: int, only: str) -> Walk:
     os.environ.update(
         DJANGO_SETTINGS_MODULE="keepset.settings",
         KEEPSET_HOME=str(home),
@@ -42,7 +43,7 @@ def measure(home: Path, episodes: int, repeats: int, only: str) -> Walk:
     call_command("migrate", verbosity=0)
     try:
         if not (home / "seeded").exists():
-            seed(home / "world", episodes)
+            seed(home / "world", stage, episodes)
             (home / "seeded").touch()
         return walk(repeats, only)
     finally:

@@ -5,6 +5,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from statistics import median
 from typing import Any
@@ -13,70 +14,133 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 from django.conf import settings
 from django.db import connection
 from django.test import Client
-from django.urls import Resolver404, get_resolver, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.module_loading import import_string
 
-from accounts.actions import ensure_user
+from accounts.actions import ensure_user, make_token
 from accounts.models import Project, Role
+from audits.statistics import sample_size
 from batches.models import Batch
+from batches.submissions.models import Submission
 from bench.pages.measuring import Timing, Walk
-from bench.pages.seeding import ROLES
+from bench.pages.originals import PEOPLE
+from bench.pages.routes import FILE, page_routes
+from episodes.models import Episode
+from judgments.actions import release
+from judgments.models import Assignment
 
 LINK = re.compile(r'(?:href|hx-get)="([/?][^"#]*)')
-FILE = re.compile(r"\.\w{2,5}$|^/static/")
-# Pages that show advice ask first whether the reader agrees to see it.
-ASKS_FIRST = "advice"
+LAST_PAGE = "page=1000000"
+# What forms and scripts ask for, and no link does.
+UNLINKED = {
+    "episodes": ["q=take-0", "task=Put+away+object+7", "severity=high", "tag=different_task"],
+    "export-count": ["task=object&severity=low&pending=on"],
+    "export-progress": [""],
+    "stand-outs": [""],
+    "gold-episodes": ["name=take"],
+    "contest-new": [""],
+    "api-episodes": ["", "offset=50000"],
+    "api-rework": [""],
+    "api-selection": [""],
+    "api-exports": [""],
+    "api-batches": [""],
+}
 
 
 def walk(repeats: int, only: str) -> Walk:
-    found, routes = Walk(), set()
-    for role in ROLES:
-        client = Client(raise_request_exception=False, headers={"host": "localhost"})
-        client.force_login(ensure_user(role))
-        for route, name, url in _crawl(client):
-            routes.add(route)
-            if FILE.search(urlsplit(url).path):
-                found.files.append(route)
-            elif re.search(only, label := f"{role} {name}"):
-                found.timings[label] = _time(partial(client.get, url), repeats)
-        if role == Role.EXPERT and re.search(only, label := "expert review-next"):
-            url = reverse("review-next", args=[Project.objects.get().public_id])
-            found.timings[label] = _time(partial(client.post, url), repeats)
-            routes.add("review-next")
+    found, project = Walk(), Project.objects.get()
+
+    def time_if_wanted(label: str, call: Callable[[], Any]) -> None:
+        if re.search(only, label):
+            found.timings[label] = _time(call, repeats)
+
+    for person, roles in PEOPLE.items():
+        client = _client(person)
+        starts = ["/", reverse("login"), *(_unlinked(project) if Role.CUSTOMER in roles else ())]
+        for route, name, url in _crawl(client, starts):
+            found.reached.add(route)
+            time_if_wanted(f"{person} {name}", partial(client.get, url))
+        if Role.EXPERT in roles:
+            url = reverse("review-next", args=[project.public_id])
+            time_if_wanted(f"{person} review-next", partial(_take_afresh, client, url, person))
+    with _waiting_dataset(project) as submission:
+        client = _client("customer")
+        for route in ("submission", "submission-progress"):
+            url = reverse(route, args=[project.public_id, submission.public_id])
+            found.reached.add(route)
+            time_if_wanted(f"customer {route}", partial(client.get, url))
     for name in settings.KEEPSET_SWEEPS:
-        if re.search(only, label := f"sweep {name}"):
-            found.timings[label] = _time(import_string(name), repeats)
-    named = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    found.files, found.unvisited = sorted(set(found.files)), sorted(named - routes)
+        # The first run may have something to do.
+        import_string(name)()
+        time_if_wanted(f"sweep {name}", import_string(name))
+    found.pages = page_routes(_client("owner"))
     return found
 
 
-def _crawl(client: Client) -> Iterator[tuple[str, str, str]]:
+def _client(person: str) -> Client:
+    user = ensure_user(person)
+    user.tokens.all().delete()
+    headers = {"host": "localhost", "authorization": f"Bearer {make_token('bench', actor=user)}"}
+    client = Client(raise_request_exception=False, headers=headers)
+    client.force_login(user)
+    return client
+
+
+def _unlinked(project: Project) -> Iterator[str]:
+    for route, queries in UNLINKED.items():
+        yield from (f"{reverse(route, args=[project.public_id])}?{one}" for one in queries)
+    digest = Episode.objects.latest("pk").digest
+    yield reverse("api-episode", args=[project.public_id, digest])
+
+
+@contextmanager
+def _waiting_dataset(project: Project) -> Iterator[Submission]:
+    """Only for a while, since the dashboard would offer no other next step."""
+    episodes = list(project.episodes.values_list("pk", flat=True))
+    submission = project.submissions.create(
+        made_by=ensure_user("customer"),
+        name="again",
+        state=Submission.State.READY,
+        total=len(episodes),
+        episodes=episodes,
+    )
+    try:
+        yield submission
+    finally:
+        submission.delete()
+
+
+def _take_afresh(client: Client, url: str, person: str) -> Any:
+    """An expert who still holds episodes is dealt none."""
+    release(Assignment.objects.filter(judge=str(ensure_user(person).public_id)))
+    return client.post(url)
+
+
+def _crawl(client: Client, starts: list[str]) -> Iterator[tuple[str, str, str]]:
     """One address for each route and set of parameters, in the largest batch if it has a batch."""
     smaller = [str(one) for one in Batch.objects.order_by("pk").values_list("public_id", flat=True)]
-    waiting, seen = deque(["/"]), set()
+    waiting, seen = deque(starts), set()
     while waiting:
-        url = waiting.popleft()
+        url = re.sub(r"\bpage=\d+", LAST_PAGE, waiting.popleft())
         parts = urlsplit(url)
-        try:
-            match = resolve(parts.path)
-        except Resolver404:
+        if FILE.search(parts.path) or any(batch in url for batch in smaller[1:]):
             continue
+        match = resolve(parts.path)
         route, asked = match.url_name or match.route, sorted(parse_qs(parts.query))
         name = f"{route}?{'&'.join(asked)}".rstrip("?")
         # Filters combine without end, so two at once stand for the rest.
-        if name in seen or len(asked) > 2 or any(batch in url for batch in smaller[1:]):
+        if name in seen or len(asked) > (2 if route.startswith("episode") else 4):
             continue
         seen.add(name)
-        if not FILE.search(parts.path):
-            if route.startswith(ASKS_FIRST) and "adviser" in match.kwargs:
-                client.post(url)
-            response = client.get(url)
-            if response.streaming:
-                continue
-            if len(asked) < 1 or route != "episodes":
-                links = LINK.findall(response.content.decode())
-                waiting += (urljoin(url, html.unescape(link)) for link in links)
+        if route == "advice-list" and not asked:
+            # Advice is shown once its reader has agreed to see it.
+            client.post(url)
+        response = client.get(url)
+        if response.streaming:
+            continue
+        if not asked or route != "episodes":
+            links = LINK.findall(response.content.decode())
+            waiting += (urljoin(url, html.unescape(link)) for link in links)
         yield route, name, url
 
 
@@ -92,6 +156,9 @@ def _time(call: Callable[[], Any], repeats: int) -> Timing:
     wall, cpu = [], []
     for _ in range(repeats):
         queries.clear()
+        # The server connects anew for each request, and so starts with no pages in its cache.
+        connection.close()
+        sample_size.cache_clear()
         start, start_cpu = time.perf_counter(), time.thread_time()
         with connection.execute_wrapper(note):
             result = call()
