@@ -132,7 +132,8 @@ def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
 def _link(episode: Episode) -> dict[str, Any]:
     if not (original := episode.original):
         return {}
-    return {"rework_of": {"episode": original.name, "episode_digest": original.digest}}
+    link = {"rework_of": {"episode": original.name, "episode_digest": original.digest}}
+    return link | ({"made_by_fix": True} if episode.made_by.exists() else {})
 
 
 def _panel(facts: Facts) -> dict[str, Any] | None:

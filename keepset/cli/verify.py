@@ -5,7 +5,7 @@ import click
 from inputs.errors import BadInput
 from records.errors import Invalid, quoted
 from records.verifier.archive import read_checkpoint, read_proof
-from records.verifier.data import open_data
+from records.verifier.data import Several
 from records.verifier.steps import verify
 from records.verifier.trust import read_key
 
@@ -15,11 +15,16 @@ PATH = click.Path(path_type=Path, readable=False)
 @click.command("verify")
 @click.argument("bundle", type=PATH)
 @click.option("--key", type=PATH, required=True, help="The public key to trust, in PEM form.")
-@click.option("--data", type=PATH, help="A dataset folder, or one file, to check against it.")
+@click.option(
+    "--data",
+    type=PATH,
+    multiple=True,
+    help="A dataset folder, or one file, to check against it; repeat for more.",
+)
 @click.option("--since", type=PATH, help="An earlier bundle or checkpoint that it must extend.")
 @click.option("--proof", type=PATH, help="A proof from `keepset prove`, if the bundle has none.")
 def command(
-    bundle: Path, key: Path, data: Path | None, since: Path | None, proof: Path | None
+    bundle: Path, key: Path, data: tuple[Path, ...], since: Path | None, proof: Path | None
 ) -> None:
     """Check a bundle offline, and the files against it."""
     if proof and not since:
@@ -28,7 +33,7 @@ def command(
         report = verify(
             bundle,
             key=read_key(key),
-            data=open_data(data) if data else None,
+            data=Several(data) if data else None,
             since=read_checkpoint(since) if since else None,
             proof=read_proof(proof) if proof else None,
         )

@@ -85,6 +85,7 @@ class Decision(BaseModel):
     episode: str
     verdict: str
     supersedes: Index | None = None
+    made_by_fix: bool = False
 
 
 class Recall(BaseModel):

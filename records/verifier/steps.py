@@ -11,7 +11,7 @@ from records.checkpoints import Checkpoint
 from records.errors import Invalid, quoted
 from records.statements import DECISION, KEY_CHANGE, MANIFEST, RECALL, SaltedText, text_digests
 from records.verifier.archive import Archive, open_bundle
-from records.verifier.data import File, Folder
+from records.verifier.data import File, Folder, Several
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
 from records.verifier.shapes import Consistency, Decision, Recall
@@ -33,7 +33,7 @@ def verify(
     bundle: Path,
     *,
     key: Ed25519PublicKey,
-    data: Folder | File | None = None,
+    data: Folder | File | Several | None = None,
     since: Checkpoint | None = None,
     proof: Consistency | None = None,
 ) -> Report:

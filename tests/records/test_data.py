@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -82,3 +83,33 @@ def test_a_recalled_keep_vouches_for_nothing_until_it_is_replaced(project, bundl
     decide(project, named, verdict="reject", supersedes=1)
     said = verify(bundle_of(project, bundle), "--data", video).stdout
     assert ("'reject'" in said, "not yet replaced" in said) == (True, False)
+
+
+def test_a_fix_is_not_sought_in_the_source(project, bundle, dataset, verify, tmp_path):
+    (fixed := tmp_path / "fixed" / "videos").mkdir(parents=True)
+    (fixed / "a.mp4").write_bytes(b"trimmed")
+    decide(project, subject("videos/a.mp4", b"trimmed"), episode="a-fix1", made_by_fix=True)
+    bundle_of(project, bundle)
+    alone = verify(bundle, "--data", dataset)
+    assert alone.exit_code == 0
+    assert "Not checked: episodes made by a fix, 1." in alone.stdout
+    both = ["--data", dataset, "--data", fixed.parent]
+    assert "Every file that the decisions name" in verify(bundle, *both).stdout
+
+    (dataset / "videos/a.mp4").write_bytes(b"trimmed")
+    for given in (both[:2], both):
+        assert_refused(verify(bundle, *given), "was changed")
+
+
+def test_a_pipelines_rework_is_checked_like_any_other(project, bundle, dataset, verify):
+    decide(project, subject("videos/a.mp4", b"redone"), rework_of={"episode": "a"})
+    assert_refused(verify(bundle_of(project, bundle), "--data", dataset), "was changed")
+
+
+def test_a_sound_copy_does_not_excuse_a_changed_file(bundle, dataset, verify, tmp_path):
+    copy = shutil.copytree(dataset, tmp_path / "copy")
+    given = ["--data", dataset, "--data", copy, "--data", copy / "videos/b.mp4"]
+    (dataset / "videos/b.mp4").unlink()
+    assert "'videos/b': 'keep'" in verify(bundle, *given).stdout
+    (dataset / "videos/a.mp4").write_bytes(b"other")
+    assert_refused(verify(bundle, *given), f"'videos/a.mp4' in {dataset} was changed")
