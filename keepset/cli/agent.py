@@ -19,6 +19,7 @@ from evaluators.runner.server import Json, Server
 from evaluators.runner.shift import Shift, Until
 from evaluators.runner.standing import Standing
 from inputs.errors import BadInput
+from keepset.cli.stopping import sigterm_as_ctrl_c
 
 # Options end where the builder's command begins, with or without `--`.
 RUNS_A_COMMAND = {"allow_interspersed_args": False}
@@ -53,9 +54,8 @@ def with_crew(action: Callable[..., None]) -> Callable[..., None]:
     @with_server
     @wraps(action)
     def staffed(server: Server, folder: Path, jobs: int, words: list[str], **options: Any) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with Crew(server, Folder(folder, words), jobs) as crew:
+            with sigterm_as_ctrl_c(), Crew(server, Folder(folder, words), jobs) as crew:
                 action(crew, **options)
         except KeyboardInterrupt:
             report.say("Stopped. The same command resumes.")

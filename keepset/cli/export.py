@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from inputs.errors import BadInput
 from inputs.text import printable
 from keepset.cli.boot import boot
+from keepset.cli.stopping import sigterm_as_ctrl_c
 from keepset.cli.wording import counted
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ PAPERS = ("bundle", "decisions", "report")
 )
 @click.option("--include-different-jobs", "different_jobs", is_flag=True, help="Add other tasks.")
 @click.option("--include-pending", "pending", is_flag=True, help="Add them, marked undecided.")
+@sigterm_as_ctrl_c()
 def command(folder: Path, name: str | None, format: Any, batch: str | None, **chosen: Any) -> None:
     """Write the kept episodes, with their proof, into a new folder."""
     boot()

@@ -2,6 +2,7 @@ import csv
 import hashlib
 import io
 import json
+import signal
 import zipfile
 
 import pytest
@@ -273,3 +274,14 @@ def test_a_zip_is_stale_while_it_holds_an_episode_that_is_no_longer_kept(ruled):
     (ruled.data / f"{ruled.names[1]}.mp4").write_bytes(video(9))
     ruled.run()
     assert lost() == 1
+
+
+def test_sigterm_while_writing_leaves_nothing(ruled, tmp_path, monkeypatch):
+    def stop_at(step):
+        if step.startswith("Writing"):
+            assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("keepset.cli.export._show", stop_at)
+    assert "Aborted" in keepset("export", tmp_path / "new" / "kept").output
+    assert list((tmp_path / "new").iterdir()) == []
