@@ -36,10 +36,12 @@ def propose(
     duration_s = assessment.duration_s or 0
     advised = list(_for_annotation(annotation, duration_s)) if annotation else []
     known = {type(proposal.fix) for proposal in (*measured, *advised)}
+    # Beside a graver fault, a slight one is not why the episode was sent back.
+    all_slight = all(failure.severity == "low" for failure in failures)
     judged = [
         proposal
         for failure in failures
-        for proposal in _for_failure(failure, source, duration_s)
+        for proposal in _for_failure(failure, source, duration_s, all_slight=all_slight)
         if not (isinstance(proposal.fix, Instruct | Swap) and type(proposal.fix) in known)
     ]
     once: dict[Fix, Proposal] = {}
@@ -48,7 +50,9 @@ def propose(
     return list(once.values())
 
 
-def _for_failure(failure: Failure, source: Episode, duration_s: float) -> Iterator[Proposal]:
+def _for_failure(
+    failure: Failure, source: Episode, duration_s: float, *, all_slight: bool
+) -> Iterator[Proposal]:
     why = ": ".join(filter(None, [failure.reason.replace("_", " ").capitalize(), failure.note]))
     start_s, end_s = failure.start_s or 0, failure.end_s
     timed = (start_s > 0 or bool(end_s)) and start_s < duration_s
@@ -57,10 +61,10 @@ def _for_failure(failure: Failure, source: Episode, duration_s: float) -> Iterat
         case "trim" if timed:
             for fix in _without(start_s, end_s if lasts else None, duration_s):
                 yield Proposal(fix, why)
-        # No fix was named, but a fault that a fix can mend lies at one end.
-        case None if timed and lasts and failure.severity == "medium":
-            cuts = _without(start_s, end_s, duration_s)
-            yield from (Proposal(fix, why) for fix in cuts if isinstance(fix, Trim))
+        # No fix was named, but the judge marked a stretch, and the rest is usable.
+        case None if timed and lasts and failure.severity != "high":
+            for fix in _without(start_s, end_s, duration_s):
+                yield Proposal(fix, why, ticked=failure.severity == "medium" or all_slight)
         case "split" if timed:
             inside = lasts and (end_s or 0) < duration_s - TIME_SLACK_S
             if start_s:

@@ -32,6 +32,7 @@ def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
             item.error,
         ]
         for failure in [dict(failure) for failure in item.failures] or [{}]:
+            failure["note"] = failure.get("note") or item.note
             cells = map(failure.get, OF_A_FAILURE)
             yield _row([item.episode, item.digest, item.status, *cells, *outcome])
 

@@ -14,6 +14,7 @@ from batches.models import Intake, Line, Repair
 from batches.rework.fixes import Fix
 from batches.rework.proposals import propose
 from batches.rework.queries import TO_DO, reworks_in, work_list
+from judgments.models import RULINGS
 from reports.episodes.reader import Reader
 from rubrics.answers import Failure
 from rubrics.schema import Rubric
@@ -38,6 +39,7 @@ class WorkItem(BaseModel):
     status: Status
     stage: str = Field(description="The first at which it failed.")
     failures: list[StagedFailure]
+    note: str = Field(description="The customer's, if they ruled it Rework.")
     proposed: list[Fix] = Field(description="What Keepset would apply, if it is still to do.")
     redone: list[Redone]
     error: str = Field(description="Why the latest fix failed, if it did.")
@@ -88,6 +90,7 @@ def items_for(
                 status=status,
                 stage=stage,
                 failures=[_staged(failure, facts.rubric) for failure in failures],
+                note=_note(facts.intake),
                 proposed=[proposal.fix for proposal in proposals if proposal.ticked],
                 redone=redone[episode.pk],
                 error=errors.get(pk, ""),
@@ -103,6 +106,11 @@ def redone_from(originals: Sequence[int], project: Project) -> defaultdict[int, 
     for original, name, digest, verdict in made.values_list(*fields):
         redone[original].append(Redone(episode=name, digest=digest, verdict=verdict or "pending"))
     return redone
+
+
+def _note(intake: Intake) -> str:
+    word = intake.decision.judgment if intake.decision else None
+    return word.answer.evidence if word and word.source in RULINGS else ""
 
 
 def _staged(failure: Failure, rubric: Rubric) -> StagedFailure:

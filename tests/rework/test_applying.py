@@ -23,6 +23,7 @@ from episodes.formats import open_dataset
 from episodes.formats.episode import Camera, Caption, Episode, Video
 from judgments.queries import view_of
 from keepset.cli import main
+from reports.episodes.ruling import Ruling
 from rubrics.answers import Answer, Failure
 from tests.footage import CAMERA, Take, joints, number_of, scene, write_lerobot, write_video
 
@@ -194,3 +195,16 @@ def test_a_slowed_episode_lasts_as_long_as_it_took(tmp_path):
     made = made_by([Pace(speed=2)], source, tmp_path)
     assert made.length / made.fps == pytest.approx(6, abs=0.2)
     assert sorted(set(frames(made))) == list(range(30))
+
+
+@pytest.mark.parametrize("reasons", [[], ["poor_execution"]])
+def test_a_rulings_note_is_on_the_work_list(world, reasons):
+    [name] = world.add("good")
+    world.run()
+    intake, owner = world.intake(name), world.client("owner", Role.CUSTOMER)
+    ruling = Ruling(verdict="rework", reasons=reasons, note=HOSTILE)
+    overrule(intake, ruling.answer(intake.rubric.rubric), actor=ensure_user("owner"))
+    table = owner.get(url(world, "rework-file", "csv")).getvalue().decode()
+    assert next(csv.DictReader(io.StringIO(table)))["note"] == f"'{HOSTILE}"
+    assert json.loads(owner.get(url(world, "rework-file", "jsonl")).getvalue())["note"] == HOSTILE
+    assert "Note: =1+1 &lt;b&gt;" in owner.get(url(world, "rework")).text

@@ -75,11 +75,23 @@ def test_each_fault_has_its_proposal(wrong, fix, ticked):
 
 @pytest.mark.parametrize(
     ("severity", "span", "fixes"),
-    [("medium", (17, 20), [Trim(end_s=17)]), ("medium", (5, 8), []), ("high", (17, 20), [])],
+    [
+        ("medium", (17, 20), [Trim(end_s=17)]),
+        ("medium", (0, 1.1), [Trim(start_s=1.1)]),
+        ("low", (0, 1.1), [Trim(start_s=1.1)]),
+        ("medium", (5, 8), [Mask(start_s=5, end_s=8)]),
+        ("medium", (0, 20), []),
+        ("high", (17, 20), []),
+    ],
 )
-def test_a_mendable_fault_at_one_end_proposes_a_trim_unasked(severity, span, fixes):
+def test_a_mendable_span_proposes_a_trim_or_a_mask_unasked(severity, span, fixes):
     failure = failed(None, *span).model_copy(update={"severity": severity})
     assert proposed(failure) == [(fix, True) for fix in fixes]
+
+
+def test_a_slight_span_beside_a_graver_fault_is_offered_unticked():
+    slight = failed(None, 0, 2).model_copy(update={"severity": "low"})
+    assert proposed(slight, failed("reprocess")) == [(Trim(start_s=2), False)]
 
 
 def test_nothing_is_proposed_for_what_no_simple_fix_mends():
