@@ -114,9 +114,8 @@ def _true_shares(kept: int, limit: float) -> list[float]:
     return [count / kept for count in sorted(counts)]
 
 
-def progress(lot: Lot) -> Progress | None:
+def progress(lot: Lot, check: SpotCheck | None) -> Progress | None:
     """Through the sample, or after a failure through all that the votes kept."""
-    check = lot.check
     if check is None or check.state == SpotCheck.State.RELEASED:
         return None
     if check.state == SpotCheck.State.CHECKING:

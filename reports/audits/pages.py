@@ -110,15 +110,19 @@ def recalled(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> FileResp
 def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
     batch = customers_batch(request, project_id, batch_id)
     page = Paginator(lots_of(batch), LOTS).get_page(request.GET.get("page"))
+    drawn = batch.spot_checks.filter(lot__in=[lot.number for lot in page])
+    checks = {check.lot: check for check in drawn.select_related("failure", "release")}
+    rows = []
+    for lot, figures in zip(page, figures_of(batch, [*page]), strict=True):
+        check = checks.get(lot.number)
+        ahead = None if check else outlook(lot, figures)
+        rows.append((lot, check, figures, ahead, progress(lot, check)))
     context = {
         "batch": batch,
         "release": releases_of([batch])[batch.pk],
         "limit": batch.rubric.rubric.audits.release_limit,
         "page": page,
-        "rows": [
-            (lot, figures, None if lot.check else outlook(lot, figures), progress(lot))
-            for lot, figures in zip(page, figures_of(batch, [*page]), strict=True)
-        ],
+        "rows": rows,
     }
     return _render(request, batch.rubric.project, "release", context)
 

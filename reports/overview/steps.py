@@ -1,6 +1,6 @@
 """The next useful step. Each rule is asked in turn, and the first that has one stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef
@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from accounts.models import Role, User
 from accounts.queries import roles_in
 from audits.models import SpotCheck
-from batches.models import Batch, Decision
+from batches.models import Batch, Decision, Line
 from batches.rework.queries import TO_DO, work_list
 from batches.submissions.models import Submission
 from batches.submissions.queries import unfinished
@@ -39,7 +39,11 @@ class Situation:
             self._spot_check,
             self._rework,
         )
-        return next(filter(None, (rule() for rule in rules)), None) or self._take_away()
+        step = next(filter(None, (rule() for rule in rules)), None) or self._take_away()
+        if not (count := self._queued_for_gold):
+            return step
+        note = f"Already decided, and in the experts' queue only for gold: {counted(count)}."
+        return replace(step, notes=[*step.notes, note])
 
     @cached_property
     def live(self) -> list[Batch]:
@@ -54,6 +58,15 @@ class Situation:
     @cached_property
     def queued(self) -> int:
         return self.scope.queue.count()
+
+    @cached_property
+    def _queued_for_gold(self) -> int:
+        """A ruling or a label has decided these, so nothing waits on their review."""
+        settled = (Line.CUSTOMER, Decision.By.IMPORT)
+        if not (self.queued and any(self.totals.where(decided_by=who).episodes for who in settled)):
+            return 0
+        lines = self.scope.lines.filter(decided_by__in=settled)
+        return self.scope.queue.filter(episode__in=lines.values("intake__episode")).count()
 
     @cached_property
     def _is_expert(self) -> bool:
@@ -131,10 +144,10 @@ class Situation:
 
     def _reviewing(self) -> Step | None:
         """Escalations are not told from audits, since whoever reads this may be the judge."""
-        if not self.queued:
+        if not (count := self.queued - self._queued_for_gold):
             return None
-        verb = "waits" if self.queued == 1 else "wait"
-        return review(f"{counted(self.queued)} {verb} for an expert.", is_expert=self._is_expert)
+        verb = "waits" if count == 1 else "wait"
+        return review(f"{counted(count)} {verb} for an expert.", is_expert=self._is_expert)
 
     def _paused(self) -> Step | None:
         if (batch := self._unfinished(Batch.State.PAUSED)) is None:

@@ -1,8 +1,13 @@
 from django.urls import reverse
 
+from accounts.actions import ensure_user
 from accounts.models import Role
+from batches.models import Intake
+from batches.rulings import decide_many
 from jobs.models import Job
-from tests.reviewing import answer_truthfully
+from judgments.models import Assignment
+from rubrics.answers import Answer
+from tests.reviewing import answer_truthfully, take
 
 
 class Customer:
@@ -56,3 +61,17 @@ def test_enough_gold_leads_to_a_round_and_its_contest(world):
     boss = Customer(world)
     assert boss.step.sentence == "Hold a round: secret-folder has enough gold to certify 40%."
     assert boss.press() == "Hold a round"
+
+
+def test_a_ruled_episode_that_awaits_a_second_expert_hides_no_rework(world):
+    world.add("bad")
+    world.run()
+    first, boss = world.client("first"), Customer(world)
+    assert take(boss.client, world.project)
+    Assignment.objects.update(leased_until=None)
+    answer_truthfully(first, world)
+    rework = Answer(verdict="rework")
+    decide_many(Intake.objects.all(), rework, project=world.project, actor=ensure_user("boss"))
+    world.settle()
+    assert boss.step.sentence == "Fix 1 episode marked Rework."
+    assert boss.step.notes[-1].endswith("only for gold: 1 episode.")
