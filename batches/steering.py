@@ -30,6 +30,8 @@ def set_state(batch: Batch, state: Batch.State) -> None:
     elif changed:
         votes = _work_of(batch).filter(state=Assignment.State.PAUSED, source=Source.EVALUATOR)
         remote = project.versions.filter(kind=BUILDER_RUN).values("digest")
+        # Two jobs for one vote could run at once, and each pay for it.
+        Job.objects.filter(task=JUDGE, subject__in=votes.values("pk"), holder="").delete()
         for task, some in (
             (JUDGE, votes.exclude(judge__in=remote)),
             (OFFER, votes.filter(judge__in=remote, offered_at=None)),

@@ -2,17 +2,18 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
-from django.db import DatabaseError, transaction
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.actions import tell
 from accounts.models import User
 from checks.actions import ensure_measured
 from episodes.digests import SourceChanged, ensure_unchanged, is_unchanged
-from episodes.media import folder_of
 from episodes.models import Episode
 from evaluators.builtin.base import (
     Builtin,
@@ -24,16 +25,14 @@ from evaluators.builtin.base import (
     Weights,
     code_digest,
 )
-from evaluators.calls.caller import ModelCaller
 from evaluators.calls.errors import CallFailed, CannotCall
-from evaluators.evidence.cache import Cache
 from evaluators.evidence.footage import NoFootage
-from evaluators.ledger import ProjectLedger
+from evaluators.ledger import ProjectCaller, ProjectLedger
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import runnable, runnable_now
 from evaluators.showing import show, watching
 from inputs.buckets import Unavailable
-from jobs.actions import Held, owe
+from jobs.actions import Held, Later, owe
 from judgments.actions import Refused, assign, fail, submit
 from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
 from records.statements import digest
@@ -42,6 +41,7 @@ from reviews.models import Gold, Pool
 from rubrics.models import RubricVersion
 
 JUDGE = "evaluators.tasks.judge"
+OUTAGES = ("unavailable", "rate_limited")
 logger = logging.getLogger(__name__)
 # Evaluators that wait on nothing are faster one after another than in contending threads.
 _interpreter = threading.Lock()
@@ -135,16 +135,9 @@ def judge(assignment: Assignment) -> None:
     if assignment.state != Assignment.State.OPEN:
         return
     found = runnable(assignment.rubric.project_id, assignment.judge)
-    with ExitStack() as stack:
-        if found and found[0].models():
-            # A broker sends a slow job again, and two workers at once would each pay.
-            turn = Cache(folder_of(assignment.episode) / "turns" / assignment.judge)
-            stack.enter_context(turn.lock())
-            assignment.refresh_from_db(fields=["state"])
-        elif found and not found[0].SEES_FOOTAGE:
-            stack.enter_context(_interpreter)
-        if assignment.state == Assignment.State.OPEN:
-            _conclude(assignment)
+    only_computes = found and not (found[0].models() or found[0].SEES_FOOTAGE)
+    with _interpreter if only_computes else nullcontext():
+        _conclude(assignment)
 
 
 def _conclude(assignment: Assignment) -> None:
@@ -161,6 +154,10 @@ def _conclude(assignment: Assignment) -> None:
         raise
     except _NoAnswer as lapse:
         detail = lapse.detail.replace("\0", "")[:1000]
+        # Or else a vendor's bad ten minutes would send thousands of episodes to the experts.
+        patience = timedelta(seconds=settings.KEEPSET_MODEL_OUTAGE_S)
+        if lapse.error in OUTAGES and not ledger.has_been_unanswered_for(patience):
+            raise Later(detail) from lapse
         with suppress(Refused):
             fail(assignment, lapse.error, cost_usd=ledger.cost_usd or None, detail=detail)
 
@@ -185,7 +182,7 @@ def _answer(assignment: Assignment, ledger: ProjectLedger) -> None:
         ensure_unchanged(episode)
         ensure_measured(episode)
         shown, began = show(episode, rubric), time.monotonic()
-        case = Case(shown.view, shown.footage, rubric, weights, ModelCaller(ledger))
+        case = Case(shown.view, shown.footage, rubric, weights, ProjectCaller(ledger))
         with watching([episode] if evaluator.SEES_FOOTAGE else []):
             opinion = _examine(evaluator, case)
         cost_usd = ledger.cost_usd if evaluator.models() else None

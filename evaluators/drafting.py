@@ -9,11 +9,10 @@ from pydantic import Field, ValidationError
 from episodes.digests import SourceChanged
 from episodes.models import Episode
 from evaluators.builtin.base import CannotFit
-from evaluators.calls.caller import ModelCaller
 from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.calls.model import Model
 from evaluators.calls.questions import Phrase, Question, Reply, Sentences
-from evaluators.ledger import ProjectLedger
+from evaluators.ledger import ProjectCaller, ProjectLedger
 from evaluators.showing import show, watching
 from evaluators.watchers import prompting
 from evaluators.watchers.cross_check.reference import Reference
@@ -52,7 +51,7 @@ def configured_model() -> Model:
 def draft(template: Rubric, good: Episode) -> Rubric:
     """The episode must be measured. Raises `BadInput`, saying why, if there is no draft."""
     model = configured_model()
-    caller = ModelCaller(ProjectLedger(good.project_id, f"draft {good.pk}"))
+    caller = ProjectCaller(ProjectLedger(good.project_id, f"draft {good.pk}"))
     try:
         with watching([good]):
             reference = Reference.of(show(good, template))

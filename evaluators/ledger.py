@@ -1,27 +1,27 @@
 """A project's calls to models, and its spending cap."""
 
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, F, Q, Sum
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from accounts.models import Project
+from evaluators.calls.caller import ModelCaller
 from evaluators.calls.estimates import total_usd
 from evaluators.calls.ledger import UNANSWERED, Entry, fits
 from evaluators.calls.model import Model
+from evaluators.calls.questions import Question, R
 from evaluators.models import Call, Reservation, Spending
 from inputs.errors import BadInput
+from jobs.outages import patiently
+from jobs.turns import briefly, waiting
 
 NOTHING_RESERVED = 0
 GRACE_S = 60
-# Hundreds of answers can arrive together, and PostgreSQL allows a hundred connections.
-_connections = threading.BoundedSemaphore(4)
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,17 @@ class ProjectLedger:
 
     def recall(self, request: str) -> Entry | None:
         answers = self._calls.filter(request=request).exclude(error__in=UNANSWERED)
-        with _briefly():
+        with briefly():
             row = answers.values_list(*(field.name for field in fields(Entry))).first()
         return Entry(*row) if row else None
 
     def reserve(self, model: Model, worst_usd: float | None) -> int | None:
-        with _briefly(), transaction.atomic(durable=True):
-            spending = self._spending.select_for_update().first()
-            if spending is None or spending.cap_usd is None:
+        capped = self._spending.exclude(cap_usd=None)
+        with briefly():
+            if not capped.exists():
+                return NOTHING_RESERVED
+        with briefly(), transaction.atomic(durable=True):
+            if (spending := capped.select_for_update().first()) is None:
                 return NOTHING_RESERVED
             self._reservations.filter(expires_at__lt=Now()).delete()
             held = self._reservations.aggregate(usd=Sum("usd", default=0.0))["usd"]
@@ -89,23 +92,31 @@ class ProjectLedger:
             ).pk
 
     def settle(self, reservation: int, entry: Entry | None) -> None:
-        with _briefly(), transaction.atomic(durable=True):
-            # Locks in the order that `reserve` does.
-            Spending.objects.select_for_update().get_or_create(project_id=self.project_id)
-            if reservation != NOTHING_RESERVED:
-                self._reservations.filter(pk=reservation).delete()
-            if entry:
-                row = asdict(entry) | {"step": entry.step[:100]}
-                Call.objects.create(project_id=self.project_id, scope=self.scope, **row)
-                self._spending.update(usd=F("usd") + (entry.cost_usd or 0))
+        """An answer that was paid for waits for the database, so that it is not bought again."""
+        with briefly():
+            patiently(lambda: self._settle(reservation, entry))
+
+    def has_been_unanswered_for(self, span: timedelta) -> bool:
+        return self._calls.filter(
+            error__in=UNANSWERED, created_at__lte=timezone.now() - span
+        ).exists()
+
+    @transaction.atomic(durable=True)
+    def _settle(self, reservation: int, entry: Entry | None) -> None:
+        if entry:
+            row = asdict(entry) | {"step": entry.step[:100]}
+            Call.objects.create(project_id=self.project_id, scope=self.scope, **row)
+        # This locks the total before the reservation, as `reserve` does.
+        if (usd := entry and entry.cost_usd) and not self._spending.update(usd=F("usd") + usd):
+            Spending.objects.get_or_create(project_id=self.project_id)
+            self._spending.update(usd=F("usd") + usd)
+        if reservation != NOTHING_RESERVED:
+            self._reservations.filter(pk=reservation).delete()
 
 
-@contextmanager
-def _briefly() -> Iterator[None]:
-    """A wait follows each use of the ledger, and must hold no connection to a server."""
-    with _connections:
-        try:
-            yield
-        finally:
-            if connection.vendor != "sqlite" and not connection.in_atomic_block:
-                connection.close()
+class ProjectCaller(ModelCaller):
+    """While it waits for an answer, another job has its connection to the database."""
+
+    def ask(self, model: Model, question: Question[R]) -> R:
+        with waiting():
+            return super().ask(model, question)

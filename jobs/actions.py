@@ -13,8 +13,11 @@ from django.utils.module_loading import import_string
 from jobs import broker
 from jobs.inserting import insert_for_each
 from jobs.models import Job, Queue
+from jobs.outages import is_outage, patiently
 
 TRIES = 3
+MOST_DEATHS = 8
+LATER_S = 10
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 EVERY_JOB = Q()
 logger = logging.getLogger(__name__)
@@ -22,6 +25,10 @@ logger = logging.getLogger(__name__)
 
 class Held(Exception):
     """A task cannot go on until a person acts. Its job stays owed, and is not tried unasked."""
+
+
+class Later(Exception):
+    """A task waits for something that should return by itself. That is no failure of its own."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None
         for subject in subjects
     )
     if settings.REDIS_URL:
-        # If the broker is down, the job stays owed and a sweep sends it.
+        # If the broker is down, the job stays owed, and is sent when it is back.
         transaction.on_commit(lambda: broker.send(jobs), robust=True)
 
 
@@ -59,28 +66,51 @@ def owe_each(name: str, rows: QuerySet[Any], *, subject: str, project: int) -> N
 
 
 def run(job: Job) -> None:
-    row = Job.objects.filter(pk=job.pk)
+    if attempt(job):
+        Job.objects.filter(pk=job.pk).delete()
+
+
+def attempt(job: Job) -> bool:
+    """True if the debt is paid. If not, the job says when it is due again, or why it is not."""
     try:
+        if job.holder and not _may_follow_the_dead(job):
+            return False
         import_string(job.task).function(job.subject)
     except Held as hold:
-        row.update(failures=0, due_at=None, error=str(hold))
+        _put_back(job, failures=0, due_in_s=None, error=str(hold))
+    except Later as delay:
+        _put_back(job, failures=job.failures, due_in_s=LATER_S, error=str(delay))
     except Exception as error:
-        failures = job.failures + 1
-        again = timezone.now() + timedelta(seconds=failures) if failures < TRIES else None
-        row.update(failures=failures, due_at=again, error=f"{type(error).__name__}: {error}")
-        logger.log(
-            logging.WARNING if again else logging.ERROR,
-            "%s(%s) failed",
-            job.task,
-            job.subject,
-            exc_info=True,
-        )
+        failures = job.failures + (not is_outage(error))
+        again = failures if failures < TRIES else None
+        _put_back(job, failures=failures, due_in_s=again, error=f"{type(error).__name__}: {error}")
+        level = logging.ERROR if again is None else logging.WARNING
+        about = {"task": job.task, "subject": job.subject, "project": job.project}
+        logger.log(level, "%s(%s) failed", job.task, job.subject, exc_info=True, extra=about)
     else:
-        row.delete()
+        return True
+    return False
+
+
+def _may_follow_the_dead(job: Job) -> bool:
+    """A file that crashes its decoder must not end one worker after another for ever."""
+    if job.deaths < MOST_DEATHS:
+        Job.objects.filter(pk=job.pk).update(deaths=job.deaths + 1)
+        return True
+    error = f"The process that ran {job.task} died, {job.deaths + 1} times in a row."
+    _put_back(job, failures=TRIES, due_in_s=None, error=error)
+    return False
+
+
+def _put_back(job: Job, *, failures: int, due_in_s: float | None, error: str) -> None:
+    due_at = None if due_in_s is None else timezone.now() + timedelta(seconds=due_in_s)
+    row = Job.objects.filter(pk=job.pk)
+    fields = {"failures": failures, "due_at": due_at, "error": error.replace("\0", "")}
+    patiently(lambda: row.update(holder="", deaths=0, **fields))
 
 
 def hurry(jobs: QuerySet[Job]) -> None:
-    """Put these ahead of all else that is due. A broker's queue keeps its own order."""
+    """Put these ahead of all else that is due in their project."""
     jobs.filter(due_at__lte=timezone.now()).update(due_at=LONG_AGO)
 
 

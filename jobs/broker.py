@@ -1,36 +1,59 @@
-"""Handing jobs to Celery. A message is only a reminder: the database knows what is owed."""
+"""Waking Celery's workers. A message names only a queue: the database knows what is owed.
 
+So a message that is lost delays work by a second, and one that comes twice repeats nothing.
+"""
+
+import time
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import cache
 
 from celery import Celery
 from django.conf import settings
 from django.utils import timezone
 
-from jobs.models import Job
+from jobs.models import Job, Queue
 
-LEASE = timedelta(minutes=10)
-CHUNK = 500
+# Workers look for due jobs this often anyway.
+RING_EVERY_S = 1
+TIMEOUT_S = 2
+_rung_at: dict[str, float] = {}
 
 
 @cache
 def app() -> Celery:
     celery = Celery("keepset", broker=settings.REDIS_URL)
-    celery.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1)
+    celery.conf.update(
+        task_ignore_result=True,
+        # Together, these keep a worker whose processes are all busy from taking a message.
+        worker_prefetch_multiplier=1,
+        task_acks_late=True,
+        broker_connection_max_retries=None,
+        broker_transport_options={"socket_connect_timeout": TIMEOUT_S},
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+    )
     return celery
 
 
 def send(jobs: Sequence[Job]) -> None:
-    for start in range(0, len(jobs), CHUNK):
-        chunk = jobs[start : start + CHUNK]
-        for job in chunk:
-            later = job.due_at if job.due_at and job.due_at > timezone.now() else None
-            app().send_task("run", [job.pk], queue=job.queue, eta=later)
-        Job.objects.filter(pk__in=[job.pk for job in chunk], due_at__lte=timezone.now()).update(
-            due_at=timezone.now() + LEASE
-        )
+    now = timezone.now()
+    for queue in {job.queue for job in jobs if job.due_at and job.due_at <= now}:
+        if time.monotonic() - _rung_at.get(queue, -RING_EVERY_S) >= RING_EVERY_S:
+            _rung_at[queue] = time.monotonic()
+            ring(queue)
 
 
-def resend_overdue() -> None:
-    send(list(Job.objects.filter(due_at__lte=timezone.now()).order_by("pk")))
+def resend_overdue(queues: Sequence[str] = Queue.values, processes: int = 1) -> None:
+    for queue in queues:
+        if due := Job.objects.filter(queue=queue, due_at__lte=timezone.now())[:processes].count():
+            ring(queue, due)
+
+
+def ring(queue: str, processes: int = 1) -> None:
+    """See that this many messages wait on the queue."""
+    with app().producer_or_acquire() as producer:
+        producer.connection.ensure_connection(max_retries=0)
+        waiting = producer.channel.queue_declare(queue).message_count
+        for _ in range(processes - waiting):
+            app().send_task("drain", [queue], queue=queue, producer=producer, retry=False)

@@ -19,6 +19,23 @@ class Job(models.Model):
     due_at = models.DateTimeField(null=True, default=timezone.now)
     failures = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)
+    # The process that has taken it. `due_at` is then the end of its lease.
+    holder = models.CharField(max_length=32, blank=True, default="", db_default="")
+    # How many times in a row it was begun after its holder had died.
+    deaths = models.PositiveSmallIntegerField(default=0, db_default=0)
 
     class Meta:
-        indexes = [models.Index(fields=["queue", "due_at"])]
+        indexes = [
+            models.Index(fields=["queue", "due_at"]),
+            models.Index(fields=["queue", "project", "due_at", "id"], name="jobs_in_turn"),
+            models.Index(fields=["holder"], condition=~models.Q(holder=""), name="jobs_taken"),
+        ]
+
+
+class Heartbeat(models.Model):
+    """When a worker was last alive, or a shared chore last done."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    at = models.DateTimeField()
+    # A worker's number of processes, by queue.
+    processes = models.JSONField(default=dict)

@@ -1,25 +1,29 @@
-"""Running jobs with no broker: threads in this process. Decoders and numpy release the GIL."""
+"""Running jobs on threads: in a Celery worker's process, or with no broker in this one."""
 
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from django.conf import settings
-from django.db import connections
 from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from jobs.actions import run, sweep
+from jobs import leases
+from jobs.actions import attempt, sweep
 from jobs.models import Job, Queue
+from jobs.outages import patiently
+from jobs.turns import Turns
 
 # One more than the cores, so that none idles while a thread writes its result.
-THREADS = {Queue.DECODE: (os.cpu_count() or 1) + 1, Queue.JUDGE: 8, Queue.DECIDE: 1}
+THREADS = {Queue.DECODE: (os.cpu_count() or 1) + 1, Queue.JUDGE: 128, Queue.DECIDE: 1}
+# All of a queue's other threads wait on a model, and hold no connection.
+MOST_TURNS = {Queue.JUDGE: 3}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.
-BACKLOG = 64
+BACKLOG = 32
 PAUSE_S = 0.2
 
 # Told, several times a second, how many jobs this process has finished since it was last told.
@@ -32,12 +36,12 @@ def finish(*, project: int, on_progress: OnProgress = lambda _: None) -> None:
     # While this process holds the pool, nobody else can seal other projects' answers.
     taken = owed | Job.objects.filter(queue=Queue.DECIDE)
     while True:
-        while owed.exists():
+        while patiently(owed.exists):
             if settings.REDIS_URL or not work(taken, on_progress):
-                on_progress(0)
+                patiently(lambda: on_progress(0))
                 time.sleep(PAUSE_S)
-        sweep()
-        if not owed.exists():
+        patiently(sweep)
+        if not patiently(owed.exists):
             return
 
 
@@ -48,31 +52,74 @@ def work(jobs: QuerySet[Job], on_progress: OnProgress = lambda _: None) -> bool:
     dies, so after a crash the next process takes up every job at once, with no lease to wait out.
     """
     with suppress(Timeout), FileLock(settings.KEEPSET_HOME / "pool.lock", blocking=False):
-        return _run_due(jobs, on_progress)
+        leases.end_all()
+        return drain(jobs, THREADS, on_progress)
     return False
 
 
-def _run_due(jobs: QuerySet[Job], on_progress: OnProgress) -> bool:
-    taken: dict[Future[None], Job] = {}
-    worked = False
-    with ExitStack() as stack:
-        pools = {queue: stack.enter_context(_threads(count)) for queue, count in THREADS.items()}
+def drain(
+    jobs: QuerySet[Job],
+    threads: Mapping[Queue, int],
+    on_progress: OnProgress = lambda _: None,
+    *,
+    must_stop: Callable[[], bool] = lambda: False,
+) -> bool:
+    """Run these queues' jobs until none is due. Says whether there were any."""
+    if not jobs.filter(queue__in=threads, due_at__lte=timezone.now()).exists():
+        return False
+    with _Shift(jobs, threads) as shift:
         while True:
-            due = jobs.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
-            due = due.exclude(pk__in=[job.pk for job in taken.values()])
-            busy = Counter(job.queue for job in taken.values())
-            for queue, threads in pools.items():
-                room = THREADS[queue] + BACKLOG - busy[queue]
-                for job in _without_repeats(due.filter(queue=queue)[:room]):
-                    taken[threads.submit(run, job)] = job
-            if not taken:
-                return worked
-            worked = True
-            done = wait(taken, PAUSE_S).done
-            for future in done:
-                del taken[future]
-                future.result()
-            on_progress(len(done))
+            patiently(shift.give_up_backlog if must_stop() else shift.take_more)
+            if not shift.taken:
+                return shift.has_worked
+            wait(shift.taken, PAUSE_S)
+            patiently(lambda: on_progress(shift.clear_finished()))
+
+
+class _Shift(ExitStack):
+    def __init__(self, jobs: QuerySet[Job], threads: Mapping[Queue, int]) -> None:
+        super().__init__()
+        self.taken: dict[Future[bool], Job] = {}
+        self.has_worked = False
+        self._holder, self._sizes = leases.Holder(jobs), threads
+        self._turns = {q: Turns(min(n, MOST_TURNS.get(q, n))) for q, n in threads.items()}
+        self._threads = {queue: ThreadPoolExecutor(count) for queue, count in threads.items()}
+        self.callback(self._end)
+
+    def take_more(self) -> None:
+        busy = Counter(job.queue for job in self.taken.values())
+        for queue, threads in self._threads.items():
+            room = self._sizes[queue] + BACKLOG - busy[queue]
+            if room >= BACKLOG // 2:
+                for job in _without_repeats(self._holder.take(queue, room)):
+                    self.taken[threads.submit(self._attempt, job)] = job
+                    self.has_worked = True
+
+    def give_up_backlog(self) -> None:
+        unbegun = [future for future in self.taken if future.cancel()]
+        self._holder.give_back([self.taken.pop(future).pk for future in unbegun])
+
+    def clear_finished(self) -> int:
+        done = [future for future in self.taken if future.done()]
+        if paid := [self.taken[future].pk for future in done if future.result()]:
+            Job.objects.filter(pk__in=paid).delete()
+        for future in done:
+            del self.taken[future]
+        self._holder.renew([job.pk for job in self.taken.values()])
+        return len(done)
+
+    def _attempt(self, job: Job) -> bool:
+        with self._turns[Queue(job.queue)].taken():
+            return attempt(job)
+
+    def _end(self) -> None:
+        try:
+            self.give_up_backlog()
+        finally:
+            for queue, threads in self._threads.items():
+                threads.shutdown()
+                self._turns[queue].close()
+        self.clear_finished()
 
 
 def _without_repeats(jobs: Iterable[Job]) -> Iterable[Job]:
@@ -82,22 +129,3 @@ def _without_repeats(jobs: Iterable[Job]) -> Iterable[Job]:
     if repeats:
         Job.objects.filter(pk__in=repeats).delete()
     return first.values()
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    """Threads that each keep a database connection for as long as they last."""
-    opened = []
-
-    def share_connection() -> None:
-        connection = connections["default"]
-        connection.inc_thread_sharing()
-        opened.append(connection)
-
-    threads = ThreadPoolExecutor(count, initializer=share_connection)
-    try:
-        yield threads
-    finally:
-        threads.shutdown(cancel_futures=True)
-        for connection in opened:
-            connection.close()

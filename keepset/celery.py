@@ -1,21 +1,32 @@
 """The Celery app that `keepset worker` runs."""
 
 import os
+from ctypes import c_bool
+from multiprocessing import RawValue
 
 import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepset.settings")
 django.setup()
 
-from jobs import actions, broker  # noqa: E402
+from jobs import actions, broker, pool  # noqa: E402
 from jobs.models import Job, Queue  # noqa: E402
 
+# A process has one interpreter lock, so work for the processor takes more processes instead.
+THREADS = {**pool.THREADS, Queue.DECODE: 1}
 SWEEP_S = 5
+# Shared with the processes that are forked from this one.
+stopping = RawValue(c_bool)
+
+
+def drain(queue: str) -> None:
+    threads = {Queue(queue): THREADS[Queue(queue)]}
+    pool.drain(Job.objects.all(), threads, must_stop=lambda: stopping.value)
 
 
 def run(job_id: int) -> None:
-    if job := Job.objects.filter(pk=job_id, due_at__isnull=False).first():
-        actions.run(job)
+    """For a message that names its job, as an earlier version's may."""
+    pool.drain(Job.objects.filter(pk=job_id), THREADS)
 
 
 def sweep() -> None:
@@ -24,8 +35,10 @@ def sweep() -> None:
 
 
 app = broker.app()
+app.task(drain, name="drain")
 app.task(run, name="run")
 app.task(sweep, name="sweep")
+# For whoever runs Celery's own commands. `keepset worker` needs no beat.
 app.conf.beat_schedule = {
     "sweep": {
         "task": "sweep",

@@ -41,6 +41,10 @@ KEEPSET_UNDO_S = 5
 # The longest that a builder's live vote or replay is held back, so that both arrive alike.
 KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
+# How long a dead worker's jobs wait for another.
+KEEPSET_LEASE_S = float(os.environ.get("KEEPSET_LEASE_S") or 30)
+# How long a judgment waits for a model that is away. With no broker, someone may be at a terminal.
+KEEPSET_MODEL_OUTAGE_S = float(os.environ.get("KEEPSET_MODEL_OUTAGE_S") or 3600 * bool(REDIS_URL))
 # The local pool measures in further processes. Celery has its own.
 KEEPSET_PROCESSES = not REDIS_URL
 

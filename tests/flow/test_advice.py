@@ -15,10 +15,11 @@ from batches.advice import ADVISED, advise, resume_all_but_advice
 from batches.gold import correct_gold, freeze_finished_prefix
 from batches.models import Decision
 from episodes.media import folder_of
-from evaluators import actions, tasks
+from evaluators import actions
 from evaluators.kinds import load
 from evaluators.models import Call, EvaluatorVersion, Proposal
-from jobs.models import Job
+from jobs import pool
+from jobs.models import Job, Queue
 from judgments.models import Assignment, Judgment
 from keepset.cli import main
 from reports.advice.standing import standings
@@ -257,19 +258,19 @@ def test_a_file_that_changes_while_it_is_watched_leaves_no_vote_and_no_pictures(
     assert not (folder_of(said.episode) / "evidence").exists()
 
 
-def test_a_job_that_two_workers_take_at_once_is_paid_for_once(world, server):
+def test_a_job_that_two_workers_are_woken_for_is_paid_for_once(world, server):
     world.add("good")
     world.run()
     [batch], adviser = world.batches, load(file_for(world, server))
     advise(batch, actions.register(adviser, [], rubric=batch.rubric, actor=ensure_user(OWNER)))
     server.delay_s = 0.2
 
-    def work(assignment):
-        tasks.judge.function(assignment)
+    def work(queue):
+        pool.drain(Job.objects.all(), {queue: 1})
         connection.close()
 
     with ThreadPoolExecutor(2) as workers:
-        list(workers.map(work, [Assignment.objects.get(source="evaluator").pk] * 2))
+        list(workers.map(work, [Queue.JUDGE] * 2))
     assert (server.count, Judgment.objects.get().verdict) == (1, "keep")
 
 

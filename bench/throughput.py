@@ -1,0 +1,125 @@
+"""From import to signed decision, before three model seats: `python -m bench.throughput`."""
+
+import argparse
+import csv
+import os
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tests.deployment import QUEUES, Deployment, write_batch
+from tests.services import Postgres, Redis
+
+STAGES = {
+    "operator": "Import and bundle",
+    "decode": "Measuring and gates",
+    "judge": "Evidence and calls",
+    "decide": "Deciding, signing and sweeps",
+    "postgres": "PostgreSQL",
+    "redis": "Redis",
+    "model": "The stand-in model",
+}
+WORKERS_START_S = 12
+
+
+@dataclass
+class Result:
+    episodes: int
+    wall_s: float
+    cpu_s: dict
+    largest_mb: dict
+
+    @property
+    def cost_ms(self):
+        return 1000 * sum(self.cpu_s.values()) / self.episodes
+
+
+class Meter:
+    """The processor time and the largest resident size of each family of processes."""
+
+    def __init__(self, pids):
+        self.heads = {name: psutil.Process(pid) for name, pid in pids.items()}
+        self.cpu_s, self.largest_mb = Counter(), Counter()
+        self.sample()
+        self.before = self.cpu_s.copy()
+
+    def sample(self):
+        for name, head in self.heads.items():
+            with suppress(psutil.NoSuchProcess):
+                family = [head, *head.children(recursive=True)]
+                # A process's times include those of its children that have ended.
+                self.cpu_s[name] = sum(sum(one.cpu_times()[:4]) for one in family)
+                size_mb = max(one.memory_info().rss for one in family) / 1e6
+                self.largest_mb[name] = max(self.largest_mb[name], size_mb)
+
+
+def measure(count, *, embedded, cache):
+    tasks = ["bad" if n % 4 == 0 else "good" for n in range(count)]
+    live = write_batch(cache / str(count), tasks, first_seed=1000)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        servers = {} if embedded else {"postgres": Postgres(), "redis": Redis()}
+        servers = {name: stack.enter_context(server) for name, server in servers.items()}
+        deployment = stack.enter_context(Deployment(folder, call_s=2, **servers))
+        deployment.seat_a_panel()
+        if not embedded:
+            deployment.start_workers()
+            time.sleep(WORKERS_START_S)
+
+        began, run = time.perf_counter(), deployment.command("run", live, "--project", "cups")
+        meter = Meter({name: one.pid for name, one in (deployment.processes | servers).items()})
+        # Left unreaped, so that its times can still be read.
+        while not os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            meter.sample()
+            time.sleep(0.5)
+        wall_s = time.perf_counter() - began
+        meter.sample()
+        ensure_decided(deployment, tasks)
+    return Result(count, wall_s, meter.cpu_s - meter.before, meter.largest_mb)
+
+
+def ensure_decided(deployment, tasks):
+    with (deployment.folder / "keepset-out/decisions.csv").open(newline="") as file:
+        found = Counter((row["verdict"], row["decided_by"]) for row in csv.DictReader(file))
+    wanted = {("keep", "panel"): tasks.count("good"), ("reject", "panel"): tasks.count("bad")}
+    if found != wanted:
+        logs = "\n".join(deployment.log(name) for name in deployment.processes)
+        raise SystemExit(f"{logs}\nExpected {wanted}, and found {dict(found)}.")
+    deployment.run("verify", "keepset-out/bundle.zip", "--key", "keepset-out/public.pem")
+
+
+def report(result, *, embedded):
+    print(f"\n{result.episodes:,} episodes in {result.wall_s:.0f} s; ", end="")
+    print(f"{result.cost_ms:.0f} ms of processor time each")
+    for name, seconds in sorted(result.cpu_s.items(), key=lambda item: -item[1]):
+        stage = "Keepset" if embedded and name == "operator" else STAGES[name]
+        share, each_ms = seconds / sum(result.cpu_s.values()), 1000 * seconds / result.episodes
+        print(f"  {stage:30}{share:5.0%}{each_ms:7.1f} ms{result.largest_mb[name]:6.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("episodes", type=int, nargs="*", default=[500, 5000])
+    parser.add_argument("--embedded", action="store_true", help="SQLite and the local pool")
+    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "keepset-clips"))
+    options = parser.parse_args()
+    results = []
+    for count in options.episodes:
+        results.append(measure(count, embedded=options.embedded, cache=options.cache))
+        report(results[-1], embedded=options.embedded)
+    if len(results) > 1:
+        small, large = results[0], results[-1]
+        print(f"\nCost per episode: {large.cost_ms / small.cost_ms - 1:+.0%}")
+        for name in set(QUEUES) & set(large.largest_mb):
+            print(
+                f"Largest {name} worker: {large.largest_mb[name] - small.largest_mb[name]:+.0f} MB"
+            )
+
+
+if __name__ == "__main__":
+    main()

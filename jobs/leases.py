@@ -1,0 +1,60 @@
+"""Which process works on a job. A lease that is not renewed makes the job due again."""
+
+import time
+import uuid
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from jobs.models import Job, Queue
+
+
+class Holder:
+    def __init__(self, jobs: QuerySet[Job]) -> None:
+        self.jobs, self.name = jobs, uuid.uuid4().hex
+        self._lease = timedelta(seconds=settings.KEEPSET_LEASE_S)
+        self._renewed_at = time.monotonic()
+        self._last_project = dict.fromkeys(Queue, -1)
+
+    def take(self, queue: Queue, most: int) -> list[Job]:
+        """Projects take turns, so a large batch holds up no other project's small one.
+
+        A job comes with the holder that it had, which is blank unless that one died.
+        """
+        due = self.jobs.filter(queue=queue, due_at__lte=timezone.now()).exclude(holder=self.name)
+        # On SQLite even a transaction that finds nothing would take the write lock.
+        if not due.exists():
+            return []
+        free = due.order_by("project", "due_at", "pk").select_for_update(skip_locked=True)
+        with transaction.atomic():
+            jobs = list(free.filter(project__gt=self._last_project[queue])[:most] or free[:most])
+            taken = Job.objects.filter(pk__in=[job.pk for job in jobs])
+            taken.update(holder=self.name, due_at=timezone.now() + self._lease)
+        if jobs:
+            self._last_project[queue] = jobs[0].project
+        return jobs
+
+    def renew(self, ids: list[int]) -> None:
+        if time.monotonic() - self._renewed_at > self._lease.total_seconds() / 3:
+            self._held(ids).update(due_at=timezone.now() + self._lease)
+            # If a commit's answer was lost, some are held that nobody here knows of.
+            release(Job.objects.filter(~Q(pk__in=ids), holder=self.name))
+            self._renewed_at = time.monotonic()
+
+    def give_back(self, ids: list[int]) -> None:
+        release(self._held(ids))
+
+    def _held(self, ids: list[int]) -> QuerySet[Job]:
+        return Job.objects.filter(pk__in=ids, holder=self.name)
+
+
+def release(jobs: QuerySet[Job]) -> None:
+    jobs.update(holder="", due_at=timezone.now())
+
+
+def end_all() -> None:
+    """For whoever knows that every holder has died."""
+    Job.objects.exclude(holder="").update(due_at=timezone.now())

@@ -1,0 +1,75 @@
+"""Many threads and few connections. A thread computes and queries only while it has a turn."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from queue import LifoQueue
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+_thread = threading.local()
+
+
+class Turns:
+    """A turn is a database connection, which passes from thread to thread."""
+
+    def __init__(self, count: int) -> None:
+        self._all = [connections.create_connection(DEFAULT_DB_ALIAS) for _ in range(count)]
+        self._free: LifoQueue[BaseDatabaseWrapper] = LifoQueue()
+        for connection in self._all:
+            connection.inc_thread_sharing()
+            self._free.put(connection)
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        self.take()
+        try:
+            yield
+        finally:
+            self.give_back()
+            _thread.turns = None
+
+    def take(self) -> None:
+        connections[DEFAULT_DB_ALIAS], _thread.turns = self._free.get(), self
+
+    def give_back(self) -> None:
+        connection = connections[DEFAULT_DB_ALIAS]
+        del connections[DEFAULT_DB_ALIAS]
+        try:
+            if connection.errors_occurred:
+                connection.close()
+        finally:
+            self._free.put(connection)
+
+    def close(self) -> None:
+        for connection in self._all:
+            connection.close()
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """Around a wait on another machine, outside any transaction. Query inside it `briefly`."""
+    if (turns := getattr(_thread, "turns", None)) is None:
+        yield
+        return
+    turns.give_back()
+    _thread.is_waiting = True
+    try:
+        yield
+    finally:
+        _thread.is_waiting = False
+        turns.take()
+
+
+@contextmanager
+def briefly() -> Iterator[None]:
+    """Takes a turn again, for a few queries in the middle of a wait."""
+    if not getattr(_thread, "is_waiting", False):
+        yield
+        return
+    _thread.turns.take()
+    try:
+        yield
+    finally:
+        _thread.turns.give_back()

@@ -1,0 +1,75 @@
+"""What `keepset worker` runs: a Celery worker for each queue, and the clock that wakes them."""
+
+import logging
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Mapping
+from multiprocessing import get_context
+from multiprocessing.connection import wait
+from threading import Thread
+
+from django.db import connection
+
+from jobs import broker
+from jobs.actions import sweep
+from jobs.heartbeats import beat, is_our_turn
+from jobs.models import Queue
+from jobs.orphans import end_with_parent
+from keepset.celery import SWEEP_S, app, stopping
+
+logger = logging.getLogger(__name__)
+
+
+def work(processes: Mapping[str, int]) -> bool:
+    """Runs until it is told to stop, or one worker ends. Says whether it was told to."""
+    name = f"{socket.gethostname()}-{os.getpid()}"
+    connection.close()
+    workers = [
+        get_context("fork").Process(target=_serve, args=(name, queue, count))
+        for queue, count in processes.items()
+    ]
+    for worker in workers:
+        worker.start()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(stopping, "value", True))
+
+    def ring() -> None:
+        for queue, count in processes.items():
+            broker.resend_overdue([queue], count)
+
+    _repeat(ring, broker.RING_EVERY_S)
+    _repeat(lambda: beat(name, processes), SWEEP_S)
+    if Queue.DECIDE in processes:
+        _repeat(lambda: is_our_turn("sweep", every_s=SWEEP_S) and sweep(), 1)
+    while not stopping.value and not wait([worker.sentinel for worker in workers], 0.2):
+        pass
+
+    was_told, stopping.value = bool(stopping.value), True
+    for worker in workers:
+        worker.terminate()
+    for worker in workers:
+        worker.join()
+    return was_told
+
+
+def _serve(name: str, queue: str, count: int) -> None:
+    # Ctrl-C reaches only the parent, which lets the jobs under way finish.
+    os.setsid()
+    end_with_parent()
+    options = [f"--hostname={queue}@{name}", f"--queues={queue}", f"--concurrency={count}"]
+    app.worker_main(["--quiet", "worker", *options])
+
+
+def _repeat(chore: Callable[[], object], pause_s: float) -> None:
+    def loop() -> None:
+        while not stopping.value:
+            try:
+                chore()
+            except Exception:
+                logger.exception("A worker's chore failed, and will be tried again")
+                connection.close()
+            time.sleep(pause_s)
+
+    Thread(target=loop, daemon=True).start()
