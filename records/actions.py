@@ -1,20 +1,20 @@
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.models import Project
 from inputs.errors import BadInput
 from records import envelopes, merkle, statements
-from records.keys import signing_key
+from records.keys import private_key, signing_key
 from records.models import Log, Manifest, Record, Text
 from records.statements import MANIFEST, MAX_RECORD_BYTES, Subject
-from records.tree import Tree
+from records.tree import Edge
 
 
-@transaction.atomic
 def append(
     *,
     project: Project,
@@ -34,31 +34,42 @@ def append(
     if any(record.project_id != project.pk for record in cites):
         raise ValueError("A record can cite only records of its own project")
 
-    log = _lock(project)
-    tree = Tree.current(project)
+    # Every refusal comes before the first write, so a savepoint would have nothing to undo.
+    with nullcontext() if connection.in_atomic_block else transaction.atomic():
+        return _append(_lock(project), kind, subjects, predicate, cites)
+
+
+def _append(
+    log: Log,
+    kind: str,
+    subjects: Sequence[Subject],
+    predicate: Mapping[str, Any],
+    cites: Sequence[Record],
+) -> Record:
+    edge = Edge(log.project_id)
     now = timezone.now()
     cited = dict(sorted((record.index, record.leaf_hash.hex()) for record in cites))
     place = {
         "origin": log.origin,
-        "index": tree.size,
+        "index": edge.size,
         "time": now.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         "cites": [{"index": index, "leaf_hash": leaf} for index, leaf in cited.items()],
     }
     payload, texts = statements.encode(
         kind=kind, subjects=subjects, predicate={**predicate, "log": place}
     )
-    leaf = envelopes.sign(payload, signing_key())
+    leaf = envelopes.sign(payload, private_key(log.key_id))
     # A record that no verifier will read would spoil every later bundle.
     if len(leaf) + sum(len(text.as_json()) for text in texts) > MAX_RECORD_BYTES:
         raise BadInput(f"This {kind} is too large for a record of {MAX_RECORD_BYTES >> 20} MiB.")
 
     record = Record.objects.create(
-        project=project,
-        index=tree.size,
+        project_id=log.project_id,
+        index=edge.size,
         kind=kind,
         created_at=now,
         cited_indexes=list(cited),
-        subtrees=tree.subtrees_ending_in(merkle.leaf_hash(leaf)),
+        subtrees=edge.subtrees_ending_in(merkle.leaf_hash(leaf)),
         envelope=leaf.decode(),
     )
     Text.objects.bulk_create(Text(record=record, salt=t.salt, content=t.content) for t in texts)
@@ -84,7 +95,7 @@ def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], dige
 
 def _lock(project: Project) -> Log:
     logs = Log.objects.select_for_update()
-    if log := logs.filter(project=project).first():
+    for log in logs.filter(project_id=project.pk):
         return log
     key_id = envelopes.key_id(signing_key().public_key())
     defaults = {"origin": f"keepset/{project.public_id}", "key_id": key_id}

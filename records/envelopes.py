@@ -3,7 +3,6 @@
 from base64 import b64encode
 from hashlib import sha256
 
-import rfc8785
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
@@ -22,15 +21,16 @@ def signed_bytes(payload: bytes) -> bytes:
 def sign(payload: bytes, *keys: Ed25519PrivateKey) -> bytes:
     """The envelope in RFC 8785 form, which is its leaf in the log."""
     message = signed_bytes(payload)
-    return rfc8785.dumps(
-        {
-            "payload": b64encode(payload).decode(),
-            "payloadType": PAYLOAD_TYPE,
-            "signatures": [
-                {"keyid": key_id(key.public_key()), "sig": b64encode(key.sign(message)).decode()}
-                for key in keys
-            ],
-        }
+    signatures = b",".join(
+        b'{"keyid":"%b","sig":"%b"}'
+        % (key_id(key.public_key()).encode(), b64encode(key.sign(message)))
+        for key in keys
+    )
+    # The keys are in order, and no value has a character that JSON escapes.
+    return b'{"payload":"%b","payloadType":"%b","signatures":[%b]}' % (
+        b64encode(payload),
+        PAYLOAD_TYPE.encode(),
+        signatures,
     )
 
 

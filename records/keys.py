@@ -1,5 +1,6 @@
 """The installation's signing key."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -20,6 +21,16 @@ REMEDY = "Restore it from a backup, or set KEEPSET_HOME to the folder that holds
 
 def public_pem() -> bytes:
     return signing_key().public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+
+
+def private_key(wanted: str) -> Ed25519PrivateKey:
+    """The key with this id. An id names one key for good, so no rotation can outdate the cache."""
+    return _private_key(Path(settings.KEEPSET_HOME), wanted)
+
+
+@lru_cache(maxsize=8)
+def _private_key(home: Path, wanted: str) -> Ed25519PrivateKey:
+    return signing_key()
 
 
 def signing_key() -> Ed25519PrivateKey:

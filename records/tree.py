@@ -3,10 +3,46 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from django.db import connection
+
 from accounts.models import Project
 from records import merkle
 from records.merkle import HASH_BYTES, Span
 from records.models import Record
+
+# The log's size, with the rows 1, 2, 4, … places from its end, for as long as the next leaf
+# completes a subtree. The ORM would need one query for the size and another for the rows.
+EDGE = """
+    WITH RECURSIVE edge (size, width) AS (
+        SELECT MAX("index") + 1, CAST(1 AS BIGINT) FROM records_record WHERE project_id = %s
+        UNION ALL
+        SELECT size, width * 2 FROM edge WHERE (size + 1) %% (width * 4) = 0
+    )
+    SELECT size, (
+        SELECT subtrees FROM records_record WHERE project_id = %s AND "index" = size - width
+    ) FROM edge ORDER BY width
+"""
+
+
+class Edge:
+    """All that adding a leaf needs to know of the tree, from one query."""
+
+    def __init__(self, project_id: int) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute(EDGE, [project_id, project_id])
+            rows = cursor.fetchall()
+        self.size: int = rows[0][0] or 0
+        self._siblings = [
+            bytes(subtrees[level * HASH_BYTES : (level + 1) * HASH_BYTES])
+            for level, (_, subtrees) in enumerate(rows if self.size % 2 else [])
+        ]
+
+    def subtrees_ending_in(self, leaf_hash: bytes) -> bytes:
+        """What to store with the next leaf: its hash, then that of each subtree it completes."""
+        nodes = [leaf_hash]
+        for sibling in self._siblings:
+            nodes.append(merkle.node_hash(sibling, nodes[-1]))
+        return b"".join(nodes)
 
 
 class Tree:
@@ -29,17 +65,6 @@ class Tree:
 
     def consistency_proofs(self, sizes: Iterable[int]) -> list[list[bytes]]:
         return self._proofs([merkle.consistency_path(size, self.size) for size in sizes])
-
-    def subtrees_ending_in(self, leaf_hash: bytes) -> bytes:
-        """What to store with the next leaf: its hash, then that of each subtree it completes."""
-        siblings, width = [], 1
-        while self.size & width:
-            siblings.append((self.size + 1 - 2 * width, self.size + 1 - width))
-            width *= 2
-        nodes = [leaf_hash]
-        for sibling in self._proofs([siblings])[0]:
-            nodes.append(merkle.node_hash(sibling, nodes[-1]))
-        return b"".join(nodes)
 
     def _proofs(self, paths: Sequence[Sequence[Span]]) -> list[list[bytes]]:
         hashes = self._hashes(chain.from_iterable(paths))

@@ -78,6 +78,15 @@ def test_each_project_counts_from_zero(project, other_project):
     assert [note(each).index for each in (project, other_project, project)] == [0, 0, 1]
 
 
+def test_an_append_locks_reads_the_edge_and_inserts(project, django_assert_num_queries):
+    note(project)
+    for _ in range(8):
+        with django_assert_num_queries(3):
+            note(project)
+    with django_assert_num_queries(4):
+        note(project, texts=[FreeText("a"), FreeText("b")])
+
+
 def test_a_record_is_undone_with_the_callers_transaction(project):
     with suppress(KeyError), transaction.atomic():
         note(project, text=FreeText("lost"))
