@@ -1,10 +1,14 @@
 import gc
 import os
+import sys
 
 from filelock import FileLock
 
 from inputs.errors import BadInput
 from keepset.home import home
+
+# What migrations leave owed. Exports and pages read lines, so these cannot wait for a worker.
+UPGRADES = ("batches.tasks.note_line",)
 
 
 def boot() -> None:
@@ -33,5 +37,17 @@ def _start() -> None:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0)
+            finish_upgrade()
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
+
+
+def finish_upgrade() -> None:
+    """Asked at every start, since the start that migrated may have been cut short."""
+    from jobs.actions import run
+    from jobs.models import Job
+
+    if owed := list(Job.objects.filter(task__in=UPGRADES, due_at__isnull=False)):
+        print(f"Bringing episodes up to date after an upgrade: {len(owed):,}", file=sys.stderr)
+    for job in owed:
+        run(job)
