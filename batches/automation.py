@@ -12,6 +12,7 @@ from accounts.models import User
 from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
 from contests.actions import open_round
+from contests.examples import group_of
 from contests.models import Round
 from contests.queries import is_repeat, newest_of, plan_round, rounds_covering
 from contests.statistics.planner import Plan
@@ -49,9 +50,13 @@ def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None)
     """`newest` is when the last of the round's versions was registered."""
     if batch.rubric.rubric.gold.scope == "pool":
         return plan_round(gold, batch.rubric, newest=newest)
-    labelled = {one.episode.group or one.episode.content for one in gold}
+    labelled = set(map(group_of, gold))
     unit = Coalesce(
-        NullIf("episode__group", Value("")), "episode__content", output_field=TextField()
+        NullIf("episode__original__group", Value("")),
+        NullIf("episode__group", Value("")),
+        "episode__original__content",
+        "episode__content",
+        output_field=TextField(),
     )
     unlabelled = set(_population(batch).values_list(unit, flat=True).distinct()) - labelled
     return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled), newest=newest)

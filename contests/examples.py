@@ -6,6 +6,7 @@ from accounts.draws import draw
 from contests.statistics import pools
 from contests.statistics.consensus import ERROR
 from contests.statistics.scorecards import Bars
+from episodes.lineage import first_of
 from judgments.models import Judgment
 from reviews.models import Gold
 from rubrics.answers import Answer
@@ -46,7 +47,9 @@ def bars_for(rubric: Rubric) -> Bars:
 
 
 def group_of(gold: Gold) -> str:
-    return gold.episode.group or gold.episode.content
+    """A rework belongs to the session that recorded it, whatever its own metadata says."""
+    first = first_of(gold.episode)
+    return first.group or gold.episode.group or first.content
 
 
 def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
@@ -57,6 +60,7 @@ def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
         group=group,
         order=draw(rubric.project.draw_key, "tested", gold.episode.digest),
         failures=_spans(answer),
+        lineage=str(first_of(gold.episode).pk),
     )
 
 

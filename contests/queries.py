@@ -72,16 +72,24 @@ def split(
     held = Gold.objects.filter(placement__project=rubric.project_id, placement__pool=Pool.SEALED)
     reserved = set(held.filter(placement__in=reserved_placements()).values_list("pk", flat=True))
     known = held.filter(_judged_live(), judgment__created_at__lt=newest) if newest else held.none()
-    stale = set(known.values_list("pk", flat=True))
+    judged = set(known.values_list("pk", flat=True))
+    # A lineage shares its placement, so none of it is sealed while some of it ranks.
+    spent = {one.placement_id for one in gold if one.pk in judged}
+    stale = {one.pk for one in gold if one.placement_id in spent}
 
     free = [one for one in gold if one.pk not in reserved and one.placement.pool != Pool.TRAINING]
     ranking = [one for one in free if one.placement.pool != Pool.SEALED or one.pk in stale]
     sealed = [one for one in free if one.placement.pool == Pool.SEALED and one.pk not in stale]
     if rubric.rubric.gold.scope == "groups":
-        out = Gold.objects.filter(placement__project=rubric.project_id).exclude(episode__group="")
+        out = Gold.objects.filter(placement__project=rubric.project_id)
         out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known) | Q(pk__in=reserved))
-        seen_groups = set(out.values_list("episode__group", flat=True))
-        sealed = [one for one in sealed if one.episode.group not in seen_groups]
+        groups = out.values_list("episode__group", "episode__original__group")
+        seen_groups = {group for pair in groups for group in pair if group}
+        sealed = [
+            one
+            for one in sealed
+            if seen_groups.isdisjoint([one.episode.group, examples.group_of(one)])
+        ]
     return ranking, sealed
 
 

@@ -26,6 +26,8 @@ class Example:
     group: str
     order: str
     failures: tuple[Span, ...] = ()
+    # Shared by all that was made from one recording. Empty if that is not known.
+    lineage: str = ""
 
     def __post_init__(self) -> None:
         if self.verdict not in VERDICTS:
@@ -81,11 +83,14 @@ def stratify(examples: Sequence[Example], terms: Terms) -> dict[str, list[int]]:
     strata = {}
     for stratum in (*terms.classes, GOLD_KEEPS):
         positions = [i for i, example in enumerate(examples) if stratum in example.strata]
+        # Parts and versions of one recording fail together, so only one is independent evidence.
+        positions.sort(key=lambda i: examples[i].order, reverse=True)
+        positions = list({examples[i].lineage or i: i for i in positions}.values())
         if terms.scope == "groups":
-            # Episodes of one session fail together, so only one of them is independent evidence.
+            # And so do the episodes of one session.
             positions.sort(key=lambda i: examples[i].order, reverse=True)
-            positions = sorted({examples[i].group: i for i in positions}.values())
-        strata[stratum] = positions
+            positions = list({examples[i].group: i for i in positions}.values())
+        strata[stratum] = sorted(positions)
     return strata
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from accounts.actions import ensure_user
 from batches.rework.links import link_originals
+from contests.queries import plan_round
 from episodes import formats
 from episodes.actions import import_episodes
 from episodes.formats.episode import Camera, Video
@@ -101,3 +102,17 @@ def test_advice_on_the_original_is_advice_on_its_rework(add, rubric):
     expose(reader, [first.pk])
     word = label(second, rubric)
     assert advised([word], importer=reader) == {word.pk}
+
+
+@pytest.mark.parametrize("scope", ["pool", "groups"])
+def test_the_parts_of_one_recording_are_one_draw_of_sealed_gold(add, rubric, scope):
+    content = Rubric(task="Stack", reasons=[{"id": "dropped"}], gold={"scope": scope})
+    rubric = publish(content, project=rubric.project, actor=ensure_user("owner"))
+    first, other = add("take", "one"), add("other", "two")
+    for episode in (first, other):
+        rubric.project.placements.create(content=episode.content, pool="sealed")
+    halves = [add(half, half, rework_of="take") for half in "ab"]
+    halves[0].group = "named by the pipeline"
+    link_originals(halves, rubric)
+    frozen = [gold(one, rubric) for one in (first, *halves, other)]
+    assert plan_round(frozen, rubric).gold_keeps.have == 2
