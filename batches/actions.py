@@ -1,4 +1,6 @@
+import re
 from collections.abc import Sequence
+from itertools import count
 from math import ceil
 
 from django.db import transaction
@@ -104,7 +106,9 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
     if not episodes:
         return []
     batch = Batch.objects.create(
-        rubric=rubric, name=name, population=digest(sorted(e.digest for e in episodes))
+        rubric=rubric,
+        name=_unused(name, rubric),
+        population=digest(sorted(e.digest for e in episodes)),
     )
     key, rate = rubric.project.draw_key, rubric.rubric.audits.fresh_rate
     lots = ceil(len(episodes) / rubric.rubric.audits.lot_size)
@@ -119,3 +123,14 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
         )
         for index, episode in enumerate(episodes)
     )
+
+
+def _unused(name: str, rubric: RubricVersion) -> str:
+    """People choose a batch by its name, so no two in a project share one."""
+    batches = Batch.objects.filter(rubric__project=rubric.project_id)
+    taken = set(batches.values_list("name", flat=True))
+    if name not in taken:
+        return name
+    stem = re.sub(r" \(\d+\)$", "", name)
+    stem = stem if stem in taken else name
+    return next(free for n in count(2) if (free := f"{stem} ({n})") not in taken)
