@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from accounts.models import Project
 from batches.models import Batch, Intake, Line
 from batches.queries import batches_of
-from batches.rework.queries import linked_in
+from batches.rework.versions import Versions, fixes_of
 from inputs.errors import Conflict, suggestion
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
@@ -58,12 +58,16 @@ def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
 
 
 def lines_of(project: Project, batch: Batch | None) -> QuerySet[Line]:
+    """A batch's come with its fixes, though those were judged in a batch of their own."""
+    if batch and (fixes := fixes_of(batch)):
+        return Line.objects.filter(Q(batch=batch) | Q(pk__in=fixes), current=True)
     return (batch or project).lines.filter(current=True)
 
 
 def intakes_of(project: Project, batch: Batch | None) -> QuerySet[Intake]:
     if batch:
-        return batch.intakes.filter(episode__replaced=False)
+        ours = Q(batch=batch) | Q(pk__in=fixes_of(batch))
+        return Intake.objects.filter(ours, episode__replaced=False)
     return Intake.objects.filter(rubric__project=project, shelved=False, episode__replaced=False)
 
 
@@ -84,7 +88,7 @@ def select(project: Project, filters: Filters) -> Selection:
     for why, condition in _exclusions(project, filters):
         causes[why] = eligible & condition
         eligible &= ~condition
-    doubles = Q(pk__in=_doubles(project, scope.filter(eligible)))
+    doubles = Q(pk__in=Versions(project, scope.filter(eligible)).doubles())
     causes["with another version that goes in"] = doubles
     eligible &= ~doubles
     conditions = [eligible, eligible & ~KEPT, *causes.values()]
@@ -98,8 +102,17 @@ def select_some(project: Project, filters: Filters) -> Selection:
     selection = select(project, filters)
     if not selection.count:
         said = " ".join(["There is no episode to export.", *selection.sentences()])
-        raise Conflict("nothing_selected", said)
+        raise Conflict("nothing_selected", said + _where_it_went(project, filters))
     return selection
+
+
+def _where_it_went(project: Project, filters: Filters) -> str:
+    if not (batch := batch_in(project, filters.batch)):
+        return ""
+    moved = batch.intakes.filter(shelved=True).values("episode")
+    now = Intake.objects.filter(episode__in=moved, shelved=False)
+    names = ", ".join(map(repr, sorted(set(now.values_list("batch__name", flat=True)))))
+    return names and f" Episodes of this batch have been judged again, in {names}."
 
 
 def _ensure_known(project: Project, filters: Filters) -> None:
@@ -141,25 +154,3 @@ def _different_job(project: Project, asked_for: list[str]) -> Q:
 
 def _holds(column: str, names: Iterable[str]) -> Q:
     return Q(NOTHING, *((f"{column}__contains", f"|{name}|") for name in names), _connector=Q.OR)
-
-
-def _doubles(project: Project, lines: QuerySet[Line]) -> set[int]:
-    """What was made from an episode takes its place, unless only the original is decided."""
-    made = linked_in(project)
-    originals = dict(made.values_list("pk", "original"))
-    if not originals:
-        return set()
-    related = Intake.objects.filter(
-        Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
-    )
-    rows = lines.filter(pk__in=related.values("pk")).values_list("intake__episode", "pk", "verdict")
-    line_of = {episode: pk for episode, pk, _ in rows}
-    kept = {episode for episode, _, verdict in rows if verdict == "keep"}
-    out: set[int] = set()
-    for episode in line_of:
-        ancestors: set[int] = set()
-        at = episode
-        while at in originals and (at := originals[at]) not in ancestors:
-            ancestors.add(at)
-        out |= {episode} if episode not in kept and ancestors & kept else ancestors - {episode}
-    return {line_of[episode] for episode in out if episode in line_of}

@@ -1,0 +1,83 @@
+"""Telling a recording's versions apart, so that it is exported and counted once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import Project
+from batches.models import Batch, Intake, Line, Repair
+from batches.rework.queries import linked_in
+
+
+class Versions:
+    """Those of some lines that have an original, or are one."""
+
+    def __init__(self, project: Project, lines: QuerySet[Line]) -> None:
+        made = linked_in(project)
+        self.originals: dict[int, int] = {}
+        # The parts of a split share one: their fix, or else the dataset that brought them.
+        self.makings: dict[int, int | str] = {}
+        for episode, original, fix, root in made.values_list("pk", "original", "made_by", "root"):
+            self.originals[episode], self.makings[episode] = original, fix or root
+        related = Intake.objects.filter(
+            Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
+        )
+        lines = lines.filter(pk__in=related.values("pk")) if self.originals else lines.none()
+        rows = lines.values_list("intake__episode", "pk", "verdict")
+        self.line_of = {episode: pk for episode, pk, _ in rows}
+        self.kept = {episode for episode, _, verdict in rows if verdict == "keep"}
+
+    def doubles(self) -> set[int]:
+        """What was made from an episode takes its place, unless only the original is decided."""
+        out: set[int] = set()
+        for episode in self.line_of:
+            ancestors = self._ancestors(episode)
+            waits = episode not in self.kept and ancestors & self.kept
+            out |= {episode} if waits else ancestors
+        return self._lines_beside(self.line_of.keys() - out)
+
+    def redone(self) -> set[int]:
+        """The lines that repeat a recording which an earlier version stands for."""
+        present = self.line_of.keys()
+        return self._lines_beside({one for one in present if not self._ancestors(one) & present})
+
+    def _lines_beside(self, episodes: set[int]) -> set[int]:
+        """Where an original was redone in several ways, one stays: a kept one, then the newest."""
+        ways: dict[int, dict[int | str, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for episode in episodes:
+            for step in self._steps(episode):
+                ways[self.originals[step]][self.makings[step]].add(episode)
+        for original in sorted(ways):
+            rivals = [left for way in ways[original].values() if (left := way & episodes)]
+            rivals.sort(key=lambda way: (bool(way & self.kept), max(way)))
+            for way in rivals[:-1]:
+                episodes -= way
+        return {line for episode, line in self.line_of.items() if episode not in episodes}
+
+    def _ancestors(self, episode: int) -> set[int]:
+        return {self.originals[step] for step in self._steps(episode)} - {episode}
+
+    def _steps(self, episode: int) -> Iterator[int]:
+        """The episode and its ancestors, but for the first."""
+        seen = set()
+        while episode in self.originals and episode not in seen:
+            seen.add(episode)
+            yield episode
+            episode = self.originals[episode]
+
+
+def fixes_of(batch: Batch) -> list[int]:
+    """The intakes of what Keepset's fixes made from a batch's episodes, and from those in turn."""
+    repairs = Repair.objects.filter(project=batch.rubric.project_id, results__isnull=False)
+    first = repairs.filter(
+        intake__episode__intakes__batch=batch, intake__episode__intakes__shelved=False
+    )
+    made: set[int] = set()
+    generation = set(first.values_list("results", flat=True))
+    while generation:
+        made |= generation
+        later = repairs.filter(intake__episode__in=generation)
+        generation = set(later.values_list("results", flat=True)) - made
+    intakes = Intake.objects.filter(episode__in=made, shelved=False, episode__replaced=False)
+    return list(intakes.values_list("pk", flat=True))
