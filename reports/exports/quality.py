@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -20,10 +20,10 @@ from contests.statistics.pools import GOLD_KEEPS
 from judgments.models import Source
 from records.keys import public_pem
 from reports.audits.lots import Release, releases_of
+from reports.overview.totals import Totals
 from reports.sentences import about_standing
 from rubrics.models import RubricVersion
 
-VERDICTS = ("keep", "rework", "reject", Line.PENDING)
 DECIDERS = {
     "gate": "Hard gates on measurements",
     "panel": "A certified panel of evaluators",
@@ -65,6 +65,7 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
         "contents": contents,
         "rubrics": rubrics.order_by("number"),
         **_counts(lines),
+        **_headline(project, lines),
         "certificates": [_certificate(panel) for panel in panels],
         "releases": about_releases(batches),
         "checks": SpotCheck.objects.filter(batch__in=batches)
@@ -82,23 +83,32 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
     return render_to_string("reports/exports/quality.html", context)
 
 
+def _headline(project: Project, lines: QuerySet[Line]) -> dict[str, Any]:
+    redone = Totals.of_redone(project, lines)
+    recorded = Totals.of(lines).without(redone)
+    fixed = Intake.objects.filter(episode__made_by__project=project).values("pk")
+    return {
+        "recorded": recorded,
+        "kept_minutes": recorded.kept_s / 60,
+        "redone": redone,
+        "redone_minutes": redone.kept_s / 60,
+        "fixed": lines.filter(pk__in=fixed, verdict="keep").count(),
+    }
+
+
 def _counts(lines: QuerySet[Line]) -> dict[str, Any]:
     by: dict[str, Counter[str]] = defaultdict(Counter)
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     verdicts: Counter[str] = Counter()
-    kept_s = 0.0
     groups = lines.values_list("verdict", "decided_by", "reasons")
-    for verdict, who, named, count, seconds in groups.annotate(Count("pk"), Sum("duration_s")):
+    for verdict, who, named, count in groups.annotate(Count("pk")):
         verdicts[verdict] += count
         by[who][verdict] += count
-        kept_s += seconds if verdict == "keep" else 0
         for reason in names_in(named):
             reasons[reason.replace("_", " ").capitalize()][verdict] += count
     commonest = sorted(reasons.items(), key=lambda item: -item[1].total())
     return {
-        "total": verdicts.total(),
-        "verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS},
-        "kept_minutes": kept_s / 60,
+        "kept": verdicts["keep"],
         "deciders": [(label, by[who]) for who, label in DECIDERS.items() if who in by],
         "reasons": commonest,
         "panel_kept": by["panel"]["keep"],

@@ -37,12 +37,15 @@ VIEWS = {"project": "Status", "causes": "Failure reasons", "claims": "Dataset’
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
     totals = Totals.of(scope.lines)
+    redone = Totals.of_redone(scope.project, scope.lines)
     now = Situation(scope, totals, user_of(request))
     left = now.running.pending.episodes
     page = Paginator(scope.batches, BATCHES).get_page(request.GET.get("page"))
     context = {
         "step": now.next_step(),
         "totals": totals,
+        "funnel": totals.without(redone).funnel,
+        "redone": redone,
         "safety": safety_of(scope, now.live),
         "left": left,
         "queued": now.queued,

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
+from operator import sub
 from typing import NamedTuple, Self
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Aggregate, Count, QuerySet, Sum
 
+from accounts.models import Project
 from batches.lines import STAGES
 from batches.models import Decision, Line
+from batches.rework.versions import Versions
 
 VERDICTS = ("keep", "rework", "reject", Line.PENDING)
 AUTOMATIC = (Decision.By.GATE, Decision.By.PANEL)
+SUMMED = ("duration_s", "segments", "lost_s", "lost_segments")
 
 
 class Cell(NamedTuple):
@@ -61,15 +66,28 @@ class Totals:
 
     @classmethod
     def of(cls, lines: QuerySet[Line]) -> Self:
-        sums = map(Sum, ("duration_s", "segments", "lost_s", "lost_segments"))
+        sums: list[Aggregate] = [Sum(field) for field in SUMMED]
         groups = lines.values_list("batch", "verdict", "decided_by", "stage")
         return cls([Cell(*row) for row in groups.annotate(Count("pk"), Count("badness"), *sums)])
+
+    @classmethod
+    def of_redone(cls, project: Project, lines: QuerySet[Line]) -> Self:
+        """Those that repeat the recording of another of these lines."""
+        return cls.of(Line.objects.filter(pk__in=Versions(project, lines).redone()))
 
     def where(self, **wanted: object) -> "Totals":
         def matches(cell: Cell) -> bool:
             return all(getattr(cell, field) == value for field, value in wanted.items())
 
         return Totals(list(filter(matches, self.cells)))
+
+    def without(self, part: "Totals") -> "Totals":
+        taken = {cell[:4]: cell[4:] for cell in part.cells}
+        cells = []
+        for cell in self.cells:
+            sums = map(sub, cell[4:], taken.get(cell[:4], repeat(0)))
+            cells.append(Cell._make([*cell[:4], *sums]))
+        return Totals([cell for cell in cells if cell.episodes])
 
     def among(self, batches: Iterable[int]) -> "Totals":
         chosen = set(batches)
@@ -90,6 +108,10 @@ class Totals:
     @property
     def pending(self) -> "Totals":
         return self.where(verdict=Line.PENDING)
+
+    @property
+    def kept_s(self) -> float:
+        return self.where(verdict="keep")._whole().seconds
 
     @property
     def decided(self) -> int:
