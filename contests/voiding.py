@@ -6,6 +6,7 @@ from accounts.models import Project
 from contests.models import Round, Seat
 from contests.queries import standing_of
 from judgments.models import RULINGS, Judgment
+from judgments.queries import experts_judgments
 from reviews.queries import current_gold
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -13,7 +14,7 @@ from rubrics.schema import STANDARD, TERMS, Rubric
 
 
 def consequences(rubric: Rubric, project: Project) -> list[str]:
-    """Which gold, rulings, seats and contests would no longer count. Empty if all would."""
+    """Which gold, judgments, rulings, seats and contests would no longer count, if any."""
     in_use = rubric_in_use(project)
     if in_use is None:
         return []
@@ -25,6 +26,11 @@ def consequences(rubric: Rubric, project: Project) -> list[str]:
     lines = []
     if rubric.standard != in_use.standard and (gold := current_gold(in_use).count()):
         lines.append(f"{cause(STANDARD)} voids all gold: {gold:,} episodes to label again.")
+    if rubric.standard != in_use.standard and (judged := experts_judgments(in_use).count()):
+        lines.append(
+            f"This rubric asks something other than version {in_use.number} did, so the experts' "
+            f"{judged:,} judgments under that version do not count. They will if you go back to it."
+        )
     if rubric.standard != in_use.standard and (rulings := _count_rulings(in_use)):
         lines.append(f"{cause(STANDARD)} voids all rulings: {rulings:,} to make again.")
     if rubric.terms != in_use.terms:

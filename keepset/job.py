@@ -117,18 +117,13 @@ def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
     if request.max_spend is not None:
         set_cap(project, request.max_spend if request.max_spend < math.inf else None)
     in_use = rubric_in_use(project)
-    judged = experts_judgments(in_use).count() if in_use else 0
+    judged = in_use and experts_judgments(in_use).exists()
     # Labels may shape a rubric that nobody wrote, until that would void an expert's work.
     rubric, inferred = request.rubric_given(
         in_use.rubric if in_use else None, not in_use or (in_use.inferred and not judged)
     )
     remarks = consequences(rubric, project)
     version = publish(rubric, project=project, actor=owner, inferred=inferred)
-    if in_use and judged and version.standard != in_use.standard:
-        remarks.append(
-            f"This rubric asks something other than version {in_use.number} did, so the experts' "
-            f"{judged:,} judgments under that version do not count. They will if you go back to it."
-        )
     return owner, version, remarks
 
 

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, F, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -16,6 +16,7 @@ from batches.queries import batches_of
 from contests.voiding import consequences
 from inputs.errors import BadInput
 from jobs.actions import owe
+from judgments.models import Judgment, Source
 from reports.models.rubric import Rejudging
 from reports.rubric import tasks
 from reports.rubric.preview import difference, preview_gates
@@ -33,10 +34,12 @@ OVERTAKEN = (
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    in_use, behind = rubric_in_use(project), list(_behind(project)[:100])
     context: dict[str, Any] = {
-        "in_use": rubric_in_use(project),
+        "in_use": in_use,
         "versions": project.rubrics.defer("content").order_by("-number"),
-        "behind": _behind(project)[:100],
+        "behind": behind,
+        "lapsing": _lapsing(behind, in_use) if in_use else [],
     }
     if "from" in request.GET:
         old, new = (_version(project, request.GET.get(end, "")) for end in ("from", "to"))
@@ -102,6 +105,20 @@ def _editor(
 def _behind(project: Project) -> QuerySet[Batch]:
     live = batches_of(project).filter(pk__in=project.lines.filter(current=True).values("batch"))
     return live.exclude(rubric=rubric_in_use(project))
+
+
+def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, int]]:
+    """Each with how many of its expert judgments would no longer count under this version."""
+    judgments = Judgment.objects.filter(
+        source=Source.EXPERT,
+        rubric__project=in_use.project_id,
+        episode__replaced=False,
+        episode__intakes__batch__in=[b for b in batches if b.rubric.standard != in_use.standard],
+        episode__intakes__shelved=False,
+        episode__intakes__rubric__standard=F("rubric__standard"),
+    )
+    counts = dict(judgments.values_list("episode__intakes__batch").annotate(Count("pk")))
+    return [(batch, counts.get(batch.pk, 0)) for batch in batches]
 
 
 def _digest(version: RubricVersion | None) -> str:

@@ -1,0 +1,51 @@
+import pytest
+from django.urls import reverse
+
+from accounts.models import Role
+from batches.queries import batches_of
+from inputs.errors import Conflict
+from reports.exports.selection import Filters, select_some
+from rubrics.files import as_yaml
+from rubrics.queries import rubric_in_use
+from tests.reviewing import answer_truthfully
+
+
+@pytest.fixture
+def judged(world):
+    world.add("good", 2)
+    world.run()
+    answer_truthfully(world.client(), world)
+    world.boss = world.client("boss", Role.CUSTOMER)
+    return world
+
+
+def at(world, route):
+    return reverse(route, args=[world.project.public_id])
+
+
+def publish(world, **changes):
+    """Returns the preview."""
+    in_use = rubric_in_use(world.project)
+    form = {"base": in_use.digest, "text": as_yaml(in_use.rubric.model_copy(update=changes))}
+    page = world.boss.post(at(world, "rubric-edit"), form)
+    world.boss.post(at(world, "rubric-edit"), form | {"publish": page.context["draft"].digest})
+    return page.text
+
+
+def test_the_editor_and_judge_again_say_how_many_expert_judgments_lapse(judged):
+    assert "No gold, judgment, ruling" in publish(judged, seats=2)
+    assert "no expert judgment will lapse" in judged.boss.get(at(judged, "rubric")).text
+    assert "2 judgments under that version do not count" in publish(judged, task="Juggle.")
+    assert "2 expert judgments will lapse" in judged.boss.get(at(judged, "rubric")).text
+
+
+def test_a_batch_that_is_judged_again_gets_a_name_of_its_own(judged):
+    for seats in (1, 2):
+        publish(judged, seats=seats)
+        newest = batches_of(judged.project)[0]
+        judged.boss.post(at(judged, "rubric-rejudge"), {"batch": newest.public_id})
+        judged.settle()
+    names = [batch.name for batch in batches_of(judged.project)]
+    assert names == ["secret-folder (3)", "secret-folder (2)", "secret-folder"]
+    with pytest.raises(Conflict, match=r"judged again, in 'secret-folder \(3\)'"):
+        select_some(judged.project, Filters(batch=judged.batches[0].public_id))
