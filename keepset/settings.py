@@ -1,13 +1,45 @@
 import os
+import re
 
 import dj_database_url
 
+from inputs.errors import BadInput
+from keepset import environment, logs
 from keepset.home import bucket, home, secret_key
 
+environment.load_secrets()
 KEEPSET_HOME = home()
 KEEPSET_BUCKET = bucket()
+# A file or folder of signing keys, for machines that share no home.
+KEEPSET_KEYS = os.environ.get("KEEPSET_KEYS", "")
 SECRET_KEY = os.environ.get("KEEPSET_SECRET_KEY") or secret_key()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("KEEPSET_HOSTS", "").split()]
+
+_public = environment.public_url()
+KEEPSET_PUBLIC_URL = _public.geturl()
+if KEEPSET_PUBLIC_URL:
+    ALLOWED_HOSTS.append(re.sub(r":\d+$", "", _public.netloc))
+    CSRF_TRUSTED_ORIGINS = [KEEPSET_PUBLIC_URL]
+if _public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # It asks for HSTS preloading, which binds a whole domain for good. That is for its owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+# How many proxies add to X-Forwarded-For. Keepset speaks no TLS, so HTTPS means at least one.
+KEEPSET_PROXIES = environment.whole("KEEPSET_PROXIES", int(_public.scheme == "https"))
+KEEPSET_METRICS_TOKEN = environment.token("KEEPSET_METRICS_TOKEN")
+# How many failures are let through. See accounts/limits.py.
+KEEPSET_FAILURES = {
+    "password for a name from an address": "10 per 15 minutes",
+    "password from an address": "50 per 15 minutes",
+    "password for a name": "100 per hour",
+    "password from a known browser": "10 per 15 minutes",
+    "link from an address": "20 per 15 minutes",
+    "token from an address": "20 per 5 minutes",
+}
 
 # Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
 KEEPSET_SWEEPS = [
@@ -33,7 +65,7 @@ KEEPSET_IMPORT_FOLDERS = [
 ]
 KEEPSET_IMPORT_USERS = os.environ.get("KEEPSET_IMPORT_USERS", "").replace(",", " ").split()
 KEEPSET_IMPORT_BUCKETS = os.environ.get("KEEPSET_IMPORT_BUCKETS", "").replace(",", " ").split()
-KEEPSET_UPLOAD_LIMIT_MB = int(os.environ.get("KEEPSET_UPLOAD_LIMIT_MB") or 2000)
+KEEPSET_UPLOAD_LIMIT_MB = environment.whole("KEEPSET_UPLOAD_LIMIT_MB", 2000)
 # Drafts a new project's reasons: `API/MODEL`, or a YAML file of a model's settings.
 KEEPSET_MODEL = os.environ.get("KEEPSET_MODEL", "")
 # How long an expert may take back an answer.
@@ -42,9 +74,9 @@ KEEPSET_UNDO_S = 5
 KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
 # How long a dead worker's jobs wait for another.
-KEEPSET_LEASE_S = float(os.environ.get("KEEPSET_LEASE_S") or 30)
+KEEPSET_LEASE_S = environment.number("KEEPSET_LEASE_S", 30, least=1)
 # How long a judgment waits for a model that is away. With no broker, someone may be at a terminal.
-KEEPSET_MODEL_OUTAGE_S = float(os.environ.get("KEEPSET_MODEL_OUTAGE_S") or 3600 * bool(REDIS_URL))
+KEEPSET_MODEL_OUTAGE_S = environment.number("KEEPSET_MODEL_OUTAGE_S", 3600 * bool(REDIS_URL))
 # The local pool measures in further processes. Celery has its own.
 KEEPSET_PROCESSES = not REDIS_URL
 
@@ -53,7 +85,11 @@ SQLITE = {
     "NAME": KEEPSET_HOME / "keepset.sqlite3",
 }
 DATABASE_URL = os.environ.get("DATABASE_URL")
-DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
+try:
+    DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
+except ValueError:
+    # The cause would repeat the password.
+    raise BadInput("DATABASE_URL is not like postgres://user:password@host/name.") from None
 if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
     # Taking the write lock at BEGIN gives SQLite what select_for_update gives PostgreSQL.
     # Without recursive triggers, REPLACE would delete a log entry unnoticed.
@@ -63,6 +99,17 @@ if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON;"
         " PRAGMA cache_size=-32768",
     }
+else:
+    # A kept connection is tested before each request, so that none fails after a restart.
+    DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    # Without these, a machine that vanishes holds each of its callers for many minutes.
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 25_000,
+    } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -91,8 +138,11 @@ INSTALLED_APPS = [
     "keepset",
 ]
 MIDDLEWARE = [
+    "keepset.web.middleware.observe",
+    "keepset.web.middleware.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "keepset.web.middleware.bound_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -128,6 +178,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 
+KEEPSET_API_RATE = environment.whole("KEEPSET_API_RATE", 200, least=1)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -135,8 +186,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.negotiation.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": "200/second"},
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.authentication.SharedThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{KEEPSET_API_RATE}/second"},
     "EXCEPTION_HANDLER": "accounts.rest.explain",
 }
 SPECTACULAR_SETTINGS = {
@@ -153,10 +204,10 @@ SPECTACULAR_SETTINGS = {
 
 TIME_ZONE = "UTC"
 USE_I18N = False
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
-    "root": {"handlers": ["stderr"], "level": "ERROR"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+KEEPSET_LOG_FORMAT = environment.choice("KEEPSET_LOG_FORMAT", "text", ["text", "json"])
+_level = environment.choice(
+    "KEEPSET_LOG_LEVEL",
+    "info" if KEEPSET_LOG_FORMAT == "json" else "error",
+    ["debug", "info", "warning", "error"],
+)
+LOGGING = logs.configuration(KEEPSET_LOG_FORMAT, _level.upper())

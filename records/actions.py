@@ -1,17 +1,20 @@
+import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from hashlib import sha256
 from typing import Any
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.models import Project
 from inputs.errors import BadInput
 from records import envelopes, merkle, statements
-from records.keys import private_key, signing_key
-from records.models import Log, Manifest, Record, Text
-from records.statements import MANIFEST, MAX_RECORD_BYTES, Subject
+from records.keys import hold_rotations, private_key, signing_key
+from records.models import Log, Manifest, Record, Rotation, Text
+from records.statements import KEY_HISTORY, MANIFEST, MAX_RECORD_BYTES, Subject
 from records.tree import Edge
 
 
@@ -36,16 +39,19 @@ def append(
 
     # Every refusal comes before the first write, so a savepoint would have nothing to undo.
     with nullcontext() if connection.in_atomic_block else transaction.atomic():
-        return _append(_lock(project), kind, subjects, predicate, cites)
+        return append_to(_lock(project), kind, subjects, predicate, cites)
 
 
-def _append(
+def append_to(
     log: Log,
     kind: str,
     subjects: Sequence[Subject],
     predicate: Mapping[str, Any],
-    cites: Sequence[Record],
+    cites: Sequence[Record] = (),
+    *,
+    cosigners: Sequence[Ed25519PrivateKey] = (),
 ) -> Record:
+    """As `append`, for a caller that holds the lock on this log."""
     edge = Edge(log.project_id)
     now = timezone.now()
     cited = dict(sorted((record.index, record.leaf_hash.hex()) for record in cites))
@@ -58,7 +64,7 @@ def _append(
     payload, texts = statements.encode(
         kind=kind, subjects=subjects, predicate={**predicate, "log": place}
     )
-    leaf = envelopes.sign(payload, private_key(log.key_id))
+    leaf = envelopes.sign(payload, private_key(log.key_id), *cosigners)
     # A record that no verifier will read would spoil every later bundle.
     if len(leaf) + sum(len(text.as_json()) for text in texts) > MAX_RECORD_BYTES:
         raise BadInput(f"This {kind} is too large for a record of {MAX_RECORD_BYTES >> 20} MiB.")
@@ -97,6 +103,16 @@ def _lock(project: Project) -> Log:
     logs = Log.objects.select_for_update()
     for log in logs.filter(project_id=project.pk):
         return log
-    key_id = envelopes.key_id(signing_key().public_key())
-    defaults = {"origin": f"keepset/{project.public_id}", "key_id": key_id}
-    return logs.get_or_create(project=project, defaults=defaults)[0]
+    hold_rotations()
+    key = signing_key().public_key()
+    defaults = {"origin": f"keepset/{project.public_id}", "key_id": envelopes.key_id(key)}
+    log, is_new = logs.get_or_create(project=project, defaults=defaults)
+    changes = Rotation.objects.order_by("pk").values_list("envelope", flat=True)
+    if is_new and changes:
+        # So that whoever holds an earlier key can check this log too.
+        append_to(log, KEY_HISTORY, [key_subject(key)], {"changes": list(map(json.loads, changes))})
+    return log
+
+
+def key_subject(key: Ed25519PublicKey) -> Subject:
+    return Subject("public.pem", sha256(envelopes.pem_of(key)).hexdigest())

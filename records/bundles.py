@@ -1,11 +1,13 @@
 """Writing a bundle: records, with all that is needed to check them offline."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db.models import QuerySet
 
 from accounts.models import Project
@@ -13,8 +15,9 @@ from inputs.errors import BadInput
 from records import checkpoints, layout
 from records.actions import append_manifest
 from records.contents import Contents
+from records.envelopes import pem_of
 from records.files import replacing
-from records.keys import signing_key
+from records.keys import private_key
 from records.models import Log, Record, Text
 from records.statements import MANIFEST, SaltedText
 from records.tree import Tree
@@ -22,21 +25,36 @@ from records.tree import Tree
 EARLIER_BUNDLES = 256
 
 
-def write_bundle(*, project: Project, records: QuerySet[Record], destination: Path) -> None:
-    """Write these records, what they cite, and a manifest. Call it outside any transaction."""
+def write_bundle(*, project: Project, records: QuerySet[Record], destination: Path) -> bytes:
+    """Write these records, what they cite, and a manifest. Call it outside any transaction.
+
+    Returns the public key that signed it, in PEM form. Another may be in force by then.
+    """
     try:
         with replacing(destination) as file:
-            _write(file, project, Contents(project, records))
+            contents, manifest = _settle(project, records)
+            key = private_key(json.loads(manifest.envelope)["signatures"][0]["keyid"])
+            _write(file, contents, manifest, key)
     except OSError as error:
         raise BadInput(f"Cannot write {destination}: {error.strerror}.") from error
+    return pem_of(key.public_key())
 
 
-def _write(file: BinaryIO, project: Project, contents: Contents) -> None:
-    manifest = append_manifest(project=project, ranges=contents.ranges(), digest=contents.digest())
+def _settle(project: Project, records: QuerySet[Record]) -> tuple[Contents, Record]:
+    while True:
+        contents = Contents(project, records)
+        ranges, digest = contents.ranges(), contents.digest()
+        manifest = append_manifest(project=project, ranges=ranges, digest=digest)
+        if contents.is_complete_before(manifest):
+            return contents, manifest
+
+
+def _write(file: BinaryIO, contents: Contents, manifest: Record, key: Ed25519PrivateKey) -> None:
+    project = contents.project
     # Ending the tree at the manifest ties the two: no other manifest fits this checkpoint.
     tree = Tree(project, manifest.index + 1)
     origin = Log.objects.get(project=project).origin
-    note = checkpoints.sign(origin=origin, size=tree.size, root=tree.root(), key=signing_key())
+    note = checkpoints.sign(origin=origin, size=tree.size, root=tree.root(), key=key)
 
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
         with bundle.open(layout.CHECKPOINT, "w") as member:

@@ -10,24 +10,31 @@ from django.db.models import QuerySet
 from accounts.models import Project
 from records.merkle import HASH_BYTES
 from records.models import Record
-from records.statements import KEY_CHANGE, MANIFEST
+from records.statements import ERASURE, KEY_CHANGE, KEY_HISTORY, MANIFEST
 
 CHUNK = 500
+ALWAYS = (KEY_HISTORY, KEY_CHANGE, ERASURE)
 
 
 class Contents:
-    """The chosen records, every key change, and all that they cite, however indirectly."""
+    """The chosen records, every key change and erasure, and all that they cite, at any remove."""
 
     def __init__(self, project: Project, chosen: QuerySet[Record]) -> None:
         self.project = project
         # One byte for each record of the log, set if the bundle holds it.
         self._holds = bytearray()
-        cited = self._add(project.records.filter(kind=KEY_CHANGE))
+        cited = self._add(project.records.filter(kind__in=ALWAYS))
         cited |= self._add(chosen, skip_manifests=True)
         while cited:
             wanted, cited = cited, set()
             for indexes in _chunks(wanted):
                 cited |= self._add(project.records.filter(index__in=indexes))
+
+    def is_complete_before(self, manifest: Record) -> bool:
+        """False if a key change or an erasure has come between the choice and its manifest."""
+        needed = self.project.records.filter(kind__in=ALWAYS, index__lt=manifest.index)
+        indexes = needed.values_list("index", flat=True)
+        return all(self._holds[index : index + 1] == b"\1" for index in indexes)
 
     def chunks(self) -> Iterator[QuerySet[Record]]:
         """The records in the order of the log, a few at a time."""

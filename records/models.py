@@ -8,12 +8,30 @@ from accounts.models import Project
 from records.merkle import HASH_BYTES
 
 
+def statement_in(envelope: str) -> dict[str, Any]:
+    statement: dict[str, Any] = json.loads(b64decode(json.loads(envelope)["payload"]))
+    return statement
+
+
 class Log(models.Model):
     """A project's log. Writers take turns by locking this row."""
 
     project = models.OneToOneField(Project, models.PROTECT, related_name="log")
     origin = models.CharField(max_length=100, unique=True)
     key_id = models.CharField(max_length=64)
+
+
+class Rotation(models.Model):
+    """A change of the installation's key. The latest names the key that a new log begins with."""
+
+    key_id = models.CharField(max_length=64, unique=True)
+    # A key change that is in no log, signed by both keys, for the logs that begin after it.
+    envelope = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def statement(self) -> dict[str, Any]:
+        return statement_in(self.envelope)
 
 
 class Record(models.Model):
@@ -42,8 +60,7 @@ class Record(models.Model):
 
     @property
     def statement(self) -> dict[str, Any]:
-        statement: dict[str, Any] = json.loads(b64decode(json.loads(self.envelope)["payload"]))
-        return statement
+        return statement_in(self.envelope)
 
 
 class Text(models.Model):

@@ -18,7 +18,9 @@ MAX_RECORD_BYTES = 30 * 2**20
 # The kinds of record that the verifier interprets.
 DECISION = "decision"
 RECALL = "recall"
+ERASURE = "erasure"
 KEY_CHANGE = "key-change"
+KEY_HISTORY = "key-history"
 MANIFEST = "manifest"
 
 
@@ -103,6 +105,17 @@ def text_digests(payload: bytes) -> set[str]:
     """The digests of free text in an encoded statement."""
     # JSON escapes the quotes inside a string, so only a real marker can match.
     return {found.decode() for found in re.findall(rb'\{"\$text":"([0-9a-f]{64})"\}', payload)}
+
+
+def revealed(value: Any, texts: Mapping[str, str]) -> Any:
+    """Part of a statement as it was given, with these texts by digest. An absent one is empty."""
+    if isinstance(value, list):
+        return [revealed(item, texts) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$text" in value:
+        return texts.get(value["$text"], "")
+    return {key.removeprefix("$"): revealed(item, texts) for key, item in value.items()}
 
 
 def _escaped(key: str) -> str:

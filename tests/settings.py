@@ -6,13 +6,15 @@ import tempfile
 os.environ["KEEPSET_HOME"] = tempfile.mkdtemp(prefix="keepset-test-")
 os.environ.pop("REDIS_URL", None)
 os.environ.pop("KEEPSET_BUCKET", None)
+os.environ.pop("KEEPSET_KEYS", None)
 atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 
 from keepset.settings import *  # noqa: F403
-from keepset.settings import DATABASES, KEEPSET_HOME, REST_FRAMEWORK
+from keepset.settings import DATABASES, KEEPSET_FAILURES, KEEPSET_HOME, REST_FRAMEWORK
 
 KEEPSET_UNDO_S = KEEPSET_REPLAY_DELAY_S = 0
 REST_FRAMEWORK["DEFAULT_THROTTLE_RATES"] = {"user": None}
+KEEPSET_FAILURES = dict.fromkeys(KEEPSET_FAILURES, "1000000 per second")
 KEEPSET_PROCESSES = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:

@@ -10,6 +10,7 @@ import click
 
 from inputs.buckets import Unavailable
 from inputs.errors import BadInput
+from keepset.environment import load_secrets
 
 # Episodes already run side by side, so more threads inside numpy would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -25,12 +26,18 @@ COMMANDS = [
     "rework",
     "verify",
     "prove",
+    "log",
+    "key",
     "rubric",
     "evaluator",
     "agent",
     "user",
     "webhook",
     "worker",
+    "manage",
+    "backup",
+    "restore",
+    "move-to-postgres",
 ]
 
 
@@ -45,10 +52,12 @@ class Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = f"{__name__}.{cmd_name.replace('-', '_')}"
+        return import_module(module).command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            load_secrets()
             return super().invoke(ctx)
         except (BadInput, Unavailable) as error:
             raise Refusal(str(error)) from error

@@ -1,4 +1,4 @@
-"""Compares files on disk with the subjects of decisions. Superseded decisions do not count."""
+"""Compares files on disk with the subjects of decisions, but for the superseded and erased."""
 
 import hashlib
 from collections.abc import Container, Sequence
@@ -45,8 +45,7 @@ class Folder:
     def compare(self, entry: Entry) -> None:
         decision = entry.predicate(Decision)
         if decision.supersedes is not None:
-            for found in (self._faults, self._absent_fixes, self._differing):
-                found.pop(decision.supersedes, None)
+            self.forget(decision.supersedes)
         if not (files := _files(entry)):
             return
         nearest = min((self._faults_in(root, files) for root in self._roots), key=_distance)
@@ -63,6 +62,10 @@ class Folder:
                     self._vouched.add((root, file.name))
                 elif not isinstance(digest, Fault) and not decision.made_by_fix:
                     self._differing.setdefault(entry.index, []).append((root, file.name))
+
+    def forget(self, index: int) -> None:
+        for found in (self._faults, self._absent_fixes, self._differing):
+            found.pop(index, None)
 
     def conclude(self, recalled: Container[int]) -> str:
         where = " and ".join(map(str, self._roots))
@@ -113,8 +116,7 @@ class File:
     def compare(self, entry: Entry) -> None:
         decision = entry.predicate(Decision)
         if decision.supersedes is not None:
-            self._same_content.pop(decision.supersedes, None)
-            self._same_name.discard(decision.supersedes)
+            self.forget(decision.supersedes)
         for subject in _files(entry):
             parts = PurePosixPath(subject.name).parts
             if self._path.parts[-len(parts) :] == parts:
@@ -122,6 +124,10 @@ class File:
             if subject.digest.sha256 == self._sha256:
                 summary = f"{quoted(decision.episode)}: {quoted(decision.verdict)}"
                 self._same_content[entry.index] = f"{summary} (record {entry.index})"
+
+    def forget(self, index: int) -> None:
+        self._same_content.pop(index, None)
+        self._same_name.discard(index)
 
     def conclude(self, recalled: Container[int]) -> str:
         # A kept episode's video must not pass under the name of a rejected one.
@@ -146,6 +152,10 @@ class Several:
     def compare(self, entry: Entry) -> None:
         for part in self._parts:
             part.compare(entry)
+
+    def forget(self, index: int) -> None:
+        for part in self._parts:
+            part.forget(index)
 
     def conclude(self, recalled: Container[int]) -> str:
         return "\n".join(part.conclude(recalled) for part in self._parts)

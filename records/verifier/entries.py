@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from records import envelopes, merkle
 from records.errors import Invalid
 from records.statements import predicate_type
-from records.verifier.shapes import Line, Shape, Statement, conform, load
+from records.verifier.shapes import Envelope, Line, Shape, Statement, conform, load
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,9 @@ class Entry:
         return conform(shape, self.statement.predicate.model_extra, what=f"Record {self.index}")
 
     def is_signed_by(self, key: Ed25519PublicKey) -> bool:
-        message = envelopes.signed_bytes(self.line.envelope.payload)
-        signatures = self.line.envelope.signatures
-        return any(envelopes.is_signature(each.sig, of=message, by=key) for each in signatures)
+        return is_signed(self.line.envelope, by=key)
+
+
+def is_signed(envelope: Envelope, *, by: Ed25519PublicKey) -> bool:
+    message = envelopes.signed_bytes(envelope.payload)
+    return any(envelopes.is_signature(each.sig, of=message, by=by) for each in envelope.signatures)

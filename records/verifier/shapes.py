@@ -57,6 +57,7 @@ class Citation(BaseModel):
 class Place(BaseModel):
     origin: str
     index: Index
+    time: Any = None
     cites: list[Citation]
 
 
@@ -95,6 +96,23 @@ class Recall(BaseModel):
 class KeyChange(BaseModel):
     old_key: str
     new_key: str
+
+
+class Handover(BaseModel):
+    """A key change that is in no log."""
+
+    predicate_type: Literal["urn:keepset:record:key-change:v1"] = Field(alias="predicateType")
+    predicate: KeyChange
+
+
+class KeyHistory(BaseModel):
+    changes: list[Envelope]
+
+
+class Erasure(BaseModel):
+    # The decisions on erased footage, and the records that lost free text.
+    decisions: list[Index] = []
+    texts: list[Index]
 
 
 class Manifest(BaseModel):

@@ -9,12 +9,21 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from records import merkle
 from records.checkpoints import Checkpoint
 from records.errors import Invalid, quoted
-from records.statements import DECISION, KEY_CHANGE, MANIFEST, RECALL, SaltedText, text_digests
+from records.statements import (
+    DECISION,
+    ERASURE,
+    KEY_CHANGE,
+    KEY_HISTORY,
+    MANIFEST,
+    RECALL,
+    SaltedText,
+    text_digests,
+)
 from records.verifier.archive import Archive, open_bundle
 from records.verifier.data import File, Folder, Several
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
-from records.verifier.shapes import Consistency, Decision, Recall
+from records.verifier.shapes import Consistency, Decision, Erasure, Recall
 from records.verifier.trust import KeyChain
 
 
@@ -27,6 +36,7 @@ class Report:
     recalled: int
     erased_texts: int
     data: str | None
+    erasures: int = 0
 
 
 def verify(
@@ -53,7 +63,7 @@ def verify(
             raise Invalid(f"The manifest, record {checkpoint.size - 1}, was removed or replaced.")
         _check_authentic(manifest, checkpoint, keys)
 
-        inventory, decisions, erased = Inventory(manifest), 0, 0
+        inventory, decisions, erased, erasures = Inventory(manifest), 0, 0, 0
         recalled: set[int] = set()
         for entry in archive.entries():
             # 4. Each record is of this log, signed, and in the checkpoint's tree.
@@ -70,6 +80,12 @@ def verify(
                     data.compare(entry)
             elif entry.is_a(RECALL):
                 recalled.add(entry.predicate(Recall).recalls)
+            elif entry.is_a(ERASURE):
+                erasures += 1
+                for index in entry.predicate(Erasure).decisions:
+                    recalled.discard(index)
+                    if data:
+                        data.forget(index)
         inventory.close()
 
         # 7. The log has only grown since the earlier checkpoint.
@@ -79,16 +95,17 @@ def verify(
 
     # 8. The files are those that were decided on.
     compared = data.conclude(recalled) if data else None
-    return Report(checkpoint, len(inventory), decisions, len(recalled), erased, compared)
+    return Report(checkpoint, len(inventory), decisions, len(recalled), erased, compared, erasures)
 
 
 def _survey(archive: Archive, checkpoint: Checkpoint) -> tuple[KeyChain, Entry | None]:
     """A first pass, for the key changes and the manifest, by which the other records are judged."""
     keys, last = KeyChain(), None
     for entry in archive.entries():
-        if len(entry.line.envelope.signatures) > 1 and entry.is_a(KEY_CHANGE):
+        is_change = len(entry.line.envelope.signatures) > 1 and entry.is_a(KEY_CHANGE)
+        if is_change or (entry.index == 0 and entry.is_a(KEY_HISTORY)):
             _check_origin(entry, checkpoint)
-            keys.link(entry)
+            keys.take(entry)
         if entry.index == checkpoint.size - 1 and not (last and last.is_a(MANIFEST)):
             last = entry
     return keys, last

@@ -9,9 +9,10 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from inputs.errors import BadInput
 from records.errors import Invalid
+from records.statements import KEY_CHANGE
 from records.verifier.archive import read_small
-from records.verifier.entries import Entry
-from records.verifier.shapes import KeyChange
+from records.verifier.entries import Entry, is_signed
+from records.verifier.shapes import Envelope, Handover, KeyChange, KeyHistory, conform, load
 
 MAX_KEY_CHANGES = 1000
 
@@ -27,21 +28,32 @@ class KeyChain:
         self.keys: list[Ed25519PublicKey] = []
         self._changes: list[int] = []
 
-    def link(self, entry: Entry) -> None:
-        change = entry.predicate(KeyChange)
+    def take(self, entry: Entry) -> None:
+        """Follow a key change, or the key history with which a log begins."""
+        if entry.is_a(KEY_CHANGE):
+            if self._changes and entry.index <= self._changes[-1]:
+                raise Invalid(f"Record {entry.index} is repeated or out of order.")
+            self._link(entry.predicate(KeyChange), entry.line.envelope, entry, at=entry.index)
+            return
+        if entry.index or self._changes:
+            raise Invalid(f"Record {entry.index} is a key history that does not begin the log.")
+        what = "Record 0 was changed: a key change in it"
+        for envelope in entry.predicate(KeyHistory).changes:
+            statement = conform(Handover, load(envelope.payload, what=what), what=what)
+            self._link(statement.predicate, envelope, entry, at=-1)
+
+    def _link(self, change: KeyChange, envelope: Envelope, entry: Entry, *, at: int) -> None:
         old, new = (
-            _parse(pem.encode(errors="replace")) for pem in (change.old_key, change.new_key)
+            parse_key(pem.encode(errors="replace")) for pem in (change.old_key, change.new_key)
         )
-        if not (old and new and entry.is_signed_by(old) and entry.is_signed_by(new)):
+        if not (old and new and is_signed(envelope, by=old) and is_signed(envelope, by=new)):
             raise Invalid(f"Record {entry.index} is a key change that its two keys did not sign.")
-        if self._changes and entry.index <= self._changes[-1]:
-            raise Invalid(f"Record {entry.index} is repeated or out of order.")
         if self.keys and old != self.keys[-1]:
             raise Invalid(f"Record {entry.index} changes a key that was not the log's key.")
         if len(self._changes) == MAX_KEY_CHANGES:
             raise Invalid(f"The bundle has more than the limit of {MAX_KEY_CHANGES} key changes.")
         self.keys = [*self.keys[:-1], old, new]
-        self._changes.append(entry.index)
+        self._changes.append(at)
 
     def anchor(self, trusted: Ed25519PublicKey) -> None:
         self.keys = self.keys or [trusted]
@@ -53,12 +65,12 @@ class KeyChain:
 
 
 def read_key(path: Path) -> Ed25519PublicKey:
-    if key := _parse(read_small(path)):
+    if key := parse_key(read_small(path)):
         return key
     raise BadInput(f"{path} is not an Ed25519 public key in PEM form.")
 
 
-def _parse(pem: bytes) -> Ed25519PublicKey | None:
+def parse_key(pem: bytes) -> Ed25519PublicKey | None:
     try:
         key = load_pem_public_key(pem)
     except (ValueError, UnsupportedAlgorithm):

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from inputs.errors import BadInput
 from records import envelopes
 from records.actions import append
-from records.keys import KEY_FILE, _private_key, public_pem, signing_key
+from records.keys import KEY_FILE, _remembered, public_pem, signing_key
 from records.models import Log
 from tests.records.making import assert_refused, bundle_of, note, public, subject
 
@@ -70,7 +70,7 @@ def test_a_lost_key_is_not_replaced(project, other_project, home):
 def test_nothing_is_signed_with_the_wrong_key_file(project, home, content, cause):
     note(project)
     (home / KEY_FILE).write_bytes(content)
-    _private_key.cache_clear()
+    _remembered.cache_clear()
     with pytest.raises(BadInput, match=cause):
         note(project)
 

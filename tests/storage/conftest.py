@@ -1,5 +1,6 @@
 import pytest
 
+from records.keys import KEY_FILE, public_pem
 from tests.buckets import bucket, real_bucket, weed
 from tests.start.conftest import lead
 
@@ -7,7 +8,7 @@ __all__ = ["bucket", "lead", "real_bucket", "weed"]
 
 
 @pytest.fixture
-def moving(settings, tmp_path_factory, bucket):
+def moving(transactional_db, settings, tmp_path_factory, bucket):
     """Each call gives this process another, empty home folder."""
     settings.KEEPSET_BUCKET = "s3://robots/own"
 
@@ -16,8 +17,6 @@ def moving(settings, tmp_path_factory, bucket):
         return settings.KEEPSET_HOME
 
     # The signing key is no part of the store.
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "records.keys.settings", type("Home", (), {"KEEPSET_HOME": settings.KEEPSET_HOME})
-        )
-        yield move
+    public_pem()
+    settings.KEEPSET_KEYS = str(settings.KEEPSET_HOME / KEY_FILE)
+    return move

@@ -1,0 +1,1 @@
+"""Checking the log against the database."""
