@@ -114,3 +114,10 @@ class Ward(models.Model):
 
     user = models.OneToOneField(User, models.CASCADE, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, related_name="wards")
+
+
+class Installation(models.Model):
+    """One row: what every web server of this database must agree on."""
+
+    # Tells one secret key from another, and gives neither away.
+    secret_key_mark = models.CharField(max_length=64)

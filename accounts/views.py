@@ -1,12 +1,16 @@
+import math
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView, LogoutView
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.html import format_html
@@ -15,6 +19,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts import actions, passes
+from accounts.limits import TooMany, remember_browser, try_link, try_password
 from accounts.models import User
 from accounts.queries import access_token, tokens_of, user_of
 
@@ -23,13 +28,52 @@ class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, label="What is it for?")
 
 
+class LoginForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request
+        if try_password(self.request, self.cleaned_data["username"], self._holder) is None:
+            raise self.get_invalid_login_error()
+        return self.cleaned_data
+
+    def _holder(self) -> User | None:
+        try:
+            super().clean()
+        except forms.ValidationError:
+            return None
+        return self.get_user()
+
+
+class Login(LoginView):
+    template_name, form_class = "accounts/login.html", LoginForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return remember_browser(super().form_valid(form), form.get_user())
+
+
+def limited(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def answering(request: HttpRequest, **names: str) -> HttpResponseBase:
+        try:
+            return view(request, **names)
+        except TooMany as refusal:
+            context = {"minutes": math.ceil(refusal.wait_s / 60), "by_link": "secret" in names}
+            response = render(request, "accounts/too_many.html", context, status=429)
+            response["Retry-After"] = refusal.wait_s
+            return response
+
+    return answering
+
+
 @login_not_required
 @never_cache
+@limited
 def login_link(request: HttpRequest, secret: str) -> HttpResponse:
     # Chat and mail programs fetch links to preview them, so only a POST spends one.
     if request.method != "POST":
         return render(request, "accounts/login_link.html")
-    user = actions.spend_login_link(secret)
+    user = try_link(request, lambda: actions.spend_login_link(secret))
     if user is None:
         return render(request, "accounts/login_link.html", {"spent": True}, status=410)
     login(request, user)
@@ -37,7 +81,7 @@ def login_link(request: HttpRequest, secret: str) -> HttpResponse:
         advice = '<a href="{}">Set a password</a>, so that you can log in again.'
         messages.info(request, format_html(advice, reverse("password")))
     wanted = request.GET.get("next", "")
-    return redirect(wanted if _is_our_page(wanted) else "home")
+    return remember_browser(redirect(wanted if _is_our_page(wanted) else "home"), user)
 
 
 def _is_our_page(address: str) -> bool:
@@ -46,8 +90,9 @@ def _is_our_page(address: str) -> bool:
 
 @login_not_required
 @never_cache
+@limited
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    if (link := passes.find_pass(secret)) is None:
+    if (link := try_link(request, lambda: passes.find_pass(secret))) is None:
         return render(request, "accounts/join.html", status=410)
     user, form = user_of(request) if request.user.is_authenticated else None, None
     posted = request.method == "POST"
@@ -61,7 +106,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "accounts/join.html", status=410)
     login(request, user)
     messages.success(request, f"Welcome. The name that you log in with is {user.username}.")
-    return redirect("home")
+    return remember_browser(redirect("home"), user)
 
 
 @never_cache
@@ -85,12 +130,12 @@ def password(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is set.")
-        return redirect("home")
+        return remember_browser(redirect("home"), user_of(request))
     return render(request, "accounts/password.html", {"form": form})
 
 
 urlpatterns = [
-    path("login/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path("login/", limited(Login.as_view()), name="login"),
     path("login/<str:secret>/", login_link, name="login-link"),
     path("join/<str:secret>/", join, name="join"),
     path("logout/", LogoutView.as_view(), name="logout"),

@@ -15,7 +15,6 @@ from unittest.mock import patch
 import numpy as np
 from django.conf import settings
 from django.utils import timezone
-from rest_framework.throttling import UserRateThrottle
 
 from contests.models import Seat
 from jobs.actions import run
@@ -153,7 +152,7 @@ def serve(watchers: list[Watcher]) -> None:
     print(f"{now_s:.0f} s of service; KEEPSET_REPLAY_DELAY_S = {settings.KEEPSET_REPLAY_DELAY_S}")
 
 
-@patch.object(UserRateThrottle, "allow_request", lambda *_: True)
+@patch("accounts.authentication.SharedThrottle.allow_request", lambda *_: True)
 def watch(folder: Path, *, live: int, gold: int, rate: float) -> list[Watcher]:
     world = World(folder)
     world.rubric = json.dumps(

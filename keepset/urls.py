@@ -3,7 +3,9 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from accounts.rest import nowhere
 
+handler500 = "keepset.web.errors.server_error"
 urlpatterns = [
+    path("", include("keepset.web.probes")),
     path("", include("reports.views")),
     path("", include("reports.start.pages")),
     path("", include("reports.footage")),
@@ -30,5 +32,5 @@ urlpatterns = [
     path("api/v1/", include("reports.exports.api")),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
-    re_path("^api/v1/.", nowhere),
+    re_path("^api/v1/.", nowhere, name="api-nowhere"),
 ]

@@ -12,6 +12,7 @@ FILE = re.compile(r"\.\w{2,5}$|/files/|^/static/")
 NOT_PAGES = {
     "login-link": "spends its secret",
     "join": "spends its secret",
+    **dict.fromkeys(["health", "readiness", "metrics"], "answers a program"),
 }
 # The other routes of the API serve builders' programs.
 OF_THE_API = {"api-episodes", "api-episode", "api-rework", "api-selection", "api-exports"}

@@ -1,11 +1,14 @@
 import gc
 import os
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from filelock import FileLock
 
 from inputs.errors import BadInput
 from keepset.home import home
+
+MIGRATING = int.from_bytes(b"keepset")
 
 # What migrations leave owed. Exports and pages read lines, so these cannot wait for a worker.
 UPGRADES = ("batches.tasks.note_line",)
@@ -32,22 +35,26 @@ def _start() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepset.settings")
     django.setup()
     try:
-        with FileLock(home() / "setup.lock"):
+        with FileLock(home() / "setup.lock"), _alone_among_machines():
             # Even with nothing to apply, `migrate` builds every model's history.
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0)
-            finish_upgrade()
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
 
 
-def finish_upgrade() -> None:
-    """Asked at every start, since the start that migrated may have been cut short."""
-    from jobs.actions import run
-    from jobs.models import Job
+@contextmanager
+def _alone_among_machines() -> Iterator[None]:
+    """PostgreSQL frees the lock when its connection ends, as it does if this process dies."""
+    from django.db import connection
 
-    if owed := list(Job.objects.filter(task__in=UPGRADES, due_at__isnull=False)):
-        print(f"Bringing episodes up to date after an upgrade: {len(owed):,}", file=sys.stderr)
-    for job in owed:
-        run(job)
+    if connection.vendor != "postgresql":
+        yield
+        return
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
+        yield
+    finally:
+        connection.close()

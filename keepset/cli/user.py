@@ -3,6 +3,8 @@ import click
 from inputs.errors import BadInput
 from keepset.cli.boot import boot
 
+LOCAL_URL = "http://127.0.0.1:8000"
+
 
 @click.command()
 @click.argument("name")
@@ -10,12 +12,14 @@ from keepset.cli.boot import boot
 @click.option(
     "--role", "roles", multiple=True, type=click.Choice(["customer", "expert", "builder"])
 )
-@click.option("--url", default="http://127.0.0.1:8000", show_default=True, help="Of the server.")
-def command(name: str, project: str | None, roles: tuple[str, ...], url: str) -> None:
+@click.option("--url", help=f"Of the server. Default: KEEPSET_PUBLIC_URL, or else {LOCAL_URL}.")
+def command(name: str, project: str | None, roles: tuple[str, ...], url: str | None) -> None:
     """Add a person or give them roles, and print a link that logs them in once."""
     if bool(project) != bool(roles):
         raise BadInput("Give --project and --role together.")
     boot()
+    from django.conf import settings
+
     from accounts.actions import ensure_user, grant, make_login_link
     from accounts.models import Role
     from accounts.passes import end_wardship
@@ -26,4 +30,5 @@ def command(name: str, project: str | None, roles: tuple[str, ...], url: str) ->
     if found:
         end_wardship(user, joining=found)
         grant(user, map(Role, roles), project=found)
-    click.echo(url.rstrip("/") + make_login_link(user))
+    address = url or settings.KEEPSET_PUBLIC_URL or LOCAL_URL
+    click.echo(address.rstrip("/") + make_login_link(user))

@@ -1,0 +1,1 @@
+"""Serving: the two web servers, and what an operator watches them by."""
