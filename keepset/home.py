@@ -10,6 +10,8 @@ from platformdirs import user_data_path
 from inputs.errors import BadInput
 from inputs.locations import locate
 
+MOVED = "moved-to-postgres.txt"
+
 
 def home() -> Path:
     return Path(os.environ.get("KEEPSET_HOME") or user_data_path("keepset")).expanduser().resolve()
@@ -37,3 +39,12 @@ def secret_key() -> str:
         return path.read_text()
     except OSError as error:
         raise BadInput(f"Cannot use {home()} as KEEPSET_HOME: {error.strerror}.") from error
+
+
+def ensure_not_moved() -> None:
+    """Work on the SQLite file that a move left behind would fork every log."""
+    if (home() / MOVED).exists():
+        raise BadInput(
+            "This installation has moved to PostgreSQL. Set DATABASE_URL, or to go back to SQLite "
+            f"as it was, delete {home() / MOVED}."
+        )

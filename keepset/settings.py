@@ -5,7 +5,7 @@ import dj_database_url
 
 from inputs.errors import BadInput
 from keepset import environment, logs
-from keepset.home import bucket, home, secret_key
+from keepset.home import bucket, ensure_not_moved, home, secret_key
 
 environment.load_secrets()
 KEEPSET_HOME = home()
@@ -85,6 +85,8 @@ SQLITE = {
     "NAME": KEEPSET_HOME / "keepset.sqlite3",
 }
 DATABASE_URL = os.environ.get("DATABASE_URL")
+if not DATABASE_URL:
+    ensure_not_moved()
 try:
     DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
 except ValueError:

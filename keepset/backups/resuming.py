@@ -1,0 +1,44 @@
+"""What a copied database still believes of the old installation. It needs today's tables."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from episodes.models import Episode
+from inputs.errors import BadInput
+from inputs.locations import locate
+from jobs.leases import release
+from jobs.models import Heartbeat, Job
+from records.keys import signing_key
+from records.models import Log
+from reports.models.exports import Export
+
+NO_ZIP = "Its zip was not in the backup, and Keepset no longer tells if it is stale. Export again."
+
+
+@transaction.atomic
+def forget_workers() -> None:
+    """Left to expire, a lease would count as a death against its job."""
+    release(Job.objects.exclude(holder=""))
+    Heartbeat.objects.all().delete()
+
+
+def give_up_lost_exports() -> None:
+    for export in Export.objects.filter(state=Export.State.READY):
+        if isinstance(export.file, Path) and not export.file.is_file():
+            Export.objects.filter(pk=export.pk).update(state=Export.State.FAILED, error=NO_ZIP)
+
+
+def absent_sources() -> list[str]:
+    roots = Episode.objects.filter(replaced=False).values_list("root", flat=True).distinct()
+    places = map(locate, roots.order_by("root"))
+    return [str(place) for place in places if isinstance(place, Path) and not place.exists()]
+
+
+def why_nothing_can_be_signed() -> str | None:
+    try:
+        if Log.objects.exists():
+            signing_key()
+    except BadInput as error:
+        return str(error)
+    return None
