@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,8 +41,20 @@ def _start() -> None:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0)
+            finish_upgrade()
     except OperationalError as error:
         raise BadInput(f"Cannot open the database: {error}") from error
+
+
+def finish_upgrade() -> None:
+    """Asked at every start, since the start that migrated may have been cut short."""
+    from jobs.actions import run
+    from jobs.models import Job
+
+    if owed := list(Job.objects.filter(task__in=UPGRADES, due_at__isnull=False)):
+        print(f"Bringing episodes up to date after an upgrade: {len(owed):,}", file=sys.stderr)
+    for job in owed:
+        run(job)
 
 
 @contextmanager
