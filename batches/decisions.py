@@ -1,17 +1,21 @@
 """Making a decision, and signing what it rests on, in one transaction."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
+
+from django.db.models import QuerySet
 
 from batches.facts import Facts
 from batches.lines import note
 from batches.models import Decision, Intake
 from batches.overruled import overruled_answers
 from checks.queries import version_of
-from contests.queries import members_of
+from contests.models import Round
 from episodes.models import Episode
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
+from jobs.prepared import prepared
 from judgments import queries as judgments
 from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
@@ -74,7 +78,7 @@ def _decide(
     word: Judgment | None = None,
 ) -> None:
     intake = facts.intake
-    older = intake.decisions.order_by("pk").last()
+    older = next(iter(_last_decision(intake.pk)), None)
     outcome = {
         "verdict": verdict,
         "decided_by": by.value,
@@ -93,10 +97,26 @@ def _decide(
         },
         cites=[*_cited(facts, word), *([older.record] if older else [])],
     )
-    intake.decision = intake.decisions.create(
-        **outcome, judgment=word, record=record, supersedes=older
+    intake.decision = Decision.objects.create(
+        intake=intake, **outcome, judgment=word, record=record, supersedes=older
     )
-    intake.save()
+    intake.save(update_fields=["decision"])
+
+
+@prepared
+def _last_decision(intake_id: int) -> QuerySet[Decision]:
+    return Decision.objects.filter(intake=intake_id).order_by("-pk")[:1]
+
+
+@prepared
+def _record(pk: int) -> QuerySet[Record]:
+    return Record.objects.filter(pk=pk).defer("envelope")
+
+
+@prepared
+def _certificate(round_id: int) -> QuerySet[Record]:
+    signed = Round.objects.filter(pk=round_id).values("record")
+    return Record.objects.filter(pk__in=signed).defer("envelope")
 
 
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
@@ -140,10 +160,10 @@ def _panel(facts: Facts) -> dict[str, Any] | None:
     panel = facts.intake.panel
     if panel is None or facts.standing is None:
         return None
-    assert panel.round.record is not None
+    seats = sorted(facts.standing.seated + facts.standing.unseated, key=attrgetter("version_id"))
     return {
-        "certificate": panel.round.record.index,
-        "versions": [evaluators.as_recorded(version) for version in members_of(panel)],
+        "certificate": _certificate(panel.round_id)[0].index,
+        "versions": [evaluators.as_recorded(seat.version) for seat in seats],
         "unseated": [seat.version.digest for seat in facts.standing.unseated],
         "keep_quorum": facts.standing.quorums.keep,
         "drop_quorum": facts.standing.quorums.drop,
@@ -161,8 +181,8 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
         qualification = standing.exclude(record=None).order_by("pk").last()
     records = [
         qualification.record if qualification else None,
-        intake.rubric.record,
-        intake.panel.round.record if intake.panel else None,
+        *_record(intake.rubric.record_id),
+        *(_certificate(intake.panel.round_id) if intake.panel else ()),
         *(facts.standing.changes if facts.standing else ()),
         gold.freeze if gold else None,
     ]

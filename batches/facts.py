@@ -6,10 +6,12 @@ from batches.gates import apply_gates
 from batches.models import Intake
 from checks.queries import assessment_of
 from contests.standing import Standing, standing
+from jobs.prepared import prepared
 from judgments.models import Judgment
 from judgments.queries import answers_for
 
 ADVANCE = "batches.tasks.advance"
+_answers_for = prepared(answers_for)
 
 
 class Facts:
@@ -21,7 +23,7 @@ class Facts:
 
     @cached_property
     def votes(self) -> list[Judgment]:
-        return list(answers_for(ADVANCE, self.intake.pk)) if self.intake.panel_id else []
+        return _answers_for(ADVANCE, self.intake.pk) if self.intake.panel_id else []
 
     @cached_property
     def standing(self) -> Standing | None:

@@ -14,43 +14,48 @@ from contests.queries import serving_panel, why_void
 from contests.standing import lock_panel
 from contests.statistics.consensus import KEEP
 from jobs.actions import owe
+from jobs.prepared import prepared
 from judgments.models import RULINGS, Judgment
 from judgments.queries import awaited
 from reviews.actions import request_review, withdraw_reviews
 from reviews.models import Review
-from reviews.queries import final_word, open_reviews
+from reviews.queries import final_word, open_reviews_now
 
 
 @transaction.atomic
 def advance(intake_id: int) -> None:
     """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
-    locked = Intake.objects.select_for_update(of=["self"], no_key=True)
-    intake = locked.select_related("episode", "batch", "rubric__project").get(pk=intake_id)
+    [intake] = _locked(intake_id)
     if intake.shelved:
         # An expert may have finished it meanwhile, with an answer that still counts.
         successors = intake.episode.intakes.filter(shelved=False).values_list("pk", flat=True)
         owe(ADVANCE, successors, project=intake.rubric.project_id)
         return
-    reviews = open_reviews(intake.episode, intake.rubric)
     if intake.panel_id:
-        withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
+        _withdraw(intake, only=Review.Purpose.NO_PANEL)
     if intake.episode.replaced:
         return
     ruling, voting = _note_ruling(intake), awaited(ADVANCE, intake.pk)
     if voting and not ruling:
         return
     if intake.panel_id:
-        intake.panel = lock_panel(intake.panel_id)
+        intake.panel = lock_panel(intake.panel_id, shared=True)
     facts = Facts(intake)
     _note_gates(facts)
     if not voting:
         _note_votes(facts)
     _note_recall(intake)
-    _step(facts, ruling, reviews)
+    _step(facts, ruling)
     lines.note(facts)
 
 
-def _step(facts: Facts, ruling: Judgment | None, reviews: QuerySet[Review]) -> None:
+@prepared
+def _locked(pk: int) -> QuerySet[Intake]:
+    locked = Intake.objects.select_for_update(of=["self"], no_key=True).filter(pk=pk)
+    return locked.select_related("episode", "batch", "rubric__project").defer("rubric__content")
+
+
+def _step(facts: Facts, ruling: Judgment | None) -> None:
     intake, running = facts.intake, facts.intake.batch.state == Batch.State.RUNNING
     word = final_word(intake.episode, intake.rubric)
     if said := ruling or word:
@@ -60,19 +65,19 @@ def _step(facts: Facts, ruling: Judgment | None, reviews: QuerySet[Review]) -> N
         # An expert may tag an episode after it is ruled on.
         tags = set(word.answer.tags if ruling and word else ())
         if decision is None or decision.judgment_id != said.pk or tags - set(decision.tags):
-            withdraw_reviews(reviews.exclude(purpose=Review.Purpose.GOLD) if wanted else reviews)
+            _withdraw(intake, but=Review.Purpose.GOLD if wanted else None)
             decide_by_person(facts, said)
-        if wanted and running and not reviews.exists():
+        if wanted and running and not _reviews(intake):
             _ask_experts(facts, Review.Purpose.GOLD)
     elif not running:
         return
     elif intake.decision:
-        if (purpose := _why_whatever_the_votes(intake)) and not reviews.exists():
+        if (purpose := _why_whatever_the_votes(intake)) and not _reviews(intake):
             _ask_experts(facts, purpose)
     elif panel := _panel_to_ask(intake):
-        withdraw_reviews(reviews.filter(purpose=Review.Purpose.NO_PANEL))
+        _withdraw(intake, only=Review.Purpose.NO_PANEL)
         ask_seats(intake, panel)
-    elif reviews.exists():
+    elif _reviews(intake):
         return
     elif purpose := _why_an_expert(facts):
         _ask_experts(facts, purpose)
@@ -82,10 +87,24 @@ def _step(facts: Facts, ruling: Judgment | None, reviews: QuerySet[Review]) -> N
         decide_by_panel(facts, verdict)
 
 
+def _reviews(intake: Intake) -> list[Review]:
+    return open_reviews_now(intake.episode, intake.rubric)
+
+
+def _withdraw(intake: Intake, *, only: str | None = None, but: str | None = None) -> None:
+    reviews = [one for one in _reviews(intake) if one.purpose != but]
+    withdraw_reviews(one for one in reviews if only in (None, one.purpose))
+
+
+@prepared
+def _last_ruling(episode_id: int, standard: str) -> QuerySet[Judgment]:
+    said = Judgment.objects.filter(episode=episode_id, rubric__standard=standard)
+    return said.filter(source__in=RULINGS).order_by("-pk")[:1]
+
+
 def _note_ruling(intake: Intake) -> Judgment | None:
     """The customer's ruling that stands, under any rubric with the same standard."""
-    said = intake.episode.judgments.filter(rubric__standard=intake.rubric.standard)
-    ruling = said.filter(source__in=RULINGS).order_by("pk").last()
+    ruling = next(iter(_last_ruling(intake.episode_id, intake.rubric.standard)), None)
     if ruling is None or ruling.verdict != "abstain":
         return ruling
     if intake.decision and (word := intake.decision.judgment) and word.source in RULINGS:
@@ -104,8 +123,7 @@ def _note_gates(facts: Facts) -> None:
     status = Intake.Gates.FAILED if gates.failed else clear
     if status != intake.gates:
         if intake.gates != Intake.Gates.UNMEASURED:
-            reviews = open_reviews(intake.episode, intake.rubric)
-            withdraw_reviews(reviews.exclude(purpose=Review.Purpose.AUDIT))
+            _withdraw(intake, but=Review.Purpose.AUDIT)
         intake.gates = status
         intake.save(update_fields=["gates"])
         if intake.decision and intake.decision.judgment_id is None:
@@ -124,10 +142,15 @@ def _note_votes(facts: Facts) -> None:
     intake.save(update_fields=["voted_keep", "panel"])
 
 
+@prepared
+def _recalled(episode_id: int, terms: str) -> QuerySet[Intake]:
+    alike = Intake.objects.filter(episode=episode_id, rubric__terms=terms)
+    return alike.filter(sent_for=Review.Purpose.RECALL)
+
+
 def _note_recall(intake: Intake) -> None:
     """A rubric version that keeps the certificate must not hand a recall back to its panel."""
-    alike = intake.episode.intakes.filter(rubric__terms=intake.rubric.terms)
-    if not intake.sent_for and alike.filter(sent_for=Review.Purpose.RECALL).exists():
+    if not intake.sent_for and _recalled(intake.episode_id, intake.rubric.terms):
         intake.sent_for = Review.Purpose.RECALL
         intake.save(update_fields=["sent_for"])
 
@@ -171,5 +194,5 @@ def _why_an_expert(facts: Facts) -> Review.Purpose | None:
         return Review.Purpose.NO_PANEL
     if facts.reserved:
         return Review.Purpose.RESERVED
-    decides = facts.consensus and not why_void(facts.intake.panel)
+    decides = facts.consensus and not why_void(facts.intake.panel, facts.standing)
     return None if decides else Review.Purpose.NO_CONSENSUS

@@ -38,9 +38,8 @@ def note(facts: Facts) -> None:
 
 def note_claim(intake: Intake) -> None:
     """It reads the episode's files, so call it outside any transaction."""
-    unsaid = Line.objects.filter(pk=intake.pk, claimed=None)
     if (claimed := claim_in_logs(intake.episode.source)) is not None:
-        unsaid.update(claimed=claimed)
+        Line.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
 
 
 def note_displaced(project: Project) -> None:

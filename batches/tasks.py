@@ -1,7 +1,7 @@
 from functools import cache
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from batches import advice_lines, flow, lines, voting
@@ -18,13 +18,19 @@ from contests.models import Panel, Round
 from contests.queries import serving_panel
 from jobs.actions import owe, task
 from jobs.models import Job, Queue
+from jobs.prepared import prepared
 from reviews.models import Review
 from reviews.queries import unbegun
 
 
+@prepared
+def _intake(pk: int) -> QuerySet[Intake]:
+    return Intake.objects.select_related("episode", "batch").filter(pk=pk)
+
+
 @task(Queue.DECODE)
 def admit(intake_id: int) -> None:
-    intake = Intake.objects.select_related("episode", "batch").get(pk=intake_id)
+    [intake] = _intake(intake_id)
     if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
         ensure_measured(intake.episode)
         lines.note_claim(intake)

@@ -25,7 +25,7 @@ VOTE_WITHIN = timedelta(hours=24)
 
 def ask_seats(intake: Intake, panel: Panel) -> None:
     project = intake.rubric.project_id
-    intake.panel = lock_panel(panel.pk)
+    intake.panel = lock_panel(panel.pk, shared=True)
     intake.save(update_fields=["panel"])
     seated = standing(intake.panel).seated
     for seat in seated:

@@ -1,4 +1,7 @@
 from functools import lru_cache
+from typing import Any
+
+from django.db.models import QuerySet
 
 from checks.batch import compare, duplicate_of, examined, extended, frozen_reference
 from checks.findings import Assessment
@@ -6,6 +9,7 @@ from checks.measure import version
 from checks.measurements import Measurements
 from checks.models import Measured
 from episodes.models import Episode
+from jobs.prepared import prepared
 from records.statements import digest
 from rubrics.measuring import CheckSettings
 from rubrics.schema import Rubric
@@ -16,13 +20,25 @@ def basis_of(episode: Episode) -> str:
 
 
 def needs_measuring(episode: Episode) -> bool:
-    return not Measured.objects.filter(episode=episode, basis=basis_of(episode)).exists()
+    return _basis(episode.pk) != [basis_of(episode)]
+
+
+@prepared
+def _basis(episode: int) -> QuerySet[Measured, str]:
+    return Measured.objects.filter(episode=episode).values_list("basis", flat=True)
+
+
+@prepared
+def _stored(episode: int) -> QuerySet[Measured, tuple[str, Any, str | None]]:
+    row = Measured.objects.filter(episode=episode)
+    return row.values_list("basis", "assessment", "duplicate_of__name")
 
 
 def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
     """What gates and judges read. Duplicates aside, none of it depends on the rest of the batch."""
-    row = Measured.objects.filter(episode=episode)
-    basis, stored, original = row.values_list("basis", "assessment", "duplicate_of__name").get()
+    if not (rows := _stored(episode.pk)):
+        raise Measured.DoesNotExist
+    [(basis, stored, original)] = rows
     if rubric.checks.model_dump(exclude_defaults=True).keys() <= {"streams"}:
         assessment = Assessment.model_validate(stored)
     else:
@@ -40,4 +56,9 @@ def _reassessed(episode: Episode, _basis: str, settings_json: str) -> Assessment
 
 
 def version_of(episode: Episode) -> str:
-    return Measured.objects.values_list("version", flat=True).get(episode=episode)
+    return _version(episode.pk)[0]
+
+
+@prepared
+def _version(episode: int) -> QuerySet[Measured, str]:
+    return Measured.objects.filter(episode=episode).values_list("version", flat=True)

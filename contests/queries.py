@@ -11,10 +11,11 @@ from accounts.models import Role, User
 from accounts.queries import projects_of, roles_in
 from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
-from contests.standing import standing
+from contests.standing import Standing, standing
 from contests.statistics.planner import Plan, plan
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import is_installed, registered_at
+from jobs.prepared import prepared
 from judgments.models import Assignment, Source
 from judgments.queries import seen
 from reviews.models import Gold, Placement, Pool
@@ -29,11 +30,12 @@ AUDITS_DELAY = timedelta(days=7)
 
 def rounds_covering(rubric: RubricVersion, population: str) -> QuerySet[Round]:
     """The rounds, oldest first, whose result speaks for this batch under this rubric."""
-    return Round.objects.filter(
-        rubric__project=rubric.project_id,
-        rubric__terms=rubric.terms,
-        population__in=[population, ""],
-    ).order_by("pk")
+    return _rounds(rubric.project_id, rubric.terms, population).order_by("pk")
+
+
+def _rounds(project_id: int, terms: str, population: str) -> QuerySet[Round]:
+    covered = Q(population=population) | Q(population="")
+    return Round.objects.filter(covered, rubric__project=project_id, rubric__terms=terms)
 
 
 def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
@@ -41,21 +43,31 @@ def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
 
 
 def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
-    rounds = rounds_covering(rubric, population)
-    panel = Panel.objects.filter(round__in=rounds).order_by("pk").last()
-    return panel if panel and not why_void(panel) else None
+    latest = _latest_panel(rubric.project_id, rubric.terms, population)
+    return latest[0] if latest and not why_void(latest[0]) else None
 
 
-def why_void(panel: Panel) -> str | None:
-    left = standing(panel)
+@prepared
+def _latest_panel(project_id: int, terms: str, population: str) -> QuerySet[Panel]:
+    rounds = _rounds(project_id, terms, population)
+    return Panel.objects.filter(round__in=rounds).order_by("-pk")[:1]
+
+
+@prepared
+def _corrected_sealed_gold(round_id: int) -> QuerySet[Gold]:
+    sealed = Gold.objects.filter(rounds__round=round_id, rounds__pool=Pool.SEALED)
+    return sealed.filter(successor__isnull=False)
+
+
+def why_void(panel: Panel, left: Standing | None = None) -> str | None:
+    left = left or standing(panel)
     if not left.decides:
         return "Audits have ended the panel's automation"
     if not all(is_installed(seat.version) for seat in left.seated):
         return "An upgrade has changed the certified panel's code"
-    sealed = Gold.objects.filter(rounds__round=panel.round_id, rounds__pool=Pool.SEALED)
-    for old in sealed.exclude(successor=None).select_related("episode", "judgment"):
+    for old in _corrected_sealed_gold(panel.round_id):
         rubric = panel.round.rubric
-        new = current_gold(rubric).get(episode=old.episode).judgment.answer
+        new = current_gold(rubric).get(episode=old.episode_id).judgment.answer
         was = old.judgment.answer
         if (new.verdict, new.classes(rubric.rubric)) != (was.verdict, was.classes(rubric.rubric)):
             return "Gold that certified the panel has since been corrected"

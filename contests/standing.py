@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from contests.models import Panel, Seat
 from contests.statistics.consensus import Quorums, consensus
+from jobs.locks import lock
+from jobs.prepared import prepared
 from judgments.models import Judgment
 from records.models import Record
 
@@ -30,7 +34,9 @@ class Standing:
 
 
 def standing(panel: Panel) -> Standing:
-    seats = list(panel.seats.select_related("version").defer("version__weights").order_by("pk"))
+    seats = _seats(panel.pk)
+    for seat in seats:
+        seat.panel = panel
     seated = [seat for seat in seats if seat.unseated_id is None]
     certified = panel.certificate.quorums
 
@@ -46,12 +52,28 @@ def standing(panel: Panel) -> Standing:
     )
 
 
-def lock_panel(panel_id: int) -> Panel:
-    """Held to ask for votes, to count them and to change a seat, so none acts on old news."""
-    return Panel.objects.select_for_update(no_key=True).get(pk=panel_id)
+def lock_panel(panel_id: int, *, shared: bool = False) -> Panel:
+    """Shared to ask for votes and to count them, and alone to change a seat.
+
+    So nobody acts on old news.
+    """
+    lock("panel", panel_id, shared=shared)
+    return _panel(panel_id)[0]
 
 
 def lock_panels(project_id: int) -> None:
     """For whoever may raise an alarm, which can reach every panel that a version sits on."""
     panels = Panel.objects.filter(round__rubric__project=project_id).order_by("pk")
-    list(panels.select_for_update(no_key=True, of=["self"]).values_list("pk"))
+    for panel_id in panels.values_list("pk", flat=True):
+        lock("panel", panel_id)
+
+
+@prepared
+def _panel(pk: int) -> QuerySet[Panel]:
+    return Panel.objects.filter(pk=pk)
+
+
+@prepared
+def _seats(panel_id: int) -> QuerySet[Seat]:
+    seats = Seat.objects.filter(panel=panel_id).select_related("version").order_by("pk")
+    return seats.defer("version__weights", "version__settings", "version__setup")

@@ -1,30 +1,35 @@
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any
+
+from django.db import transaction
 
 from accounts.models import Project
 from episodes import formats
-from episodes.digests import SourceChanged, ensure_unchanged, sha256
+from episodes.digests import SourceChanged, ensure_unchanged, remember, sha256
 from episodes.lineage import named_original
-from episodes.models import Episode
+from episodes.models import Episode, FileDigest
+from inputs.locations import Location
+from jobs.locks import lock
 from records.statements import digest
+
+# Episodes are stored together once there are this many, or reading them has taken this long.
+CHUNK, CHUNK_S = 200, 1
+CHANGEABLE = ("root", "description", "files", "replaced", "group")
 
 
 def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> Iterator[Episode]:
     """The project's episode for each source. One is new only if its content is."""
+    learnt: list[FileDigest] = []
     # Many episodes may share a file, and each look at an object is a request.
-    digest_of = lru_cache(maxsize=64)(sha256)
-    for source in sources:
-        files = [
-            {
-                "path": part.path,
-                "frames": part.frames and list(part.frames),
-                "rows": part.rows and list(part.rows),
-                "sha256": digest_of(source.root / part.path),
-            }
-            for part in source.parts()
-        ]
-        yield _store(source, files, project)
+    digest_of = lru_cache(maxsize=64)(partial(sha256, learnt=learnt))
+    remaining = iter(sources)
+    while drafts := _read_some(remaining, digest_of, project):
+        remember(learnt)
+        learnt.clear()
+        yield from _store(drafts, project)
 
 
 def mark_replaced(episodes: list[Episode], *, project: Project) -> None:
@@ -54,23 +59,64 @@ def _link_to_displaced(episode: Episode) -> None:
         episode.save(update_fields=["original"])
 
 
-def _store(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:
+def _read_some(
+    sources: Iterator[formats.Episode],
+    digest_of: Callable[[Location], str | None],
+    project: Project,
+) -> list[Episode]:
+    drafts, until = [], time.monotonic() + CHUNK_S
+    for source in islice(sources, CHUNK):
+        files = [
+            {
+                "path": part.path,
+                "frames": part.frames and list(part.frames),
+                "rows": part.rows and list(part.rows),
+                "sha256": digest_of(source.root / part.path),
+            }
+            for part in source.parts()
+        ]
+        drafts.append(_draft(source, files, project))
+        if time.monotonic() > until:
+            break
+    return drafts
+
+
+def _draft(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:
     present = [[file["sha256"], file["frames"], file["rows"]] for file in files if file["sha256"]]
     content = digest(present or source.name)
-    current = {
-        "root": str(source.root),
-        "description": source.model_dump(mode="json", exclude={"root", "group"}),
-        "files": files,
-        "replaced": False,
-        **({"group": source.group} if source.group else {}),
-    }
-    episode, is_new = project.episodes.get_or_create(
+    return Episode(
+        project=project,
+        name=source.name,
+        root=str(source.root),
+        description=source.model_dump(mode="json", exclude={"root", "group"}),
+        files=files,
+        content=content,
         digest=digest([source.name, source.instruction, content]),
-        defaults={"name": source.name, "content": content, **current},
+        group=source.group or "",
     )
-    if is_new:
-        _link_to_displaced(episode)
-    if any(getattr(episode, field) != value for field, value in current.items()):
-        project.episodes.filter(pk=episode.pk).update(**current)
-        episode.refresh_from_db()
-    return episode
+
+
+@transaction.atomic
+def _store(drafts: list[Episode], project: Project) -> list[Episode]:
+    # Two imports of one dataset may run at once.
+    lock("import", project.pk)
+    names = {draft.name for draft in drafts}
+    namesakes = {one.digest: one for one in project.episodes.filter(name__in=names)}
+    places = {(one.root, one.name) for one in namesakes.values()}
+    new = {draft.digest: draft for draft in drafts if draft.digest not in namesakes}
+    Episode.objects.bulk_create(new.values())
+    for draft in drafts:
+        if known := namesakes.get(draft.digest):
+            draft.group = draft.group or known.group
+            _bring_up_to_date(known, draft)
+        elif (draft.root, draft.name) in places:
+            _link_to_displaced(new[draft.digest])
+    stored = namesakes | new
+    return [stored[draft.digest] for draft in drafts]
+
+
+def _bring_up_to_date(known: Episode, draft: Episode) -> None:
+    changed = [field for field in CHANGEABLE if getattr(known, field) != getattr(draft, field)]
+    for field in changed:
+        setattr(known, field, getattr(draft, field))
+    known.save(update_fields=changed)

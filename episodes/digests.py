@@ -1,38 +1,56 @@
 """Naming source files by their SHA-256, and noticing when one has changed."""
 
 import hashlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from django.db.models import QuerySet
+
 from episodes.models import Episode, FileDigest
 from inputs.locations import Location, locate, stamp_of
+from jobs.prepared import prepared
 
 
 class SourceChanged(Exception):
     """An episode's files are no longer those that were imported."""
 
 
-def sha256(path: Location) -> str | None:
+def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None:
     """None if the file cannot be read. A file is read again only after it was written to.
 
     A bucket that does not answer raises `Unavailable`, and so never makes a file seem gone.
+    Given `learnt`, it adds a new digest there, for the caller to `remember` with others.
     """
     try:
         if isinstance(path, Path) and not path.is_file():
             return None
-        return _sha256(path, hashlib.sha256(repr(stamp_of(path)).encode()).hexdigest())
+        stamp = hashlib.sha256(repr(stamp_of(path)).encode()).hexdigest()
+        with suppress(IndexError):
+            return _remembered(stamp)
+        with path.open("rb") as file:
+            found = FileDigest(stamp, hashlib.file_digest(file, "sha256").hexdigest())
     except OSError:
         return None
+    if learnt is None:
+        remember([found])
+    else:
+        learnt.append(found)
+    return found.sha256
+
+
+def remember(digests: list[FileDigest]) -> None:
+    FileDigest.objects.bulk_create(digests, ignore_conflicts=True)
 
 
 @lru_cache(maxsize=4096)
-def _sha256(path: Location, stamp: str) -> str:
-    for known in FileDigest.objects.filter(stamp=stamp).values_list("sha256", flat=True):
-        return known
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    FileDigest.objects.bulk_create([FileDigest(stamp, digest)], ignore_conflicts=True)
-    return digest
+def _remembered(stamp: str) -> str:
+    return _known(stamp)[0]
+
+
+@prepared
+def _known(stamp: str) -> QuerySet[FileDigest, str]:
+    return FileDigest.objects.filter(stamp=stamp).values_list("sha256", flat=True)
 
 
 def ensure_unchanged(episode: Episode) -> None:

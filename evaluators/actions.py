@@ -207,13 +207,13 @@ def _examine(evaluator: Builtin, case: Case) -> Opinion:
         raise _NoAnswer("crashed") from crash
 
 
-@transaction.atomic
 def _accept(
     assignment: Assignment, opinion: Opinion, *, seconds: float, cost_usd: float | None
 ) -> None:
-    said = submit(
-        assignment, opinion.answer, judge=assignment.judge, seconds=seconds, cost_usd=cost_usd
-    )
-    if opinion.annotation:
-        content = opinion.annotation.model_dump(mode="json")
-        said.annotations.get_or_create(supersedes=None, defaults={"content": content})
+    with transaction.atomic() if opinion.annotation else nullcontext():
+        said = submit(
+            assignment, opinion.answer, judge=assignment.judge, seconds=seconds, cost_usd=cost_usd
+        )
+        if opinion.annotation:
+            content = opinion.annotation.model_dump(mode="json")
+            said.annotations.get_or_create(supersedes=None, defaults={"content": content})

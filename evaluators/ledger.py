@@ -3,9 +3,10 @@
 import math
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from evaluators.calls.questions import Question, R
 from evaluators.models import Call, Reservation, Spending
 from inputs.errors import BadInput
 from jobs.outages import patiently
+from jobs.prepared import prepared
 from jobs.turns import briefly, waiting
 
 NOTHING_RESERVED = 0
@@ -54,30 +56,55 @@ def spent(project: Project) -> Spent:
     return Spent(**totals, cap_usd=cap)
 
 
+def _calls(project_id: int, scope: str) -> QuerySet[Call]:
+    return Call.objects.filter(project=project_id, scope=scope)
+
+
+@prepared
+def _costs(project_id: int, scope: str) -> QuerySet[Call, float | None]:
+    return _calls(project_id, scope).values_list("cost_usd", flat=True)
+
+
+@prepared
+def _first_answer(project_id: int, scope: str, request: str) -> QuerySet[Call, Any]:
+    answers = _calls(project_id, scope).filter(request=request).exclude(error__in=UNANSWERED)
+    return answers.order_by("pk").values_list(*(field.name for field in fields(Entry)))
+
+
+@prepared
+def _cap(project_id: int) -> QuerySet[Spending, float | None]:
+    capped = Spending.objects.filter(project=project_id).exclude(cap_usd=None)
+    return capped.values_list("cap_usd", flat=True)
+
+
 class ProjectLedger:
     """Use it outside any transaction: what was paid for must not roll back."""
 
     def __init__(self, project_id: int, scope: str) -> None:
         self.project_id, self.scope = project_id, scope
-        self._calls = Call.objects.filter(project_id=project_id, scope=scope)
-        self._spending = Spending.objects.filter(project_id=project_id)
-        self._reservations = Reservation.objects.filter(project_id=project_id)
+
+    @property
+    def _spending(self) -> QuerySet[Spending]:
+        return Spending.objects.filter(project=self.project_id)
+
+    @property
+    def _reservations(self) -> QuerySet[Reservation]:
+        return Reservation.objects.filter(project=self.project_id)
 
     @property
     def cost_usd(self) -> float | None:
-        return total_usd(self._calls.values_list("cost_usd", flat=True))
+        return total_usd(_costs(self.project_id, self.scope))
 
     def recall(self, request: str) -> Entry | None:
-        answers = self._calls.filter(request=request).exclude(error__in=UNANSWERED)
         with briefly():
-            row = answers.values_list(*(field.name for field in fields(Entry))).first()
-        return Entry(*row) if row else None
+            rows = _first_answer(self.project_id, self.scope, request)
+        return Entry(*rows[0]) if rows else None
 
     def reserve(self, model: Model, worst_usd: float | None) -> int | None:
-        capped = self._spending.exclude(cap_usd=None)
         with briefly():
-            if not capped.exists():
+            if not _cap(self.project_id):
                 return NOTHING_RESERVED
+        capped = self._spending.exclude(cap_usd=None)
         with briefly(), transaction.atomic(durable=True):
             if (spending := capped.select_for_update().first()) is None:
                 return NOTHING_RESERVED
@@ -97,9 +124,8 @@ class ProjectLedger:
             patiently(lambda: self._settle(reservation, entry))
 
     def has_been_unanswered_for(self, span: timedelta) -> bool:
-        return self._calls.filter(
-            error__in=UNANSWERED, created_at__lte=timezone.now() - span
-        ).exists()
+        unanswered = _calls(self.project_id, self.scope).filter(error__in=UNANSWERED)
+        return unanswered.filter(created_at__lte=timezone.now() - span).exists()
 
     @transaction.atomic(durable=True)
     def _settle(self, reservation: int, entry: Entry | None) -> None:

@@ -13,6 +13,7 @@ from evaluators.builtin.base import Builtin, Weights, code_digest
 from evaluators.kinds import kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from inputs.errors import Conflict
+from jobs.prepared import prepared
 from judgments.models import Assignment, Source
 
 # A customer may build for their own project.
@@ -48,9 +49,14 @@ def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None
     found = runnable(project_id, digest)
     if not (found and found[0].models()):
         return found
-    version = EvaluatorVersion.objects.filter(project=project_id, digest=digest)
-    setup = version.values_list("setup", flat=True).get() or {}
+    setup = _setup(project_id, digest)[0] or {}
     return type(found[0]).model_validate({**setup, "name": found[0].name}), found[1]
+
+
+@prepared
+def _setup(project_id: int, digest: str) -> QuerySet[EvaluatorVersion, Any]:
+    version = EvaluatorVersion.objects.filter(project=project_id, digest=digest)
+    return version.values_list("setup", flat=True)
 
 
 def as_recorded(version: EvaluatorVersion) -> dict[str, Any]:

@@ -1,9 +1,19 @@
+from django.db.models import QuerySet
+
 from evaluators import actions
 from jobs.actions import task
 from jobs.models import Queue
+from jobs.prepared import prepared
 from judgments.models import Assignment
 
 
 @task(Queue.JUDGE)
 def judge(assignment_id: int) -> None:
-    actions.judge(Assignment.objects.select_related("episode", "rubric").get(pk=assignment_id))
+    [assignment] = _assignment(assignment_id)
+    actions.judge(assignment)
+
+
+@prepared
+def _assignment(pk: int) -> QuerySet[Assignment]:
+    found = Assignment.objects.filter(pk=pk)
+    return found.select_related("episode", "rubric").defer("rubric__content")

@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.draws import draw
 from episodes.models import Episode
 from jobs.actions import owe
+from jobs.prepared import prepared
 from judgments.models import DEADLINE, Assignment, Judgment, Pulse, Source
 from judgments.queries import faults_in, in_order
 from rubrics.answers import Answer
@@ -189,8 +190,13 @@ def resume(assignments: QuerySet[Assignment], *, within: timedelta) -> None:
     paused.update(state=Assignment.State.OPEN)
 
 
+@prepared
+def _locked(assignment: int) -> QuerySet[Assignment]:
+    return Assignment.objects.select_for_update(no_key=True).filter(pk=assignment)
+
+
 def _lock(assignment: Assignment, judge: str) -> Assignment:
-    current = Assignment.objects.select_for_update().get(pk=assignment.pk)
+    [current] = _locked(assignment.pk)
     if current.judge != judge or current.state == Assignment.State.WITHDRAWN:
         raise Gone("This episode no longer needs your answer.")
     return current
@@ -213,7 +219,7 @@ def _close(
         seconds = (timezone.now() - current.leased_at).total_seconds()
     # From here on, what a judge typed lies in the judgment alone.
     current.state, current.held_answer = Assignment.State.ANSWERED, None
-    current.save()
+    current.save(update_fields=["state", "held_answer"])
     owe(current.then, [current.subject], project=assignment.rubric.project_id)
     return Judgment.objects.create(
         episode_id=current.episode_id,

@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 
 from checks.queries import assessment_of
 from episodes.models import Episode
+from jobs.prepared import prepared
 from judgments.models import NO_ANSWER, Assignment, Judgment, Source
 from judgments.seeing import view_from
 from judgments.view import View
@@ -37,8 +38,14 @@ def in_order(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
 
 
 def awaited(then: str, subject: int) -> bool:
+    return bool(_unfinished(then, subject))
+
+
+@prepared
+def _unfinished(then: str, subject: int) -> QuerySet[Assignment, int]:
     unfinished = [Assignment.State.OPEN, Assignment.State.PAUSED, Assignment.State.HELD]
-    return assignments_for(then, subject).filter(state__in=unfinished).exists()
+    found = assignments_for(then, subject).filter(state__in=unfinished)
+    return found.values_list("pk", flat=True)[:1]
 
 
 def answers_for(then: str, subject: int) -> QuerySet[Judgment]:

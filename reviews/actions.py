@@ -1,5 +1,7 @@
 """Asking experts for their word, and settling it from their judgments."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -43,7 +45,7 @@ def request_review(
 
 
 @transaction.atomic(savepoint=False)
-def withdraw_reviews(reviews: QuerySet[Review]) -> None:
+def withdraw_reviews(reviews: Iterable[Review]) -> None:
     """Take these out of the queue. One that an expert has begun, or answered, goes on."""
     for review in reviews:
         if not judgments_of(review).exists() and withdraw(_idle(review)):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from episodes.models import Episode
+from jobs.prepared import prepared
 from judgments.models import Assignment, Judgment, Source
 from judgments.queries import answers_for
 from reviews.models import Gold, Review, Skip
@@ -23,13 +24,30 @@ def current_gold(rubric: RubricVersion) -> QuerySet[Gold]:
 
 def final_word(episode: Episode, rubric: RubricVersion) -> Judgment | None:
     """What people last settled about this episode, under any rubric with the same standard."""
-    said = episode.judgments.filter(rubric__standard=rubric.standard)
-    return said.filter(Q(source=Source.IMPORT) | Q(settles__isnull=False)).order_by("pk").last()
+    return next(iter(_last_settled(episode.pk, rubric.standard)), None)
+
+
+@prepared
+def _last_settled(episode_id: int, standard: str) -> QuerySet[Judgment]:
+    said = Judgment.objects.filter(episode=episode_id, rubric__standard=standard)
+    return said.filter(Q(source=Source.IMPORT) | Q(settles__isnull=False)).order_by("-pk")[:1]
 
 
 def open_reviews(episode: Episode, rubric: RubricVersion) -> QuerySet[Review]:
     """Those whose outcome would be its final word: any rubric with the same standard will do."""
-    return episode.reviews.filter(rubric__standard=rubric.standard, outcome=None, withdrawn=False)
+    return _open(episode.pk, rubric.standard)
+
+
+def open_reviews_now(episode: Episode, rubric: RubricVersion) -> list[Review]:
+    return _open_now(episode.pk, rubric.standard)
+
+
+def _open(episode_id: int, standard: str) -> QuerySet[Review]:
+    unsettled = Review.objects.filter(outcome=None, withdrawn=False)
+    return unsettled.filter(episode=episode_id, rubric__standard=standard)
+
+
+_open_now = prepared(_open)
 
 
 def unbegun(reviews: QuerySet[Review]) -> QuerySet[Review]:

@@ -1,7 +1,9 @@
 """What is put to a model, and what it may say in reply."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Annotated, Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import (
@@ -105,7 +107,7 @@ class Question(Generic[R]):
 
     def schema(self, *, stamped_times: bool = False) -> dict[str, Any]:
         """Servers compile a schema and cache it, so by default none depends on the episode."""
-        schema = self.reply.model_json_schema()
+        schema: dict[str, Any] = json.loads(_schema_of(self.reply))
         shared = schema.get("$defs", {})
         if "ReasonId" in shared:
             shared["ReasonId"]["enum"] = list(self.bounds.reasons)
@@ -122,6 +124,11 @@ class Question(Generic[R]):
             cause: Cause = next((name for name in NAMED if name == first["type"]), "malformed")
             field = ".".join(map(str, first["loc"])) or "The reply"
             raise CallFailed(cause, f"{field}: {first['msg']}.") from error
+
+
+@lru_cache(maxsize=256)
+def _schema_of(reply: type[Reply]) -> str:
+    return json.dumps(reply.model_json_schema())
 
 
 class Caller(Protocol):

@@ -4,36 +4,39 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0001_initial'),
+        ("jobs", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Heartbeat',
+            name="Heartbeat",
             fields=[
-                ('name', models.CharField(max_length=300, primary_key=True, serialize=False)),
-                ('at', models.DateTimeField()),
-                ('processes', models.JSONField(default=dict)),
+                ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("at", models.DateTimeField()),
+                ("processes", models.JSONField(default=dict)),
             ],
         ),
         migrations.AddField(
-            model_name='job',
-            name='deaths',
+            model_name="job",
+            name="deaths",
             field=models.PositiveSmallIntegerField(db_default=0, default=0),
         ),
         migrations.AddField(
-            model_name='job',
-            name='holder',
-            field=models.CharField(blank=True, db_default='', default='', max_length=32),
+            model_name="job",
+            name="holder",
+            field=models.CharField(blank=True, db_default="", default="", max_length=32),
         ),
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(fields=['queue', 'project', 'due_at', 'id'], name='jobs_in_turn'),
+            model_name="job",
+            index=models.Index(fields=["queue", "project", "due_at", "id"], name="jobs_in_turn"),
         ),
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(condition=models.Q(('holder', ''), _negated=True), fields=['holder'], name='jobs_taken'),
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("holder", ""), _negated=True),
+                fields=["holder"],
+                name="jobs_taken",
+            ),
         ),
     ]

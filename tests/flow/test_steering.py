@@ -68,16 +68,16 @@ def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, monkeypat
     world.add_gold(each=12)
     [name] = world.add("good")
     world.enter()
-    run = pool.run
+    run = pool.attempt
 
     def pause_at_the_live_vote(job):
         intake = Intake.objects.filter(episode__name=name, panel__isnull=False).first()
         if intake and job.task == "evaluators.tasks.judge":
             set_state(intake.batch, Batch.State.PAUSED)
-        run(job)
+        return run(job)
 
     with monkeypatch.context() as patched:
-        patched.setattr(pool, "run", pause_at_the_live_vote)
+        patched.setattr(pool, "attempt", pause_at_the_live_vote)
         world.run()
     votes = Judgment.objects.filter(episode__name=name)
     assert (votes.count(), queue_of(world.project).count()) == (0, 0)
