@@ -1,5 +1,6 @@
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from math import ceil
 
@@ -7,7 +8,7 @@ from django.db import transaction
 
 from accounts.actions import tell
 from accounts.draws import uniform
-from accounts.models import User
+from accounts.models import Project, User
 from batches.facts import ADVANCE
 from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
@@ -16,6 +17,7 @@ from checks.models import Measured
 from checks.queries import basis_of
 from episodes.actions import mark_replaced
 from episodes.models import Episode
+from inputs.errors import BadInput
 from jobs.actions import owe
 from judgments.actions import position
 from records.statements import digest
@@ -45,6 +47,7 @@ def submit_batch(
     project = rubric.project
     project.lock()
     mark_replaced(episodes, project=project)
+    episodes, labels = _without_erased(episodes, labels, project)
     if unlinked := link_originals(episodes, rubric):
         tell(project, unlinked, kind="unlinked", key=digest(unlinked))
     moved = _shelve_elsewhere(episodes, rubric)
@@ -84,6 +87,19 @@ def submit_batch(
     note_displaced(project)
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]
+
+
+def _without_erased(
+    episodes: list[Episode], labels: LabelFile | None, project: Project
+) -> tuple[list[Episode], LabelFile | None]:
+    erased = set(project.episodes.filter(erasure__gt=0).values_list("pk", flat=True))
+    if not (gone := {one.name for one in episodes if one.pk in erased}):
+        return episodes, labels
+    if not (left := [one for one in episodes if one.pk not in erased]):
+        raise BadInput("Every episode of this dataset has been erased from this project.")
+    if labels:
+        labels = replace(labels, rows={k: v for k, v in labels.rows.items() if k not in gone})
+    return left, labels
 
 
 def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set[int]:

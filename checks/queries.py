@@ -36,6 +36,8 @@ def _stored(episode: int) -> QuerySet[Measured, tuple[str, Any, str | None]]:
 
 def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
     """What gates and judges read. Duplicates aside, none of it depends on the rest of the batch."""
+    if episode.erasure_id:
+        return Assessment(findings=[], not_assessed=[], duration_s=None, playable=[], summary={})
     if not (rows := _stored(episode.pk)):
         raise Measured.DoesNotExist
     [(basis, stored, original)] = rows

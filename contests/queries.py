@@ -13,7 +13,7 @@ from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
 from contests.standing import Standing, standing
 from contests.statistics.planner import Plan, plan
-from evaluators.models import EvaluatorVersion
+from evaluators.models import ERASED, EvaluatorVersion
 from evaluators.queries import is_installed, registered_at
 from jobs.prepared import prepared
 from judgments.models import Assignment, Source
@@ -63,6 +63,8 @@ def why_void(panel: Panel, left: Standing | None = None) -> str | None:
     left = left or standing(panel)
     if not left.decides:
         return "Audits have ended the panel's automation"
+    if any(seat.version.code == ERASED for seat in left.seated):
+        return "Footage in the weights of the certified panel has been erased"
     if not all(is_installed(seat.version) for seat in left.seated):
         return "An upgrade has changed the certified panel's code"
     for old in _corrected_sealed_gold(panel.round_id):

@@ -9,9 +9,11 @@ from django.db import transaction
 from accounts.models import Project
 from episodes import formats
 from episodes.digests import SourceChanged, ensure_unchanged, remember, sha256
+from episodes.erased import CLEAR, keep_erased
 from episodes.lineage import named_original
 from episodes.models import Episode, FileDigest
 from inputs.locations import Location
+from jobs.actions import owe
 from jobs.locks import lock
 from records.statements import digest
 
@@ -26,10 +28,16 @@ def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> 
     # Many episodes may share a file, and each look at an object is a request.
     digest_of = lru_cache(maxsize=64)(partial(sha256, learnt=learnt))
     remaining = iter(sources)
+    erasures: set[int] = set()
     while drafts := _read_some(remaining, digest_of, project):
         remember(learnt)
         learnt.clear()
-        yield from _store(drafts, project)
+        stored = _store(drafts, project)
+        erasures.update(one.erasure_id for one in stored if one.erasure_id)
+        yield from stored
+    # An upload or an archive may have brought the files back. Only now is it known who shares them.
+    if erasures:
+        owe(CLEAR, erasures, project=project.pk)
 
 
 def mark_replaced(episodes: list[Episode], *, project: Project) -> None:
@@ -100,6 +108,7 @@ def _draft(source: formats.Episode, files: list[dict[str, Any]], project: Projec
 def _store(drafts: list[Episode], project: Project) -> list[Episode]:
     # Two imports of one dataset may run at once.
     lock("import", project.pk)
+    keep_erased(drafts, project.pk)
     names = {draft.name for draft in drafts}
     namesakes = {one.digest: one for one in project.episodes.filter(name__in=names)}
     places = {(one.root, one.name) for one in namesakes.values()}

@@ -53,7 +53,13 @@ def _known(stamp: str) -> QuerySet[FileDigest, str]:
     return FileDigest.objects.filter(stamp=stamp).values_list("sha256", flat=True)
 
 
+def ensure_not_erased(episode: Episode) -> None:
+    if episode.erasure_id:
+        raise SourceChanged(f"{episode.name} has been erased.")
+
+
 def ensure_unchanged(episode: Episode) -> None:
+    ensure_not_erased(episode)
     for file in episode.files:
         path = locate(episode.root) / file["path"]
         if sha256(path) != file["sha256"]:

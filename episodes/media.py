@@ -9,7 +9,7 @@ from django.conf import settings
 from filelock import FileLock
 from PIL.Image import Image
 
-from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.digests import SourceChanged, ensure_not_erased, ensure_unchanged
 from episodes.formats import Unreadable
 from episodes.formats.clips import read_picture, write_clip
 from episodes.models import Episode
@@ -33,6 +33,7 @@ def folder_of(episode: Episode) -> Path:
 
 
 def clip(episode: Episode, camera: int) -> Clip:
+    ensure_not_erased(episode)
     folder = store() / _shelf(episode)
     video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
     # The times appear last and whole, so they mark a finished clip.

@@ -2,6 +2,7 @@ from django.db import models
 
 from accounts.models import Project
 from episodes import formats
+from records.models import Record
 
 
 class Episode(models.Model):
@@ -22,6 +23,8 @@ class Episode(models.Model):
     replaced = models.BooleanField(default=False)
     # The episode that a fix, or the customer's pipeline, made this one from.
     original = models.ForeignKey("self", models.PROTECT, null=True, related_name="reworks")
+    # The record by which it was erased. It then counts as replaced, for good.
+    erasure = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [

@@ -1,4 +1,4 @@
-"""While a bucket is down, requests and jobs wait for it."""
+"""While a bucket is down, or the signing key is missing, requests and jobs wait for it."""
 
 import logging
 import time
@@ -11,26 +11,29 @@ from accounts.rest import Errors, Fault
 from inputs.buckets import Unavailable
 from jobs.actions import retry_failed
 from jobs.models import Job
+from records.keys import NoKey
 
 RESUME_EVERY_S = 300
 # Judges may see it, so it names no object.
 SAID = "The storage that holds this does not answer. Nothing is lost. Try again shortly."
+KEYLESS = "This server lacks the signing key. Nothing is lost. Try again shortly."
 logger = logging.getLogger(__name__)
 _resumed_at = time.monotonic()
 
 
 class AnswerLater(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Unavailable):
+        if not isinstance(error, Unavailable | NoKey):
             return None
         logger.error("%s", error)
+        said = KEYLESS if isinstance(error, NoKey) else SAID
         response: HttpResponse
         if request.path.startswith("/api/"):
             response = JsonResponse(
-                Errors(errors=[Fault(code="unavailable", message=SAID)]).model_dump()
+                Errors(errors=[Fault(code="unavailable", message=said)]).model_dump()
             )
         else:
-            response = HttpResponse(SAID, content_type="text/plain")
+            response = HttpResponse(said, content_type="text/plain")
         response.status_code, response["Retry-After"] = 503, 5
         return response
 

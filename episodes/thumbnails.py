@@ -7,7 +7,7 @@ from filelock import FileLock
 from PIL.Image import Image
 
 from episodes import formats
-from episodes.digests import ensure_unchanged
+from episodes.digests import ensure_not_erased, ensure_unchanged
 from episodes.formats.episode import Camera, Video
 from episodes.formats.frames import read_frames
 from episodes.media import folder_of
@@ -18,6 +18,7 @@ LARGEST = (320, 320)
 
 def thumbnail(episode: Episode) -> Path:
     """Raises `Unreadable` if no camera gives a picture, and `SourceChanged` as a clip does."""
+    ensure_not_erased(episode)
     path = folder_of(episode) / "thumbnail.jpg"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):

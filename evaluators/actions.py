@@ -66,7 +66,7 @@ def register(
     named = {"name": evaluator.name, "kind": evaluator.kind, "builder": actor}
     with transaction.atomic():
         version, _ = rubric.project.versions.update_or_create(
-            digest=digest(fixed), defaults=current, create_defaults=named | fixed | current
+            digest=digest(fixed), defaults=fixed | current, create_defaults=named | fixed | current
         )
         if version.weights:
             version.fitted_on.add(*training)

@@ -7,6 +7,8 @@ from reviews.models import Gold
 
 # The kind of a version that its builder runs. Its code digest is the builder's claim.
 BUILDER_RUN = "builder-run"
+# In place of its code digest, once its weights have gone with the footage that they held.
+ERASED = "erased"
 
 
 class EvaluatorVersion(models.Model):

@@ -27,6 +27,7 @@ from keepset import advising
 from keepset.projects import default_name
 from keepset.request import Request
 from keepset.waiting import finish
+from records.keys import signing_key
 from reports.downloads import write_all
 from reviews.gold import labels_left_out
 from rubrics.actions import publish
@@ -48,6 +49,8 @@ class Outcome:
 
 
 def run(request: Request, out: Path, progress: Progress) -> Outcome:
+    # Without it, decisions would wait for ever.
+    signing_key()
     owner, rubric, remarks = _set_up(request)
     project = rubric.project
     out.mkdir(parents=True, exist_ok=True)
@@ -62,6 +65,9 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         labels=request.labels,
         blind_labels=request.blind_labels,
     )
+    if erased := sum(bool(one.erasure_id) for one in episodes):
+        remarks.append(f"Episodes left out, since they were erased: {erased:,}.")
+        episodes = [one for one in episodes if not one.erasure_id]
     remarks += filter(None, [link_originals(episodes, rubric)])
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))

@@ -54,6 +54,7 @@ KEEPSET_SWEEPS = [
     "audits.tasks.conclude_spot_checks",
     "reports.webhooks.tasks.sweep",
     "episodes.outages.resume",
+    "reports.erasing.tasks.sweep",
 ]
 # All that webhooks may call: `host` for HTTPS, or `host:port`.
 KEEPSET_WEBHOOK_HOSTS = (

@@ -1,13 +1,14 @@
 """Which records go into a bundle."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
-from itertools import compress, count, islice
+from itertools import compress, count
 
 from django.db.models import QuerySet
 
 from accounts.models import Project
+from records.chunking import chunks
 from records.merkle import HASH_BYTES
 from records.models import Record
 from records.statements import ERASURE, KEY_CHANGE, KEY_HISTORY, MANIFEST
@@ -27,7 +28,7 @@ class Contents:
         cited |= self._add(chosen, skip_manifests=True)
         while cited:
             wanted, cited = cited, set()
-            for indexes in _chunks(wanted):
+            for indexes in chunks(wanted, CHUNK):
                 cited |= self._add(project.records.filter(index__in=indexes))
 
     def is_complete_before(self, manifest: Record) -> bool:
@@ -38,7 +39,7 @@ class Contents:
 
     def chunks(self) -> Iterator[QuerySet[Record]]:
         """The records in the order of the log, a few at a time."""
-        for indexes in _chunks(compress(count(), self._holds)):
+        for indexes in chunks(compress(count(), self._holds), CHUNK):
             yield self.project.records.filter(index__in=indexes).order_by("index")
 
     def ranges(self) -> list[tuple[int, int]]:
@@ -66,9 +67,3 @@ class Contents:
             self._holds[index] = 1
             missing.update(other for other in cited if not self._holds[other])
         return {index for index in missing if not self._holds[index]}
-
-
-def _chunks(indexes: Iterable[int]) -> Iterator[list[int]]:
-    remaining = iter(indexes)
-    while chunk := list(islice(remaining, CHUNK)):
-        yield chunk

@@ -18,7 +18,6 @@ from batches.failures import failures_of
 from batches.models import Decision, Intake
 from judgments.models import RULINGS
 from records.bundles import write_bundle
-from records.keys import public_pem
 from records.models import Record
 
 COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
@@ -76,7 +75,8 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
             yield json.dumps(row) + "\n"
 
 
-def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> None:
+def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> bytes:
+    """Returns the public key that signed the bundle."""
     decisions = Decision.objects.filter(intake__in=intakes)
     rubrics = project.rubrics.filter(pk__in=intakes.values("rubric")).values("record")
     records = Record.objects.filter(
@@ -85,7 +85,7 @@ def write_records(intakes: QuerySet[Intake], *, project: Project, destination: P
         | Q(pk__in=rubrics)
         | Q(pk__in=records_about(intakes))
     )
-    write_bundle(project=project, records=records, destination=destination)
+    return write_bundle(project=project, records=records, destination=destination)
 
 
 def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> None:
@@ -93,8 +93,8 @@ def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> N
     draft = folder / ".decisions.csv.new"
     with draft.open("w", newline="", encoding="utf-8") as file:
         write_decisions(intakes, file)
-    write_records(intakes, project=project, destination=folder / "bundle.zip")
-    (folder / "public.pem").write_bytes(public_pem())
+    key = write_records(intakes, project=project, destination=folder / "bundle.zip")
+    (folder / "public.pem").write_bytes(key)
     draft.replace(folder / "decisions.csv")
 
 

@@ -125,7 +125,7 @@ def discard(submission: Submission) -> None:
     others = unfinished(project)
     if not others.filter(state=State.IMPORTING).exists():
         shared = {pk for ids in others.values_list("episodes", flat=True) for pk in ids}
-        unused = project.episodes.filter(intakes=None, reworks=None, made_by=None)
+        unused = project.episodes.filter(intakes=None, reworks=None, made_by=None, erasure=None)
         alone = set(submission.episodes) - shared
         for episode in unused.only("pk"):
             if episode.pk in alone:

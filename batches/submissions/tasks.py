@@ -24,7 +24,7 @@ from evaluators import drafting
 from inputs.buckets import Unavailable
 from inputs.errors import BadInput
 from inputs.locations import locate
-from jobs.actions import owe, task
+from jobs.actions import Later, owe, task
 from jobs.models import Queue
 from reviews.gold import keep_for_training
 from reviews.labels import LabelFile
@@ -63,7 +63,7 @@ def _attempt(
         return
     try:
         step(submission, row)
-    except OperationalError:
+    except (OperationalError, Later):
         raise
     except Exception as error:
         # Somebody is watching this row, and must not be left with a bar that never ends.
@@ -130,7 +130,8 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         project.lock()
         if not row.exists():
             return
-        if len(episodes) < submission.total or any(episode.replaced for episode in episodes):
+        is_stale = any(one.replaced and not one.erasure_id for one in episodes)
+        if len(episodes) < submission.total or is_stale:
             raise BadInput("The dataset has changed since it was read. Try again.")
         rubric, inferred = rubric_for(submission, labels)
         version = rubric_in_use(project)

@@ -128,6 +128,10 @@ class BucketPath:
         with asking(self) as s3:
             s3.put_object(**self._target, Body=content)
 
+    def unlink(self) -> None:
+        with asking(self) as s3:
+            s3.delete_object(**self._target)
+
     def remove(self) -> None:
         """Delete all that lies under this folder."""
         with asking(self) as s3:

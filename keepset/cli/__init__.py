@@ -28,6 +28,7 @@ COMMANDS = [
     "prove",
     "log",
     "key",
+    "erase",
     "rubric",
     "evaluator",
     "agent",

@@ -46,6 +46,8 @@ def command(
     click.echo(f"Log {quoted(log.origin)} at size {log.size:,}.")
     if report.recalled:
         click.echo(f"Decisions recalled, and not yet replaced: {report.recalled:,}.")
+    if report.erasures:
+        click.echo(f"Erasures on the record: {report.erasures:,}.")
     if report.erased_texts:
         click.echo(f"Free texts erased or withheld: {report.erased_texts:,}.")
     if since:

@@ -16,7 +16,6 @@ from accounts.models import Project
 from batches.models import Intake
 from episodes.writers.pieces import Piece, Written
 from inputs.errors import BadInput, Conflict
-from records.keys import public_pem
 from reports.downloads import decisions_csv, decisions_jsonl, write_records
 from reports.exports import sources
 from reports.exports.lists import episode_lists
@@ -77,8 +76,8 @@ def export_dataset(
         intakes = Intake.objects.filter(pk__in=lines.values("pk"))
         _write_text(proof / "decisions.csv", decisions_csv(intakes))
         _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
-        write_records(intakes, project=project, destination=proof / "bundle.zip")
-        (proof / "public.pem").write_bytes(public_pem())
+        key = write_records(intakes, project=project, destination=proof / "bundle.zip")
+        (proof / "public.pem").write_bytes(key)
         held = f"Episodes in this export: {len(pieces):,}."
         _write_text(proof / "report.html", [quality_report(project, lines, [held, *choices])])
         readme = render_to_string("reports/exports/readme.txt", {"contents": [held, *notes]})
@@ -110,8 +109,8 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
     with _staged(project, destination) as folder:
         folder.mkdir()
         if kind == "bundle":
-            write_records(intakes, project=project, destination=folder / "bundle.zip")
-            (folder / "public.pem").write_bytes(public_pem())
+            key = write_records(intakes, project=project, destination=folder / "bundle.zip")
+            (folder / "public.pem").write_bytes(key)
         elif kind == "decisions":
             _write_text(folder / "decisions.csv", decisions_csv(intakes))
             _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))

@@ -16,6 +16,7 @@ from inputs.locations import move, size_of
 from jobs.actions import owe, task
 from jobs.models import Queue
 from records.files import replacing
+from records.keys import NoKey
 from reports.exports.folders import DatasetFormat, export_dataset
 from reports.exports.selection import Filters, select_some
 from reports.exports.sources import UNDECIDED
@@ -70,8 +71,9 @@ def make_export(export_id: int) -> None:
             _make(export)
         except Exception as error:
             shutil.rmtree(export.folder, ignore_errors=True)
-            if isinstance(error, Unavailable):
-                row.update(state=Export.State.WAITING, step="Waiting for the bucket")
+            if isinstance(error, Unavailable | NoKey):
+                awaited = "signing key" if isinstance(error, NoKey) else "bucket"
+                row.update(state=Export.State.WAITING, step=f"Waiting for the {awaited}")
                 raise
             if isinstance(error, Deleted):
                 remove(export.shelf)

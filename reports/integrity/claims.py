@@ -7,11 +7,15 @@ from typing import Any
 from django.db.models import Q
 from pydantic import ValidationError
 
+from accounts.models import User
 from audits.models import Alarm, SpotCheck
 from batches.models import Decision
 from contests.models import Panel, Round
+from episodes.models import Episode
 from judgments.models import Judgment
 from records.checking import Fault, Signed
+from records.chunking import chunks
+from records.models import Text
 from records.statements import digest
 from reports.integrity.judgments import differences_in
 from reviews.models import Gold, Pool, Qualification
@@ -195,7 +199,26 @@ def _qualification(one: Signed) -> Differences:
     return _differing(one.says, expert=str(row.expert.public_id), result=row.state, score=row.score)
 
 
+def _erasure(one: Signed) -> Differences:
+    if one.says["erased"] == "person":
+        if not (user := User.objects.filter(public_id=one.says["person"]).first()):
+            return None
+        return _failing(account=not (user.is_active or user.tokens.exists()))
+    erased = Episode.objects.filter(erasure=one.record, replaced=True)
+    # A copy that was imported later is erased by the same record.
+    return _failing(
+        episodes=all(
+            erased.filter(digest__in=some).count() == len(some)
+            for some in chunks(one.says["episodes"])
+        ),
+        texts=not Text.objects.filter(
+            record__decision__intake__episode__erasure=one.record
+        ).exists(),
+    )
+
+
 COMPARE: dict[str, Callable[[Signed], Differences]] = {
+    "erasure": _erasure,
     "recall": _recall,
     "rubric": _rubric,
     "gold": _gold,

@@ -23,7 +23,7 @@ def differences_in(says: dict[str, Any], rows: Iterable[Judgment], word: int | N
     return differences if follows else [*differences, "the judgment that it follows"]
 
 
-def may_be(said: dict[str, Any], row: Judgment) -> bool:
+def _may_be(said: dict[str, Any], row: Judgment) -> bool:
     """A record names a judgment by who made it and when."""
     named = (said["source"], said["judge"], said["at"])
     return named == (row.source, row.judge, row.created_at.isoformat(timespec="seconds"))
@@ -31,7 +31,7 @@ def may_be(said: dict[str, Any], row: Judgment) -> bool:
 
 def _is_same(said: dict[str, Any], row: Judgment) -> bool:
     return (
-        may_be(said, row)
+        _may_be(said, row)
         and row.content["verdict"] == row.verdict
         and _plain(said) == _plain(as_recorded(row))
     )

@@ -55,6 +55,7 @@ def _links(project: Project) -> Iterator[tuple[QuerySet[Any], str, str, Q]]:
         "qualification",
         ~Q(state=Qualification.State.TRAINING),
     )
+    yield project.episodes.filter(erasure__gt=0), "erasure", "erasure", ALWAYS
     yield Manifest.objects.filter(record__project=project), "record", "manifest", ALWAYS
 
 

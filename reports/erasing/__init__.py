@@ -1,0 +1,1 @@
+"""Erasing footage, or a person, with the log still valid."""

@@ -1,0 +1,94 @@
+"""The files of erased episodes: those that Keepset holds, and the sources that it only reads."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+
+from episodes.models import Episode
+from episodes.store import store
+from inputs.errors import BadInput
+from inputs.locations import Location, is_under, locate
+from reports.erasing.choosing import episodes_in
+
+# How many folders below each of these one upload, archive or fix lies.
+DEPTHS = {"uploads": 2, "archives": 1, "fixed": 1}
+
+
+@dataclass
+class Files:
+    # Keepset's own, to delete: whole folders where no other episode lies, and else single files.
+    folders: list[Location] = field(default_factory=list)
+    own: list[Location] = field(default_factory=list)
+    # Each of the rest is given with the ids of the other episodes that it holds.
+    shared: dict[Location, set[int]] = field(default_factory=dict)
+    sources: dict[Location, set[int]] = field(default_factory=dict)
+
+
+def stores() -> set[Location]:
+    """What was stored before a bucket was set is still in the home folder."""
+    return {store().resolve(), Path(settings.KEEPSET_HOME).resolve()}
+
+
+def own_folder(path: Location) -> Location | None:
+    """The upload, unpacked archive or fix that this lies in, if it is one of Keepset's."""
+    for shelf, depth in ((one / name, depth) for one in stores() for name, depth in DEPTHS.items()):
+        steps = path.parts[len(shelf.parts) :]
+        if is_under(path, shelf) and len(steps) >= depth and ".." not in steps:
+            return shelf / "/".join(steps[:depth])
+    return None
+
+
+def files_of(ids: set[int]) -> Files:
+    """Another project may have unpacked the same archive, so its episodes count too."""
+    by_folder: dict[Location, set[Location]] = defaultdict(set)
+    for episode in episodes_in(ids):
+        root = locate(episode.root)
+        by_folder[own_folder(root) or root] |= _paths(episode.root, episode.files)
+    found = Files()
+    for folder, paths in by_folder.items():
+        users: dict[Location, set[int]] = {path: set() for path in sorted(paths, key=str)}
+        is_used = False
+        others = Episode.objects.filter(root__startswith=str(folder), erasure=None)
+        for pk, place, files in others.values_list("pk", "root", "files").iterator():
+            if pk not in ids and is_under(locate(place), folder):
+                is_used = True
+                for path in _paths(place, files) & paths:
+                    users[path].add(pk)
+        if own_folder(folder) is None:
+            found.sources |= users
+        elif is_used:
+            found.own += [path for path, using in users.items() if not using]
+            found.shared |= {path: using for path, using in users.items() if using}
+        else:
+            found.folders.append(folder)
+    return found
+
+
+def caches_of(digest: str) -> list[Location]:
+    """Clips, the thumbnail, evidence pictures and embeddings."""
+    return [one / "media" / digest[:2] / digest for one in stores()]
+
+
+def delete(*, folders: Iterable[Location] = (), files: Iterable[Location] = ()) -> None:
+    """Unlike tidying up, it must not pass over what it cannot delete."""
+    try:
+        for folder in folders:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(folder) if isinstance(folder, Path) else folder.remove()
+        for file in files:
+            with suppress(FileNotFoundError):
+                file.unlink()
+    except OSError as error:
+        raise BadInput(
+            f"Cannot delete {error.filename}: {error.strerror}. "
+            "See to that, and run `keepset erase finish`."
+        ) from error
+
+
+def _paths(root: str, files: list[dict[str, str]]) -> set[Location]:
+    return {locate(root) / file["path"] for file in files if file["sha256"]}
