@@ -48,6 +48,8 @@ def filling(census: Census, parts: Parts, *, mend: bool) -> Iterator[list[str]]:
         with transaction.atomic():
             ensure_empty(connection)
             tables = schema.migrate_to(connection, census.migrations)
+            # Adding a column makes its foreign key immediate, and some tables refer to each other.
+            run(connection, "SET CONSTRAINTS ALL DEFERRED")
             _load(connection, tables, census, parts, misfits)
             # Without statistics, the first queries would walk whole tables.
             run(connection, f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")

@@ -1,0 +1,68 @@
+import shutil
+from itertools import count
+
+import psycopg
+import pytest
+
+from keepset.cli.boot import boot
+from tests import needs
+from tests.installations import PAIRS, Installation, facts_of, unpack
+from tests.services import Postgres, postgres_bin
+
+FIRST = next(pair for pair in PAIRS if pair.name == "6164a41")
+# One that has uploads, an archive and a fix.
+RICH = next(pair for pair in PAIRS if facts_of(pair)["has_backup"])
+
+
+@pytest.fixture(autouse=True)
+def own_databases(django_db_blocker):
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture(scope="session")
+def original(tmp_path_factory, django_db_blocker):
+    """An installation at today's migrations. No test changes it."""
+    installation = unpack(RICH, tmp_path_factory.mktemp("original"))
+    with django_db_blocker.unblock(), installation.running():
+        boot()
+    return installation
+
+
+@pytest.fixture
+def keepset(original, tmp_path):
+    """A copy, to be changed."""
+    copy = Installation(shutil.copytree(original.home, tmp_path / "home"))
+    for table, column in (("episodes_episode", "root"), ("submissions_submission", "source")):
+        moved = f"UPDATE {table} SET {column} = replace({column}, %s, %s)"
+        copy.sql(moved, str(original.home), str(copy.home))
+    return copy
+
+
+@pytest.fixture(scope="session")
+def backup(original, tmp_path_factory, django_db_blocker):
+    path = tmp_path_factory.mktemp("backup") / "backup.tar"
+    with django_db_blocker.unblock():
+        original("backup", path)
+    return path
+
+
+@pytest.fixture
+def empty(tmp_path):
+    return Installation(tmp_path / "new")
+
+
+@pytest.fixture(scope="module")
+def new_database():
+    """Makes an empty PostgreSQL database, and gives its address."""
+    if not postgres_bin():
+        needs.missing("needs PostgreSQL's initdb")
+    numbers = count()
+
+    def make():
+        with psycopg.connect(server.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {(name := f'keepset{next(numbers)}')}")
+        return f"{server.url.rpartition('/')[0]}/{name}"
+
+    with Postgres(fsync=False) as server:
+        yield make
