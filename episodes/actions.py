@@ -126,6 +126,8 @@ def _store(drafts: list[Episode], project: Project) -> list[Episode]:
 
 def _bring_up_to_date(known: Episode, draft: Episode) -> None:
     changed = [field for field in CHANGEABLE if getattr(known, field) != getattr(draft, field)]
+    if {"root", "files"} & set(changed):
+        known.former_places.get_or_create(root=known.root, files=known.files)
     for field in changed:
         setattr(known, field, getattr(draft, field))
     known.save(update_fields=changed)

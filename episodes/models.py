@@ -37,6 +37,14 @@ class Episode(models.Model):
         return formats.Episode.model_validate({**self.description, "root": self.root})
 
 
+class FormerPlace(models.Model):
+    """Where an episode lay before an import found it elsewhere. An erasure looks there too."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="former_places")
+    root = models.TextField()
+    files = models.JSONField()
+
+
 class FileDigest(models.Model):
     """A file's SHA-256, good for as long as the file system reports the same file."""
 

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
 
-from episodes.models import Episode
+from episodes.models import Episode, FormerPlace
 from episodes.store import store
 from inputs.errors import BadInput
 from inputs.locations import Location, is_under, locate
-from reports.erasing.choosing import episodes_in
+from records.chunking import chunks
 
 # How many folders below each of these one upload, archive or fix lies.
 DEPTHS = {"uploads": 2, "archives": 1, "fixed": 1}
@@ -46,9 +47,15 @@ def own_folder(path: Location) -> Location | None:
 def files_of(ids: set[int]) -> Files:
     """Another project may have unpacked the same archive, so its episodes count too."""
     by_folder: dict[Location, set[Location]] = defaultdict(set)
-    for episode in episodes_in(ids):
-        root = locate(episode.root)
-        by_folder[own_folder(root) or root] |= _paths(episode.root, episode.files)
+    for some in chunks(sorted(ids)):
+        now, before = (
+            Episode.objects.filter(pk__in=some),
+            FormerPlace.objects.filter(episode__in=some),
+        )
+        for root, files in chain(
+            now.values_list("root", "files"), before.values_list("root", "files")
+        ):
+            by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
     found = Files()
     for folder, paths in by_folder.items():
         users: dict[Location, set[int]] = {path: set() for path in sorted(paths, key=str)}

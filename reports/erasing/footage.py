@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.models import Project
 from batches.lines import note_displaced
@@ -85,6 +85,7 @@ def erase(project: Project, ids: set[int]) -> Record | None:
         # A decision that is being signed ends first, and none begins.
         list(Intake.objects.filter(episode__in=some).select_for_update(no_key=True).values("pk"))
         words.blank(Judgment.objects.filter(episode__in=some))
+        _stop_fixes(some, project)
         made = Decision.objects.filter(intake__episode__in=some)
         decisions += made.values_list("record__index", flat=True)
         texts += Text.objects.filter(record__decision__in=made).values_list("pk", flat=True)
@@ -126,7 +127,7 @@ def clear(record: Record) -> None:
         _stop_work(some)
         _forget(some)
         files.delete(folders=[cache for pk in some for cache in files.caches_of(erased[pk])])
-        files.delete(folders=_stop_fixes(some, project))
+        files.delete(folders=_barren_fixes(some))
 
     if project.submissions.filter(state=Submission.State.IMPORTING).exists():
         raise Later("An import is under way, and may share files with what was erased.")
@@ -184,17 +185,20 @@ def _forget(ids: list[int]) -> None:
     lines.update(task="", rig="", operator="", pipeline="", claimed=None, badness=None)
 
 
-@transaction.atomic
-def _stop_fixes(ids: list[int], project: Project) -> list[Location]:
-    """Returns the folders of those that made no episode, which may be half written."""
-    project.lock()
-    repairs = project.repairs.filter(intake__episode__in=ids)
+def _stop_fixes(ids: list[int], project: Project) -> None:
+    """Under the project's lock, which a fix takes before it imports what it has written."""
+    repairs = project.repairs.filter(Q(intake__episode__in=ids) | Q(results__in=ids))
     unfinished = repairs.filter(state__in=Repair.UNDER_WAY)
     if unfinished.update(state=Repair.State.FAILED, error="Its episode was erased."):
         owe(gather.name, [project.pk], project=project.pk)
-    repairs.update(fixes=[])
-    barren = repairs.filter(results=None).values_list("public_id", flat=True)
-    return [store / "fixed" / str(name) for name in barren for store in files.stores()]
+    project.repairs.filter(intake__episode__in=ids).update(fixes=[])
+
+
+def _barren_fixes(ids: list[int]) -> list[Location]:
+    """The folders of those that made no episode, which may be written in part or in full."""
+    repairs = Repair.objects.filter(intake__episode__in=ids, results=None)
+    names = repairs.values_list("public_id", flat=True)
+    return [store / "fixed" / str(name) for name in names for store in files.stores()]
 
 
 def _clear_submissions(project: Project, ids: set[int]) -> None:
