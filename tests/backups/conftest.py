@@ -54,15 +54,25 @@ def empty(tmp_path):
 
 @pytest.fixture(scope="module")
 def new_database():
-    """Makes an empty PostgreSQL database, and gives its address."""
+    """Makes a PostgreSQL database, empty or like another, and gives its address."""
     if not postgres_bin():
         needs.missing("needs PostgreSQL's initdb")
     numbers = count()
 
-    def make():
+    def make(like="/template0"):
         with psycopg.connect(server.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {(name := f'keepset{next(numbers)}')}")
+            name = f"keepset{next(numbers)}"
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return f"{server.url.rpartition('/')[0]}/{name}"
 
     with Postgres(fsync=False) as server:
         yield make
+
+
+@pytest.fixture(scope="module")
+def started(new_database, tmp_path_factory, django_db_blocker):
+    """What a first `serve` leaves. A copy of it spares a test the seconds of migrating."""
+    url = new_database()
+    with django_db_blocker.unblock():
+        Installation(tmp_path_factory.mktemp("started"), url)("user", "owner")
+    return url

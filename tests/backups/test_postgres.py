@@ -17,7 +17,7 @@ from tests.installations import Installation, facts_of, unpack
 from tests.services import free_port
 
 AWKWARD = "tab\t, line\n, \\N, 'quote', 100%s and 😀"
-TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+HELD = "SELECT username FROM accounts_user UNION ALL SELECT name FROM accounts_project"
 
 
 def test_a_move_and_a_backup_carry_every_value_there_and_back(
@@ -57,14 +57,14 @@ def test_a_move_and_a_backup_carry_every_value_there_and_back(
         assert Organisation.objects.create(name="next").pk == 501
 
 
-def test_misfits_are_all_named_and_mended_only_if_asked(keepset, new_database):
+def test_misfits_are_all_named_and_mended_only_if_asked(keepset, new_database, started):
     with keepset.running():
         Project.objects.update(name="n" * 101)
         Organisation.objects.update(name="a\0b")
         judgment = Judgment.objects.earliest("pk")
         judgment.content["evidence"] = "a\0b"
         judgment.save()
-    moved = Installation(keepset.home, new_database())
+    moved = Installation(keepset.home, new_database(started))
 
     said = moved("move-to-postgres", code=2)
     faults = [
@@ -73,7 +73,7 @@ def test_misfits_are_all_named_and_mended_only_if_asked(keepset, new_database):
         f"judgments_judgment.content: a NUL or broken character, in row {judgment.pk}",
     ]
     assert all(text in said for text in [*faults, "Add --mend"])
-    assert moved.sql(TABLES) == []
+    assert moved.sql(HELD) == [("owner",)]
 
     said = moved("move-to-postgres", "--mend")
     assert all(text in said for text in faults)
@@ -82,23 +82,22 @@ def test_misfits_are_all_named_and_mended_only_if_asked(keepset, new_database):
         assert Judgment.objects.earliest("pk").answer.evidence == "a\ufffdb"
 
 
-def test_a_move_is_given_up_if_keepset_still_writes(keepset, new_database, monkeypatch):
+def test_a_move_is_given_up_if_keepset_still_writes(keepset, new_database, started, monkeypatch):
     def census_then_a_write(reader, census=reading.Reader.census):
         keepset.sql("UPDATE accounts_project SET name = 'renamed'")
         return census(reader)
 
     monkeypatch.setattr(reading.Reader, "census", census_then_a_write)
-    moved = Installation(keepset.home, new_database())
+    moved = Installation(keepset.home, new_database(started))
     assert "Stop Keepset" in moved("move-to-postgres", code=2)
-    assert moved.sql(TABLES) == []
+    assert moved.sql(HELD) == [("owner",)]
     assert not (keepset.home / "moved-to-postgres.txt").exists()
 
 
-def test_an_old_backup_fills_a_started_database_beside_its_own_keys(new_database, tmp_path):
+def test_an_old_backup_fills_a_started_database_beside_its_keys(new_database, started, tmp_path):
     old = unpack(FIRST, tmp_path)
     old("backup", tmp_path / "b")
-    files, new = files_in(old.home), Installation(old.home, new_database())
-    new("user", "owner")
+    files, new = files_in(old.home), Installation(old.home, new_database(started))
     new("restore", tmp_path / "b")
     assert files_in(old.home) == files
     # An export reads lines, which a later migration makes owed for each row that it finds.

@@ -56,8 +56,7 @@ def test_a_restore_in_another_folder_is_the_same_installation(keepset, empty, tm
     keepset("key", "rotate")
     unpacked = next((keepset.home / "archives").iterdir())
     (unpacked / ("é" * 120)).hardlink_to(unpacked / "inside.mp4")
-    # A first `serve` leaves this much.
-    empty("user", "owner")
+    empty.sql("CREATE TABLE begun (id)")
     (empty.home / "secret_key").write_text("made by the first start")
     with keepset.running():
         Organisation.objects.create(pk=500, name="gone").delete()
