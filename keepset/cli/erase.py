@@ -126,6 +126,8 @@ def _describe(plan: "Plan") -> None:
             for path, others in places.items()
         ]
         _list(heading, lines, most=None)
+    archives = "Source archives, which stay unless they were uploaded, by SHA-256"
+    _list(archives, found.archives, most=None)
     _list("Episodes that stay, and may show the same", plan.relatives, most=None)
 
 

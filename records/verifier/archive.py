@@ -1,8 +1,10 @@
 """Reads a bundle that anyone may have made, never more than a line at a time."""
 
+import json
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
@@ -31,6 +33,15 @@ class Archive:
         for what, line in self._lines(layout.RECORDS):
             yield Entry.parse(line, what=what)
 
+    def landmarks(self, last: int) -> Iterator[Entry]:
+        """The first and the last record, and any with several signatures. No other is decoded."""
+        for what, line in self._lines(layout.RECORDS):
+            with suppress(ValueError, RecursionError, LookupError, TypeError):
+                raw = json.loads(line)
+                if 0 < raw["index"] != last and len(raw["envelope"]["signatures"]) == 1:
+                    continue
+            yield Entry.parse(line, what=what)
+
     def consistency_proofs(self) -> Iterator[Consistency]:
         if layout.CONSISTENCY in self._file.namelist():
             for what, line in self._lines(layout.CONSISTENCY):
@@ -39,7 +50,9 @@ class Archive:
     def _lines(self, name: str) -> Iterator[tuple[str, bytes]]:
         limit = layout.MAX_LINE_BYTES
         with self._member(name) as member:
-            for number, line in enumerate(iter(lambda: member.readline(limit + 1), b""), 1):
+            # zipfile's own `readline` takes a few hundred bytes at a time.
+            buffered = BufferedReader(member, 2**16)  # type: ignore[type-var]
+            for number, line in enumerate(iter(lambda: buffered.readline(limit + 1), b""), 1):
                 what = f"Line {number} of {name}"
                 if len(line) > limit:
                     raise Invalid(f"{what} is longer than the limit of {limit >> 20} MiB.")

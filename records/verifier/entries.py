@@ -1,5 +1,6 @@
 """One line of records.jsonl, decoded but not yet trusted."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -35,7 +36,7 @@ class Entry:
     @cached_property
     def leaf_hash(self) -> bytes:
         try:
-            return merkle.leaf_hash(rfc8785.dumps(self.raw_envelope))
+            return merkle.leaf_hash(canonical(self.raw_envelope))
         except (ValueError, RecursionError):
             raise Invalid(f"Record {self.index} was changed: it has no RFC 8785 form.") from None
 
@@ -52,3 +53,14 @@ class Entry:
 def is_signed(envelope: Envelope, *, by: Ed25519PublicKey) -> bool:
     message = envelopes.signed_bytes(envelope.payload)
     return any(envelopes.is_signature(each.sig, of=message, by=by) for each in envelope.signatures)
+
+
+def canonical(envelope: dict[str, Any]) -> bytes:
+    """Its RFC 8785 form. With only DSSE's own keys, and strings, the faster `json` gives that."""
+    is_plain = len(envelope) == 3 and all(
+        each.keys() == {"keyid", "sig"} and isinstance(each["keyid"], str)
+        for each in envelope["signatures"]
+    )
+    if not is_plain:
+        return rfc8785.dumps(envelope)
+    return json.dumps(envelope, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode()

@@ -101,7 +101,7 @@ def verify(
 def _survey(archive: Archive, checkpoint: Checkpoint) -> tuple[KeyChain, Entry | None]:
     """A first pass, for the key changes and the manifest, by which the other records are judged."""
     keys, last = KeyChain(), None
-    for entry in archive.entries():
+    for entry in archive.landmarks(checkpoint.size - 1):
         is_change = len(entry.line.envelope.signatures) > 1 and entry.is_a(KEY_CHANGE)
         if is_change or (entry.index == 0 and entry.is_a(KEY_HISTORY)):
             _check_origin(entry, checkpoint)

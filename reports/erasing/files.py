@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
@@ -25,6 +24,8 @@ class Files:
     # Keepset's own, to delete: whole folders where no other episode lies, and else single files.
     folders: list[Location] = field(default_factory=list)
     own: list[Location] = field(default_factory=list)
+    # The SHA-256 of each archive that they were unpacked from. Where it lies is not recorded.
+    archives: list[str] = field(default_factory=list)
     # Each of the rest is given with the ids of the other episodes that it holds.
     shared: dict[Location, set[int]] = field(default_factory=dict)
     sources: dict[Location, set[int]] = field(default_factory=dict)
@@ -48,14 +49,10 @@ def files_of(ids: set[int]) -> Files:
     """Another project may have unpacked the same archive, so its episodes count too."""
     by_folder: dict[Location, set[Location]] = defaultdict(set)
     for some in chunks(sorted(ids)):
-        now, before = (
-            Episode.objects.filter(pk__in=some),
-            FormerPlace.objects.filter(episode__in=some),
-        )
-        for root, files in chain(
-            now.values_list("root", "files"), before.values_list("root", "files")
-        ):
-            by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
+        former = FormerPlace.objects.filter(episode__in=some)
+        for places in (Episode.objects.filter(pk__in=some), former):
+            for root, files in places.values_list("root", "files"):
+                by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
     found = Files()
     for folder, paths in by_folder.items():
         users: dict[Location, set[int]] = {path: set() for path in sorted(paths, key=str)}
@@ -66,6 +63,8 @@ def files_of(ids: set[int]) -> Files:
                 is_used = True
                 for path in _paths(place, files) & paths:
                     users[path].add(pk)
+        if own_folder(folder) and folder.parent.name == "archives":
+            found.archives.append(folder.name)
         if own_folder(folder) is None:
             found.sources |= users
         elif is_used:

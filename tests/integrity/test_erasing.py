@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 from datetime import timedelta
+from hashlib import sha256
 from pathlib import Path
 from unittest.mock import patch
 from zipfile import ZipFile
@@ -214,7 +215,8 @@ def test_an_uploaded_archive_goes_and_the_other_episodes_stay(lead, home, reques
     lead.act("confirm")
     clip(world.intake(gone).episode, 0)
     assert len(stored()) == 6
-    assert "Source files" not in erase(world, gone)
+    told = erase(world, gone)
+    assert ("Source files" in told, sha256(packed).hexdigest() in told.split()) == (False, True)
     assert stored() == [f"{name}.mp4" for name in others]
 
     lead.add(files=lead.videos())

@@ -13,6 +13,12 @@ def home(settings, tmp_path):
     return settings.KEEPSET_HOME
 
 
+@pytest.fixture(autouse=True)
+def started(monkeypatch):
+    """On PostgreSQL a command's start closes the connection, and with it a test's transaction."""
+    monkeypatch.setattr("keepset.cli.boot._start", lambda *_, **__: None)
+
+
 @pytest.fixture
 def other_project(project):
     return Project.objects.create(organisation=project.organisation, name="towels")
