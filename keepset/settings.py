@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 
@@ -214,4 +215,5 @@ _level = environment.choice(
     "info" if KEEPSET_LOG_FORMAT == "json" else "error",
     ["debug", "info", "warning", "error"],
 )
+logging.captureWarnings(KEEPSET_LOG_FORMAT == "json")
 LOGGING = logs.configuration(KEEPSET_LOG_FORMAT, _level.upper())
