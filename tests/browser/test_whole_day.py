@@ -3,10 +3,10 @@
 import re
 import time
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from episodes.formats import open_dataset
 from tests.command.conftest import Shell
@@ -61,7 +61,9 @@ def wait_for(page, text):
     deadline = time.monotonic() + 60
     while not page.get_by_text(text).count() and time.monotonic() < deadline:
         page.wait_for_timeout(500)
-        page.reload()
+        # A page that follows work also reloads itself.
+        with suppress(Error):
+            page.reload()
     expect(page.get_by_text(text).first).to_be_visible(timeout=1)
 
 

@@ -81,7 +81,7 @@ def test_every_route_is_for_the_projects_customers_alone(world):
 
 def test_empty_pages_say_what_to_do_next(world):
     world.project = ensure_project("bare", actor=ensure_user("owner"))
-    assert "this project has none. Add one with keepset run" in read(world)
+    assert "this project has none. Add a dataset" in read(world)
     start(world, 1)
     page = read(world)
     assert "No gold yet. Draw a sample" in page
@@ -295,9 +295,9 @@ def test_gold_of_an_earlier_standard_has_its_own_page(world):
 def test_the_page_asks_for_another_expert_only_until_there_are_two(world):
     world.add("good")
     world.run()
-    assert "agreement is unknown. Add an expert" in read(world)
+    assert "agreement is unknown. Invite an expert" in read(world)
     for name in ("ana", "ben"):
         world.client(name)
     page = read(world)
     assert "agreement is unknown" in page
-    assert "Add an expert" not in page
+    assert "Invite an expert" not in page

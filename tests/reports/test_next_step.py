@@ -5,9 +5,8 @@ from accounts.models import Role
 from batches.models import Intake
 from batches.rulings import decide_many
 from jobs.models import Job
-from judgments.models import Assignment
 from rubrics.answers import Answer
-from tests.reviewing import answer_truthfully, take
+from tests.reviewing import answer_truthfully
 
 
 class Customer:
@@ -66,9 +65,7 @@ def test_enough_gold_leads_to_a_round_and_its_contest(world):
 def test_a_ruled_episode_that_awaits_a_second_expert_hides_no_rework(world):
     world.add("bad")
     world.run()
-    first, boss = world.client("first"), Customer(world)
-    assert take(boss.client, world.project)
-    Assignment.objects.update(leased_until=None)
+    first, _, boss = world.client("first"), world.client("second"), Customer(world)
     answer_truthfully(first, world)
     rework = Answer(verdict="rework")
     decide_many(Intake.objects.all(), rework, project=world.project, actor=ensure_user("boss"))
