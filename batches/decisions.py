@@ -15,7 +15,7 @@ from contests.models import Round
 from episodes.models import Episode
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
-from jobs.prepared import prepared
+from jobs.prepared import insert, prepared, update
 from judgments import queries as judgments
 from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
@@ -97,10 +97,9 @@ def _decide(
         },
         cites=[*_cited(facts, word), *([older.record] if older else [])],
     )
-    intake.decision = Decision.objects.create(
-        intake=intake, **outcome, judgment=word, record=record, supersedes=older
-    )
-    intake.save(update_fields=["decision"])
+    decision = Decision(intake=intake, **outcome, judgment=word, record=record, supersedes=older)
+    insert(decision)
+    update(intake, decision=decision)
 
 
 @prepared

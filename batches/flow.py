@@ -1,7 +1,7 @@
 """The live flow: gates, then the seated panel, then an expert for whatever is left."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from batches import lines
 from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
@@ -14,9 +14,9 @@ from contests.queries import serving_panel, why_void
 from contests.standing import lock_panel
 from contests.statistics.consensus import KEEP
 from jobs.actions import owe
-from jobs.prepared import prepared
-from judgments.models import RULINGS, Judgment
-from judgments.queries import awaited
+from jobs.prepared import prepared, update
+from judgments.models import RULINGS, Assignment, Judgment
+from judgments.queries import assignments_for, awaited
 from reviews.actions import request_review, withdraw_reviews
 from reviews.models import Review
 from reviews.queries import final_word, open_reviews_now
@@ -47,6 +47,23 @@ def advance(intake_id: int) -> None:
     _note_recall(intake)
     _step(facts, ruling)
     lines.note(facts)
+
+
+def only_awaits_votes(intake_id: int) -> bool:
+    """Then `advance` would do nothing. This needs no lock, as the next vote calls it again."""
+    return bool(_only_awaiting(intake_id))
+
+
+@prepared
+def _only_awaiting(pk: int) -> QuerySet[Intake, int]:
+    episode = OuterRef("episode")
+    return Intake.objects.filter(
+        Exists(assignments_for(ADVANCE, pk).filter(state=Assignment.State.OPEN)),
+        ~Exists(Review.objects.filter(episode=episode, outcome=None, withdrawn=False)),
+        ~Exists(Judgment.objects.filter(episode=episode, source__in=RULINGS)),
+        pk=pk,
+        shelved=False,
+    ).values_list("pk", flat=True)
 
 
 @prepared
@@ -124,8 +141,7 @@ def _note_gates(facts: Facts) -> None:
     if status != intake.gates:
         if intake.gates != Intake.Gates.UNMEASURED:
             _withdraw(intake, but=Review.Purpose.AUDIT)
-        intake.gates = status
-        intake.save(update_fields=["gates"])
+        update(intake, gates=status)
         if intake.decision and intake.decision.judgment_id is None:
             recall(intake, why="It now fares otherwise at the hard gates.")
 
@@ -135,11 +151,10 @@ def _note_votes(facts: Facts) -> None:
     if intake.panel is None or intake.voted_keep is not None:
         return
     if facts.votes:
-        intake.voted_keep = facts.consensus == KEEP and not facts.reserved
+        update(intake, voted_keep=facts.consensus == KEEP and not facts.reserved)
     else:
         # An alarm withdrew every vote, so it waits as if it had never met a panel.
-        intake.panel = None
-    intake.save(update_fields=["voted_keep", "panel"])
+        update(intake, panel=None)
 
 
 @prepared

@@ -11,6 +11,7 @@ from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, Line
 from checks.rank import badness
+from jobs.prepared import update
 from judgments.models import RULINGS
 from rubrics.answers import Failure
 from rubrics.schema import Severity, Stage
@@ -32,7 +33,7 @@ def open_lines(intakes: Iterable[Intake]) -> None:
 
 def note(facts: Facts) -> None:
     fields = _described(facts.intake) | _measured(facts) | _decided(facts)
-    if not Line.objects.filter(pk=facts.intake.pk).update(**fields):
+    if not update(Line(pk=facts.intake.pk), **fields):
         Line.objects.create(intake=facts.intake, **fields)
 
 

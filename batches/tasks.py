@@ -39,7 +39,8 @@ def admit(intake_id: int) -> None:
 
 @task(Queue.DECIDE)
 def advance(intake_id: int) -> None:
-    flow.advance(intake_id)
+    if not flow.only_awaits_votes(intake_id):
+        flow.advance(intake_id)
 
 
 @task(Queue.DECIDE)

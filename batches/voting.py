@@ -16,6 +16,7 @@ from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
 from jobs.actions import hurry, owe
 from jobs.models import Job
+from jobs.prepared import update
 from judgments.models import Assignment
 from judgments.queries import assignments_for
 
@@ -25,9 +26,8 @@ VOTE_WITHIN = timedelta(hours=24)
 
 def ask_seats(intake: Intake, panel: Panel) -> None:
     project = intake.rubric.project_id
-    intake.panel = lock_panel(panel.pk, shared=True)
-    intake.save(update_fields=["panel"])
-    seated = standing(intake.panel).seated
+    update(intake, panel=(panel := lock_panel(panel.pk, shared=True)))
+    seated = standing(panel).seated
     for seat in seated:
         [vote] = ask(
             seat.version,

@@ -1,6 +1,7 @@
 """A project's calls to models, and its spending cap."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from typing import Any
@@ -19,7 +20,7 @@ from evaluators.calls.questions import Question, R
 from evaluators.models import Call, Reservation, Spending
 from inputs.errors import BadInput
 from jobs.outages import patiently
-from jobs.prepared import prepared
+from jobs.prepared import insert, prepared
 from jobs.turns import briefly, waiting
 
 NOTHING_RESERVED = 0
@@ -127,17 +128,19 @@ class ProjectLedger:
         unanswered = _calls(self.project_id, self.scope).filter(error__in=UNANSWERED)
         return unanswered.filter(created_at__lte=timezone.now() - span).exists()
 
-    @transaction.atomic(durable=True)
     def _settle(self, reservation: int, entry: Entry | None) -> None:
-        if entry:
-            row = asdict(entry) | {"step": entry.step[:100]}
-            Call.objects.create(project_id=self.project_id, scope=self.scope, **row)
-        # This locks the total before the reservation, as `reserve` does.
-        if (usd := entry and entry.cost_usd) and not self._spending.update(usd=F("usd") + usd):
-            Spending.objects.get_or_create(project_id=self.project_id)
-            self._spending.update(usd=F("usd") + usd)
-        if reservation != NOTHING_RESERVED:
-            self._reservations.filter(pk=reservation).delete()
+        usd = entry and entry.cost_usd
+        only_a_row = not usd and reservation == NOTHING_RESERVED
+        with nullcontext() if only_a_row else transaction.atomic(durable=True):
+            if entry:
+                row = asdict(entry) | {"step": entry.step[:100]}
+                insert(Call(project_id=self.project_id, scope=self.scope, **row))
+            # This locks the total before the reservation, as `reserve` does.
+            if usd and not self._spending.update(usd=F("usd") + usd):
+                Spending.objects.get_or_create(project_id=self.project_id)
+                self._spending.update(usd=F("usd") + usd)
+            if reservation != NOTHING_RESERVED:
+                self._reservations.filter(pk=reservation).delete()
 
 
 class ProjectCaller(ModelCaller):

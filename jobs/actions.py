@@ -14,6 +14,7 @@ from jobs import broker
 from jobs.inserting import insert_for_each
 from jobs.models import Job, Queue
 from jobs.outages import is_outage, patiently
+from jobs.prepared import insert
 
 TRIES = 3
 MOST_DEATHS = 8
@@ -50,10 +51,8 @@ def task(queue: Queue) -> Callable[[Callable[[int], None]], Task]:
 def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None = None) -> None:
     """Make a task owed. The debt commits, or rolls back, with the caller's transaction."""
     queue, due_at = import_string(name).queue, at or timezone.now()
-    jobs = Job.objects.bulk_create(
-        Job(task=name, subject=subject, project=project, queue=queue, due_at=due_at)
-        for subject in subjects
-    )
+    alike = {"task": name, "project": project, "queue": queue, "due_at": due_at}
+    jobs = insert(*(Job(subject=subject, **alike) for subject in subjects))
     if settings.REDIS_URL:
         # If the broker is down, the job stays owed, and is sent when it is back.
         transaction.on_commit(lambda: broker.send(jobs), robust=True)

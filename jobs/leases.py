@@ -30,7 +30,8 @@ class Holder:
             return []
         free = due.order_by("project", "due_at", "pk").select_for_update(skip_locked=True)
         with transaction.atomic():
-            jobs = list(free.filter(project__gt=self._last_project[queue])[:most] or free[:most])
+            found = list(free.filter(project__gt=self._last_project[queue])[:most] or free[:most])
+            jobs = [job for job in found if job.project == found[0].project]
             taken = Job.objects.filter(pk__in=[job.pk for job in jobs])
             taken.update(holder=self.name, due_at=timezone.now() + self._lease)
         if jobs:

@@ -63,17 +63,23 @@ def drain(
     on_progress: OnProgress = lambda _: None,
     *,
     must_stop: Callable[[], bool] = lambda: False,
+    linger_s: float = 0,
 ) -> bool:
-    """Run these queues' jobs until none is due. Says whether there were any."""
+    """Run these queues' jobs until none has been due for `linger_s`. Says if there were any."""
     if not jobs.filter(queue__in=threads, due_at__lte=timezone.now()).exists():
         return False
     with _Shift(jobs, threads) as shift:
+        busy_at = time.monotonic()
         while True:
             patiently(shift.give_up_backlog if must_stop() else shift.take_more)
-            if not shift.taken:
+            if shift.taken:
+                wait(shift.taken, PAUSE_S)
+                patiently(lambda: on_progress(shift.clear_finished()))
+                busy_at = time.monotonic()
+            elif must_stop() or time.monotonic() - busy_at >= linger_s:
                 return shift.has_worked
-            wait(shift.taken, PAUSE_S)
-            patiently(lambda: on_progress(shift.clear_finished()))
+            else:
+                time.sleep(PAUSE_S)
 
 
 class _Shift(ExitStack):

@@ -13,10 +13,14 @@ import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
-from django.db.models import Field, QuerySet, Value
+from django.db.models import Field, Model, QuerySet, Value
+from django.db.transaction import mark_for_rollback_on_error
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
+M = TypeVar("M", bound=Model)
+# Each number of rows is a statement of its own.
+FEW = 8
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -37,15 +41,52 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     return fetch
 
 
-def cursor_that_prepares(database: BaseDatabaseWrapper) -> CursorWrapper:
+def insert(*rows: M) -> list[M]:
+    """As `bulk_create`, for rows of a model with an automatic id."""
+    if not 0 < len(rows) <= FEW:
+        return type(rows[0])._default_manager.bulk_create(rows) if rows else []
+    meta, database = rows[0]._meta, connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    blanks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [f.get_db_prep_save(f.pre_save(row, True), database) for row in rows for f in fields]
+    with _cursor(database) as cursor, mark_for_rollback_on_error():
+        cursor.execute(
+            f'INSERT INTO "{meta.db_table}" ({columns}) VALUES {blanks} RETURNING "id"', values
+        )
+        for row, (pk,) in zip(rows, sorted(cursor.fetchall()), strict=True):
+            row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
+    return list(rows)
+
+
+def update(row: Model, **changes: Any) -> bool:
+    """Sets these on the object and saves them alone. False if it has no row."""
+    meta, database = row._meta, connections[DEFAULT_DB_ALIAS]
+    for name, value in changes.items():
+        setattr(row, name, value)
+    fields: list[Any] = [meta.get_field(name) for name in changes]
+    settings = ", ".join(f'"{field.column}" = %s' for field in fields)
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    with _cursor(database) as cursor, mark_for_rollback_on_error():
+        cursor.execute(
+            f'UPDATE "{meta.db_table}" SET {settings} WHERE "{meta.pk.column}" = %s',
+            [*values, row.pk],
+        )
+        return bool(cursor.rowcount)
+
+
+def _cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     """Django's own cursors send each query as new text, which PostgreSQL must plan again."""
     if database.vendor != "postgresql":
         return database.cursor()
     database.close_if_health_check_failed()
     database.ensure_connection()
-    database.connection.prepare_threshold = 0
     wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
     with database.wrap_database_errors:
+        if database.connection.prepare_threshold is None:
+            # Or else it plans again whenever that promises a plan that is slightly cheaper.
+            database.connection.execute("SET plan_cache_mode = force_generic_plan")
+            database.connection.prepare_threshold = 0
         return wrap(psycopg.Cursor(database.connection))
 
 
@@ -62,7 +103,7 @@ class _Compiled:
     def fetch(self, arguments: tuple[Any, ...]) -> list[Any]:
         values = [arguments[v.value] if isinstance(v, _Argument) else v for v in self._values]
         database = connections[DEFAULT_DB_ALIAS]
-        with cursor_that_prepares(database) as cursor:
+        with _cursor(database) as cursor:
             cursor.execute(self._sql, values)
             found = cursor.fetchall()
         if not found:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.draws import draw
 from episodes.models import Episode
 from jobs.actions import owe
-from jobs.prepared import prepared
+from jobs.prepared import insert, prepared, update
 from judgments.models import DEADLINE, Assignment, Judgment, Pulse, Source
 from judgments.queries import faults_in, in_order
 from rubrics.answers import Answer
@@ -45,7 +45,7 @@ def assign(
     priority: int = 0,
     offered: bool = True,
 ) -> list[Assignment]:
-    return Assignment.objects.bulk_create(
+    assignments = (
         Assignment(
             episode=episode,
             rubric=rubric,
@@ -60,6 +60,7 @@ def assign(
         )
         for episode in episodes
     )
+    return insert(*assignments)
 
 
 @transaction.atomic
@@ -218,10 +219,9 @@ def _close(
     if seconds is None and current.leased_at:
         seconds = (timezone.now() - current.leased_at).total_seconds()
     # From here on, what a judge typed lies in the judgment alone.
-    current.state, current.held_answer = Assignment.State.ANSWERED, None
-    current.save(update_fields=["state", "held_answer"])
+    update(current, state=Assignment.State.ANSWERED, held_answer=None)
     owe(current.then, [current.subject], project=assignment.rubric.project_id)
-    return Judgment.objects.create(
+    judgment = Judgment(
         episode_id=current.episode_id,
         rubric_id=current.rubric_id,
         assignment=current,
@@ -233,3 +233,5 @@ def _close(
         seconds=seconds,
         cost_usd=cost_usd,
     )
+    insert(judgment)
+    return judgment

@@ -15,13 +15,19 @@ from jobs.models import Job, Queue  # noqa: E402
 # A process has one interpreter lock, so work for the processor takes more processes instead.
 THREADS = {**pool.THREADS, Queue.DECODE: 1}
 SWEEP_S = 5
+# A lull is no reason to close connections, and lose the queries that they have prepared.
+LINGER_S = 10
 # Shared with the processes that are forked from this one.
 stopping = RawValue(c_bool)
 
 
 def drain(queue: str) -> None:
-    threads = {Queue(queue): THREADS[Queue(queue)]}
-    pool.drain(Job.objects.all(), threads, must_stop=lambda: stopping.value)
+    threads, parent = {Queue(queue): THREADS[Queue(queue)]}, os.getppid()
+
+    def must_stop() -> bool:
+        return bool(stopping.value) or os.getppid() != parent
+
+    pool.drain(Job.objects.all(), threads, must_stop=must_stop, linger_s=LINGER_S)
 
 
 def run(job_id: int) -> None:

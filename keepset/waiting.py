@@ -1,5 +1,7 @@
 """Waiting for a project's work, and showing how it goes."""
 
+import time
+
 from django.db.models import Count, Max
 from rich.progress import Progress
 from rich.text import Text
@@ -10,17 +12,27 @@ from inputs.text import printable
 from jobs import pool
 from jobs.models import Job, Queue
 
+SHOW_EVERY_S = 1
+
 
 def finish(project: Project, progress: Progress, description: str, counting: Queue) -> None:
     """The bar counts one queue, since an episode's job there leads to small ones elsewhere."""
     bar, troubles = _Bar(project, progress, description, counting), _Troubles(project, progress)
 
-    def show(_: int = 0) -> None:
+    shown_at = time.monotonic()
+
+    def show() -> None:
         bar.update()
         troubles.tell()
 
+    def show_now_and_then(_: int) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > SHOW_EVERY_S:
+            shown_at = time.monotonic()
+            show()
+
     show()
-    pool.finish(project=project.pk, on_progress=show)
+    pool.finish(project=project.pk, on_progress=show_now_and_then)
     show()
     bar.close()
 
@@ -55,9 +67,9 @@ class _Troubles:
         self.told: set[tuple[str, str]] = set()
 
     def tell(self) -> None:
-        new = self.calls.filter(pk__gt=self.newest, error__in=TRIES)
-        for pk, model, error, said in new.values_list("pk", "model", "error", "raw"):
-            self.newest = pk
+        new = self.calls.filter(pk__gt=self.newest)
+        self.newest = new.aggregate(pk=Max("pk", default=self.newest))["pk"]
+        for model, error, said in new.filter(error__in=TRIES).values_list("model", "error", "raw"):
             if (model, error) not in self.told:
                 self.told.add((model, error))
                 line = f"{model}: {said.rstrip('.')}. Each call gets {TRIES[error]} tries."

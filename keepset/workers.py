@@ -1,17 +1,21 @@
 """What `keepset worker` runs: a Celery worker for each queue, and the clock that wakes them."""
 
+import gc
 import logging
 import os
 import signal
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from multiprocessing import get_context
 from multiprocessing.connection import wait
 from threading import Thread
 
+from django.conf import settings
 from django.db import connection
+from django.utils.module_loading import import_string
 
+from evaluators.calls.apis import MODULES, dialect
 from jobs import broker
 from jobs.actions import sweep
 from jobs.heartbeats import beat, is_our_turn
@@ -25,6 +29,7 @@ logger = logging.getLogger(__name__)
 def work(processes: Mapping[str, int]) -> bool:
     """Runs until it is told to stop, or one worker ends. Says whether it was told to."""
     name = f"{socket.gethostname()}-{os.getpid()}"
+    _preload(processes)
     connection.close()
     workers = [
         get_context("fork").Process(target=_serve, args=(name, queue, count))
@@ -52,6 +57,16 @@ def work(processes: Mapping[str, int]) -> bool:
     for worker in workers:
         worker.join()
     return was_told
+
+
+def _preload(queues: Container[str]) -> None:
+    """Or else each forked process would spend seconds on these, and hold a copy of its own."""
+    for name in settings.KEEPSET_SWEEPS:
+        import_string(name)
+    if Queue.JUDGE in queues:
+        for api in MODULES:
+            dialect(api)
+    gc.freeze()
 
 
 def _serve(name: str, queue: str, count: int) -> None:

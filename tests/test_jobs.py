@@ -1,11 +1,20 @@
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import timedelta
+from itertools import chain
 from threading import Barrier
 
+import psycopg
 import pytest
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
+from django.utils import timezone
 
 from jobs import actions, pool
-from jobs.actions import owe, task
+from jobs.actions import Later, owe, task
+from jobs.heartbeats import is_our_turn
+from jobs.leases import Holder
 from jobs.models import Job, Queue
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -28,6 +37,12 @@ def divide(number):
 @task(Queue.JUDGE)
 def meet(number):
     together.wait(timeout=20)
+    ran.append(number)
+
+
+@task(Queue.DECIDE)
+def nap(number):
+    time.sleep(0.1)
     ran.append(number)
 
 
@@ -65,3 +80,75 @@ def test_a_failing_job_stops_no_other_and_keeps_its_error(monkeypatch):
 
     actions.retry_failed(project=1)
     assert Job.objects.get().due_at is not None
+
+
+def subjects(jobs):
+    return [job.subject for job in jobs]
+
+
+def test_projects_take_turns_however_much_one_owes():
+    owe(meet.name, range(100, 150), project=1)
+    owe(meet.name, [200], project=2)
+    owe(meet.name, [300, 301, 302], project=3)
+    holder = Holder(Job.objects.all())
+    turns = [subjects(holder.take(Queue.JUDGE, 2)) for _ in range(5)]
+    assert turns == [[100, 101], [200], [300, 301], [102, 103], [302]]
+
+
+def test_holders_at_once_share_no_job():
+    owe(meet.name, range(200), project=1)
+
+    def take_all(_):
+        holder, taken = Holder(Job.objects.all()), []
+        while jobs := holder.take(Queue.JUDGE, 3):
+            taken += subjects(jobs)
+        connection.close()
+        return taken
+
+    with ThreadPoolExecutor(4) as threads:
+        assert sorted(chain(*threads.map(take_all, range(4)))) == list(range(200))
+
+
+def test_a_job_passes_on_once_its_lease_has_ended_and_not_while_it_is_renewed(settings):
+    settings.KEEPSET_LEASE_S = 0
+    owe(meet.name, [1, 2], project=1)
+    first = Holder(Job.objects.all())
+    kept, _ = first.take(Queue.JUDGE, 2)
+    first._lease, first._renewed_at = timedelta(minutes=1), -math.inf
+    first.renew([kept.pk])
+    assert subjects(Holder(Job.objects.all()).take(Queue.JUDGE, 2)) == [2]
+
+
+def test_a_job_that_ends_every_process_that_runs_it_is_stopped_and_named():
+    owe(count_down.name, [0], project=1)
+    Job.objects.update(holder="dead", deaths=actions.MOST_DEATHS)
+    pool.finish(project=1)
+    assert (ran, Job.objects.get().due_at) == ([], None)
+    assert "count_down died, 9 times" in Job.objects.get().error
+
+
+@task(Queue.DECIDE)
+def be_away(kind):
+    if kind:
+        raise Later("Its model is away.")
+    raise OperationalError from psycopg.errors.AdminShutdown()
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+def test_an_outage_uses_up_none_of_a_jobs_tries(kind):
+    owe(be_away.name, [kind], project=1)
+    for _ in range(actions.TRIES + 1):
+        assert not actions.attempt(Job.objects.get())
+    assert Job.objects.exclude(due_at=None).get().failures == 0
+
+
+def test_a_worker_that_is_told_to_stop_finishes_what_it_began_and_gives_back_the_rest():
+    owe(nap.name, range(20), project=1)
+    pool.drain(Job.objects.all(), {Queue.DECIDE: 1}, must_stop=lambda: bool(ran))
+    left = Job.objects.filter(holder="", due_at__lte=timezone.now()).order_by("pk")
+    assert subjects(left)
+    assert ran + subjects(left) == list(range(20))
+
+
+def test_a_shared_chore_falls_to_one_worker_in_each_period():
+    assert [is_our_turn("sweep", every_s=every_s) for every_s in (60, 60, 0)] == [True, False, True]

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from django.db import OperationalError, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from batches.actions import submit_batch
@@ -63,7 +63,7 @@ def _attempt(
         return
     try:
         step(submission, row)
-    except (OperationalError, Later):
+    except (OperationalError, InterfaceError, Later):
         raise
     except Exception as error:
         # Somebody is watching this row, and must not be left with a bar that never ends.

@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
+from threading import Barrier
 
 import pytest
-from django.db import connection, connections
+from django.db import connection
 from django.utils import timezone
 
 from accounts.models import Project
@@ -10,9 +13,10 @@ from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.calls.estimates import worst_usd
 from evaluators.calls.ledger import MemoryLedger
 from evaluators.calls.requests import Request
-from evaluators.ledger import ProjectLedger, Spent, set_cap, spent
+from evaluators.ledger import ProjectCaller, ProjectLedger, Spent, set_cap, spent
 from evaluators.models import Call, Reservation
 from inputs.errors import BadInput
+from jobs.turns import Turns
 from tests.calls.asking import KEEP, PRICE, question, together
 from tests.model_server import MALFORMED, RATE_LIMITED, REFUSAL, Fault
 
@@ -129,9 +133,17 @@ def test_what_a_crash_reserved_is_freed_once_its_call_must_have_ended(project, s
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_waiting_call_holds_no_transaction_and_no_servers_connection(project, server):
-    mine, seen = connections["default"], []
-    server.reply = lambda _: seen.append((mine.in_atomic_block, bool(mine.connection))) or KEEP
-    set_cap(project, 1)
-    ask(project, server.model(price=PRICE))
-    assert seen == [(False, mine.vendor == "sqlite")]
+def test_a_waiting_call_leaves_its_connection_to_other_calls(project, server):
+    turns, everyone = Turns(1), Barrier(3)
+    server.reply = lambda _: everyone.wait(timeout=20) * 0 or KEEP
+    set_cap(project, 10)
+
+    def work(scope):
+        with turns.taken():
+            ProjectCaller(ProjectLedger(project.pk, scope)).ask(
+                server.model(price=PRICE), question()
+            )
+
+    with closing(turns), ThreadPoolExecutor(3) as threads:
+        list(threads.map(work, "abc"))
+    assert spent(project).calls == 3
