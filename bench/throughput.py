@@ -88,8 +88,7 @@ def ensure_decided(deployment, tasks):
         found = Counter((row["verdict"], row["decided_by"]) for row in csv.DictReader(file))
     wanted = {("keep", "panel"): tasks.count("good"), ("reject", "panel"): tasks.count("bad")}
     if found != wanted:
-        logs = "\n".join(deployment.log(name) for name in deployment.processes)
-        raise SystemExit(f"{logs}\nExpected {wanted}, and found {dict(found)}.")
+        raise SystemExit(f"{deployment.logs()}\nExpected {wanted}, and found {dict(found)}.")
     deployment.run("verify", "keepset-out/bundle.zip", "--key", "keepset-out/public.pem")
 
 

@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import numpy as np
+import psutil
 from PIL import Image, ImageDraw
 
 from tests.footage import write_video
@@ -65,6 +66,7 @@ class Deployment(ExitStack):
         self.env |= {
             "PYTHONPATH": str(ROOT),
             "MODEL_KEY": "dummy-key",
+            "KEEPSET_IMPORT_FOLDERS": str(folder / "waves"),
             "DATABASE_URL": postgres.url if postgres else "",
             "REDIS_URL": redis.url if redis else "",
             **variables,
@@ -82,6 +84,9 @@ class Deployment(ExitStack):
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
 
+    def logs(self):
+        return "\n".join(f"== {name}\n{self.log(name)[-3000:]}" for name in self.processes)
+
     def start_model(self):
         self._spawn("model", "tests.slow_model", self.model_port, self.call_s)
 
@@ -97,8 +102,12 @@ class Deployment(ExitStack):
             self.start(queue, "worker", "--queue", queue, *options)
 
     def kill(self, name):
-        process = self.processes.pop(name)
-        process.kill()
+        """With all that it has started, as when a machine is lost."""
+        if (process := self.processes.pop(name)).poll() is None:
+            head = psutil.Process(process.pid)
+            for one in (head, *head.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    one.kill()
         process.wait()
 
     def seat_a_panel(self):

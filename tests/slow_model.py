@@ -16,11 +16,12 @@ FAILURE = {"start_s": 0, "end_s": 1, "reason": "task_not_completed", "severity":
 
 def answer(request):
     model = re.search(rb'"model": ?"(\w+)"', request)[1].decode()
-    fails = re.search(rb"instruction: \\\"(\w+)", request)[1].decode() in ("bad", model)
+    task = re.search(rb"instruction: \\\"(\w+)", request)[1].decode()
+    fails = task in ("bad", model)
     look = {
         "evidence": "The cup misses the plate." if fails else "The cup ends on the plate.",
         "failures": [FAILURE | {"place": "the plate"}] if fails else [],
-        "verdict": "reject" if fails else "keep",
+        "verdict": "reject" if fails else "abstain" if task == "unsure" else "keep",
     }
     choice = {"message": {"content": json.dumps(look)}, "finish_reason": "stop"}
     usage = {"prompt_tokens": 1000, "completion_tokens": 100}

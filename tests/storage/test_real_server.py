@@ -17,7 +17,10 @@ from inputs.folders import upload
 from inputs.locations import locate
 from tests import needs
 from tests.buckets import repeat
+from tests.chaos import HASTE, Chaos
 from tests.command.conftest import Shell
+from tests.deployment import QUEUES, Deployment
+from tests.services import Postgres, Redis
 
 REAL = ["lerobot-v21-cr5", "lerobot-v30-cr5", "lerobot-v30-droid-irregular", "videos"]
 AS_OWNER = """
@@ -123,3 +126,28 @@ def test_wrong_keys_and_a_lost_bucket_are_no_lost_file(real_bucket, monkeypatch)
     with pytest.raises(Refused):
         locate("s3://robots/ready").is_file()
     client._client.cache_clear()
+
+
+def test_real_workers_judge_a_buckets_batches_through_faults(real_bucket, tmp_path):
+    variables = HASTE | {
+        "KEEPSET_BUCKET": f"{real_bucket.address}/own",
+        "KEEPSET_IMPORT_BUCKETS": f"{real_bucket.address}/waves",
+        "KEEPSET_IMPORT_FOLDERS": "",
+    }
+
+    def place(folder):
+        address = real_bucket.put(folder, f"waves/{folder.name}")
+        shutil.rmtree(folder)
+        return address
+
+    with (
+        Postgres() as postgres,
+        Redis() as redis,
+        Deployment(tmp_path, postgres=postgres, redis=redis, call_s=0.5, **variables) as deployment,
+    ):
+        deployment.seat_a_panel()
+        chaos = Chaos(deployment, {q: ["--queue", q] for q in QUEUES}, seed=1, place=place)
+        found = chaos.run(len(chaos.kinds), episodes_per_fault=8)
+        assert found.harms == [], deployment.logs()
+    assert found.outcomes["panel"]
+    assert found.answers_by_http
