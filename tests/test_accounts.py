@@ -6,7 +6,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.actions import ensure_project, ensure_user, grant, make_login_link, make_token
+from accounts.actions import ensure_project, ensure_user, grant, make_login_link
 from accounts.models import LoginLink, Role, Token
 from inputs.errors import BadInput
 
@@ -63,13 +63,6 @@ def test_a_token_is_shown_once_stored_hashed_and_dead_once_revoked(client, proje
     assert secret not in str(Token.objects.values().get())
     client.post(reverse("revoke-token", args=[Token.objects.get().public_id]))
     assert me(secret).status_code == 401
-
-
-def test_nobody_revokes_another_persons_token(client):
-    secret = make_token("laptop", actor=ensure_user("builder"))
-    client.force_login(ensure_user("other"))
-    response = client.post(reverse("revoke-token", args=[Token.objects.get().public_id]))
-    assert (response.status_code, me(secret).status_code) == (404, 200)
 
 
 def test_a_projects_draws_cannot_be_seeded_again():

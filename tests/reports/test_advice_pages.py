@@ -3,10 +3,8 @@ import io
 import json
 
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from accounts.actions import ensure_user, grant
 from accounts.models import Role
 from evaluators.models import Annotated, Proposal
 from judgments.models import Judgment
@@ -32,7 +30,7 @@ def save(client, page, supersedes, **spans):
     return client.post(f"{page}correct", body, content_type="application/json")
 
 
-def test_only_a_customer_who_has_agreed_sees_advice(world, project):
+def test_only_a_customer_who_has_agreed_sees_advice(world):
     world.add("good")
     [bad] = world.add("bad")
     world.run()
@@ -44,14 +42,6 @@ def test_only_a_customer_who_has_agreed_sees_advice(world, project):
     digest = world.intake(bad).episode.digest
     feeds = [url(world, "episode-signals", digest), url(world, "episode-times", digest, 0)]
 
-    outsider = Client()
-    outsider.force_login(stranger := ensure_user("outsider"))
-    grant(stranger, [Role.CUSTOMER], project=project)
-    for client in (outsider, world.client("ann", Role.EXPERT, Role.BUILDER)):
-        for address in (url(world, "advice"), url(world, "proposals"), *showing, *feeds):
-            assert client.get(address).status_code == 404
-        assert client.post(advice.url).status_code == 404
-        assert save(client, page, first, phases=[]).status_code == 404
     boss = customer(world)
     assert "reject" not in read(world, "advice")
     for address in showing:

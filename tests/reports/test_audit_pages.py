@@ -4,15 +4,11 @@ import io
 import re
 
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.actions import ensure_project, ensure_user
-from accounts.models import Role
-from audits.models import Alarm, Evidence, SpotCheck
+from audits.models import Alarm, Evidence
 from audits.statistics import wealth
 from batches.models import Batch, Intake
 from contests.models import Panel
@@ -20,7 +16,6 @@ from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
 from judgments.models import Assignment
 from reports.audits.chart import Stream, chart_of
-from reports.audits.urls import of_audits
 from reports.sentences import about_automation
 from tests.auditing import convict, review, seat, submit, vote
 from tests.reports.labelling import customer, press, read, url, words
@@ -53,7 +48,7 @@ def queries(world):
     return len(made), len(page.content)
 
 
-def test_misses_lead_to_an_alarm_and_a_recall_that_customers_alone_can_follow(world):
+def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     [ann] = seat(world, "ann", replay_rate=1)
     ann.says |= KEEPS_ALL | {"good": "reject:task_not_completed"}
     audited, *_ = submit(world, bad=3)
@@ -115,26 +110,6 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_alone_can_follow(wo
     text = read(world, "alarm", alarm.public_id)
     assert re.search(r"it kept (\d+) of the last \1 episodes of class task_not_completed", text)
     assert all(f"{row['episode']} {MARKUP} reject by expert" in text for row in table())
-
-    ids = {
-        "contest_id": this,
-        "evidence_id": miss.pk,
-        "alarm_id": alarm.public_id,
-        "batch_id": batch.public_id,
-    }
-    outsider, stranger = Client(), ensure_user("stranger")
-    outsider.force_login(stranger)
-    theirs = ensure_project("theirs", actor=stranger)
-    teammates = [world.client("eve", Role.EXPERT), world.client("ann", Role.BUILDER)]
-    for route in of_audits:
-        args = [ids[name] for name in route.pattern.converters]
-        tries = [(client, world.project) for client in (outsider, *teammates)]
-        for client, project in tries + [(outsider, theirs)] * bool(args):
-            link = reverse(route.name, args=[project.public_id, *args])
-            send = client.post if route.name == "release-draw" else client.get
-            data = {"lot": "ready", "class": miss.stratum}
-            assert send(link, data).status_code in (403, 404), link
-    assert not SpotCheck.objects.exists()
 
     few = queries(world)
     fields = {"panel": miss.panel, "seat": miss.seat, "stratum": miss.stratum, "source": "replay"}

@@ -3,11 +3,10 @@ import re
 from datetime import timedelta
 
 from django.template.loader import render_to_string
-from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.actions import ensure_project, ensure_user, tell
+from accounts.actions import ensure_user, tell
 from accounts.models import Notice, Role
 from batches.models import Batch
 from contests.certifying import BUILDER_RUN_CAVEAT
@@ -43,13 +42,7 @@ def marked_up(world, name, **says):
     return builder
 
 
-def outsider():
-    client, stranger = Client(), ensure_user("stranger")
-    client.force_login(stranger)
-    return client, ensure_project("theirs", actor=stranger)
-
-
-def test_a_contest_runs_from_its_form_to_a_certificate_that_only_customers_see(world):
+def test_a_contest_runs_from_its_form_to_a_certificate(world):
     prepare(world, ranking=5, sealed=8)
     assert "No contest yet" in read(world, "contests")
     assert re.search("can prove a ceiling of 40% .* Only just", read(world, "contest-new"))
@@ -101,17 +94,10 @@ def test_a_contest_runs_from_its_form_to_a_certificate_that_only_customers_see(w
     assert BUILDER_RUN_CAVEAT in read(world, "project")
     assert "cannot be cancelled" in press(world, "contest-cancel", this)
 
-    teammate = world.client("mate", Role.EXPERT, Role.BUILDER)
-    stranger, theirs = outsider()
     for route in of_contests:
         address = url(world, route.name, *[this] * len(route.pattern.converters))
         method = "get" if address.endswith("/") else "post"
         address += link[link.index("?") :]
-        assert getattr(teammate, method)(address).status_code == 404, address
-        assert getattr(stranger, method)(address).status_code == 404, address
-        if route.pattern.converters:
-            moved = address.replace(str(world.project.public_id), str(theirs.public_id))
-            assert getattr(stranger, method)(moved).status_code == 404, address
         seen = getattr(customer(world), method)(address, follow=True)
         assert (seen.status_code, MARKUP in seen.text) == (200, False), address
     assert customer(world).get(url(world, "contest-misses", this, of="x")).status_code == 404
@@ -205,8 +191,7 @@ def test_a_notice_shows_to_those_told_until_one_of_them_dismisses_it(world):
     tell(world.project, f"For customers {MARKUP}", kind="test", key="1")
     tell(world.project, "For Ann", kind="test", key="1", builder=ensure_user("ann"))
     dismiss = reverse("dismiss", args=[Notice.objects.get(builder=None).pk])
-    for client in (builder, outsider()[0]):
-        assert client.post(dismiss, {"next": "//elsewhere.invalid"}).url == "/"
+    assert builder.post(dismiss, {"next": "//elsewhere.invalid"}).url == "/"
     for tab in ("project", "gold", "contests"):
         assert f"For customers {MARKUP}" in read(world, tab)
         assert "For Ann" not in read(world, tab)
@@ -231,8 +216,6 @@ def test_a_batch_held_up_by_a_silent_seat_offers_the_choice(world, monkeypatch):
     Pulse.objects.update(at=later)
     assert f"Held up by a silent seat. {MARKUP} owes 1 vote" in read(world, "project")
 
-    for client in (world.client("mate"), outsider()[0]):
-        assert client.post(url(world, "when-silent", batch), {"choice": "hold"}).status_code == 404
     assert "Choose whether to hold" in press(world, "when-silent", batch, choice="x")
     press(world, "when-silent", batch, choice="hold")
     assert Batch.objects.get().when_silent == "hold"

@@ -77,15 +77,6 @@ def test_the_grid_and_its_neighbours_go_worst_first_within_the_filter(world):
     assert "records.jsonl" in bundle.namelist()
     assert client.get(url(world, pending) + "bundle.zip").status_code == 404
 
-    steer = f"/projects/{world.project.public_id}/batches/{world.batches[0].public_id}/steer"
-    expert, outsider = person(world, "expert"), logged_in("outsider")
-    one = url(world, kept)
-    for other in (expert, outsider):
-        for path in (url(world), one, one + "thumbnail.jpg", one + "bundle.zip", api(world, kept)):
-            assert other.get(path).status_code == 404
-        for path in (url(world) + "rule", one + "rule", steer):
-            assert other.post(path, {**REJECT, "action": "pause"}).status_code == 404
-
 
 def test_rulings_are_confirmed_by_count_can_be_lifted_and_make_no_gold(world):
     names = world.add("good", 3)

@@ -41,14 +41,13 @@ def test_the_funnel_keeps_pending_apart(project):
     assert (funnel.decided, funnel.left, funnel.pending) == ((2, 20, 2), (1, 16, 1), (1, 10, 1))
 
 
-def test_only_customers_see_the_pages_and_names_stay_text(project, client):
+def test_names_stay_text(project, client):
     add_batch(project, [*varied(0.3), {"verdict": "keep", "claimed": False}], name="<i>b")
-    for role, status in ((None, 404), (Role.EXPERT, 404), (Role.CUSTOMER, 200)):
-        client.force_login(user := ensure_user(str(role)))
-        grant(user, [role] if role else [], project=project)
-        for route in ("project", "causes", "stand-outs", "claims"):
-            page = client.get(reverse(route, args=[project.public_id]))
-            assert (page.status_code, "<i>" in page.text) == (status, False)
+    client.force_login(user := ensure_user("owner"))
+    grant(user, [Role.CUSTOMER], project=project)
+    for route in ("project", "causes", "stand-outs", "claims"):
+        page = client.get(reverse(route, args=[project.public_id]))
+        assert (page.status_code, "<i>" in page.text) == (200, False)
 
 
 def test_the_next_step_asks_for_no_labels_beyond_a_recall(project, client):

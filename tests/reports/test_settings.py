@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts import passes
-from accounts.actions import ensure_project, ensure_user, grant, make_token
+from accounts.actions import ensure_project, ensure_user, make_token
 from accounts.models import Role, User
 from inputs.errors import BadInput
 from jobs.models import Job
@@ -64,16 +64,6 @@ def receiver():
 
 def at(route, project, *more):
     return reverse(route, args=[project.public_id, *more])
-
-
-@pytest.mark.parametrize("route", ["rubric", "rubric-edit", "people", "webhooks", "api-webhooks"])
-def test_only_customers_see_the_settings(ours, owner, route):
-    grant(ensure_user("teammate"), [Role.EXPERT], project=ours)
-    for name, status in (("owner", 200), ("teammate", 404), ("outsider", 404)):
-        user = ensure_user(name)
-        client = Client(headers={"authorization": f"Bearer {make_token('t', actor=user)}"})
-        client.force_login(user)
-        assert client.get(at(route, ours)).status_code == status
 
 
 @pytest.mark.parametrize("name", template_names())

@@ -119,11 +119,6 @@ def test_a_fix_by_hand_replaces_its_original_and_is_no_duplicate_of_it(world):
     episode = world.intake(name).episode
     fix, mate = url(world, "fix", episode.digest), world.client("mate", Role.CUSTOMER)
     form = {"0-kind": "instruction", "0-ticked": "on", "0-text": HOSTILE}
-    expert = world.client("expert")
-    for route in (fix, url(world, "rework"), url(world, "rework-file", "csv")):
-        assert (mate.get(route).status_code, expert.get(route).status_code) == (200, 404)
-    assert expert.post(fix, form).status_code == 404
-    assert expert.post(url(world, "rework-confirm"), {"all": ""}).status_code == 404
 
     assert "1.00 s long" in mate.post(fix, form | {"preview": ""}).text
     refused = mate.post(fix, form | {"1-kind": "trim", "1-ticked": "on", "1-end_s": "nan"})

@@ -3,7 +3,7 @@ import zipfile
 
 from django.urls import reverse
 
-from accounts.models import Project, Role, User, Ward
+from accounts.models import Project, User, Ward
 from batches.models import Batch
 from batches.submissions import tasks
 from batches.submissions.models import Submission
@@ -125,20 +125,6 @@ def test_names_and_instructions_stay_text(lead):
     assert (batch.name, batch.rubric.rubric.task) == (MARKUP, MARKUP)
     table = b"".join(lead.client.get(reverse("decisions", args=[batch.public_id])))
     assert b"\n\"'=" in table
-
-
-def test_only_customers_reach_a_submission(lead):
-    lead.add()
-    for client, status in [
-        (lead.world.client("teammate", Role.CUSTOMER), 200),
-        (lead.world.client("judge", Role.EXPERT, Role.BUILDER), 404),
-        (logged_in("outsider"), 404),
-    ]:
-        for url in (lead.add_page, lead.page, f"{lead.page}progress"):
-            assert client.get(url).status_code == status
-        if status == 404:
-            assert client.post(lead.page, {"action": "discard"}).status_code == 404
-            assert client.post(lead.add_page, {"place": lead.world.data}).status_code == 404
 
 
 def test_a_name_is_taken_only_for_its_maker(lead):

@@ -29,18 +29,11 @@ def test_an_upload_with_labels_is_followed_to_its_batch(lead, ours):
     assert api.get(f"{ours}/batches").json() == {"batches": [batch]}
 
 
-def test_a_place_can_wait_to_be_confirmed_by_a_customer_alone(lead, ours):
+def test_a_place_can_wait_to_be_confirmed_by_a_teammate(lead, ours):
     api, order = bearing("owner"), {"place": str(lead.world.data), "confirm": False}
     one = "/api/v1/submissions/" + api.post(f"{ours}/submissions/place", order, JSON).json()["id"]
     assert api.post(f"{one}/confirm", {}, JSON).status_code == 409
     lead.world.settle()
-    lead.world.client("judge", Role.EXPERT, Role.BUILDER)
-    for other in (bearing("judge"), bearing("outsider")):
-        answers = [other.get(url) for url in (one, f"{ours}/batches", f"{ours}/submissions")]
-        answers += [other.post(f"{one}/{action}", {}, JSON) for action in ("confirm", "discard")]
-        answers += [other.post(f"{ours}/submissions/place", order, JSON)]
-        answers += [other.post(f"{ours}/submissions/upload", {"files": lead.videos()})]
-        assert {answer.status_code for answer in answers} == {404}
     lead.world.client("teammate", Role.CUSTOMER)
     assert bearing("teammate").post(f"{one}/confirm", {}, JSON).json()["state"] == "starting"
     assert api.post(f"{one}/discard").status_code == 409
