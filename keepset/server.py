@@ -121,9 +121,10 @@ def _repeat(chore: Callable[[], object], pause_s: float, stopping: Event) -> Non
         try:
             chore()
         except Stopping:
-            return
+            break
         except Exception:
             logger.exception("Local work failed, and will be tried again")
             connection.close()
             stopping.wait(SWEEP_S)
         stopping.wait(pause_s)
+    connection.close()

@@ -1,6 +1,7 @@
 import logging
 import os
 import re
+from typing import cast
 
 import dj_database_url
 
@@ -107,13 +108,15 @@ else:
     # A kept connection is tested before each request, so that none fails after a restart.
     DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
     # Without these, a machine that vanishes holds each of its callers for many minutes.
-    DATABASES["default"]["OPTIONS"] = {
+    _timeouts = {
         "connect_timeout": 5,
         "keepalives_idle": 10,
         "keepalives_interval": 5,
         "keepalives_count": 3,
         "tcp_user_timeout": 25_000,
-    } | DATABASES["default"].get("OPTIONS", {})
+    }
+    _given = cast(dict[str, object], DATABASES["default"].get("OPTIONS", {}))
+    DATABASES["default"]["OPTIONS"] = _timeouts | _given
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Callable
 from http import HTTPMethod
+from typing import cast
 
 from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
@@ -53,7 +54,7 @@ def answer_probes(inner: Handler) -> Handler:
         response: HttpResponseBase = request.resolver_match.func(request)
         return response
 
-    guarded = convert_exception_to_response(probe)
+    guarded = cast(Handler, convert_exception_to_response(probe))
     return lambda request: guarded(request) if request.path_info in paths else inner(request)
 
 
