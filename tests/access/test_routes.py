@@ -96,6 +96,14 @@ def succeeds(answer, call):
     return answer.status == call.status and (answer.wrote or not call.writes)
 
 
+def is_idle(answer, method, listed):
+    """A page may take a POST as it does a GET. A button takes no GET, which has no CSRF check."""
+    if answer.status == 405 or asks_to_log_in(answer):
+        return not answer.wrote
+    is_as_listed = answer.status in (404, listed.status) and answer.wrote <= listed.wrote
+    return method == "POST" and is_as_listed
+
+
 def faults_of(scene, route, call, unlisted):
     names = dict(scene.names)
     for give in call.given:
@@ -115,8 +123,7 @@ def faults_of(scene, route, call, unlisted):
             yield call.method, "outsider, who is shown the project,", answer
         for method in unlisted:
             other = answer_to(caller, replace(call, method=method))
-            is_idle = other.status in (404, 405, answer.status) or asks_to_log_in(other)
-            if not is_idle or other.wrote - answer.wrote:
+            if not is_idle(other, method, answer):
                 yield f"{method}, which the table lacks,", caller, other
 
     if call.method == "GET":

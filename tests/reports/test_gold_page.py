@@ -1,13 +1,10 @@
 import re
 
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from accounts.actions import ensure_project, ensure_user
-from accounts.models import Role
 from records.models import Record
-from reports.gold.urls import of_gold
 from reviews.actions import request_review
 from reviews.models import Gold, Review, Skip
 from tests.reports.labelling import (
@@ -39,44 +36,6 @@ def split_three_ways(world, failure=FAILED):
     label(world, ann, "reject", failure)
     label(world, bob, *KEEP)
     label(world, cy, *REJECT)
-
-
-def client_of(user):
-    client = Client()
-    client.force_login(user)
-    return client
-
-
-def test_every_route_is_for_the_projects_customers_alone(world):
-    world.add("good", label="keep,")
-    batch = start(world, 1)
-    ann = world.client("ann")
-    post(ann, take(ann, world.project), "skip", cause="unsure")
-    gold = Gold.objects.get()
-    ids = {
-        "gold_id": gold.pk,
-        "skip_id": Skip.objects.get().pk,
-        "batch_id": batch,
-        "expert_id": ensure_user("ann").public_id,
-    }
-    addresses = [
-        url(world, one.name, *map(ids.get, one.pattern.converters), reason=FAILED["reason"])
-        for one in of_gold
-    ] + [url(world, "clip", gold.episode.digest, 0)]
-    stranger = ensure_user("stranger")
-    theirs = ensure_project("theirs", actor=stranger)
-    teammate, outsider = world.client("mate", Role.EXPERT, Role.BUILDER), client_of(stranger)
-    for address in addresses:
-        method = "get" if re.search(r"/\?|mp4", address) else "post"
-        assert getattr(teammate, method)(address).status_code == 404, address
-        assert getattr(outsider, method)(address).status_code == 404, address
-        assert getattr(customer(world), method)(address, follow=True).status_code == 200, address
-
-    world.project = theirs
-    for route, *args in [("gold-piece", gold.pk), ("clip", gold.episode.digest, 0)]:
-        assert outsider.get(url(world, route, *args)).status_code == 404
-    for route, name in [("gold-freeze", "batch_id"), ("gold-waive", "expert_id")]:
-        assert outsider.post(url(world, route, ids[name])).status_code == 404
 
 
 def test_empty_pages_say_what_to_do_next(world):

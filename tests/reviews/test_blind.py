@@ -3,11 +3,9 @@ from collections import Counter
 from html import unescape
 
 from click.testing import CliRunner
-from django.test import Client
 from django.urls import reverse
 
-from accounts.actions import ensure_project, ensure_user, grant
-from accounts.models import Role
+from accounts.actions import ensure_user
 from batches.gold import draw_gold
 from batches.models import Intake
 from contests.models import Panel
@@ -106,34 +104,7 @@ def test_an_escalation_ends_in_a_signed_record_that_holds_the_vote_and_the_word(
     assert verified.exit_code == 0, verified.output
 
 
-def test_pages_and_media_are_for_the_expert_who_holds_the_lease_alone(waiting):
-    project = waiting.project.public_id
-    assignment = take(waiting.client(), waiting.project)
-    stranger = ensure_user("stranger")
-    grant(stranger, [Role.EXPERT], project=ensure_project("elsewhere", actor=stranger))
-    of_another_project = Client()
-    of_another_project.force_login(stranger)
-    not_experts = [
-        of_another_project,
-        waiting.client("customer", Role.CUSTOMER),
-        waiting.client("builder", Role.BUILDER),
-    ]
-
-    def statuses(clients, urls):
-        tried = ({c.get(url).status_code, c.post(url).status_code} for c in clients for url in urls)
-        return set().union(*tried) - {405}
-
-    of_the_queue = [reverse(route.name, args=[project]) for route in views.of_the_queue]
-    assert statuses(not_experts, of_the_queue) == {404}
-    assert statuses([*not_experts, waiting.client("colleague")], [*routes_of(assignment)]) == {404}
-    assert statuses([Client()], [*routes_of(assignment), *of_the_queue[1:]]) == {401}
-    assert Client().get(of_the_queue[0]).url.startswith("/login/")
-
-
-def test_an_expert_gets_none_of_the_customers_pages(waiting):
-    batch, expert = waiting.batches[0].public_id, waiting.client()
-    customer = waiting.client("customer", Role.CUSTOMER)
-    pages = crawl(customer, reverse("project", args=[waiting.project.public_id]))
-    private = {url for url in pages if str(batch) in url or str(waiting.project.public_id) in url}
-    assert reverse("bundle", args=[batch]) in private
-    assert {expert.get(url).status_code for url in private} <= {404, 405}
+def test_an_assignment_is_for_the_expert_who_holds_it_and_no_colleague(waiting):
+    assignment, colleague = take(waiting.client(), waiting.project), waiting.client("colleague")
+    answers = [ask(url) for ask in (colleague.get, colleague.post) for url in routes_of(assignment)]
+    assert {one.status_code for one in answers} - {405} == {404}
