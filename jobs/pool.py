@@ -18,8 +18,12 @@ from jobs.models import Job, Queue
 from jobs.outages import patiently
 from jobs.turns import Turns
 
-# One more than the cores, so that none idles while a thread writes its result.
-THREADS = {Queue.DECODE: (os.cpu_count() or 1) + 1, Queue.JUDGE: 128, Queue.DECIDE: 1}
+THREADS = {
+    # One more than the cores, so that none idles while a thread writes its result.
+    Queue.DECODE: (os.cpu_count() or 1) + 1,
+    Queue.JUDGE: settings.KEEPSET_JUDGE_THREADS,
+    Queue.DECIDE: 1,
+}
 # All of a queue's other threads wait on a model, and hold no connection.
 MOST_TURNS = {Queue.JUDGE: 3}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.

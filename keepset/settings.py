@@ -78,6 +78,8 @@ KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
 # How long a dead worker's jobs wait for another.
 KEEPSET_LEASE_S = environment.number("KEEPSET_LEASE_S", 30, least=1)
+# How many judgments a process has under way, nearly all of them waiting on a model.
+KEEPSET_JUDGE_THREADS = int(environment.number("KEEPSET_JUDGE_THREADS", 128, least=1))
 # How long a judgment waits for a model that is away. With no broker, someone may be at a terminal.
 KEEPSET_MODEL_OUTAGE_S = environment.number("KEEPSET_MODEL_OUTAGE_S", 3600 * bool(REDIS_URL))
 # The local pool measures in further processes. Celery has its own.

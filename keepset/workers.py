@@ -44,10 +44,14 @@ def work(processes: Mapping[str, int]) -> bool:
         for queue, count in processes.items():
             broker.resend_overdue([queue], count)
 
+    def sweep_in_turn() -> None:
+        if is_our_turn("sweep", every_s=SWEEP_S):
+            sweep()
+
     _repeat(ring, broker.RING_EVERY_S)
     _repeat(lambda: beat(name, processes), SWEEP_S)
     if Queue.DECIDE in processes:
-        _repeat(lambda: is_our_turn("sweep", every_s=SWEEP_S) and sweep(), 1)
+        _repeat(sweep_in_turn, 1)
     while not stopping.value and not wait([worker.sentinel for worker in workers], 0.2):
         pass
 

@@ -62,6 +62,7 @@ def _column(layout: Layout, views: Sequence[_View]) -> bytes | None:
     return jpegs.stacked(parts, heights) if sum(heights) == layout.size[1] else None
 
 
+@lru_cache(maxsize=256)
 def _heading(stamp: str, number: int, name: str, size: Size) -> Image.Image:
     (width, height), heading = size, Image.new("RGB", size, BACKGROUND)
     time = _lettering(stamp, height)

@@ -1,7 +1,7 @@
 """A few frames of a sound MP4, decoding only the groups of pictures that hold them."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -62,13 +62,13 @@ class Skim:
         for number in numbers:
             stamp = self._stamps[number]
             key = self._keys[max(bisect_right(self._keys, stamp) - 1, 0)]
-            if key > reached:
+            if bisect_left(self._stamps, key) > reached + 1:
                 self._container.seek(key, stream=self._stream)
                 playing = self._container.decode(self._stream)
             picture = next((one for one in playing if one.is_corrupt or one.pts == stamp), None)
             if picture is None or picture.is_corrupt:
                 raise Unskimmable
-            reached = stamp
+            reached = number
             yield number, picture
 
     def _listed(self, start: float, stop: float) -> tuple[list[int], list[int]]:

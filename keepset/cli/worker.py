@@ -1,4 +1,5 @@
 import os
+import sys
 
 import click
 
@@ -26,6 +27,7 @@ def command(queues: tuple[str, ...], concurrency: int | None) -> None:
     resume_all_but_advice()
     usual = dict.fromkeys(QUEUES, os.cpu_count() or 1) | {"decide": 1}
     processes = {queue: concurrency or usual[queue] for queue in queues or QUEUES}
-    click.echo(f"Working on {', '.join(f'{q} ({n})' for q, n in processes.items())}.", err=True)
+    if sys.stderr.isatty():
+        click.echo(f"Working on {', '.join(f'{q} ({n})' for q, n in processes.items())}.", err=True)
     if not work(processes):
         raise SystemExit(1)

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from inputs.errors import BadInput
+from jobs import turns
 from jobs.actions import owe, task
 from jobs.models import Queue
 from reports.models.webhooks import Delivery, Webhook
@@ -28,7 +29,8 @@ def deliver(delivery_id: int) -> None:
     hook, event, tried = delivery.webhook, delivery.event, delivery.attempts
     state = Delivery.State.WAITING if tried < len(RETRY_AFTER_S) else Delivery.State.FAILED
     try:
-        status = post(hook.url, event.body, secret=hook.secret, message_id=str(event.public_id))
+        with turns.waiting():
+            status = post(hook.url, event.body, secret=hook.secret, message_id=str(event.public_id))
     except BadInput as refusal:
         state, outcome = Delivery.State.FAILED, str(refusal)
     except (OSError, HTTPException) as error:

@@ -58,7 +58,9 @@ def post(client: openai.OpenAI, request: Request, **options: Any) -> AbstractCon
     schema = _strict(request.schema, request.schema.get("$defs", {}))
     return client.chat.completions.with_streaming_response.create(
         model=model.name,
-        messages=messages,
+        # Given as `messages`, the SDK would walk every part by its type, and change nothing.
+        messages=[],
+        extra_body={"messages": messages},
         response_format={
             "type": "json_schema",
             "json_schema": {"name": name, "schema": schema, "strict": True},
