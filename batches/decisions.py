@@ -11,7 +11,6 @@ from batches.lines import note
 from batches.models import Decision, Intake
 from batches.overruled import overruled_answers
 from checks.queries import version_of
-from contests.models import Round
 from episodes.models import Episode
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
@@ -107,17 +106,6 @@ def _last_decision(intake_id: int) -> QuerySet[Decision]:
     return Decision.objects.filter(intake=intake_id).order_by("-pk")[:1]
 
 
-@prepared
-def _record(pk: int) -> QuerySet[Record]:
-    return Record.objects.filter(pk=pk).defer("envelope")
-
-
-@prepared
-def _certificate(round_id: int) -> QuerySet[Record]:
-    signed = Round.objects.filter(pk=round_id).values("record")
-    return Record.objects.filter(pk__in=signed).defer("envelope")
-
-
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
     intake, assessment = facts.intake, facts.assessment
     review = word.settles.first() if word and word.source == Source.EXPERT else None
@@ -156,12 +144,11 @@ def _link(episode: Episode) -> dict[str, Any]:
 
 
 def _panel(facts: Facts) -> dict[str, Any] | None:
-    panel = facts.intake.panel
-    if panel is None or facts.standing is None:
+    if facts.certificate is None or facts.standing is None:
         return None
     seats = sorted(facts.standing.seated + facts.standing.unseated, key=attrgetter("version_id"))
     return {
-        "certificate": _certificate(panel.round_id)[0].index,
+        "certificate": facts.certificate.index,
         "versions": [evaluators.as_recorded(seat.version) for seat in seats],
         "unseated": [seat.version.digest for seat in facts.standing.unseated],
         "keep_quorum": facts.standing.quorums.keep,
@@ -180,8 +167,8 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
         qualification = standing.exclude(record=None).order_by("pk").last()
     records = [
         qualification.record if qualification else None,
-        *_record(intake.rubric.record_id),
-        *(_certificate(intake.panel.round_id) if intake.panel else ()),
+        intake.rubric.record,
+        facts.certificate,
         *(facts.standing.changes if facts.standing else ()),
         gold.freeze if gold else None,
     ]

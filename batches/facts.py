@@ -1,17 +1,26 @@
 """All that is known about one intake at one moment."""
 
-from functools import cached_property
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
 
 from batches.gates import apply_gates
 from batches.models import Intake
 from checks.queries import assessment_of
+from contests.models import Round
 from contests.standing import Standing, standing
 from jobs.prepared import prepared
 from judgments.models import Judgment
 from judgments.queries import answers_for
+from records.models import Record
 
 ADVANCE = "batches.tasks.advance"
 _answers_for = prepared(answers_for)
+
+
+@prepared
+def _certificate(round_id: int) -> QuerySet[Record]:
+    signed = Round.objects.filter(pk=round_id).values("record")
+    return Record.objects.filter(pk__in=signed).defer("envelope")
 
 
 class Facts:
@@ -28,6 +37,10 @@ class Facts:
     @cached_property
     def standing(self) -> Standing | None:
         return standing(self.intake.panel) if self.intake.panel else None
+
+    @cached_property
+    def certificate(self) -> Record | None:
+        return _certificate(self.intake.panel.round_id)[0] if self.intake.panel else None
 
     @cached_property
     def consensus(self) -> str | None:

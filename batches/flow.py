@@ -9,6 +9,7 @@ from batches.facts import ADVANCE, Facts
 from batches.models import Batch, Intake
 from batches.order import priority_of
 from batches.voting import ask_seats
+from checks.queries import with_measured
 from contests.models import Panel
 from contests.queries import serving_panel, why_void
 from contests.standing import lock_panel
@@ -69,7 +70,8 @@ def _only_awaiting(pk: int) -> QuerySet[Intake, int]:
 @prepared
 def _locked(pk: int) -> QuerySet[Intake]:
     locked = Intake.objects.select_for_update(of=["self"], no_key=True).filter(pk=pk)
-    return locked.select_related("episode", "batch", "rubric__project").defer("rubric__content")
+    joined = with_measured(locked).select_related("batch", "rubric__project", "rubric__record")
+    return joined.defer("rubric__content", "rubric__record__envelope")
 
 
 def _step(facts: Facts, ruling: Judgment | None) -> None:

@@ -13,6 +13,7 @@ from batches.models import Batch, Intake, Line
 from batches.silence import respond, silences
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
+from checks.queries import with_measured
 from contests.actions import close_contest
 from contests.models import Panel, Round
 from contests.queries import serving_panel
@@ -25,7 +26,7 @@ from reviews.queries import unbegun
 
 @prepared
 def _intake(pk: int) -> QuerySet[Intake]:
-    return Intake.objects.select_related("episode", "batch").filter(pk=pk)
+    return with_measured(Intake.objects.select_related("batch").filter(pk=pk))
 
 
 @task(Queue.DECODE)

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import itertools
 import os
 import tempfile
 import time
@@ -74,9 +75,12 @@ def measure(count, *, embedded, cache):
         began, run = time.perf_counter(), deployment.command("run", live, "--project", "cups")
         meter = Meter({name: one.pid for name, one in (deployment.processes | servers).items()})
         # Left unreaped, so that its times can still be read.
-        while not os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            meter.sample()
-            time.sleep(0.5)
+        for tick in itertools.count():
+            if os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                break
+            if tick % 20 == 0:
+                meter.sample()
+            time.sleep(0.1)
         wall_s = time.perf_counter() - began
         meter.sample()
         ensure_decided(deployment, tasks)

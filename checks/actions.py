@@ -1,7 +1,7 @@
 from checks.fingerprints import Fingerprint, duplicates
 from checks.measure import version
 from checks.models import Measured
-from checks.queries import basis_of, needs_measuring
+from checks.queries import CAME_ALONG, basis_of, needs_measuring
 from checks.workers import measure_to_store
 from episodes.digests import ensure_unchanged
 from episodes.lineage import firsts_in
@@ -17,11 +17,13 @@ def ensure_measured(episode: Episode) -> None:
     ensure_unchanged(episode)
     found |= {"basis": basis_of(episode), "version": version(), "compared": False}
     Measured.objects.bulk_create(
-        [Measured(episode=episode, **found)],
+        [Measured(episode_id=episode.pk, **found)],
         update_conflicts=True,
         unique_fields=["episode"],
         update_fields=list(found),
     )
+    if CAME_ALONG.is_cached(episode):
+        CAME_ALONG.delete_cached_value(episode)
 
 
 def mark_duplicates(project_id: int) -> list[int]:

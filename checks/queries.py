@@ -1,7 +1,7 @@
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from checks.batch import compare, duplicate_of, examined, extended, frozen_reference
 from checks.findings import Assessment
@@ -14,38 +14,52 @@ from records.statements import digest
 from rubrics.measuring import CheckSettings
 from rubrics.schema import Rubric
 
+M = TypeVar("M", bound=Model)
+CAME_ALONG: Any = Episode._meta.get_field("measured")
+
 
 def basis_of(episode: Episode) -> str:
     return digest([version(), episode.description])
 
 
+def with_measured(rows: QuerySet[M]) -> QuerySet[M]:
+    """For rows with an episode: what the functions here read comes along, as it is now."""
+    bulky = ("episode__measured__measurements", "episode__measured__fingerprint")
+    return rows.select_related("episode__measured").defer(*bulky)
+
+
 def needs_measuring(episode: Episode) -> bool:
-    return _basis(episode.pk) != [basis_of(episode)]
+    return (measured := _measured(episode)) is None or measured.basis != basis_of(episode)
+
+
+def _measured(episode: Episode) -> Measured | None:
+    if CAME_ALONG.is_cached(episode):
+        return getattr(episode, "measured", None)
+    return next(iter(_stored(episode.pk)), None)
+
+
+def _measured_or_fail(episode: Episode) -> Measured:
+    if (measured := _measured(episode)) is None:
+        raise Measured.DoesNotExist
+    return measured
 
 
 @prepared
-def _basis(episode: int) -> QuerySet[Measured, str]:
-    return Measured.objects.filter(episode=episode).values_list("basis", flat=True)
-
-
-@prepared
-def _stored(episode: int) -> QuerySet[Measured, tuple[str, Any, str | None]]:
-    row = Measured.objects.filter(episode=episode)
-    return row.values_list("basis", "assessment", "duplicate_of__name")
+def _stored(episode: int) -> QuerySet[Measured]:
+    return Measured.objects.filter(episode=episode).defer("measurements", "fingerprint")
 
 
 def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
     """What gates and judges read. Duplicates aside, none of it depends on the rest of the batch."""
     if episode.erasure_id:
         return Assessment(findings=[], not_assessed=[], duration_s=None, playable=[], summary={})
-    if not (rows := _stored(episode.pk)):
-        raise Measured.DoesNotExist
-    [(basis, stored, original)] = rows
+    measured = _measured_or_fail(episode)
+    basis, original = measured.basis, measured.duplicate_of
     if rubric.checks.model_dump(exclude_defaults=True).keys() <= {"streams"}:
-        assessment = Assessment.model_validate(stored)
+        assessment = Assessment.model_validate(measured.assessment)
     else:
         assessment = _reassessed(episode, episode.digest + basis, rubric.checks.model_dump_json())
-    return extended(assessment, [duplicate_of(original)]) if original else assessment
+    return extended(assessment, [duplicate_of(original.name)]) if original else assessment
 
 
 @lru_cache(maxsize=1024)
@@ -58,9 +72,4 @@ def _reassessed(episode: Episode, _basis: str, settings_json: str) -> Assessment
 
 
 def version_of(episode: Episode) -> str:
-    return _version(episode.pk)[0]
-
-
-@prepared
-def _version(episode: int) -> QuerySet[Measured, str]:
-    return Measured.objects.filter(episode=episode).values_list("version", flat=True)
+    return _measured_or_fail(episode).version

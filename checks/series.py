@@ -9,5 +9,7 @@ Span = tuple[int, int]
 
 def runs(mask: NDArray[np.bool_]) -> list[Span]:
     """The half-open stretches over which the mask holds."""
+    if not mask.any():
+        return []
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

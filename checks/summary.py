@@ -7,6 +7,7 @@ from checks.rules.cameras import MOVING, STILL_LEVELS
 from checks.series import Floats
 
 PARTS = 5
+RANKS = (10, 50, 90)
 
 
 def summarise(measurements: Measurements) -> dict[str, float]:
@@ -39,10 +40,11 @@ def _motion(log: Logbook) -> dict[str, float]:
 
 def _profile(name: str, series: Floats) -> dict[str, float]:
     parts = np.array_split(np.repeat(series, PARTS), PARTS)
+    percentiles = np.percentile(series, RANKS)
     return {
         f"{name}_mean": float(series.mean()),
         f"{name}_std": float(series.std()),
-        **{f"{name}_p{q}": float(np.percentile(series, q)) for q in (10, 50, 90)},
+        **{f"{name}_p{q}": float(at) for q, at in zip(RANKS, percentiles, strict=True)},
         **{f"{name}_part{n}": float(part.mean()) for n, part in enumerate(parts, start=1)},
     }
 

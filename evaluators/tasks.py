@@ -1,5 +1,6 @@
 from django.db.models import QuerySet
 
+from checks.queries import with_measured
 from evaluators import actions
 from jobs.actions import task
 from jobs.models import Queue
@@ -15,5 +16,5 @@ def judge(assignment_id: int) -> None:
 
 @prepared
 def _assignment(pk: int) -> QuerySet[Assignment]:
-    found = Assignment.objects.filter(pk=pk)
+    found = with_measured(Assignment.objects.filter(pk=pk))
     return found.select_related("episode", "rubric").defer("rubric__content")

@@ -31,11 +31,12 @@ class Holder:
         free = due.order_by("project", "due_at", "pk").select_for_update(skip_locked=True)
         with transaction.atomic():
             found = list(free.filter(project__gt=self._last_project[queue])[:most] or free[:most])
+            if not found:
+                return []
+            self._last_project[queue] = found[0].project
             jobs = [job for job in found if job.project == found[0].project]
             taken = Job.objects.filter(pk__in=[job.pk for job in jobs])
             taken.update(holder=self.name, due_at=timezone.now() + self._lease)
-        if jobs:
-            self._last_project[queue] = jobs[0].project
         return jobs
 
     def renew(self, ids: list[int]) -> None:

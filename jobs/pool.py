@@ -28,7 +28,7 @@ THREADS = {
 MOST_TURNS = {Queue.JUDGE: 3}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.
 BACKLOG = 32
-PAUSE_S = 0.2
+PAUSE_S, WORKERS_PAUSE_S = 0.2, 0.4
 
 # Told, several times a second, how many jobs this process has finished since it was last told.
 OnProgress = Callable[[int], None]
@@ -72,18 +72,23 @@ def drain(
     """Run these queues' jobs until none has been due for `linger_s`. Says if there were any."""
     if not jobs.filter(queue__in=threads, due_at__lte=timezone.now()).exists():
         return False
+    pause_s = WORKERS_PAUSE_S if linger_s else PAUSE_S
     with _Shift(jobs, threads) as shift:
         busy_at = time.monotonic()
         while True:
-            patiently(shift.give_up_backlog if must_stop() else shift.take_more)
+            began = time.monotonic()
+            if must_stop():
+                patiently(shift.give_up_backlog)
+            has_all = must_stop() or patiently(shift.take_more)
             if shift.taken:
-                wait(shift.taken, PAUSE_S)
+                wait(shift.taken, pause_s)
                 patiently(lambda: on_progress(shift.clear_finished()))
                 busy_at = time.monotonic()
-            elif must_stop() or time.monotonic() - busy_at >= linger_s:
+            elif must_stop() or began - busy_at >= linger_s:
                 return shift.has_worked
-            else:
-                time.sleep(PAUSE_S)
+            # Taking each job as it comes would cost as much as running it.
+            if linger_s and has_all:
+                time.sleep(max(began + pause_s - time.monotonic(), 0))
 
 
 class _Shift(ExitStack):
@@ -96,14 +101,18 @@ class _Shift(ExitStack):
         self._threads = {queue: ThreadPoolExecutor(count) for queue, count in threads.items()}
         self.callback(self._end)
 
-    def take_more(self) -> None:
-        busy = Counter(job.queue for job in self.taken.values())
+    def take_more(self) -> bool:
+        """Says whether it had room for all that was due."""
+        busy, has_all = Counter(job.queue for job in self.taken.values()), True
         for queue, threads in self._threads.items():
             room = self._sizes[queue] + BACKLOG - busy[queue]
-            if room >= BACKLOG // 2:
-                for job in _without_repeats(self._holder.take(queue, room)):
+            while room >= BACKLOG // 2 and (jobs := self._holder.take(queue, room)):
+                room -= len(jobs)
+                self.has_worked = True
+                for job in _without_repeats(jobs):
                     self.taken[threads.submit(self._attempt, job)] = job
-                    self.has_worked = True
+            has_all &= room >= BACKLOG // 2
+        return has_all
 
     def give_up_backlog(self) -> None:
         unbegun = [future for future in self.taken if future.cancel()]

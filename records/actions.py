@@ -7,10 +7,12 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
 from inputs.errors import BadInput
+from jobs.prepared import insert, prepared
 from records import envelopes, merkle, statements
 from records.keys import hold_rotations, private_key, signing_key
 from records.models import Log, Manifest, Record, Rotation, Text
@@ -69,7 +71,7 @@ def append_to(
     if len(leaf) + sum(len(text.as_json()) for text in texts) > MAX_RECORD_BYTES:
         raise BadInput(f"This {kind} is too large for a record of {MAX_RECORD_BYTES >> 20} MiB.")
 
-    record = Record.objects.create(
+    record = Record(
         project_id=log.project_id,
         index=edge.size,
         kind=kind,
@@ -78,7 +80,8 @@ def append_to(
         subtrees=edge.subtrees_ending_in(merkle.leaf_hash(leaf)),
         envelope=leaf.decode(),
     )
-    Text.objects.bulk_create(Text(record=record, salt=t.salt, content=t.content) for t in texts)
+    insert(record)
+    insert(*(Text(record=record, salt=text.salt, content=text.content) for text in texts))
     return record
 
 
@@ -99,14 +102,18 @@ def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], dige
     return record
 
 
+@prepared
+def _locked(project_id: int) -> QuerySet[Log]:
+    return Log.objects.select_for_update().filter(project=project_id)
+
+
 def _lock(project: Project) -> Log:
-    logs = Log.objects.select_for_update()
-    for log in logs.filter(project_id=project.pk):
+    for log in _locked(project.pk):
         return log
     hold_rotations()
     key = signing_key().public_key()
     defaults = {"origin": f"keepset/{project.public_id}", "key_id": envelopes.key_id(key)}
-    log, is_new = logs.get_or_create(project=project, defaults=defaults)
+    log, is_new = Log.objects.select_for_update().get_or_create(project=project, defaults=defaults)
     changes = Rotation.objects.order_by("pk").values_list("envelope", flat=True)
     if is_new and changes:
         # So that whoever holds an earlier key can check this log too.

@@ -55,7 +55,7 @@ def main():
     # A test sweeps when it settles, and empties the tables when it ends.
     settings.KEEPSET_SWEEPS = []
     settings.KEEPSET_UNDO_S = settings.KEEPSET_REPLAY_DELAY_S = 0
-    pool.PAUSE_S = 0.05
+    pool.WORKERS_PAUSE_S = 0.05
     work(dict.fromkeys(Queue.values, 1))
 
 

@@ -1,5 +1,6 @@
 """What cameras and logs have in common: a clock, and perhaps a failure to read them."""
 
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -34,8 +35,7 @@ class Stream(Stored):
     @property
     def period_s(self) -> float:
         """The usual time between samples; 0 if there are too few to tell."""
-        steps = np.diff(self.times_s)
-        return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
+        return _period_s(tuple(self.times_s))
 
     @property
     def end_s(self) -> float:
@@ -47,3 +47,9 @@ class Stream(Stored):
         start_s = max(self.times_s[start], 0)
         end_s = self.times_s[stop] if stop < self.count else self.end_s
         return start_s, end_s if end_s > start_s else round(start_s + (self.period_s or 0.001), 4)
+
+
+@lru_cache(maxsize=16)
+def _period_s(times_s: tuple[float, ...]) -> float:
+    steps = np.diff(times_s)
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0

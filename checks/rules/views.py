@@ -94,8 +94,12 @@ def windows(series: ArrayLike, reach: int) -> NDArray[Any]:
 
 def beside(series: ArrayLike, reach: int, skip: int = 0) -> Floats:
     """For each sample, those within `reach`, without itself or the `skip` nearest on each side."""
-    around = sliding_window_view(np.pad(series, reach), 2 * reach + 1)
-    return np.delete(around, np.s_[reach - skip : reach + skip + 1], axis=1)
+    values = np.asarray(series)
+    margin = np.zeros(reach, values.dtype)
+    offsets = [*range(reach - skip), *range(reach + skip + 1, 2 * reach + 1)]
+    places = np.arange(len(values))[:, None] + np.array(offsets, int)
+    around: Floats = np.concatenate([margin, values, margin])[places]
+    return around
 
 
 def joined(spans: list[Span], gap: int) -> list[Span]:

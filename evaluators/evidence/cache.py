@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -36,16 +36,21 @@ def code_digest() -> str:
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._draft = folder, folder / "draft"
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Whoever writes holds this. The system frees it when its holder dies."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with _finding_a_turn:
-            turn = _turns.setdefault((os.getpid(), self.folder), threading.Lock())
-        with turn, FileLock(self.folder / "lock").acquire(poll_interval=POLL_S):
+        with self._turn(), self._file_lock():
             yield
+
+    def _turn(self) -> threading.Lock:
+        with _finding_a_turn:
+            return _turns.setdefault((os.getpid(), self.folder), threading.Lock())
+
+    def _file_lock(self) -> AbstractContextManager[object]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / "lock").acquire(poll_interval=POLL_S)
 
     def has(self, name: str) -> bool:
         # A power cut can leave a renamed file empty.
@@ -58,9 +63,8 @@ class Cache:
         return (self.folder / name).read_bytes()
 
     def write(self, name: str, content: bytes) -> None:
-        draft = self.folder / "draft"
-        draft.write_bytes(content)
-        draft.replace(self.folder / name)
+        self._draft.write_bytes(content)
+        self._draft.replace(self.folder / name)
 
     def get(self, name: str, make: Callable[[], bytes]) -> bytes:
         self.fill({name: make})
@@ -70,7 +74,10 @@ class Cache:
         """Each is made once, however many ask at the same time."""
         if all(map(self.has, makers)):
             return
-        with self.lock():
-            for name, make in makers.items():
-                if not self.has(name):
-                    self.write(name, make())
+        with self._turn():
+            if all(map(self.has, makers)):
+                return
+            with self._file_lock():
+                for name, make in makers.items():
+                    if not self.has(name):
+                        self.write(name, make())

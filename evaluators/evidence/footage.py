@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image
+
+# Before Python 3.12, functools' lets one thread at a time compute, for all instances.
+from werkzeug.utils import cached_property
 
 from episodes.formats import Episode, Unreadable
 from episodes.formats.frames import USUAL_FPS
