@@ -59,7 +59,7 @@ class Meter:
                 self.largest_mb[name] = max(self.largest_mb[name], size_mb)
 
 
-def measure(count, *, embedded, cache):
+def measure(count, *, embedded, cache, machines=0):
     tasks = ["bad" if n % 4 == 0 else "good" for n in range(count)]
     live = write_batch(cache / str(count), tasks, first_seed=1000)
     with ExitStack() as stack:
@@ -68,9 +68,11 @@ def measure(count, *, embedded, cache):
         servers = {name: stack.enter_context(server) for name, server in servers.items()}
         deployment = stack.enter_context(Deployment(folder, call_s=2, **servers))
         deployment.seat_a_panel()
-        if not embedded:
+        if machines:
+            use_cores(machines, servers, deployment)
+        elif not embedded:
             deployment.start_workers()
-            time.sleep(WORKERS_START_S)
+        time.sleep(0 if embedded else WORKERS_START_S)
 
         began, run = time.perf_counter(), deployment.command("run", live, "--project", "cups")
         meter = Meter({name: one.pid for name, one in (deployment.processes | servers).items()})
@@ -87,6 +89,18 @@ def measure(count, *, embedded, cache):
     return Result(count, wall_s, meter.cpu_s - meter.before, meter.largest_mb)
 
 
+def use_cores(count, servers, deployment):
+    """A machine is a core, a home and a worker. The servers get no core of their own."""
+    cores = sorted(os.sched_getaffinity(0))
+    deployment.callback(os.sched_setaffinity, 0, cores)
+    for pid in (os.getpid(), *(one.pid for one in (servers | deployment.processes).values())):
+        for one in (head := psutil.Process(pid), *head.children(recursive=True)):
+            one.cpu_affinity(cores[:count])
+    for number, core in enumerate(cores[:count]):
+        worker = deployment.start(f"machine {number + 1}", "worker", "--concurrency", 1)
+        os.sched_setaffinity(worker.pid, [core])
+
+
 def ensure_decided(deployment, tasks):
     with (deployment.folder / "keepset-out/decisions.csv").open(newline="") as file:
         found = Counter((row["verdict"], row["decided_by"]) for row in csv.DictReader(file))
@@ -100,7 +114,7 @@ def report(result, *, embedded):
     print(f"\n{result.episodes:,} episodes in {result.wall_s:.0f} s; ", end="")
     print(f"{result.cost_ms:.0f} ms of processor time each")
     for name, seconds in sorted(result.cpu_s.items(), key=lambda item: -item[1]):
-        stage = "Keepset" if embedded and name == "operator" else STAGES[name]
+        stage = "Keepset" if embedded and name == "operator" else STAGES.get(name, name)
         share, each_ms = seconds / sum(result.cpu_s.values()), 1000 * seconds / result.episodes
         print(f"  {stage:30}{share:5.0%}{each_ms:7.1f} ms{result.largest_mb[name]:6.0f} MB")
 
@@ -110,7 +124,13 @@ def main():
     parser.add_argument("episodes", type=int, nargs="*", default=[500, 5000])
     parser.add_argument("--embedded", action="store_true", help="SQLite and the local pool")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "keepset-clips"))
+    parser.add_argument("--machines", action="store_true", help="One machine, then one a core")
     options = parser.parse_args()
+    if options.machines:
+        for machines in range(1, len(os.sched_getaffinity(0)) + 1):
+            count, cache = options.episodes[0], options.cache
+            report(measure(count, embedded=False, cache=cache, machines=machines), embedded=False)
+        return
     results = []
     for count in options.episodes:
         results.append(measure(count, embedded=options.embedded, cache=options.cache))
@@ -118,10 +138,9 @@ def main():
     if len(results) > 1:
         small, large = results[0], results[-1]
         print(f"\nCost per episode: {large.cost_ms / small.cost_ms - 1:+.0%}")
-        for name in set(QUEUES) & set(large.largest_mb):
-            print(
-                f"Largest {name} worker: {large.largest_mb[name] - small.largest_mb[name]:+.0f} MB"
-            )
+        for name in sorted(set(QUEUES) & set(large.largest_mb)):
+            grown_mb = large.largest_mb[name] - small.largest_mb[name]
+            print(f"Largest {name} process: {grown_mb:+.0f} MB")
 
 
 if __name__ == "__main__":

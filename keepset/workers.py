@@ -1,8 +1,10 @@
 """What `keepset worker` runs: a Celery worker for each queue, and the clock that wakes them."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import signal
 import socket
 import time
@@ -23,6 +25,7 @@ from jobs.models import Queue
 from jobs.orphans import end_with_parent
 from keepset.celery import SWEEP_S, app, stopping
 
+M_ARENA_MAX = -8
 logger = logging.getLogger(__name__)
 
 
@@ -30,6 +33,7 @@ def work(processes: Mapping[str, int]) -> bool:
     """Runs until it is told to stop, or one worker ends. Says whether it was told to."""
     name = f"{socket.gethostname()}-{os.getpid()}"
     _preload(processes)
+    _keep_memory_level()
     connection.close()
     workers = [
         get_context("fork").Process(target=_serve, args=(name, queue, count))
@@ -70,7 +74,15 @@ def _preload(queues: Container[str]) -> None:
     if Queue.JUDGE in queues:
         for api in MODULES:
             dialect(api)
+
+
+def _keep_memory_level() -> None:
     gc.freeze()
+    # What outlives a call to a model grows old, and its pictures must not wait long to be freed.
+    gc.set_threshold(10_000, 2, 2)
+    if platform.libc_ver()[0] == "glibc":
+        # Many threads would fragment a heap each, and only one of them runs at a time.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _serve(name: str, queue: str, count: int) -> None:

@@ -286,8 +286,9 @@ class Footage:
             jpeg, times_s = self._pictures.read(file), tuple(map(seconds, shot.ticks))
             return Picture(jpeg, *layout(shot).size, times_s, shot.detail, shot.label)
 
-        self._fetch(shown, [tick for shot in shots for tick in shot.ticks])
-        self._pictures.fill({f: partial(draw, shot) for f, shot in zip(files, shots, strict=True)})
+        lacking = {f: s for f, s in zip(files, shots, strict=True) if not self._pictures.has(f)}
+        self._fetch(shown, [tick for shot in lacking.values() for tick in shot.ticks])
+        self._pictures.fill({file: partial(draw, shot) for file, shot in lacking.items()})
         return list(map(picture, files, shots))
 
 

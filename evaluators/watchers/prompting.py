@@ -20,6 +20,7 @@ def environment(replaced: tuple[tuple[str, str], ...]) -> SandboxedEnvironment:
     prompts = SandboxedEnvironment(
         loader=ChoiceLoader([DictLoader(dict(replaced)), FileSystemLoader(FOLDER)]),
         undefined=StrictUndefined,
+        auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
