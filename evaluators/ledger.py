@@ -105,9 +105,9 @@ class ProjectLedger:
         with briefly():
             if not _cap(self.project_id):
                 return NOTHING_RESERVED
-        capped = self._spending.exclude(cap_usd=None)
         with briefly(), transaction.atomic(durable=True):
-            if (spending := capped.select_for_update().first()) is None:
+            spending = self._spending.select_for_update().first()
+            if spending is None or spending.cap_usd is None:
                 return NOTHING_RESERVED
             self._reservations.filter(expires_at__lt=Now()).delete()
             held = self._reservations.aggregate(usd=Sum("usd", default=0.0))["usd"]

@@ -15,7 +15,8 @@ from jobs.orphans import end_with_parent
 
 # Starting the processes takes about as long as this many small calls.
 WORTH_STARTING = 20
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 _calls = count()
 
 

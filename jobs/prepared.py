@@ -87,12 +87,13 @@ def _cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
             # Or else it plans again whenever that promises a plan that is slightly cheaper.
             database.connection.execute("SET plan_cache_mode = force_generic_plan")
             database.connection.prepare_threshold = 0
-        return wrap(psycopg.Cursor(database.connection))
+        cursor: Any = psycopg.Cursor(database.connection)
+        return wrap(cursor)
 
 
 class _Argument(Value):
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class _Compiled:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -89,7 +90,9 @@ def remux(root: Location, video: Video, first: int, count: int, path: Path, *, f
     return False
 
 
-def _mux(file: av.container.OutputContainer, packets: Iterable[av.Packet], fps: float) -> None:
+def _mux(
+    file: av.container.OutputContainer, packets: Iterable["av.Packet[Any]"], fps: float
+) -> None:
     for packet in packets:
         packet.duration = round(TICKS_PER_S / fps)
         file.mux(packet)

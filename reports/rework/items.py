@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field
@@ -64,7 +64,7 @@ def every_item(
         yield from items_for(keys[first : first + AT_ONCE], project, reader)
 
 
-def keys_of(lines: QuerySet[Line]) -> QuerySet[Line, tuple[int, Status, str]]:
+def keys_of(lines: QuerySet[Any]) -> QuerySet[Line, tuple[int, Status, str]]:
     return lines.values_list("pk", "status", "stage")
 
 

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -31,7 +31,8 @@ A_PAGE = 25
 def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
     reader, only = Reader.of(request, project_id), _status(request)
     project = reader.project
-    counts = dict(open_to(reader).values_list("status").annotate(Count("pk")))
+    listed: QuerySet[Any] = open_to(reader)
+    counts = dict(listed.values_list("status").annotate(Count("pk")))
     paginator = Paginator(keys_of(lines_to_list(project, only, reader)), A_PAGE)
     paginator.count = counts.get(only, 0) if only else sum(counts.values())
     page = paginator.get_page(request.GET.get("page"))

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from typing import Any
 
 from django import template
 from django.urls import reverse
@@ -10,7 +11,7 @@ register = template.Library()
 
 
 @register.simple_tag
-def episodes_url(scope: Scope, given: Mapping[str, object] | None = None, **more: object) -> str:
+def episodes_url(scope: Scope, given: Mapping[str, Any] | None = None, **more: Any) -> str:
     """The episodes behind a number."""
     query = urlencode({**scope.query.dict(), **(given or {}), **more})
     return f"{reverse('episodes', args=[scope.project.public_id])}?{query}"

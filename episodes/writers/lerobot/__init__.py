@@ -1,6 +1,7 @@
 """Episodes of LeRobot datasets as a new one, of the first one's version."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from episodes.writers.lerobot.films import write_films
@@ -33,7 +34,7 @@ def write_lerobot(
             for index, piece in enumerate(pieces):
                 with naming(piece):
                     take = cut(piece, origins.of(piece), plan, meta.place(index))
-                    samples = write_films(take, meta, lambda key, n=index: shelf.film(key, n))
+                    samples = write_films(take, meta, partial(shelf.film, index=index))
                 shelf.add(take.table, *meta.describe(take, samples))
                 written.append(Written(f"episode_{index:06d}", index, len(take.table)))
     return written

@@ -42,7 +42,7 @@ class Meta:
         for feature in self.features.values():
             for part in (feature, feature.get("info"), feature.get("video_info")):
                 for key in {"fps", "video.fps"} & set(part or ()):
-                    part[key] = fps  # type: ignore[index]
+                    part[key] = fps
 
     @property
     def videos(self) -> list[str]:
