@@ -13,7 +13,8 @@ register = template.Library()
 @register.simple_tag
 def episodes_url(scope: Scope, given: Mapping[str, Any] | None = None, **more: Any) -> str:
     """The episodes behind a number."""
-    query = urlencode({**scope.query.dict(), **(given or {}), **more})
+    filters: dict[str, Any] = {**scope.query.dict(), **(given or {}), **more}
+    query = urlencode(filters)
     return f"{reverse('episodes', args=[scope.project.public_id])}?{query}"
 
 

@@ -34,7 +34,7 @@ def write_lerobot(
             for index, piece in enumerate(pieces):
                 with naming(piece):
                     take = cut(piece, origins.of(piece), plan, meta.place(index))
-                    samples = write_films(take, meta, partial(shelf.film, index=index))
+                    samples = write_films(take, meta, partial(shelf.film, episode=index))
                 shelf.add(take.table, *meta.describe(take, samples))
                 written.append(Written(f"episode_{index:06d}", index, len(take.table)))
     return written
