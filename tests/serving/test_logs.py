@@ -71,7 +71,7 @@ def test_a_failed_job_is_logged_with_its_task_subject_and_project(logged):
     [
         ("/join/{}/", RANDOM),
         ("?next=" + quote("/join/", safe="") + "{}", RANDOM),
-        ("/api/v1/media/{}/signals.json", signing.dumps(1)),
+        pytest.param("/api/v1/media/{}/signals.json", signing.dumps(1), id="signed just now"),
         ("Authorization: Bearer {}", RANDOM),
         ("keepset_{}", RANDOM),
         ("whsec_{}", RANDOM),
