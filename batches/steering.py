@@ -8,7 +8,7 @@ from batches.advice import ADVISED
 from batches.facts import ADVANCE
 from batches.models import Batch
 from batches.voting import OFFER, VOTE_WITHIN
-from evaluators.actions import JUDGE
+from evaluators.actions import JUDGE, ask_again
 from evaluators.models import BUILDER_RUN
 from jobs.actions import hurry, owe
 from jobs.models import Job
@@ -30,10 +30,8 @@ def set_state(batch: Batch, state: Batch.State) -> None:
     elif changed:
         votes = _work_of(batch).filter(state=Assignment.State.PAUSED, source=Source.EVALUATOR)
         remote = project.versions.filter(kind=BUILDER_RUN).values("digest")
-        # Two jobs for one vote could run at once, and each pay for it.
-        Job.objects.filter(task=JUDGE, subject__in=votes.values("pk"), holder="").delete()
+        ask_again(votes.exclude(judge__in=remote), project=project.pk)
         for task, some in (
-            (JUDGE, votes.exclude(judge__in=remote)),
             (OFFER, votes.filter(judge__in=remote, offered_at=None)),
             (ADMIT, batch.intakes.filter(Q(decision=None) | Q(drawn=True) | ~Q(sent_for=""))),
         ):

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actions import tell
@@ -27,12 +28,13 @@ from evaluators.builtin.base import (
 )
 from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.evidence.footage import NoFootage
-from evaluators.ledger import ProjectCaller, ProjectLedger
+from evaluators.ledger import OUTAGES, ProjectCaller, ProjectLedger
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import runnable, runnable_now
 from evaluators.showing import show, watching
 from inputs.buckets import Unavailable
 from jobs.actions import Held, Later, owe
+from jobs.models import Job
 from judgments.actions import Refused, assign, fail, submit
 from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
 from records.statements import digest
@@ -40,8 +42,7 @@ from reviews.gold import keep_for_training
 from reviews.models import Gold, Pool
 from rubrics.models import RubricVersion
 
-JUDGE = "evaluators.tasks.judge"
-OUTAGES = ("unavailable", "rate_limited")
+JUDGE, JUDGE_NEXT = "evaluators.tasks.judge", "evaluators.tasks.judge_next"
 logger = logging.getLogger(__name__)
 # Evaluators that wait on nothing are faster one after another than in contending threads.
 _interpreter = threading.Lock()
@@ -128,6 +129,30 @@ def ask(
         in_order = sorted(assignments, key=lambda assignment: assignment.position)
         owe(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
     return assignments
+
+
+def ask_again(assignments: QuerySet[Assignment], *, project: int) -> None:
+    """After a pause. Two jobs for one assignment could run at once, and each pay for it."""
+    jobs = Job.objects.filter(task=JUDGE, subject__in=assignments.values("pk"))
+    jobs.filter(holder="").delete()
+    taken = set(jobs.values_list("subject", flat=True))
+    in_order = assignments.order_by("position").values_list("pk", flat=True)
+    owe(JUDGE, [pk for pk in in_order if pk not in taken], project=project)
+    owe(JUDGE_NEXT, taken, project=project)
+
+
+@transaction.atomic
+def judge_next(assignment_id: int) -> None:
+    """A job that a worker holds may be waiting on a model, or may have found the pause."""
+    still_open = Assignment.objects.filter(pk=assignment_id, state=Assignment.State.OPEN)
+    if assignment := still_open.select_for_update(no_key=True).first():
+        project = assignment.rubric.project_id
+        jobs = Job.objects.filter(task=JUDGE, subject=assignment_id, project=project)
+        holders = list(jobs.values_list("holder", flat=True))
+        if any(holders):
+            raise Later("A worker has had this assignment since before its batch was resumed.")
+        if not holders:
+            owe(JUDGE, [assignment_id], project=project)
 
 
 def judge(assignment: Assignment) -> None:

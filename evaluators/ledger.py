@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -25,6 +25,7 @@ from jobs.turns import briefly, waiting
 
 NOTHING_RESERVED = 0
 GRACE_S = 60
+OUTAGES = ("unavailable", "rate_limited")
 
 
 @dataclass(frozen=True)
@@ -125,8 +126,10 @@ class ProjectLedger:
             patiently(lambda: self._settle(reservation, entry))
 
     def has_been_unanswered_for(self, span: timedelta) -> bool:
-        unanswered = _calls(self.project_id, self.scope).filter(error__in=UNANSWERED)
-        return unanswered.filter(created_at__lte=timezone.now() - span).exists()
+        """Counted anew after an answer, and after a wait for a person to mend a key."""
+        calls = _calls(self.project_id, self.scope)
+        heard = calls.exclude(error__in=[*OUTAGES, "timed_out"]).aggregate(pk=Max("pk", default=0))
+        return calls.filter(pk__gt=heard["pk"], created_at__lte=timezone.now() - span).exists()
 
     def _settle(self, reservation: int, entry: Entry | None) -> None:
         usd = entry and entry.cost_usd

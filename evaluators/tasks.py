@@ -14,6 +14,11 @@ def judge(assignment_id: int) -> None:
     actions.judge(assignment)
 
 
+@task(Queue.DECIDE)
+def judge_next(assignment_id: int) -> None:
+    actions.judge_next(assignment_id)
+
+
 @prepared
 def _assignment(pk: int) -> QuerySet[Assignment]:
     found = with_measured(Assignment.objects.filter(pk=pk))

@@ -61,6 +61,24 @@ def test_a_paid_failure_is_recalled_with_no_key_and_no_money_left(project, serve
     assert server.count == 1
 
 
+@pytest.mark.parametrize(
+    ("earlier", "is_long"),
+    [
+        (["unavailable", "timed_out"], True),
+        (["cannot_call"], False),
+        (["rate_limited", ""], False),
+    ],
+)
+def test_an_outage_is_timed_from_its_own_first_call(project, earlier, is_long):
+    for error in earlier:
+        project.calls.create(scope="a", error=error)
+    project.calls.update(created_at=timezone.now() - timedelta(days=1))
+    project.calls.create(scope="a", error="unavailable")
+    ledger = ProjectLedger(project.pk, "a")
+    assert ledger.has_been_unanswered_for(timedelta(hours=1)) == is_long
+    assert ledger.has_been_unanswered_for(timedelta(0))
+
+
 def test_no_other_scope_or_project_reuses_an_answer(project, server):
     other = Project.objects.create(organisation=project.organisation, name="other")
     for asker, scope in ((project, "a"), (project, "b"), (other, "a")):

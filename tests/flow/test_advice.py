@@ -13,17 +13,20 @@ from accounts.actions import OWNER, ensure_user
 from accounts.models import Role
 from batches.advice import ADVISED, advise, resume_all_but_advice
 from batches.gold import correct_gold, freeze_finished_prefix
-from batches.models import Decision
+from batches.models import Batch, Decision
+from batches.steering import set_state
 from episodes.media import folder_of
 from evaluators import actions
 from evaluators.kinds import load
 from evaluators.models import Call, EvaluatorVersion, Proposal
 from jobs import pool
+from jobs.actions import attempt, run
+from jobs.leases import Holder
 from jobs.models import Job, Queue
 from judgments.models import Assignment, Judgment
 from keepset.cli import main
 from reports.advice.standing import standings
-from reviews.exposure import expose
+from reviews.exposure import expose_all
 from reviews.gold import keep_for_training, pool_of
 from reviews.models import Exposure, Gold
 from rubrics.answers import Answer
@@ -166,7 +169,7 @@ def test_held_out_gold_that_is_corrected_after_advice_moves_to_training(world):
     world.run()
     gold = Gold.objects.get()
     assert gold.placement.pool != "training"
-    expose(person := ensure_user(OWNER), [gold.episode_id])
+    expose_all(person := ensure_user(OWNER), Gold.objects.filter(pk=gold.pk))
     corrected = correct_gold(gold, Answer(verdict="keep"), actor=person)
     assert Gold.objects.get(pk=corrected.pk).placement.pool == "training"
 
@@ -258,11 +261,35 @@ def test_a_file_that_changes_while_it_is_watched_leaves_no_vote_and_no_pictures(
     assert not (folder_of(said.episode) / "evidence").exists()
 
 
-def test_a_job_that_two_workers_are_woken_for_is_paid_for_once(world, server):
+def owe_advice(world, server):
     world.add("good")
     world.run()
     [batch], adviser = world.batches, load(file_for(world, server))
     advise(batch, actions.register(adviser, [], rubric=batch.rubric, actor=ensure_user(OWNER)))
+    return batch
+
+
+@pytest.mark.parametrize("found_the_pause", [False, True])
+def test_resuming_neither_doubles_nor_loses_a_job_that_a_worker_holds(
+    world, server, monkeypatch, found_the_pause
+):
+    monkeypatch.setattr("jobs.actions.LATER_S", 0)
+    batch, judging = owe_advice(world, server), Job.objects.filter(task=actions.JUDGE)
+    [held] = Holder(judging).take(Queue.JUDGE, 1)
+    set_state(batch, Batch.State.PAUSED)
+    if found_the_pause:
+        assert attempt(held)
+    set_state(batch, Batch.State.RUNNING)
+    assert not attempt(Job.objects.get(task=actions.JUDGE_NEXT))
+    assert list(judging) == [held]
+
+    held.delete() if found_the_pause else run(held)
+    world.settle()
+    assert (server.count, Judgment.objects.get().verdict) == (1, "keep")
+
+
+def test_a_job_that_two_workers_are_woken_for_is_paid_for_once(world, server):
+    owe_advice(world, server)
     server.delay_s = 0.2
 
     def work(queue):
