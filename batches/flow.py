@@ -26,7 +26,9 @@ from reviews.queries import final_word, open_reviews_now
 @transaction.atomic
 def advance(intake_id: int) -> None:
     """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
-    [intake] = _locked(intake_id)
+    # A query that waits for its lock joins the rows of before the wait, and would miss an erasure.
+    _lock(intake_id)
+    [intake] = _intake(intake_id)
     if intake.shelved:
         # An expert may have finished it meanwhile, with an answer that still counts.
         successors = intake.episode.intakes.filter(shelved=False).values_list("pk", flat=True)
@@ -68,9 +70,14 @@ def _only_awaiting(pk: int) -> QuerySet[Intake, int]:
 
 
 @prepared
-def _locked(pk: int) -> QuerySet[Intake]:
-    locked = Intake.objects.select_for_update(of=["self"], no_key=True).filter(pk=pk)
-    joined = with_measured(locked).select_related("batch", "rubric__project", "rubric__record")
+def _lock(pk: int) -> QuerySet[Intake, int]:
+    return Intake.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk", flat=True)
+
+
+@prepared
+def _intake(pk: int) -> QuerySet[Intake]:
+    found = with_measured(Intake.objects.filter(pk=pk))
+    joined = found.select_related("batch", "rubric__project", "rubric__record")
     return joined.defer("rubric__content", "rubric__record__envelope")
 
 

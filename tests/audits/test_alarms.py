@@ -1,9 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 from threading import Event
 
 import pytest
-from django.db import connections
+from django.db import connections, transaction
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,9 +14,17 @@ from batches import flow
 from batches.models import Decision
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
+from reports.erasing.footage import erase
 from reviews.models import Review
 from tests.auditing import convict, seat, submit, vote
 from tests.building import code_of
+
+
+def apart(work, *args):
+    try:
+        work(*args)
+    finally:
+        connections.close_all()
 
 
 def test_a_vote_in_flight_or_already_cast_decides_nothing_after_the_alarm(world):
@@ -46,12 +54,6 @@ def test_an_alarm_that_races_a_decision_is_logged_after_it_and_recalls_it(world,
         alarmed.wait(timeout=0.2)
         decide(*args)
 
-    def apart(work, *args):
-        try:
-            work(*args)
-        finally:
-            connections.close_all()
-
     monkeypatch.setattr(flow, "decide_by_panel", slowly)
     with ThreadPoolExecutor(3) as threads:
         racing = [threads.submit(apart, flow.advance, world.intake(name).pk) for name in live]
@@ -64,6 +66,20 @@ def test_an_alarm_that_races_a_decision_is_logged_after_it_and_recalls_it(world,
     logged = Decision.objects.filter(decided_by="panel").values_list("record__index", flat=True)
     assert max(logged) < Seat.objects.get().unseated.index
     assert {world.decided(name) for name in live} == {None}
+
+
+def test_a_decision_that_waited_behind_an_erasure_is_not_signed(world):
+    [builder] = seat(world, "seat")
+    [name] = submit(world, good=1)
+    builder.work()
+    intake = world.intake(name)
+    with ThreadPoolExecutor(1) as thread:
+        with transaction.atomic():
+            erase(world.project, {intake.episode_id})
+            waiting = thread.submit(apart, flow.advance, intake.pk)
+            wait([waiting], timeout=0.3)
+        waiting.result()
+    assert not intake.decisions.exists()
 
 
 def test_keeps_that_have_their_quorum_without_the_seat_stand(world):
