@@ -12,7 +12,16 @@ from keepset.backups.contents import Census, Head, Table
 from records import merkle
 
 # The columns that hold absolute paths, which may lead into the home. Old backups need old names.
-PATHS = {"episodes_episode": ["root"], "submissions_submission": ["source", "labels"]}
+PATHS = {
+    "episodes_episode": ["root"],
+    "episodes_formerplace": ["root"],
+    "submissions_submission": ["source", "labels"],
+}
+# The rows whose files must exist, by a column that an old table may lack. Erasing deletes the rest.
+NEEDED = {
+    "episodes_episode": ("erasure_id", "IS NULL"),
+    "submissions_submission": ("state", "<> 'submitted'"),
+}
 
 
 class Reader:
@@ -43,14 +52,14 @@ class Reader:
         return (values.converted(row, writers) for row in stream(self.connection, sql))
 
     def paths(self) -> set[str]:
-        return {
-            path
-            for table, columns in PATHS.items()
-            for column in columns
-            if column in self.tables.get(table, ())
-            for (path,) in run(self.connection, f"SELECT DISTINCT {column} FROM {table}")
-            if path
-        }
+        found: set[str] = set()
+        for table, (mark, test) in NEEDED.items():
+            columns = self.tables.get(table, {})
+            rows = f"{table} WHERE {mark} {test}" if mark in columns else table
+            for column in columns.keys() & PATHS[table]:
+                paths = run(self.connection, f"SELECT DISTINCT {column} FROM {rows}")
+                found.update(path for (path,) in paths if path)
+        return found
 
     def heads(self) -> list[Head]:
         logs = run(

@@ -1,7 +1,8 @@
 """Finishing erasures: after a crash, after work that was in flight, and on other machines."""
 
 import time
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -19,8 +20,9 @@ from reports.erasing import files, footage, people
 SWEEP_EVERY_S = 300
 # Longer than any decoding or model call that began before the erasure.
 IN_FLIGHT = timedelta(hours=1)
-# In the home folder: the id of the last erasure that this machine is done with.
-MARK = "erasures_cleared"
+# In the home folder: the time of the last erasure that this machine is done with. Not its id,
+# which a database that is restored from a backup gives out again.
+MARK = ".erasures_cleared"
 _swept_at = time.monotonic()
 
 
@@ -46,13 +48,15 @@ def sweep() -> None:
         return
     _swept_at = time.monotonic()
     mark = Path(settings.KEEPSET_HOME, MARK)
-    done = int(text) if mark.is_file() and (text := mark.read_text()).isdigit() else 0
-    for record in erasures().filter(pk__gt=done).defer("envelope"):
+    left = erasures().order_by("created_at").defer("envelope")
+    with suppress(FileNotFoundError, ValueError):
+        left = left.filter(created_at__gt=datetime.fromisoformat(mark.read_text()))
+    for record in left:
         erased = record.project.episodes.filter(erasure=record).values_list("digest", flat=True)
         files.delete(folders=[cache for digest in erased for cache in files.caches_of(digest)])
         if record.created_at < timezone.now() - IN_FLIGHT:
             owe(clear.name, [record.pk], project=record.project_id)
-            mark.write_text(str(record.pk))
+            mark.write_text(record.created_at.isoformat())
 
 
 def compact() -> bool:

@@ -82,6 +82,21 @@ def test_a_restore_in_another_folder_is_the_same_installation(keepset, empty, tm
     assert "Sound" in empty("log", "check")
 
 
+def test_an_erasure_after_a_restore_finds_an_earlier_upload(keepset, empty, tmp_path):
+    with keepset.running():
+        episode = Episode.objects.select_related("project").filter(root__contains="archives")[0]
+        earlier = shutil.copytree(episode.root, keepset.home / "archives" / ("0" * 64))
+        episode.former_places.create(root=str(earlier), files=episode.files)
+    keepset("backup", tmp_path / "b")
+    empty("restore", tmp_path / "b")
+    restored = empty.home / earlier.relative_to(keepset.home)
+    assert restored.exists()
+
+    empty("erase", "footage", episode.name, "--project", episode.project.name, "--yes")
+    assert not restored.exists()
+    assert "Warning" not in empty("backup", tmp_path / "after")
+
+
 def test_workers_and_zips_that_are_gone_are_forgotten_and_a_fork_shows(keepset, empty, tmp_path):
     with keepset.running():
         project, later = Project.objects.get(), timezone.now() + timedelta(days=1)

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from django.apps import apps
 from django.contrib.sessions.models import Session
-from django.db import connection
+from django.db import connection, transaction
 from django.urls import reverse
 
 from accounts.actions import ensure_user, make_login_link, make_token
@@ -31,6 +31,7 @@ from inputs.errors import BadInput
 from jobs.actions import run
 from jobs.models import Job
 from judgments.models import Assignment, Judgment
+from keepset.backups.files import unknown
 from keepset.cli import main
 from reports.downloads import write_all
 from reports.erasing import footage, tasks
@@ -287,6 +288,26 @@ def test_a_worker_finishes_after_a_crash_and_other_machines_clear_their_caches(
     run(Job.objects.get())
     late.refresh_from_db()
     assert late.raw == ""
+
+
+def test_a_machine_clears_an_erasure_whose_id_a_restored_database_gave_again(
+    world, home, monkeypatch
+):
+    [name] = world.add("good")
+    world.run()
+    episode = world.intake(name).episode
+    monkeypatch.setattr(tasks, "SWEEP_EVERY_S", 0)
+    monkeypatch.setattr(tasks, "IN_FLIGHT", timedelta(0))
+    thumbnail(episode)
+    with transaction.atomic():
+        footage.erase(world.project, {episode.pk})
+        tasks.sweep()
+        transaction.set_rollback(True)
+    picture = thumbnail(episode)
+    footage.erase(world.project, {episode.pk})
+    tasks.sweep()
+    assert not picture.exists()
+    assert tasks.MARK not in unknown(home, [])
 
 
 def test_a_file_that_cannot_be_deleted_is_named(world):
