@@ -31,9 +31,7 @@ class KeyChain:
     def take(self, entry: Entry) -> None:
         """Follow a key change, or the key history with which a log begins."""
         if entry.is_a(KEY_CHANGE):
-            if self._changes and entry.index <= self._changes[-1]:
-                raise Invalid(f"Record {entry.index} is repeated or out of order.")
-            self._link(entry.predicate(KeyChange), entry.line.envelope, entry, at=entry.index)
+            self.link(entry)
             return
         if entry.index or self._changes:
             raise Invalid(f"Record {entry.index} is a key history that does not begin the log.")
@@ -41,6 +39,11 @@ class KeyChain:
         for envelope in entry.predicate(KeyHistory).changes:
             statement = conform(Handover, load(envelope.payload, what=what), what=what)
             self._link(statement.predicate, envelope, entry, at=-1)
+
+    def link(self, entry: Entry) -> None:
+        if self._changes and entry.index <= self._changes[-1]:
+            raise Invalid(f"Record {entry.index} is repeated or out of order.")
+        self._link(entry.predicate(KeyChange), entry.line.envelope, entry, at=entry.index)
 
     def _link(self, change: KeyChange, envelope: Envelope, entry: Entry, *, at: int) -> None:
         old, new = (

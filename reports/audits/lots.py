@@ -97,8 +97,9 @@ def figures_of(batch: Batch, lots: Sequence[Lot]) -> list[Figures]:
     return [found.get(lot.number, Figures()) for lot in lots]
 
 
-def outlook(lot: Lot, figures: Figures) -> Outlook:
+def outlook(lot: Lot, figures: Figures | None = None) -> Outlook:
     """From decided episodes alone: a count of the others would tell of their votes."""
+    figures = figures or figures_of(lot.batch, [lot])[0]
     covered = 0 if figures.alarmed else figures.audited
     kept = figures.kept + covered
     sample = max(sample_size(kept, lot.limit), covered)
@@ -114,8 +115,9 @@ def _true_shares(kept: int, limit: float) -> list[float]:
     return [count / kept for count in sorted(counts)]
 
 
-def progress(lot: Lot, check: SpotCheck | None) -> Progress | None:
+def progress(lot: Lot, check: SpotCheck | None = None) -> Progress | None:
     """Through the sample, or after a failure through all that the votes kept."""
+    check = check or lot.check
     if check is None or check.state == SpotCheck.State.RELEASED:
         return None
     if check.state == SpotCheck.State.CHECKING:

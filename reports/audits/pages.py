@@ -116,7 +116,7 @@ def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespo
     for lot, figures in zip(page, figures_of(batch, [*page]), strict=True):
         check = checks.get(lot.number)
         ahead = None if check else outlook(lot, figures)
-        rows.append((lot, check, figures, ahead, progress(lot, check)))
+        rows.append((lot, check, figures, ahead, progress(lot, check) if check else None))
     context = {
         "batch": batch,
         "release": releases_of([batch])[batch.pk],

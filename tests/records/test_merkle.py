@@ -104,6 +104,12 @@ def test_the_rfcs_proofs_hold_until_one_hash_is_changed(leaves, data):
             assert not check([*proof[:at], bytes(32), *proof[at + 1 :]])
 
 
+def test_each_record_stores_the_subtrees_that_it_completes(project, leaves):
+    for record in project.records.all():
+        before = Tree(project, record.index)
+        assert before.subtrees_ending_in(bytes(record.leaf_hash)) == bytes(record.subtrees)
+
+
 def test_a_batch_of_proofs_takes_one_query(project, leaves, django_assert_num_queries):
     with django_assert_num_queries(1):
         Tree(project, len(leaves)).inclusion_proofs([0, 33, 69])

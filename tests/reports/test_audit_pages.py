@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audits.lots import Lot
 from audits.models import Alarm, Evidence
 from audits.statistics import wealth
 from batches.models import Batch, Intake
@@ -16,6 +17,7 @@ from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
 from judgments.models import Assignment
 from reports.audits.chart import Stream, chart_of
+from reports.audits.lots import outlook, progress
 from reports.sentences import about_automation
 from tests.auditing import convict, review, seat, submit, vote
 from tests.reports.labelling import customer, press, read, url, words
@@ -159,6 +161,8 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     size = int(re.search(r"5 voted Keep (\d+) in the sample", words(page))[1])
     assert re.search(r"If truly critical 0% 20% 40% Chance of passing 100%", words(page))
     assert "A lot gets one draw" in words(page)
+    lot = Lot(Batch.objects.latest("pk"), 1)
+    assert (outlook(lot).sample, progress(lot)) == (size, None)
     Intake.objects.update(shelved=True)
     assert "under another rubric version" in refusal(world, batch, 1)
     Intake.objects.update(shelved=False)
