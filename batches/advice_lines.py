@@ -7,6 +7,7 @@ from batches.models import AdviceLine, Batch
 from evaluators.captions import defect_rates
 from judgments.models import Assignment, Judgment
 from judgments.queries import assignments_for
+from records.chunking import chunks
 from rubrics.schema import Rubric
 
 ADVISED = "batches.tasks.advised"
@@ -49,8 +50,8 @@ def standing(judgment: Judgment, rubric: Rubric) -> bytes:
 
 def _note(batch: Batch, judgments: QuerySet[Judgment]) -> None:
     ids = list(judgments.order_by("pk").values_list("pk", flat=True))
-    for first in range(0, len(ids), AT_ONCE):
-        _note_some(batch, ids[first : first + AT_ONCE])
+    for some in chunks(ids, AT_ONCE):
+        _note_some(batch, some)
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.db import connection
 
 from records import envelopes, merkle
+from records.chunking import chunks
 from records.errors import Invalid, quoted
 from records.models import Log, Manifest, Record, Rotation, Text
 from records.statements import (
@@ -184,8 +185,8 @@ class LogCheck:
     def _check_cites(self, sound: list[Signed]) -> Iterator[Fault]:
         cites = [(one.entry, c) for one in sound for c in one.entry.statement.predicate.log.cites]
         wanted, leaves = sorted({cited.index for _, cited in cites}), {}
-        for first in range(0, len(wanted), CHUNK):
-            rows = self._records.filter(index__in=wanted[first : first + CHUNK])
+        for some in chunks(wanted, CHUNK):
+            rows = self._records.filter(index__in=some)
             for index, subtrees in rows.values_list("index", "subtrees"):
                 leaves[index] = bytes(subtrees[: merkle.HASH_BYTES]).hex()
         for entry, cited in cites:

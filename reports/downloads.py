@@ -5,9 +5,9 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from django.db.models import Q, QuerySet
 
@@ -18,11 +18,10 @@ from batches.failures import failures_of
 from batches.models import Decision, Intake
 from judgments.models import RULINGS
 from records.bundles import write_bundle
+from records.chunking import chunks
 from records.models import Record
 
 COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
-CHUNK = 500
-T = TypeVar("T")
 
 
 def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
@@ -30,7 +29,7 @@ def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
 
 
 def decisions_csv(intakes: QuerySet[Intake]) -> Iterator[str]:
-    for rows in _chunks(chain([COLUMNS], _rows(intakes))):
+    for rows in chunks(chain([COLUMNS], _rows(intakes))):
         text = io.StringIO(newline="")
         csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
         yield text.getvalue()
@@ -54,7 +53,7 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
     rows = intakes.order_by("episode__name", "pk").values_list(
         "pk", "line__reasons", *names.values()
     )
-    for chunk in _chunks(rows.iterator()):
+    for chunk in chunks(rows.iterator()):
         # Failures are dear to find, and the line tells which episodes have none.
         failing = Intake.objects.filter(pk__in=[row[0] for row in chunk if row[1] != ""])
         failing = failing.exclude(decision=None).select_related("episode", "decision__judgment")
@@ -114,8 +113,3 @@ def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
         else:
             ruling = source if source in RULINGS else ""
             yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index), ruling]
-
-
-def _chunks(rows: Iterator[T]) -> Iterator[list[T]]:
-    while chunk := list(islice(rows, CHUNK)):
-        yield chunk

@@ -1,6 +1,6 @@
 """Who has seen advice. Their word still decides an episode, but cannot test an evaluator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -12,12 +12,6 @@ from jobs.inserting import insert_for_each
 from judgments.models import Judgment, Source
 from reviews.models import Exposure
 from reviews.queries import judgments_of
-
-
-def expose(person: User, episodes: Iterable[int]) -> None:
-    known = set(Exposure.objects.filter(person=person).values_list("episode", flat=True))
-    rows = (Exposure(person=person, episode_id=one) for one in episodes if one not in known)
-    Exposure.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
 
 
 def unseen(person: User, rows: QuerySet[Any]) -> QuerySet[Any]:

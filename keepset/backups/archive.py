@@ -20,7 +20,7 @@ from typing import IO, Any, BinaryIO, cast
 
 from inputs.errors import BadInput
 from keepset.backups.contents import FORMAT, Header
-from keepset.backups.disk import sync
+from records.files import sync
 
 HEADER, TABLES, HOME = "keepset-backup.json", "tables", "home"
 MAGIC = HEADER.encode() + b"\0"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from inputs.errors import BadInput
-from keepset.backups.disk import sync
 from keepset.home import MOVED
+from records.files import sync
 
 SQLITE, SECRET_KEY = "keepset.sqlite3", "secret_key"
 # Keepset renames a finished folder to such a name. Whatever lies beside it is a draft or a lock.

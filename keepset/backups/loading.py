@@ -13,9 +13,9 @@ from keepset.backups import schema, values
 from keepset.backups.archive import Row
 from keepset.backups.connections import Connection, as_default, default, run, to_sqlite
 from keepset.backups.contents import Census
-from keepset.backups.disk import sync
 from keepset.backups.misfits import Misfits
 from keepset.backups.reading import Reader, counted_column
+from records.files import sync
 
 Parts = Iterable[tuple[str, list[Row]]]
 ELSEWHERE = "Nothing was changed. Give KEEPSET_HOME a new folder, or DATABASE_URL a new database."

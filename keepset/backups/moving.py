@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from itertools import islice
 
 from django.conf import settings
 from filelock import FileLock
@@ -14,6 +13,7 @@ from keepset.backups.files import SQLITE
 from keepset.backups.loading import Parts, ensure_empty, filling
 from keepset.backups.reading import Reader
 from keepset.home import MOVED
+from records.chunking import chunks
 
 ROWS_AT_ONCE = 500
 
@@ -51,7 +51,6 @@ def move(*, mend: bool = False) -> tuple[Census, list[str]]:
 
 def _parts(reader: Reader, ensure_still: Callable[[], None]) -> Parts:
     for table in reader.tables:
-        rows = reader.rows(table)
-        while part := list(islice(rows, ROWS_AT_ONCE)):
+        for part in chunks(reader.rows(table), ROWS_AT_ONCE):
             yield table, part
         ensure_still()

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from batches.advice import Advice
 from evaluators.captions import ASPECTS
 from evaluators.models import Annotated, EvaluatorVersion
+from records.chunking import chunks
 from reports.advice.captions import defects_in
 from reports.downloads import as_text
 
@@ -25,8 +26,7 @@ def write_advice(advice: Sequence[Advice], version: EvaluatorVersion, file: Text
 
 def write_annotations(advice: Sequence[Advice], version: EvaluatorVersion, file: TextIO) -> None:
     """A line for each episode that has an annotation, in its latest form."""
-    for first in range(0, len(advice), AT_ONCE):
-        some = advice[first : first + AT_ONCE]
+    for some in chunks(advice, AT_ONCE):
         current = {row.judgment_id: row for row in annotations_of(some)}
         for one in some:
             if row := current.get(one.judgment.pk):

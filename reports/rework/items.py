@@ -15,6 +15,7 @@ from batches.rework.fixes import Fix
 from batches.rework.proposals import propose
 from batches.rework.queries import TO_DO, reworks_in, work_list
 from judgments.models import RULINGS
+from records.chunking import chunks
 from reports.episodes.reader import Reader
 from rubrics.answers import Failure
 from rubrics.schema import Rubric
@@ -60,8 +61,8 @@ def every_item(
     project: Project, status: str | None = None, reader: Reader | None = None
 ) -> Iterator[WorkItem]:
     keys = list(keys_of(lines_to_list(project, status, reader)))
-    for first in range(0, len(keys), AT_ONCE):
-        yield from items_for(keys[first : first + AT_ONCE], project, reader)
+    for some in chunks(keys, AT_ONCE):
+        yield from items_for(some, project, reader)
 
 
 def keys_of(lines: QuerySet[Any]) -> QuerySet[Line, tuple[int, Status, str]]:

@@ -7,8 +7,9 @@ from episodes import formats
 from episodes.actions import import_episodes
 from episodes.formats.episode import Camera, Video
 from judgments.models import Judgment
-from reviews.exposure import advised, expose
+from reviews.exposure import advised
 from reviews.gold import freeze, keep_for_training, pool_of, retire
+from reviews.models import Exposure
 from rubrics.actions import publish
 from rubrics.schema import Rubric
 
@@ -99,7 +100,7 @@ def test_gold_is_not_linked_into_another_pool(add, rubric):
 
 def test_advice_on_the_original_is_advice_on_its_rework(add, rubric):
     first, second, reader = add("take", "one"), add("take", "two"), ensure_user("owner")
-    expose(reader, [first.pk])
+    Exposure.objects.create(person=reader, episode=first)
     word = label(second, rubric)
     assert advised([word], importer=reader) == {word.pk}
 
