@@ -28,6 +28,8 @@ def test_a_seat_that_begins_to_miss_grasps_is_unseated_and_its_keeps_recalled(wo
     [builder] = seat(world, "seat", more=grasps, says=says, replay_rate=1, replay_weights=weights)
     before = submit(world, good=2)
     vote(world, builder)
+    # Now and then a replay is of another class, whatever the weights.
+    caught = Evidence.objects.filter(source="replay", stratum="missed_grasp").count()
 
     builder.says["bad-grasp"] = "keep"
     after = submit(world, **{"good": 18, "bad-grasp": 4})
@@ -38,7 +40,8 @@ def test_a_seat_that_begins_to_miss_grasps_is_unseated_and_its_keeps_recalled(wo
 
     alarm = Alarm.objects.get()
     assert (alarm.raised_by.source, alarm.raised_by.stratum) == ("replay", "missed_grasp")
-    assert (alarm.drift_start.number, builder.seats(), builder.lease()) == (3, ["unseated"], [])
+    assert alarm.drift_start.number == caught + 1
+    assert (builder.seats(), builder.lease()) == (["unseated"], [])
     assert {world.decided(name) for name in before} == {("keep", "panel")}
     kept = Judgment.objects.filter(episode__name__in=after, verdict="keep")
     since = kept.filter(created_at__gte=alarm.drift_start.voted_at).values_list("episode__name")
