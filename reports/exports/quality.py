@@ -22,6 +22,7 @@ from records.keys import public_pem
 from reports.audits.lots import Release, releases_of
 from reports.overview.totals import Totals
 from reports.sentences import about_standing
+from reviews.models import Review
 from rubrics.models import RubricVersion
 
 DECIDERS = {
@@ -66,6 +67,7 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
         "rubrics": rubrics.order_by("number"),
         **_counts(lines),
         **_headline(project, lines),
+        **_corrections(project, lines),
         "certificates": [_certificate(panel) for panel in panels],
         "releases": about_releases(batches),
         "checks": SpotCheck.objects.filter(batch__in=batches)
@@ -114,6 +116,17 @@ def _counts(lines: QuerySet[Line]) -> dict[str, Any]:
         "panel_kept": by["panel"]["keep"],
         "ruled": by[Line.CUSTOMER].total(),
         "ruled_kept": by[Line.CUSTOMER]["keep"],
+    }
+
+
+def _corrections(project: Project, lines: QuerySet[Line]) -> dict[str, int]:
+    """These are signed as an expert's decisions, though the customer made them in the open."""
+    made = Review.objects.filter(rubric__project=project, purpose=Review.Purpose.CORRECTION)
+    following = Intake.objects.filter(decision__judgment__in=made.values("outcome"))
+    corrected = lines.filter(pk__in=following.values("pk"), decided_by=Decision.By.EXPERT)
+    return {
+        "corrected": corrected.count(),
+        "corrected_kept": corrected.filter(verdict="keep").count(),
     }
 
 

@@ -30,6 +30,14 @@ def test_a_correction_supersedes_the_gold_and_its_decision(world):
     assert Gold.objects.count() == 2
 
 
+def test_the_quality_report_tells_a_buyer_of_a_correction(world):
+    _, wrong = imported(world, "reject,task_not_completed")
+    report = url(world, "export-file", "report.html")
+    assert "correcting gold" not in customer(world).get(report).text
+    press(world, "gold-piece", wrong.pk, **correction("keep", {"reason": ""}, initial=1))
+    assert "the customer made 1 by correcting gold, and kept 1" in customer(world).get(report).text
+
+
 def test_failures_carry_over_unless_their_reason_is_cleared(world):
     _, wrong = imported(world, "reject,task_not_completed|poor_execution")
     rows = [{"reason": "", "severity": "high"}, {"reason": "poor_execution", "severity": "medium"}]

@@ -73,3 +73,10 @@ def test_the_funnel_and_the_report_count_a_fixed_recording_once(split):
         assert "1 of 2 episodes were kept" in report
         assert "2 of 2 fixed or reprocessed episodes were kept" in report
         assert "that the customer confirmed: 2." in report
+
+
+def test_a_fix_that_waits_for_its_judge_is_not_passed_off_as_lost(split):
+    fix(split, split.whole, Trim(start_s=0, end_s=0.6))
+    client = split.client("owner", Role.CUSTOMER)
+    assert "and 1 pending" in client.get(reverse("project", args=[split.project.public_id])).text
+    assert "1 still waits" in quality_report(split.project, lines_of(split.project, None), [])
