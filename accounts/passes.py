@@ -70,13 +70,23 @@ def spend(link: Pass, *, user: User | None, password: str | None) -> User | None
         return link.resets
     if user is None:
         # A plain name could be refused as taken, or claimed ahead of the operator's use of it.
-        name = f"{slugify(link.name, allow_unicode=True)[:100] or 'person'}.{secrets.token_hex(3)}"
+        name = f"{_stem(link.name)}.{secrets.token_hex(3)}"
         user = User.objects.create_user(name, password=password)
         Ward.objects.create(user=user, project=link.project)
     else:
         end_wardship(user, joining=link.project, password=password)
     grant(user, map(Role, link.roles), project=link.project)
     return user
+
+
+def invited_as(name: str) -> list[str]:
+    """The login names that invitations gave to people of this name."""
+    people = User.objects.filter(username__regex=rf"^{_stem(name)}\.[0-9a-f]{{6}}$")
+    return sorted(people.values_list("username", flat=True))
+
+
+def _stem(name: str) -> str:
+    return slugify(name, allow_unicode=True)[:100] or "person"
 
 
 def is_ward_elsewhere(user: User, project: Project) -> bool:

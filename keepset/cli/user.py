@@ -22,11 +22,14 @@ def command(name: str, project: str | None, roles: tuple[str, ...], url: str | N
 
     from accounts.actions import ensure_user, grant, make_login_link
     from accounts.models import Role
-    from accounts.passes import end_wardship
+    from accounts.passes import end_wardship, invited_as
     from accounts.queries import project_named
 
     found = project_named(project) if project else None
     user = ensure_user(name)
+    if namesakes := invited_as(name):
+        others = ", ".join(namesakes)
+        click.echo(f"This link is for {name}, not for {others}, who came by invitation.", err=True)
     if found:
         end_wardship(user, joining=found)
         grant(user, map(Role, roles), project=found)
