@@ -124,8 +124,9 @@ def score(crew: Crew, contest: str | None, limit: int) -> None:
     with _progress() as progress:
         advance = partial(progress.advance, progress.add_task("Judging", total=count))
         scored, trials = training.score(crew, found, count, advance)
-    report.scorecard(scored, found, "training")
+    # The scorecard comes last, so that a long list cannot push it off the screen.
     report.mistakes(trials)
+    report.scorecard(scored, found, "training")
     if scored["failed_bars"] or not any(trial.outcome.answer for trial in trials):
         raise SystemExit(1)
 

@@ -34,6 +34,7 @@ def test_the_starter_is_scored_and_its_mistakes_can_be_looked_at(machine, tmp_pa
     said = machine("score", "--folder", "first", "--", sys.executable, "evaluator.py")
     assert "False accepts: task_not_completed 1 1 too few 100.0% 40%" in said
     assert "Errors: 0" in said
+    assert said.index("false accept ") < said.index("Scorecard on")
     assert not Candidate.objects.exists()
 
     machine("fetch", tmp_path / "gold")
