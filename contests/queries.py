@@ -126,11 +126,13 @@ def plan_round(
     newest: datetime | None = None,
 ) -> Plan:
     _, sealed = split(gold, rubric, newest)
+    spent = [one for one in gold if one.placement.pool == Pool.RETIRED]
     return plan(
         [examples.example(one, examples.group_of(one), rubric) for one in sealed],
         examples.terms_for(rubric.rubric, examples.classes_for(gold, rubric.rubric)),
-        labelled=sum(one.placement.pool != Pool.RETIRED for one in gold),
+        labelled=len(gold),
         unlabelled_groups=unlabelled_groups,
+        spent=[examples.example(one, examples.group_of(one), rubric) for one in spent],
     )
 
 

@@ -65,13 +65,19 @@ class Plan(BaseModel, frozen=True):
 
 
 def plan(
-    sealed: Sequence[Example], terms: Terms, *, labelled: int, unlabelled_groups: int | None = None
+    sealed: Sequence[Example],
+    terms: Terms,
+    *,
+    labelled: int,
+    unlabelled_groups: int | None = None,
+    spent: Sequence[Example] = (),
 ) -> Plan:
-    """Size up a sealed pool, which it took `labelled` labels across all pools to fill.
+    """Size up a sealed pool. It took `labelled` labels, across all pools, to fill it and `spent`.
 
     `unlabelled_groups` counts the groups with no label yet that could still join it.
     """
     level = terms.level(1)
+    earlier = stratify(spent, terms)
     most_groups = None
     if terms.scope == "groups" and unlabelled_groups is not None:
         most_groups = len({example.group for example in sealed}) + unlabelled_groups
@@ -83,14 +89,15 @@ def plan(
         ceiling = terms.ceiling(name)
         least = sample_size(ceiling, level)
         more = max(0, least - have)
-        priced = have > 0 and not out_of_reach(least)
+        yielded = have + len(earlier[name])
+        priced = yielded > 0 and not out_of_reach(least)
         return Need(
             name=name,
             have=have,
             least=least,
             more=more,
             for_power=sample_size(ceiling, level, p=ceiling / 5),
-            further_labels=ceil(more * labelled / have) if priced else None,
+            further_labels=ceil(more * labelled / yielded) if priced else None,
         )
 
     needs = {name: need(name, len(tested)) for name, tested in stratify(sealed, terms).items()}

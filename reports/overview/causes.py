@@ -13,6 +13,7 @@ from django.db.models.functions import Cast, JSONArray
 from batches.lines import names_in
 from batches.models import Line
 from reports.overview.outliers import Counts, by_group, outliers
+from reports.player import titled
 
 DIMENSIONS = {
     "pipeline": "Pipeline version",
@@ -51,7 +52,7 @@ class Share:
 
     @property
     def label(self) -> str:
-        return label_of(self.reason)
+        return titled(self.reason)
 
 
 @dataclass(frozen=True)
@@ -158,10 +159,6 @@ class Causes:
         codes, names = self._groups[dimension], self.names[dimension]
         x, n = by_group(codes, self._failed[basis][reason]), by_group(codes, self._episodes[basis])
         return [Share(dimension, names[i], basis, reason, int(x[i]), int(n[i])) for i in groups]
-
-
-def label_of(reason: str) -> str:
-    return reason.replace("_", " ").capitalize()
 
 
 def _coded(column: Sequence[str]) -> tuple[list[str], Counts]:

@@ -8,8 +8,8 @@ from django.db.models import Case, Count, Q, QuerySet, Value, When
 from batches.lines import names_in
 from batches.models import Line
 from checks.rank import FLAG, MISLEADS, UNKNOWN
-from reports.overview.causes import label_of
 from reports.overview.totals import VERDICTS
+from reports.player import titled
 
 SHOWN = 8
 # Each rank's least badness, and the tone that it is drawn in.
@@ -86,7 +86,7 @@ def disagreements(lines: QuerySet[Line], successes: Side, failures: Side) -> lis
         shown = Line.objects.filter(pk__in=chosen).order_by(order, "pk")
         rows = shown.values_list("name", "intake__episode__digest", "verdict", "reasons", "flagged")
         examples = [
-            Example(name, digest, verdict, [label_of(one) for one in names_in(reasons or flagged)])
+            Example(name, digest, verdict, [titled(one) for one in names_in(reasons or flagged)])
             for name, digest, verdict, reasons, flagged in rows
         ]
         return Disagreement(title, count, examples, filters)

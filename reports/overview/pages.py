@@ -17,13 +17,14 @@ from batches.silence import silences
 from evaluators.ledger import spent
 from jobs.actions import retry_failed
 from reports.audits.lots import releases_of
-from reports.overview.causes import BASES, DIMENSIONS, Causes, label_of
+from reports.overview.causes import BASES, DIMENSIONS, Causes
 from reports.overview.claims import disagreements, sides_of
 from reports.overview.pace import pace_of
 from reports.overview.safety import safety_of
 from reports.overview.scope import Scope
 from reports.overview.steps import Situation
 from reports.overview.totals import Totals
+from reports.player import titled
 from reports.sentences import about_audits, about_panel_and_recalls
 from reports.tabs import render_tab
 
@@ -77,7 +78,7 @@ def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "basis": basis,
         "measured": found.episodes("flagged"),
         "counted": found.episodes(basis),
-        "reasons": [({basis: one}, label_of(one), n) for one, n in found.reasons(basis).items()],
+        "reasons": [({basis: one}, titled(one), n) for one, n in found.reasons(basis).items()],
         "unnamed": by not in found.comparable,
         "rows": found.rows(by, basis, list(page)),
         "page": page,

@@ -1,9 +1,11 @@
 from django import template
 
+from reports.player import titled
 from reports.sentences import percent
 
 register = template.Library()
 register.filter("bound", percent)
+register.filter(titled)
 
 
 @register.filter

@@ -14,6 +14,13 @@ def test_a_shortfall_is_priced_at_the_prevalence_seen():
     assert Plan.model_validate_json(found.model_dump_json()) == found
 
 
+def test_a_spent_pool_still_tells_what_an_example_costs():
+    for have, price in (0, 72 * 5), (1, 71 * 5):
+        spent = gold(keep=100, slip=80 - have)
+        [need] = plan(gold(slip=have), TERMS, labelled=400, spent=spent).classes
+        assert need.further_labels == price
+
+
 def test_enough_means_that_a_flawless_evaluator_would_pass():
     for slips, enough in (71, False), (72, True):
         sealed = gold(keep=100, slip=slips)
