@@ -65,7 +65,9 @@ def facts_of(pair):
 def unpack(pair, folder):
     """The pair's installation as its version left it, but for the paths, which now lead here."""
     with tarfile.open(pair / "home.tar.xz") as tar:
-        tar.extractall(folder, filter="data")
+        # Debian 12's Python has no filters, and later ones warn when none is set.
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)
+        tar.extractall(folder)
     installation = Installation(folder / "home")
     with closing(sqlite3.connect(installation.file)) as database, database:
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
