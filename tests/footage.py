@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from episodes.formats.clips import REPEATABLE
+
 FPS = 10
 CAMERA = "observation.images.top"
 WIDTH, HEIGHT = 96, 64
@@ -46,7 +48,8 @@ def write_video(path, frames=None, *, fps=FPS, times=None, rotation=0, tags=None
         path, "w", container_options={"movflags": "faststart"} if faststart else {}
     ) as out:
         out.metadata.update(tags or {})
-        stream = out.add_stream(ENCODERS.get(path.suffix, "libx264"), fps, {"g": "12", "crf": "12"})
+        options = {"g": "12", "crf": "12", **REPEATABLE}
+        stream = out.add_stream(ENCODERS.get(path.suffix, "libx264"), fps, options)
         stream.metadata.update(tags or {})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"

@@ -20,6 +20,8 @@ from inputs.locations import Location, opened
 TICKS_PER_S = 90_000
 BT601 = 6
 MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
+# Without this, x264's AVX-512 code gives the same frames other bytes, and so another digest.
+REPEATABLE = {"x264-params": "cpu-independent=1"}
 # Short groups without B-frames keep stepping back by one frame quick.
 H264 = {"preset": "veryfast", "crf": "21", "g": "10", "bf": "0", "flags": "+bitexact"}
 
@@ -62,7 +64,7 @@ def _encode(first: Frame, rest: Iterator[Frame], path: Path, fps: float) -> list
     ticks: list[int] = []
     opening = max(round(first.time_s * TICKS_PER_S), 0)
     with av.open(path, "w", format="mp4", container_options=MP4) as clip:
-        stream = clip.add_stream("libx264", rate=max(round(fps), 1), options=dict(H264))
+        stream = clip.add_stream("libx264", rate=max(round(fps), 1), options=H264 | REPEATABLE)
         stream.width, stream.height = (height, width) if turns % 2 else (width, height)
         stream.pix_fmt = "yuv420p"
         stream.codec_context.colorspace = BT601

@@ -12,6 +12,7 @@ import av
 import numpy as np
 
 from episodes.formats import Unreadable
+from episodes.formats.clips import REPEATABLE
 from episodes.formats.episode import Video
 from episodes.formats.frames import VIDEO_ONLY
 from inputs.locations import Location, opened
@@ -21,7 +22,7 @@ TICK = Fraction(1, TICKS_PER_S)
 # Next to lossless, with LeRobot's keyframe on every second frame.
 ENCODERS = {
     "av1": ("libsvtav1", {"crf": "8", "g": "2", "preset": "8"}),
-    "h264": ("libx264", {"crf": "10", "g": "2", "bf": "0", "preset": "veryfast"}),
+    "h264": ("libx264", {"crf": "10", "g": "2", "bf": "0", "preset": "veryfast"} | REPEATABLE),
     "ffv1": ("ffv1", {}),
 }
 AV1_LEAST_PX = 64

@@ -8,6 +8,7 @@ from episodes.formats import Camera, Episode, Unreadable, open_dataset
 from episodes.formats.clips import write_clip
 from episodes.formats.episode import Video, Window
 from episodes.formats.frames import read_frames
+from episodes.writers.video import encode
 from tests.footage import FPS, Take, number_of, scene, write_lerobot, write_video
 
 
@@ -103,3 +104,17 @@ def test_nothing_to_play_leaves_no_clip(tmp_path):
     with pytest.raises(Unreadable):
         clip_of(tmp_path / "a.mp4")
     assert not (tmp_path / "clips").exists()
+
+
+def test_the_same_frames_are_always_encoded_to_the_same_bytes(tmp_path):
+    written = set()
+    for attempt in range(8):
+        folder = tmp_path / str(attempt)
+        source = write_video(folder / "data" / "a.mp4", scene(10))
+        (episode,) = open_dataset(source).episodes
+        (camera,) = episode.cameras
+        write_clip(episode, camera, clip := folder / "clip.mp4")
+        frames = ((frame.time_s, frame.picture) for frame in read_frames(episode, camera))
+        encode(frames, export := folder / "export.mp4", fps=10, codec="h264")
+        written.add(tuple(path.read_bytes() for path in (source, clip, export)))
+    assert len(written) == 1
