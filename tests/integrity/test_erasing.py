@@ -322,12 +322,14 @@ def test_an_erased_person_leaves_only_an_id_and_verdicts(world, home, settings):
     world.add("good", 4)
     world.run()
     name = "expert-of-the-night-shift"
-    theirs, other = world.client(name, Role.EXPERT, Role.CUSTOMER), world.client("other")
+    theirs = world.client(name, Role.EXPERT, Role.CUSTOMER)
     user, failure = ensure_user(name), {"reason": "poor_execution", "note": SECRET}
     make_token(SECRET, actor=user), make_login_link(user)
     answer(theirs, judged := take(theirs, world.project), "rework", failure, evidence=SECRET)
     post(theirs, take(theirs, world.project), "skip", cause="other", note=SECRET)
     world.settle()
+    # Joins only now, or a draw for a second label could have left the episode undecided.
+    other = world.client("other")
     machine = rule(world, judged.episode.name, KEPT)
     latest = machine.annotations.create(content=annotation(phases=[SPAN | PHASE]).model_dump())
     for actor, words in ((user, {"action": SECRET}), (ensure_user("other"), {"object": KEPT})):
