@@ -98,6 +98,16 @@ def test_flags_overlaps_captions_and_undo_with_markup_shown_as_text(seat, world)
     ]
 
 
+def test_a_dialog_is_gone_before_the_next_key_can_reach_it(seat, world):
+    world.run(annotated(world.folder / "rig"))
+    seat.sit()
+    question = "dispatchEvent(new KeyboardEvent('keydown', { key: '?', bubbles: true }))"
+    for key, leave in [("?", "requestClose()"), ("?", question), ("w", "click()")]:
+        seat.press(key)
+        dialog = seat.page.get_by_role("dialog")
+        assert not dialog.evaluate(f"dialog => (dialog.{leave}, dialog.isConnected)")
+
+
 def test_an_episode_that_does_not_play_is_skipped_and_can_be_brought_back(seat, world):
     world.add("good")
     world.run()

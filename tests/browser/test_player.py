@@ -80,6 +80,21 @@ def test_a_loop_stays_in_its_range_and_speed_and_zoom_in_their_bounds(seat, worl
     expect(seat.page.locator("figcaption").first).to_have_text("slow")
 
 
+def test_a_loop_turns_back_before_the_frame_past_its_end_shows(seat, world):
+    world.run(annotated(world.folder / "rig"))
+    seat.sit()
+    shown = seat.page.evaluate("""async () => {
+      const { Frames } = await import('/static/reviews/player/frames.js');
+      const { Playhead } = await import('/static/reviews/player/playhead.js');
+      const head = new Playhead(5);
+      head.stepBy(new Frames([0, 1, 2, 3, 4]), 5);
+      Object.assign(head, { loop: { start: 1, end: 3 }, time: 3 - 1e-5, stalled: () => true });
+      head.play();
+      return head.frame;
+    }""")
+    assert shown == 1
+
+
 def test_a_mouse_scrubs_and_drags_the_edge_of_a_failure(seat, world):
     world.run(annotated(world.folder / "rig"))
     seat.sit()

@@ -1,4 +1,4 @@
-import { openDialog } from "./dialog.js";
+import { dismiss, openDialog } from "./dialog.js";
 import { h, kbd } from "./dom.js";
 
 export function showHelp(groups) {
@@ -14,5 +14,5 @@ export function showHelp(groups) {
     "Keys",
     h("div", {}, h(".groups", {}, sections), h("p.quiet", {}, mouse)),
   );
-  dialog.addEventListener("keydown", ({ key }) => key === "?" && dialog.close());
+  dialog.addEventListener("keydown", ({ key }) => key === "?" && dismiss(dialog));
 }

@@ -1,4 +1,4 @@
-import { openDialog } from "./dialog.js";
+import { dismiss, openDialog } from "./dialog.js";
 import { fill, h, kbd } from "./dom.js";
 
 /** Lower is better: the label's start, its initials, its words' starts, then anywhere. */
@@ -52,8 +52,7 @@ export function pick(title, options, onpick, extra = null) {
   );
 
   const choose = (option) => {
-    dialog.close();
-    dialog.remove();
+    dismiss(dialog);
     onpick(option.id);
   };
   const row = (option, n) =>

@@ -1,5 +1,6 @@
 import { answerBindings } from "./bindings.js";
 import { Desk } from "./desk.js";
+import { dismiss } from "./dialog.js";
 import { fill } from "./dom.js";
 import { showHelp } from "./help.js";
 import { listen } from "./keys.js";
@@ -47,7 +48,7 @@ function show(next) {
   const previous = sitting;
   sitting = next;
   if (previous && previous !== next) {
-    document.querySelector("dialog.picker")?.close();
+    document.querySelectorAll("dialog.picker").forEach(dismiss);
     remember({ speed: previous.player.playhead.speed });
     previous.player.playhead.pause();
   }

@@ -1,5 +1,5 @@
 // Times that have been through JSON and rounding may fall just short of their frame.
-const SLACK_S = 2e-4;
+export const SLACK_S = 2e-4;
 const USUAL_STEP_S = 0.1;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -1,4 +1,4 @@
-import { Frames, clamp } from "./frames.js";
+import { Frames, SLACK_S, clamp } from "./frames.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 1.5, 2, 3, 4];
 const NARROWEST_S = 0.5;
@@ -110,7 +110,7 @@ export class Playhead extends EventTarget {
     // A hidden tab gets no ticks, and should not leap ahead on its return.
     if (!this.stalled()) this.time += Math.min((now - before) / 1000, 0.25) * this.rate;
     const { start, end } = this.loop ?? { start: 0, end: this.duration };
-    if (this.time < start || this.time >= end) {
+    if (this.time < start || this.time + SLACK_S >= end) {
       if (!this.loop) return this.pause();
       this.time = this.rate > 0 ? start : Math.max(start, end - 1e-3);
     }
