@@ -22,6 +22,8 @@ def test_a_folder_arrives_whole_unless_it_is_too_large(seat, world, settings, tm
     page.get_by_role("button", name="Make the project").click()
 
     page.get_by_label("An archive").set_input_files(large)
+    # Until its script has loaded, the form leaves the refusal to the server.
+    page.wait_for_load_state()
     page.get_by_role("button", name="Add the dataset").click()
     expect(page.get_by_role("alert")).to_contain_text("at most 1 MB")
     page.get_by_label("A whole folder").set_input_files(world.data)
