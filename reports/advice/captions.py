@@ -4,14 +4,15 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db.models import Exists, F, FloatField, OuterRef, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Replace
+from django.db.models import Exists, F, FloatField, OuterRef, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from batches.advice import Advice, Ranking
 from batches.models import AdviceLine
 from episodes.models import Episode
 from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement, defect_rates
 from judgments.models import Judgment
+from reports.advice.uuids import digits
 from reports.gold.panels import settled_reviews
 from reviews.models import Exposure
 from rubrics.answers import Answer
@@ -44,10 +45,10 @@ def defects_on(ids: Sequence[int]) -> list[EpisodeDefects[Episode]]:
 
 def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agreement]:
     """On settled episodes. An expert who had read advice is no test of it; an error is a miss."""
-    seen = Exposure.objects.alias(seer=_digits(F("person__public_id"))).filter(
+    seen = Exposure.objects.alias(seer=digits(F("person__public_id"))).filter(
         episode=OuterRef("episode"),
         at__lte=OuterRef("outcome__created_at"),
-        seer=_digits(OuterRef("outcome__judge")),
+        seer=digits(OuterRef("outcome__judge")),
     )
     settled = settled_reviews(rubric)
     words = settled.order_by("outcome").values_list(
@@ -66,11 +67,6 @@ def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agre
         ((captions, _saying(audit), _saying(word)) for captions, audit, word in alike),
         weights=alike.values(),
     )
-
-
-def _digits(uuid: F) -> Replace:
-    """SQLite stores a UUID without its hyphens."""
-    return Replace(Cast(uuid, TextField()), Value("-"), output_field=TextField())
 
 
 def _spans(content: str) -> Cast:

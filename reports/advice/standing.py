@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from accounts.models import Project
 from batches.advice import ADVISED
@@ -13,8 +12,11 @@ from batches.advice_lines import note_all
 from batches.models import AdviceLine, Batch
 from batches.queries import batches_of, replaced_in
 from judgments.models import Assignment
+from records.chunking import chunks
 from reports.advice.access import Advised
+from reports.advice.uuids import digits
 
+AT_ONCE = 500
 UNANSWERED = [state for state in Assignment.State if state != Assignment.State.ANSWERED]
 
 
@@ -89,13 +91,13 @@ def _spent_on(
     waiting: QuerySet[Assignment], project: Project
 ) -> Iterator[tuple[tuple[int, str], float]]:
     """A judgment carries the cost of its calls. Until there is one, only the ledger has them."""
-    priced = project.calls.exclude(cost_usd=None).values_list("scope").annotate(Sum("cost_usd"))
-    # As text, which SQLite gives without hyphens: parsing each would take most of the time.
-    spent = {scope.replace("-", ""): usd for scope, usd in priced}
-    asked = waiting.values_list(Cast("public_id", TextField()), "subject", "judge")
-    for scope, batch_id, judge in asked if spent else ():
-        if (usd := spent.get(scope.replace("-", ""))) is not None:
-            yield (batch_id, judge), usd
+    priced = project.calls.exclude(cost_usd=None).alias(key=digits("scope"))
+    ours = priced.filter(key__in=waiting.values_list(digits("public_id")))
+    spent = dict(ours.values_list("scope").annotate(Sum("cost_usd")))
+    for scopes in chunks(list(spent), AT_ONCE):
+        asked = Assignment.objects.filter(public_id__in=scopes)
+        for scope, batch_id, judge in asked.values_list("public_id", "subject", "judge"):
+            yield (batch_id, judge), spent[str(scope)]
 
 
 def standing_of(advised: Advised) -> Standing:

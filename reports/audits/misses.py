@@ -17,10 +17,11 @@ from reviews.queries import current_gold
 
 def misses_of(project: Project) -> QuerySet[Evidence]:
     """A miss gives away a vote, so it is withheld while its episode is before experts again."""
-    undecided = Intake.objects.filter(episode=OuterRef("episode"), shelved=False, decision=None)
+    # Asked of each miss in turn, SQLite would read every pending intake each time.
+    undecided = Intake.objects.filter(shelved=False, decision=None).values("episode")
     asked = Review.objects.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
     misses = Evidence.objects.filter(panel__round__rubric__project=project, missed=True)
-    settled = misses.filter(~Exists(undecided), ~Exists(asked))
+    settled = misses.filter(~Exists(asked)).exclude(episode__in=undecided)
     return settled.select_related("episode", "intake__batch").order_by("-pk")
 
 

@@ -74,14 +74,16 @@ def miss(request: HttpRequest, project_id: UUID, evidence_id: int) -> HttpRespon
 
 def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
     batch = customers_batch(request, project_id, batch_id)
-    wrong = batch.intakes.filter(audit__failed_gates=True, audit__verdict=KEEP)
+    overturned = Audit.objects.filter(failed_gates=True, verdict=KEEP)
+    wrong = batch.intakes.filter(pk__in=overturned.values("intake"))
     reviews = settled_reviews(batch.rubric).filter(outcome__in=wrong.values("decision__judgment"))
     ids = reviews.order_by("-pk").values_list("pk", flat=True)
     page = Paginator(ids, CLIPS).get_page(request.GET.get("page"))
-    rows = [
-        (one, Facts(wrong.get(episode=one.footage.episode)).gates.failed)
-        for one in compare_reviews([*page], batch.rubric)
-    ]
+    compared = compare_reviews([*page], batch.rubric)
+    shown = wrong.filter(episode__in=[one.footage.episode for one in compared])
+    intakes = shown.select_related("episode").prefetch_related("rubric")
+    failed = {intake.episode_id: Facts(intake).gates.failed for intake in intakes}
+    rows = [(one, failed[one.footage.episode.pk]) for one in compared]
     context = {"batch": batch, "page": page, "rows": rows}
     return _render(request, batch.rubric.project, "gates", context)
 

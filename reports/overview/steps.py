@@ -19,6 +19,7 @@ from reports.overview.certifying import towards_a_round
 from reports.overview.scope import Scope
 from reports.overview.step import Step, counted, review
 from reports.overview.totals import Totals
+from reviews.queries import queue_of
 
 
 @dataclass
@@ -66,7 +67,8 @@ class Situation:
         if not (self.queued and any(self.totals.where(decided_by=who).episodes for who in settled)):
             return 0
         lines = self.scope.lines.filter(decided_by__in=settled)
-        return self.scope.queue.filter(episode__in=lines.values("intake__episode")).count()
+        queue = queue_of(self.scope.project)
+        return queue.filter(episode__in=lines.values("intake__episode")).count()
 
     @cached_property
     def _is_expert(self) -> bool:

@@ -77,6 +77,8 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     assert "<video" in opened.text
     whole = follow(world, follow(world, tab, r"misses/\?of=&amp;class"), r"audits/misses/\d")
     assert "Misses of the whole panel" in words(whole)
+    home = customer(world).get(url(world, "project"), {"batch": batch.public_id})
+    assert audited in words(follow(world, home, "audits/panels/[^/]*/misses/"))
     replayed = Evidence.objects.filter(source="replay").first()
     text = read(world, "audit-miss", replayed.pk)
     assert re.search(f"Replay 1 .* Experts (keep|reject) .*{MARKUP} (?!\\1)(keep|reject)", text)
