@@ -15,7 +15,7 @@ from pathlib import Path
 from bench.pages.measuring import Walk, measure
 
 STAGES = {"panel": "A panel has decided most", "manual": "No panel yet, and most wait for experts"}
-SMALL, LIMIT_MS = 2_000, 500
+SMALL, LIMIT_MS, MOST_QUERIES = 2_000, 500, 100
 
 
 def report(small: Walk, large: Walk, *, sql: bool) -> bool:
@@ -25,7 +25,7 @@ def report(small: Walk, large: Walk, *, sql: bool) -> bool:
         was = small.timings.get(name)
         faults = {
             "slow": now.ms > LIMIT_MS,
-            "more queries": was and now.queries > was.queries,
+            "too many queries": now.queries > MOST_QUERIES,
             f"status {now.status}": now.status >= 400,
         }
         found = ", ".join(fault for fault, holds in faults.items() if holds)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from multiprocessing import active_children
 from pathlib import Path
 
-import django
-from django.core.management import call_command
+from keepset.cli.boot import boot
 
 
 @dataclass
@@ -33,14 +32,13 @@ def measure(home: Path, stage: str, episodes: int, repeats: int, only: str) -> W
         DATABASE_URL="",
         REDIS_URL="",
     )
-    django.setup()
+    boot()
     from bench.pages.seeding import seed
     from bench.pages.walking import walk
     from evaluators.builtin import KINDS
     from tests.world import Scripted
 
     KINDS["scripted"] = Scripted
-    call_command("migrate", verbosity=0)
     try:
         if not (home / "seeded").exists():
             seed(home / "world", stage, episodes)
