@@ -93,7 +93,8 @@ def use_cores(count, servers, deployment):
     """A machine is a core, a home and a worker. The servers get no core of their own."""
     cores = sorted(os.sched_getaffinity(0))
     deployment.callback(os.sched_setaffinity, 0, cores)
-    for pid in (os.getpid(), *(one.pid for one in (servers | deployment.processes).values())):
+    running = [*servers.values(), deployment.processes["model"]]
+    for pid in (os.getpid(), *(one.pid for one in running)):
         for one in (head := psutil.Process(pid), *head.children(recursive=True)):
             one.cpu_affinity(cores[:count])
     for number, core in enumerate(cores[:count]):
