@@ -5,9 +5,8 @@ from contextlib import suppress
 import av
 
 from episodes.formats.episode import Camera, Episode, Video
-from episodes.formats.frames import VIDEO_ONLY
+from episodes.formats.frames import open_video
 from episodes.formats.signals import read_signals
-from inputs.locations import opened
 
 
 def declared_duration_s(episode: Episode) -> float | None:
@@ -27,10 +26,6 @@ def _end_s(episode: Episode, camera: Camera) -> float:
     if video.window:
         return camera.start_s + video.window.end_s - video.window.start_s
     if (path := episode.root / video.path).is_file():
-        with (
-            suppress(av.FFmpegError),
-            opened(path) as handle,
-            av.open(handle, "r", container_options=VIDEO_ONLY) as file,
-        ):
+        with suppress(av.FFmpegError), open_video(path) as file:
             return camera.start_s + file.duration / av.time_base if file.duration else 0
     return 0

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -16,6 +18,9 @@ from inputs.locations import Location, opened
 
 # FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
 VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+# PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless told to ignore it.
+# Later releases read any tag, and refuse the option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
 IMAGES_AT_ONCE = 16
 USUAL_FPS = 30
 DURATION_SLACK_S = 0.5
@@ -53,12 +58,18 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             raise Missing(why)
 
 
-def _video_frames(path: Location, window: Window | None, start_s: float) -> Iterator[Frame]:
+@contextmanager
+def open_video(path: Location) -> Iterator[InputContainer]:
+    """Open a video that a user gave us, whatever its tags hold."""
     with (
-        reading(path, av.FFmpegError, kind="a video"),
         opened(path) as handle,
-        av.open(handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore") as container,
+        av.open(handle, "r", container_options=VIDEO_ONLY, **ANY_TAGS) as container,
     ):
+        yield container
+
+
+def _video_frames(path: Location, window: Window | None, start_s: float) -> Iterator[Frame]:
+    with reading(path, av.FFmpegError, kind="a video"), open_video(path) as container:
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream) or stream.codec_context is None:
             raise Unreadable("The file holds no video that can be decoded.")

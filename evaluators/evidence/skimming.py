@@ -9,8 +9,8 @@ import av
 from av.container import InputContainer
 
 from episodes.formats.episode import Window
-from episodes.formats.frames import VIDEO_ONLY
-from inputs.locations import Location, opened
+from episodes.formats.frames import open_video
+from inputs.locations import Location
 
 
 class Unskimmable(Exception):
@@ -20,12 +20,7 @@ class Unskimmable(Exception):
 @contextmanager
 def skim(path: Location, window: Window | None) -> Iterator["Skim"]:
     try:
-        with (
-            opened(path) as handle,
-            av.open(
-                handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore"
-            ) as container,
-        ):
+        with open_video(path) as container:
             yield Skim(container, window)
     except av.FFmpegError as error:
         raise Unskimmable from error
