@@ -1,3 +1,5 @@
+from unicodedata import category, normalize
+
 import webencodings
 
 from inputs.errors import BadInput
@@ -22,6 +24,12 @@ def read_text(path: Location, *, limit_mb: int) -> str:
     if "\0" in text:
         raise BadInput(f"{path} is not plain text. Save it with the UTF-8 encoding.")
     return text
+
+
+def name_key(name: str) -> str:
+    """What a name's spellings share, whatever their case, spacing and Unicode form."""
+    folded = normalize("NFKC", normalize("NFKC", name).casefold())
+    return "".join(c for c in folded if not c.isspace() and category(c) != "Cf")
 
 
 def printable(text: str) -> str:

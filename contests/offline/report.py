@@ -12,6 +12,7 @@ from rich.table import Table
 from contests.offline.files import Evidence
 from contests.offline.rounds import Outcome
 from contests.statistics.certificates import Certificate
+from contests.statistics.confidence import about_confidence
 from contests.statistics.planner import Plan
 from contests.statistics.scorecards import Rate, Scorecard
 from inputs.text import printable
@@ -124,10 +125,10 @@ def _promise(won: Certificate, outcome: Outcome) -> Iterator[str]:
         f"It was ranked {won.rank:,} of {outcome.sets_tested:,}, so its one-sided Clopper-Pearson "
         f"bounds are at level {risk} / ({won.rank} * {won.rank + 1}) = {won.level:.3g}."
     )
-    yield (
-        f"A round certifies a panel that truly breaks the false-accept ceiling with chance at most "
-        f"{risk}; likewise, and separately, the false-drop ceiling. Truth is what the labels say."
+    sure = about_confidence(
+        outcome.terms.delta, keeps=bool(won.quorums.keep), drops=bool(won.quorums.drop)
     )
+    yield f"{sure} Truth is what the labels say."
     if outcome.terms.scope == "pool":
         yield "This covers the batch that the gold was drawn from, and no later one."
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from accounts.draws import draw, uniform
 from contests.statistics.certificates import Certificate
-from contests.statistics.consensus import ABSTAIN
+from contests.statistics.consensus import ERROR
 from contests.statistics.planner import Plan, plan
 from contests.statistics.pools import Answer, Example, Terms
 from contests.statistics.scorecards import Bars, Scorecard, failed_bars, score
@@ -16,7 +16,8 @@ from rubrics.schema import RANKING_SHARE
 MOST_CANDIDATES = 1000
 LOWEST_RATE = 0.0001
 
-ABSENT = Answer(ABSTAIN)
+# A missing row could hide a miss, so it proves no more than a call that failed.
+ABSENT = Answer(ERROR)
 NO_BARS = Bars()
 
 
@@ -81,12 +82,12 @@ def hold(
 def deal(
     gold: Mapping[str, Example], terms: Terms, seed: int
 ) -> tuple[dict[str, Example], dict[str, Example]]:
-    """The ranking and sealed pools. An episode's place depends on no label and on no other row."""
+    """The ranking and sealed pools. A place depends on a name alone, and never on a verdict."""
     key = str(seed)
     ranking: dict[str, Example] = {}
     sealed: dict[str, Example] = {}
     for name, example in sorted(gold.items()):
-        unit = example.group if terms.scope == "groups" else name
+        unit = example.group if terms.scope == "groups" else example.lineage or name
         pool = ranking if uniform(key, "pool", unit) < RANKING_SHARE else sealed
         pool[name] = replace(example, order=draw(key, "tested", name))
     return ranking, sealed

@@ -77,10 +77,13 @@ def command(
         seats=standard.seats,
         scope=standard.gold.scope,
     )
+    terms = replace(terms, **{name: value for name, value in chosen.items() if value is not None})
+    if terms.scope == "groups":
+        evidence.ensure_sessions()
     outcome = rounds.hold(
         evidence.gold,
         evidence.verdicts,
-        replace(terms, **{name: value for name, value in chosen.items() if value is not None}),
+        terms,
         seed=seed,
         bars=Bars(**standard.entry_bars.model_dump()),
         drop_only=drop_only,

@@ -90,14 +90,72 @@ def test_three_that_fail_apart_beat_a_stronger_three_that_fail_together(certify)
     assert panel(outcome) == (list(apart), 2, 2)
 
 
-def test_an_absent_row_or_an_empty_verdict_is_an_abstention(certify):
-    def outcome(verdict):
+def test_an_absent_row_or_an_empty_verdict_is_a_failed_call(certify):
+    def outcome(verdict, code):
         given = judging() | dict.fromkeys(list(TRUTH)[:200], verdict)
         said = verdicts(a={name: each for name, each in given.items() if each is not None})
-        return certify(labels(), said, "--json") | {"notes": []}
+        return certify(labels(), said, "--json", code=code) | {"notes": []}
 
-    assert outcome(None) == outcome("") == outcome("abstain")
-    assert 0.7 < outcome(None)["automation"] < 0.8
+    assert outcome(None, 1) == outcome("", 1) == outcome("error", 1)
+    assert 0.7 < outcome("abstain", 0)["automation"] < 0.8
+
+
+LAX = judging(lambda i: i % 20 < 2)
+
+
+def test_leaving_out_rows_earns_no_certificate(certify):
+    said, chance = verdicts(a=LAX), random.Random(0)
+    certify(labels(), said, "--drop-ceiling=5%", code=1)
+    for kept in (said[:100], said[:250], [said[0], *chance.sample(said[1:], 150)]):
+        report = certify(labels(), kept, "--drop-ceiling=5%", code=1)
+        assert f"worst answer: {801 - len(kept)}, such as" in report
+
+
+@pytest.mark.parametrize(
+    "other", ["MOD\u00c8LE 2", "mode\u0300le 2", "mod\u00e8le\u00a0 2", "mod\u00e8le\u200b\uff12"]
+)
+def test_two_spellings_of_a_name_are_one_evaluator(certify, other):
+    name, said = "mod\u00e8le 2", verdicts(a=LAX)
+    rows = [row.replace(",a,", f",{other if i % 3 else name},") for i, row in enumerate(said)]
+
+    outcome = certify(labels(), rows, "--drop-ceiling=5%", "--json", code=1)
+    whole = certify(labels(), said, "--drop-ceiling=5%", "--json", code=1)
+
+    assert list(outcome["scorecards"].values()) == [whole["scorecards"]["a"]]
+    assert "taken for one evaluator" in outcome["notes"][-1]
+
+
+@pytest.mark.parametrize("again", ["{}", "EPISODE_{:06d}", "episode_{:06d}.mp4"])
+def test_an_episode_under_two_spellings_is_evidence_once(certify, again):
+    few = dict(list(TRUTH.items())[:120])
+    twice = few | {again.format(i): verdict for i, verdict in enumerate(few.values())}
+    once = certify(labels(few), verdicts(a=few), "--json", code=1)
+    doubled = certify(labels(twice), verdicts(a=twice), "--json", code=1)
+    assert doubled["gold"]["opened"] is once["gold"]["opened"] is False
+    assert doubled["gold"]["sealed"] == 2 * sum(
+        need["have"] for need in (*doubled["plan"]["classes"], doubled["plan"]["gold_keeps"])
+    )
+
+
+def test_a_session_under_two_spellings_is_one_session(certify):
+    gold = ["episode,verdict,group"]
+    gold += [
+        f"{name},{verdict},{'Day ' if i % 8 < 4 else 'day'}{i // 8}"
+        for i, (name, verdict) in enumerate(TRUTH.items())
+    ]
+    outcome = certify(gold, verdicts(a=TRUTH), "--scope=groups", "--ceiling=1%", "--json", code=1)
+    assert outcome["gold"]["sealed"] == 8 * outcome["plan"]["classes"][0]["have"]
+
+
+def test_groups_scope_needs_a_session_for_every_label(certify):
+    refusal = certify(labels(), verdicts(a=TRUTH), "--scope=groups", code=2)
+    assert "gold.csv, line 2: 'episode_000000' has no group" in refusal
+    assert "--scope pool" in refusal
+
+
+def test_the_report_gives_the_confidence_of_each_side_and_of_both(certify):
+    report = certify(labels(), verdicts(a=TRUTH))
+    assert "each hold with 95% confidence, and both together with at least 90%" in report
 
 
 def test_the_seed_deals_the_pools_and_the_order_of_rows_does_not(certify):
@@ -191,7 +249,7 @@ def test_repeated_rows_count_once_and_unmatched_episodes_are_told(certify):
 
     assert outcome["gold"]["ranking"] + outcome["gold"]["sealed"] == 801
     assert outcome["notes"] == [
-        "Labelled episodes with no verdict, counted as abstentions: 1, such as 'lost'.",
+        "Absent verdicts, each counted as the worst answer: 1, such as that of 'a' on 'lost'.",
         "Episodes with verdicts but no label, left out: 1, such as 'new'.",
         "Repeated rows, counted once: 801.",
     ]
@@ -224,6 +282,7 @@ CROWD = SAID + "".join(f"\n1,e{i},keep" for i in range(200))
             [],
             "line 3: 'a' says reject of '1' here, but keep on line 2",
         ),
+        (GOLD, SAID + "\n1,A,reject", [], "'A' says reject of '1' here, but keep on line 2"),
         (GOLD, SAID + "\n1,b,0.93", [], "verdicts.csv, line 3: the verdict is '0.93'"),
         (GOLD, SAID + "\n1,,keep", [], "line 3: the evaluator has no name"),
         (GOLD + "\n01,keep", SAID + "\n001,b,keep", [], "'001' could be '01' or '1'"),
