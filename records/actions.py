@@ -87,7 +87,9 @@ def append_to(
 
 # Durable: a checkpoint over a record that is then rolled back would be a fork of the log.
 @transaction.atomic(durable=True)
-def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], digest: str) -> Record:
+def append_manifest(
+    *, project: Project, ranges: Sequence[tuple[int, int]], digest: str, export: str | None = None
+) -> Record:
     """The manifest record for a bundle's contents, appended unless the log has it already."""
     _lock(project)
     if known := Manifest.objects.filter(record__project=project, digest=digest).first():
@@ -96,7 +98,7 @@ def append_manifest(*, project: Project, ranges: Sequence[tuple[int, int]], dige
         project=project,
         kind=MANIFEST,
         subjects=[Subject("leaf-hashes", digest)],
-        predicate={"records": ranges},
+        predicate={"records": ranges} | ({"export": export} if export else {}),
     )
     Manifest.objects.create(record=record, digest=digest)
     return record

@@ -25,14 +25,17 @@ from records.tree import Tree
 EARLIER_BUNDLES = 256
 
 
-def write_bundle(*, project: Project, records: QuerySet[Record], destination: Path) -> bytes:
+def write_bundle(
+    *, project: Project, records: QuerySet[Record], destination: Path, export: str | None = None
+) -> bytes:
     """Write these records, what they cite, and a manifest. Call it outside any transaction.
 
+    `export` is the id of the export that the bundle is part of.
     Returns the public key that signed it, in PEM form. Another may be in force by then.
     """
     try:
         with replacing(destination) as file:
-            contents, manifest = _settle(project, records)
+            contents, manifest = _settle(project, records, export)
             key = private_key(json.loads(manifest.envelope)["signatures"][0]["keyid"])
             _write(file, contents, manifest, key)
     except OSError as error:
@@ -40,11 +43,13 @@ def write_bundle(*, project: Project, records: QuerySet[Record], destination: Pa
     return pem_of(key.public_key())
 
 
-def _settle(project: Project, records: QuerySet[Record]) -> tuple[Contents, Record]:
+def _settle(
+    project: Project, records: QuerySet[Record], export: str | None
+) -> tuple[Contents, Record]:
     while True:
         contents = Contents(project, records)
         ranges, digest = contents.ranges(), contents.digest()
-        manifest = append_manifest(project=project, ranges=ranges, digest=digest)
+        manifest = append_manifest(project=project, ranges=ranges, digest=digest, export=export)
         if contents.is_complete_before(manifest):
             return contents, manifest
 

@@ -1,5 +1,6 @@
-"""Writing a file so that a crash leaves it whole or untouched."""
+"""Listing and hashing files, and writing one so that a crash leaves it whole or untouched."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -36,3 +37,18 @@ def sync(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def names_under(folder: Path, prefix: str = "") -> Iterator[str]:
+    """The relative path of every file. A link to a folder counts as one, and is not followed."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from names_under(Path(entry), f"{prefix}{entry.name}/")
+            else:
+                yield prefix + entry.name

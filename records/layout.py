@@ -1,4 +1,4 @@
-"""The members of a bundle, and how their lines are written."""
+"""The members of a bundle, how their lines are written, and where an export keeps its proof."""
 
 import json
 from base64 import b64encode
@@ -11,6 +11,18 @@ RECORDS = "records.jsonl"
 CONSISTENCY = "consistency.jsonl"
 
 MAX_LINE_BYTES = MAX_RECORD_BYTES + 2 * 2**20
+
+# Neither LeRobot's loader nor Keepset's readers look here.
+PROOF = "keepset"
+EXPORT_BUNDLE = f"{PROOF}/bundle.zip"
+EXPORT_SIGNATURE = f"{PROOF}/bundle.sig"
+EXPORT_KEY = f"{PROOF}/public.pem"
+EXPORT_CHECKSUMS = f"{PROOF}/SHA256SUMS"
+
+
+def bundle_message(sha256: str) -> bytes:
+    """What an export's signature signs. No envelope or checkpoint begins like it."""
+    return f"Keepset export bundle {sha256}".encode()
 
 
 def record_line(

@@ -76,15 +76,19 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
 
 def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> bytes:
     """Returns the public key that signed the bundle."""
+    records = records_of(intakes, project)
+    return write_bundle(project=project, records=records, destination=destination)
+
+
+def records_of(intakes: QuerySet[Intake], project: Project) -> QuerySet[Record]:
     decisions = Decision.objects.filter(intake__in=intakes)
     rubrics = project.rubrics.filter(pk__in=intakes.values("rubric")).values("record")
-    records = Record.objects.filter(
+    return Record.objects.filter(
         Q(pk__in=decisions.values("record"))
         | Q(pk__in=decisions.exclude(recall=None).values("recall"))
         | Q(pk__in=rubrics)
         | Q(pk__in=records_about(intakes))
     )
-    return write_bundle(project=project, records=records, destination=destination)
 
 
 def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> None:

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
@@ -10,6 +11,7 @@ from inputs.text import printable
 from keepset.cli.boot import boot
 from keepset.cli.stopping import sigterm_as_ctrl_c
 from keepset.cli.wording import counted
+from records.layout import EXPORT_BUNDLE, EXPORT_KEY
 
 if TYPE_CHECKING:
     from accounts.models import Project
@@ -42,7 +44,7 @@ PAPERS = ("bundle", "decisions", "report")
 def command(folder: Path, name: str | None, format: Any, batch: str | None, **chosen: Any) -> None:
     """Write the kept episodes, with their proof, into a new folder."""
     boot()
-    from reports.exports.folders import PROOF, export_dataset, export_lists, export_papers
+    from reports.exports.folders import export_dataset, export_lists, export_papers
     from reports.exports.selection import Filters
 
     project = _project(name)
@@ -55,15 +57,24 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
         lines = [*export_lists(project, filters, folder), f"Wrote {folder / 'episodes.json'}."]
     elif format in PAPERS:
         lines = export_papers(project, filters, folder, format)
-        lines += [f"Wrote {path}." for path in sorted(folder.iterdir())]
+        lines += [f"Wrote {path}." for path in sorted(folder.iterdir()) if path.is_file()]
     else:
         made = export_dataset(project, filters, folder, format, _show)
         kind = "a LeRobot dataset" if made.format == "lerobot" else "clips"
         lines = [
             f"Wrote {counted(made.episodes, 'episode')} to {folder}, as {kind}.",
             *made.notes,
-            f"{folder / PROOF / 'README.txt'} says how to verify it.",
         ]
+    check = [
+        "keepset",
+        "verify",
+        folder / EXPORT_BUNDLE,
+        "--key",
+        folder / EXPORT_KEY,
+        "--data",
+        folder,
+    ]
+    lines.append(f"To verify it: {shlex.join(map(str, check))}")
     for line in lines:
         click.echo(printable(line))
 

@@ -5,7 +5,6 @@ import click
 from inputs.errors import BadInput
 from records.errors import Invalid, quoted
 from records.verifier.archive import read_checkpoint, read_proof
-from records.verifier.data import Several
 from records.verifier.steps import verify
 from records.verifier.trust import read_key
 
@@ -19,7 +18,7 @@ PATH = click.Path(path_type=Path, readable=False)
     "--data",
     type=PATH,
     multiple=True,
-    help="A dataset folder, or one file, to check against it; repeat for more.",
+    help="An export, a source or one file, to check against it; repeat for more.",
 )
 @click.option("--since", type=PATH, help="An earlier bundle or checkpoint that it must extend.")
 @click.option("--proof", type=PATH, help="A proof from `keepset prove`, if the bundle has none.")
@@ -33,7 +32,7 @@ def command(
         report = verify(
             bundle,
             key=read_key(key),
-            data=Several(data) if data else None,
+            paths=data,
             since=read_checkpoint(since) if since else None,
             proof=read_proof(proof) if proof else None,
         )

@@ -117,6 +117,11 @@ class Erasure(BaseModel):
 
 class Manifest(BaseModel):
     records: list[tuple[Index, Index]]
+    export: str | None = None
+
+
+class ExportPart(BaseModel):
+    export: str
 
 
 class Consistency(BaseModel):

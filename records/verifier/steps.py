@@ -1,6 +1,6 @@
 """The steps of "What the verifier checks" in docs/records.md, under the same numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from records.errors import Invalid, quoted
 from records.statements import (
     DECISION,
     ERASURE,
+    EXPORT,
     KEY_CHANGE,
     KEY_HISTORY,
     MANIFEST,
@@ -20,10 +21,10 @@ from records.statements import (
     text_digests,
 )
 from records.verifier.archive import Archive, open_bundle
-from records.verifier.data import File, Folder, Several
+from records.verifier.data import Data
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
-from records.verifier.shapes import Consistency, Decision, Erasure, Recall
+from records.verifier.shapes import Consistency, Decision, Erasure, Manifest, Recall
 from records.verifier.trust import KeyChain
 
 
@@ -43,7 +44,7 @@ def verify(
     bundle: Path,
     *,
     key: Ed25519PublicKey,
-    data: Folder | File | Several | None = None,
+    paths: Sequence[Path] = (),
     since: Checkpoint | None = None,
     proof: Consistency | None = None,
 ) -> Report:
@@ -63,6 +64,8 @@ def verify(
             raise Invalid(f"The manifest, record {checkpoint.size - 1}, was removed or replaced.")
         _check_authentic(manifest, checkpoint, keys)
 
+        export, signer = manifest.predicate(Manifest).export, keys.keys[-1]
+        data = Data(paths, bundle=bundle, signer=signer, export=export) if paths else None
         inventory, decisions, erased, erasures = Inventory(manifest), 0, 0, 0
         recalled: set[int] = set()
         for entry in archive.entries():
@@ -77,7 +80,9 @@ def verify(
                 if recalled:
                     recalled -= {entry.predicate(Decision).supersedes}
                 if data:
-                    data.compare(entry)
+                    data.compare_decision(entry)
+            elif entry.is_a(EXPORT) and data:
+                data.compare_export(entry)
             elif entry.is_a(RECALL):
                 recalled.add(entry.predicate(Recall).recalls)
             elif entry.is_a(ERASURE):
@@ -93,7 +98,7 @@ def verify(
             proofs = [proof] if proof else archive.consistency_proofs()
             _check_growth(since, checkpoint, keys, proofs)
 
-    # 8. The files are those that were decided on.
+    # 8. The files are those that were exported, or decided on.
     compared = data.conclude(recalled) if data else None
     return Report(checkpoint, len(inventory), decisions, len(recalled), erased, compared, erasures)
 

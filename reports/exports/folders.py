@@ -1,6 +1,5 @@
 """Writing an export into a folder, whole or not at all."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -16,15 +15,16 @@ from accounts.models import Project
 from batches.models import Intake
 from episodes.writers.pieces import Piece, Written
 from inputs.errors import BadInput, Conflict
-from reports.downloads import decisions_csv, decisions_jsonl, write_records
+from records.exports import list_files, sign_export
+from records.layout import PROOF
+from records.models import Record
+from reports.downloads import decisions_csv, decisions_jsonl, records_of, write_records
 from reports.exports import sources
 from reports.exports.lists import episode_lists
 from reports.exports.quality import about_releases, batches_in, quality_report
 from reports.exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
 
 DatasetFormat = Literal["lerobot", "clips"]
-# Neither LeRobot's loader nor Keepset's readers look here.
-PROOF = "keepset"
 STEP_EVERY = 100
 
 OnStep = Callable[[str], None]
@@ -76,14 +76,19 @@ def export_dataset(
         intakes = Intake.objects.filter(pk__in=lines.values("pk"))
         _write_text(proof / "decisions.csv", decisions_csv(intakes))
         _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
-        key = write_records(intakes, project=project, destination=proof / "bundle.zip")
-        (proof / "public.pem").write_bytes(key)
         held = f"Episodes in this export: {len(pieces):,}."
         _write_text(proof / "report.html", [quality_report(project, lines, [held, *choices])])
         readme = render_to_string("reports/exports/readme.txt", {"contents": [held, *notes]})
         (proof / "README.txt").write_text(readme, "utf-8")
-        _write_text(proof / "SHA256SUMS", list(_checksums(folder)))
+        files = list_files(folder)
         _ensure_still_so(intakes, verdicts)
+        sign_export(
+            project=project,
+            folder=folder,
+            files=files,
+            predicate={"format": format, "episodes": len(pieces)},
+            records=records_of(intakes, project),
+        )
     return Exported(format, len(pieces), notes, by_episode)
 
 
@@ -95,6 +100,7 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
             raise BadInput(" ".join(lists.notes))
         folder.mkdir()
         (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
+        _sign_alone(project, folder, "list")
     arguments = [listed.arguments for listed in lists.datasets]
     releases = about_releases(batches_in(selection.lines))
     return [*arguments, *lists.notes, *selection.sentences(), *releases]
@@ -116,7 +122,19 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
             _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
         else:
             (folder / "report.html").write_text(quality_report(project, lines, []), "utf-8")
+        _sign_alone(project, folder, kind)
     return about_releases(batches_in(lines))
+
+
+def _sign_alone(project: Project, folder: Path, format: str) -> None:
+    """Sign the files, with no decision in their bundle: its notes were not asked for."""
+    sign_export(
+        project=project,
+        folder=folder,
+        files=list_files(folder),
+        predicate={"format": format},
+        records=Record.objects.none(),
+    )
 
 
 @contextmanager
@@ -192,14 +210,6 @@ def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> Non
             f"Episodes that stopped being kept while the export was written: {len(changed):,}. "
             "Export again.",
         )
-
-
-def _checksums(folder: Path) -> Iterator[str]:
-    for path in sorted(folder.rglob("*")):
-        if path.is_file():
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            yield f"{digest}  {path.relative_to(folder).as_posix()}\n"
 
 
 def _write_text(path: Path, chunks: Iterable[str]) -> None:
