@@ -5,6 +5,7 @@ from audits.models import Alarm, Replay, SpotCheck
 from contests.models import Panel, Round
 from jobs.actions import task
 from jobs.models import Queue
+from jobs.sweeps import for_each
 from judgments.models import Assignment
 
 
@@ -29,19 +30,17 @@ def stock_replays() -> None:
         rubric__project=OuterRef("round__rubric__project"), record__isnull=False
     )
     panels = Panel.objects.annotate(latest=Subquery(ended.order_by("-record").values("pk")[:1]))
-    for panel_id, latest in panels.exclude(stock__round=F("latest")).values_list("pk", "latest"):
-        replays.stock(panel_id, Round.objects.get(pk=latest))
+    behind = dict(panels.exclude(stock__round=F("latest")).values_list("pk", "latest"))
+    for_each(behind, lambda panel: replays.stock(panel, Round.objects.get(pk=behind[panel])))
 
 
 def count() -> None:
     fresh.count_finished()
     answered = Assignment.objects.filter(pk=OuterRef("assignment"), state=Assignment.State.ANSWERED)
     out_of_turn = Replay.objects.filter(Exists(answered), counted=False)
-    for seat_id in set(out_of_turn.values_list("seat", flat=True)):
-        replays.count(seat_id)
+    for_each(set(out_of_turn.values_list("seat", flat=True)), replays.count)
 
 
 def conclude_spot_checks() -> None:
     unreleased = SpotCheck.objects.exclude(state=SpotCheck.State.RELEASED)
-    for check_id in unreleased.values_list("pk", flat=True):
-        releases.conclude(check_id)
+    for_each(unreleased.values_list("pk", flat=True), releases.conclude)

@@ -10,6 +10,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from inputs.disk import DISK_FULL, is_disk_full
 from jobs import broker
 from jobs.inserting import insert_for_each
 from jobs.models import Job, Queue
@@ -21,6 +22,7 @@ MOST_DEATHS = 8
 LATER_S = 10
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 EVERY_JOB = Q()
+GiveUp = Callable[[int, str], None]
 logger = logging.getLogger(__name__)
 
 
@@ -38,14 +40,16 @@ class Task:
 
     function: Callable[[int], None]
     queue: Queue
+    # Given the id and the error once a job has stopped, it marks the row as failed.
+    give_up: GiveUp | None = None
 
     @property
     def name(self) -> str:
         return f"{self.function.__module__}.{self.function.__name__}"
 
 
-def task(queue: Queue) -> Callable[[Callable[[int], None]], Task]:
-    return lambda function: Task(function, queue)
+def task(queue: Queue, *, give_up: GiveUp | None = None) -> Callable[[Callable[[int], None]], Task]:
+    return lambda function: Task(function, queue, give_up)
 
 
 def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None = None) -> None:
@@ -69,20 +73,28 @@ def run(job: Job) -> None:
         Job.objects.filter(pk=job.pk).delete()
 
 
-def attempt(job: Job) -> bool:
-    """True if the debt is paid. If not, the job says when it is due again, or why it is not."""
+def attempt(job: Job, *, holder: str | None = None) -> bool:
+    """True if the debt is paid. If not, the job says when it is due again, or why it is not.
+
+    `holder` is whoever has just leased it. A full disk is raised, since other jobs need it too.
+    """
+    # A lease can end under a process that stalls, and the job is then another's.
+    row = Job.objects.filter(pk=job.pk, holder=job.holder if holder is None else holder)
     try:
-        if job.holder and not _may_follow_the_dead(job):
+        if job.holder and not _may_follow_the_dead(job, row):
             return False
         import_string(job.task).function(job.subject)
     except Held as hold:
-        _put_back(job, failures=0, due_in_s=None, error=str(hold))
+        _put_back(row, failures=0, due_in_s=None, error=str(hold))
     except Later as delay:
-        _put_back(job, failures=job.failures, due_in_s=LATER_S, error=str(delay))
+        _put_back(row, failures=job.failures, due_in_s=LATER_S, error=str(delay))
     except Exception as error:
+        if is_disk_full(error):
+            _put_back(row, failures=0, due_in_s=None, error=DISK_FULL)
+            raise
         failures = job.failures + (not is_outage(error))
         again = failures if failures < TRIES else None
-        _put_back(job, failures=failures, due_in_s=again, error=f"{type(error).__name__}: {error}")
+        _put_back(row, failures=failures, due_in_s=again, error=f"{type(error).__name__}: {error}")
         level = logging.ERROR if again is None else logging.WARNING
         about = {"task": job.task, "subject": job.subject, "project": job.project}
         logger.log(level, "%s(%s) failed", job.task, job.subject, exc_info=True, extra=about)
@@ -91,19 +103,18 @@ def attempt(job: Job) -> bool:
     return False
 
 
-def _may_follow_the_dead(job: Job) -> bool:
+def _may_follow_the_dead(job: Job, row: QuerySet[Job]) -> bool:
     """A file that crashes its decoder must not end one worker after another for ever."""
     if job.deaths < MOST_DEATHS:
-        Job.objects.filter(pk=job.pk).update(deaths=job.deaths + 1)
+        row.update(deaths=job.deaths + 1)
         return True
     error = f"The process that ran {job.task} died, {job.deaths + 1} times in a row."
-    _put_back(job, failures=TRIES, due_in_s=None, error=error)
+    _put_back(row, failures=TRIES, due_in_s=None, error=error)
     return False
 
 
-def _put_back(job: Job, *, failures: int, due_in_s: float | None, error: str) -> None:
+def _put_back(row: QuerySet[Job], *, failures: int, due_in_s: float | None, error: str) -> None:
     due_at = None if due_in_s is None else timezone.now() + timedelta(seconds=due_in_s)
-    row = Job.objects.filter(pk=job.pk)
     fields = {"failures": failures, "due_at": due_at, "error": error.replace("\0", "")}
     patiently(lambda: row.update(holder="", deaths=0, **fields))
 
@@ -127,6 +138,12 @@ def why_held(*, project: int, among: Q = EVERY_JOB) -> list[str]:
     return sorted(set(held.values_list("error", flat=True)))
 
 
-def sweep() -> None:
-    for name in settings.KEEPSET_SWEEPS:
-        import_string(name)()
+def give_up_stopped() -> None:
+    """Ends each job that has failed too often, if its task has a way to show that to people."""
+    stopped = Job.objects.filter(queue__in=Queue.values, due_at=None, failures__gt=0)
+    for name in set(stopped.values_list("task", flat=True)):
+        if give_up := import_string(name).give_up:
+            with transaction.atomic():
+                for job in stopped.filter(task=name).select_for_update(skip_locked=True):
+                    give_up(job.subject, job.error)
+                    job.delete()

@@ -39,12 +39,18 @@ class Holder:
             taken.update(holder=self.name, due_at=timezone.now() + self._lease)
         return jobs
 
-    def renew(self, ids: list[int]) -> None:
-        if time.monotonic() - self._renewed_at > self._lease.total_seconds() / 3:
-            self._held(ids).update(due_at=timezone.now() + self._lease)
-            # If a commit's answer was lost, some are held that nobody here knows of.
-            release(Job.objects.filter(~Q(pk__in=ids), holder=self.name))
-            self._renewed_at = time.monotonic()
+    def renew(self, ids: list[int]) -> set[int]:
+        """Extends the leases if it is time to. Returns the ids that it then finds it has lost."""
+        if time.monotonic() - self._renewed_at <= self._lease.total_seconds() / 3:
+            return set()
+        self._held(ids).update(due_at=timezone.now() + self._lease)
+        # If a commit's answer was lost, some are held that nobody here knows of.
+        release(Job.objects.filter(~Q(pk__in=ids), holder=self.name))
+        self._renewed_at = time.monotonic()
+        return set(ids) - set(self._held(ids).values_list("pk", flat=True))
+
+    def delete(self, ids: list[int]) -> None:
+        self._held(ids).delete()
 
     def give_back(self, ids: list[int]) -> None:
         release(self._held(ids))

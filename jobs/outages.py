@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-PATIENCE_S, PAUSE_S = 300, 1
+PAUSE_S = 1
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ def is_outage(error: BaseException) -> bool:
 
 def patiently(attempt: Callable[[], T]) -> T:
     """Repeat it while the database is away, as in a restart. Call it outside any transaction."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + settings.KEEPSET_DATABASE_WAIT_S
     while True:
         try:
             return attempt()

@@ -13,9 +13,10 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from jobs import leases
-from jobs.actions import attempt, sweep
+from jobs.actions import attempt
 from jobs.models import Job, Queue
 from jobs.outages import patiently
+from jobs.sweeps import sweep
 from jobs.turns import Turns
 
 THREADS = {
@@ -39,12 +40,21 @@ def finish(*, project: int, on_progress: OnProgress = lambda _: None) -> None:
     owed = Job.objects.filter(project=project, due_at__isnull=False)
     # While this process holds the pool, nobody else can seal other projects' answers.
     taken = owed | Job.objects.filter(queue=Queue.DECIDE)
-    while True:
+
+    def pay() -> None:
         while patiently(owed.exists):
-            if settings.REDIS_URL or not work(taken, on_progress):
+            if settings.REDIS_URL or not patiently(lambda: work(taken, on_progress)):
                 patiently(lambda: on_progress(0))
                 time.sleep(PAUSE_S)
-        patiently(sweep)
+
+    while True:
+        pay()
+        try:
+            patiently(sweep)
+        except Exception:
+            # The other sweeps have run, and may have found work.
+            pay()
+            raise
         if not patiently(owed.exists):
             return
 
@@ -119,17 +129,23 @@ class _Shift(ExitStack):
         self._holder.give_back([self.taken.pop(future).pk for future in unbegun])
 
     def clear_finished(self) -> int:
+        """Deletes the jobs that are paid, and raises what any of the others raised."""
         done = [future for future in self.taken if future.done()]
-        if paid := [self.taken[future].pk for future in done if future.result()]:
-            Job.objects.filter(pk__in=paid).delete()
+        if paid := [self.taken[one].pk for one in done if not one.exception() and one.result()]:
+            self._holder.delete(paid)
         for future in done:
             del self.taken[future]
-        self._holder.renew([job.pk for job in self.taken.values()])
+        lost = self._holder.renew([job.pk for job in self.taken.values()])
+        for future, job in list(self.taken.items()):
+            if job.pk in lost and future.cancel():
+                del self.taken[future]
+        for future in done:
+            future.result()
         return len(done)
 
     def _attempt(self, job: Job) -> bool:
         with self._turns[Queue(job.queue)].taken():
-            return attempt(job)
+            return attempt(job, holder=self._holder.name)
 
     def _end(self) -> None:
         try:

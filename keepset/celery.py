@@ -9,7 +9,7 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepset.settings")
 django.setup()
 
-from jobs import actions, broker, pool  # noqa: E402
+from jobs import broker, pool, sweeps  # noqa: E402
 from jobs.models import Job, Queue  # noqa: E402
 
 # A process has one interpreter lock, so work for the processor takes more processes instead.
@@ -37,7 +37,7 @@ def run(job_id: int) -> None:
 
 def sweep() -> None:
     broker.resend_overdue()
-    actions.sweep()
+    sweeps.sweep()
 
 
 app = broker.app()

@@ -17,8 +17,8 @@ from accounts.installation import ensure_same_secret_key
 from batches.advice import resume_all_but_advice
 from inputs.errors import BadInput
 from jobs import pool
-from jobs.actions import sweep
 from jobs.models import Job
+from jobs.sweeps import sweep
 from keepset.web import one_process
 
 SWEEP_S = 2

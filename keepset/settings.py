@@ -45,6 +45,7 @@ KEEPSET_FAILURES = {
 
 # Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
 KEEPSET_SWEEPS = [
+    "jobs.actions.give_up_stopped",
     "judgments.tasks.expire",
     "batches.tasks.watch_seats",
     "reviews.tasks.settle_unanswerable",
@@ -78,6 +79,10 @@ KEEPSET_REPLAY_DELAY_S = 60
 REDIS_URL = os.environ.get("REDIS_URL", "")
 # How long a dead worker's jobs wait for another.
 KEEPSET_LEASE_S = environment.number("KEEPSET_LEASE_S", 30, least=1)
+# How long a server, a worker or a job waits for a database that is away.
+KEEPSET_DATABASE_WAIT_S = environment.number("KEEPSET_DATABASE_WAIT_S", 300)
+# The most that this machine keeps of clips, thumbnails and models' pictures.
+KEEPSET_CACHE_GB = environment.number("KEEPSET_CACHE_GB", 10)
 # How many judgments a process has under way, nearly all of them waiting on a model.
 KEEPSET_JUDGE_THREADS = int(environment.number("KEEPSET_JUDGE_THREADS", 128, least=1))
 # How long a judgment waits for a model that is away. With no broker, someone may be at a terminal.

@@ -19,10 +19,10 @@ from django.utils.module_loading import import_string
 
 from evaluators.calls.apis import MODULES, dialect
 from jobs import broker
-from jobs.actions import sweep
 from jobs.heartbeats import beat, is_our_turn
 from jobs.models import Queue
 from jobs.orphans import end_with_parent
+from jobs.sweeps import sweep
 from keepset.celery import SWEEP_S, app, stopping
 
 M_ARENA_MAX = -8

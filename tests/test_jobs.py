@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
-from threading import Barrier
+from threading import Barrier, Event
 
 import psycopg
 import pytest
@@ -19,7 +19,7 @@ from jobs.models import Job, Queue
 
 pytestmark = pytest.mark.django_db(transaction=True)
 ran = []
-together = Barrier(3)
+together, noticed = Barrier(3), Event()
 
 
 @task(Queue.DECIDE)
@@ -152,3 +152,59 @@ def test_a_worker_that_is_told_to_stop_finishes_what_it_began_and_gives_back_the
 
 def test_a_shared_chore_falls_to_one_worker_in_each_period():
     assert [is_our_turn("sweep", every_s=every_s) for every_s in (60, 60, 0)] == [True, False, True]
+
+
+@task(Queue.DECIDE)
+def be_overtaken(succeeds):
+    """Its lease ends while it runs, and another worker takes the job."""
+    Job.objects.update(holder="another", due_at=timezone.now() + timedelta(hours=1))
+    if not succeeds:
+        raise Later("Its model is away.")
+
+
+@pytest.mark.parametrize("succeeds", [0, 1])
+def test_a_stalled_worker_leaves_alone_the_job_that_another_now_holds(succeeds):
+    owe(be_overtaken.name, [succeeds], project=1)
+    pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
+    assert list(Job.objects.values_list("holder", "error")) == [("another", "")]
+
+
+@task(Queue.DECIDE)
+def stall(number):
+    ran.append(number)
+    if number == 0:
+        Job.objects.update(holder="another", due_at=timezone.now() + timedelta(hours=1))
+        assert noticed.wait(20)
+
+
+def test_a_stalled_worker_begins_none_of_the_jobs_that_it_has_lost(settings, monkeypatch):
+    settings.KEEPSET_LEASE_S = 0
+    clear = pool._Shift.clear_finished
+
+    def clear_and_tell(shift):
+        is_lost = Job.objects.filter(holder="another").exists()
+        count = clear(shift)
+        if is_lost:
+            noticed.set()
+        return count
+
+    monkeypatch.setattr(pool._Shift, "clear_finished", clear_and_tell)
+    owe(stall.name, [0, 1, 2], project=1)
+    pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
+    assert ran == [0]
+
+
+def broken_sweep():
+    raise ZeroDivisionError
+
+
+def owing_sweep():
+    if not ran:
+        owe(count_down.name, [0], project=1)
+
+
+def test_a_sweep_that_raises_stops_no_other_nor_the_work_that_they_find(settings):
+    settings.KEEPSET_SWEEPS = [f"{__name__}.broken_sweep", f"{__name__}.owing_sweep"]
+    with pytest.raises(ZeroDivisionError):
+        pool.finish(project=1)
+    assert ran == [0]

@@ -9,6 +9,7 @@ from inputs.errors import BadInput
 from jobs import turns
 from jobs.actions import owe, task
 from jobs.models import Queue
+from jobs.sweeps import for_each
 from reports.models.webhooks import Delivery, Webhook
 from reports.webhooks.events import announce
 from reports.webhooks.sending import post
@@ -17,8 +18,7 @@ RETRY_AFTER_S = (5, 300, 1800, 7200, 18_000, 36_000, 50_400)
 
 
 def sweep() -> None:
-    for project in Project.objects.filter(pk__in=Webhook.objects.values("project")):
-        announce(project)
+    for_each(Project.objects.filter(pk__in=Webhook.objects.values("project")), announce)
 
 
 @task(Queue.JUDGE)

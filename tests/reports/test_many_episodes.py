@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.models import Role
 from batches.advice import show_advice
 from batches.models import AdviceLine
-from jobs.actions import sweep
+from jobs.sweeps import sweep
 from reviews.actions import request_review
 from tests.reports.advising import advised
 from tests.reports.labelling import url
