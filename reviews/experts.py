@@ -3,28 +3,29 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from accounts.models import Project, Role, User
 from judgments.models import Judgment, Source
 from reviews.models import Agreement, Gold, Pool, Qualification
 from reviews.queries import current_gold
 from rubrics.models import RubricVersion
-from rubrics.queries import rubric_in_use
 
 
 @dataclass(frozen=True)
 class Expert:
     user: User
     is_customer: bool
-    # They were here before there was a standard to test them on, or they own it.
-    exempt: bool
+    # They joined before the project first had a test.
+    came_first: bool
     attempt: Qualification | None
 
     @property
     def qualified(self) -> bool:
-        if self.attempt is None or self.attempt.state == Qualification.State.TRAINING:
-            return self.exempt
+        if self.attempt is None:
+            return self.is_customer or self.came_first
+        if self.attempt.state == Qualification.State.TRAINING:
+            return self.is_customer
         return self.attempt.state != Qualification.State.FAILED
 
 
@@ -37,7 +38,7 @@ def experts_of(project: Project, *, only: User | None = None) -> list[Expert]:
         Expert(
             member.user,
             is_customer=member.user_id in customers,
-            exempt=member.user_id in customers or since is None or member.created_at < since,
+            came_first=since is None or member.created_at < since,
             attempt=attempts.get(member.user_id),
         )
         for member in members.filter(role=Role.EXPERT).select_related("user").order_by("pk")
@@ -60,20 +61,36 @@ def teaching_gold(rubric: RubricVersion) -> QuerySet[Gold]:
     return training.exclude(agreement=Agreement.SPLIT).exclude(episode__measured=None)
 
 
+def has_test(rubric: RubricVersion) -> bool:
+    """Whether there is enough gold to practise and be tested on under this version."""
+    return teaching_gold(rubric).count() >= _gold_needed(rubric)
+
+
+def _gold_needed(rubric: RubricVersion) -> int:
+    return rubric.rubric.experts.practice + rubric.rubric.experts.test
+
+
 def _tested_since(project: Project) -> datetime | None:
-    """When the project first had both an expert's work, and enough gold to test another on."""
-    rubric, first = rubric_in_use(project), _said(project).order_by("pk").first()
-    if rubric is None or first is None:
+    """When the project first had both an expert's work, and enough gold to test another on.
+
+    It counts every rubric version, and gold as it was first frozen, so that no later edit,
+    correction or erasure excuses anybody.
+    """
+    if (first := _said(project).order_by("pk").first()) is None:
         return None
-    needed = rubric.rubric.experts.practice + rubric.rubric.experts.test
-    # Gold dates from its first freeze, so that a correction excuses nobody.
     originals = Gold.objects.filter(
-        episode__in=teaching_gold(rubric).values("episode"),
-        standard=rubric.standard,
-        supersedes=None,
-    )
+        placement__project=project, placement__pool=Pool.TRAINING, supersedes=None
+    ).exclude(agreement=Agreement.SPLIT)
     frozen = originals.order_by("pk").values_list("freeze__created_at", flat=True)
-    return next((max(at, first.created_at) for at in frozen[needed - 1 : needed]), None)
+    published: dict[tuple[str, int], datetime] = {}
+    for version in project.rubrics.annotate(at=F("record__created_at")).order_by("number"):
+        published.setdefault((version.standard, _gold_needed(version)), version.at)
+    moments = (
+        max(at, enough_at, first.created_at)
+        for (standard, needed), at in published.items()
+        for enough_at in frozen.filter(standard=standard)[needed - 1 : needed]
+    )
+    return min(moments, default=None)
 
 
 def _said(project: Project) -> QuerySet[Judgment]:

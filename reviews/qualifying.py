@@ -7,14 +7,14 @@ from django.db.models import QuerySet
 
 from accounts.draws import draw
 from accounts.models import Project, User
-from judgments.actions import assign, withdraw
-from judgments.models import Assignment, Source
+from judgments.actions import assign, release, withdraw
+from judgments.models import Assignment, Judgment, Source
 from records.actions import append
 from records.statements import Subject, digest
 from reviews.adjudication import agree
-from reviews.experts import teaching_gold
+from reviews.experts import has_test, teaching_gold
 from reviews.models import Gold, Qualification, Trial
-from reviews.queries import current_gold
+from reviews.queries import current_gold, queue_of
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -25,18 +25,19 @@ REPLACEMENTS = 3
 
 @transaction.atomic
 def enrol(expert: User, project: Project) -> Qualification:
-    """The attempt under way, or else a new one."""
+    """The attempt under way, or else a new one. It has no trials until there is enough gold."""
     project.lock()
-    rubric = _rubric(project)
-    latest = project.qualifications.filter(expert=expert).order_by("pk").last()
-    if latest and latest.state == Qualification.State.TRAINING:
-        return latest
-    attempt = project.qualifications.create(expert=expert, rubric=rubric)
-    rules, stock = rubric.rubric.experts, _mixed_gold(attempt)
-    # Alternating verdicts make a fair test, but only once their order is shuffled.
-    test, practice = stock[: rules.test], stock[rules.test : rules.test + rules.practice]
-    for gold in (*_shuffled(practice, attempt), *_shuffled(test, attempt)):
-        _set_trial(attempt, gold, practice=gold in practice)
+    rubric, judge = _rubric(project), str(expert.public_id)
+    attempt = _attempts(expert, project).order_by("pk").last()
+    if attempt is None or attempt.state != Qualification.State.TRAINING:
+        attempt = project.qualifications.create(expert=expert, rubric=rubric)
+        release(queue_of(project).filter(judge=judge))
+    if not attempt.trials.exists() and has_test(rubric):
+        attempt.rubric = rubric
+        attempt.save(update_fields=["rubric"])
+        _set_trials(attempt)
+    # A removal from the project hands back a trainee's episodes, which nobody else can take.
+    Assignment.objects.filter(trial__in=open_trials(attempt), judge="").update(judge=judge)
     return attempt
 
 
@@ -114,10 +115,22 @@ def _close(attempt: Qualification, state: Qualification.State, actor: User | Non
     attempt.save()
 
 
+def _set_trials(attempt: Qualification) -> None:
+    rules, stock = attempt.rubric.rubric.experts, _mixed_gold(attempt)
+    # Alternating verdicts make a fair test, but only once their order is shuffled.
+    test, practice = stock[: rules.test], stock[rules.test : rules.test + rules.practice]
+    for gold in (*_shuffled(practice, attempt), *_shuffled(test, attempt)):
+        _set_trial(attempt, gold, practice=gold in practice)
+
+
 def _mixed_gold(attempt: Qualification) -> list[Gold]:
     """Kept and dropped gold in turn, so that one answer to everything fails. Unseen goes first."""
     earlier = Trial.objects.filter(qualification__in=_attempts(attempt.expert, attempt.project))
+    judged = Judgment.objects.filter(
+        source=Source.EXPERT, judge=str(attempt.expert.public_id), rubric__project=attempt.project
+    )
     seen = set(earlier.values_list("gold__episode", flat=True))
+    seen.update(judged.values_list("episode", flat=True))
     stock = list(teaching_gold(attempt.rubric).select_related("episode", "judgment"))
     stock = sorted(_shuffled(stock, attempt, "stock"), key=lambda one: one.episode_id in seen)
     kept = [one for one in stock if one.judgment.verdict == "keep"]

@@ -16,11 +16,10 @@ from batches.models import Batch
 from batches.order import set_order
 from batches.queries import batches_of
 from reports.gold.forms import DRAW_ERROR, DrawForm
-from reports.gold.roster import can_retest
+from reports.gold.roster import is_test_ready, why_no_retest
 from reviews import actions, desk, qualifying
 from reviews.experts import Expert, experts_of
 from reviews.queries import awaiting_more, skips_of
-from rubrics.queries import rubric_in_use
 
 ORDERS = {
     "worst": "Experts now take the worst first. "
@@ -97,10 +96,9 @@ def waive(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpRespon
 @require_POST
 def retest(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpResponse:
     project = _project(request, project_id)
-    expert, rubric = _expert(project, expert_id), rubric_in_use(project)
-    if rubric is None or not can_retest(expert):
-        cause = "needs no test" if expert.exempt else "has a test to finish already"
-        messages.error(request, f"{expert.user} {cause}.")
+    expert = _expert(project, expert_id)
+    if why := why_no_retest(expert, test_is_ready=is_test_ready(project)):
+        messages.error(request, why)
     else:
         qualifying.enrol(expert.user, project)
         messages.success(request, f"{expert.user} must pass a new test before working again.")

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from accounts.models import Project
 from judgments.queries import experts_judgments
 from reports.gold.panels import Stance
-from reviews.experts import Expert, experts_of
+from reviews.experts import Expert, experts_of, has_test
 from reviews.models import Qualification
 from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
 
 State = Qualification.State
 
@@ -20,6 +22,7 @@ class Member:
     seconds: list[float | None]
     # Whether the other gave the same verdict, where this expert was one of the first two.
     matches: list[bool]
+    test_is_ready: bool
 
     @property
     def median_s(self) -> float | None:
@@ -32,22 +35,33 @@ class Member:
 
     @property
     def standing(self) -> str:
-        attempt = self.expert.attempt
+        expert, attempt = self.expert, self.expert.attempt
         if attempt is None or attempt.state == State.TRAINING:
-            if self.expert.exempt:
-                return "Customer, no test" if self.expert.is_customer else "First expert, no test"
-            return "In training" if attempt else "Not yet tested"
+            if expert.qualified:
+                return "Customer, no test" if expert.is_customer else "First expert, no test"
+            if attempt and attempt.trials.exists():
+                return "In training"
+            return "Not yet tested" if self.test_is_ready else "Waiting for gold"
         score = "" if attempt.score is None else f" with {attempt.score:.0%}"
         return attempt.state.capitalize() + score
 
     @property
     def can_retest(self) -> bool:
-        return can_retest(self.expert)
+        return why_no_retest(self.expert, test_is_ready=self.test_is_ready) is None
 
 
-def can_retest(expert: Expert) -> bool:
-    attempt = expert.attempt
-    return not expert.exempt and attempt is not None and attempt.state != State.TRAINING
+def why_no_retest(expert: Expert, *, test_is_ready: bool) -> str | None:
+    """Why this expert cannot be given a new test, or None if they can."""
+    if expert.is_customer:
+        return f"{expert.user} is a customer, who sees the gold and so takes no test."
+    if not expert.qualified and not (expert.attempt and expert.attempt.state == State.FAILED):
+        return f"{expert.user} has a test to finish already."
+    return None if test_is_ready else "The rubric in use has too little training gold for a test."
+
+
+def is_test_ready(project: Project) -> bool:
+    rubric = rubric_in_use(project)
+    return rubric is not None and has_test(rubric)
 
 
 def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Stance]]) -> list[Member]:
@@ -61,4 +75,7 @@ def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Stance]]) -> list
         for one in (first, second):
             matches[one.judge].append(first.answer.verdict == second.answer.verdict)
     experts = {str(expert.user.public_id): expert for expert in experts_of(rubric.project)}
-    return [Member(expert, seconds[judge], matches[judge]) for judge, expert in experts.items()]
+    ready = is_test_ready(rubric.project)
+    return [
+        Member(expert, seconds[judge], matches[judge], ready) for judge, expert in experts.items()
+    ]

@@ -223,7 +223,7 @@ def test_a_failed_expert_is_retested_or_waived(world):
     newcomer = world.client("new")
     ann, new = (ensure_user(name).public_id for name in ("ann", "new"))
     assert "Not yet tested" in read(world)
-    assert "ann needs no test" in press(world, "gold-retest", ann)
+    assert "First expert, no test" in read(world)
     assert "no test to waive" in press(world, "gold-waive", ann)
 
     label(world, newcomer, *KEEP)
