@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import LOCAL, LoginLink, Membership, Organisation, Project, Role, Token, User
+from accounts.passwords import end_links
 from inputs.errors import BadInput
 
 OWNER = "owner"
@@ -53,8 +54,10 @@ def grant(user: User, roles: Iterable[Role], *, project: Project) -> None:
         Membership.objects.get_or_create(project=project, user=user, role=role)
 
 
+@transaction.atomic
 def make_login_link(user: User) -> str:
-    """The path of a page that logs this person in, once."""
+    """The path of a page that logs this person in, once. Their older links end."""
+    end_links(user)
     secret = secrets.token_urlsafe(32)
     LoginLink.objects.create(
         user=user, digest=digest(secret), expires_at=timezone.now() + LINK_LIFE

@@ -29,6 +29,7 @@ class BearerToken(TokenAuthentication):
             raise Throttled(refusal.wait_s, said) from None
         if token is None:
             raise AuthenticationFailed("This token is unknown or has been revoked.")
+        token.user.by_token = token
         return token.user, token
 
 

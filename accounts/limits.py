@@ -16,17 +16,18 @@ from accounts.models import User
 BROWSER_COOKIE = "keepset_browser"
 BROWSER_KNOWN = timedelta(days=365)
 TOKEN_KNOWN = timedelta(days=30)
+LINKS = "link from an address"
 T = TypeVar("T")
 
 
 class TooMany(Exception):
-    def __init__(self, wait_s: int) -> None:
-        self.wait_s = wait_s
+    def __init__(self, allowance: "Allowance") -> None:
+        self.kind, self.wait_s = allowance.kind, allowance.used.lapses_in_s()
 
 
 class Allowance:
     def __init__(self, kind: str, *whose: str) -> None:
-        limit = parse(settings.KEEPSET_FAILURES[kind])
+        self.kind, limit = kind, parse(settings.KEEPSET_FAILURES[kind])
         self.most, self.used = limit.amount, Counter.of(kind, *whose, life_s=limit.get_expiry())
 
 
@@ -45,7 +46,7 @@ def try_password(request: HttpRequest, name: str, check: Callable[[], T | None])
 
 
 def try_link(request: HttpRequest, check: Callable[[], T | None]) -> T | None:
-    return _within([Allowance("link from an address", network_of(request))], check)
+    return _within([Allowance(LINKS, network_of(request))], check)
 
 
 def try_token(request: HttpRequest, secret: str, check: Callable[[], T | None]) -> T | None:
@@ -57,7 +58,7 @@ def try_token(request: HttpRequest, secret: str, check: Callable[[], T | None]) 
     # Counted after the check: a runner's first hundred requests may come at once, and all be right.
     failures = Allowance("token from an address", network)
     if failures.used.read() >= failures.most:
-        raise TooMany(failures.used.lapses_in_s())
+        raise TooMany(failures)
     found = check()
     (known if found else failures.used).add()
     return found
@@ -89,7 +90,7 @@ def _within(allowances: list[Allowance], check: Callable[[], T | None]) -> T | N
         for allowance in allowances:
             charged.append(allowance.used)
             if allowance.used.add() > allowance.most:
-                raise TooMany(allowance.used.lapses_in_s())
+                raise TooMany(allowance)
         failed = (found := check()) is None
         return found
     finally:

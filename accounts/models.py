@@ -16,6 +16,8 @@ def new_draw_key() -> str:
 class User(AbstractUser):
     # The only name by which a person appears in records.
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    # Not stored: the API token by which they make this request, if they use one.
+    by_token: "Token | None" = None
 
 
 class Organisation(models.Model):
@@ -69,6 +71,8 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
+    # The projects that have removed its owner. It stays out of them even if its owner returns.
+    barred_from = models.ManyToManyField(Project, related_name="barred_tokens")
 
 
 class LoginLink(models.Model):

@@ -1,5 +1,6 @@
 """Invitations and password resets, made so that no customer reaches past their own project."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from datetime import timedelta
@@ -12,9 +13,11 @@ from django.utils.text import slugify
 
 from accounts.actions import LINK_LIFE, digest, grant
 from accounts.models import Membership, Pass, Project, Role, User, Ward
+from accounts.passwords import change_password, end_links, recover_account, revoke_tokens
 from inputs.errors import BadInput
 
 INVITATION_LIFE = timedelta(days=7)
+NAME_ENDING = r"\.[0-9a-f]{6}$"
 
 
 def wards_of(project: Project) -> QuerySet[User]:
@@ -56,7 +59,7 @@ def check_roles(roles: Sequence[str]) -> None:
 def reset_password(user: User, *, project: Project, actor: User) -> str:
     if not wards_of(project).contains(user):
         raise BadInput("This account is not the project's to reset. Ask the server's operator.")
-    Pass.objects.filter(resets=user).delete()
+    end_links(user)
     return _issue(Pass(project=project, made_by=actor, name=user.username, resets=user), LINK_LIFE)
 
 
@@ -66,7 +69,7 @@ def spend(link: Pass, *, user: User | None, password: str | None) -> User | None
     if not Pass.objects.filter(pk=link.pk).delete()[0]:
         return None
     if link.resets:
-        shut_out_others(link.resets, password)
+        recover_account(link.resets, password)
         return link.resets
     if user is None:
         # A plain name could be refused as taken, or claimed ahead of the operator's use of it.
@@ -81,8 +84,15 @@ def spend(link: Pass, *, user: User | None, password: str | None) -> User | None
 
 def invited_as(name: str) -> list[str]:
     """The login names that invitations gave to people of this name."""
-    people = User.objects.filter(username__regex=rf"^{_stem(name)}\.[0-9a-f]{{6}}$")
+    people = User.objects.filter(username__regex=f"^{_stem(name)}{NAME_ENDING}")
     return sorted(people.values_list("username", flat=True))
+
+
+def invitations_for(user: User, project: Project) -> list[Pass]:
+    """The unused invitations in this person's name, with or without its random ending."""
+    names = {_stem(user.username), _stem(re.sub(NAME_ENDING, "", user.username))}
+    unused = live_passes().filter(project=project, resets=None)
+    return [one for one in unused if _stem(one.name) in names]
 
 
 def _stem(name: str) -> str:
@@ -97,15 +107,8 @@ def end_wardship(user: User, *, joining: Project, password: str | None = None) -
     """The first project's customers may hold the password or a token. Neither may travel."""
     if is_ward_elsewhere(user, joining):
         Ward.objects.filter(user=user).delete()
-        shut_out_others(user, password)
-
-
-def shut_out_others(user: User, password: str | None) -> None:
-    """Django ends every session that began under another password."""
-    user.set_password(password)
-    user.save(update_fields=["password"])
-    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
-    Pass.objects.filter(resets=user).delete()
+        change_password(user, password)
+        revoke_tokens(user)
 
 
 def _issue(link: Pass, life: timedelta) -> str:

@@ -16,8 +16,13 @@ def user_of(request: HttpRequest) -> User:
 
 
 def projects_of(user: User, *roles: Role) -> QuerySet[Project]:
-    """The projects in which this person holds one of the roles; any role if none is named."""
+    """The projects in which this person holds one of the roles; any role if none is named.
+
+    Those from which the request's token is barred are left out.
+    """
     held = user.memberships.filter(role__in=roles or Role.values)
+    if user.by_token:
+        held = held.exclude(project__in=user.by_token.barred_from.all())
     return Project.objects.filter(pk__in=held.values("project")).order_by("name")
 
 

@@ -1,7 +1,6 @@
 import math
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -10,6 +9,7 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView, LogoutView
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -19,30 +19,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts import actions, passes
-from accounts.limits import TooMany, remember_browser, try_link, try_password
+from accounts.forms import LoginForm, TokenForm, allow_recovery, is_recovering, new_password_form
+from accounts.limits import LINKS, TooMany, remember_browser, try_link
 from accounts.models import User
-from accounts.queries import access_token, tokens_of, user_of
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, label="What is it for?")
-
-
-class LoginForm(AuthenticationForm):
-    def clean(self) -> dict[str, Any]:
-        if self.errors:
-            return self.cleaned_data
-        assert self.request
-        if try_password(self.request, self.cleaned_data["username"], self._holder) is None:
-            raise self.get_invalid_login_error()
-        return self.cleaned_data
-
-    def _holder(self) -> User | None:
-        try:
-            super().clean()
-        except forms.ValidationError:
-            return None
-        return self.get_user()
+from accounts.passwords import change_password, recover_account
+from accounts.queries import access_token, projects_of, tokens_of, user_of
 
 
 class Login(LoginView):
@@ -58,7 +39,7 @@ def limited(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponse
         try:
             return view(request, **names)
         except TooMany as refusal:
-            context = {"minutes": math.ceil(refusal.wait_s / 60), "by_link": "secret" in names}
+            context = {"minutes": math.ceil(refusal.wait_s / 60), "by_link": refusal.kind == LINKS}
             response = render(request, "accounts/too_many.html", context, status=429)
             response["Retry-After"] = refusal.wait_s
             return response
@@ -77,9 +58,12 @@ def login_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user is None:
         return render(request, "accounts/login_link.html", {"spent": True}, status=410)
     login(request, user)
-    if not user.has_usable_password():
+    allow_recovery(request)
+    if user.has_usable_password():
+        advice = 'If you have lost your password, <a href="{}">set a new one</a> now.'
+    else:
         advice = '<a href="{}">Set a password</a>, so that you can log in again.'
-        messages.info(request, format_html(advice, reverse("password")))
+    messages.info(request, format_html(advice, reverse("password")))
     wanted = request.GET.get("next", "")
     return remember_browser(redirect(wanted if _is_our_page(wanted) else "home"), user)
 
@@ -94,11 +78,14 @@ def _is_our_page(address: str) -> bool:
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     if (link := try_link(request, lambda: passes.find_pass(secret))) is None:
         return render(request, "accounts/join.html", status=410)
-    user, form = user_of(request) if request.user.is_authenticated else None, None
+    user = user_of(request) if request.user.is_authenticated else None
     posted = request.method == "POST"
-    if link.resets or user is None or passes.is_ward_elsewhere(user, link.project):
-        holder = link.resets or user or User(username=link.name)
+    form: forms.Form | None = None
+    if link.resets or user is None:
+        holder = link.resets or User(username=link.name)
         form = SetPasswordForm(holder, request.POST if posted else None)
+    elif passes.is_ward_elsewhere(user, link.project):
+        form = new_password_form(request)
     if not posted or (form and not form.is_valid()):
         return render(request, "accounts/join.html", {"link": link, "form": form})
     chosen = form.cleaned_data["new_password1"] if form else None
@@ -115,7 +102,9 @@ def tokens(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     if form.is_valid():
         secret, form = actions.make_token(form.cleaned_data["name"], actor=user), TokenForm()
-    context = {"form": form, "secret": secret, "tokens": tokens_of(user)}
+    # Only projects that they are in now, or the page would name others' projects.
+    barred = Prefetch("barred_from", projects_of(user))
+    context = {"form": form, "secret": secret, "tokens": tokens_of(user).prefetch_related(barred)}
     return render(request, "accounts/tokens.html", context)
 
 
@@ -125,13 +114,17 @@ def revoke_token(request: HttpRequest, token_id: UUID) -> HttpResponse:
     return redirect("tokens")
 
 
+@never_cache
+@limited
 def password(request: HttpRequest) -> HttpResponse:
-    form = SetPasswordForm(user_of(request), request.POST or None)
+    user, form, recovering = user_of(request), new_password_form(request), is_recovering(request)
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        replace = recover_account if recovering else change_password
+        replace(user, form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, user)
         messages.success(request, "Your password is set.")
-        return remember_browser(redirect("home"), user_of(request))
-    return render(request, "accounts/password.html", {"form": form})
+        return remember_browser(redirect("home"), user)
+    return render(request, "accounts/password.html", {"form": form, "recovering": recovering})
 
 
 urlpatterns = [

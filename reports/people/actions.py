@@ -4,6 +4,7 @@ from django.db import transaction
 
 from accounts.actions import grant
 from accounts.models import Project, Role, User
+from accounts.removal import keep_only_roles
 from inputs.errors import BadInput
 from judgments.actions import release
 from judgments.models import Assignment
@@ -16,9 +17,7 @@ def set_roles(user: User, roles: Sequence[str], *, project: Project) -> None:
     customers = project.memberships.filter(role=Role.CUSTOMER)
     if Role.CUSTOMER not in roles and not customers.exclude(user=user).exists():
         raise BadInput("A project keeps its last customer. Make someone else one first.")
-    project.memberships.filter(user=user).exclude(role__in=roles).delete()
+    keep_only_roles(user, roles, project=project)
     grant(user, map(Role, roles), project=project)
     if Role.EXPERT not in roles:
         release(Assignment.objects.filter(rubric__project=project, judge=str(user.public_id)))
-    if not roles:
-        project.passes.filter(resets=user).delete()

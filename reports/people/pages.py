@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
@@ -5,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -29,7 +31,7 @@ def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
         link = passes.invite(name, roles, project=project, actor=actor)
     except BadInput as error:
         messages.error(request, str(error))
-        return _page(request, project, name=name, status=400)
+        return _page(request, project, name=name, ticked=roles, status=400)
     return _page(request, project, name=name, link=link)
 
 
@@ -46,8 +48,12 @@ def change(request: HttpRequest, project_id: UUID, person_id: UUID) -> HttpRespo
                 link = passes.reset_password(person, project=project, actor=actor)
                 return _page(request, project, name=person.username, link=link)
             case "remove":
+                spare = len(passes.invitations_for(person, project))
                 set_roles(person, [], project=project)
                 messages.success(request, f"{person.username} is no longer in this project.")
+                if spare:
+                    withdrawn = f"{spare} unused invitation{pluralize(spare)}"
+                    messages.info(request, f"Withdrew {withdrawn} in that name.")
             case _:
                 passes.check_roles(roles := request.POST.getlist("roles"))
                 set_roles(person, roles, project=project)
@@ -74,7 +80,13 @@ def withdraw(request: HttpRequest, project_id: UUID, pass_id: int) -> HttpRespon
 
 
 def _page(
-    request: HttpRequest, project: Project, *, name: str = "", link: str = "", status: int = 200
+    request: HttpRequest,
+    project: Project,
+    *,
+    name: str = "",
+    ticked: Sequence[str] = (),
+    link: str = "",
+    status: int = 200,
 ) -> HttpResponse:
     members = User.objects.filter(pk__in=project.memberships.values("user")).prefetch_related(
         Prefetch("memberships", project.memberships.all()),
@@ -88,6 +100,7 @@ def _page(
         "every_role": Role.values,
         "waiting": passes.live_passes().filter(project=project).order_by("-pk")[:200],
         "name": name,
+        "ticked": ticked,
         "link": link and request.build_absolute_uri(link),
     }
     return render_tab(request, project, "people", "reports/people/people.html", context, status)

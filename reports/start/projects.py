@@ -4,15 +4,16 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import SetPasswordForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.actions import OWNER, grant
+from accounts.forms import new_password_form
 from accounts.models import LOCAL, Organisation, Project, Role, User, Ward
 from accounts.passes import end_wardship
 from accounts.queries import user_of
+from accounts.views import limited
 from inputs.errors import BadInput
 from rubrics import files
 from rubrics.actions import publish
@@ -26,10 +27,11 @@ class ProjectForm(forms.Form):
     template = forms.ChoiceField(choices=lambda: [(one, one) for one in files.template_names()])
 
 
+@limited
 def new_project(request: HttpRequest) -> HttpResponse:
     user, posted = user_of(request), request.POST if request.method == "POST" else None
     form = ProjectForm(posted, initial={"template": FIRST})
-    password = SetPasswordForm(user, posted) if Ward.objects.filter(user=user).exists() else None
+    password = new_password_form(request) if Ward.objects.filter(user=user).exists() else None
     if form.is_valid() and (password is None or password.is_valid()):
         chosen = password.cleaned_data["new_password1"] if password else None
         try:

@@ -111,7 +111,7 @@ ACCOUNTS = {
     "join": get(ANYONE, PASS := named(secret=lambda scene: last_part(scene.invitation)))
     + post(ANYONE, PASS, data=NEW_PASSWORD),
     "logout": post(LOGGED_IN),
-    "password": get(LOGGED_IN) + post(LOGGED_IN, data=NEW_PASSWORD),
+    "password": get(LOGGED_IN) + post(LOGGED_IN, data=NEW_PASSWORD | {"old_password": PASSWORD}),
     "tokens": get(LOGGED_IN) + post(LOGGED_IN, data={"name": "laptop"}, status=200),
     "revoke-token": post(
         EXPERT, named(token_id=lambda scene: scene.users["expert"].tokens.get().public_id)

@@ -138,7 +138,7 @@ def test_a_reset_ends_sessions_and_reaches_no_other_project(ours, owner):
     theirs = ensure_project("theirs", actor=(rival := ensure_user("rival")))
     link = passes.invite("Ann", ["expert"], project=theirs, actor=rival)
     assert second.post(link).context["form"].errors
-    second.post(link, PASSWORD)
+    second.post(link, PASSWORD | {"old_password": PASSWORD["new_password1"]})
     assert theirs.memberships.filter(user=ann).exists()
     assert Client().post(kept, PASSWORD).status_code == 410
     assert not ann.tokens.filter(revoked_at=None).exists()
