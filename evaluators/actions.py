@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -33,6 +32,7 @@ from evaluators.models import EvaluatorVersion
 from evaluators.queries import runnable, runnable_now
 from evaluators.showing import show, watching
 from inputs.buckets import Unavailable
+from inputs.disk import is_disk_full
 from jobs.actions import Held, Later, owe
 from jobs.models import Job
 from judgments.actions import Refused, assign, fail, submit
@@ -174,17 +174,17 @@ def _conclude(assignment: Assignment) -> None:
         Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
         _tell_held(assignment, str(hindrance))
         raise Held(str(hindrance)) from hindrance
-    except Unavailable:
-        Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
-        raise
     except _NoAnswer as lapse:
         detail = lapse.detail.replace("\0", "")[:1000]
-        # Or else a vendor's bad ten minutes would send thousands of episodes to the experts.
-        patience = timedelta(seconds=settings.KEEPSET_MODEL_OUTAGE_S)
-        if lapse.error in OUTAGES and not ledger.has_been_unanswered_for(patience):
+        # Once an outage has lasted too long, the caller raises `CannotCall` instead.
+        if lapse.error in OUTAGES:
             raise Later(detail) from lapse
         with suppress(Refused):
             fail(assignment, lapse.error, cost_usd=ledger.cost_usd or None, detail=detail)
+    except Exception:
+        # Nor is a failure of ours, which may take days to mend.
+        Assignment.objects.filter(pk=assignment.pk).update(deadline=None)
+        raise
 
 
 def _tell_held(assignment: Assignment, why: str) -> None:
@@ -225,9 +225,11 @@ def _examine(evaluator: Builtin, case: Case) -> Opinion:
         raise _NoAnswer(failure.cause, str(failure)) from failure
     except NoFootage as lack:
         raise _NoAnswer(UNPLAYABLE) from lack
-    except (CannotCall, DatabaseError, Unavailable):
+    except (CannotCall, DatabaseError, MemoryError, Unavailable):
         raise
     except Exception as crash:
+        if is_disk_full(crash):
+            raise
         logger.exception("The evaluator %s crashed", evaluator.name)
         raise _NoAnswer("crashed") from crash
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Now
@@ -13,6 +14,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from evaluators.calls.caller import ModelCaller
+from evaluators.calls.errors import CallFailed, CannotCall, Cause
 from evaluators.calls.estimates import total_usd
 from evaluators.calls.ledger import UNANSWERED, Entry, fits
 from evaluators.calls.model import Model
@@ -131,6 +133,14 @@ class ProjectLedger:
         heard = calls.exclude(error__in=[*OUTAGES, "timed_out"]).aggregate(pk=Max("pk", default=0))
         return calls.filter(pk__gt=heard["pk"], created_at__lte=timezone.now() - span).exists()
 
+    def has_answered(self, model: Model, *, since: str | None = None) -> bool:
+        """Whether the model has answered in this project: ever, or since this error first came."""
+        calls = Call.objects.filter(project=self.project_id, model=model.name)
+        if since:
+            first = calls.filter(scope=self.scope, error=since).earliest("pk")
+            calls = calls.filter(pk__gt=first.pk)
+        return calls.exclude(error__in=UNANSWERED).exists()
+
     def _settle(self, reservation: int, entry: Entry | None) -> None:
         usd = entry and entry.cost_usd
         only_a_row = not usd and reservation == NOTHING_RESERVED
@@ -147,8 +157,29 @@ class ProjectLedger:
 
 
 class ProjectCaller(ModelCaller):
-    """While it waits for an answer, another job has its connection to the database."""
+    """Tells a request's own failure from one that every call meets, by the project's ledger.
+
+    While it waits for an answer, another job has its connection to the database.
+    """
+
+    ledger: ProjectLedger
 
     def ask(self, model: Model, question: Question[R]) -> R:
-        with waiting():
-            return super().ask(model, question)
+        try:
+            with waiting():
+                return super().ask(model, question)
+        except CallFailed as failure:
+            if remedy := self._remedy(model, failure.cause):
+                raise CannotCall(f"{str(failure).rstrip('.')}. {remedy}") from failure
+            raise
+
+    def _remedy(self, model: Model, cause: Cause) -> str | None:
+        """What a person must do, unless the failure is this request's own or may yet pass."""
+        patience = timedelta(seconds=settings.KEEPSET_MODEL_OUTAGE_S)
+        if cause in OUTAGES and self.ledger.has_been_unanswered_for(patience):
+            return "Check the model's url and limits, or wait until it is back."
+        if cause == "timed_out" and not self.ledger.has_answered(model, since=cause):
+            return "It has answered no other call meanwhile. Check its server, or raise timeout_s."
+        if cause == "request_refused" and not self.ledger.has_answered(model):
+            return "It has answered no call yet. Check its limits and the evaluator's settings."
+        return None

@@ -7,10 +7,10 @@ import dj_database_url
 
 from inputs.errors import BadInput
 from keepset import environment, logs
-from keepset.home import bucket, ensure_not_moved, home, secret_key
+from keepset.home import bucket, ensure_not_moved, private_home, secret_key
 
 environment.load_secrets()
-KEEPSET_HOME = home()
+KEEPSET_HOME = private_home()
 KEEPSET_BUCKET = bucket()
 # A file or folder of signing keys, for machines that share no home.
 KEEPSET_KEYS = os.environ.get("KEEPSET_KEYS", "")

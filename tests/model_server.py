@@ -64,6 +64,58 @@ CUT_OFF = Fault(text='{"verd', stop="max_tokens")
 MALFORMED = Fault(text="It looks fine to me.")
 
 
+def refused(status, message, kind="invalid_request_error", **fields):
+    return Fault(status, error={"type": kind, "message": message, **fields})
+
+
+# Anthropic's, which has no code: only its words tell it from a faulty request.
+SPENDING_LIMIT = refused(
+    400,
+    "You have reached your specified API usage limits. "
+    "You will regain access on 2027-01-01 at 00:00 UTC.",
+)
+OUT_OF_MONEY = {
+    "Anthropic's spending limit": SPENDING_LIMIT,
+    "a workspace's limit": refused(
+        400, "You have reached your specified workspace API usage limits."
+    ),
+    "Anthropic's credit": refused(400, "Your credit balance is too low to access the API."),
+    "Anthropic's billing": refused(402, "Check your payment details.", "billing_error"),
+    "Anthropic's tier": refused(
+        429, "Over.", "rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}
+    ),
+    "OpenAI's hard limit": refused(
+        400, "Billing hard limit has been reached", code="billing_hard_limit_reached"
+    ),
+    "OpenAI's quota": refused(
+        429, "You exceeded your current quota.", "insufficient_quota", code="insufficient_quota"
+    ),
+    "OpenAI's closed account": refused(
+        429, "Your account is not active.", code="billing_not_active"
+    ),
+}
+UNKNOWN_MODEL = {
+    "anthropic": refused(404, "model: judge", "not_found_error"),
+    "openai": refused(
+        404,
+        "The model `judge` does not exist or you do not have access to it.",
+        code="model_not_found",
+    ),
+}
+TOO_LONG = {
+    "Anthropic's tokens": refused(400, "prompt is too long: 210000 tokens > 200000 maximum"),
+    "Anthropic's bytes": refused(413, "Request exceeds the maximum size", "request_too_large"),
+    "OpenAI's tokens": refused(400, "Too many tokens.", code="context_length_exceeded"),
+    "llama.cpp's tokens": refused(
+        400, "request (9000 tokens) exceeds the available context size", "exceed_context_size_error"
+    ),
+}
+FILTERED = {
+    "Anthropic's filter": refused(400, "Output blocked by content filtering policy"),
+    "OpenAI's filter": refused(400, "Not allowed.", code="content_policy_violation"),
+}
+
+
 @dataclass
 class Request:
     api: str

@@ -56,11 +56,12 @@ class ModelCaller:
         failures: Counter[str] = Counter()
         while True:
             with provider.turn(model):
-                if snapshot := provider.aliases.get(model.name):
-                    raise _wrong_model(model, snapshot)
+                if (served := provider.substitute_for(model)) is not None:
+                    raise _wrong_model(model, served)
                 entry, wait_s = self._try(request, key)
-                if _is_alias(model, entry.served_model):
-                    provider.aliases[model.name] = entry.served_model
+                if entry.error == "wrong_model":
+                    provider.note_substitute(model, entry.served_model)
+                    raise _wrong_model(model, entry.served_model)
                 if entry.error not in UNANSWERED:
                     return entry
                 if entry.error == "cannot_call":
@@ -84,6 +85,8 @@ class ModelCaller:
         try:
             outcome = send(request, key)
             entry = _entry(request, outcome, worst)
+            if entry.error not in UNANSWERED and entry.served_model != entry.model:
+                entry = replace(entry, error="wrong_model")
             if entry.error not in UNANSWERED:
                 try:
                     _understand(request.model, request.question, entry)
@@ -110,8 +113,6 @@ def _entry(request: Request, outcome: Outcome, worst: float | None) -> Entry:
 
 
 def _understand(model: Model, question: Question[R], entry: Entry) -> R:
-    if entry.served_model != model.name:
-        raise _wrong_model(model, entry.served_model)
     if entry.error == "refusal":
         raise CallFailed("refusal", f"{model.name} declined to answer. {entry.raw[:300]}".strip())
     if entry.error == "cut_off":
@@ -138,14 +139,14 @@ def _is_alias(model: Model, served: str) -> bool:
     return bool(re.fullmatch(re.escape(model.name.removesuffix("-latest")) + SNAPSHOT, served))
 
 
-def _wrong_model(model: Model, served: str) -> CallFailed:
+def _wrong_model(model: Model, served: str) -> CannotCall:
     if not served:
         detail = f"The server did not say which model answered for {model.name}."
     elif _is_alias(model, served):
         detail = f"{model.name} is an alias, and a version must be exact. Write `name: {served}`."
     else:
         detail = f"{served} answered for {model.name}. If you meant it, write `name: {served}`."
-    return CallFailed("wrong_model", detail)
+    return CannotCall(detail)
 
 
 def _backoff_s(failures: int) -> float:

@@ -10,7 +10,6 @@ Cause = Literal[
     "malformed",
     "time_outside_episode",
     "unknown_reason",
-    "wrong_model",
 ]
 
 
@@ -23,7 +22,7 @@ class CallFailed(Exception):
 
 
 class CannotCall(Exception):
-    """Nothing can be asked until a person acts: a cap is reached, or a key is absent or refused.
+    """Nothing can be asked until a person acts: the cause would fail every call alike.
 
     It says nothing of the evaluator, so its assignment stays open.
     """

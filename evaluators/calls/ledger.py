@@ -10,7 +10,10 @@ from evaluators.calls.estimates import total_usd
 from evaluators.calls.model import Model
 
 # After these the model has said nothing, so the request may be sent again.
-UNANSWERED = ("rate_limited", "unavailable", "timed_out", "request_refused", "cannot_call")
+UNANSWERED = (
+    *("rate_limited", "unavailable", "timed_out", "request_refused"),
+    *("cannot_call", "wrong_model"),
+)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from evaluators.calls.access import variable
 from evaluators.calls.model import Model
 
 LONGEST_WAIT_S = 120.0
+REMEMBERED_S = 60
 
 
 class Provider:
     def __init__(self) -> None:
-        # Names that it has answered with a dated snapshot, and that snapshot.
-        self.aliases: dict[str, str] = {}
+        # By the name that was asked for: the other model that answered, and when.
+        self._substitutes: dict[str, tuple[str, float]] = {}
         self._changed = threading.Condition()
         self._in_flight = 0
         self._last_start = self._paused_until = -float("inf")
@@ -39,6 +40,14 @@ class Provider:
             with self._changed:
                 self._in_flight -= 1
                 self._changed.notify_all()
+
+    def note_substitute(self, model: Model, served: str) -> None:
+        self._substitutes[model.name] = served, time.monotonic()
+
+    def substitute_for(self, model: Model) -> str | None:
+        """The other model that has just answered for this one. Asking again would pay for it."""
+        served, at = self._substitutes.get(model.name, (None, 0))
+        return served if time.monotonic() - at < REMEMBERED_S else None
 
     def pause(self, seconds: float) -> None:
         with self._changed:

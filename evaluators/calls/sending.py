@@ -1,7 +1,6 @@
 """Sending a request once. Whatever the server does comes back as an outcome that holds no key."""
 
 import logging
-import re
 import threading
 import time
 from dataclasses import replace
@@ -12,11 +11,11 @@ from urllib.parse import quote, urlsplit
 import httpx2
 from pydantic import ValidationError
 
-from evaluators.calls.access import variable, without
+from evaluators.calls.access import without
 from evaluators.calls.apis import Outcome, dialect
 from evaluators.calls.errors import CallFailed
 from evaluators.calls.model import Model
-from evaluators.calls.providers import retry_after_s
+from evaluators.calls.refusals import outcome_of
 from evaluators.calls.requests import Request
 
 LONGEST_RESPONSE = 8_000_000
@@ -25,10 +24,6 @@ STEP_HEADER = "x-keepset-step"
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
 # The SDKs read the last of these back, to know that the response is wanted unparsed.
 PLAIN_HEADERS |= {"user-agent", "anthropic-version", STEP_HEADER, "x-stainless-raw-response"}
-# Both vendors report some of these with the status of a rate limit or of a bad request.
-NO_CREDIT = re.compile(
-    r"insufficient_quota|credit.balance|billing_error|(spend|usage)_limit_(reached|exceeded)"
-)
 # These log the headers of responses, where a server may echo the key.
 LOGGERS = ("openai._base_client", "anthropic._base_client", "httpx2", "httpcore2.http11")
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -58,7 +53,7 @@ def send(request: Request, key: str) -> Outcome:
         return without(key, text).replace("\0", "\ufffd")
 
     raw = clean(outcome.raw)
-    if outcome.error in ("rate_limited", "unavailable", "request_refused"):
+    if outcome.error in ("rate_limited", "unavailable", "request_refused", "cannot_call"):
         raw = " ".join(raw.split())[:LONGEST_COMPLAINT]
     return replace(outcome, raw=raw, served_model=clean(outcome.served_model)[:200])
 
@@ -79,7 +74,7 @@ def _exchange(request: Request, key: str) -> Outcome:
                 if len(body) > LONGEST_RESPONSE:
                     return Outcome("The response did not end.", "unavailable", tokens=None)
     except api.STATUS_ERROR as error:
-        return _refused(model, error.response)
+        return outcome_of(model, error.response)
     except api.CONNECTION_ERROR as error:
         return _lost(model, error.__cause__ or error)
     except httpx2.HTTPError as error:
@@ -95,24 +90,6 @@ def _lost(model: Model, error: BaseException) -> Outcome:
     if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
         return Outcome(f"No answer came in {model.timeout_s:g} s.", "timed_out", tokens=None)
     return Outcome(f"The connection to {model.address} failed: {error}", "unavailable")
-
-
-def _refused(model: Model, response: httpx2.Response) -> Outcome:
-    status, said = response.status_code, response.text if response.is_closed else ""
-    if status == 402 or (response.is_client_error and NO_CREDIT.search(said)):
-        why = f"The account behind {model.name} is out of credit, or at its vendor's limit."
-        return Outcome(why, "cannot_call")
-    if status in (401, 403):
-        # What the server said is dropped, since it often quotes a part of the key.
-        name = variable(model)
-        fix = f"Check the key in {name}." if name else "Name a key's variable in key_variable."
-        why = f"{model.address} refused access to {model.name} (HTTP {status}). {fix}"
-        return Outcome(why, "cannot_call")
-    if 300 <= status < 400:
-        return Outcome(f"{model.address} redirects. Give the final address.", "request_refused")
-    passing = status in (408, 409) or status >= 500
-    error = "rate_limited" if status == 429 else "unavailable" if passing else "request_refused"
-    return Outcome(f"HTTP {status}: {said}", error, retry_after_s=retry_after_s(response.headers))
 
 
 @lru_cache(maxsize=64)

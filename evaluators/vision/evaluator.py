@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Opinion, Shown, Weights
-from evaluators.calls.errors import CallFailed, CannotCall
+from evaluators.calls.errors import CannotCall
 from evaluators.evidence.footage import NoFootage
 from evaluators.vision import classifier, gallery, loading
 from evaluators.vision.dinov2 import PATCH_PX
@@ -103,7 +103,9 @@ class LocalVision(Builtin):
         except loading.NoEncoder as error:
             raise CannotCall(f"{self.name} cannot run: {error}.") from error
         if (found := describer.encoder.digest) != (fitted := weights["encoder_sha256"]):
-            raise CallFailed("wrong_model", f"It was fitted on weights {fitted}, not {found}.")
+            raise CannotCall(
+                f"{self.name} was fitted on the weights {fitted}, and this machine has {found}."
+            )
         if list(_cameras(shown)) != weights["cameras"]:
             return "Its cameras are not those of the training gold."
         described = describer.describe(shown)

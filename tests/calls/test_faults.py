@@ -10,13 +10,18 @@ from evaluators.calls.providers import LONGEST_WAIT_S, retry_after_s
 from tests.calls.asking import KEEP, PRICE, question, rejecting, together
 from tests.model_server import (
     CUT_OFF,
+    FILTERED,
     MALFORMED,
+    OUT_OF_MONEY,
     RATE_LIMITED,
     REFUSAL,
     STALLED,
+    TOO_LONG,
     UNAVAILABLE,
+    UNKNOWN_MODEL,
     Fault,
     ModelServer,
+    refused,
 )
 
 
@@ -41,9 +46,13 @@ PASSING = {
 }
 FINAL = {
     "refusal": (REFUSAL, "refusal"),
-    "400": (Fault(400), "request_refused"),
-    "another model": (Fault(model="cheaper"), "wrong_model"),
-    "no model": (Fault(model=""), "wrong_model"),
+    **{name: (fault, "request_refused") for name, fault in (TOO_LONG | FILTERED).items()},
+}
+FOR_EVERY_CALL = {
+    **{name: (fault, "out of credit") for name, fault in OUT_OF_MONEY.items()},
+    **{f"no model at {api}": (fault, "knows no model") for api, fault in UNKNOWN_MODEL.items()},
+    "a setting": (refused(400, "Unsupported parameter: 'seed'"), "Unsupported parameter"),
+    "words never seen": (refused(422, "Your trial is over"), "Your trial is over"),
 }
 
 
@@ -97,24 +106,29 @@ def test_a_correction_shows_the_reply_and_what_was_wrong(server, caller, api):
 def test_an_alias_is_paid_for_once_and_the_error_gives_its_snapshot(server, caller, api):
     server.play(Fault(model="judge-2026-03-17"))
     for step in ("first", "second"):
-        with pytest.raises(CallFailed, match="Write `name: judge-2026-03-17`"):
+        with pytest.raises(CannotCall, match="Write `name: judge-2026-03-17`"):
             caller.ask(server.model(api=api), question(step=step))
     assert caller.ask(server.model("judge-2026-03-17", api), question()).verdict == "keep"
     assert errors(caller) == ["wrong_model", ""]
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        Fault(402),
-        Fault(429, error={"code": "insufficient_quota"}),
-        Fault(429, error={"details": {"error_code": "enforced_spend_limit_reached"}}),
-        Fault(400, error={"message": "Your credit balance is too low."}),
-    ],
-)
-def test_spent_credit_stops_the_work_until_it_is_topped_up(server, caller, api, fault):
+@pytest.mark.parametrize(("fault", "told"), FOR_EVERY_CALL.values(), ids=FOR_EVERY_CALL)
+def test_what_would_fail_every_call_stops_the_work_until_it_is_mended(
+    server, caller, api, fault, told
+):
     server.play(fault)
-    with pytest.raises(CannotCall, match="out of credit"):
+    with pytest.raises(CannotCall, match=told):
+        caller.ask(server.model(api=api), question())
+    assert caller.ask(server.model(api=api), question()).verdict == "keep"
+
+
+@pytest.mark.parametrize("served", ["cheaper", ""])
+def test_another_models_answer_stops_the_work_and_is_not_recalled(
+    server, caller, api, served, monkeypatch
+):
+    monkeypatch.setattr("evaluators.calls.providers.REMEMBERED_S", 0)
+    server.play(Fault(model=served))
+    with pytest.raises(CannotCall, match="answered for judge"):
         caller.ask(server.model(api=api), question())
     assert caller.ask(server.model(api=api), question()).verdict == "keep"
 

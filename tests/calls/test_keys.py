@@ -54,7 +54,7 @@ def test_another_server_gets_nothing_that_is_meant_for_a_vendor(caller, monkeypa
 def test_a_redirect_is_not_followed(server, caller, api):
     with ModelServer(lambda _: KEEP) as elsewhere:
         server.play(Fault(307, {"Location": f"{elsewhere.url}/v1/messages"}))
-        with pytest.raises(CallFailed, match="redirects"):
+        with pytest.raises(CannotCall, match="redirects"):
             caller.ask(server.model(api=api), question())
     assert elsewhere.count == 0
 

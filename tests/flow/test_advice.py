@@ -200,7 +200,7 @@ def test_a_server_that_is_down_is_told_once_and_fails_the_command(world, server)
     server.reply = lambda _: UNAVAILABLE
     file = file_for(world, server)
     result = keepset("run", world.data, "--advise", file, "--blind", 1, "--out", world.out)
-    assert (result.exit_code, result.stderr.count("judge: HTTP 503")) == (1, 1)
+    assert (result.exit_code, result.stderr.count("Each call gets 5 tries")) == (1, 1)
     assert "Held back from advice: 1." in result.stdout
     assert not Exposure.objects.exists()
 

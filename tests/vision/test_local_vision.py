@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from episodes.formats import open_dataset
 from evaluators.builtin.base import CannotFit, Case, Lessons, Shown
-from evaluators.calls.errors import CallFailed, CannotCall
+from evaluators.calls.errors import CannotCall
 from evaluators.evidence.footage import Footage
 from evaluators.vision import classifier, gallery, loading
 from evaluators.vision.dinov2 import Dinov2
@@ -114,11 +114,10 @@ def test_it_abstains_on_a_strange_scene_or_other_cameras(film, weights):
         assert VISION.second_opinion(shown, weights).neighbours == []
 
 
-def test_other_weights_are_an_error_and_no_vote(lessons, weights, tmp_path, monkeypatch):
+def test_other_weights_hold_the_work(lessons, weights, tmp_path, monkeypatch):
     monkeypatch.setenv(loading.VARIABLE, encoders.write(tmp_path, seed=1))
-    with pytest.raises(CallFailed) as failure:
+    with pytest.raises(CannotCall, match="this machine has"):
         judge(lessons.training[0][0], weights)
-    assert failure.value.cause == "wrong_model"
 
 
 def test_refitting_embeds_nothing_again_and_learns_the_same(lessons, weights, monkeypatch):
