@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
-from batches.gates import apply_gates
+from batches.gates import apply_gates, why_unkeepable
 from batches.models import Intake
 from checks.queries import assessment_of
 from contests.models import Round
@@ -29,6 +29,10 @@ class Facts:
         self.rubric = intake.rubric.rubric
         self.assessment = assessment_of(intake.episode, self.rubric)
         self.gates = apply_gates(self.assessment, self.rubric)
+
+    @property
+    def why_unkeepable(self) -> str:
+        return why_unkeepable(self.assessment, self.gates)
 
     @cached_property
     def votes(self) -> list[Judgment]:

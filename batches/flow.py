@@ -6,10 +6,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from batches import lines
 from batches.decisions import decide_by_gate, decide_by_panel, decide_by_person, recall
 from batches.facts import ADVANCE, Facts
+from batches.gates import losses
 from batches.models import Batch, Intake
 from batches.order import priority_of
 from batches.voting import ask_seats
-from checks.queries import with_measured
+from checks.queries import needs_measuring, with_measured
 from contests.models import Panel
 from contests.queries import serving_panel, why_void
 from contests.standing import lock_panel
@@ -38,6 +39,8 @@ def advance(intake_id: int) -> None:
         _withdraw(intake, only=Review.Purpose.NO_PANEL)
     if intake.episode.replaced:
         return
+    if intake.gates == Intake.Gates.UNMEASURED and needs_measuring(intake.episode):
+        return
     ruling, voting = _note_ruling(intake), awaited(ADVANCE, intake.pk)
     if voting and not ruling:
         return
@@ -50,6 +53,21 @@ def advance(intake_id: int) -> None:
     _note_recall(intake)
     _step(facts, ruling)
     lines.note(facts)
+
+
+@transaction.atomic
+def note_not_read(intake_id: int) -> None:
+    """Take back what rests on older measurements that blamed the recording for this failure."""
+    _lock(intake_id)
+    [intake] = _intake(intake_id)
+    if intake.gates == Intake.Gates.UNMEASURED or not losses(Facts(intake).assessment):
+        return
+    if decision := intake.decision:
+        if decision.judgment_id and decision.verdict != KEEP:
+            return
+        recall(intake, why="Its files were not read, so nothing is known of it.")
+    _withdraw(intake)
+    update(intake, gates=Intake.Gates.UNMEASURED)
 
 
 def only_awaits_votes(intake_id: int) -> bool:
@@ -84,7 +102,10 @@ def _intake(pk: int) -> QuerySet[Intake]:
 def _step(facts: Facts, ruling: Judgment | None) -> None:
     intake, running = facts.intake, facts.intake.batch.state == Batch.State.RUNNING
     word = final_word(intake.episode, intake.rubric)
-    if said := ruling or word:
+    said = ruling or word
+    if said and said.verdict == KEEP and facts.why_unkeepable:
+        _refuse_keep(facts)
+    elif said:
         # A ruling is no gold, so an episode that is drawn for gold still needs its expert.
         wanted = not word and intake.drawn and intake.gates == Intake.Gates.PASSED
         decision = intake.decision
@@ -111,6 +132,16 @@ def _step(facts: Facts, ruling: Judgment | None) -> None:
         decide_by_gate(facts)
     elif verdict := facts.consensus:
         decide_by_panel(facts, verdict)
+
+
+def _refuse_keep(facts: Facts) -> None:
+    """A gate decides in its place. With no gate, the episode stays pending."""
+    intake = facts.intake
+    _withdraw(intake)
+    if intake.decision and intake.decision.judgment_id:
+        recall(intake, why="The last word on it is Keep, but a stream of it has no data.")
+    if facts.gates.failed and not intake.decision and intake.batch.state == Batch.State.RUNNING:
+        decide_by_gate(facts)
 
 
 def _reviews(intake: Intake) -> list[Review]:

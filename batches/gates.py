@@ -29,6 +29,22 @@ def apply_gates(assessment: Assessment, rubric: Rubric) -> GateResult:
     )
 
 
+def why_unkeepable(assessment: Assessment, gates: GateResult) -> str:
+    """Empty unless a stream with no data at all fails a gate, or no stream has any data."""
+    for finding in losses(assessment):
+        is_whole = finding.start_s is None and finding.stream not in (None, *assessment.playable)
+        counts = assessment.duration_s is None or any(trips(gate, finding) for gate in gates.failed)
+        if is_whole and counts:
+            return f"{finding.stream}: {finding.message}"
+    return ""
+
+
+def losses(assessment: Assessment) -> list[Finding]:
+    """The flags that say that a stream is absent or damaged."""
+    flags = (finding for finding in assessment.findings if finding.level == "flag")
+    return [flag for flag in flags if flag.check in ("missing_stream", "unreadable")]
+
+
 def trips(gate: Gate, finding: Finding) -> bool:
     if finding.level != "flag" or finding.check != gate.check:
         return False

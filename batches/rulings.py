@@ -12,6 +12,7 @@ from accounts.queries import roles_in
 from batches import flow
 from batches.facts import ADVANCE
 from batches.models import FOR_EXPERTS, Decision, Intake
+from batches.unkeepable import unkeepable
 from inputs.errors import Conflict
 from jobs.actions import owe_each
 from jobs.inserting import insert_for_each
@@ -25,14 +26,15 @@ from rubrics.models import RubricVersion
 SECOND_LOOK = Q(decision__decided_by=Decision.By.PANEL) & FOR_EXPERTS
 WHY_NOT = (
     "An episode cannot be ruled on before it is measured, once it is replaced, "
-    "or while it waits for an expert's blind check of the panel."
+    "or while it waits for an expert's blind check of the panel. "
+    "One in which a stream has no data cannot be kept."
 )
 
 
 @dataclass(frozen=True)
 class Ruled:
     count: int
-    # Passed over, since they are not measured yet, or wait for an expert's blind check.
+    # Passed over: not measured yet, wait for an expert's blind check, or lack data to keep.
     left: int
 
 
@@ -44,6 +46,8 @@ def overrule(intake: Intake, answer: Answer, *, actor: User) -> None:
         raise Conflict("not_yet", WHY_NOT)
     if answer.verdict == "abstain" and not _ruled(itself).exists():
         raise Conflict("no_ruling", "This episode has no ruling to lift.")
+    if answer.verdict == "keep" and (why := unkeepable(itself).get(intake.pk)):
+        raise Conflict("no_data", f"This episode cannot be kept, since a stream has no data. {why}")
     ensure_valid(answer, intake.episode, intake.rubric)
     _judgment(intake.episode_id, intake.rubric_id, answer, Source.OVERRULE, actor).save()
     flow.advance(intake.pk)
@@ -61,6 +65,8 @@ def decide_many(
     if answer.verdict == "abstain":
         intakes = _ruled(intakes)
     total, now, judge = intakes.count(), timezone.now(), str(actor.public_id)
+    if answer.verdict == "keep":
+        intakes = intakes.exclude(pk__in=list(unkeepable(intakes)))
     count = insert_for_each(
         rulable(intakes, project, actor),
         Judgment,

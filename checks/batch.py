@@ -29,26 +29,23 @@ class Examined:
     assessment: Assessment
     profile: Profile
     fingerprint: Fingerprint | None
+    not_read: str = ""
+    """Why it could not be read whole, if the recording may be sound."""
 
 
 def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
+    if episode.not_read:
+        return unexamined(episode, episode.not_read)
     return examined(episode, measure(episode), settings)
 
 
 def unexamined(episode: Episode, cause: str) -> Examined:
-    """For an episode that crashed the checks. Nothing is known of it, so nothing passes."""
-    finding = Finding(
-        check="unreadable",
-        level="flag",
-        message=f"Checking it failed: {cause}.",
-        expected="An episode that can be measured.",
-        remedy="Try its files in another reader. If they are sound, report this as a bug.",
-    )
-    skipped = [NotAssessed(check=name, why="Checking it failed.", applies=True) for name in CHECKS]
+    """Nothing is known of this episode, so nothing is flagged and nothing passes."""
+    skipped = [NotAssessed(check=name, why="It was not read.", applies=True) for name in CHECKS]
     assessment = Assessment(
-        findings=[finding], not_assessed=skipped, duration_s=None, playable=[], summary={}
+        findings=[], not_assessed=skipped, duration_s=None, playable=[], summary={}
     )
-    return Examined(episode.name, assessment, Profile(), None)
+    return Examined(episode.name, assessment, Profile(), None, cause)
 
 
 def examined(
@@ -64,7 +61,8 @@ def examined(
         summary=assessment.summary,
         windows=smoothness.windows(measurements),
     )
-    return Examined(episode.name, assessment, profile, fingerprint(measurements))
+    cause = next(iter(measurements.not_read), "")
+    return Examined(episode.name, assessment, profile, fingerprint(measurements), cause)
 
 
 def compare(batch: Sequence[Examined], reference: Reference | None = None) -> list[Assessment]:

@@ -6,7 +6,7 @@ from checks.angles import continuous
 from checks.measurements import Failure, Logbook, Trace
 from checks.series import Floats, runs
 from episodes.formats.episode import Episode, Log, Rows
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.signals import Signal, read_log
 
 # Beyond this a number is a fill value, and its square would overflow.
@@ -23,7 +23,7 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
     file = part.path if part else None
     try:
         recording = read_log(episode, log)
-    except Unreadable as error:
+    except (Unreadable, NotRead) as error:
         return Logbook(name=log.name, file=file, failure=Failure.of(error))
     signals, stamps, numbers = recording.signals, recording.stamps, recording.frame_index
     states = [signal.values for signal in signals.values() if signal.role == "state"]

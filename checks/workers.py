@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,13 @@ from checks.assess import assess
 from checks.batch import Examined, examine, unexamined
 from checks.fingerprints import fingerprint
 from checks.measure import measure
-from episodes.formats import Episode
+from episodes.formats import Dataset, Defect, Episode
+from episodes.formats.errors import NO_MEMORY, NotRead
+from episodes.formats.screening import common_faults
 from inputs.buckets import Unavailable
 from rubrics.measuring import CheckSettings
+
+CRASHED = "The process that read it crashed, or was killed for lack of memory."
 
 
 def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterator[Examined]:
@@ -31,7 +36,7 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
                 yield result
         except BrokenProcessPool:
             if alone:
-                yield unexamined(episodes[done], "its process crashed or ran out of memory")
+                yield unexamined(episodes[done], CRASHED)
                 done += 1
             alone = not alone
         finally:
@@ -39,13 +44,29 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
 
 
 def measure_to_store(episode: Episode) -> dict[str, Any]:
-    measurements = measure(episode)
-    mark = fingerprint(measurements)
-    return {
-        "measurements": measurements.model_dump(mode="json"),
-        "assessment": assess(measurements).model_dump(mode="json"),
-        "fingerprint": mark and mark.model_dump(mode="json"),
-    }
+    """Raises `NotRead`, so that nothing is stored, if a stream that may be sound gave no data."""
+    if episode.not_read:
+        raise NotRead(f"{episode.name} was not read. {episode.not_read}")
+    try:
+        measurements = measure(episode)
+        if causes := measurements.not_read:
+            raise NotRead(f"{episode.name} was not read. {causes[0]}")
+        mark = fingerprint(measurements)
+        return {
+            "measurements": measurements.model_dump(mode="json"),
+            "assessment": assess(measurements).model_dump(mode="json"),
+            "fingerprint": mark and mark.model_dump(mode="json"),
+        }
+    except MemoryError as error:
+        raise NotRead(f"{episode.name} was not read. {NO_MEMORY}") from error
+
+
+def faults_in_common(dataset: Dataset) -> list[Defect]:
+    """The faults that cover a whole dataset. It decodes, so it too runs in another process."""
+    with suppress(BrokenProcessPool), ProcessPoolExecutor(1) as pool:
+        faults = pool.submit(common_faults, dataset).result()
+        return [fault for own in faults.values() for fault in own]
+    return []
 
 
 def _examine(episode: Episode, settings: CheckSettings) -> Examined:
@@ -53,5 +74,7 @@ def _examine(episode: Episode, settings: CheckSettings) -> Examined:
         return examine(episode, settings)
     except Unavailable:
         raise
+    except MemoryError:
+        return unexamined(episode, NO_MEMORY)
     except Exception as error:
-        return unexamined(episode, f"{type(error).__name__}: {error}")
+        return unexamined(episode, f"Checking it failed: {type(error).__name__}: {error}.")

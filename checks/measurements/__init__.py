@@ -29,6 +29,15 @@ class Measurements(Stored):
         return [*self.cameras, *self.logs]
 
     @property
+    def not_read(self) -> list[str]:
+        """Why streams that may be sound were not read. It names files, so it is not for judges."""
+        return [
+            f"{stream.file or stream.name}: {stream.failure.why}"
+            for stream in self.streams
+            if stream.failure and stream.failure.not_read
+        ]
+
+    @property
     def duration_s(self) -> float | None:
         ends = [stream.end_s for stream in self.streams if stream.count]
         ends = [end for end in ends if end <= min(ends) + LEAP_S]

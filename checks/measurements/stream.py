@@ -8,16 +8,19 @@ from pydantic import Field
 
 from checks.series import Span
 from episodes.formats.episode import Stored
-from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.errors import Missing, NotDownloaded, NotRead, Unreadable
 
 
 class Failure(Stored):
     missing: bool = Field(description="Nothing is there, rather than something that is damaged")
     why: str
     at_s: float | None = None
+    not_read: bool = Field(default=False, description="The recording itself may be sound")
 
     @classmethod
-    def of(cls, error: Unreadable) -> Self:
+    def of(cls, error: Unreadable | NotRead) -> Self:
+        if isinstance(error, NotRead):
+            return cls(missing=isinstance(error, NotDownloaded), why=str(error), not_read=True)
         at_s = None if error.at_s is None else round(error.at_s, 4)
         return cls(missing=isinstance(error, Missing), why=str(error), at_s=at_s)
 

@@ -7,7 +7,7 @@ from av import FFmpegError, VideoFrame
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotRead, ensure_damage
 
 # Averaging down to this size removes sensor and codec noise, but keeps a moving finger.
 WIDTH, HEIGHT = 64, 48
@@ -43,7 +43,8 @@ class Sampler:
             else:
                 luma = _grey(self.converter, picture, self.size)
         except (FFmpegError, ValueError) as error:
-            raise Unreadable("Its pictures are in a form that cannot be converted.") from error
+            ensure_damage(error)
+            raise NotRead("Its pictures are in a form that cannot be converted.") from error
         return Sample(
             small.copy(),
             luma[self.rows, :: self.step].T.copy(),

@@ -6,6 +6,7 @@ from functools import partial
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Footage, Logbook, Measurements
 from checks.rules.coverage import unseen
+from rubrics.check_ids import CheckId
 
 RATE_TOLERANCE = 0.02
 START_TOLERANCE_FRAMES = 0.25
@@ -40,6 +41,7 @@ def missing_stream(episode: Measurements) -> Iterator[Outcome]:
         expected="Every stream that the dataset declares.",
         remedy="Copy or download it again. If it was never recorded, drop the episode.",
     )
+    yield from _not_read("missing_stream", episode)
     for stream in episode.streams:
         if stream.failure and stream.failure.missing:
             why = stream.failure.why
@@ -55,8 +57,9 @@ def missing_stream(episode: Measurements) -> Iterator[Outcome]:
 
 
 def unreadable(episode: Measurements) -> Iterator[Outcome]:
+    yield from _not_read("unreadable", episode)
     for stream in episode.streams:
-        if (failure := stream.failure) and not failure.missing:
+        if (failure := stream.failure) and not (failure.missing or failure.not_read):
             start_s = failure.at_s
             end_s = episode.duration_s or 0
             yield Finding(
@@ -70,6 +73,12 @@ def unreadable(episode: Measurements) -> Iterator[Outcome]:
                 remedy="Copy or download it again. If the original is damaged, trim or drop it.",
                 file=stream.file,
             )
+
+
+def _not_read(check: CheckId, episode: Measurements) -> Iterator[NotAssessed]:
+    for stream in episode.streams:
+        if (failure := stream.failure) and failure.not_read and not failure.missing:
+            yield NotAssessed(check=check, why=failure.why, applies=True)
 
 
 def frame_count(episode: Measurements) -> Iterator[Outcome]:

@@ -2,6 +2,15 @@
 
 from episodes.formats.discover import open_dataset
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Part
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotRead, Unreadable
 
-__all__ = ["Camera", "Dataset", "Defect", "Episode", "Part", "Unreadable", "open_dataset"]
+__all__ = [
+    "Camera",
+    "Dataset",
+    "Defect",
+    "Episode",
+    "NotRead",
+    "Part",
+    "Unreadable",
+    "open_dataset",
+]

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from episodes.formats.archives import MAC_LITTER, is_archive, unpack
 from episodes.formats.episode import Dataset, Defect, Episode, is_relative
+from episodes.formats.errors import Shortage
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
+from episodes.formats.unsupported import unsupported_format
 from inputs.buckets import BucketPath
 from inputs.errors import BadInput
 from inputs.locations import Location, is_under, relative, walk
@@ -19,6 +22,8 @@ READS = (
     "with a manifest (keepset.yaml), or a zip or tar file of these."
 )
 NAMED_CAUSES = 3
+# What `keepset run .` writes into the folder that it reads.
+BUNDLE = "bundle.zip"
 
 
 def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset:
@@ -41,11 +46,9 @@ def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset
             dataset = _file(path)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    return Dataset(
-        dataset.root,
-        [_discreet(infer(episode)) for episode in _unambiguous(dataset.episodes)],
-        dataset.defects,
-    )
+    episodes = [_discreet(infer(episode)) for episode in _unambiguous(dataset.episodes)]
+    members = dataset.members or {".": [episode.name for episode in episodes]}
+    return replace(dataset, episodes=episodes, members=members)
 
 
 def _archive(path: Location, unpack_into: Location | None) -> Dataset:
@@ -59,7 +62,7 @@ def _archive(path: Location, unpack_into: Location | None) -> Dataset:
     try:
         return _folder(root)
     except BadInput as error:
-        raise BadInput(str(error).replace(str(root), str(path))) from error
+        raise type(error)(str(error).replace(str(root), str(path))) from error
 
 
 def _file(path: Location) -> Dataset:
@@ -67,12 +70,16 @@ def _file(path: Location) -> Dataset:
     file = root / path.name
     if is_manifest(path):
         return read_manifest(root, file)
+    if kind := unsupported_format(path.name):
+        raise BadInput(f"{path} is {kind}, which is not supported. {READS}")
     if not is_recording(path):
         raise BadInput(f"{path} is neither a recording nor a folder. {READS}")
     if not _is_storable(path.name):
         raise BadInput(f"{path.name!r} has a name that cannot be stored. Rename it.")
     try:
         dataset = read_files(root, [file], [root / TABLE], only_these=True)
+    except Shortage:
+        raise
     except BadInput:
         # Whatever lies beside a single file need not be about it.
         dataset = read_files(root, [file], [])
@@ -86,24 +93,31 @@ def _folder(root: Location) -> Dataset:
         return _dataset(root, root)
     found = _Contents(root)
     found.walk()
-    episodes: list[Episode] = []
-    defects = found.skipped
+    whole = Dataset(root, [], [*found.skipped, *found.notes], found.skipped)
     for folder in found.datasets:
         try:
-            dataset = _dataset(root, folder)
+            _add(whole, _dataset(root, folder), relative(folder, root))
+        except Shortage:
+            raise
         except BadInput as error:
-            defects.append(_skipped(str(error), relative(folder, root)))
-        else:
-            episodes += dataset.episodes
-            defects += dataset.defects
+            skipped = [_skipped(str(error), relative(folder, root))]
+            _add(whole, Dataset(root, [], skipped, skipped), relative(folder, root))
     if found.recordings:
-        dataset = read_files(root, found.recordings, found.tables)
-        episodes += dataset.episodes
-        defects += dataset.defects
-    if not episodes:
-        causes = "".join(f"\n{d.file or root}: {d.message}" for d in defects[:NAMED_CAUSES])
-        raise BadInput(f"{root} holds no episodes.{causes or f' {found.describe()} {READS}'}")
-    return Dataset(root, episodes, defects)
+        _add(whole, read_files(root, found.recordings, found.tables), ".")
+    if not whole.episodes:
+        named = sorted(whole.defects, key=lambda defect: defect.level)[:NAMED_CAUSES]
+        causes = "".join(f"\n{defect.file or root}: {defect.message}" for defect in named)
+        rest = "" if found.datasets or found.recordings else f" {found.describe()} {READS}"
+        raise BadInput(f"{root} holds no episodes.{rest}{causes}")
+    return whole
+
+
+def _add(whole: Dataset, member: Dataset, folder: str) -> None:
+    whole.episodes.extend(member.episodes)
+    whole.defects.extend(member.defects)
+    whole.left_out.extend(member.left_out)
+    if member.episodes:
+        whole.members[folder] = [episode.name for episode in member.episodes]
 
 
 def _is_dataset(folder: Location) -> bool:
@@ -123,23 +137,44 @@ class _Contents:
     tables: list[Location] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
     skipped: list[Defect] = field(default_factory=list)
+    notes: list[Defect] = field(default_factory=list)
 
     def walk(self) -> None:
         for parent, folders, files in walk(self.root, onerror=self._cannot_list):
             inside = self._visible(parent, folders)
             datasets = dict.fromkeys(filter(_is_dataset, inside))
             self.datasets += datasets
-            folders[:] = [folder.name for folder in inside if folder not in datasets]
+            folders[:] = [one.name for one in inside if one not in datasets and self._enters(one)]
             for file in self._visible(parent, files):
                 if is_recording(file):
                     self.recordings.append(file)
                 elif file.name.lower() == TABLE:
                     self.tables.append(file)
+                elif self._is_supported(file) and is_archive(file) and file.name != BUNDLE:
+                    self._note(file, "An archive in a folder is not opened.")
                 self.others[file.suffix.lower() or "without an extension"] += 1
 
     def describe(self) -> str:
         kinds = ", ".join(f"{count} {kind}" for kind, count in self.others.most_common(5))
         return f"Its files: {kinds}." if kinds else "It is empty."
+
+    def _enters(self, folder: Location) -> bool:
+        if isinstance(folder, Path) and folder.is_symlink():
+            if not is_under(folder.resolve(), self.root):
+                self._note(folder, "A link to a folder is not followed.")
+            return False
+        return self._is_supported(folder)
+
+    def _is_supported(self, path: Location) -> bool:
+        if kind := unsupported_format(path.name):
+            message = f"It is {kind}, which is not supported."
+            self.skipped.append(_skipped(message, relative(path, self.root)))
+        return not kind
+
+    def _note(self, path: Location, message: str) -> None:
+        defect = _skipped(message, relative(path, self.root))
+        remedy = "If it holds episodes, give it as the path."
+        self.notes.append(defect.model_copy(update={"level": "note", "remedy": remedy}))
 
     def _visible(self, parent: Location, names: list[str]) -> list[Location]:
         for name in names:
@@ -162,7 +197,7 @@ def _skipped(message: str, file: str | None) -> Defect:
         check="unreadable",
         message=message,
         expected="Everything under the folder can be read.",
-        remedy="Repair, rename or remove it. It is left out until then.",
+        remedy="Repair, convert or remove it. It is left out until then.",
         file=file,
     )
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 import av
 
 from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.errors import NotRead
 from episodes.formats.frames import open_video
 from episodes.formats.signals import read_signals
 
@@ -16,7 +17,8 @@ def declared_duration_s(episode: Episode) -> float | None:
         return episode.duration_s
     ends = [_end_s(episode, camera) for camera in episode.cameras]
     if not episode.cameras:
-        ends = [float(signal.times[-1]) for signal in read_signals(episode).values()]
+        with suppress(NotRead):
+            ends = [float(signal.times[-1]) for signal in read_signals(episode).values()]
     return max(ends, default=0) or None
 
 
@@ -25,7 +27,8 @@ def _end_s(episode: Episode, camera: Camera) -> float:
         return 0
     if video.window:
         return camera.start_s + video.window.end_s - video.window.start_s
-    if (path := episode.root / video.path).is_file():
-        with suppress(av.FFmpegError), open_video(path) as file:
-            return camera.start_s + file.duration / av.time_base if file.duration else 0
+    with suppress(av.FFmpegError, OSError):
+        if (path := episode.root / video.path).is_file():
+            with open_video(path) as file:
+                return camera.start_s + file.duration / av.time_base if file.duration else 0
     return 0

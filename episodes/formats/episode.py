@@ -155,6 +155,7 @@ class Nowhere(Stored):
 
     kind: Literal["nowhere"] = "nowhere"
     why: str
+    may_exist: bool = Field(default=False, description="It may be sound, where we do not look")
 
     def part(self) -> None:
         return None
@@ -247,6 +248,7 @@ class Episode(Stored):
     length: int | None = Field(default=None, description="The declared number of rows")
     duration_s: float | None = Field(default=None, description="Declared, where rows are not")
     defects: list[Defect] = []
+    not_read: str = Field(default="", description="Why it cannot be read whole, sound or not")
 
     def parts(self) -> list[Part]:
         """Every file that the episode declares, present or not."""
@@ -259,3 +261,7 @@ class Dataset:
     root: Location
     episodes: list[Episode]
     defects: list[Defect] = field(default_factory=list)
+    left_out: list[Defect] = field(default_factory=list)
+    """Those of the defects that name what may hold episodes, and is not read."""
+    members: dict[str, list[str]] = field(default_factory=dict)
+    """The names of each dataset's episodes, by its folder. Files that stand alone count as one."""

@@ -1,5 +1,6 @@
 """Videos, MCAP and HDF5 files that stand alone, described by any `metadata.csv` among them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -34,6 +35,8 @@ def read_files(
     """A file that a table lists is an episode even if it is absent, so that it is missed."""
     found = [relative(file, root) for file in files]
     rows = _described(root, tables, found)
+    if not only_these:
+        _ensure_placed(rows, found)
     paths = sorted(found if only_these else {*found, *rows})
     taken = Counter([*paths, *map(_stem, paths)])
     with_tasks = any("task" in row.cells for row in rows.values())
@@ -77,8 +80,8 @@ def _stem(path: str) -> str:
 
 
 def _described(root: Location, tables: Sequence[Location], found: Sequence[str]) -> dict[str, Row]:
-    spellings = {_stem(path).lower(): path for path in found}
-    spellings |= {path.lower(): path for path in found} | {path: path for path in found}
+    spellings = {_loosely(_stem(path)): path for path in found}
+    spellings |= {_loosely(path): path for path in found} | {path: path for path in found}
     rows: dict[str, Row] = {}
     for table in tables:
         for row in read_table(table, required=["file_name"]):
@@ -86,13 +89,29 @@ def _described(root: Location, tables: Sequence[Location], found: Sequence[str])
             if not name or not is_relative(name):
                 raise row.error(f"file_name is {name!r}, but must be a path under this folder.")
             path = relative(table.parent / name, root)
-            path = spellings.get(path) or spellings.get(path.lower()) or path
+            path = spellings.get(path) or spellings.get(_loosely(path)) or path
             if path not in spellings and not is_recording(PurePosixPath(path)):
                 raise row.error(f"file_name is {name!r}, which names no video or log.")
             if path in rows:
                 raise row.error(f"{name!r} is already described on line {rows[path].line}.")
             rows[path] = row
     return rows
+
+
+def _loosely(path: str) -> str:
+    """macOS writes names in another Unicode form than people type them in."""
+    return unicodedata.normalize("NFC", path).lower()
+
+
+def _ensure_placed(rows: dict[str, Row], found: Sequence[str]) -> None:
+    """A listed file that lies in another folder is a wrong path, and no lost recording."""
+    unlisted = {_loosely(PurePosixPath(path).name): path for path in found if path not in rows}
+    for path in sorted(rows.keys() - set(found)):
+        other = unlisted.get(_loosely(PurePosixPath(path).name))
+        folders = PurePosixPath(path).parent, PurePosixPath(other or "").parent
+        # Each session's folder may have a file of this name, and they lie side by side.
+        if other and len(folders[0].parts) != len(folders[1].parts):
+            raise rows[path].error(f"{path} is absent, but {other} is there. Correct file_name.")
 
 
 def _blank(

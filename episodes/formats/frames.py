@@ -1,6 +1,7 @@
 """Exactly an episode's frames, decoded one at a time."""
 
 import math
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from episodes.formats.episode import Camera, Episode, Images, Nowhere, Stack, Topic, Video, Window
-from episodes.formats.errors import Missing, Unreadable, reading
+from episodes.formats.errors import Missing, NotRead, Unreadable, reading
 from episodes.formats.parquet import read_batches
-from episodes.formats.pictures import Still, decoded
+from episodes.formats.pictures import RAW, UNSUPPORTED, Still, decoded, ensure_room_to_decode
 from inputs.locations import Location, opened
 
 # FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
@@ -21,6 +22,17 @@ VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "fil
 # PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless told to ignore it.
 # Later releases read any tag, and refuse the option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
+# How other kinds of video file begin. They are sound, whatever their names end in.
+OTHER_CONTAINERS = {
+    rb"(....)?\x47.{187}(....)?\x47": "an MPEG transport stream",
+    rb"\x00\x00\x01\xba": "an MPEG program stream",
+    rb"\x00?\x00\x00\x01[\x09\x27\x40\x46\x67](?!ftyp)": "a bare H.264 or H.265 stream",
+    rb"\x30\x26\xb2\x75": "ASF",
+    rb"FLV\x01": "FLV",
+    rb"OggS": "Ogg",
+    rb"GIF8": "GIF",
+    rb"DKIF": "IVF",
+}
 IMAGES_AT_ONCE = 16
 USUAL_FPS = 30
 DURATION_SLACK_S = 0.5
@@ -37,7 +49,10 @@ class Frame:
 
 
 def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
-    """Yield every frame that decodes, then raise `Unreadable` if any did not, or if none did."""
+    """Yield every frame that decodes, then raise `Unreadable` if any did not, or if none did.
+
+    Raises `NotRead` where the recording may be sound.
+    """
     match camera.source:
         case Video() as video:
             yield from _video_frames(episode.root / video.path, video.window, camera.start_s)
@@ -54,8 +69,8 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             yield from _still_frames(
                 hdf5.read_stills(episode.root, stack, is_depth=camera.is_depth)
             )
-        case Nowhere(why=why):
-            raise Missing(why)
+        case Nowhere(why=why, may_exist=may_exist):
+            raise NotRead(why) if may_exist else Missing(why)
 
 
 @contextmanager
@@ -69,11 +84,24 @@ def open_video(path: Location) -> Iterator[InputContainer]:
 
 
 def _video_frames(path: Location, window: Window | None, start_s: float) -> Iterator[Frame]:
-    with reading(path, av.FFmpegError, kind="a video"), open_video(path) as container:
-        stream = container.streams.best("video")
-        if not isinstance(stream, VideoStream) or stream.codec_context is None:
-            raise Unreadable("The file holds no video that can be decoded.")
-        yield from _Playback(container, stream, window).frames(start_s)
+    with reading(path, av.FFmpegError, kind="a video") as head:
+        try:
+            with open_video(path) as container:
+                yield from _Playback(container, _stream_of(container), window).frames(start_s)
+        except av.ArgumentError as error:
+            for start, kind in OTHER_CONTAINERS.items():
+                if re.match(start, head, re.DOTALL):
+                    raise NotRead(f"The file is {kind}, which is not supported.") from error
+            raise
+
+
+def _stream_of(container: InputContainer) -> VideoStream:
+    if not container.streams.video:
+        raise Unreadable("The file holds no video that can be decoded.")
+    stream = container.streams.best("video")
+    if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        raise NotRead("The video is in a codec for which there is no decoder.")
+    return stream
 
 
 class _Playback:
@@ -91,7 +119,7 @@ class _Playback:
                 self.origin + math.ceil((time_s - 0.5 / window.fps) / self.tick_s)
                 for time_s in (window.start_s, window.end_s)
             )
-        self.damaged = False
+        self.damaged = self.unsupported = False
         self.reached_s = 0.0
 
     def frames(self, start_s: float) -> Iterator[Frame]:
@@ -117,6 +145,8 @@ class _Playback:
         else:
             if self._cut_short():
                 raise Unreadable("The file is cut short.", at_s=next_s or None)
+        if self.unsupported and first_s is None:
+            raise NotRead(f"The video uses a feature of {codec} that the decoder lacks.")
         if self.damaged:
             at_s = next_s if damage_s is None else damage_s
             raise Unreadable("Some frames fail to decode.", at_s=at_s or None)
@@ -136,7 +166,9 @@ class _Playback:
                 continue
             try:
                 yield from self.stream.decode(packet)
-            except av.FFmpegError:
+            except av.FFmpegError as error:
+                ensure_room_to_decode(self.stream.codec_context)
+                self.unsupported |= isinstance(error, UNSUPPORTED)
                 self.damaged |= packet.pts is None or self.start <= packet.pts < self.stop
 
     def _cut_short(self) -> bool:
@@ -156,13 +188,16 @@ class _Playback:
 
 
 def _still_frames(stills: Iterator[Still]) -> Iterator[Frame]:
-    sound, failed_s = 0, []
+    sound, unknown, failed_s = 0, 0, []
     for still in stills:
         if still.picture is None:
             failed_s.append(still.time_s)
+            unknown += still.codec is None
         else:
             sound += 1
-            yield Frame(still.time_s, still.time_s, still.picture, still.codec)
+            yield Frame(still.time_s, still.time_s, still.picture, still.codec or RAW)
+    if unknown and not sound:
+        raise NotRead("Its pictures are in an encoding that is not supported.")
     if failed_s:
         at_s = failed_s[0] if sound else None
         raise Unreadable(f"{len(failed_s)} of its pictures are absent or damaged.", at_s=at_s)
@@ -174,4 +209,8 @@ def _cells(root: Location, images: Images) -> Iterator[object]:
     for batch in read_batches(root, images.rows, [images.column], size=IMAGES_AT_ONCE):
         if images.column in batch.schema.names:
             for cell in batch[images.column].to_pylist():
+                if isinstance(cell, dict) and cell.get("bytes") is None and cell.get("path"):
+                    raise NotRead("Its pictures are files of their own, which is not supported.")
+                if isinstance(cell, list | str):
+                    raise NotRead("Its pictures are stored as lists or text, not as encoded bytes.")
                 yield cell.get("bytes") if isinstance(cell, dict) else cell

@@ -123,7 +123,7 @@ def matrix(column: pa.Array | pa.ChunkedArray) -> Floats:
         values = values.flatten()
     try:
         flat = _floats(values)
-    except pa.ArrowException:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
         return np.full((count, 1), np.nan)
     places = np.arange(len(owners)) - np.searchsorted(owners, owners)
     result = np.full((count, places.max(initial=0) + 1), np.nan)

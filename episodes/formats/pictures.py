@@ -8,6 +8,8 @@ import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from numpy.typing import NDArray
 
+from episodes.formats.errors import ensure_memory
+
 SIGNATURES = {
     b"\xff\xd8\xff": "mjpeg",
     b"\x89PNG": "png",
@@ -20,6 +22,9 @@ RAW = "rawvideo"
 BY_CHANNELS = {1: "gray", 3: "rgb24", 4: "rgba"}
 MOST_PIXELS = 8192 * 8192
 MILLIMETRES = 1000
+# A decoder holds up to 16 pictures for reference, each with tables of its own.
+DECODER_BYTES_A_PIXEL = 16 * 3
+UNSUPPORTED = (NotImplementedError, av.error.PatchWelcomeError, av.error.DecoderNotFoundError)
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,8 @@ class Still:
     time_s: float
     picture: av.VideoFrame | None
     """None if it is absent or damaged."""
-    codec: str = RAW
+    codec: str | None = RAW
+    """None if something is there, in no encoding that we read."""
 
 
 def codec_of(data: bytes) -> str | None:
@@ -42,16 +48,26 @@ def decoder(codec: str) -> VideoCodecContext:
     return context
 
 
+def ensure_room_to_decode(context: VideoCodecContext) -> None:
+    """Call it when decoding fails: FFmpeg reports a lack of memory as invalid data."""
+    ensure_memory(DECODER_BYTES_A_PIXEL * min(context.width * context.height, MOST_PIXELS))
+
+
 def decoded(time_s: float, data: object) -> Still:
-    if not isinstance(data, bytes) or not (codec := codec_of(data)):
+    if not isinstance(data, bytes) or not any(data):
         return Still(time_s, None)
+    if not (codec := codec_of(data)):
+        return Still(time_s, None, None)
     # A packet of FFmpeg's own has the padding that its decoders read into.
     packet = av.Packet(len(data))
     packet.update(data)
+    context = decoder(codec)
     try:
-        context = decoder(codec)
         pictures = context.decode(packet) or context.decode(None)
+    except UNSUPPORTED:
+        return Still(time_s, None, None)
     except av.FFmpegError:
+        ensure_room_to_decode(context)
         pictures = []
     return Still(time_s, pictures[0] if pictures else None, codec)
 

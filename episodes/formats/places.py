@@ -1,12 +1,13 @@
 """A dataset's folder. What its metadata names is untrusted, and must not lead out of it."""
 
 import os
-from pathlib import Path
+import unicodedata
+from pathlib import Path, PurePosixPath
 
 from episodes.formats.episode import Nowhere
 from inputs.locations import Location, is_under, relative
 
-OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.")
+OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.", may_exist=True)
 
 
 class Place:
@@ -21,6 +22,15 @@ class Place:
 
     def relative(self, path: str) -> str:
         return relative(self.folder / path, self.root)
+
+    def file(self, path: str) -> str:
+        """As `relative`, in the Unicode form that each name has on disk. macOS changes it."""
+        place = self.folder
+        for name in PurePosixPath(path).parts:
+            forms = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+            found = (form for form in forms if name.isascii() or (place / form).exists())
+            place /= next(found, name)
+        return relative(place, self.root)
 
     def holds(self, path: str) -> bool:
         """False for a link that leads out of the dataset."""

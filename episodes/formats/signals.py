@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from episodes.formats.episode import Arrays, Episode, Log, Nowhere, Rows, Samples, Topic
-from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.manifest.samples import read_samples
 from episodes.formats.parquet import matrix, read_batches, scalars
 from episodes.formats.recording import Recording, Signal, signals_of
@@ -39,8 +39,8 @@ def read_log(episode: Episode, log: Log) -> Recording:
             from episodes.formats.hdf5 import read_arrays
 
             return read_arrays(episode.root, log, arrays)
-        case Nowhere(why=why):
-            raise Missing(why)
+        case Nowhere(why=why, may_exist=may_exist):
+            raise NotRead(why) if may_exist else Missing(why)
 
 
 def _read_rows(episode: Episode, log: Log, rows: Rows) -> Recording:

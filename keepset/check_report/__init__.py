@@ -17,6 +17,7 @@ class Entry:
     episode: Episode
     assessment: Assessment
     rank: int
+    not_read: str = ""
 
     @property
     def flags(self) -> list[Finding]:
@@ -46,9 +47,10 @@ class Report:
         episodes: Sequence[Episode],
         assessments: Sequence[Assessment],
         findings: list[Finding],
+        not_read: Sequence[str],
     ) -> "Report":
         ranks = {index: rank for rank, index in enumerate(worst_first(assessments), start=1)}
-        entries = [Entry(e, assessments[i], ranks[i]) for i, e in enumerate(episodes)]
+        entries = [Entry(e, assessments[i], ranks[i], not_read[i]) for i, e in enumerate(episodes)]
         return cls(title, entries, findings)
 
     @cached_property
@@ -60,16 +62,22 @@ class Report:
         return [entry for entry in self.worst_first if entry.flags]
 
     @property
+    def not_read(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.not_read]
+
+    @property
     def dataset_flags(self) -> int:
         return sum(finding.level == "flag" for finding in self.findings)
 
     @property
     def noted(self) -> int:
-        return sum(bool(e.assessment.findings) and not e.flags for e in self.entries)
+        return sum(
+            bool(e.assessment.findings) and not (e.flags or e.not_read) for e in self.entries
+        )
 
     @property
     def clean(self) -> int:
-        return sum(not entry.assessment.findings for entry in self.entries)
+        return sum(not (entry.assessment.findings or entry.not_read) for entry in self.entries)
 
     @property
     def length(self) -> timedelta:
@@ -106,6 +114,7 @@ class Report:
                     "episode": entry.episode.name,
                     "rank": entry.rank,
                     "badness": badness(entry.assessment),
+                    "not_read": entry.not_read or None,
                     "streams": roles.describe(entry.episode),
                     **entry.assessment.model_dump(mode="json"),
                 }

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from checks.findings import Finding
-from episodes.formats import Camera, Episode, Unreadable
+from episodes.formats import Camera, Episode, NotRead, Unreadable
 from episodes.formats.episode import Video, Window
 from episodes.formats.frames import Frame, read_frames
 
@@ -61,7 +61,7 @@ def _frames(
     episode: Episode, camera: Camera, start_s: float, end_s: float
 ) -> Iterator[tuple[float, Frame]]:
     """Frames up to a time. A video is entered near the start; other sources are read through."""
-    with suppress(Unreadable):
+    with suppress(Unreadable, NotRead):
         with closing(read_frames(episode, camera)) as frames:
             opening = next(frames)
         shift_s = opening.time_s - opening.file_time_s

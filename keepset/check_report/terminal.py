@@ -21,12 +21,14 @@ Row = Sequence[str | Text]
 
 def print_report(console: Console, report: Report) -> None:
     streams = [(_text(name), _text(role)) for name, role in report.streams()]
+    unread = [(_text(entry.episode.name), _text(entry.not_read)) for entry in report.not_read]
     for block in (
         *_section("Streams, as inferred (--stream NAME=ROLE overrides)", streams, MOST_ROWS),
         *_findings("Dataset", report.findings),
         *_worst(report),
         *_section("By check, with the worst example", list(_by_check(report))),
         *_section("Not assessed", list(_not_assessed(report)), MOST_ROWS),
+        *_section("Not read, though they may be sound", unread, MOST_ROWS),
         _verdict(report),
     ):
         console.print(block)
@@ -109,6 +111,8 @@ def _verdict(report: Report) -> Text:
         f"{len(report.flagged):,} flagged, {report.noted:,} with notes only, "
         f"{report.clean:,} with no findings."
     )
+    if report.not_read:
+        line += f" {len(report.not_read):,} not read."
     if report.dataset_flags:
         line += f" {_count(report.dataset_flags, 'flag')} on the dataset."
     return Text(line, "bold")

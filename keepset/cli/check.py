@@ -11,7 +11,7 @@ from rich.progress import track
 from checks.batch import Examined, compare, frozen_reference
 from checks.findings import Finding
 from checks.relative.reference import Reference
-from checks.workers import examine_all
+from checks.workers import examine_all, faults_in_common
 from episodes.formats import Episode, open_dataset, roles
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
@@ -49,7 +49,8 @@ def command(
     """Measure the episodes under PATH and report what is wrong with them.
 
     PATH is a LeRobot dataset, a manifest, an MCAP, HDF5 or video file, or a folder or archive of
-    these. Nothing is stored. Exits with 1 if anything is flagged.
+    these. Nothing is stored. Exits with 1 if anything is flagged, and with 2 if an episode could
+    not be read though it may be sound.
     """
     settings = _settings(rubric, urdf)
     reference = frozen_reference(settings)
@@ -59,8 +60,14 @@ def command(
         dataset = open_dataset(path, unpack_into=Path(scratch))
         episodes = roles.override(dataset.episodes, settings.streams | streams)
         batch = _examined(episodes, settings)
-        about_dataset = [Finding.of(defect) for defect in dataset.defects]
-        report = Report.of(path.resolve().name, episodes, compare(batch, reference), about_dataset)
+        defects = [*faults_in_common(dataset), *dataset.defects]
+        report = Report.of(
+            path.resolve().name,
+            episodes,
+            compare(batch, reference),
+            findings=[Finding.of(defect) for defect in defects],
+            not_read=[examined.not_read for examined in batch],
+        )
         if html:
             from keepset.check_report.page import write_page
 
@@ -72,6 +79,8 @@ def command(
         click.echo(json.dumps(report.as_json(), indent=2))
     else:
         print_report(Console(), report)
+    if any(not entry.flags for entry in report.not_read):
+        raise SystemExit(2)
     if report.flagged or report.dataset_flags:
         raise SystemExit(1)
 

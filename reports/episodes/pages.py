@@ -18,7 +18,7 @@ from batches.models import Intake, Line
 from batches.queries import batches_of
 from batches.rulings import rulable
 from episodes.digests import SourceChanged
-from episodes.formats import Unreadable
+from episodes.formats import NotRead, Unreadable
 from episodes.thumbnails import thumbnail
 from reports.downloads import write_records
 from reports.episodes.filters import Filter, ids_between, matching, neighbours
@@ -116,7 +116,7 @@ def picture(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse
     found = get_object_or_404(Reader.of(request, project_id).project.episodes, digest=digest)
     try:
         response = FileResponse(thumbnail(found).open("rb"))
-    except (Unreadable, SourceChanged):
+    except (Unreadable, NotRead, SourceChanged):
         return redirect(static("reports/no-picture.svg"))
     patch_cache_control(response, private=True, max_age=DAY_S)
     return response

@@ -99,7 +99,8 @@ def test_an_episode_that_crashes_the_checks_stops_no_other(tmp_path, monkeypatch
     monkeypatch.setattr(batch, "measure", lambda e: crash() if e.name == "b" else measure(e))
     episodes = json.loads(check(tmp_path, "--json").stdout)["episodes"]
     assert [episode["duration_s"] for episode in episodes] == [1, None, 1, 1]
-    assert "Checking it failed" in episodes[1]["findings"][0]["message"]
+    assert [bool(episode["not_read"]) for episode in episodes] == [False, True, False, False]
+    assert episodes[1]["findings"] == []
 
 
 def test_odd_signals_give_true_findings_and_never_tell_the_outcome(tmp_path):

@@ -4,7 +4,6 @@ import pytest
 
 from checks import queries, workers
 from inputs.errors import BadInput
-from records.models import Record
 from reviews.queries import queue_of
 from tests.reviewing import answer, answer_truthfully, take
 
@@ -72,4 +71,5 @@ def test_a_keep_is_recalled_when_new_checks_make_it_fail_a_gate(world, monkeypat
     world.run()
 
     assert world.decided(name) == ("reject", "gate")
-    assert Record.objects.get(kind="recall").index in [r["index"] for r in world.bundle_lines()]
+    recall = world.intake(name).decision.supersedes.recall
+    assert recall.index in [line["index"] for line in world.bundle_lines()]

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
-from episodes.formats import Episode, Unreadable, open_dataset, roles
+from episodes.formats import Episode, NotRead, Unreadable, open_dataset, roles
 from episodes.formats.clips import write_clip
 from episodes.formats.duration import declared_duration_s
 from episodes.formats.signals import read_log, read_signals
@@ -101,8 +101,8 @@ def test_nothing_is_read_from_another_file(tmp_path, way):
             file.create_virtual_dataset("action", layout)
     episode = only_episode(path)
     assert "action" not in read_signals(episode)
-    assert [d.stream for d in episode.defects if d.level == "flag"] == ["action"]
-    with pytest.raises(Unreadable, match="not followed"):
+    assert episode.not_read.startswith("The array action")
+    with pytest.raises(NotRead, match="not followed"):
         read_log(before, before.logs[0])
 
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from episodes.formats import Episode, Unreadable, open_dataset
+from episodes.formats import Episode, NotRead, Unreadable, open_dataset
 from episodes.formats.clips import write_clip
 from episodes.formats.duration import declared_duration_s
 from episodes.formats.frames import read_frames
@@ -127,14 +127,15 @@ def test_a_wrong_stamp_is_kept_for_the_checks_but_moves_no_other_sample(tmp_path
         ("secret.json", [[1, 2], [3]], {}, "rows of one length"),
         ("secret.json", "[1,\n2", {}, "line 2: not valid JSON"),
         ("secret.parquet", RECORDS, {"columns": ["z"]}, "no column 'z'"),
-        ("secret.npy", np.array([{}], dtype=object), {}, "is not npy"),
+        ("secret.npy", np.array([{}], dtype=object), {}, "pickled objects"),
         ("secret.npy", np.ones((3, 2)), {"channels": ["a"]}, "2 channels, but 1"),
         ("secret.npy", np.ones((3, 2)), {"rows": [2, 9]}, "has 3 rows"),
     ],
 )
 def test_a_bad_signal_names_its_cause_but_not_its_file(tmp_path, file, content, fields, cause):
     write(tmp_path / file, content)
-    with pytest.raises(Unreadable, match=cause) as raised:
+    may_be_sound = cause in ("columns' names", "pickled objects")
+    with pytest.raises(NotRead if may_be_sound else Unreadable, match=cause) as raised:
         read(tmp_path, file=file, fps=10, **fields)
     assert "secret" not in str(raised.value)
 
@@ -169,7 +170,7 @@ def test_a_link_out_of_the_folder_is_never_read(tmp_path):
     write(tmp_path / "private.npy", np.ones(3))
     (root := tmp_path / "set").mkdir()
     (root / "a.npy").symlink_to(tmp_path / "private.npy")
-    with pytest.raises(Unreadable, match="leads outside"):
+    with pytest.raises(NotRead, match="leads outside"):
         read(root, file="a.npy", fps=10)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from episodes.formats.clocks import per_second
 from episodes.formats.episode import Arrays, Log, Stack
-from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.errors import Missing, NotRead, ensure_damage, ensure_memory
 from episodes.formats.hdf5.tree import find, open_hdf5
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels
@@ -25,7 +25,7 @@ def read_stills(root: Location, stack: Stack, *, is_depth: bool) -> Iterator[Sti
     with open_hdf5(root / stack.arrays.path) as file:
         array = find(file, f"{stack.arrays.group}/{stack.key}")
         if len(array) > MOST_ROWS or array.size > 4 * MOST_PIXELS * len(array):
-            raise Unreadable("It declares more pictures, or larger ones, than can be read.")
+            raise NotRead("It declares more pictures, or larger ones, than can be read.")
         for index, row in enumerate(_rows(array)):
             time_s = index / stack.fps
             if row is None or array.ndim <= 2:
@@ -41,7 +41,9 @@ def _rows(array: h5py.Dataset) -> Iterator[Any]:
     for start in range(0, len(array), step):
         try:
             yield from array[start : start + step]
-        except OSError:
+        except OSError as error:
+            ensure_damage(error)
+            ensure_memory(4 * row_bytes * (array.chunks[0] if array.chunks else 1))
             yield from [None] * min(step, len(array) - start)
 
 
@@ -66,7 +68,7 @@ def read_arrays(root: Location, log: Log, source: Arrays) -> Recording:
 
 def numbers(array: h5py.Dataset) -> Floats:
     if array.size > MOST_VALUES:
-        raise Unreadable(f"It holds more than the limit of {MOST_VALUES:,} values.")
+        raise NotRead(f"It holds more than the limit of {MOST_VALUES:,} values.")
     values = np.asarray(array[()], dtype=np.float64)
     return values.reshape(len(values), -1) if values.size else np.empty((0, 1))
 

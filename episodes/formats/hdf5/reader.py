@@ -9,7 +9,14 @@ import h5py
 import numpy as np
 
 from episodes.formats.episode import Arrays, Camera, Column, Defect, Episode, Log, Stack
-from episodes.formats.errors import NoEpisode, Unreadable
+from episodes.formats.errors import (
+    NoEpisode,
+    NotDownloaded,
+    NotRead,
+    Shortage,
+    Unreadable,
+    ensure_damage,
+)
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.arrays import as_bytes, seconds
 from episodes.formats.hdf5.attributes import attributes, declared_rate, instruction
@@ -33,8 +40,12 @@ def read_hdf5(blank: Episode, path: str) -> list[Episode]:
     try:
         with tree.open_hdf5(blank.root / path) as file:
             return list(_demos(blank, path, file)) or [_whole(blank, path, file)]
-    except Unreadable:
+    except (Unreadable, NotDownloaded):
         return [_unread(blank, Arrays(path=path))]
+    except Shortage:
+        raise
+    except NotRead as error:
+        return [_unread(blank, Arrays(path=path)).model_copy(update={"not_read": str(error)})]
 
 
 def _unread(blank: Episode, source: Arrays) -> Episode:
@@ -64,7 +75,12 @@ def _demos(blank: Episode, path: str, file: h5py.File) -> Iterator[Episode]:
         try:
             group = tree.find(file, source.group)
             own = _episode(own, source, group, said | attributes(group), ROBOMIMIC_FPS, position)
-        except (Unreadable, OSError, AttributeError, *tree.DAMAGE):
+        except Shortage:
+            raise
+        except NotRead as error:
+            own = own.model_copy(update={"length": None, "not_read": str(error)})
+        except (Unreadable, OSError, AttributeError, *tree.DAMAGE) as error:
+            ensure_damage(error)
             own = own.model_copy(update={"length": None})
         if not own.cameras and not own.logs:
             own = _unread(own, source.model_copy(update={"within": (position, position + 1)}))
@@ -92,6 +108,8 @@ def _episode(
     clocks = [key for key in signals if CLOCK.fullmatch(key.lower())]
     clock = next((key for key in clocks if len(series[key]) == length), None)
     fps = declared_rate(said) or (_measured_rate(series[clock]) if clock else None)
+    elsewhere = [key for key in listed if key not in present]
+    needed = [key for key in elsewhere if role_of(key) != "other" or words_of(key) & PICTURE_WORDS]
     metadata = {key: text for key, text in said.items() if not is_instruction(key)}
     if fps is None:
         fps, metadata["assumed_fps"] = usual_fps, f"{usual_fps:g}"
@@ -121,7 +139,8 @@ def _episode(
         "logs": logs,
         "fps": fps,
         "length": length,
-        "defects": [_elsewhere(key, source.path) for key in listed if key not in present],
+        "defects": [_elsewhere(key, source.path) for key in elsewhere if key not in needed],
+        "not_read": f"The array {needed[0]}: {tree.ELSEWHERE}" if needed else "",
     }
     return blank.model_copy(update=found)
 
@@ -140,6 +159,7 @@ def _holds_pictures(key: str, array: h5py.Dataset) -> bool:
             return False
         if array.parent.name.endswith("images"):
             return True
+        tree.ensure_filters(array)
         fits = len(array) and array.nbytes <= MOST_PIXELS * len(array)
         return bool(fits and codec_of(as_bytes(array[0])) in ("mjpeg", "png"))
     if array.dtype.kind not in "uif" or not (named or array.dtype == np.uint8):
@@ -155,6 +175,7 @@ def _is_signal(array: h5py.Dataset) -> bool:
 
 
 def _measured_rate(clock: h5py.Dataset) -> float | None:
+    tree.ensure_filters(clock)
     steps = np.diff(seconds(clock))
     steps = steps[np.isfinite(steps) & (steps > 0)]
     return (round(1 / float(np.median(steps)), 3) or None) if len(steps) else None
@@ -167,10 +188,9 @@ def _column(key: str, series: Mapping[str, h5py.Dataset]) -> Column:
 
 
 def _elsewhere(key: str, path: str) -> Defect:
-    matters = role_of(key) != "other" or words_of(key) & PICTURE_WORDS
     return Defect(
         check="missing_stream",
-        level="flag" if matters else "note",
+        level="note",
         stream=key,
         message=tree.ELSEWHERE,
         expected="Arrays stored in the episode's own file.",

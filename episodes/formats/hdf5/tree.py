@@ -6,7 +6,7 @@ from typing import Any
 
 import h5py
 
-from episodes.formats.errors import Missing, reading
+from episodes.formats.errors import Missing, NotRead, reading
 from inputs.locations import Location, opened
 
 # h5py maps the library's errors onto these.
@@ -40,8 +40,18 @@ def find(file: h5py.File, path: str) -> Any:
         if not isinstance(node, h5py.Group) or node.get(name, getlink=True) is None:
             raise Missing("The file has no such array.")
         if (node := child(node, name)) is None:
-            raise Missing(ELSEWHERE)
+            raise NotRead(ELSEWHERE)
+    if isinstance(node, h5py.Dataset):
+        ensure_filters(node)
     return node
+
+
+def ensure_filters(array: h5py.Dataset) -> None:
+    """Without its compression filter, reading a sound array fails as if it were damaged."""
+    layout = array.id.get_create_plist()
+    for number, *_ in map(layout.get_filter, range(layout.get_nfilters())):
+        if not h5py.h5z.filter_avail(number):
+            raise NotRead(f"It is compressed by the HDF5 filter {number}, which is not supported.")
 
 
 def arrays(group: h5py.Group) -> dict[str, h5py.Dataset | None]:

@@ -4,11 +4,12 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from episodes.formats.episode import Defect
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import Missing, NotRead, Unreadable, reading
 from episodes.formats.lerobot.layout import Layout
 from episodes.formats.parquet import open_parquet
 from inputs.errors import BadInput
@@ -85,11 +86,15 @@ class Catalogue:
             try:
                 for fields in self._lines(file) if file in jsonl else self._rows(file):
                     yield file, Entry(fields)
+            except NotRead as error:
+                raise type(error)(f"{file}: {error}") from error
             except (Unreadable, BadInput) as error:
                 self._broken(file, str(error))
 
     def _lines(self, file: str) -> Iterator[dict[str, Any]]:
-        text = read_text(self._layout.root / file, limit_mb=LIMIT_MB)
+        text = ""
+        with suppress(Missing), reading(self._layout.root / file, kind="text"):
+            text = read_text(self._layout.root / file, limit_mb=LIMIT_MB)
         for number, line in enumerate(text.split("\n"), start=1):
             try:
                 fields = json.loads(line)

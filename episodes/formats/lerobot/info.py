@@ -26,7 +26,8 @@ class Feature(BaseModel):
     video_info: dict[str, Any] | None = None
 
     def declared(self, key: str) -> Any:
-        return (self.info or self.video_info or {}).get(f"video.{key}")
+        said = self.info or self.video_info or {}
+        return said.get(f"video.{key}", said.get(key))
 
     @property
     def is_signal(self) -> bool:
@@ -41,6 +42,7 @@ class Info(BaseModel):
     data_path: str | None = None
     video_path: str | None = None
     chunks_size: int = Field(default=1000, gt=0)
+    storage_format: str | None = None
     robot_type: Any = None
     total_episodes: int | None = None
     total_frames: int | None = None
@@ -58,6 +60,11 @@ class Info(BaseModel):
             raise BadInput(
                 f"{path}: codebase_version is {info.codebase_version!r}. "
                 "Keepset reads LeRobot v2.0, v2.1 and v3.0."
+            )
+        if info.storage_format not in (None, "lerobot", "parquet"):
+            raise BadInput(
+                f"{path}: storage_format is {info.storage_format!r}, which is not supported. "
+                "Keepset reads LeRobot datasets that are stored as parquet and video files."
             )
         return info
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -17,17 +18,18 @@ from episodes.formats.episode import (
     Video,
     Window,
 )
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotDownloaded, NotRead, Shortage, Unreadable
 from episodes.formats.lerobot import consistency
 from episodes.formats.lerobot.catalogue import Catalogue, Entry
 from episodes.formats.lerobot.census import Holding, holdings
 from episodes.formats.lerobot.info import Feature
 from episodes.formats.lerobot.layout import Layout
+from episodes.formats.lerobot.misplaced import with_misplaced
 from episodes.formats.places import OUTSIDE
 from inputs.errors import BadInput
 from inputs.locations import Location
 
-UNPLACED = Nowhere(why="The metadata does not say where this episode's frames are.")
+UNPLACED = Nowhere(why="The metadata does not say where this episode's frames are.", may_exist=True)
 NO_ROWS = Nowhere(why="No readable data file holds rows of this episode.")
 
 
@@ -37,7 +39,11 @@ def read_lerobot(root: Location, folder: Location) -> Dataset:
         causes = "".join(f" {defect.file}: {defect.message}" for defect in reader.defects[:1])
         raise BadInput(f"{folder} is a LeRobot dataset with no episodes.{causes}")
     episodes = list(consistency.with_overlaps([reader.episode(i) for i in reader.indices]))
-    return Dataset(root, episodes, [*reader.defects, *consistency.totals(reader.layout, episodes)])
+    episodes = list(with_misplaced(reader.layout, episodes))
+    defects = [*reader.defects, *consistency.totals(reader.layout, episodes)]
+    used = {part.path for episode in episodes for part in episode.parts()}
+    left_out = [defect for defect in reader.unopened if defect.file not in used]
+    return Dataset(root, episodes, defects, left_out)
 
 
 class _Reader:
@@ -47,10 +53,13 @@ class _Reader:
         self.columns = self.info.columns()
         self.defects = list(self.catalogue.defects)
         self.held: defaultdict[int, list[Holding]] = defaultdict(list)
-        self._take_census()
+        self.unsupported: dict[str, str] = {}
+        self.unopened = list(self._take_census())
+        self.defects += self.unopened
         self.indices = sorted({*self.catalogue.episodes, *self.held})
 
-    def _take_census(self) -> None:
+    def _take_census(self) -> Iterator[Defect]:
+        """Fill `held`, and yield a defect for each data file that cannot be opened."""
         files = self.layout.data_files()
         if not self.info.shares_files:
             # With a file to each episode, only those that no entry accounts for need a look.
@@ -60,8 +69,12 @@ class _Reader:
             try:
                 for holding in holdings(self.layout.root, file):
                     self.held[holding.rows.episode_index].append(holding)
-            except Unreadable as error:
-                self.defects.append(
+            except Shortage:
+                raise
+            except (Unreadable, NotRead) as error:
+                if type(error) is NotRead:
+                    self.unsupported[file] = f"{file}: {error}"
+                yield (
                     Defect(
                         check="unreadable",
                         message=str(error),
@@ -101,6 +114,7 @@ class _Reader:
             fps=self.info.fps,
             length=length,
             defects=defects,
+            not_read="" if held else self.unsupported.get(declared or "", ""),
         )
         files = [part.path for part in episode.parts()]
         aliases = [name, str(index), self.layout.relative(str(index)), *files]
@@ -120,7 +134,7 @@ class _Reader:
         if self.info.shares_files and held:
             return held[0].rows
         if declared is None:
-            return NO_ROWS
+            return NO_ROWS.model_copy(update={"may_exist": bool(self.unopened)})
         if not self.layout.holds(declared):
             return OUTSIDE
         # An empty range still names the file, so that reading it tells what is wrong with it.
@@ -130,7 +144,7 @@ class _Reader:
     def _instruction(self, entry: Entry, rows: Rows | Nowhere, held: list[Holding]) -> str:
         tasks = entry.texts("tasks")
         if not tasks and not held and isinstance(rows, Rows) and rows.within is None:
-            with suppress(Unreadable):
+            with suppress(Unreadable, NotDownloaded):
                 held = list(holdings(self.layout.root, rows.path))
         if not tasks and held:
             tasks = [self.catalogue.tasks.get(index, "") for index in held[0].task_indices]

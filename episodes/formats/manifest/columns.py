@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from episodes.formats.episode import Samples
-from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import MOST_CHANNELS
 from inputs.errors import suggestion
@@ -32,7 +32,7 @@ def as_rows(data: Any) -> Floats:
         if isinstance(data, np.ndarray) and data.dtype.kind not in "biuf":
             raise TypeError(data.dtype)
         if np.ndim(data) and np.size(data) > MOST_CHANNELS * len(data):
-            raise Unreadable(f"It has more than the limit of {MOST_CHANNELS:,} channels.")
+            raise NotRead(f"It has more than the limit of {MOST_CHANNELS:,} channels.")
         values = np.array(data, dtype=np.float64)
         return values.reshape(len(values), -1) if len(values) else np.empty((0, 1))
     except (TypeError, ValueError, OverflowError) as error:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from episodes.formats.episode import Samples
-from episodes.formats.errors import Missing, Unreadable, reading
+from episodes.formats.errors import Missing, NotRead, Unreadable, reading
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position, choose, joined
 from episodes.formats.manifest.nested import read_json
 from episodes.formats.parquet import Floats, matrix, open_parquet
@@ -31,7 +31,10 @@ def read_numbers(root: Location, source: Samples) -> Numbers:
     with reading(path, ValueError, EOFError, RecursionError, kind=suffix[1:]):
         try:
             numbers = read(path, source)
+        except NotRead:
+            raise
         except BadInput as error:
+            _ensure_text(path)
             raise Unreadable(str(error).replace(str(path), "The file")) from error
     values, stamps = numbers.values, numbers.stamps
     if stamps is not None and len(stamps) != len(values):
@@ -41,9 +44,17 @@ def read_numbers(root: Location, source: Samples) -> Numbers:
     if not values.size:
         raise Missing("The file holds no rows of this signal.")
     if values.shape[1] > MOST_CHANNELS:
-        raise Unreadable(f"It has {values.shape[1]:,} channels; the limit is {MOST_CHANNELS:,}.")
+        raise NotRead(f"It has {values.shape[1]:,} channels; the limit is {MOST_CHANNELS:,}.")
     rows = slice(*source.rows) if source.rows else slice(None)
     return Numbers(values[rows], numbers.names, None if stamps is None else stamps[rows])
+
+
+def _ensure_text(path: Location) -> None:
+    """A file that is too large, or in another encoding, may be sound."""
+    try:
+        read_text(path, limit_mb=LIMIT_MB)
+    except BadInput as error:
+        raise NotRead(str(error).replace(str(path), "The file")) from error
 
 
 def _csv(path: Location, source: Samples) -> Numbers:
@@ -62,7 +73,7 @@ def _first_heading(path: Location) -> str:
     line = read_text(path, limit_mb=LIMIT_MB).lstrip().partition("\n")[0]
     heading = next(filter(None, (cell.strip('" \r') for cell in re.split("[,;\t]", line))), "")
     if re.fullmatch(r"[-+.\d]+(e[-+]?\d+)?", heading, re.IGNORECASE):
-        raise Unreadable("Its first row holds numbers, where the columns' names should be.")
+        raise NotRead("Its first row holds numbers, where the columns' names should be.")
     return heading
 
 
@@ -99,7 +110,12 @@ def _arrow(column: pa.ChunkedArray) -> Floats:
 def _npy(path: Location, source: Samples) -> Numbers:
     # Mapping the file refuses pickles, and headers that claim more than is there.
     with on_disk(path) as file:
-        array = np.lib.format.open_memmap(file, mode="r")
+        try:
+            array = np.lib.format.open_memmap(file, mode="r")
+        except ValueError as error:
+            if "Python objects" in str(error):
+                raise NotRead("It holds pickled objects, which are not read.") from error
+            raise
         if array.dtype.names:
             names, clock = choose(array.dtype.names, source)
             return joined({name: as_rows(array[name]) for name in array.dtype.names}, names, clock)

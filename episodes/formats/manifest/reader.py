@@ -123,7 +123,7 @@ def _in_step(entry: EpisodeEntry) -> bool:
 
 
 def _camera(place: Place, entry: CameraEntry, fps: float | None) -> Camera:
-    path, window = place.relative(entry.file), None
+    path, window = place.file(entry.file), None
     if entry.to_s is not None and (rate := entry.fps or fps):
         window = Window(start_s=entry.from_s or 0, end_s=entry.to_s, fps=rate)
     return Camera(
@@ -137,7 +137,7 @@ def _camera(place: Place, entry: CameraEntry, fps: float | None) -> Camera:
 
 
 def _log(place: Place, entry: SignalEntry, fps: float | None) -> Log:
-    path = place.relative(entry.file)
+    path = place.file(entry.file)
     source: Samples | Nowhere = OUTSIDE
     if place.holds(path):
         source = Samples(

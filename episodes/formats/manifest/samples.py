@@ -8,7 +8,7 @@ import numpy as np
 
 from episodes.formats.clocks import forwards, per_second
 from episodes.formats.episode import Episode, Log, Range, Samples
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotDownloaded, Unreadable
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import Recording, signals_of
@@ -77,7 +77,7 @@ def told_apart(episodes: Sequence[Episode]) -> Iterator[Episode]:
             return log
         if (selection := source.model_dump_json()) not in ranges:
             start, count = reached[source.path], 1
-            with suppress(Unreadable):
+            with suppress(Unreadable, NotDownloaded):
                 count = len(read_numbers(root, source).values)
             ranges[selection], reached[source.path] = (start, start + count), start + count
         placed = source.model_copy(update={"within": ranges[selection]})

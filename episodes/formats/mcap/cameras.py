@@ -11,10 +11,10 @@ import av
 import numpy as np
 
 from episodes.formats.episode import Topic
-from episodes.formats.errors import Unreadable
+from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.mcap.decoding import Fields
 from episodes.formats.mcap.tape import open_tape
-from episodes.formats.pictures import Still, decoded, decoder, from_pixels
+from episodes.formats.pictures import Still, decoded, decoder, ensure_room_to_decode, from_pixels
 from inputs.locations import Location
 
 TYPES = re.compile(r"\b(Image|RawImage|CompressedImage|CompressedVideo)$")
@@ -92,8 +92,8 @@ def _bytes(fields: Fields) -> bytes:
 def _raw(fields: Fields) -> av.VideoFrame | None:
     encoding = str(fields["encoding"]).lower()
     if encoding not in EIGHT_BITS and encoding not in DEEP:
-        raise Unreadable(f"Its pixels are encoded as {encoding[:40]!r}, which is not supported.")
-    with suppress(*MALFORMED):
+        raise NotRead(f"Its pixels are encoded as {encoding[:40]!r}, which is not supported.")
+    try:
         width, height = int(fields["width"]), int(fields["height"])
         rows = np.frombuffer(_bytes(fields), np.uint8).reshape(height, -1)
         if encoding in DEEP:
@@ -106,7 +106,10 @@ def _raw(fields: Fields) -> av.VideoFrame | None:
         plane = picture.planes[0]
         plane.update(np.pad(pixels, ((0, 0), (0, plane.line_size - width * size))).tobytes())
         return picture
-    return None
+    except MemoryError:
+        raise
+    except MALFORMED:
+        return None
 
 
 def _video(codec: str, messages: Iterator[Timed]) -> Iterator[Still]:
@@ -118,6 +121,7 @@ def _video(codec: str, messages: Iterator[Timed]) -> Iterator[Still]:
         try:
             pictures = context.decode(packet)
         except av.FFmpegError:
+            ensure_room_to_decode(context)
             # A recording that joins a stream between two key frames is not damaged.
             if started:
                 yield Still(times[-1], None)

@@ -9,10 +9,14 @@ from typing import Any
 
 from mcap.records import Schema
 
+from episodes.formats.errors import ensure_memory
+
 Fields = dict[str, Any]
 Decoder = Callable[[bytes], Fields | None]
 
 DEEPEST = 8
+# A byte in a message may become a Python object.
+MOST_GROWTH = 16
 IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 
 
@@ -27,11 +31,14 @@ def decoder_for(encoding: str, schema: Schema | None) -> Decoder:
             parse = _parser(encoding, schema.encoding, schema.name, schema.data)
 
     def decode(data: bytes) -> Fields | None:
-        with suppress(Exception):
-            if parse:
-                message = parse(data)
-                return message if isinstance(message, dict) else {"data": message}
-        return None
+        if parse is None:
+            return None
+        try:
+            message = parse(data)
+        except Exception:
+            ensure_memory(MOST_GROWTH * len(data))
+            return None
+        return message if isinstance(message, dict) else {"data": message}
 
     return decode
 

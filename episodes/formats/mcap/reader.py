@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from episodes.formats.episode import Camera, Column, Defect, Episode, Log, Role, Topic
-from episodes.formats.errors import NoEpisode, Unreadable
+from episodes.formats.errors import NoEpisode, NotDownloaded, NotRead, Shortage, Unreadable
 from episodes.formats.mcap.cameras import is_depth
 from episodes.formats.mcap.numbers import Parts, joints_of, parts_of
 from episodes.formats.mcap.survey import Seen, Survey
@@ -26,11 +26,15 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
     try:
         with open_tape(blank.root / path) as tape:
             survey = Survey(tape)
-    except Unreadable:
-        # Reading this log tells what is wrong with the file.
-        log = Log(source=Topic(path=path, topic=""), columns=[])
-        return [blank.model_copy(update={"logs": [log]})]
+    except (Unreadable, NotDownloaded):
+        return [_unread(blank, path)]
+    except Shortage:
+        raise
+    except NotRead as error:
+        return [_unread(blank, path, str(error))]
     heard = [seen for _, seen in sorted(survey.topics.items()) if seen.samples]
+    if why := _undecodable(heard):
+        return [_unread(blank, path, why)]
     cameras = [seen for seen in heard if seen.is_camera]
     signals = [(seen, *each) for seen in heard if not seen.is_camera for each in _signals(seen)]
     columns = [column for *_, own in signals for column in own]
@@ -65,6 +69,24 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
         "defects": list(_defects(tape, survey, path)),
     }
     return [blank.model_copy(update=found)]
+
+
+def _unread(blank: Episode, path: str, why: str = "") -> Episode:
+    """Without a `why`, reading its one log tells what is wrong with the file."""
+    log = Log(source=Topic(path=path, topic=""), columns=[])
+    return blank.model_copy(update={"logs": [log], "not_read": why})
+
+
+def _undecodable(topics: list[Seen]) -> str:
+    """Names a topic that the checks need, if not one of its first messages decodes."""
+    for seen in topics:
+        needed = seen.is_camera or seen.type.endswith("JointState")
+        if needed and all(sample.fields is None for sample in seen.samples):
+            return (
+                f"The {seen.type} messages on {seen.topic} cannot be decoded: their encoding, "
+                f"{seen.samples[0].encoding[:40]}, or their schema is not supported."
+            )
+    return ""
 
 
 def _signals(seen: Seen) -> Iterator[tuple[str, str | None, list[Column]]]:
@@ -158,10 +180,8 @@ def _defects(tape: Tape, survey: Survey, path: str) -> Iterator[Defect]:
             file=path,
         )
     for seen in survey.topics.values():
-        legible = any(sample.fields is not None for sample in seen.samples)
-        if not legible and (
-            seen.type.endswith("JointState") or (seen.is_camera and not seen.count)
-        ):
+        is_joints = seen.type.endswith("JointState")
+        if not seen.samples and (is_joints or (seen.is_camera and not seen.count)):
             yield Defect(
                 check="unreadable" if seen.count else "missing_stream",
                 level="flag" if seen.count else "note",

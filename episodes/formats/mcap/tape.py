@@ -15,17 +15,20 @@ from mcap.summary import Summary
 from zstandard import ZstdError
 
 from episodes.formats.episode import Topic
-from episodes.formats.errors import Unreadable, reading
+from episodes.formats.errors import NotRead, Unreadable, ensure_damage, ensure_memory, reading
 from episodes.formats.mcap.decoding import Decoder, Fields, decoder_for
 from inputs.locations import Location
 
 MAGIC = b"\x89MCAP0\r\n"
 LARGEST_CHUNK = 1 << 30
-# LZ4 reports damage as a RuntimeError, and a damaged length can ask for any amount of memory.
+MOST_COMPRESSION = 100
+# LZ4 reports damage as a RuntimeError.
 DAMAGE = (
     *(McapError, ZstdError, struct.error, OSError),
     *(ValueError, RuntimeError, OverflowError, MemoryError),
 )
+COMPRESSIONS = ("", "zstd", "lz4")
+ZSTD = b"\x28\xb5\x2f\xfd"
 WILD_STAMP_S = 60
 NANOSECONDS = 1e9
 
@@ -35,6 +38,8 @@ class Delivery:
     arrived_s: float
     fields: Fields | None
     """None if the message cannot be decoded."""
+    encoding: str
+    """What to call its encoding, should that be the cause."""
 
     @property
     def stamp_s(self) -> float | None:
@@ -97,7 +102,8 @@ class Tape:
         key = (channel.message_encoding, channel.schema_id)
         if key not in self._decoders:
             self._decoders[key] = decoder_for(key[0], self.schemas.get(channel.schema_id))
-        return Delivery(message.log_time / NANOSECONDS, self._decoders[key](message.data))
+        encoding = f"zstd-compressed {key[0]}" if message.data.startswith(ZSTD) else key[0]
+        return Delivery(message.log_time / NANOSECONDS, self._decoders[key](message.data), encoding)
 
     def type_of(self, channel: Channel) -> str:
         schema = self.schemas.get(channel.schema_id)
@@ -111,15 +117,29 @@ class Tape:
                 if isinstance(record, DataEnd):
                     return
                 yield from self._unpacked(record) if isinstance(record, Chunk) else [record]
-        except DAMAGE:
+        except DAMAGE as error:
+            _ensure_damage(error, self._size)
             self.damaged |= not self.cut_short
 
     def _unpacked(self, chunk: Chunk) -> list[McapRecord]:
-        with suppress(*DAMAGE):
-            if chunk.uncompressed_size <= LARGEST_CHUNK:
+        if chunk.compression not in COMPRESSIONS and chunk.compression.isalnum():
+            raise NotRead(f"It is compressed by {chunk.compression[:40]}, which is not supported.")
+        if chunk.uncompressed_size <= LARGEST_CHUNK:
+            try:
                 return breakup_chunk(chunk, validate_crc=True)
+            except DAMAGE as error:
+                _ensure_damage(error, chunk.uncompressed_size)
+        elif chunk.uncompressed_size <= MOST_COMPRESSION * len(chunk.data):
+            raise NotRead(f"It has a chunk above the limit of {LARGEST_CHUNK >> 30} GB.")
         self.damaged = True
         return []
+
+
+def _ensure_damage(error: Exception, size: int) -> None:
+    """A damaged length can ask for any amount of memory, and sound records for a few copies."""
+    ensure_memory(4 * min(size, LARGEST_CHUNK))
+    if not isinstance(error, MemoryError):
+        ensure_damage(error)
 
 
 @contextmanager

@@ -1,0 +1,22 @@
+"""Files that hold recordings in a format that we do not read, known by their names."""
+
+import re
+
+FORMATS = {
+    r"\.db3(\.zstd)?": "a ROS 2 bag in SQLite",
+    r"\.bag(\.active)?": "a ROS 1 bag",
+    r"\.mcap\.(zstd|zst|gz|lz4)": "a compressed MCAP file",
+    r"\.tfrecords?(-\d+-of-\d+)?": "TFRecord, as in RLDS",
+    r"\.lance": "Lance",
+    r"\.zarr(\.zip)?": "Zarr",
+    r"\.rrd": "a Rerun recording",
+    r"\.svo2?": "a ZED recording",
+    r"\.vrs": "VRS",
+    r"\.(mts|m2ts|mpe?g|wmv|flv|ogv|3gp|mxf|h26[45]|hevc)": "another kind of video file",
+}
+
+
+def unsupported_format(name: str) -> str | None:
+    """What a file or folder of this name holds, if it is a recording that we do not read."""
+    endings = FORMATS.items()
+    return next((kind for ending, kind in endings if re.search(f"{ending}$", name.lower())), None)
