@@ -19,6 +19,7 @@ from episodes.formats.screening import common_faults
 from inputs.buckets import Unavailable
 from rubrics.measuring import CheckSettings
 
+NOT_READ = "was not read."
 CRASHED = "The process that read it crashed, or was killed for lack of memory."
 
 
@@ -46,11 +47,11 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
 def measure_to_store(episode: Episode) -> dict[str, Any]:
     """Raises `NotRead`, so that nothing is stored, if a stream that may be sound gave no data."""
     if episode.not_read:
-        raise NotRead(f"{episode.name} was not read. {episode.not_read}")
+        raise NotRead(f"{episode.name} {NOT_READ} {episode.not_read}")
     try:
         measurements = measure(episode)
         if causes := measurements.not_read:
-            raise NotRead(f"{episode.name} was not read. {causes[0]}")
+            raise NotRead(f"{episode.name} {NOT_READ} {causes[0]}")
         mark = fingerprint(measurements)
         return {
             "measurements": measurements.model_dump(mode="json"),
@@ -58,7 +59,7 @@ def measure_to_store(episode: Episode) -> dict[str, Any]:
             "fingerprint": mark and mark.model_dump(mode="json"),
         }
     except MemoryError as error:
-        raise NotRead(f"{episode.name} was not read. {NO_MEMORY}") from error
+        raise NotRead(f"{episode.name} {NOT_READ} {NO_MEMORY}") from error
 
 
 def faults_in_common(dataset: Dataset) -> list[Defect]:
