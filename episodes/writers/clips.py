@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from episodes.formats.signals import Signal, read_log
 from episodes.writers import spans
 from episodes.writers.pieces import Piece, Span, Written
 from episodes.writers.staging import Extras, naming, placed, whole
-from episodes.writers.video import encode
+from episodes.writers.video import Clock, write_video
 from inputs.locations import copy
 
 # Times are sums of floats, so one that should fall on a cut may lie just before it.
@@ -96,26 +96,21 @@ def _camera(piece: Piece, named: Camera, within: Span, root: Path, stem: str) ->
     start_s, end_s = (edge + lag_s for edge in within)
     entry = {"name": named.name, "mount": named.mount, "side": named.side, "depth": camera.is_depth}
     untouched = (start_s, end_s, piece.speed) == (0, math.inf, 1)
+    if untouched and isinstance(video := camera.source, Video) and not video.window:
+        file = stem + Path(video.path).suffix.lower()
+        count = sum(1 for _ in read_frames(source, camera))
+        copy(source.root / video.path, placed(root / file))
+        return entry | {"file": file, "start_s": camera.start_s}, count
     with closing(read_frames(source, camera)) as frames:
-        if untouched and isinstance(video := camera.source, Video) and not video.window:
-            file = stem + Path(video.path).suffix.lower()
-            count = sum(1 for _ in frames)
-            copy(source.root / video.path, placed(root / file))
-            return entry | {"file": file, "start_s": camera.start_s}, count
-        begun = dropwhile(lambda frame: frame.time_s < start_s - SLACK_S, frames)
-        if (first := next(begun, None)) is None or first.time_s >= end_s - SLACK_S:
-            raise Unreadable(f"The camera {named.name} has no frame in the stretch that is kept.")
-        rest = takewhile(lambda frame: frame.time_s < end_s - SLACK_S, begun)
-        timed = (
-            ((frame.time_s - first.time_s) * piece.speed, frame.picture)
-            for some in ([first], rest)
-            for frame in some
-        )
-        deep = first.picture.format.components[0].bits > 8 and camera.is_depth
-        file, fps = stem + (".mkv" if deep else ".mp4"), (source.fps or USUAL_FPS) / piece.speed
-        count = encode(timed, placed(root / file), fps=fps, codec="ffv1" if deep else "h264")
-    late_s = 0 if source.fps else max(round((first.time_s - start_s) * piece.speed, 6), 0)
-    return entry | {"file": file, "start_s": late_s}, count
+        times = list(takewhile(lambda at: at < end_s - SLACK_S, (one.time_s for one in frames)))
+    first = next((number for number, at in enumerate(times) if at >= start_s - SLACK_S), None)
+    if first is None:
+        raise Unreadable(f"The camera {named.name} has no frame in the stretch that is kept.")
+    shown = ((at - times[first]) * piece.speed for at in times[first:])
+    clock = Clock.of(shown, (source.fps or USUAL_FPS) / piece.speed)
+    write_video(source, camera, first, clock, placed(root / f"{stem}.mp4"))
+    late_s = 0 if source.fps else max(round((times[first] - start_s) * piece.speed, 6), 0)
+    return entry | {"file": f"{stem}.mp4", "start_s": late_s}, len(clock.ticks)
 
 
 def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -> Entry:
@@ -128,7 +123,7 @@ def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -
         "channels": signal.names,
         "grippers": [str(place) for place in signal.grippers or ()],
         "side": signal.side,
-        "track": signal.track and signal.track.model_dump(),
+        "track": signal.track and _following(signal.track.model_dump(), "camera", piece),
     }
     values = signal.values[inside]
     if not piece.source.fps:
@@ -141,4 +136,11 @@ def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -
 def _intervals(intervals: Sequence[Any], piece: Piece, within: Span) -> Iterator[Entry]:
     for one in intervals:
         if span := spans.moved((one.start_s, one.end_s), piece, within):
-            yield one.model_dump() | {"start_s": span[0], "end_s": span[1]}
+            moved = one.model_dump() | {"start_s": span[0], "end_s": span[1]}
+            yield _following(moved, "stream", piece)
+
+
+def _following(entry: Entry, key: str, piece: Piece) -> Entry:
+    """What names a swapped camera under this key follows its pictures."""
+    renamed = piece.new_camera_names.get(entry.get(key) or "")
+    return entry | {key: renamed} if renamed else entry

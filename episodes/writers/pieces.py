@@ -28,6 +28,16 @@ class Piece:
     # Added to the episode's metadata, such as its verdict.
     metadata: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_retimed(self) -> bool:
+        """Whether any of its frames or rows is dropped, or gets another time."""
+        return bool(self.span or self.lags_s or self.speed != 1)
+
+    @property
+    def new_camera_names(self) -> dict[str, str]:
+        """For a swapped camera, the name that its pictures go under."""
+        return {shown: name for name, shown in self.cameras.items()}
+
 
 @dataclass(frozen=True)
 class Written:

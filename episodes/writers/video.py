@@ -1,113 +1,167 @@
 """Some of a camera's frames as a file of their own: copied where that is exact, else encoded."""
 
-import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
+from av.video.codeccontext import VideoCodecContext
 
-from episodes.formats import Unreadable
-from episodes.formats.clips import REPEATABLE
-from episodes.formats.episode import Video
-from episodes.formats.frames import VIDEO_ONLY
-from inputs.locations import Location, opened
+from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.errors import reading
+from episodes.formats.frames import Frame, open_video, read_frames
+from episodes.writers.encoders import Encoder, encoder_for
+from episodes.writers.packets import Packets, packets_of
 
-TICKS_PER_S = 90_000
-TICK = Fraction(1, TICKS_PER_S)
-# Next to lossless, with LeRobot's keyframe on every second frame.
-ENCODERS = {
-    "av1": ("libsvtav1", {"crf": "8", "g": "2", "preset": "8"}),
-    "h264": ("libx264", {"crf": "10", "g": "2", "bf": "0", "preset": "veryfast"} | REPEATABLE),
-    "ffv1": ("ffv1", {}),
-}
-AV1_LEAST_PX = 64
-
-# The encoder would print twenty lines for each file.
-os.environ.setdefault("SVT_LOG", "1")
+FINE_TICK = Fraction(1, 90_000)
+LOSSY_CODECS = {"mjpeg", "mpeg4", "mpeg2video", "vp8"}
+LOSSY_H264_PROFILES = {"Baseline", "Constrained Baseline", "Main", "High"}
 
 
-def encode(
-    frames: Iterable[tuple[float, av.VideoFrame]], path: Path, *, fps: float, codec: str
-) -> int:
-    """Write each picture at its time, upright, and return their number."""
-    timed = iter(frames)
-    if (opening := next(timed, None)) is None:
-        raise Unreadable("A camera has no frame in the stretch that is kept.")
-    first = _upright(opening[1])
-    odd = first.width % 2 or first.height % 2
-    if codec not in ENCODERS or (codec == "av1" and (odd or _shortest(first) < AV1_LEAST_PX)):
-        codec = "h264"
-    name, options = ENCODERS[codec]
-    count, last = 0, -1
-    with av.open(path, "w") as file:
-        stream = file.add_stream(name, _rate(fps), options=dict(options))
-        assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = first.width, first.height
-        stream.pix_fmt = first.format.name if codec == "ffv1" else "yuv444p" if odd else "yuv420p"
-        stream.time_base = stream.codec_context.time_base = TICK
-        for time_s, source in chain([opening], timed):
-            picture = _upright(source).reformat(first.width, first.height, stream.pix_fmt)
-            last = max(round(time_s * TICKS_PER_S), last + 1)
-            picture.pts, picture.time_base = last, TICK
-            picture.pict_type = av.video.frame.PictureType.NONE
-            _mux(file, stream.encode(picture), fps)
-            count += 1
-        _mux(file, stream.encode(), fps)
-    return count
+@dataclass(frozen=True)
+class Clock:
+    """When each frame of a new video is shown, in ticks."""
+
+    ticks: Sequence[int]
+    tick: Fraction
+    rate: Fraction
+    # Each frame is decoded at least this many frames before it is shown.
+    delay: int = 0
+
+    @classmethod
+    def even(cls, count: int, fps: float, delay: int) -> "Clock":
+        """In frames, as LeRobot's are. Its merge copies packets, and converts no time base."""
+        rate = _rate(fps)
+        return cls(range(count), 1 / rate, rate, delay)
+
+    @classmethod
+    def of(cls, times_s: Iterable[float], fps: float) -> "Clock":
+        ticks: list[int] = []
+        for time_s in times_s:
+            ticks.append(max(round(time_s / FINE_TICK), ticks[-1] + 1 if ticks else 0))
+        return cls(ticks, FINE_TICK, _rate(fps))
+
+    @property
+    def period(self) -> int:
+        return max(round(1 / self.rate / self.tick), 1)
+
+    def decoded_at(self, number: int, delay: int) -> int:
+        """When the packet in this place of the file is decoded."""
+        shown = number - max(delay, self.delay)
+        return self.ticks[shown] if shown >= 0 else shown * self.period
 
 
-def remux(root: Location, video: Video, first: int, count: int, path: Path, *, fps: float) -> bool:
-    """Copy these frames' packets to an even clock. False unless they can stand alone."""
-    with (
-        suppress(av.FFmpegError),
-        opened(root / video.path) as handle,
-        av.open(handle, "r", container_options=VIDEO_ONLY, metadata_errors="ignore") as file,
-    ):
-        source = file.streams.video[0]
-        tick_s, start = float(source.time_base or 1), source.start_time or 0
-        if window := video.window:
-            start += round((window.start_s - 0.5 / window.fps) / tick_s)
-            file.seek(max(start, 0), stream=source)
-        inside = (p for p in file.demux(source) if p.pts is not None and p.pts >= start)
-        packets = list(islice(inside, first + count + 1))
-        stamps = [packet.pts or 0 for packet in packets]
-        packets = packets[first : first + count]
-        # With frames out of order, one that is kept may depend on one that is not.
-        if len(packets) < count or stamps != sorted(stamps) or not packets[0].is_keyframe:
-            return False
-        with av.open(path, "w") as copy:
-            stream = copy.add_stream_from_template(source, opaque=True)
-            stream.time_base = TICK
-            for number, packet in enumerate(packets):
-                packet.pts = packet.dts = round(number * TICKS_PER_S / fps)
-                packet.time_base, packet.stream = TICK, stream
-            _mux(copy, packets, fps)
-        return True
-    return False
+def write_video(source: Episode, camera: Camera, first: int, clock: Clock, path: Path) -> None:
+    """Write a frame for each of the clock's ticks, from the camera's frame `first`, as MP4."""
+    count, video = len(clock.ticks), camera.source
+    with closing(read_frames(source, camera)) as played:
+        frames = islice(played, first, first + count)
+        opening = next(frames)
+        frames = chain([opening], frames)
+        if not isinstance(video, Video):
+            is_lossy = opening.codec in LOSSY_CODECS
+            _encode(frames, opening, _encoder(opening, camera, clock, is_lossy), clock, path)
+            return
+        file = source.root / video.path
+        with open_video(file) as container:
+            stream = container.streams.best("video")
+            assert isinstance(stream, av.VideoStream)
+            with reading(file, av.FFmpegError, kind="a video"):
+                packets = packets_of(stream, video.window, first, count)
+            encoder = _encoder(opening, camera, clock, _is_lossy(stream.codec_context))
+            # Every AV1 keyframe carries its own header, so new frames can lead copied ones.
+            if packets and (not packets.first or encoder.name == "libsvtav1"):
+                head = _head(islice(frames, packets.first), opening, encoder, clock)
+                _copy(stream, head if packets.first else (), packets, clock, path)
+            else:
+                _encode(frames, opening, encoder, clock, path)
 
 
-def _mux(
-    file: av.container.OutputContainer, packets: Iterable["av.Packet[Any]"], fps: float
+def _is_lossy(context: VideoCodecContext) -> bool:
+    """Whether the stream's header shows that it is. Most codecs have a lossless mode."""
+    match codec := context.codec.canonical_name:
+        case "h264":
+            return context.profile in LOSSY_H264_PROFILES
+        case "hevc":
+            # x265 lists its settings there.
+            return b" no-lossless" in (context.extradata or b"")
+    return codec in LOSSY_CODECS
+
+
+def _encoder(opening: Frame, camera: Camera, clock: Clock, is_lossy: bool) -> Encoder:
+    return encoder_for(
+        opening.picture,
+        codec=opening.codec,
+        is_lossy=is_lossy and not camera.is_depth,
+        reorders=clock.delay > 1,
+    )
+
+
+def _encode(
+    frames: Iterable[Frame], opening: Frame, encoder: Encoder, clock: Clock, path: Path
 ) -> None:
-    for packet in packets:
-        packet.duration = round(TICKS_PER_S / fps)
-        file.mux(packet)
+    with av.open(path, "w", format="mp4") as file:
+        stream = file.add_stream(encoder.name, clock.rate)
+        assert isinstance(stream, av.VideoStream)
+        stream.time_base = clock.tick
+        if opening.picture.rotation:
+            stream.set_display_rotation(opening.picture.rotation)
+        packets = _encoded(stream.codec_context, frames, opening, encoder, clock)
+        for number, packet in enumerate(packets):
+            packet.dts = min(packet.dts or 0, clock.decoded_at(number, 0))
+            _mux(stream, packet, clock)
 
 
-def _upright(picture: av.VideoFrame) -> av.VideoFrame:
-    if not (turns := round(picture.rotation / 90) % 4):
-        return picture
-    pixels = np.rot90(picture.to_ndarray(format="rgb24"), turns)
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels, np.uint8))
+def _head(
+    frames: Iterable[Frame], opening: Frame, encoder: Encoder, clock: Clock
+) -> Iterator["av.Packet[Any]"]:
+    context = av.CodecContext.create(encoder.name, "w")
+    assert isinstance(context, VideoCodecContext)
+    context.framerate = clock.rate
+    yield from _encoded(context, frames, opening, encoder, clock)
 
 
-def _shortest(picture: av.VideoFrame) -> int:
-    return min(picture.width, picture.height)
+def _encoded(
+    context: VideoCodecContext,
+    frames: Iterable[Frame],
+    opening: Frame,
+    encoder: Encoder,
+    clock: Clock,
+) -> Iterator["av.Packet[Any]"]:
+    encoder.configure(context, opening.picture)
+    context.time_base = clock.tick
+    for tick, frame in zip(clock.ticks, frames, strict=False):
+        picture = encoder.converted(frame.picture, opening.picture)
+        picture.pts, picture.time_base = tick, clock.tick
+        picture.pict_type = av.video.frame.PictureType.NONE
+        yield from context.encode(picture)
+    yield from context.encode(None)
+
+
+def _copy(
+    source: av.VideoStream,
+    head: Iterable["av.Packet[Any]"],
+    packets: Packets,
+    clock: Clock,
+    path: Path,
+) -> None:
+    delay = packets.delay
+    with av.open(path, "w", format="mp4") as file:
+        stream = file.add_stream_from_template(source, opaque=True)
+        stream.time_base = clock.tick
+        for number, (shown, packet) in enumerate(chain(enumerate(head), packets.in_file_order)):
+            packet.pts, packet.dts = clock.ticks[shown], clock.decoded_at(number, delay)
+            _mux(stream, packet, clock)
+
+
+def _mux(stream: av.VideoStream, packet: "av.Packet[Any]", clock: Clock) -> None:
+    packet.stream, packet.time_base, packet.duration = stream, clock.tick, clock.period
+    assert isinstance(stream.container, av.container.OutputContainer)
+    stream.container.mux(packet)
 
 
 def _rate(fps: float) -> Fraction:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from episodes.writers.lerobot.films import write_films
+from episodes.writers.lerobot.films import Films
 from episodes.writers.lerobot.meta import Meta
 from episodes.writers.lerobot.origins import Origins, why_not
 from episodes.writers.lerobot.rows import Plan, cut
@@ -29,12 +29,15 @@ def write_lerobot(
         if why := why_not(pieces, origins):
             raise BadInput(why)
         plan = Plan.of(pieces, origins, keep_clock=keep_clock)
-        meta = Meta(origins.of(pieces[0]), plan)
+        meta = Meta(origins.of(pieces[0]), plan, pieces[0].cameras)
+        films = Films(pieces, meta)
         with shelf_for(root, meta) as shelf:
             for index, piece in enumerate(pieces):
                 with naming(piece):
                     take = cut(piece, origins.of(piece), plan, meta.place(index))
-                    samples = write_films(take, meta, partial(shelf.film, episode=index))
+                    samples = films.write(take, partial(shelf.film, episode=index))
                 shelf.add(take.table, *meta.describe(take, samples))
                 written.append(Written(f"episode_{index:06d}", index, len(take.table)))
+        for name, content in origins.of(pieces[0]).tables.items():
+            (root / "meta" / name).write_bytes(content)
     return written

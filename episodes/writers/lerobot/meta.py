@@ -1,15 +1,16 @@
 """What a new dataset says of itself, gathered as its episodes are written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-from episodes.formats.lerobot.catalogue import Entry
+from episodes.formats.lerobot.catalogue import POINTERS, Entry
 from episodes.formats.parquet import Floats, matrix
 from episodes.writers import spans
+from episodes.writers.lerobot.annotations import moved_lists
 from episodes.writers.lerobot.origins import SKIP, SOURCE_CLOCK, Origin, rows_of
 from episodes.writers.lerobot.rows import Place, Plan, Take
 from episodes.writers.lerobot.stats import Stats
@@ -22,18 +23,20 @@ NUMBERS = ("float", "int", "uint", "bool")
 
 @dataclass(frozen=True)
 class Sample:
-    """Some pixels of some of a camera's frames, as rows of red, green and blue from 0 to 1."""
+    """Some pixels of some of a camera's frames, with a column for each channel."""
 
     pixels: Floats
     frames: int
 
 
 class Meta:
-    def __init__(self, origin: Origin, plan: Plan) -> None:
+    def __init__(self, origin: Origin, plan: Plan, cameras: Mapping[str, str]) -> None:
+        """`cameras` names, for a swapped camera, the one whose pictures it gets."""
         self.plan, self.shares_files = plan, origin.layout.info.shares_files
         self._origin, self.frames = origin, 0
         self._stats: dict[str, Stats] = {}
         self.features: dict[str, Json] = deepcopy(origin.declared["features"])
+        self.features |= {name: self.features[shown] for name, shown in cameras.items()}
         for name in ("timestamp", *COUNTERS, *plan.added):
             scalar = {"dtype": DTYPES.get(name, "int64"), "shape": [1], "names": None}
             self.features.setdefault(name, scalar)
@@ -47,9 +50,6 @@ class Meta:
     @property
     def videos(self) -> list[str]:
         return [key for key, feature in self.features.items() if feature.get("dtype") == "video"]
-
-    def codec_of(self, camera: str) -> str:
-        return str(self._origin.layout.info.features[camera].declared("codec"))
 
     def place(self, episode: int) -> Place:
         return Place(episode, self.frames)
@@ -81,7 +81,12 @@ class Meta:
     ) -> Iterator[tuple[str, list[int], Floats, int]]:
         for key, feature in self.features.items():
             if key in samples:
-                yield key, [3, 1, 1], samples[key].pixels, samples[key].frames
+                yield (
+                    key,
+                    [samples[key].pixels.shape[1], 1, 1],
+                    samples[key].pixels,
+                    samples[key].frames,
+                )
             elif key in take.table.column_names and str(feature.get("dtype")).startswith(NUMBERS):
                 rows = matrix(take.table[key])
                 shape = [side or 1 for side in feature.get("shape") or [1]]
@@ -101,6 +106,14 @@ def _extras(take: Take) -> Json:
         fields["captions"] = json.dumps([[*span, one.text] for span, one in moved if span])
     if "robot_type" not in typed:
         fields.pop("robot_type", None)
-    return {
+    lists = {
+        key: value
+        for key, value in typed.items()
+        if isinstance(value, list | dict) and key != "tasks" and not POINTERS.match(key)
+    }
+    if piece.is_retimed:
+        frames = range(take.first, take.first + len(take.table))
+        lists = moved_lists(lists, frames, take.origin.layout.info.fps, piece.speed)
+    return lists | {
         key: typed[key] if str(typed.get(key, ())) == text else text for key, text in fields.items()
     }

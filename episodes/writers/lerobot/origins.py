@@ -10,17 +10,21 @@ from episodes.formats.episode import Rows
 from episodes.formats.lerobot.catalogue import Catalogue
 from episodes.formats.lerobot.info import LIMIT_MB
 from episodes.formats.lerobot.layout import Layout
+from episodes.writers.lerobot.pixels import DepthScale
 from episodes.writers.pieces import Piece
 from inputs.locations import Location
 from inputs.text import read_text
 
 # Columns that a writing may add. Datasets with and without them can be joined.
 SKIP, SOURCE_CLOCK = ADDED = ("keepset.skip", "keepset.source_timestamp")
+# Files of meta/ that say what columns mean, and nothing of any one episode.
+MODALITY = "modality.json"
+TABLES = (MODALITY, "subtasks.parquet", "subtasks.jsonl")
 
 
 class Origin:
     def __init__(self, root: Location, folder: Location) -> None:
-        self.layout = Layout(root, folder)
+        self.layout, self._folder = Layout(root, folder), folder
         self.declared: dict[str, Any] = json.loads(
             read_text(folder / "meta/info.json", limit_mb=LIMIT_MB)
         )
@@ -29,10 +33,18 @@ class Origin:
     def catalogue(self) -> Catalogue:
         return Catalogue(self.layout)
 
-    @property
+    @cached_property
+    def tables(self) -> dict[str, bytes]:
+        paths = {name: self._folder / "meta" / name for name in TABLES}
+        return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+
+    @cached_property
     def shapes(self) -> dict[str, object]:
-        features = self.layout.info.features.items()
-        return {key: (f.dtype, f.shape, f.names) for key, f in features if key not in ADDED}
+        return {
+            key: (one.dtype, one.shape, one.names, DepthScale.of(self.declared["features"][key]))
+            for key, one in self.layout.info.features.items()
+            if key not in ADDED
+        }
 
     def fps(self, piece: Piece) -> float:
         """LeRobot takes a whole number, so a retimed rate is rounded."""
@@ -68,9 +80,16 @@ def why_not(pieces: Sequence[Piece], origins: Origins | None = None) -> str | No
         names = f"{pieces[0].source.name} and {piece.source.name}"
         if origin.fps(piece) != first.fps(pieces[0]):
             return f"{names} run at {first.fps(pieces[0]):g} and {origin.fps(piece):g} fps."
+        features = origin.layout.info.features
+        for name, shown in piece.cameras.items():
+            if features[name].dtype != features[shown].dtype:
+                return f"{name} and {shown} cannot be swapped: only one of them is a video."
         if origin is not first:
             ours, theirs = first.shapes, origin.shapes
             for key in sorted({*ours, *theirs}):
                 if ours.get(key) != theirs.get(key):
                     return f"{names} differ in the feature {key}."
+            for name in sorted({*first.tables, *origin.tables} - {MODALITY}):
+                if first.tables.get(name) != origin.tables.get(name):
+                    return f"{names} differ in meta/{name}."
     return None

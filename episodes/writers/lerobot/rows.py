@@ -1,7 +1,7 @@
 """A piece's rows: cut, renumbered, and otherwise as they were."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,16 @@ from episodes.formats import Unreadable
 from episodes.formats.episode import Images
 from episodes.formats.parquet import Floats, open_parquet, read_batches, scalars
 from episodes.writers import spans
-from episodes.writers.lerobot.origins import ADDED, SKIP, SOURCE_CLOCK, Origin, Origins, rows_of
+from episodes.writers.lerobot.annotations import Cut, moved_columns
+from episodes.writers.lerobot.origins import (
+    ADDED,
+    MODALITY,
+    SKIP,
+    SOURCE_CLOCK,
+    Origin,
+    Origins,
+    rows_of,
+)
 from episodes.writers.pieces import Piece, Span
 from episodes.writers.staging import naming
 
@@ -40,7 +49,7 @@ class Plan:
             needed.add(SKIP)
         if not keep_clock and any(_is_uneven(piece, origins.of(piece)) for piece in pieces):
             needed.add(SOURCE_CLOCK)
-        edited = any(piece.span or piece.lags_s or piece.speed != 1 for piece in pieces)
+        edited = any(piece.is_retimed or piece.cameras for piece in pieces)
         verbatim = not edited and len({piece.source.root for piece in pieces}) == 1
         fps = origins.of(pieces[0]).fps(pieces[0])
         return cls(fps, tuple(sorted(needed)), keep_clock, verbatim)
@@ -87,6 +96,17 @@ def cut(piece: Piece, origin: Origin, plan: Plan, place: Place) -> Take:
         "task_index": [plan.tasks.setdefault(task, len(plan.tasks)) for task in tasks],
         **_clocks(piece, table, plan, is_cut=first > 0),
     }
+    for name, texts in _annotated(piece, origin, table):
+        new[name] = [plan.tasks.setdefault(text, len(plan.tasks)) for text in texts]
+    stamps = _stamps(source)
+    stamps = np.arange(len(source)) / fps if stamps is None else stamps
+    if (
+        piece.is_retimed
+        or piece.cameras
+        or not np.array_equal(stamps, np.float32(new["timestamp"]))
+    ):
+        moving = Cut(first, stamps, new["timestamp"])
+        new |= dict(moved_columns(source, moving, piece.new_camera_names))
     for camera in piece.source.cameras:
         if isinstance(images := spans.camera_for(piece, camera.name).source, Images):
             shifted = first + _lag(piece, origin, camera.name)
@@ -148,6 +168,19 @@ def _tasks(piece: Piece, origin: Origin, table: pa.Table) -> list[str]:
     if indexes is None:
         return [piece.source.instruction] * len(table)
     return [origin.catalogue.tasks.get(i, piece.source.instruction) for i in indexes.tolist()]
+
+
+def _annotated(piece: Piece, origin: Origin, table: pa.Table) -> Iterator[tuple[str, list[str]]]:
+    """GR00T's annotation columns hold indexes into the tasks. Each with its rows' texts."""
+    if MODALITY not in origin.tables or "task_index" not in table.column_names:
+        return
+    known, own = origin.catalogue.tasks, scalars(table["task_index"])
+    for name in table.column_names:
+        indexes = scalars(table[name]) if name.startswith("annotation.") else None
+        if indexes is not None and set(indexes.tolist()) <= known.keys():
+            is_the_task = own is not None and np.array_equal(indexes, own)
+            texts = [known[index] for index in indexes.tolist()]
+            yield name, _tasks(piece, origin, table) if is_the_task else texts
 
 
 def _lag(piece: Piece, origin: Origin, camera: str) -> int:

@@ -73,7 +73,7 @@ class Shelf:
 
     def _append(self, name: str, lines: Iterable[Json]) -> None:
         with placed(self.root / f"meta/{name}.jsonl").open("a", encoding="utf-8") as file:
-            file.writelines(f"{json.dumps(line)}\n" for line in lines)
+            file.writelines(f"{json.dumps(line, default=str)}\n" for line in lines)
 
     def _declare(self, version: str, data: str, video: str, more: Json) -> None:
         layout = {"codebase_version": version, "chunks_size": CHUNK, "data_path": data}
