@@ -42,6 +42,8 @@ class StandIn(ThreadingHTTPServer):
         self.objects, self.requests, self.sent = {}, [], 0
         # Given a request's method and key, an HTTP status to fail with, "cut", or nothing.
         self.fault = lambda method, key: None
+        # "empty pages" is within S3's rules. "no token", "same token" and "no listing" are not.
+        self.paging = ""
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose."""
@@ -93,13 +95,21 @@ class _Handler(BaseHTTPRequestHandler):
                 found[f"{prefix}{folder}/"] = "<CommonPrefixes><Prefix>{}</Prefix></CommonPrefixes>"
             else:
                 found[key] = "<Contents><Key>{}</Key></Contents>"
-        names = [name for name in found if name > query.get("continuation-token", "")]
+        paging, token = self.server.paging, query.get("continuation-token", "")
+        if paging == "no listing":
+            return self.send(200, b"<html><body>Log in to this network.</body></html>")
+        names = [name for name in found if name > token[1:]]
         page = names[: int(query.get("max-keys", PAGE))]
+        if paging == "empty pages" and not token.startswith("+"):
+            page = []
         xml = "".join(found[name].format(escape(name)) for name in page)
-        if names != page:
-            xml += "<IsTruncated>true</IsTruncated>"
-            xml += f"<NextContinuationToken>{escape(page[-1])}</NextContinuationToken>"
-        self.send(200, f"<ListBucketResult>{xml}</ListBucketResult>".encode())
+        xml += f"<IsTruncated>{str(names != page).lower()}</IsTruncated>"
+        if names != page and paging != "no token":
+            # A token is the last name so far, behind a + if its own page was empty.
+            following = f"-{page[-1]}" if page else f"+{token[1:]}"
+            following = "-" if paging == "same token" else following
+            xml += f"<NextContinuationToken>{escape(following)}</NextContinuationToken>"
+        return self.send(200, f"<ListBucketResult>{xml}</ListBucketResult>".encode())
 
     def refuse(self, status, code):
         self.send(status, f"<Error><Code>{code}</Code></Error>".encode())

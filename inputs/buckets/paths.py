@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from inputs.buckets.client import Refused, asking
+from inputs.buckets.client import Refused, Unavailable, asking
 from inputs.buckets.ranges import RangeFile, Version
 from inputs.errors import BadInput
 
@@ -95,11 +95,9 @@ class BucketPath:
     def listing(self) -> tuple[list[str], list[str]]:
         """The names of the folders, and of the files, that lie directly in this one."""
         folders, files = [], []
-        with asking(self) as s3:
-            pages = s3.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self.bucket, Prefix=self._prefix, Delimiter="/"):
-                folders += [one["Prefix"][:-1] for one in page.get("CommonPrefixes", ())]
-                files += [one["Key"] for one in page.get("Contents", ())]
+        for page in self._pages(Prefix=self._prefix, Delimiter="/"):
+            folders += [one["Prefix"][:-1] for one in page.get("CommonPrefixes", ())]
+            files += [one["Key"] for one in page.get("Contents", ())]
         return self._names(folders), self._names(files)
 
     def iterdir(self) -> Iterator[Self]:
@@ -135,10 +133,8 @@ class BucketPath:
     def remove(self) -> None:
         """Delete all that lies under this folder."""
         with asking(self) as s3:
-            pages = s3.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self.bucket, Prefix=self._prefix):
-                for one in page.get("Contents", ()):
-                    s3.delete_object(Bucket=self.bucket, Key=one["Key"])
+            for key in self._keys(Prefix=self._prefix):
+                s3.delete_object(Bucket=self.bucket, Key=key)
 
     @property
     def _target(self) -> dict[str, str]:
@@ -149,9 +145,24 @@ class BucketPath:
         return self.key and f"{self.key}/"
 
     def _first(self, prefix: str) -> str | None:
+        return next(self._keys(Prefix=prefix, PaginationConfig={"PageSize": 1}), None)
+
+    def _keys(self, **query: Any) -> Iterator[str]:
+        return (one["Key"] for page in self._pages(**query) for one in page.get("Contents", ()))
+
+    def _pages(self, **query: Any) -> Iterator[dict[str, Any]]:
+        """Every page of a listing. Any may be empty, as where a bucket passes over deleted keys."""
         with asking(self) as s3:
-            found = s3.list_objects_v2(Bucket=self.bucket, Prefix=prefix, MaxKeys=1)
-        return next((one["Key"] for one in found.get("Contents", ())), None)
+            for page in s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, **query):
+                # boto3 takes each of these for the listing's end.
+                if not page.keys() & {"IsTruncated", "KeyCount", "Name"}:
+                    raise Unavailable(f"The bucket's answer for {self} is no listing.")
+                goes_on = bool(page.get("NextContinuationToken"))
+                if (page.get("IsTruncated") and not goes_on) or (
+                    goes_on and "IsTruncated" not in page
+                ):
+                    raise Unavailable(f"The bucket lists only a part of {self}.")
+                yield page
 
     def _names(self, keys: list[str]) -> list[str]:
         names = (key.removeprefix(self._prefix) for key in keys)
