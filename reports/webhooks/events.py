@@ -9,9 +9,13 @@ from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import Project
+from audits.models import Alarm, SpotCheck
+from batches.actions import ADMIT
+from batches.facts import ADVANCE
 from batches.models import Batch, Decision, Line
 from batches.queries import batches_of
 from jobs.actions import owe
+from jobs.models import Job
 from reports.models.webhooks import Delivery, Webhook, WebhookEvent
 
 DELIVER = "reports.webhooks.tasks.deliver"
@@ -57,7 +61,19 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
         if (key := f"batch {batch.pk} after {recalls.get(batch.pk, 0)} recalls") in known:
             continue
         current = project.lines.filter(batch=batch, current=True)
-        if not current.filter(verdict=Line.PENDING).exists():
+        pending = current.filter(verdict=Line.PENDING)
+        # Twice, since a recall may make episodes pending and then end its hold, both in between.
+        if not (pending.exists() or _is_held(batch) or pending.exists()):
             verdicts = dict(current.values_list("verdict").annotate(Count("pk")))
             data = {"batch": str(batch.public_id), "name": batch.name, "verdicts": verdicts}
             yield key, "batch.completed", data
+
+
+def _is_held(batch: Batch) -> bool:
+    """Whether a spot check, an alarm or owed work may yet take back some of its decisions."""
+    owed = Job.objects.filter(project=batch.rubric.project_id, task__in=(ADMIT, ADVANCE))
+    return (
+        batch.spot_checks.exclude(state=SpotCheck.State.RELEASED).exists()
+        or Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
+        or owed.filter(subject__in=batch.intakes.values("pk")).exists()
+    )
