@@ -3,12 +3,11 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from django.conf import settings
 from filelock import FileLock
 from PIL.Image import Image
 
+from episodes.cache import folder_of, note_use, shelf_of, writing_for
 from episodes.digests import SourceChanged, ensure_not_erased, ensure_unchanged
 from episodes.formats import Unreadable
 from episodes.formats.clips import read_picture, write_clip
@@ -27,21 +26,17 @@ class Clip:
         return read_picture(self.path, self.times[frame] if frame else 0)
 
 
-def folder_of(episode: Episode) -> Path:
-    """This machine's own cache for the episode."""
-    return settings.KEEPSET_HOME / _shelf(episode)
-
-
 def clip(episode: Episode, camera: int) -> Clip:
     ensure_not_erased(episode)
-    folder = store() / _shelf(episode)
+    note_use(episode)
+    folder = store() / shelf_of(episode)
     video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
     # The times appear last and whole, so they mark a finished clip.
     with suppress(FileNotFoundError):
         return Clip(video, json.loads(times.read_bytes()))
     near = folder_of(episode)
     near.mkdir(parents=True, exist_ok=True)
-    with FileLock(near / f"{camera}.lock"):
+    with writing_for([episode]), FileLock(near / f"{camera}.lock"):
         if not times.is_file():
             source, film, clock = episode.source, near / f"{camera}.new.mp4", near / f"{camera}.new"
             try:
@@ -55,10 +50,6 @@ def clip(episode: Episode, camera: int) -> Clip:
                 film.unlink(missing_ok=True)
                 clock.unlink(missing_ok=True)
     return Clip(video, json.loads(times.read_bytes()))
-
-
-def _shelf(episode: Episode) -> str:
-    return f"media/{episode.digest[:2]}/{episode.digest}"
 
 
 def prepare(episode: Episode) -> None:

@@ -7,10 +7,10 @@ from filelock import FileLock
 from PIL.Image import Image
 
 from episodes import formats
+from episodes.cache import folder_of, note_use, writing_for
 from episodes.digests import ensure_not_erased, ensure_unchanged
 from episodes.formats.episode import Camera, Video
 from episodes.formats.frames import read_frames
-from episodes.media import folder_of
 from episodes.models import Episode
 
 LARGEST = (320, 320)
@@ -20,8 +20,11 @@ def thumbnail(episode: Episode) -> Path:
     """Raises `Unreadable` if no camera gives a picture, and `SourceChanged` as a clip does."""
     ensure_not_erased(episode)
     path = folder_of(episode) / "thumbnail.jpg"
+    note_use(episode)
+    if path.exists():
+        return path
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
+    with writing_for([episode]), FileLock(path.with_suffix(".lock")):
         if not path.exists():
             picture, draft = _picture(episode.source), path.with_suffix(".new")
             ensure_unchanged(episode)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from episodes.cache import folder_of, note_use, writing_for
 from episodes.digests import SourceChanged, is_unchanged
-from episodes.media import folder_of
 from episodes.models import Episode
 from evaluators.builtin.base import Shown
 from evaluators.evidence.footage import Footage
@@ -15,6 +15,7 @@ from rubrics.schema import Rubric
 
 
 def show(episode: Episode, rubric: Rubric) -> Shown:
+    note_use(episode)
     view = view_of(episode, rubric)
     return Shown(view, Footage(episode.source, view, _stills(episode)))
 
@@ -23,7 +24,8 @@ def show(episode: Episode, rubric: Rubric) -> Shown:
 def watching(episodes: Sequence[Episode]) -> Iterator[None]:
     """If a file changes meanwhile, neither the outcome nor the cached pictures are kept."""
     try:
-        yield
+        with writing_for(episodes):
+            yield
     finally:
         changed = [episode for episode in episodes if not is_unchanged(episode)]
         for episode in changed:

@@ -15,7 +15,7 @@ from batches.advice import ADVISED, advise, resume_all_but_advice
 from batches.gold import correct_gold, freeze_finished_prefix
 from batches.models import Batch, Decision
 from batches.steering import set_state
-from episodes.media import folder_of
+from episodes.cache import folder_of
 from evaluators import actions
 from evaluators.kinds import load
 from evaluators.models import Call, EvaluatorVersion, Proposal

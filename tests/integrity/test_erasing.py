@@ -22,7 +22,8 @@ from batches.rulings import overrule
 from checks.models import Measured
 from contests.models import Panel
 from contests.queries import why_void
-from episodes.media import clip, folder_of
+from episodes.cache import folder_of
+from episodes.media import clip
 from episodes.models import Episode
 from episodes.thumbnails import thumbnail
 from evaluators.corrections import correct_spans
