@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, Self
+from typing import IO
 
 from inputs.errors import BadInput
 from inputs.folders import is_whole, writing
@@ -87,12 +87,11 @@ def _entries(archive: Location) -> Iterator[Iterator[Entry]]:
 class _TarHeader(tarfile.TarInfo):
     """tarfile reads an extended header whole, before anything can vet its size."""
 
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        header = super().frombuf(buf, encoding, errors)
-        if header.type in EXTENDED_HEADERS and header.size > MEGABYTE:
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's source names this as the method for a subclass to override."""
+        if self.type in EXTENDED_HEADERS and self.size > MEGABYTE:
             raise ValueError("An extended header is too large")
-        return header
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 def _zip_entry(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
