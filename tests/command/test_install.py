@@ -1,5 +1,9 @@
+"""Keepset as users get it: from its git URL, with the newest libraries that it allows."""
+
 import os
 import subprocess
+
+import pytest
 
 from tests import needs
 from tests.footage import scene, write_video
@@ -18,22 +22,43 @@ def write_labelled(folder, count=72):
     )
 
 
-def test_a_wheel_installed_elsewhere_holds_a_round_and_has_its_pages(keepset):
+def install(keepset, version):
+    """Install the last commit, and return the folder of its packages."""
     uv = os.environ.get("UV") or needs.program("uv")
     place = keepset.folder
+    # Else the command would import this checkout, and not what was installed.
+    keepset.env.pop("PYTHONPATH", None)
+    env = keepset.env | {"UV_TOOL_DIR": str(place / "tools"), "UV_TOOL_BIN_DIR": str(place / "bin")}
+    find = [uv, "python", "find", "--system", "--no-python-downloads", version]
+    found = subprocess.run(find, cwd=place, env=env, capture_output=True, text=True)
+    if found.returncode:
+        needs.missing(f"needs Python {version} on PATH")
+    python, url = found.stdout.strip(), f"git+{needs.ROOT.as_uri()}"
+    command = [uv, "--quiet", "tool", "install", "--python", python, f"keepset @ {url}"]
+    subprocess.run(command, cwd=place, env=env, check=True)
+    keepset.program = [place / "bin/keepset"]
+    return place / f"tools/keepset/lib/python{version}/site-packages"
 
-    def run(*command):
-        subprocess.run([uv, "--quiet", *command], cwd=place, check=True)
 
-    run("build", "--wheel", "--out-dir", place, needs.ROOT)
-    run("venv", "installed")
-    run("pip", "install", "--python", "installed", next(place.glob("*.whl")))
-    keepset.program = [place / "installed/bin/keepset"]
-
-    write_labelled(place)
-    said = keepset("run", "data", "--gold", "gold.csv", "--rubric", "rubric.yaml", "--seed", 0)
-    assert "Certified panel" in said
-    keepset.verify("data")
-    [packages] = place.glob("installed/lib/*/site-packages")
+@pytest.mark.parametrize("version", ["3.11", "3.13"])
+def test_installed_from_its_git_url_it_runs_exports_and_verifies(keepset, version):
+    dataset = needs.data("lerobot-v30-cr5")
+    packages = install(keepset, version)
     assert (packages / "keepset/templates/base.html").exists()
     assert (packages / "keepset/static/keepset/keepset.css").exists()
+
+    (keepset.folder / "labels.csv").write_text("episode,verdict\n0,keep\n1,reject\n3,keep\n")
+    keepset("run", dataset, "--gold", "labels.csv")
+    verdicts = [row["verdict"] for row in keepset.decisions()]
+    assert verdicts == ["keep", "reject", "pending", "keep", "pending"]
+    keepset("export", "kept")
+    assert list((keepset.folder / "kept/videos").rglob("*.mp4"))
+    bundle, key = "kept/keepset/bundle.zip", "kept/keepset/public.pem"
+    assert "Verified" in keepset("verify", bundle, "--key", key, "--data", "kept")
+
+    # A round needs the numerical libraries too, whose newest releases need the newer Python.
+    if version == "3.13":
+        write_labelled(keepset.folder)
+        said = keepset("run", "data", "--gold", "gold.csv", "--rubric", "rubric.yaml", "--seed", 0)
+        assert "Certified panel" in said
+        keepset.verify("data")
