@@ -109,7 +109,7 @@ def text_digests(payload: bytes) -> set[str]:
     return {found.decode() for found in re.findall(rb'\{"\$text":"([0-9a-f]{64})"\}', payload)}
 
 
-def revealed(value: Any, texts: Mapping[str, str]) -> Any:
+def revealed(value: Any, texts: Mapping[str, Any]) -> Any:
     """Part of a statement as it was given, with these texts by digest. An absent one is empty."""
     if isinstance(value, list):
         return [revealed(item, texts) for item in value]

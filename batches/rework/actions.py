@@ -17,6 +17,7 @@ from jobs.actions import owe
 from rubrics.answers import Answer
 
 APPLY = "batches.rework.tasks.apply"
+APPLY_DELETING = "batches.rework.tasks.apply_deleting"
 
 
 @transaction.atomic
@@ -37,8 +38,13 @@ def confirm(intake: Intake, fixes: Sequence[Fix], *, actor: User) -> Repair:
 
 
 @transaction.atomic
-def confirm_proposals(lines: QuerySet[Line], *, project: Project, actor: User) -> int:
-    """For lines of the work list. Each job works out its own, and passes if there are none."""
+def confirm_proposals(
+    lines: QuerySet[Line], *, project: Project, actor: User, deleting: bool
+) -> int:
+    """For lines of the work list. Each job works out its own, and passes if there are none.
+
+    Fixes that delete are among them only if `deleting`.
+    """
     project.lock()
     to_do = lines.filter(project=project, status__in=TO_DO)  # type: ignore[misc]
     repairs = Repair.objects.bulk_create(
@@ -48,7 +54,9 @@ def confirm_proposals(lines: QuerySet[Line], *, project: Project, actor: User) -
         ),
         batch_size=500,
     )
-    owe(APPLY, [repair.pk for repair in repairs], project=project.pk)
+    owe(
+        APPLY_DELETING if deleting else APPLY, [repair.pk for repair in repairs], project=project.pk
+    )
     return len(repairs)
 
 

@@ -115,6 +115,16 @@ Fix = Annotated[
 FIXES = TypeAdapter(list[Fix])
 
 
+def deletes(fix: Fix) -> bool:
+    """Whether its result lacks some of the original's frames, rows or captions."""
+    match fix:
+        case Split():
+            return fix.end_s is not None
+        case Recaption():
+            return not fix.text
+    return isinstance(fix, Trim | Shift)
+
+
 def pieces_of(source: Episode, fixes: Sequence[Fix], duration_s: float) -> list[Piece]:
     """Raises BadInput if the fixes do not fit the episode, or would leave it as it is."""
     if not 0 < len(fixes) <= MOST_FIXES:

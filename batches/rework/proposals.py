@@ -3,7 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from batches.rework.fixes import Fix, Instruct, Mask, Pace, Recaption, Shift, Split, Swap, Trim
+from batches.rework.fixes import (
+    Fix,
+    Instruct,
+    Mask,
+    Pace,
+    Recaption,
+    Shift,
+    Split,
+    Swap,
+    Trim,
+    deletes,
+)
 from checks.findings import Assessment, Finding
 from episodes.formats import Episode
 from evaluators.annotations import Annotation
@@ -18,7 +29,12 @@ class Proposal:
     fix: Fix
     why: str
     # False if it is a doubt, or needs words that only a person can give.
-    ticked: bool = True
+    likely: bool = True
+
+    @property
+    def ticked(self) -> bool:
+        """Any flag or judge can be wrong, so a fix that deletes waits for a person's tick."""
+        return self.likely and not deletes(self.fix)
 
 
 def propose(
@@ -45,7 +61,7 @@ def propose(
         if not (isinstance(proposal.fix, Instruct | Swap) and type(proposal.fix) in known)
     ]
     once: dict[Fix, Proposal] = {}
-    for proposal in sorted([*judged, *measured, *advised], key=lambda one: not one.ticked):
+    for proposal in sorted([*judged, *measured, *advised], key=lambda one: not one.likely):
         once.setdefault(proposal.fix, proposal)
     return list(once.values())
 
@@ -64,7 +80,7 @@ def _for_failure(
         # No fix was named, but the judge marked a stretch, and the rest is usable.
         case None if timed and lasts and failure.severity != "high":
             for fix in _without(start_s, end_s, duration_s):
-                yield Proposal(fix, why, ticked=failure.severity == "medium" or all_slight)
+                yield Proposal(fix, why, likely=failure.severity == "medium" or all_slight)
         case "split" if timed:
             inside = lasts and (end_s or 0) < duration_s - TIME_SLACK_S
             if start_s:
@@ -82,9 +98,9 @@ def _for_failure(
                 for at, caption in enumerate(source.captions)
                 if timed and caption.start_s <= (end_s or start_s) and start_s < caption.end_s
             ]
-            yield from (Proposal(fix, why, ticked=False) for fix in marked)
+            yield from (Proposal(fix, why, likely=False) for fix in marked)
             if not marked:
-                yield Proposal(Instruct(text=source.instruction), why, ticked=False)
+                yield Proposal(Instruct(text=source.instruction), why, likely=False)
 
 
 def _for_finding(

@@ -21,6 +21,7 @@ from episodes.actions import import_episodes
 from episodes.digests import SourceChanged, ensure_unchanged
 from episodes.store import store
 from inputs.buckets import Unavailable
+from inputs.disk import is_disk_full
 from inputs.errors import BadInput
 from inputs.locations import Location
 from jobs.actions import owe, task
@@ -32,15 +33,36 @@ LARGEST_BATCH = 1000
 logger = logging.getLogger(__name__)
 
 
-@task(Queue.DECODE)
+def _fail(repair_id: int, cause: str) -> None:
+    """Left waiting, a fix whose job has stopped would keep all the others from their batch."""
+    for repair in Repair.objects.filter(pk=repair_id, state=Repair.State.CONFIRMED):
+        repair.state, repair.error = Repair.State.FAILED, f"Writing it failed. {cause}"
+        repair.save(update_fields=["state", "error"])
+        owe(gather.name, [repair.project_id], project=repair.project_id)
+
+
+@task(Queue.DECODE, give_up=_fail)
 def apply(repair_id: int) -> None:
+    """Write the fixes that were chosen, or else the proposals that delete nothing."""
+    _apply(repair_id, deleting=False)
+
+
+@task(Queue.DECODE, give_up=_fail)
+def apply_deleting(repair_id: int) -> None:
+    """As `apply`, for a person who has ticked the proposals that delete too."""
+    _apply(repair_id, deleting=True)
+
+
+def _apply(repair_id: int, *, deleting: bool) -> None:
     waiting = Repair.objects.filter(pk=repair_id, state=Repair.State.CONFIRMED)
     if not (repair := waiting.first()):
         return
     made, error = [], ""
     try:
-        made = _write(repair)
+        made = _write(repair, deleting=deleting)
     except (BadInput, SourceChanged, formats.Unreadable, OSError) as fault:
+        if is_disk_full(fault):
+            raise
         error = str(fault)
     except (DatabaseError, Unavailable):
         raise
@@ -80,12 +102,14 @@ def gather(project_id: int) -> None:
     written.update(state=Repair.State.SUBMITTED)
 
 
-def _write(repair: Repair) -> list[formats.Episode]:
+def _write(repair: Repair, *, deleting: bool = False) -> list[formats.Episode]:
     facts, episode = Facts(repair.intake), repair.intake.episode
     if may_be_kept(repair.intake):
         raise BadInput("Its verdict has changed since the fix was confirmed.")
     if not repair.fixes:
-        proposed = [proposal.fix for proposal in proposals_for(facts) if proposal.ticked]
+        proposed = [
+            one.fix for one in proposals_for(facts) if (one.likely if deleting else one.ticked)
+        ]
         if not proposed:
             return []
         repair.fixes = FIXES.dump_python(proposed, mode="json")

@@ -46,12 +46,14 @@ def write_clips(
 
 def _write(piece: Piece, root: Path, folder: str) -> tuple[Entry, int]:
     source = piece.source
-    signals = {n: one for log in source.logs for n, one in read_log(source, log).signals.items()}
-    within = _kept(piece, signals)
-    cameras = [
-        _camera(piece, camera, within, root, f"{folder}/camera-{number}")
-        for number, camera in enumerate(source.cameras)
-    ]
+    signals: dict[str, Signal] = {}
+    for log in source.logs:
+        with naming(piece, log):
+            signals |= read_log(source, log).signals
+    within, cameras = _kept(piece, signals), []
+    for number, camera in enumerate(source.cameras):
+        with naming(piece, spans.camera_for(piece, camera.name)):
+            cameras.append(_camera(piece, camera, within, root, f"{folder}/camera-{number}"))
     captions = source.captions if piece.captions is None else piece.captions
     task = source.instruction if piece.instruction is None else piece.instruction
     entry = {

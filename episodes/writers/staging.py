@@ -7,7 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from episodes.formats import Unreadable
+from episodes.formats.episode import Camera, Log
+from episodes.formats.errors import NotRead, Unreadable
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
 from inputs.locations import is_under
@@ -45,11 +46,14 @@ def whole(destination: Path, pieces: Sequence[Piece], extras: Extras | None) -> 
 
 
 @contextmanager
-def naming(piece: Piece) -> Iterator[None]:
+def naming(piece: Piece, stream: Camera | Log | None = None) -> Iterator[None]:
+    """Names the episode, and the stream's file, in any failure to read them."""
     try:
         yield
-    except Unreadable as error:
-        raise BadInput(f"{piece.source.name} cannot be written: {error}") from error
+    except (Unreadable, NotRead) as error:
+        part = stream.source.part() if stream else None
+        file = f"{piece.source.root / part.path}: " if part else ""
+        raise BadInput(f"{piece.source.name} cannot be written: {file}{error}") from error
 
 
 def placed(path: Path) -> Path:

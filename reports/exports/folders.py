@@ -25,6 +25,7 @@ from reports.exports.quality import about_releases, batches_in, quality_report
 from reports.exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
 
 DatasetFormat = Literal["lerobot", "clips"]
+DRAFT = ".keepset-export-"
 STEP_EVERY = 100
 
 OnStep = Callable[[str], None]
@@ -146,11 +147,17 @@ def _staged(project: Project, destination: Path) -> Iterator[Path]:
             raise BadInput(f"{destination} already exists. Name a new or empty folder.")
         _ensure_outside_sources(project, destination)
         destination.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".keepset-export-", dir=destination.parent) as draft:
+        with TemporaryDirectory(prefix=DRAFT, dir=destination.parent) as draft:
             yield Path(draft, "export")
             Path(draft, "export").replace(destination)
-    except OSError as error:
-        raise BadInput(f"Cannot write {destination}: {error.strerror or error}.") from error
+    except (BadInput, OSError) as error:
+        # A writer names the draft, which the user never sees.
+        cause = error.__cause__ if DRAFT in str(error) and isinstance(error, BadInput) else error
+        if not isinstance(cause, OSError):
+            raise
+        why = cause.strerror or str(cause)
+        named = OSError(cause.errno, why, str(destination))
+        raise BadInput(f"Cannot write {destination}: {why}.") from named
 
 
 def _ensure_outside_sources(project: Project, destination: Path) -> None:

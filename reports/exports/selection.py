@@ -88,8 +88,10 @@ def select(project: Project, filters: Filters) -> Selection:
     for why, condition in _exclusions(project, filters):
         causes[why] = eligible & condition
         eligible &= ~condition
-    doubles = Q(pk__in=Versions(project, scope.filter(eligible)).doubles())
-    causes["with another version that goes in"] = doubles
+    # Among the whole project's, so that exports with other filters agree on the version.
+    rivals = lines_of(project, None).exclude(Q(*dict(_unfit(filters)).values(), _connector=Q.OR))
+    doubles = Q(pk__in=Versions(project, rivals).doubles())
+    causes["replaced by another version"] = eligible & doubles
     eligible &= ~doubles
     conditions = [eligible, eligible & ~KEPT, *causes.values()]
     counts = scope.aggregate(**{f"n{n}": Count("pk", filter=q) for n, q in enumerate(conditions)})
@@ -126,12 +128,16 @@ def _ensure_known(project: Project, filters: Filters) -> None:
                 raise Conflict(f"no_such_{kind}", said, field=field)
 
 
-def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
+def _unfit(filters: Filters) -> Iterator[tuple[str, Q]]:
     yield "rejected or sent to rework", Q(verdict__in=["reject", "rework"])
     if filters.pending:
         yield "not measured yet", Q(verdict=Line.PENDING, badness__isnull=True)
     else:
         yield "pending", Q(verdict=Line.PENDING)
+
+
+def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
+    yield from _unfit(filters)
     if not filters.different_jobs:
         yield "of a different job", _different_job(project, asked_for=filters.tags)
     if filters.task:

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from accounts.models import Project
 from inputs.buckets import Unavailable
+from inputs.disk import DISK_FULL, is_disk_full
 from inputs.errors import BadInput, Conflict
 from inputs.folders import remove
 from inputs.locations import move, size_of
@@ -23,6 +24,8 @@ from reports.exports.sources import UNDECIDED
 from reports.models.exports import ZIP, Export, Packed
 
 MOST_UNFINISHED = 3
+DATASET = "dataset"
+UNFORESEEN = "Keepset failed. The server's log has the cause."
 UNFINISHED = (Export.State.WAITING, Export.State.RUNNING)
 
 
@@ -56,7 +59,12 @@ def delete_export(export: Export) -> None:
     shutil.rmtree(export.folder, ignore_errors=True)
 
 
-@task(Queue.DECODE)
+def _fail(export_id: int, _cause: str) -> None:
+    row = Export.objects.filter(pk=export_id, state__in=UNFINISHED)
+    row.update(state=Export.State.FAILED, step="", error=UNFORESEEN)
+
+
+@task(Queue.DECODE, give_up=_fail)
 def make_export(export_id: int) -> None:
     row = Export.objects.filter(pk=export_id, state__in=UNFINISHED)
     if (export := row.first()) is None:
@@ -77,10 +85,20 @@ def make_export(export_id: int) -> None:
                 raise
             if isinstance(error, Deleted):
                 remove(export.shelf)
-            foreseen = isinstance(error, BadInput | OSError)
-            said = str(error) if foreseen else "Keepset failed. The server's log has the cause."
-            if row.update(state=Export.State.FAILED, step="", error=said) and not foreseen:
+            said = _cause_of(error, export)
+            if row.update(state=Export.State.FAILED, step="", error=said) and said == UNFORESEEN:
                 raise
+
+
+def _cause_of(error: Exception, export: Export) -> str:
+    """For the customer, who knows no folder of the server's."""
+    if is_disk_full(error):
+        return DISK_FULL
+    if isinstance(error, OSError):
+        return f"Cannot write the export: {error.strerror or error}."
+    if isinstance(error, BadInput):
+        return str(error).replace(str(export.folder.resolve() / DATASET), "the export")
+    return UNFORESEEN
 
 
 def _make(export: Export) -> None:
@@ -88,7 +106,7 @@ def _make(export: Export) -> None:
         if not Export.objects.filter(pk=export.pk).update(**fields):
             raise Deleted
 
-    folder = export.folder / "dataset"
+    folder = export.folder / DATASET
     made = export_dataset(
         export.project,
         Filters.model_validate(export.filters),

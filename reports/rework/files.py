@@ -18,7 +18,17 @@ OF_A_FAILURE = [
     "note",
     "fix",
 ]
-COLUMNS = ["episode", "digest", "status", *OF_A_FAILURE, "proposed", "redone_as", "fared", "error"]
+COLUMNS = [
+    "episode",
+    "digest",
+    "status",
+    *OF_A_FAILURE,
+    "proposed",
+    "redone_as",
+    "fared",
+    "error",
+    "deleting",
+]
 
 
 def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
@@ -30,6 +40,7 @@ def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
             "|".join(one.episode for one in item.redone),
             "|".join(one.verdict for one in item.redone),
             item.error,
+            "|".join(map(str, item.deleting)),
         ]
         for failure in [dict(failure) for failure in item.failures] or [{}]:
             failure["note"] = failure.get("note") or item.note

@@ -42,6 +42,7 @@ class WorkItem(BaseModel):
     failures: list[StagedFailure]
     note: str = Field(description="The customer's, if they ruled it Rework.")
     proposed: list[Fix] = Field(description="What Keepset would apply, if it is still to do.")
+    deleting: list[Fix] = Field(description="Likely fixes that delete, which a person must tick.")
     redone: list[Redone]
     error: str = Field(description="Why the latest fix failed, if it did.")
 
@@ -93,6 +94,7 @@ def items_for(
                 failures=[_staged(failure, facts.rubric) for failure in failures],
                 note=_note(facts.intake),
                 proposed=[proposal.fix for proposal in proposals if proposal.ticked],
+                deleting=[one.fix for one in proposals if one.likely and not one.ticked],
                 redone=redone[episode.pk],
                 error=errors.get(pk, ""),
             )

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake
+from batches.models import Intake, Line
 from batches.rework import actions
 from batches.rework.fixes import pieces_of
 from batches.rework.queries import STATUSES, TO_DO, proposals_for
@@ -44,7 +44,7 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "only": only and STATUSES[only],
         "page": page,
         "rows": [(item, STATUSES[item.status]) for item in items],
-        "proposes": any(item.proposed for item in items),
+        "proposes": any(item.proposed or item.deleting for item in items),
     }
     return render_tab(request, project, "rework", "reports/rework/list.html", context)
 
@@ -64,15 +64,25 @@ def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHt
 @require_POST
 def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
     reader = Reader.of(request, project_id)
-    lines = open_to(reader)
-    if "all" not in request.POST:
-        ticked = [digest for digest in request.POST.getlist("episode") if digest.isalnum()]
-        lines = lines.filter(intake__episode__digest__in=ticked)
-    if count := actions.confirm_proposals(lines, project=reader.project, actor=reader.user):
+    lines, form = open_to(reader), request.POST
+
+    def ticked(field: str) -> QuerySet[Line]:
+        digests = [digest for digest in form.getlist(field) if digest.isalnum()]
+        return lines.filter(intake__episode__digest__in=digests)
+
+    chosen = [(ticked("deleting"), True), (ticked("episode"), False)]
+    if "all" in form:
+        chosen = [(lines, "all_deleting" in form)]
+    if count := sum(
+        actions.confirm_proposals(
+            some, project=reader.project, actor=reader.user, deleting=deleting
+        )
+        for some, deleting in chosen
+    ):
         messages.success(
             request,
             f"Applying what is proposed for {count:,} episode{pluralize(count)}. "
-            "Any with no proposal stays on the list.",
+            "Any with no such proposal stays on the list.",
         )
     else:
         messages.error(request, "Tick at least one episode that is still to do.")

@@ -79,10 +79,10 @@ def test_confirmed_proposals_become_linked_episodes_in_one_batch(world):
     assert "&lt;b&gt;" in page
     assert "<b>&quot;" not in page
     for _ in range(2):
-        owner.post(url(world, "rework-confirm"), {"all": ""})
+        owner.post(url(world, "rework-confirm"), {"all": "", "all_deleting": "on"})
     first = Repair.objects.earliest("pk")
     # As if a worker had died with the files written.
-    tasks._write(first)
+    tasks._write(first, deleting=True)
     world.settle()
     tasks.apply.function(first.pk)
     world.settle()

@@ -7,6 +7,7 @@ from batches.models import Batch, Repair
 from batches.rework.actions import confirm
 from batches.rework.fixes import Split, Trim
 from batches.rulings import overrule
+from episodes.models import Episode
 from reports.exports.quality import quality_report
 from reports.exports.selection import Filters, intakes_of, lines_of, select
 from rubrics.answers import Answer
@@ -80,3 +81,17 @@ def test_a_fix_that_waits_for_its_judge_is_not_passed_off_as_lost(split):
     client = split.client("owner", Role.CUSTOMER)
     assert "and 1 pending" in client.get(reverse("project", args=[split.project.public_id])).text
     assert "1 still waits" in quality_report(split.project, lines_of(split.project, None), [])
+
+
+def test_exports_of_two_batches_hold_one_version_of_a_recording_between_them(world):
+    first, second = world.add("good", 2)
+    world.run()
+    [later] = world.add("pour")
+    world.run()
+    for name in (first, second, later):
+        rule(world, name)
+    Episode.objects.filter(name=later).update(original=world.intake(first).episode)
+
+    batches = [world.intake(name).batch.public_id for name in (first, later)]
+    assert [exported(world, batch=batch) for batch in batches] == [[second], [later]]
+    assert exported(world, task="good") == [second]

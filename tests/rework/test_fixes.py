@@ -33,7 +33,7 @@ def found(check, level="flag", **fields):
     return Finding(check=check, level=level, message="Seen.", expected="", remedy="", **fields)
 
 
-def proposed(*wrong, annotation=None):
+def proposals(*wrong, annotation=None):
     assessment = Assessment(
         findings=[one for one in wrong if isinstance(one, Finding)],
         not_assessed=[],
@@ -43,7 +43,11 @@ def proposed(*wrong, annotation=None):
         summary={},
     )
     failures = [one for one in wrong if isinstance(one, Failure)]
-    return [(one.fix, one.ticked) for one in propose(SOURCE, assessment, failures, annotation)]
+    return propose(SOURCE, assessment, failures, annotation)
+
+
+def proposed(*wrong, annotation=None):
+    return [(one.fix, one.likely) for one in proposals(*wrong, annotation=annotation)]
 
 
 def failed(fix, start_s=None, end_s=None):
@@ -51,7 +55,7 @@ def failed(fix, start_s=None, end_s=None):
 
 
 @pytest.mark.parametrize(
-    ("wrong", "fix", "ticked"),
+    ("wrong", "fix", "likely"),
     [
         (found("idle", start_s=0, end_s=6), Trim(start_s=6), True),
         (found("idle", start_s=14, end_s=20), Trim(end_s=14), True),
@@ -69,8 +73,8 @@ def failed(fix, start_s=None, end_s=None):
         (failed("relabel", 5, 6), Recaption(caption=1, text="lift"), False),
     ],
 )
-def test_each_fault_has_its_proposal(wrong, fix, ticked):
-    assert proposed(wrong) == [(fix, ticked)]
+def test_each_fault_has_its_proposal(wrong, fix, likely):
+    assert proposed(wrong) == [(fix, likely)]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +93,7 @@ def test_a_mendable_span_proposes_a_trim_or_a_mask_unasked(severity, span, fixes
     assert proposed(failure) == [(fix, True) for fix in fixes]
 
 
-def test_a_slight_span_beside_a_graver_fault_is_offered_unticked():
+def test_a_slight_span_beside_a_graver_fault_is_only_a_doubt():
     slight = failed(None, 0, 2).model_copy(update={"severity": "low"})
     assert proposed(slight, failed("reprocess")) == [(Trim(start_s=2), False)]
 
@@ -99,7 +103,7 @@ def test_nothing_is_proposed_for_what_no_simple_fix_mends():
     assert proposed(drift, still, failed("reprocess", 1, 2), failed("trim")) == []
 
 
-def test_a_judges_word_ticks_what_was_only_noted():
+def test_a_judges_word_confirms_what_was_only_noted():
     noted = found("sped_up", "note", value=1.2)
     assert proposed(noted, failed("retime")) == [(Pace(speed=1.2), True)]
 
@@ -113,6 +117,24 @@ def test_an_annotation_gives_the_goal_frame_and_the_words():
         (Trim(end_s=12.2), True),
         (Instruct(text="Lift"), True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "ticked"),
+    [
+        (found("runs_into_next", start_s=17, end_s=20), False),
+        (found("idle", start_s=0, end_s=6), False),
+        (found("camera_lag", stream="a", value=0.4), False),
+        (failed("trim", 15), False),
+        (failed(None, 17, 20), False),
+        (failed("split", 8, 10), False),
+        (failed("split", 8), True),
+        (failed("mask", 1, 2), True),
+        (found("sped_up", value=1.5), True),
+    ],
+)
+def test_only_a_fix_that_deletes_nothing_is_ticked(wrong, ticked):
+    assert [one.ticked for one in proposals(wrong)] == [ticked]
 
 
 def test_trims_splits_and_masks_combine():

@@ -9,7 +9,7 @@ from django.urls import reverse
 from accounts.actions import ensure_user, make_token
 from accounts.models import Role
 from batches.models import Repair
-from batches.rework.tasks import apply
+from batches.rework.tasks import apply_deleting
 from batches.rulings import overrule
 from checks.models import Measured
 from episodes import outages
@@ -107,9 +107,11 @@ def test_fixes_and_exports_outlast_an_outage_and_their_machine(robot, bucket, mo
     owner, project = robot.client("owner", Role.CUSTOMER), robot.project
     rule(robot, FIRST, "keep")
     rule(robot, SECOND, "rework", fix="trim", start_s=2)
-    owner.post(reverse("rework-confirm", args=[project.public_id]), {"all": ""})
+    owner.post(
+        reverse("rework-confirm", args=[project.public_id]), {"all": "", "all_deleting": "on"}
+    )
     with bucket.down(), pytest.raises(Unavailable):
-        apply.function(Repair.objects.get().pk)
+        apply_deleting.function(Repair.objects.get().pk)
     robot.settle()
     fixed = Repair.objects.get().results.get()
     assert fixed.root.startswith("s3://robots/own/fixed/")

@@ -30,17 +30,20 @@ class Films:
         self._delays: dict[str, int] = {}
         for piece in {piece.source.root: piece for piece in pieces}.values():
             for name in (camera.name for camera in piece.source.cameras):
-                if isinstance(video := camera_for(piece, name).source, Video):
-                    with naming(piece):
+                camera = camera_for(piece, name)
+                if isinstance(video := camera.source, Video):
+                    with naming(piece, camera):
                         delay = delay_of(piece.source.root, video)
                     self._delays[name] = max(delay, self._delays.get(name, 0))
 
     def write(self, take: Take, path_for: Callable[[str], Path]) -> dict[str, Sample]:
         samples = {}
         for name in (camera.name for camera in take.piece.source.cameras):
-            samples[name] = self._sample(take, name)
-            if isinstance(video := camera_for(take.piece, name).source, Video):
-                self._write(take, name, video, path_for(name))
+            camera = camera_for(take.piece, name)
+            with naming(take.piece, camera):
+                samples[name] = self._sample(take, name)
+                if isinstance(camera.source, Video):
+                    self._write(take, name, camera.source, path_for(name))
         return samples
 
     def _write(self, take: Take, name: str, video: Video, path: Path) -> None:

@@ -128,11 +128,12 @@ def typed(column: pa.ChunkedArray, kind: pa.DataType, *, safe: bool = True) -> p
 def _read(piece: Piece, columns: Sequence[str] | None = None) -> pa.Table:
     rows = rows_of(piece)
     assert rows is not None
-    with open_parquet(piece.source.root / rows.path) as file:
-        schema = file.schema_arrow
-    batches = list(read_batches(piece.source.root, rows, columns or schema.names, size=256))
-    if not sum(map(len, batches)):
-        raise Unreadable("The file holds no rows of this episode.")
+    with naming(piece, next(log for log in piece.source.logs if log.source == rows)):
+        with open_parquet(piece.source.root / rows.path) as file:
+            schema = file.schema_arrow
+        batches = list(read_batches(piece.source.root, rows, columns or schema.names, size=256))
+        if not sum(map(len, batches)):
+            raise Unreadable("The file holds no rows of this episode.")
     table = pa.Table.from_batches(batches)
     return table.select([name for name in schema.names if name in table.column_names])
 
@@ -142,8 +143,7 @@ def _stamps(table: pa.Table) -> Floats | None:
 
 
 def _is_uneven(piece: Piece, origin: Origin) -> bool:
-    with naming(piece):
-        stamps = _stamps(_read(piece, ["timestamp"]))
+    stamps = _stamps(_read(piece, ["timestamp"]))
     if stamps is None:
         return False
     even = np.arange(len(stamps)) / origin.layout.info.fps
