@@ -126,7 +126,7 @@ def test_an_annotation_gives_the_goal_frame_and_the_words():
         (found("idle", start_s=0, end_s=6), False),
         (found("camera_lag", stream="a", value=0.4), False),
         (failed("trim", 15), False),
-        (failed(None, 17, 20), False),
+        (failed(None, 17, 20).model_copy(update={"severity": "medium"}), False),
         (failed("split", 8, 10), False),
         (failed("split", 8), True),
         (failed("mask", 1, 2), True),
