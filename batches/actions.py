@@ -1,8 +1,9 @@
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from math import ceil
+from math import ceil, inf
 
 from django.db import transaction
 
@@ -12,10 +13,11 @@ from accounts.models import Project, User
 from batches.facts import ADVANCE
 from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
+from batches.queries import batches_of
 from batches.rework.links import link_originals
 from checks.models import Measured
 from checks.queries import basis_of
-from episodes.actions import mark_replaced
+from episodes.actions import FOLLOW, mark_replaced
 from episodes.models import Episode
 from inputs.errors import BadInput
 from jobs.actions import owe
@@ -40,7 +42,7 @@ def submit_batch(
     labels: LabelFile | None = None,
     blind_labels: bool = False,
 ) -> list[Intake]:
-    """Start these episodes on their way. Those new to the rubric version form a new batch.
+    """Start these episodes on their way. Those new to the project form a new batch.
 
     Labels go in with them, so that no gate or panel decides an episode that has one.
     """
@@ -59,7 +61,7 @@ def submit_batch(
     )
 
     known = {intake.episode_id: intake for intake in rubric.intakes.all()}
-    new = _open_batch([e for e in episodes if e.pk not in known], name=name, rubric=rubric)
+    new = _open_batches([e for e in episodes if e.pk not in known], name=name, rubric=rubric)
     measured = dict(
         Measured.objects.filter(episode__project=project).values_list("episode", "basis")
     )
@@ -82,6 +84,9 @@ def submit_batch(
         [one.pk for one in back if one.gates != Intake.Gates.UNMEASURED],
         project=project.pk,
     )
+
+    # A decision that was shelved while its episode moved on still names the old files.
+    owe(FOLLOW, [one.episode_id for one in again if one.episode_id in moved], project=project.pk)
 
     open_lines(new)
     note_displaced(project)
@@ -118,9 +123,29 @@ def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set
     return {intake.episode_id for intake in moved}
 
 
+def _open_batches(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:
+    """Episodes that first came in different batches stay in different ones.
+
+    A certificate covers a batch, and gold that was drawn from one says nothing of another.
+    """
+    earlier = Intake.objects.filter(rubric__project=rubric.project_id).order_by("-pk")
+    first_batch = dict(earlier.values_list("episode", "batch"))
+    names = dict(batches_of(rubric.project).values_list("pk", "name"))
+    together: dict[int | None, list[Episode]] = defaultdict(list)
+    for episode in episodes:
+        together[first_batch.get(episode.pk)].append(episode)
+    return [
+        intake
+        for batch in sorted(together, key=lambda pk: pk or inf)
+        for intake in _open_batch(
+            together[batch],
+            name=names[batch] if batch and len(together) > 1 else name,
+            rubric=rubric,
+        )
+    ]
+
+
 def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:
-    if not episodes:
-        return []
     batch = Batch.objects.create(
         rubric=rubric,
         name=_unused(name, rubric),

@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, NullIf
 
 from accounts.models import User
 from batches.gold import freeze_finished_prefix
+from batches.held_rounds import cancel_if_held
 from batches.models import Batch, Intake
 from contests.actions import open_round
 from contests.examples import group_of
@@ -86,6 +87,8 @@ def _open_once(batch: Batch, versions: Sequence[EvaluatorVersion], gold: Sequenc
     """A round that is under way, or that had these very versions and gold, is not held again."""
     batch.rubric.project.lock()
     last = rounds_covering(batch.rubric, batch.population).last()
+    if last and cancel_if_held(last, versions):
+        last = None
     if last and (last.record is None or is_repeat(last, versions, gold, batch.rubric)):
         return last
     return open_round(versions, gold, rubric=batch.rubric, population=batch.population)

@@ -19,8 +19,11 @@ from judgments import queries as judgments
 from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
 from records.models import Record
+from records.statements import FreeText, SaltedText, revealed
 from reviews.models import Gold
 from reviews.queries import judgments_of
+
+OUTCOME = ("verdict", "decided_by", "reasons", "tags", "judgment_id")
 
 
 def decide_by_gate(facts: Facts) -> None:
@@ -65,6 +68,41 @@ def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
     intake.decision = None
     intake.save(update_fields=["decision"])
     note(Facts(intake))
+
+
+def restate(intake: Intake) -> None:
+    """Sign the decision again, on the same grounds, if its episode's name or files have changed."""
+    older, episode = intake.decision, intake.episode
+    assert older is not None
+    signed, subjects = older.record.statement, subjects_of(episode)
+    if (signed["predicate"]["episode"], signed["subject"]) == (
+        episode.name,
+        [subject.descriptor() for subject in subjects],
+    ):
+        return
+    first = older.restates or older
+    texts = [SaltedText(bytes(one.salt), bytes(one.content)) for one in older.record.texts.all()]
+    said = revealed(
+        signed["predicate"], {one.digest: FreeText(one.content.decode()) for one in texts}
+    )
+    del said["log"]
+    project = intake.rubric.project
+    record = append(
+        project=project,
+        kind="decision",
+        subjects=subjects,
+        predicate=said
+        | {
+            "episode": episode.name,
+            "supersedes": older.record.index,
+            "restates": first.record.index,
+        },
+        cites=[*project.records.filter(index__in=first.record.cited_indexes), older.record],
+    )
+    outcome = {field: getattr(older, field) for field in OUTCOME}
+    decision = Decision(intake=intake, **outcome, record=record, supersedes=older, restates=first)
+    insert(decision)
+    update(intake, decision=decision)
 
 
 def _decide(

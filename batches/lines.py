@@ -100,7 +100,7 @@ def _decided(facts: Facts) -> dict[str, Any]:
     return {
         "verdict": decision.verdict if decision else Line.PENDING,
         "decided_by": Line.CUSTOMER if ruled else decision.decided_by if decision else "",
-        "decided_at": decision.record.created_at if decision else None,
+        "decided_at": (decision.restates or decision).record.created_at if decision else None,
         "reasons": listed(failure.reason for failure in failures),
         "tags": listed(decision.tags if decision else ()),
         "severity": next((name for name in get_args(Severity) if name in severities), ""),

@@ -102,6 +102,8 @@ class Decision(models.Model):
     # The record that took it back, if it was withdrawn before another could be made.
     recall = models.OneToOneField(Record, models.PROTECT, null=True, related_name="recalled")
     supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
+    # The decision that it only signs again, since the episode has another name or other files.
+    restates = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [

@@ -7,9 +7,11 @@ from django.utils import timezone
 from batches import advice_lines, flow, lines, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
+from batches.decisions import restate
 from batches.facts import ADVANCE, Facts
 from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake, Line
+from batches.rework.links import link_resent
 from batches.silence import respond, silences
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
@@ -17,9 +19,11 @@ from checks.queries import with_measured
 from contests.actions import close_contest
 from contests.models import Panel, Round
 from contests.queries import serving_panel
-from jobs.actions import owe, task
+from episodes.formats import NotRead
+from jobs.actions import Held, owe, task
 from jobs.models import Job, Queue
 from jobs.prepared import prepared
+from jobs.sweeps import for_each
 from reviews.models import Review
 from reviews.queries import unbegun
 
@@ -33,7 +37,11 @@ def _intake(pk: int) -> QuerySet[Intake]:
 def admit(intake_id: int) -> None:
     [intake] = _intake(intake_id)
     if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
-        ensure_measured(intake.episode)
+        try:
+            ensure_measured(intake.episode)
+        except NotRead as error:
+            flow.note_not_read(intake_id)
+            raise Held(str(error)) from error
         lines.note_claim(intake)
         flow.advance(intake_id)
 
@@ -42,6 +50,17 @@ def admit(intake_id: int) -> None:
 def advance(intake_id: int) -> None:
     if not flow.only_awaits_votes(intake_id):
         flow.advance(intake_id)
+
+
+@task(Queue.DECIDE)
+@transaction.atomic
+def follow(episode_id: int) -> None:
+    """Bring an episode's lines and its decision up to its new name or files."""
+    for intake in Intake.objects.select_for_update(no_key=True).filter(episode=episode_id):
+        episode = intake.episode
+        Line.objects.filter(pk=intake.pk).update(name=episode.name)
+        if intake.decision_id and not (intake.shelved or episode.erasure_id):
+            restate(intake)
 
 
 @task(Queue.DECIDE)
@@ -66,15 +85,17 @@ def note_line(intake_id: int) -> None:
 
 
 def watch_seats() -> None:
-    for silence in silences(Batch.objects.all()):
-        respond(silence)
+    for_each(silences(Batch.objects.all()), respond)
 
 
 def close_contests() -> None:
-    for contest in Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now()):
-        batch = batch_of(contest)
-        freeze_finished_prefix(batch, actor=None)
-        close_contest(contest, gold_of(batch))
+    for_each(Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now()), _close)
+
+
+def _close(contest: Round) -> None:
+    batch = batch_of(contest)
+    freeze_finished_prefix(batch, actor=None)
+    close_contest(contest, gold_of(batch))
 
 
 def take_over() -> None:
@@ -108,7 +129,13 @@ def find_duplicates() -> None:
     stale = Measured.objects.filter(pk__in=new.values("pk").union(orphaned.values("pk")))
     measuring = Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
     ready = stale.exclude(episode__project__in=measuring).values_list("episode__project", flat=True)
-    for project in set(ready):
-        with transaction.atomic():
-            intakes = Intake.objects.filter(episode__in=mark_duplicates(project), shelved=False)
-            owe(ADVANCE, intakes.values_list("pk", flat=True), project=project)
+    for_each(set(ready), _compare)
+
+
+@transaction.atomic
+def _compare(project: int) -> None:
+    changed = set(mark_duplicates(project))
+    if link_resent(project):
+        changed.update(mark_duplicates(project))
+    intakes = Intake.objects.filter(episode__in=changed, shelved=False)
+    owe(ADVANCE, intakes.values_list("pk", flat=True), project=project)

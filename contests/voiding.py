@@ -1,20 +1,18 @@
 """What a new rubric version would cost, told before it is published."""
 
-from django.db.models import Exists, OuterRef
-
 from accounts.models import Project
 from contests.models import Round, Seat
 from contests.queries import standing_of
-from judgments.models import RULINGS, Judgment
-from judgments.queries import experts_judgments
+from judgments.queries import said_under
 from reviews.queries import current_gold
-from rubrics.models import RubricVersion
+from reviews.work import Work
 from rubrics.queries import rubric_in_use
 from rubrics.schema import STANDARD, TERMS, Rubric
+from rubrics.standards import standard_for
 
 
-def consequences(rubric: Rubric, project: Project) -> list[str]:
-    """Which gold, judgments, rulings, seats and contests would no longer count, if any."""
+def consequences(rubric: Rubric, project: Project, *, inferred: bool = False) -> list[str]:
+    """Which gold, judgments, labels, rulings, seats and contests would no longer count, if any."""
     in_use = rubric_in_use(project)
     if in_use is None:
         return []
@@ -24,15 +22,14 @@ def consequences(rubric: Rubric, project: Project) -> list[str]:
         return f"The change to {', '.join(changed)}"
 
     lines = []
-    if rubric.standard != in_use.standard and (gold := current_gold(in_use).count()):
-        lines.append(f"{cause(STANDARD)} voids all gold: {gold:,} episodes to label again.")
-    if rubric.standard != in_use.standard and (judged := experts_judgments(in_use).count()):
-        lines.append(
-            f"This rubric asks something other than version {in_use.number} did, so the experts' "
-            f"{judged:,} judgments under that version do not count. They will if you go back to it."
-        )
-    if rubric.standard != in_use.standard and (rulings := _count_rulings(in_use)):
-        lines.append(f"{cause(STANDARD)} voids all rulings: {rulings:,} to make again.")
+    if standard_for(rubric, project, inferred=inferred) != in_use.standard:
+        if gold := current_gold(in_use).count():
+            lines.append(f"{cause(STANDARD)} voids all gold: {gold:,} episodes to label again.")
+        if work := Work.of(said_under(in_use).filter(episode__replaced=False)):
+            lines.append(
+                f"This rubric asks something other than version {in_use.number} did, so what "
+                f"people said under that version ({work}) does not count, unless you go back to it."
+            )
     if rubric.terms != in_use.terms:
         rounds = Round.objects.filter(rubric__project=project, rubric__terms=in_use.terms)
         seats = Seat.objects.filter(panel__round__in=rounds).order_by("pk")
@@ -46,11 +43,3 @@ def consequences(rubric: Rubric, project: Project) -> list[str]:
             for contest in rounds.filter(record=None).exclude(name="")
         ]
     return lines
-
-
-def _count_rulings(rubric: RubricVersion) -> int:
-    said = Judgment.objects.filter(
-        rubric__project=rubric.project_id, rubric__standard=rubric.standard, source__in=RULINGS
-    )
-    later = said.filter(episode=OuterRef("episode"), pk__gt=OuterRef("pk"))
-    return said.filter(~Exists(later), episode__replaced=False).exclude(verdict="abstain").count()

@@ -1,133 +1,106 @@
-import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 from django.db import transaction
 
 from accounts.models import Project
-from episodes import formats
-from episodes.digests import SourceChanged, ensure_unchanged, remember, sha256
+from episodes import formats, matching
+from episodes.digests import is_unchanged
+from episodes.drafts import read_drafts
 from episodes.erased import CLEAR, keep_erased
-from episodes.lineage import named_original
-from episodes.models import Episode, FileDigest
-from inputs.locations import Location
+from episodes.models import Episode
 from jobs.actions import owe
 from jobs.locks import lock
+from records.chunking import chunks
 from records.statements import digest
 
-# Episodes are stored together once there are this many, or reading them has taken this long.
-CHUNK, CHUNK_S = 200, 1
-CHANGEABLE = ("root", "description", "files", "replaced", "group")
+# The task that brings an episode's decision and counts in line with its new name or files.
+FOLLOW = "batches.tasks.follow"
+PLACE = ("name", "root", "files")
+CHANGEABLE = (*PLACE, "description", "streams", "checksum", "replaced", "group")
 
 
-def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> Iterator[Episode]:
-    """The project's episode for each source. One is new only if its content is."""
-    learnt: list[FileDigest] = []
-    # Many episodes may share a file, and each look at an object is a request.
-    digest_of = lru_cache(maxsize=64)(partial(sha256, learnt=learnt))
-    remaining = iter(sources)
-    erasures: set[int] = set()
-    while drafts := _read_some(remaining, digest_of, project):
-        remember(learnt)
-        learnt.clear()
-        stored = _store(drafts, project)
-        erasures.update(one.erasure_id for one in stored if one.erasure_id)
-        yield from stored
-    # An upload or an archive may have brought the files back. Only now is it known who shares them.
-    if erasures:
-        owe(CLEAR, erasures, project=project.pk)
-
-
-def mark_replaced(episodes: list[Episode], *, project: Project) -> None:
-    """Set aside the project's older episodes that these displace, or whose files have gone."""
-    places = {(episode.root, episode.name): episode.pk for episode in episodes}
-    known = project.episodes.filter(root__in={root for root, _ in places}, replaced=False)
-    for pk, root, name in known.values_list("pk", "root", "name"):
-        if places.get((root, name)) != pk and ((root, name) in places or _has_changed(pk)):
-            project.episodes.filter(pk=pk).update(replaced=True)
-
-
-def _has_changed(episode_id: int) -> bool:
-    try:
-        ensure_unchanged(Episode.objects.get(pk=episode_id))
-    except SourceChanged:
-        return True
-    return False
-
-
-def _link_to_displaced(episode: Episode) -> None:
-    """Other content at the same place and name is a rework, unless it names another original."""
-    namesakes = Episode.objects.filter(project=episode.project_id, name=episode.name)
-    older = namesakes.filter(root=episode.root).exclude(pk=episode.pk)
-    displaced = min(older, key=lambda one: (one.replaced, -one.pk), default=None)
-    if displaced and named_original(episode) in ("", named_original(displaced)):
-        episode.original = displaced
-        episode.save(update_fields=["original"])
-
-
-def _read_some(
-    sources: Iterator[formats.Episode],
-    digest_of: Callable[[Location], str | None],
-    project: Project,
-) -> list[Episode]:
-    drafts, until = [], time.monotonic() + CHUNK_S
-    for source in islice(sources, CHUNK):
-        files = [
-            {
-                "path": part.path,
-                "frames": part.frames and list(part.frames),
-                "rows": part.rows and list(part.rows),
-                "sha256": digest_of(source.root / part.path),
-            }
-            for part in source.parts()
-        ]
-        drafts.append(_draft(source, files, project))
-        if time.monotonic() > until:
-            break
-    return drafts
-
-
-def _draft(source: formats.Episode, files: list[dict[str, Any]], project: Project) -> Episode:
-    present = [[file["sha256"], file["frames"], file["rows"]] for file in files if file["sha256"]]
-    content = digest(present or source.name)
-    return Episode(
-        project=project,
-        name=source.name,
-        root=str(source.root),
-        description=source.model_dump(mode="json", exclude={"root", "group"}),
-        files=files,
-        content=content,
-        digest=digest([source.name, source.instruction, content]),
-        group=source.group or "",
-    )
+def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> list[Episode]:
+    return store_episodes(list(read_drafts(sources, project)), project=project)
 
 
 @transaction.atomic
-def _store(drafts: list[Episode], project: Project) -> list[Episode]:
+def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episode]:
+    """The project's episode for each draft of one dataset. One is new only if its content is."""
     # Two imports of one dataset may run at once.
     lock("import", project.pk)
-    keep_erased(drafts, project.pk)
-    names = {draft.name for draft in drafts}
-    namesakes = {one.digest: one for one in project.episodes.filter(name__in=names)}
-    places = {(one.root, one.name) for one in namesakes.values()}
-    new = {draft.digest: draft for draft in drafts if draft.digest not in namesakes}
-    Episode.objects.bulk_create(new.values())
-    for draft in drafts:
-        if known := namesakes.get(draft.digest):
-            draft.group = draft.group or known.group
-            _bring_up_to_date(known, draft)
-        elif (draft.root, draft.name) in places:
-            _link_to_displaced(new[draft.digest])
-    stored = namesakes | new
-    return [stored[draft.digest] for draft in drafts]
+    known = _alike(drafts, project)
+    matching.adopt_contents(drafts, known)
+    matches = matching.match(drafts, known)
+    new = [draft for draft, one in zip(drafts, matches, strict=True) if one is None]
+    _name_for_good(new, project)
+    _link_to_displaced(new, project, apart_from={one.pk for one in matches if one})
+    keep_erased(drafts, known)
+    Episode.objects.bulk_create(new, batch_size=500)
+
+    moved = [
+        one.pk for draft, one in zip(drafts, matches, strict=True) if one and _move(one, draft)
+    ]
+    owe(FOLLOW, moved, project=project.pk)
+    stored = [one or draft for draft, one in zip(drafts, matches, strict=True)]
+    # An upload or an archive may have brought erased files back.
+    owe(CLEAR, {one.erasure_id for one in stored if one.erasure_id}, project=project.pk)
+    return stored
 
 
-def _bring_up_to_date(known: Episode, draft: Episode) -> None:
+def displaced_by(episodes: Sequence[Episode], *, project: Project) -> list[int]:
+    """The project's older episodes whose places these have taken, or whose files have gone."""
+    places = {(episode.root, episode.name): episode.pk for episode in episodes}
+    known = project.episodes.filter(root__in={root for root, _ in places}, replaced=False)
+    return [
+        pk
+        for pk, root, name in known.values_list("pk", "root", "name")
+        if places.get((root, name)) != pk
+        and ((root, name) in places or not is_unchanged(Episode.objects.get(pk=pk)))
+    ]
+
+
+def mark_replaced(episodes: Sequence[Episode], *, project: Project) -> None:
+    for some in chunks(displaced_by(episodes, project=project)):
+        project.episodes.filter(pk__in=some).update(replaced=True)
+
+
+def _alike(drafts: Sequence[Episode], project: Project) -> list[Episode]:
+    """The stored episodes that may hold the same recordings, oldest first."""
+    found = {
+        one
+        for field in ("name", "content", "checksum")
+        for some in chunks({getattr(draft, field) for draft in drafts} - {""})
+        for one in project.episodes.filter(**{f"{field}__in": some})
+    }
+    return sorted(found, key=lambda one: one.pk)
+
+
+def _name_for_good(new: Sequence[Episode], project: Project) -> None:
+    """An episode keeps its digest when it is renamed, so one that takes its name needs another."""
+    taken = set(project.episodes.values_list("digest", flat=True)) if new else set()
+    for draft in new:
+        facts = [draft.name, draft.description["instruction"], draft.content]
+        digests = (digest([*facts, number] if number else facts) for number in count())
+        draft.digest = next(free for free in digests if free not in taken)
+        taken.add(draft.digest)
+
+
+def _link_to_displaced(new: Sequence[Episode], project: Project, *, apart_from: set[int]) -> None:
+    there = project.episodes.filter(root__in={draft.root for draft in new})
+    left = set(there.values_list("pk", flat=True)) - apart_from
+    displaced = [one for some in chunks(left) for one in there.filter(pk__in=some)]
+    for draft, original in zip(new, matching.originals(new, displaced), strict=True):
+        draft.original = original
+
+
+def _move(known: Episode, draft: Episode) -> bool:
+    """Bring a stored episode up to date. Returns whether its name or its files have changed."""
+    draft.group = draft.group or known.group
     changed = [field for field in CHANGEABLE if getattr(known, field) != getattr(draft, field)]
-    if {"root", "files"} & set(changed):
-        known.former_places.get_or_create(root=known.root, files=known.files)
+    if not set(PLACE).isdisjoint(changed):
+        known.former_places.get_or_create(**{field: getattr(known, field) for field in PLACE})
     for field in changed:
         setattr(known, field, getattr(draft, field))
     known.save(update_fields=changed)
+    return "name" in changed or "files" in changed

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
+from episodes import formats
+from episodes.formats.checksums import checksums
+from episodes.formats.errors import refusal
 from episodes.models import Episode, FileDigest
 from inputs.locations import Location, locate, stamp_of
 from jobs.prepared import prepared
@@ -17,9 +20,9 @@ class SourceChanged(Exception):
 
 
 def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None:
-    """None if the file cannot be read. A file is read again only after it was written to.
+    """None if the file is absent or closed to us. It is read again only after it was written to.
 
-    A bucket that does not answer raises `Unavailable`, and so never makes a file seem gone.
+    A bucket that does not answer, or a disk that fails, raises, and never makes a file seem gone.
     Given `learnt`, it adds a new digest there, for the caller to `remember` with others.
     """
     try:
@@ -30,8 +33,10 @@ def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None
             return _remembered(stamp)
         with path.open("rb") as file:
             found = FileDigest(stamp, hashlib.file_digest(file, "sha256").hexdigest())
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
+    except OSError as error:
+        raise refusal(error) from error
     if learnt is None:
         remember([found])
     else:
@@ -59,11 +64,21 @@ def ensure_not_erased(episode: Episode) -> None:
 
 
 def ensure_unchanged(episode: Episode) -> None:
+    """A file that it shares may have grown, as long as its own frames and rows are the same."""
     ensure_not_erased(episode)
-    for file in episode.files:
-        path = locate(episode.root) / file["path"]
-        if sha256(path) != file["sha256"]:
-            raise SourceChanged(f"{path} has changed or gone since it was imported.")
+    root = locate(episode.root)
+    now = tuple(sha256(root / file["path"]) for file in episode.files)
+    for file, found in zip(episode.files, now, strict=True):
+        is_shared = found and (file["frames"] or file["rows"])
+        if found != file["sha256"] and not (
+            is_shared and _checksums(episode.source.model_dump_json(), now) == episode.streams
+        ):
+            raise SourceChanged(f"{root / file['path']} has changed or gone since it was imported.")
+
+
+@lru_cache(maxsize=4096)
+def _checksums(source_json: str, _file_digests: tuple[str | None, ...]) -> list[list[str]]:
+    return checksums(formats.Episode.model_validate_json(source_json), sha256)
 
 
 def is_unchanged(episode: Episode) -> bool:

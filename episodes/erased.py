@@ -1,5 +1,6 @@
 """What is left of an erased episode: enough to know the recording, should it come again."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from episodes.models import Episode
@@ -12,11 +13,9 @@ def remains_of(name: str) -> dict[str, Any]:
     return {"name": name}
 
 
-def keep_erased(drafts: list[Episode], project_id: int) -> None:
+def keep_erased(drafts: Iterable[Episode], known: Iterable[Episode]) -> None:
     """Strip those that are about to be imported, if their recording was erased under any name."""
-    same = Episode.objects.filter(content__in={draft.content for draft in drafts})
-    rows = same.exclude(erasure=None).values_list("project", "content", "erasure")
-    erasures = {content: erasure for project, content, erasure in rows if project == project_id}
+    erasures = {one.content: one.erasure_id for one in known if one.erasure_id}
     for draft in drafts:
         if erasure := erasures.get(draft.content):
             draft.erasure_id, draft.replaced = erasure, True

@@ -6,7 +6,7 @@ from records.models import Record
 
 
 class Episode(models.Model):
-    """An episode, referenced where it lies."""
+    """An episode, referenced where it lies. Its name, root and files follow its footage."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="episodes")
     name = models.TextField()
@@ -14,9 +14,13 @@ class Episode(models.Model):
     description = models.JSONField()
     # Each declared file with its frame or row range and its SHA-256, which is null if it is absent.
     files = models.JSONField()
-    # Names the recording alone. Copies share it, whatever they are called.
+    # The name and checksum of each camera and log, and the digest of that list. They recognise the
+    # recording in other files. Both are empty until an import has read it.
+    streams = models.JSONField(default=list)
+    checksum = models.CharField(max_length=64, blank=True)
+    # Names the recording for good, by the files that it first came in. Copies share it.
     content = models.CharField(max_length=64)
-    # Names the recording with its name and instruction.
+    # Names the episode for good, by its recording, its instruction and its first name.
     digest = models.CharField(max_length=64)
     group = models.TextField(blank=True)
     # A later import found other content in its place, or none, so nobody can judge it any more.
@@ -30,7 +34,11 @@ class Episode(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "digest"], name="one_episode_per_digest")
         ]
-        indexes = [models.Index(fields=["project", "name"]), models.Index(fields=["content"])]
+        indexes = [
+            models.Index(fields=["project", "name"]),
+            models.Index(fields=["content"]),
+            models.Index(fields=["checksum"]),
+        ]
 
     @property
     def source(self) -> formats.Episode:
@@ -41,6 +49,7 @@ class FormerPlace(models.Model):
     """Where an episode lay before an import found it elsewhere. An erasure looks there too."""
 
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="former_places")
+    name = models.TextField()
     root = models.TextField()
     files = models.JSONField()
 

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -5,7 +6,7 @@ from django.db.models import Q, QuerySet
 from checks.queries import assessment_of
 from episodes.models import Episode
 from jobs.prepared import prepared
-from judgments.models import NO_ANSWER, Assignment, Judgment, Source
+from judgments.models import NO_ANSWER, RULINGS, Assignment, Judgment, Source
 from judgments.seeing import view_from
 from judgments.view import View
 from records.statements import FreeText
@@ -77,7 +78,18 @@ def as_recorded(judgment: Judgment) -> dict[str, Any]:
     }
 
 
-def experts_judgments(rubric: RubricVersion) -> QuerySet[Judgment]:
+def said_under(rubric: RubricVersion) -> QuerySet[Judgment]:
+    """Every judgment under a version with this one's standard."""
     return Judgment.objects.filter(
-        source=Source.EXPERT, rubric__project=rubric.project_id, rubric__standard=rubric.standard
+        rubric__project=rubric.project_id, rubric__standard=rubric.standard
     )
+
+
+def experts_judgments(rubric: RubricVersion) -> QuerySet[Judgment]:
+    return said_under(rubric).filter(source=Source.EXPERT)
+
+
+def peoples_answers(rubric: RubricVersion) -> Iterator[Answer]:
+    """What experts, label files and rulings have said under this standard."""
+    said = said_under(rubric).filter(source__in=[Source.EXPERT, Source.IMPORT, *RULINGS])
+    return map(Answer.model_validate, said.values_list("content", flat=True).iterator())

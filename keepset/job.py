@@ -8,31 +8,38 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import QuerySet
 from rich.progress import Progress
+from rich.text import Text
 
 from accounts.actions import OWNER, ensure_project, ensure_user
 from accounts.models import Project, User
 from batches.actions import submit_batch
 from batches.automation import try_round
+from batches.importing import read_dataset, what_lapses
 from batches.models import Batch, Intake
 from batches.rework.links import link_originals
+from batches.unkeepable import about_refused_keeps
 from contests.queries import serving_panel
 from contests.voiding import consequences
-from episodes.actions import import_episodes
+from episodes.actions import store_episodes
 from evaluators.builtin.base import Builtin
 from evaluators.ledger import set_cap
+from inputs.text import printable
 from jobs.actions import retry_failed, why_held
 from jobs.models import Job, Queue
-from judgments.queries import experts_judgments
+from judgments.queries import peoples_answers
 from keepset import advising
 from keepset.projects import default_name
 from keepset.request import Request
 from keepset.waiting import finish
 from records.keys import signing_key
 from reports.downloads import write_all
+from reviews import label_names
 from reviews.gold import labels_left_out
 from rubrics.actions import publish
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
+from rubrics.schema import Rubric
+from rubrics.standards import standard_for
 
 
 @dataclass(frozen=True)
@@ -51,20 +58,35 @@ class Outcome:
 def run(request: Request, out: Path, progress: Progress) -> Outcome:
     # Without it, decisions would wait for ever.
     signing_key()
-    owner, rubric, remarks = _set_up(request)
-    project = rubric.project
+    name, remarks = (request.project, []) if request.project else default_name(request)
+    owner, project, written, inferred = _set_up(request, name)
     out.mkdir(parents=True, exist_ok=True)
 
-    sources = progress.track(request.episodes_under(rubric.rubric), description="Importing")
-    episodes = list(import_episodes(sources, project=project))
-    submit_batch(
-        episodes,
-        name=request.path.name,
-        rubric=rubric,
-        actor=owner,
-        labels=request.labels,
-        blind_labels=request.blind_labels,
-    )
+    sources = request.episodes_under(written)
+    reading = progress.track(read_dataset(sources, project), len(sources), description="Importing")
+    drafts = list(reading)
+    # If the labels cannot be placed, this rolls back, and the project is as it was.
+    with transaction.atomic():
+        project.lock()
+        episodes = store_episodes(drafts, project=project)
+        labels, moved = label_names.bind(
+            request.labels, episodes, project=project, current_names=request.current_names
+        )
+        standard = standard_for(written, project, inferred=inferred)
+        lapses = consequences(written, project, inferred=inferred)
+        lapses += what_lapses(episodes, standard, labels, project=project)
+        for line in lapses:
+            progress.console.print(Text(printable(line)), soft_wrap=True)
+        rubric = publish(written, project=project, actor=owner, inferred=inferred)
+        submit_batch(
+            episodes,
+            name=request.path.name,
+            rubric=rubric,
+            actor=owner,
+            labels=labels,
+            blind_labels=request.blind_labels,
+        )
+    remarks = [*lapses, *remarks, *moved]
     if erased := sum(bool(one.erasure_id) for one in episodes):
         remarks.append(f"Episodes left out, since they were erased: {erased:,}.")
         episodes = [one for one in episodes if not one.erasure_id]
@@ -100,6 +122,7 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
             if attempt.round:
                 finish(project, progress, "Holding a round, and judging", Queue.JUDGE)
 
+    remarks += about_refused_keeps(intakes)
     write_all(intakes, project=project, folder=out)
     failed = Job.objects.filter(wanted, project=project.pk, due_at=None, failures__gt=0)
     return Outcome(
@@ -115,22 +138,22 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
 
 
 @transaction.atomic
-def _set_up(request: Request) -> tuple[User, RubricVersion, list[str]]:
-    """If the labels do not fit the project's rubric, this rolls back and nothing has changed."""
+def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
+    """The owner, the project, the rubric to judge by, and whether nobody wrote that.
+
+    If the labels do not fit the project, this rolls back and nothing has changed.
+    """
     owner = ensure_user(OWNER)
-    name = request.project or default_name(request.path, request.episodes[0].root)
     project = ensure_project(name, actor=owner, seed=request.seed)
     if request.max_spend is not None:
         set_cap(project, request.max_spend if request.max_spend < math.inf else None)
-    in_use = rubric_in_use(project)
-    judged = in_use and experts_judgments(in_use).exists()
-    # Labels may shape a rubric that nobody wrote, until that would void an expert's work.
-    rubric, inferred = request.rubric_given(
-        in_use.rubric if in_use else None, not in_use or (in_use.inferred and not judged)
-    )
-    remarks = consequences(rubric, project)
-    version = publish(rubric, project=project, actor=owner, inferred=inferred)
-    return owner, version, remarks
+    if request.labels:
+        label_names.ensure_known(request.labels, project)
+    if in_use := rubric_in_use(project):
+        given = request.rubric_given(in_use.rubric, in_use.inferred, peoples_answers(in_use))
+    else:
+        given = request.rubric_given(None, inferred=True)
+    return owner, project, *given
 
 
 def _update_access(evaluators: Sequence[Builtin], project: Project) -> None:

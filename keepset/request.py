@@ -1,23 +1,25 @@
 """What `keepset run` was asked to do, read and checked before anything is stored."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from batches.submissions.reading import regroup
 from checks.batch import frozen_reference
 from episodes import formats
 from episodes.formats import roles
+from episodes.formats.archives import is_archive
+from episodes.formats.screening import screened
 from evaluators import kinds
 from evaluators.builtin import NAMED
 from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
-from keepset.home import bucket, home
+from keepset.home import bucket, home, private_home
 from reviews.labels import LabelFile
 from rubrics import files
+from rubrics.answers import Answer
 from rubrics.schema import Rubric
 
 NAME_LIMIT = 100
@@ -38,8 +40,13 @@ class Request:
     # How many episodes get no advice, so that they can still become held-out gold.
     blind: int | None = None
     blind_labels: bool = False
+    # The label file names the episodes as they are now, whatever those names meant before.
+    current_names: bool = False
     # None leaves the project's cap as it is, and infinity removes it.
     max_spend: float | None = None
+    # What is wrong with the dataset as a whole, and those of them for which files were left out.
+    defects: Sequence[formats.Defect] = ()
+    left_out: Sequence[formats.Defect] = ()
 
     @classmethod
     def read(
@@ -56,6 +63,7 @@ class Request:
         advise: str | None = None,
         blind: int | None = None,
         blind_labels: bool = False,
+        current_names: bool = False,
         max_spend: float | None = None,
     ) -> "Request":
         if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
@@ -68,16 +76,19 @@ class Request:
             raise BadInput("--blind holds episodes back from advice, so it needs --advise.")
         if blind_labels and not gold:
             raise BadInput("--blind-labels speaks of a label file, so it needs --gold.")
+        if current_names and not gold:
+            raise BadInput("--current-names speaks of a label file, so it needs --gold.")
         if max_spend is not None and not max_spend >= 0:
             raise BadInput(f"--max-spend is a number of dollars, 0 or more, not {max_spend:g}.")
         written = files.load(rubric) if rubric else None
         chosen = [kinds.load(name) for name in evaluators]
         adviser = kinds.load(advise) if advise else None
-        archives = locate(bucket() or home()) / "archives"
-        episodes = formats.open_dataset(path, unpack_into=archives).episodes
-        labels = LabelFile.read(gold, episodes) if gold else None
-        if labels:
-            episodes = regroup(episodes, labels)
+        # Only unpacking makes the home, so that bad input leaves none behind.
+        archives = locate(bucket() or (private_home() if is_archive(path) else home())) / "archives"
+        dataset = screened(formats.open_dataset(path, unpack_into=archives))
+        episodes = dataset.episodes
+        # Where there is a home, a row may be known there under a name that has since gone.
+        labels = LabelFile.read(gold, episodes, strict=not home().exists()) if gold else None
         return cls(
             path=path.resolve(),
             project=project and project.strip(),
@@ -91,7 +102,10 @@ class Request:
             adviser=adviser,
             blind=blind,
             blind_labels=blind_labels,
+            current_names=current_names,
             max_spend=max_spend,
+            defects=dataset.defects,
+            left_out=dataset.left_out,
         )
 
     @property
@@ -113,8 +127,13 @@ class Request:
     def episodes_under(self, rubric: Rubric) -> list[formats.Episode]:
         return roles.override(self.episodes, rubric.checks.streams)
 
-    def rubric_given(self, in_use: Rubric | None, inferred: bool) -> tuple[Rubric, bool]:
-        """The rubric to judge by, given the one in use, and whether nobody wrote it."""
+    def rubric_given(
+        self, in_use: Rubric | None, inferred: bool, said: Iterable[Answer] = ()
+    ) -> tuple[Rubric, bool]:
+        """The rubric to judge by, and whether nobody wrote it.
+
+        `said` holds people's answers under the one in use.
+        """
         rubric = self.rubric or in_use or files.load("default")
         inferred = inferred and self.rubric is None
         frozen_reference(rubric.checks)
@@ -122,7 +141,7 @@ class Request:
         if self.task:
             rubric = rubric.model_copy(update={"task": self.task})
         if self.labels:
-            rubric = self.labels.infer_rubric(rubric) if inferred else rubric
+            rubric = self.labels.infer_rubric(rubric, said) if inferred else rubric
             self.labels.answers(rubric)
         for evaluator in self.judges:
             if objections := evaluator.objections(rubric):

@@ -161,6 +161,16 @@ def retire(gold: Iterable[Gold]) -> None:
         _placements_at(one.episode).filter(pool=Pool.SEALED).update(pool=Pool.RETIRED)
 
 
+def share_pool(episode: Episode) -> None:
+    """A lineage whose parts were placed apart is no longer unseen where any part has been seen."""
+    placements = _placements_at(episode)
+    pools = set(placements.values_list("pool", flat=True))
+    if Pool.TRAINING in pools:
+        placements.update(pool=Pool.TRAINING)
+    elif len(pools) > 1:
+        placements.filter(pool=Pool.SEALED).update(pool=Pool.RETIRED)
+
+
 def _placements_at(episode: Episode) -> QuerySet[Placement]:
     """Rewriting or fixing a file changes its digest, but not what evaluators have learned of it."""
     same_place = Gold.objects.filter(

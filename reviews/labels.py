@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import get_args
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from pydantic import ValidationError
 
@@ -15,11 +16,16 @@ from episodes.formats.duration import declared_duration_s
 from inputs.errors import BadInput, suggestion
 from inputs.locations import Location
 from inputs.tables import Row, read_table
+from records.statements import digest
 from rubrics.answers import TIME_SLACK_S, Answer, Failure, Verdict
 from rubrics.schema import Reason, Rubric
 
 COLUMNS = ["episode", "verdict", "reason", "start_s", "end_s", "severity", "note", "group"]
 SYNONYMS = {"reasons": "reason", "notes": "note"}
+# With the commas and semicolons of Arabic, Chinese and Japanese.
+REASON_SEPARATORS = r"[|,;\n،؛，；、]"
+# The last two shape letters in Persian and Indic words.
+IN_WORDS = "_.-\u200c\u200d"
 
 
 @dataclass(frozen=True)
@@ -28,20 +34,33 @@ class LabelFile:
     sha256: str
     rows: dict[str, list[Row]]
     ignored: list[str]
+    # Why some rows fit no episode of the dataset, by their key in `rows`.
+    misfits: dict[str, str]
 
     @classmethod
-    def read(cls, path: Location, episodes: Sequence[formats.Episode] | None) -> "LabelFile":
-        """With no dataset to look them up in, episodes' names stand as they are written."""
+    def read(
+        cls, path: Location, episodes: Sequence[formats.Episode] | None, *, strict: bool = True
+    ) -> "LabelFile":
+        """With no dataset to look them up in, episodes' names stand as they are written.
+
+        Unless `strict`, a row that fits no episode is kept: it may be one that has been renamed.
+        """
         names = None if episodes is None else _Names(episodes)
         rows: dict[str, list[Row]] = defaultdict(list)
+        misfits: dict[str, str] = {}
         table = read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
         for row in table:
             if not (name := row["episode"]):
                 raise row.error("the episode has no name.")
-            if names:
-                episode = names.resolve(row)
-                _check_times(row, episode)
-                name = episode.name
+            try:
+                if names:
+                    episode = names.resolve(row)
+                    name = episode.name
+                    _check_times(row, episode)
+            except BadInput as error:
+                if strict:
+                    raise
+                misfits.setdefault(name, str(error))
             same = rows[name]
             same.append(row)
             if _verdict(row) != _verdict(same[0]):
@@ -52,7 +71,13 @@ class LabelFile:
         if not rows:
             raise BadInput(f"{path} holds no labels.")
         ignored = sorted({column for row in table for column in row.cells} - set(COLUMNS))
-        return cls(path.name, hashlib.sha256(path.read_bytes()).hexdigest(), dict(rows), ignored)
+        sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+        return cls(path.name, sha256, dict(rows), ignored, misfits)
+
+    def said(self, episode: str) -> str:
+        """The digest of an episode's verdict and reasons, which no rubric changes."""
+        rows = self.rows[episode]
+        return digest([_verdict(rows[0]), sorted({one for row in rows for one in reasons_in(row)})])
 
     def group_of(self, episode: str) -> str:
         return next((row["group"] for row in self.rows.get(episode, []) if row["group"]), "")
@@ -60,11 +85,21 @@ class LabelFile:
     def answers(self, rubric: Rubric) -> dict[str, Answer]:
         return {episode: _answer(rows, rubric) for episode, rows in self.rows.items()}
 
-    def infer_rubric(self, base: Rubric) -> Rubric:
-        """The rubric that these labels imply: each reason on a Reject is critical."""
+    def infer_rubric(self, base: Rubric, earlier: Iterable[Answer] = ()) -> Rubric:
+        """The rubric that these labels imply, with what people said before them.
+
+        Each reason on a Reject is critical, unless an earlier Keep has it too.
+        """
         rows = [row for same in self.rows.values() for row in same]
         named = {reason: row for row in rows for reason in reasons_in(row)}
         critical = {name for row in rows if _verdict(row) == "reject" for name in reasons_in(row)}
+        harmless: set[str] = set()
+        for answer in earlier:
+            if answer.verdict == "reject":
+                critical.update(answer.reasons)
+            elif answer.verdict == "keep":
+                harmless.update(one.reason for one in answer.failures if one.severity != "low")
+        critical -= harmless
         reasons = {reason.id: reason.model_dump() for reason in base.reasons}
         for name in sorted(named.keys() - reasons.keys()):
             try:
@@ -107,10 +142,14 @@ class _Names:
 
 
 def loosely(name: str) -> str:
-    """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around."""
+    """Spreadsheets turn the index 007 into 7 or 7.0, and Windows turns slashes around.
+
+    People leave the zeros out of `episode_000007`, and macOS writes accents as marks of their own.
+    """
     if number := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
         return number[1]
-    return normalize("NFC", name).replace("\\", "/").casefold()
+    plain = normalize("NFC", name.casefold()).replace("\\", "/")
+    return re.sub(r"(?<![^/])episode[ _-]?0*(\d+)$", r"episode_\1", plain)
 
 
 def _check_times(row: Row, episode: formats.Episode) -> None:
@@ -128,9 +167,14 @@ def _verdict(row: Row) -> Verdict:
 
 
 def reasons_in(row: Row) -> list[str]:
-    written = normalize("NFC", row["reason"]).lower().split("|")
-    names = (re.sub(r"[^\w.-]+", "_", name).strip("_") for name in written)
-    return [name for name in names if name]
+    written = re.split(REASON_SEPARATORS, normalize("NFC", row["reason"].lower()))
+    return [name for name in map(_reason_id, written) if name]
+
+
+def _reason_id(text: str) -> str:
+    """Its words, joined by underscores. Many scripts write vowels as marks, which are no `\\w`."""
+    words = groupby(text, lambda c: c.isalnum() or category(c)[0] == "M" or c in IN_WORDS)
+    return "_".join("".join(letters) for is_word, letters in words if is_word).strip("_")
 
 
 def _answer(rows: list[Row], rubric: Rubric) -> Answer:
@@ -154,7 +198,8 @@ def _answer(rows: list[Row], rubric: Rubric) -> Answer:
 
 
 def _failure(row: Row, name: str, rubric: Rubric) -> Failure:
-    reason = next((reason for reason in rubric.reasons if reason.id.lower() == name), None)
+    alike = (one for one in rubric.reasons if normalize("NFC", one.id.lower()) == name)
+    reason = next(alike, None)
     return Failure.model_validate(
         {
             "reason": reason.id if reason else name,

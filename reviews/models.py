@@ -65,6 +65,27 @@ class Skip(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class LabelRow(models.Model):
+    """The episode that a row of a label file meant when it was first imported."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="+", db_index=False)
+    # The episode's name and root then, and its name as the file writes it.
+    name = models.TextField(db_index=True)
+    root = models.TextField()
+    written = models.TextField(db_index=True)
+    # The digest of its verdict and reasons.
+    said = models.CharField(max_length=64)
+    # The SHA-256 and name of the last file that had the row, and when that was imported.
+    file = models.CharField(max_length=64)
+    file_name = models.TextField()
+    given_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["episode", "name", "said"], name="one_label_row")
+        ]
+
+
 class Pool(models.TextChoices):
     TRAINING = "training"
     RANKING = "ranking"

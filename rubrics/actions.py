@@ -5,6 +5,7 @@ from records.actions import append
 from records.statements import Subject
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
+from rubrics.standards import standard_for
 
 
 @transaction.atomic
@@ -17,7 +18,7 @@ def publish(
         known.inferred &= inferred
         known.save(update_fields=["inferred", "chosen_at"])
         return known
-    number = project.rubrics.count() + 1
+    number, standard = project.rubrics.count() + 1, standard_for(rubric, project, inferred=inferred)
     record = append(
         project=project,
         kind="rubric",
@@ -26,7 +27,7 @@ def publish(
             "number": number,
             "content": rubric.content(),
             "effective": rubric.model_dump(mode="json"),
-            "standard": rubric.standard,
+            "standard": standard,
             "terms": rubric.terms,
             "published_by": str(actor.public_id),
         },
@@ -35,7 +36,7 @@ def publish(
         number=number,
         content=rubric.content(),
         digest=rubric.digest,
-        standard=rubric.standard,
+        standard=standard,
         terms=rubric.terms,
         inferred=inferred,
         record=record,

@@ -16,6 +16,7 @@ class RubricVersion(models.Model):
     number = models.PositiveIntegerField()
     content = models.JSONField()
     digest = models.CharField(max_length=64)
+    # Judgments and gold hold among the versions that share it. See `rubrics.standards`.
     standard = models.CharField(max_length=64)
     terms = models.CharField(max_length=64)
     # Nobody wrote it: it is the default, with the critical reasons that a label file names.

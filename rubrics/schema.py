@@ -165,7 +165,7 @@ class Rubric(Part):
 
     @property
     def standard(self) -> str:
-        """Names what a judge is asked. Judgments and gold hold for as long as it does."""
+        """Names what a judge is asked."""
         return self._digest_of(*STANDARD)
 
     @property

@@ -1,4 +1,5 @@
 from collections import Counter
+from unicodedata import normalize
 
 import pytest
 
@@ -8,7 +9,7 @@ from inputs.errors import BadInput
 from reviews.gold import pool_at
 from reviews.labels import LabelFile
 from rubrics.files import load
-from tests.footage import write_lerobot
+from tests.footage import write_lerobot, write_video
 
 CLEAN = "episode,verdict,reason,start_s,note\nepisode_000000,keep,,,\nepisode_000001,reject,task_not_completed,1.5,café\n"  # noqa: E501
 
@@ -42,6 +43,7 @@ def read(tmp_path, episodes):
         CLEAN.replace("episode,verdict", "Episode, VERDICT ").replace("keep", " Keep"),
         CLEAN.replace("episode_000001", "1").replace("task_not_completed", "Task not completed"),
         CLEAN + CLEAN.splitlines()[-1],
+        CLEAN.replace("episode_000001", "episode_1").replace("episode_000000", "Episode 0"),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(read, saved):
@@ -52,6 +54,37 @@ def test_rows_of_one_episode_join_their_failures(read):
     answers = read(CLEAN + "1,reject,poor_execution|recording_fault,,")
     reasons = ["task_not_completed", "poor_execution", "recording_fault"]
     assert answers["episode_000001"].reasons == reasons
+
+
+@pytest.mark.parametrize(
+    ("written", "reasons"),
+    [
+        ('"drop, collision"', ["drop", "collision"]),
+        ("drop; late start|spill", ["drop", "late_start", "spill"]),
+        ("गिरा|गोरी", ["गिरा", "गोरी"]),
+        ("ตก|ติก", ["ตก", "ติก"]),
+        ("掉落，碰撞", ["掉落", "碰撞"]),
+        (normalize("NFD", "Échec"), ["échec"]),
+    ],
+)
+def test_reasons_are_told_apart_in_any_script(tmp_path, episodes, written, reasons):
+    (path := tmp_path / "labels.csv").write_text(f"episode,verdict,reason\n1,reject,{written}")
+    labels = LabelFile.read(path, episodes)
+    rubric = labels.infer_rubric(load("default"))
+    assert labels.answers(rubric)["episode_000001"].reasons == reasons
+    assert rubric.classes == set(reasons)
+
+
+@pytest.mark.parametrize(("on_disk", "written"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_file_name_is_found_in_either_unicode_form(tmp_path, on_disk, written):
+    write_video(tmp_path / normalize(on_disk, "café.mp4"))
+    (tmp_path / "metadata.csv").write_text(normalize(written, "file_name,task\ncafé.mp4,Pour"))
+    (path := tmp_path / "labels.csv").write_text(normalize(written, "episode,verdict\ncafé,keep"))
+    [episode] = open_dataset(tmp_path).episodes
+    assert (episode.instruction, [*LabelFile.read(path, [episode]).rows]) == (
+        "Pour",
+        [episode.name],
+    )
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,9 @@ class World:
         labels.write_text("episode,verdict,reason\n" + "".join(rows))
         rubric.write_text(self.rubric)
         options = {"rubric": str(rubric), "gold": labels if self.labels else None, **options}
-        request = Request.read(path or self.data, evaluators=self.evaluators, seed=1, **options)
+        request = Request.read(
+            path or self.data, evaluators=self.evaluators, **{"seed": 1} | options
+        )
         outcome = job.run(request, self.out, Progress(console=Console(file=io.StringIO())))
         assert outcome.errors == []
         self.project, self.batches = outcome.project, outcome.batches

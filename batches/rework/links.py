@@ -1,12 +1,14 @@
-"""Linking episodes to the originals that their metadata names."""
+"""Linking episodes to their originals: those that their metadata names, or that they repeat."""
 
 from collections.abc import Iterable
 
+from django.db.models import Min
+
 from checks.models import Measured
-from episodes.lineage import REWORK_OF, first_of, named_original
+from episodes.lineage import REWORK_OF, first_of, made_from, named_original
 from episodes.models import Episode
 from inputs.errors import BadInput
-from reviews.gold import is_placed, pool_of
+from reviews.gold import is_placed, pool_of, share_pool
 from rubrics.models import RubricVersion
 
 NAMED = 3
@@ -29,6 +31,35 @@ def link_originals(episodes: Iterable[Episode], rubric: RubricVersion) -> str | 
         return None
     more = [f"And {len(faults) - NAMED:,} more."] if len(faults) > NAMED else []
     return " ".join(["Judged with no link to an original:", *faults[:NAMED], *more])
+
+
+def link_resent(project_id: int) -> bool:
+    """Make an altered copy of an earlier batch's recording its next version, and no duplicate.
+
+    A second copy in the same batch stays a duplicate. Returns whether any was linked.
+    """
+    copies = Measured.objects.filter(
+        episode__project=project_id, duplicate_of__isnull=False, episode__original=None
+    )
+    pairs = copies.select_related("episode", "duplicate_of").only("episode", "duplicate_of")
+    linked = False
+    for episode, copied in ((one.episode, one.duplicate_of) for one in pairs.order_by("episode")):
+        assert copied is not None
+        first = first_of(copied)
+        lineage = Episode.objects.filter(pk__in=[first.pk, *made_from(first)], made_by=None)
+        versions = list(lineage.annotate(batch=Min("intakes__batch")).exclude(batch=None))
+        batch = episode.intakes.aggregate(first=Min("batch"))["first"] or 0
+        if versions and all(one.batch < batch and _differ(one, episode) for one in versions):
+            episode.original = max(versions, key=lambda one: one.pk)
+            episode.save(update_fields=["original"])
+            share_pool(episode)
+            linked = True
+    return linked
+
+
+def _differ(a: Episode, b: Episode) -> bool:
+    """An exact copy beside its original repairs nothing."""
+    return a.replaced or (a.content, a.root) != (b.content, b.root)
 
 
 def _original(episode: Episode, name: str, rubric: RubricVersion) -> Episode:

@@ -32,6 +32,7 @@ def submit(
     place: str = "",
     trusted: bool = False,
     labels: "File[Any] | None" = None,
+    current_names: bool = False,
     name: str = "",
     reference: str = "",
     confirmed: bool = False,
@@ -59,7 +60,9 @@ def submit(
     with transaction.atomic():
         project.lock()
         same = unfinished(project).filter(source=source)
-        submission = same.filter(labels=label_file, reference=reference).first()
+        submission = same.filter(
+            labels=label_file, current_names=current_names, reference=reference
+        ).first()
         if submission and submission.state != State.FAILED:
             return _confirm_too(submission) if confirmed else submission
         for failed in same.filter(state=State.FAILED):
@@ -70,6 +73,7 @@ def submit(
             origin=origin,
             source=source,
             labels=label_file,
+            current_names=current_names,
             reference=reference,
             confirmed=confirmed,
         )
@@ -101,7 +105,9 @@ def ask_for_draft(submission: Submission, *, reference: str) -> None:
     _move(submission, State.DRAFTING, DRAFT)
 
 
-def try_again(submission: Submission, labels: "File[Any] | None", *, keep_labels: bool) -> None:
+def try_again(
+    submission: Submission, labels: "File[Any] | None", *, keep_labels: bool, current_names: bool
+) -> None:
     """With another label file, the same one or none. The dataset need not be sent again."""
     given = uploads.keep([labels], submission.project) if labels else ""
     with transaction.atomic():
@@ -109,6 +115,7 @@ def try_again(submission: Submission, labels: "File[Any] | None", *, keep_labels
         before = submission.labels
         if submission.state == State.FAILED:
             submission.labels = given or (before if keep_labels else "")
+            submission.current_names = current_names
             submission.confirmed, submission.reference = False, ""
             _move(submission, State.IMPORTING, IMPORT)
     release(before, given)

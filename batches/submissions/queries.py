@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -7,8 +8,10 @@ from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from batches.queries import batches_of
 from batches.submissions.models import Submission
+from episodes import formats
 from inputs.locations import locate
-from judgments.queries import experts_judgments
+from judgments.queries import peoples_answers
+from reviews import label_names
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.queries import rubric_in_use
@@ -47,9 +50,10 @@ def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric
     """The rubric that it would be judged by, and whether nobody wrote that."""
     in_use, draft = rubric_in_use(submission.project), draft_of(submission)
     rubric = draft or (in_use.rubric if in_use else files.load("default"))
-    inferred = not in_use or (in_use.inferred and not experts_judgments(in_use).exists())
+    inferred = not in_use or in_use.inferred
     if labels:
-        rubric = labels.infer_rubric(rubric) if inferred else rubric
+        if inferred:
+            rubric = labels.infer_rubric(rubric, peoples_answers(in_use) if in_use else ())
         labels.answers(rubric)
     return rubric, inferred and not draft
 
@@ -57,4 +61,10 @@ def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric
 def labels_of(submission: Submission) -> LabelFile | None:
     if not submission.labels:
         return None
-    return LabelFile.read(locate(submission.labels), [e.source for e in submission.load_episodes()])
+    return read_labels(submission, [episode.source for episode in submission.load_episodes()])
+
+
+def read_labels(submission: Submission, sources: Sequence[formats.Episode]) -> LabelFile:
+    labels = LabelFile.read(locate(submission.labels), sources, strict=False)
+    label_names.ensure_known(labels, submission.project)
+    return labels

@@ -40,14 +40,6 @@ def describe(dataset: formats.Dataset, labels: LabelFile | None) -> Found:
     )
 
 
-def regroup(episodes: Sequence[formats.Episode], labels: LabelFile) -> list[formats.Episode]:
-    """A label file's groups take the place of the dataset's."""
-    return [
-        episode.model_copy(update={"group": labels.group_of(episode.name) or episode.group})
-        for episode in episodes
-    ]
-
-
 def name_meant(given: str, episodes: Sequence[formats.Episode]) -> str:
     """An episode may be named as in a label file: by its name, its index or its file."""
     names = [episode.name for episode in episodes]

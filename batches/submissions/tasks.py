@@ -7,46 +7,60 @@ from collections.abc import Callable
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
+from accounts.actions import tell
 from batches.actions import submit_batch
+from batches.importing import read_dataset, what_lapses
 from batches.submissions import uploads
 from batches.submissions.actions import START, release
 from batches.submissions.allowed import ensure_contained
 from batches.submissions.models import Submission
-from batches.submissions.queries import labels_of, rubric_for
-from batches.submissions.reading import describe, name_meant, regroup
+from batches.submissions.queries import labels_of, read_labels, rubric_for
+from batches.submissions.reading import describe, name_meant
 from checks.actions import ensure_measured
 from episodes import formats
-from episodes.actions import import_episodes
+from episodes.actions import store_episodes
 from episodes.formats import roles
 from episodes.models import Episode
 from episodes.places import open_place
 from evaluators import drafting
 from inputs.buckets import Unavailable
+from inputs.disk import DISK_FULL, is_disk_full
 from inputs.errors import BadInput
-from inputs.locations import locate
 from jobs.actions import Later, owe, task
 from jobs.models import Queue
+from reviews import label_names
 from reviews.gold import keep_for_training
-from reviews.labels import LabelFile
 from rubrics.actions import publish
 from rubrics.queries import rubric_in_use
+from rubrics.standards import standard_for
 
 PROGRESS_S = 0.5
 State = Submission.State
 logger = logging.getLogger(__name__)
 
 
-@task(Queue.DECODE)
+def _fail(submission_id: int, cause: str) -> None:
+    """Mark a submission whose job has stopped, so that it can be tried again or discarded."""
+    row = Submission.objects.filter(pk=submission_id, state__in=(State.IMPORTING, State.STARTING))
+    row.update(state=State.FAILED, error=uploads.without_folders(cause))
+
+
+def _go_on_undrafted(submission_id: int, cause: str) -> None:
+    row = Submission.objects.filter(pk=submission_id, state=State.DRAFTING)
+    row.update(state=State.READY, error=uploads.without_folders(cause))
+
+
+@task(Queue.DECODE, give_up=_fail)
 def import_dataset(submission_id: int) -> None:
     _attempt(_import, submission_id, State.IMPORTING, otherwise=State.FAILED)
 
 
-@task(Queue.JUDGE)
+@task(Queue.JUDGE, give_up=_go_on_undrafted)
 def draft_rubric(submission_id: int) -> None:
     _attempt(_draft, submission_id, State.DRAFTING, otherwise=State.READY)
 
 
-@task(Queue.DECIDE)
+@task(Queue.DECIDE, give_up=_fail)
 def start(submission_id: int) -> None:
     _attempt(_start, submission_id, State.STARTING, otherwise=State.FAILED)
 
@@ -68,7 +82,9 @@ def _attempt(
     except Exception as error:
         # Somebody is watching this row, and must not be left with a bar that never ends.
         cause = str(error)
-        if not isinstance(error, BadInput | Unavailable):
+        if is_disk_full(error):
+            cause = DISK_FULL
+        elif not isinstance(error, BadInput | Unavailable):
             logger.exception("Submission %s failed", submission_id)
             cause = f"{type(error).__name__}: {error}"
         storable = cause.replace("\0", "").encode(errors="replace").decode()
@@ -76,27 +92,33 @@ def _attempt(
 
 
 def _import(submission: Submission, row: QuerySet[Submission]) -> None:
-    dataset = _open(submission, row)
-    sources, labels = dataset.episodes, None
-    if submission.labels:
-        labels = LabelFile.read(locate(submission.labels), sources)
-        sources = regroup(sources, labels)
-    reference = submission.reference and name_meant(submission.reference, sources)
-    sources = roles.override(sources, rubric_for(submission, labels)[0].checks.streams)
+    dataset, project = _open(submission, row), submission.project
+    labels = read_labels(submission, dataset.episodes) if submission.labels else None
+    reference = submission.reference and name_meant(submission.reference, dataset.episodes)
+    rubric, inferred = rubric_for(submission, labels)
+    sources = roles.override(dataset.episodes, rubric.checks.streams)
     found = describe(dataset, labels)
     found.notes = list(map(uploads.without_folders, found.notes))
     row.update(total=len(sources), imported=0, found=found.model_dump(), reference=reference)
-    ids, told = [], time.monotonic()
-    try:
-        for episode in import_episodes(sources, project=submission.project):
-            ids.append(episode.pk)
-            if time.monotonic() > told + PROGRESS_S:
-                row.update(imported=len(ids))
-                told = time.monotonic()
-    finally:
-        # Even of half an import, so that discarding it leaves nothing.
-        row.update(imported=len(ids), episodes=ids)
+    drafts, told = [], time.monotonic()
+    for draft in read_dataset(sources, project):
+        drafts.append(draft)
+        if time.monotonic() > told + PROGRESS_S:
+            row.update(imported=len(drafts))
+            told = time.monotonic()
     with transaction.atomic():
+        project.lock()
+        if not row.exists():
+            return
+        episodes = store_episodes(drafts, project=project)
+        # Now, since another import may rename these episodes before this one is confirmed.
+        labels, moved = label_names.bind(
+            labels, episodes, project=project, current_names=submission.current_names
+        )
+        standard = standard_for(rubric, project, inferred=inferred)
+        found.notes += [*moved, *what_lapses(episodes, standard, labels, project=project)]
+        ids = [episode.pk for episode in episodes]
+        row.update(imported=len(ids), episodes=ids, found=found.model_dump())
         if row.filter(confirmed=True).update(state=State.STARTING):
             owe(START, [submission.pk], project=submission.project_id)
         row.update(state=State.READY)
@@ -107,6 +129,8 @@ def _open(submission: Submission, row: QuerySet[Submission]) -> formats.Dataset:
         ensure_contained(submission.source)
     try:
         return open_place(submission.source)
+    except formats.NotRead:
+        raise
     except BadInput:
         # Trying again cannot mend an upload that is no dataset, so it is not kept.
         if submission.origin == Submission.Origin.UPLOAD and row.update(source=""):
@@ -134,6 +158,13 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         if len(episodes) < submission.total or is_stale:
             raise BadInput("The dataset has changed since it was read. Try again.")
         rubric, inferred = rubric_for(submission, labels)
+        labels, moved = label_names.bind(labels, episodes, project=project)
+        standard = standard_for(rubric, project, inferred=inferred)
+        # By API or command, nobody saw these on the page that confirms a dataset.
+        lapses = [*moved, *what_lapses(episodes, standard, labels, project=project)]
+        if lapses:
+            text = " ".join([f"{submission.name}:", *lapses])
+            tell(project, text, kind="lapsed", key=str(submission.public_id))
         version = rubric_in_use(project)
         if not version or version.digest != rubric.digest:
             version = publish(rubric, project=project, actor=actor, inferred=inferred)

@@ -15,6 +15,7 @@ from records import merkle
 PATHS = {
     "episodes_episode": ["root"],
     "episodes_formerplace": ["root"],
+    "reviews_labelrow": ["root"],
     "submissions_submission": ["source", "labels"],
 }
 # The rows whose files must exist, by a column that an old table may lack. Erasing deletes the rest.

@@ -31,6 +31,9 @@ def command() -> None:
 @project_option
 @click.option("--name", default="", help="The batch's. By default, the dataset's own.")
 @click.option("--labels", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--current-names", is_flag=True, help="The label file names the episodes as they are now."
+)
 @click.option("--reference", default="", metavar="EPISODE", help="One good episode.")
 @follow_option
 @json_option
@@ -39,6 +42,7 @@ def submit(
     named: str,
     name: str,
     labels: Path | None,
+    current_names: bool,
     reference: str,
     follow: bool,
     as_json: bool,
@@ -62,6 +66,7 @@ def submit(
             place=str(where),
             trusted=True,
             labels=File(stack.enter_context(labels.open("rb")), labels.name) if labels else None,
+            current_names=current_names,
             name=name,
             reference=reference,
             confirmed=True,
@@ -72,6 +77,8 @@ def submit(
         raise BadInput(submission.error)
     said = status_of(submission)
     click.echo(said.model_dump_json() if as_json else printable(_about(said)))
+    for remark in said.found.notes:
+        click.echo(printable(remark), err=True)
     if not follow:
         click.echo(
             f"Follow it: keepset batch status --project {project.public_id} --follow", err=True

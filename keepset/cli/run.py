@@ -5,7 +5,6 @@ import click
 
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
-from inputs.text import printable
 from keepset.cli.boot import boot
 from keepset.home import home
 from keepset.request import Request
@@ -38,6 +37,11 @@ from keepset.request import Request
 )
 @click.option("--blind-labels", is_flag=True, help="The labels' authors had seen no advice.")
 @click.option(
+    "--current-names",
+    is_flag=True,
+    help="The label file names the episodes as they are now, though it had those names before.",
+)
+@click.option(
     "--max-spend", type=float, metavar="USD", help="Cap the project's total spend; inf lifts it."
 )
 @click.option("--dry-run", is_flag=True, help="Estimate what models would cost, and do nothing.")
@@ -58,6 +62,7 @@ def command(
     advise: str | None,
     blind: int | None,
     blind_labels: bool,
+    current_names: bool,
     max_spend: float | None,
     dry_run: bool,
 ) -> None:
@@ -78,6 +83,7 @@ def command(
         advise=advise,
         blind=blind,
         blind_labels=blind_labels,
+        current_names=current_names,
         max_spend=max_spend,
     )
     if dry_run:
@@ -96,20 +102,19 @@ def execute(request: Request, out: Path) -> None:
         request.rubric_given(None, inferred=True)
     boot()
     from keepset import job
+    from keepset.cli.omissions import tell_omissions
     from keepset.cli.summary import progress_bars, show
 
     with progress_bars() as progress:
         outcome = job.run(request, out, progress)
     show(outcome, out)
+    incomplete = tell_omissions(request.defects, request.left_out, outcome.holds)
     if outcome.errors:
         raise click.ClickException(
             "Some work failed, and its episodes are pending. Run this again to retry it.\n"
             + "\n".join(outcome.errors[:5])
         )
-    if outcome.holds:
-        # One cap gives many messages, which differ in their amounts.
-        click.echo(f"Stopped early. {printable(outcome.holds[0])}", err=True)
-        click.echo("Nothing is lost. Once that is seen to, run this again to go on.", err=True)
+    if incomplete:
         raise SystemExit(1)
     if outcome.advice and outcome.advice.all_failed:
         raise click.ClickException("All the advice ended in errors. Run this again to retry it.")

@@ -119,6 +119,6 @@ def _remarks(outcome: Outcome) -> list[str]:
             )
         lines += about_automation(batch)
     running = outcome.intakes.filter(batch__state=Batch.State.RUNNING)
-    if pending := running.filter(decision=None).count():
+    if pending := running.filter(decision=None).exclude(gates=Intake.Gates.UNMEASURED).count():
         lines.append(f"Pending: {pending:,}. Experts decide them in `keepset serve`.")
     return lines

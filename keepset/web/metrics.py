@@ -70,7 +70,8 @@ def _outcomes() -> Iterator[Metric]:
     lines = Line.objects.filter(current=True).values_list("project", "verdict", "decided_by")
     episodes = lines.annotate(Count("pk"))
     yield _gauge("episodes", "Current episodes.", "project verdict decided_by", episodes)
-    made = Decision.objects.values_list("verdict", "decided_by").annotate(Count("pk"))
+    first = Decision.objects.filter(restates=None)
+    made = first.values_list("verdict", "decided_by").annotate(Count("pk"))
     yield _counter("decisions", "Decisions, superseded ones too.", "verdict decided_by", made)
     queued = Assignment.objects.filter(
         source=Source.EXPERT, state=Assignment.State.OPEN, episode__replaced=False

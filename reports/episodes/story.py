@@ -38,6 +38,7 @@ class EpisodeEvent(BaseModel):
     verdict: str = Field(description="`pending` for a recall.")
     decided_by: str = ""
     why: str = ""
+    restated: bool = Field(False, description="Only signed again, for a new name or new files.")
 
 
 class EpisodeStory(BaseModel):
@@ -112,6 +113,7 @@ def _history(intake: Intake) -> list[EpisodeEvent]:
                 rubric=rubric,
                 verdict=decision.verdict,
                 decided_by=Line.CUSTOMER if ruled else decision.decided_by,
+                restated=decision.restates_id is not None,
             )
         )
         if recall := decision.recall:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from episodes.digests import sha256
 from episodes.models import Episode, FormerPlace
 from episodes.store import store
 from inputs.errors import BadInput
@@ -50,9 +51,11 @@ def files_of(ids: set[int]) -> Files:
     by_folder: dict[Location, set[Location]] = defaultdict(set)
     for some in chunks(sorted(ids)):
         former = FormerPlace.objects.filter(episode__in=some)
-        for places in (Episode.objects.filter(pk__in=some), former):
-            for root, files in places.values_list("root", "files"):
-                by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
+        places = list(Episode.objects.filter(pk__in=some).values_list("root", "files"))
+        for root, files in former.values_list("root", "files"):
+            places.append((root, [file for file in files if not _holds_another(root, file)]))
+        for root, files in places:
+            by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
     found = Files()
     for folder, paths in by_folder.items():
         users: dict[Location, set[int]] = {path: set() for path in sorted(paths, key=str)}
@@ -94,6 +97,12 @@ def delete(*, folders: Iterable[Location] = (), files: Iterable[Location] = ()) 
             f"Cannot delete {error.filename}: {error.strerror}. "
             "See to that, and run `keepset erase finish`."
         ) from error
+
+
+def _holds_another(root: str, file: dict[str, str]) -> bool:
+    """Renumbering gives a file's name to other footage. A file that was shared may have grown."""
+    is_own = not (file["frames"] or file["rows"])
+    return is_own and sha256(locate(root) / file["path"]) not in (None, file["sha256"])
 
 
 def _paths(root: str, files: list[dict[str, str]]) -> set[Location]:

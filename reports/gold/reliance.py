@@ -101,7 +101,9 @@ def _trials(pieces: Sequence[Reliance]) -> Found:
 
 def _decisions(pieces: Sequence[Reliance]) -> Found:
     gold_of = {piece.gold.judgment_id: piece.gold.pk for piece in pieces}
-    decisions = Decision.objects.filter(judgment__in=gold_of).order_by("pk")
+    decisions = Decision.objects.filter(judgment__in=gold_of, successor__restates=None).order_by(
+        "pk"
+    )
     found: Found = defaultdict(list)
     for judgment, verdict, index, successor in decisions.values_list(
         "judgment", "verdict", "record__index", "successor__record__index"

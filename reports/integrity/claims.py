@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q
@@ -11,7 +12,8 @@ from accounts.models import User
 from audits.models import Alarm, SpotCheck
 from batches.models import Decision
 from contests.models import Panel, Round
-from episodes.models import Episode
+from episodes.drafts import content_of
+from episodes.models import Episode, FormerPlace
 from judgments.models import Judgment
 from records.checking import Fault, Signed
 from records.chunking import chunks
@@ -58,10 +60,10 @@ class _Decisions:
         "decided_by": "decided_by",
         "reasons": "reasons",
         "tags": "tags",
-        "episode": "intake__episode__name",
         "episode_digest": "intake__episode__digest",
         "rubric": "intake__rubric__digest",
         "supersedes": "supersedes__record__index",
+        "restates": "restates__record__index",
     }
 
     def __init__(self, chunk: list[Signed]) -> None:
@@ -75,6 +77,15 @@ class _Decisions:
         episodes = [row["intake__episode"] for row in self._rows.values()]
         for judgment in Judgment.objects.filter(episode__in=episodes):
             self._said[judgment.episode_id].append(judgment)
+        # An episode's name and files follow its footage, so a record has those of its time.
+        self._places = defaultdict(list)
+        for episode, name, files in chain(
+            Episode.objects.filter(pk__in=episodes).values_list("pk", "name", "files"),
+            FormerPlace.objects.filter(episode__in=episodes).values_list(
+                "episode", "name", "files"
+            ),
+        ):
+            self._places[episode].append((name, content_of(files, name)))
 
     def compare(self, one: Signed) -> Differences:
         if not (row := self._rows.get(one.record.pk)):
@@ -85,11 +96,16 @@ class _Decisions:
             for file in one.entry.statement.subject
             if file.annotations.get("file") is not False
         ]
-        panel = one.says["panel"]
+        panel, name = one.says["panel"], one.says["episode"]
+        names, contents = zip(*self._places[row["intake__episode"]], strict=True)
+        # A copy has the content of the files that its original came in.
+        content = row["intake__episode__content"]
         return [
             *_differing(one.says, **stored, batch=str(row["intake__batch__public_id"])),
             *_failing(
-                files=digest(files or one.says["episode"]) == row["intake__episode__content"],
+                episode=name in names,
+                files=digest(files or name) in contents,
+                content=content in contents or Episode.objects.filter(content=content).count() > 1,
                 panel=one.says["decided_by"] != Decision.By.PANEL
                 or panel["certificate"] == row["intake__panel__round__record__index"],
             ),

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -11,16 +11,17 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Project, Role
 from accounts.queries import access_project, user_of
+from batches.importing import lapsing
 from batches.models import Batch
-from batches.queries import batches_of
+from batches.queries import batches_of, current_intakes
 from contests.voiding import consequences
 from inputs.errors import BadInput
 from jobs.actions import owe
-from judgments.models import Judgment, Source
 from reports.models.rubric import Rejudging
 from reports.rubric import tasks
 from reports.rubric.preview import difference, preview_gates
 from reports.tabs import render_tab
+from reviews.work import Work
 from rubrics.actions import publish
 from rubrics.files import as_yaml, parse_typed
 from rubrics.models import RubricVersion
@@ -107,18 +108,16 @@ def _behind(project: Project) -> QuerySet[Batch]:
     return live.exclude(rubric=rubric_in_use(project))
 
 
-def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, int]]:
-    """Each with how many of its expert judgments would no longer count under this version."""
-    judgments = Judgment.objects.filter(
-        source=Source.EXPERT,
-        rubric__project=in_use.project_id,
-        episode__replaced=False,
-        episode__intakes__batch__in=[b for b in batches if b.rubric.standard != in_use.standard],
-        episode__intakes__shelved=False,
-        episode__intakes__rubric__standard=F("rubric__standard"),
-    )
-    counts = dict(judgments.values_list("episode__intakes__batch").annotate(Count("pk")))
-    return [(batch, counts.get(batch.pk, 0)) for batch in batches]
+def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work]]:
+    """Each with people's work on it that would no longer count under this version."""
+
+    def work_in(batch: Batch) -> Work:
+        if batch.rubric.standard == in_use.standard:
+            return Work()
+        intakes = current_intakes(batch).filter(shelved=False)
+        return lapsing(intakes.values_list("episode", flat=True), in_use.standard)
+
+    return [(batch, work_in(batch)) for batch in batches]
 
 
 def _digest(version: RubricVersion | None) -> str:

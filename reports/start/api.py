@@ -37,6 +37,12 @@ class PlaceOrder(SubmissionTerms):
     place: str = Field(description="A folder or `s3://` address that the operator has allowed.")
 
 
+class UploadOrder(PlaceOrder):
+    current_names: bool = Field(
+        False, description="`labels` names the episodes as they are now, whatever they were before."
+    )
+
+
 class Confirmation(BaseModel, extra="forbid"):
     reference: str | None = Field(None, description="By default, the one given before.")
 
@@ -54,9 +60,9 @@ class Discarded(BaseModel):
 
 
 def _upload_schema() -> dict[str, Any]:
-    schema, file = PlaceOrder.model_json_schema(), {"type": "string", "format": "binary"}
+    schema, file = UploadOrder.model_json_schema(), {"type": "string", "format": "binary"}
     schema["properties"] |= {"files": {"type": "array", "items": file}, "labels": file}
-    return {"multipart/form-data": schema | {"title": "UploadOrder", "required": []}}
+    return {"multipart/form-data": schema | {"required": []}}
 
 
 @route("POST", tag=TAG)
@@ -77,7 +83,7 @@ def submit_upload(request: Request, project_id: UUID) -> Response:
     """Submit `files` (an archive, or up to 100 recordings) or a `place`, with any `labels`."""
     project = _project(request, project_id)
     try:
-        order = PlaceOrder.model_validate({"place": "", **request.POST.dict()})
+        order = UploadOrder.model_validate({"place": "", **request.POST.dict()})
     except ValidationError as error:
         raise Invalid((str(one["loc"][0]), one["msg"]) for one in error.errors()) from None
     except SuspiciousOperation:

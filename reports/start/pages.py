@@ -35,6 +35,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 files=request.FILES.getlist("files"),
                 place=request.POST.get("place", ""),
                 labels=next(iter(request.FILES.getlist("labels")), None),
+                current_names="current_names" in request.POST,
                 name=request.POST.get("name", ""),
             )
         except BadInput as refusal:
@@ -93,7 +94,12 @@ def _act(request: HttpRequest, submission: Submission) -> HttpResponse:
             actions.ask_for_draft(submission, reference=reference)
         case "retry" | "unlabelled" as action if submission.source:
             labels = next(iter(request.FILES.getlist("labels")), None)
-            actions.try_again(submission, labels, keep_labels=action == "retry")
+            actions.try_again(
+                submission,
+                labels,
+                keep_labels=action == "retry",
+                current_names="current_names" in request.POST,
+            )
         case "discard":
             actions.discard(submission)
             return redirect("project", submission.project.public_id)

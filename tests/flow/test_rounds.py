@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from contests.models import Panel, Round
@@ -5,6 +6,7 @@ from evaluators import queries as evaluators
 from judgments.models import Assignment
 from reports.sentences import about_automation
 from reviews.models import Gold, Placement
+from tests.footage import scene, write_video
 from tests.reviewing import answer_truthfully
 
 
@@ -158,12 +160,26 @@ def test_rewriting_the_files_does_not_seal_opened_gold_again(world):
     world.add_gold()
     world.enter(bad="keep")
     world.run()
-    for video in world.data.glob("*.mp4"):
-        video.write_bytes(video.read_bytes() + b"\0\0\0\x08free")
-    world.run()
+    for seed, name in enumerate(world.tasks):
+        write_video(world.data / f"{name}.mp4", scene(10, seed=seed) | 1)
+    world.run(current_names=True)
 
     assert Gold.objects.count() == 2 * len(world.labels)
     assert "sealed" not in pools()
+
+
+@pytest.mark.parametrize("edit", ["task: Other words.", "gates: []"])
+def test_a_certificate_never_covers_episodes_that_came_after_its_gold_was_drawn(world, edit):
+    world.add_gold()
+    [early] = world.add("good")
+    world.run(no_round=True)
+    [late] = world.add("unlike the gold")
+    world.rubric += edit
+    world.enter(**{"unlike the gold": "keep"})
+    world.run()
+
+    assert world.decided(early) == ("keep", "panel")
+    assert world.decided(late) is None
 
 
 def test_correcting_sealed_gold_voids_the_certificate(world):

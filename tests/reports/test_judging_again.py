@@ -1,10 +1,13 @@
 import pytest
 from django.urls import reverse
 
+from accounts.actions import ensure_user
 from accounts.models import Role
 from batches.queries import batches_of
+from batches.rulings import overrule
 from inputs.errors import Conflict
 from reports.exports.selection import Filters, select_some
+from rubrics.answers import Answer
 from rubrics.files import as_yaml
 from rubrics.queries import rubric_in_use
 from tests.reviewing import answer_truthfully
@@ -33,10 +36,31 @@ def publish(world, **changes):
 
 
 def test_the_editor_and_judge_again_say_how_many_expert_judgments_lapse(judged):
-    assert "No gold, judgment, ruling" in publish(judged, seats=2)
-    assert "no expert judgment will lapse" in judged.boss.get(at(judged, "rubric")).text
-    assert "2 judgments under that version do not count" in publish(judged, task="Juggle.")
+    assert "No gold, judgment, label, ruling" in publish(judged, seats=2)
+    assert "no judgment, label or ruling will lapse" in judged.boss.get(at(judged, "rubric")).text
+    assert "(2 expert judgments) does not count" in publish(judged, task="Juggle.")
     assert "2 expert judgments will lapse" in judged.boss.get(at(judged, "rubric")).text
+
+
+def test_judge_again_counts_the_labels_and_rulings_that_lapse(world):
+    world.add("good", 2, label="keep,")
+    ruled, lifted = world.add("bad", 2)
+    world.run()
+    world.boss, owner = world.client("boss", Role.CUSTOMER), ensure_user("owner")
+    for name, verdict in (
+        (ruled, "keep"),
+        (ruled, "reject"),
+        (lifted, "keep"),
+        (lifted, "abstain"),
+    ):
+        overrule(world.intake(name), Answer(verdict=verdict), actor=owner)
+    assert "(2 labels and 1 ruling) does not count" in publish(world, task="Juggle.")
+    assert "2 labels and 1 ruling will lapse" in world.boss.get(at(world, "rubric")).text
+
+
+def test_a_run_under_a_rubric_that_was_edited_in_the_browser_says_what_lapses(judged):
+    publish(judged, task="Juggle.")
+    assert "(2 expert judgments) does not count" in judged.run(rubric=None).remarks[0]
 
 
 def test_a_batch_that_is_judged_again_gets_a_name_of_its_own(judged):

@@ -1,0 +1,159 @@
+"""Checksums of an episode's own frames and rows, whichever file holds them and wherever in it.
+
+They are stored and compared with later ones, so what goes into one must not change.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from fractions import Fraction
+from typing import Any
+
+import av
+import numpy as np
+import pyarrow as pa
+from av.bitstream import BitStreamFilterContext
+
+from episodes.formats.episode import (
+    Arrays,
+    Camera,
+    Episode,
+    Images,
+    Log,
+    Rows,
+    Samples,
+    Stack,
+    Video,
+)
+from episodes.formats.errors import NotRead, Shortage, Unreadable, reading
+from episodes.formats.frames import open_video, read_frames
+from episodes.formats.manifest.files import read_numbers
+from episodes.formats.parquet import matrix, read_batches
+from inputs.locations import Location
+
+# Joining H.264 files repeats their headers in each key frame, so only the slices count.
+H264_SLICES = "filter_units=pass_types=1-5"
+IMAGES_AT_ONCE = 16
+
+FileDigests = Callable[[Location], str | None]
+
+
+def checksums(episode: Episode, sha256_of: FileDigests) -> list[list[str]]:
+    """The name and checksum of each camera and log whose file is there, in their order."""
+    found = []
+    streams: list[Camera | Log] = [*episode.cameras, *episode.logs]
+    for stream in streams:
+        part = stream.source.part()
+        if part and (file := sha256_of(episode.root / part.path)):
+            try:
+                checksum = _sha256(_contents(episode, stream))
+            except Shortage:
+                raise
+            except (Unreadable, NotRead):
+                checksum = None
+            # What is not read out of its file is known by the file, and its place there.
+            by_file = _sha256(iter([f"{file} {part.frames} {part.rows} {stream.name}".encode()]))
+            found.append([stream.name, checksum or by_file])
+    return found
+
+
+def _sha256(pieces: Iterator[Any]) -> str | None:
+    """None if there are no pieces."""
+    hashed, count = hashlib.sha256(), 0
+    for piece in pieces:
+        hashed.update(piece)
+        count += 1
+    return hashed.hexdigest() if count else None
+
+
+def _contents(episode: Episode, stream: Camera | Log) -> Iterator[Any]:
+    match stream.source, stream:
+        case Video() as video, Camera() as camera:
+            yield from _first_picture(episode, camera)
+            yield from _packets(episode.root, video)
+        case Images() as images, _:
+            yield from _pictures(episode.root, images)
+        case Rows() as rows, Log(columns=columns):
+            yield from _rows(episode.root, rows, [column.name for column in columns])
+        case Samples() as samples, _ if samples.part().rows:
+            numbers = read_numbers(episode.root, samples)
+            yield from (_numbers(one) for one in (numbers.values, numbers.stamps))
+        case Arrays(within=tuple()) as arrays, Log(columns=columns):
+            keys = [*(column.name for column in columns), *filter(None, [arrays.clock])]
+            yield from _arrays(episode.root, arrays, keys)
+        case Stack(arrays=Arrays(within=tuple()) as arrays, key=key), _:
+            yield from _arrays(episode.root, arrays, [key])
+
+
+def _first_picture(episode: Episode, camera: Camera) -> Iterator[bytes]:
+    """What a video's header adds to its packets."""
+    with closing(read_frames(episode, camera)) as frames:
+        picture = next(frames).picture
+    yield f"{picture.width} {picture.height} {picture.format.name} {picture.rotation}".encode()
+
+
+def _packets(root: Location, video: Video) -> Iterator[Any]:
+    """Each frame as it was encoded, after its time from the first in milliseconds."""
+    path = root / video.path
+    with reading(path, av.FFmpegError, kind="a video"), open_video(path) as container:
+        stream = container.streams.best("video")
+        assert isinstance(stream, av.VideoStream)
+        tick, origin = stream.time_base or Fraction(1), stream.start_time or 0
+        start, stop = -np.inf, np.inf
+        if window := video.window:
+            start, stop = (
+                origin + (time_s - 0.5 / window.fps) / tick
+                for time_s in (window.start_s, window.end_s)
+            )
+            container.seek(max(int(start), origin), stream=stream)
+        is_h264 = stream.codec_context.codec.canonical_name == "h264"
+        slices = BitStreamFilterContext(H264_SLICES if is_h264 else "null", stream)
+        first = None
+        for packet in container.demux(stream):
+            if packet.dts is not None and packet.dts >= stop:
+                break
+            at = packet.pts or 0
+            if packet.size and not packet.is_discard and start <= at < stop:
+                first = at if first is None else first
+                yield f"{round((at - first) * tick * 1000)} {packet.is_corrupt}".encode()
+                yield from slices.filter(packet)
+
+
+def _pictures(root: Location, images: Images) -> Iterator[bytes]:
+    for batch in read_batches(root, images.rows, [images.column], size=IMAGES_AT_ONCE):
+        if images.column in batch.schema.names:
+            for cell in batch[images.column].to_pylist():
+                picture = cell.get("bytes") if isinstance(cell, dict) else cell
+                yield picture if isinstance(picture, bytes) else repr(cell).encode()
+
+
+def _rows(root: Location, rows: Rows, columns: list[str]) -> Iterator[bytes]:
+    """Without `index`, `episode_index` and `task_index`, which renumbering rewrites."""
+    wanted = sorted({*columns, "timestamp", "frame_index"})
+    if batches := [batch for batch in read_batches(root, rows, wanted) if len(batch)]:
+        table = pa.Table.from_batches(batches)
+        for name in wanted:
+            if name in table.column_names:
+                yield name.encode() + _numbers(matrix(table[name]))
+
+
+def _arrays(root: Location, arrays: Arrays, keys: list[str]) -> Iterator[bytes]:
+    from episodes.formats.hdf5.arrays import BLOCK_BYTES, MOST_ROWS
+    from episodes.formats.hdf5.tree import find, open_hdf5
+
+    with open_hdf5(root / arrays.path) as file:
+        for key in keys:
+            array = find(file, f"{arrays.group}/{key}")
+            row_bytes = max(array.nbytes // max(len(array), 1), 1)
+            # An array can declare any size while storing nothing.
+            if len(array) > MOST_ROWS or row_bytes > BLOCK_BYTES or not array.id.get_storage_size():
+                raise Unreadable("It declares more than it stores.")
+            yield f"{key} {array.shape} {array.dtype.str}".encode()
+            for start in range(0, len(array), step := BLOCK_BYTES // row_bytes):
+                block = array[start : start + step]
+                yield from map(bytes, block) if block.dtype.hasobject else [block.tobytes()]
+
+
+def _numbers(values: Any) -> bytes:
+    array = np.asarray([] if values is None else values, "<f8")
+    return repr(array.shape).encode() + array.tobytes()

@@ -1,0 +1,188 @@
+"""Keeping each label with the footage that it was first given for, when names move on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import Q
+
+from accounts.models import Project
+from episodes.models import Episode
+from inputs.errors import BadInput
+from records.chunking import chunks
+from reviews.labels import LabelFile, loosely
+from reviews.models import LabelRow
+
+REMEDY = (
+    "If the file names the episodes as they are now, say so with --current-names, or "
+    "“Its names are current” in the browser."
+)
+
+
+def ensure_known(labels: LabelFile, project: Project) -> None:
+    """Refuse a row that fits no episode, unless it once did."""
+    rows = LabelRow.objects.filter(episode__project=project)
+    for name, error in labels.misfits.items():
+        alike = rows.filter(Q(name=name) | Q(written=_written(labels, name)))
+        if not any(_is_row(row, labels, name) for row in alike):
+            raise BadInput(error)
+
+
+def bind(
+    labels: LabelFile | None,
+    episodes: Sequence[Episode],
+    *,
+    project: Project,
+    current_names: bool = False,
+) -> tuple[LabelFile | None, list[str]]:
+    """The file with each row under its footage's present name, and what to tell the user.
+
+    It stores whose each row is, and its group, so call it in the transaction that stores episodes.
+    """
+    if labels is None:
+        return None, []
+    named = {episode.name: episode for episode in episodes}
+    earlier = {} if current_names else _earlier(labels, episodes, project)
+    stale = {name: row for name, row in earlier.items() if row.episode != named.get(name)}
+    if _repeat_what_stands(labels, stale, named):
+        stale = {}
+    if misfit := next((name for name in labels.misfits if name not in stale), None):
+        raise BadInput(labels.misfits[misfit])
+    if unseen := [name for name in labels.rows if name not in earlier]:
+        _ensure_not_renumbered(labels, unseen[0], stale, episodes)
+    _store(labels, {name: named[name] for name in labels.rows if name not in stale}, stale)
+
+    present = {episode.pk: episode.name for episode in episodes}
+    moves = {name: present.get(row.episode_id) for name, row in stale.items()}
+    rows = {now: labels.rows[name] for name, now in moves.items() if now}
+    rows |= {name: same for name, same in labels.rows.items() if name not in stale}
+    bound = replace(labels, rows=rows, misfits={})
+    _regroup(episodes, bound)
+    return bound, _remarks(moves)
+
+
+def _earlier(
+    labels: LabelFile, episodes: Sequence[Episode], project: Project
+) -> dict[str, LabelRow]:
+    """For each row that the project has had before, about this dataset, whose it was.
+
+    Another day's dataset has the same names, and often the same verdicts, by chance.
+    """
+    ours, roots = {one.pk for one in episodes}, {one.root for one in episodes}
+    streams = _names_by_stream(episodes)
+    known = LabelRow.objects.filter(episode__project=project).select_related("episode")
+    known = known.defer("episode__description", "episode__files")
+    latest: dict[str, dict[str, LabelRow]] = defaultdict(dict)
+    for names in chunks(labels.rows):
+        written = {_written(labels, name): name for name in names if name in labels.misfits}
+        rows = known.filter(Q(name__in=names) | Q(written__in=written))
+        for row in rows.order_by("given_at"):
+            if (
+                row.file == labels.sha256
+                or row.episode_id in ours
+                or not roots.isdisjoint([row.root, row.episode.root])
+                or any(checksum in streams for _, checksum in row.episode.streams)
+            ):
+                name = row.name if row.name in labels.rows else written[row.written]
+                # A file's later edition says anew whom a name means.
+                latest[name][row.file if row.file == labels.sha256 else row.file_name] = row
+    found = {}
+    for name in labels.rows:
+        if same := [row for row in latest[name].values() if _is_row(row, labels, name)]:
+            found[name] = max(same, key=lambda row: (row.file == labels.sha256, row.given_at))
+    return found
+
+
+def _repeat_what_stands(
+    labels: LabelFile, stale: dict[str, LabelRow], named: dict[str, Episode]
+) -> bool:
+    """Whether each of these rows is also the label of the episode that has its name now.
+
+    Then the file has been renumbered along with the dataset.
+    """
+    if not stale.keys() <= named.keys():
+        return False
+    last: dict[int, str] = {}
+    for some in chunks(named[name].pk for name in stale):
+        rows = LabelRow.objects.filter(episode__in=some).order_by("given_at")
+        last.update(rows.values_list("episode", "said"))
+    return all(last.get(named[name].pk) == labels.said(name) for name in stale)
+
+
+def _ensure_not_renumbered(
+    labels: LabelFile, unseen: str, stale: dict[str, LabelRow], episodes: Sequence[Episode]
+) -> None:
+    """In a file that has old names, a new or edited row may go by either numbering."""
+    present, streams = {one.pk: one.name for one in episodes}, _names_by_stream(episodes)
+    for name, row in stale.items():
+        sharing = (streams[one] for _, one in row.episode.streams if one in streams)
+        if (now := present.get(row.episode_id) or next(sharing, name)) != name:
+            raise labels.rows[unseen][0].error(
+                f"{unseen} could be either of two recordings. The dataset has been renumbered, "
+                f"and line {labels.rows[name][0].line} still has the label that {name} was given "
+                f"before it became {now}. Bring the file's names up to date. {REMEDY}"
+            )
+
+
+def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, LabelRow]) -> None:
+    meant = {name: (name, episode.pk, episode.root) for name, episode in current.items()}
+    meant |= {name: (row.name, row.episode_id, row.root) for name, row in stale.items()}
+    rows = {
+        (name, episode): LabelRow(
+            episode_id=episode,
+            name=name,
+            root=root,
+            written=_written(labels, key),
+            said=labels.said(key),
+            file=labels.sha256,
+            file_name=labels.name,
+        )
+        for key, (name, episode, root) in meant.items()
+    }
+    LabelRow.objects.bulk_create(
+        rows.values(),
+        batch_size=500,
+        update_conflicts=True,
+        unique_fields=["episode", "name", "said"],
+        update_fields=["root", "written", "file", "file_name", "given_at"],
+    )
+
+
+def _regroup(episodes: Sequence[Episode], labels: LabelFile) -> None:
+    """A label file's groups take the place of the dataset's."""
+    changed = [one for one in episodes if labels.group_of(one.name) not in ("", one.group)]
+    for episode in changed:
+        episode.group = labels.group_of(episode.name)
+    Episode.objects.bulk_update(changed, ["group"], batch_size=500)
+
+
+def _remarks(moves: dict[str, str | None]) -> list[str]:
+    said = []
+    if followed := [name for name, now in moves.items() if now]:
+        said.append(
+            f"Labels that follow their footage to a new name: {len(followed):,}, such as that of "
+            f"{followed[0]}, which is now {moves[followed[0]]}."
+        )
+    if behind := [name for name, now in moves.items() if not now]:
+        said.append(
+            f"Labels that stay with a recording which has changed or gone: {len(behind):,}, such "
+            f"as that of {behind[0]}."
+        )
+    return [" ".join([*said, REMEDY])] if said else []
+
+
+def _names_by_stream(episodes: Sequence[Episode]) -> dict[str, str]:
+    """Each episode's name by the checksums that it alone has. Encoding again keeps its log's."""
+    names = defaultdict(set)
+    for episode in episodes:
+        for _, checksum in episode.streams:
+            names[checksum].add(episode.name)
+    return {checksum: some.pop() for checksum, some in names.items() if len(some) == 1}
+
+
+def _is_row(row: LabelRow, labels: LabelFile, name: str) -> bool:
+    return row.file == labels.sha256 or row.said == labels.said(name)
+
+
+def _written(labels: LabelFile, name: str) -> str:
+    return loosely(labels.rows[name][0]["episode"])

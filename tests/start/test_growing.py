@@ -1,0 +1,60 @@
+"""A dataset that is uploaded again, after it has grown or been edited."""
+
+import shutil
+
+import pytest
+
+from batches.models import Line
+from tests.editing import write_robot
+from tests.start.conftest import file
+
+LABELS = "episode,verdict\n0,keep\n1,reject\n"
+
+
+@pytest.fixture
+def upload(lead):
+    def upload(seeds, labels=None, *, encode_again=False, **form):
+        folder = write_robot(lead.world.folder / "set", seeds, encode_again=encode_again)
+        packed = lead.world.folder / shutil.make_archive(str(folder), "zip", folder)
+        form |= {"labels": file("labels.csv", labels)} if labels else {}
+        return lead.add(files=[file("set.zip", packed.read_bytes())], **form)
+
+    return upload
+
+
+def verdicts():
+    return list(
+        Line.objects.filter(current=True).order_by("name").values_list("verdict", flat=True)
+    )
+
+
+def test_a_grown_upload_keeps_its_decisions_and_adds_only_what_is_new(lead, upload):
+    upload([0, 1], LABELS)
+    lead.act("confirm")
+    assert upload([0, 1, 2]).found["notes"] == []
+    assert lead.act("confirm").batch.intakes.count() == 1
+    assert verdicts() == ["keep", "reject", "pending"]
+
+
+def test_an_upload_says_what_would_lapse_before_it_is_confirmed(lead, upload):
+    upload([0, 1], LABELS)
+    lead.act("confirm")
+    lead.world.run(lead.world.data, project=lead.project.name, seed=None, task="Juggle.")
+    upload([0, 1])
+    assert "(2 labels) does not count" in lead.client.get(lead.page).text
+    assert verdicts()[:2] == ["keep", "reject"]
+
+
+def test_labels_in_an_old_numbering_fail_the_upload_until_their_names_are_said_to_be_current(
+    lead, upload
+):
+    upload([0, 1, 2], LABELS)
+    lead.act("confirm")
+    assert "could be either" in upload([1, 2, 3], LABELS + "2,keep").error
+    lead.act("retry", current_names="on")
+    lead.act("confirm")
+    now = Line.objects.filter(current=True).exclude(intake__episode__former_places=None)
+    assert sorted(now.values_list("name", "verdict")) == [
+        ("episode_000000", "keep"),
+        ("episode_000001", "reject"),
+    ]
