@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from django.contrib.sessions.models import Session
 from django.db import transaction
 
+from accounts.models import LoginLink, Pass
 from episodes.models import Episode
 from inputs.errors import BadInput
 from inputs.locations import locate
@@ -21,6 +23,13 @@ def forget_workers() -> None:
     """Left to expire, a lease would count as a death against its job."""
     release(Job.objects.exclude(holder=""))
     Heartbeat.objects.all().delete()
+
+
+@transaction.atomic
+def end_links_and_sessions() -> None:
+    """Delete them all, since any may have been used or ended after the backup."""
+    for model in (LoginLink, Pass, Session):
+        model.objects.all().delete()
 
 
 def give_up_lost_exports() -> None:

@@ -32,6 +32,7 @@ def command(file: Path, check: bool, mend: bool) -> None:
         mended = restore(backup, mend=mend)
     boot()
     resuming.forget_workers()
+    resuming.end_links_and_sessions()
     resuming.give_up_lost_exports()
     click.echo(f"Restored {holds}, to {home()}. Counts and log heads match the backup's.")
     show_logs(census)
@@ -43,6 +44,7 @@ def command(file: Path, check: bool, mend: bool) -> None:
             "resumes, give the latest that went out to `keepset prove BUNDLE BUNDLE`. "
             "Never run the old installation beside this one."
         )
+    click.echo("Everyone must log in again, and unused login links and invitations have ended.")
     warn("Tokens revoked, people removed and text erased since the backup are back.")
     if header.bucket and header.bucket != bucket():
         warn(f"Uploads and fixes are still read from {header.bucket}, which KEEPSET_BUCKET was.")
