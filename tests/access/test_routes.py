@@ -121,6 +121,11 @@ def faults_of(scene, route, call, unlisted):
             yield call.method, caller, answer
         elif caller == "outsider" and str(scene.project.public_id).encode() in answer.body:
             yield call.method, "outsider, who is shown the project,", answer
+        if route.methods and caller in call.allowed and "outsider" not in call.allowed:
+            with undone():
+                scene.project.barred_tokens.add(scene.users[caller].tokens.get(name="tests"))
+                if not is_refused(barred := answer_to(caller, call), caller, call):
+                    yield call.method, f"{caller}, with a token from before a removal,", barred
         for method in unlisted:
             other = answer_to(caller, replace(call, method=method))
             if not is_idle(other, method, answer):
