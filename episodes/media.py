@@ -9,7 +9,7 @@ from PIL.Image import Image
 
 from episodes.cache import folder_of, note_use, shelf_of, writing_for
 from episodes.digests import SourceChanged, ensure_not_erased, ensure_unchanged
-from episodes.formats import Unreadable
+from episodes.formats import NotRead, Unreadable
 from episodes.formats.clips import read_picture, write_clip
 from episodes.models import Episode
 from episodes.store import store
@@ -55,5 +55,5 @@ def clip(episode: Episode, camera: int) -> Clip:
 def prepare(episode: Episode) -> None:
     """Make an episode's clips before a judge asks for them."""
     for camera in range(len(episode.source.cameras)):
-        with suppress(Unreadable, SourceChanged):
+        with suppress(NotRead, Unreadable, SourceChanged):
             clip(episode, camera)

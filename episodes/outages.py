@@ -1,4 +1,4 @@
-"""While a bucket is down, or the signing key is missing, requests and jobs wait for it."""
+"""While a bucket, the signing key, memory or disk space is lacking, requests and jobs wait."""
 
 import logging
 import time
@@ -8,7 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.rest import Errors, Fault
+from episodes.formats import NotRead
 from inputs.buckets import Unavailable
+from inputs.disk import DISK_FULL, is_disk_full
 from jobs.actions import retry_failed
 from jobs.models import Job
 from records.keys import NoKey
@@ -23,10 +25,12 @@ _resumed_at = time.monotonic()
 
 class AnswerLater(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Unavailable | NoKey):
+        if not isinstance(error, Unavailable | NoKey | NotRead) or is_disk_full(error):
             return None
         logger.error("%s", error)
         said = KEYLESS if isinstance(error, NoKey) else SAID
+        if isinstance(error, NotRead):
+            said = str(error)
         response: HttpResponse
         if request.path.startswith("/api/"):
             response = JsonResponse(
@@ -44,6 +48,6 @@ def resume() -> None:
     if time.monotonic() - _resumed_at < RESUME_EVERY_S:
         return
     _resumed_at = time.monotonic()
-    outage = Q(error__startswith=f"{Unavailable.__name__}: ")
+    outage = Q(error__startswith=f"{Unavailable.__name__}: ") | Q(error=DISK_FULL)
     for project in set(Job.objects.filter(outage, due_at=None).values_list("project", flat=True)):
         retry_failed(project=project, among=outage)

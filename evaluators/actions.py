@@ -14,6 +14,7 @@ from accounts.actions import tell
 from accounts.models import User
 from checks.actions import ensure_measured
 from episodes.digests import SourceChanged, ensure_unchanged, is_unchanged
+from episodes.formats import NotRead
 from episodes.models import Episode
 from evaluators.builtin.base import (
     Builtin,
@@ -225,7 +226,7 @@ def _examine(evaluator: Builtin, case: Case) -> Opinion:
         raise _NoAnswer(failure.cause, str(failure)) from failure
     except NoFootage as lack:
         raise _NoAnswer(UNPLAYABLE) from lack
-    except (CannotCall, DatabaseError, MemoryError, Unavailable):
+    except (CannotCall, DatabaseError, MemoryError, NotRead, Unavailable):
         raise
     except Exception as crash:
         if is_disk_full(crash):

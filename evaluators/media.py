@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.db import Error as DatabaseError
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
 from django.urls import include, path
 from drf_spectacular.utils import extend_schema
@@ -18,9 +19,11 @@ from rest_framework.request import Request
 
 from accounts.rest import Errors
 from episodes.digests import ensure_unchanged
+from episodes.formats import NotRead
 from episodes.media import Clip, clip
 from evaluators.links import Linked, follow
 from inputs.buckets import Unavailable
+from inputs.disk import is_disk_full
 from inputs.errors import Conflict
 from judgments.actions import fail_all
 from judgments.models import UNPLAYABLE, Assignment
@@ -49,9 +52,11 @@ def linked(media_type: str, schema: Any) -> Callable[[View], Any]:
             found = follow(link)
             try:
                 return view(request, found, **names)
-            except (Http404, Unavailable):
+            except (Http404, Unavailable, NotRead, MemoryError, DatabaseError):
                 raise
-            except Exception:
+            except Exception as error:
+                if is_disk_full(error):
+                    raise
                 logger.exception("Could not serve episode %s", found.episode.pk)
                 raise _take_the_blame(found) from None
 

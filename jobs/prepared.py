@@ -30,13 +30,13 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """
 
     @cache
-    def compiled(count: int) -> _Compiled:
+    def compiled(count: int, _vendor: str) -> _Compiled:
         stand_ins: Any = [_Argument(place, Field()) for place in range(count)]
         return _Compiled(build(*stand_ins))  # type: ignore[call-arg]
 
     @wraps(build)
     def fetch(*arguments: P.args, **_: P.kwargs) -> list[Row]:
-        return compiled(len(arguments)).fetch(arguments)
+        return compiled(len(arguments), connections[DEFAULT_DB_ALIAS].vendor).fetch(arguments)
 
     return fetch
 

@@ -2,15 +2,19 @@
 
 import json
 import logging
+import math
 import os
 import re
+import time
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
+from inputs.disk import why_full
 from jobs.outages import is_outage
 
 HIDDEN = "[hidden]"
+REPEAT_S = 60
 # Each match's first group stays.
 SECRETS = [
     re.compile(pattern, re.DOTALL)
@@ -80,6 +84,21 @@ def is_a_crash(record: logging.LogRecord) -> bool:
     return error is not None and not is_outage(error)
 
 
+class FullDiskInOneLine(logging.Filter):
+    """Replaces the tracebacks of a full disk, which come by the thousand, by a line a minute."""
+
+    told_at = -math.inf
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not (why := record.exc_info and why_full(record.exc_info[1])):
+            return True
+        if time.monotonic() - self.told_at < REPEAT_S:
+            return False
+        self.told_at = time.monotonic()
+        record.msg, record.args, record.exc_info, record.exc_text = why, (), None, None
+        return True
+
+
 def configuration(form: str, level: str) -> dict[str, Any]:
     """For `logging.config.dictConfig`."""
     # Below these levels, libraries log the addresses that they call, and those can hold secrets.
@@ -91,7 +110,12 @@ def configuration(form: str, level: str) -> dict[str, Any]:
         "disable_existing_loggers": False,
         "formatters": {"text": {"()": AsText}, "json": {"()": AsJson}},
         "handlers": {
-            "stderr": {"class": "logging.StreamHandler", "formatter": form, "level": level}
+            "stderr": {
+                "class": "logging.StreamHandler",
+                "formatter": form,
+                "level": level,
+                "filters": [FullDiskInOneLine()],
+            }
         },
         "root": {"handlers": ["stderr"], "level": theirs},
         "loggers": {

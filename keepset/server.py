@@ -19,6 +19,7 @@ from inputs.errors import BadInput
 from jobs import pool
 from jobs.models import Job
 from jobs.sweeps import sweep
+from keepset.database import start_with
 from keepset.web import one_process
 
 SWEEP_S = 2
@@ -85,12 +86,12 @@ def _listening(host: str, port: int) -> Iterator[None]:
 def _open(host: str, port: int, greet: Callable[[str], None]) -> None:
     # A SQLite file is one machine's.
     if connection.vendor != "sqlite":
-        ensure_same_secret_key()
+        start_with(ensure_same_secret_key, wait=True)
     local = f"http://{host}:{port}"
     address = settings.KEEPSET_PUBLIC_URL or local
     _say(f"Keepset is at {address}/" + ("" if address == local else f" and listens at {local}/"))
-    greet(address)
-    resume_all_but_advice()
+    start_with(lambda: greet(address), wait=True)
+    start_with(resume_all_but_advice, wait=True)
     connection.close()
 
 

@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from inputs.buckets import Unavailable
+from inputs.disk import why_full
 from inputs.errors import BadInput
+from keepset.cli.stopping import ending_soon_after_ctrl_c
 from keepset.environment import load_secrets
 
 # Episodes already run side by side, so more threads inside numpy would only spin.
@@ -40,6 +42,8 @@ COMMANDS = [
     "restore",
     "move-to-postgres",
 ]
+# These do jobs on threads, and lose nothing if they are killed.
+RUN_JOBS = ("run", "batch", "demo")
 
 
 class Refusal(click.ClickException):
@@ -62,12 +66,19 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (BadInput, Unavailable) as error:
             raise Refusal(str(error)) from error
+        except Exception as error:
+            if why := why_full(error):
+                raise Refusal(why) from error
+            raise
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="keepset")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Decide which robot episodes are fit to train on, and prove it."""
+    if context.invoked_subcommand in RUN_JOBS:
+        context.with_resource(ending_soon_after_ctrl_c())
     # Output that is not UTF-8, as in a file on Windows, cannot hold every name that users write.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

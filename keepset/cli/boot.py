@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from inputs.errors import BadInput
 from keepset.home import home
 
 MIGRATING = int.from_bytes(b"keepset")
@@ -15,35 +14,42 @@ MIGRATING = int.from_bytes(b"keepset")
 UPGRADES = ("batches.tasks.note_line",)
 
 
-def boot() -> None:
-    """Start Django and bring the database up to date. Call it before importing any model."""
+def boot(*, wait: bool = False) -> None:
+    """Start Django and bring the database up to date. Call it before importing any model.
+
+    A process that nobody watches should `wait` for a database that is away.
+    """
     # Starting makes many objects that last, and the collector would walk them again and again.
     gc.disable()
     try:
-        _start()
+        _start(wait=wait)
     finally:
         gc.freeze()
         gc.set_threshold(20_000)
         gc.enable()
 
 
-def _start() -> None:
+def _start(*, wait: bool) -> None:
     import django
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
+
+    from keepset.database import start_with
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepset.settings")
     django.setup()
-    try:
-        with FileLock(home() / "setup.lock"), _alone_among_machines():
-            # Even with nothing to apply, `migrate` builds every model's history.
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0)
-            finish_upgrade()
-    except OperationalError as error:
-        raise BadInput(f"Cannot open the database: {error}") from error
+    start_with(_migrate, wait=wait)
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    with FileLock(home() / "setup.lock"), _alone_among_machines():
+        # Even with nothing to apply, `migrate` builds every model's history.
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+        finish_upgrade()
 
 
 def finish_upgrade() -> None:

@@ -27,7 +27,7 @@ def command(host: str, port: int, processes: int | None, threads: int) -> None:
         raise BadInput("--processes needs Linux or macOS.")
     if processes and not os.environ.get("REDIS_URL"):
         raise BadInput("--processes needs REDIS_URL, through which they share limits and work.")
-    boot()
+    boot(wait=True)
     from keepset.server import serve, serve_on_many
 
     if processes:

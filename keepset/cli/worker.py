@@ -20,11 +20,12 @@ def command(queues: tuple[str, ...], concurrency: int | None) -> None:
     """Run a Celery worker on the broker at REDIS_URL."""
     if not os.environ.get("REDIS_URL"):
         raise BadInput("A worker needs REDIS_URL. Without it, `run` and `serve` do their own work.")
-    boot()
+    boot(wait=True)
     from batches.advice import resume_all_but_advice
+    from keepset.database import start_with
     from keepset.workers import work
 
-    resume_all_but_advice()
+    start_with(resume_all_but_advice, wait=True)
     usual = dict.fromkeys(QUEUES, os.cpu_count() or 1) | {"decide": 1}
     processes = {queue: concurrency or usual[queue] for queue in queues or QUEUES}
     if sys.stderr.isatty():

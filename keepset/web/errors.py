@@ -6,6 +6,7 @@ import sys
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from accounts.rest import Errors, Fault
+from inputs.disk import DISK_FULL, is_disk_full
 from jobs.outages import is_outage
 
 RETRY_S = 5
@@ -21,11 +22,14 @@ def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpR
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """A middleware would miss what other middleware raises, as when it looks up a session."""
-    if (error := sys.exception()) is None or not is_outage(error):
+    if is_disk_full(error := sys.exception()):
+        said = DISK_FULL
+    elif error and is_outage(error):
+        logger.error("The database is away: %s", error)
+        said = "The database does not answer. Try again shortly."
+    else:
         said = "Keepset failed. Its operator can find why by this answer's X-Request-ID."
         return refusal(request, 500, "server_error", said)
-    logger.error("The database is away: %s", error)
-    said = "The database does not answer. Try again shortly."
     response = refusal(request, 503, "unavailable", said)
     response["Retry-After"] = RETRY_S
     return response

@@ -14,7 +14,8 @@ from batches.submissions.models import Submission
 from batches.submissions.queries import unfinished
 from contests.models import Round
 from contests.queries import serving_panel
-from jobs.models import Job
+from inputs.disk import DISK_FULL
+from jobs.models import Job, Queue
 from reports.overview.certifying import towards_a_round
 from reports.overview.scope import Scope
 from reports.overview.step import Step, counted, review
@@ -110,6 +111,10 @@ class Situation:
             return None
         if job.failures:
             sentence = f"Work has stopped on {counted(stopped.count(), 'job')} after an error."
+        elif job.error == DISK_FULL:
+            sentence = "Work is held until there is room on the disk."
+        elif job.queue == Queue.DECODE:
+            sentence = "Some episodes could not be read, so nothing is decided about them."
         else:
             sentence = "Calls to a model are held until you put this right."
         return Step(sentence, "Try again", "retry", fields={}, notes=[job.error[:500]])

@@ -53,6 +53,20 @@ def test_a_spending_limit_in_the_sealed_pool_holds_the_round_until_it_is_raised(
     assert Round.objects.get().state == "certified"
 
 
+def test_a_round_that_a_misspelt_model_holds_gives_way_to_one_with_the_right_name(world, server):
+    world.add_gold()
+    server.reply = lambda asked: (
+        by_instruction(asked) if asked.model == "judge" else UNKNOWN_MODEL["openai"]
+    )
+    world.evaluators = [file_for(world, server, name="jduge")]
+    assert world.run().holds
+
+    world.evaluators = [file_for(world, server)]
+    assert world.run().holds == []
+    assert [one.state for one in Round.objects.order_by("pk")] == ["cancelled", "certified"]
+    assert errors() == []
+
+
 @pytest.mark.parametrize(
     ("fault", "told"),
     [

@@ -1,0 +1,77 @@
+"""Ctrl-C, and a database that is away when a process starts."""
+
+import json
+import signal
+import sys
+from threading import Event
+
+import pytest
+
+from tests import needs
+from tests.model_server import KEY, KEY_VARIABLE, Fault, ModelServer
+from tests.services import Postgres, postgres_bin
+from tests.watchers.annotating import by_instruction
+from tests.world import video
+
+
+def test_ctrl_c_ends_run_while_a_model_is_silent_and_the_next_run_goes_on(keepset, migrated):
+    (data := keepset.folder / "data").mkdir()
+    (data / "one.mp4").write_bytes(video(0))
+    (data / "metadata.csv").write_text("file_name,task\none.mp4,good\n")
+    asked = Event()
+    with ModelServer(lambda _: (asked.set(), Fault(delay_s=600))[1]) as server:
+        keepset.env[KEY_VARIABLE] = KEY
+        adviser = {"kind": "single-look", "model": server.model().model_dump()}
+        (keepset.folder / "adviser.yaml").write_text(json.dumps(adviser))
+        arguments = ("run", data, "--advise", "adviser.yaml", "--blind", 0)
+        # A shell starts its background jobs with SIGINT ignored.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        with keepset.start(*arguments) as process:
+            signal.signal(signal.SIGINT, before)
+            try:
+                assert asked.wait(120)
+                process.send_signal(signal.SIGINT)
+                _, errors = process.communicate(timeout=60)
+            finally:
+                process.kill()
+        assert (process.returncode, "Traceback" in errors) == (1, False)
+        server.reply = by_instruction
+        assert "keep: 1" in keepset(*arguments)
+
+
+@pytest.fixture
+def stopped_postgres(keepset):
+    postgres_bin() or needs.missing("needs PostgreSQL's initdb")
+    with Postgres(fsync=False) as postgres:
+        postgres.crash()
+        keepset.env |= {"DATABASE_URL": postgres.url, "KEEPSET_SECRET_KEY": "shared"}
+        yield postgres
+        if not (postgres.folder / "postmaster.pid").exists():
+            postgres.start()
+
+
+# Stands in for Celery's workers, which need a broker.
+WORKER = """
+import sys, types
+sys.modules["keepset.workers"] = types.SimpleNamespace(work=lambda _: not print("Working"))
+from keepset.cli import main
+main()
+"""
+
+
+def test_a_worker_that_starts_while_the_database_restarts_waits_for_it(keepset, stopped_postgres):
+    keepset.program = [sys.executable, "-c", WORKER]
+    keepset.env["REDIS_URL"] = f"unix://{keepset.folder}/none"
+    with keepset.start("worker") as worker:
+        try:
+            assert "300 seconds" in worker.stderr.readline()
+            stopped_postgres.start()
+            assert (worker.communicate(timeout=120)[0], worker.returncode) == ("Working\n", 0)
+        finally:
+            worker.kill()
+
+
+def test_the_server_gives_up_after_the_stated_time(keepset, stopped_postgres):
+    keepset.env["KEEPSET_DATABASE_WAIT_S"] = "1"
+    said = keepset("serve", "--port", 0, code=2)
+    assert said.count("Waiting for the database") == said.count("Cannot open the database") == 1
