@@ -82,10 +82,13 @@ def from_pixels(pixels: NDArray[Any], *, is_depth: bool) -> av.VideoFrame:
     if floats:
         pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
         pixels = pixels * (MILLIMETRES if is_depth and grey else 255 if pixels.max() <= 1 else 1)
-    if grey and (pixels.dtype.itemsize == 2 or (floats and is_depth)):
+    if grey and (pixels.dtype.itemsize == 2 or (is_depth and pixels.dtype.itemsize > 2)):
         levels = pixels[..., 0].clip(0, np.iinfo(np.uint16).max).astype(np.uint16)
         return av.VideoFrame.from_ndarray(levels, format="gray16le")
+    if pixels.dtype == np.uint16:
+        deep = "rgb48le" if pixels.shape[-1] == 3 else "rgba64le"
+        return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=deep)
     if pixels.dtype != np.uint8:
-        pixels = (pixels >> 8 if pixels.dtype == np.uint16 else pixels.clip(0, 255)).astype("u1")
+        pixels = pixels.clip(0, 255).astype(np.uint8)
     array = np.ascontiguousarray(pixels[..., 0] if grey else pixels)
     return av.VideoFrame.from_ndarray(array, format=BY_CHANNELS[pixels.shape[-1]])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Log
-from episodes.formats.errors import Missing, NotRead, Shortage, Unreadable
+from episodes.formats.errors import Missing, NotRead, Shortage, Unreadable, reading
 from episodes.formats.frames import read_frames
 from episodes.formats.signals import read_log
 from inputs.errors import BadInput
@@ -122,3 +122,17 @@ def _loss(episode: Episode, stream: Camera | Log) -> _Loss | None:
         part = stream.source.part()
         return _Loss(part.path if part else None, error.with_traceback(None))
     return None
+
+
+def awaits_files(episode: Episode) -> bool:
+    """Whether some of its content is yet to be downloaded, or put where it belongs."""
+    for part in episode.parts():
+        try:
+            with reading(episode.root / part.path, kind="a file"):
+                pass
+        except Missing:
+            if episode.not_read:
+                return True
+        except NotRead:
+            return True
+    return False

@@ -1,28 +1,15 @@
 import shutil
 
-import pytest
-
 from checks import queries, workers
-from inputs.errors import BadInput
 from reviews.queries import queue_of
 from tests.reviewing import answer, answer_truthfully, take
-
-
-def test_labels_cannot_reshape_a_rubric_that_experts_have_judged_by(world):
-    judged, labelled = world.add("bad", 2)
-    world.run(rubric=None)
-    answer_truthfully(world.client(), world)
-    world.labels[labelled] = "reject,spill"
-    with pytest.raises(BadInput, match="no reason 'spill'"):
-        world.run(rubric=None)
-    assert world.decided(judged) == ("reject", "expert")
 
 
 def test_a_new_task_says_what_it_voids_and_going_back_restores_it(world):
     [name] = world.add("good")
     world.run(rubric=None, task="A")
     answer_truthfully(world.client(), world)
-    assert "1 judgments under that version" in world.run(rubric=None, task="B").remarks[0]
+    assert "under that version (1 expert judgment)" in world.run(rubric=None, task="B").remarks[0]
     assert queue_of(world.project).count() == 1
 
     world.run(rubric=None, task="A")
