@@ -10,6 +10,7 @@ from django.utils import timezone
 from accounts.actions import tell
 from accounts.models import User
 from contests import examples
+from contests.absence import unfit_entries, withdraw_entries
 from contests.certifying import conclude
 from contests.entries import may_go_on, start_run
 from contests.models import Candidate, Round, RoundGold
@@ -167,3 +168,12 @@ def _stop_runs(entries: Iterable[Candidate]) -> None:
     for entry in entries:
         if withdraw(assignments_for(FINISH_RUN, entry.pk)):
             owe(FINISH_RUN, [entry.pk], project=entry.round.rubric.project_id)
+
+
+def dismiss_unfit_entries(contest: Round) -> None:
+    """Withdraw the entries of builders who have left, and any others that cannot go on."""
+    if unfit_entries(contest):
+        with transaction.atomic():
+            contest = Round.objects.select_for_update().get(pk=contest.pk)
+            if contest.record is None:
+                withdraw_entries(contest, unfit_entries(contest))

@@ -99,13 +99,16 @@ def get_rubric(request: Request, id: UUID) -> Standard:
 @route("GET", tag="Contests")
 def list_training(request: Request, id: UUID, query: Page) -> Training:
     """Training gold, with its labels."""
-    contest = access_contest(user_of(request), id)
+    builder = user_of(request)
+    contest = access_contest(builder, id)
     gold, rubric = training_gold(contest), contest.rubric.rubric
     page = [
         Example(
             id=_name(one, contest),
             group=draw(contest.rubric.project.draw_key, "session", examples.group_of(one))[:16],
-            episode=episode(request, one.episode, rubric, links.to_training(one), measured=True),
+            episode=episode(
+                request, one.episode, rubric, links.to_training(one, builder), measured=True
+            ),
             gold=one.judgment.answer,
         )
         for one in gold[query.offset : query.offset + query.limit]

@@ -6,11 +6,13 @@ from dataclasses import asdict
 from django.db import transaction
 
 from accounts.actions import tell
+from contests.absence import bar_those_who_never_came, unfit_entries, withdraw_entries
 from contests.models import Candidate, Panel, Round, Seat
 from contests.papers import ADVANCE, Papers
 from contests.queries import is_outsider, reserved_placements
 from contests.statistics.certificates import Certificate
 from contests.statistics.selection import certify, order_sets
+from contests.unserved import is_held, waits_for_gold
 from evaluators.actions import ask
 from evaluators.queries import as_recorded
 from judgments.queries import assignments_for, awaited, seen
@@ -29,27 +31,41 @@ BUILDER_RUN_CAVEAT = (
 @transaction.atomic
 def advance(round_id: int) -> None:
     contest = Round.objects.select_for_update().get(pk=round_id)
+    if _is_ready(contest):
+        withdraw_entries(contest, unfit_entries(contest))
+        if contest.state == Round.State.RANKING:
+            _offer_sealed_pool(Papers(contest))
+        else:
+            bar_those_who_never_came(contest, Papers(contest).admitted)
+            if not waits_for_gold(papers := Papers(contest)):
+                _certify(papers)
+
+
+def _is_ready(contest: Round) -> bool:
+    """Whether a closed round awaits nobody, and so can take its next step."""
     running = contest.candidates.filter(state=Candidate.State.RUNNING, withdrawn=False)
-    if contest.state == Round.State.RANKING and not running.exists():
-        _offer_sealed_pool(Papers(contest))
-    elif contest.state == Round.State.SEALED and not awaited(ADVANCE, contest.pk):
-        _certify(Papers(contest))
+    if contest.state == Round.State.RANKING:
+        return not running.exists()
+    return contest.state == Round.State.SEALED and not (
+        is_held(contest) or awaited(ADVANCE, contest.pk)
+    )
 
 
 def conclude(papers: Papers, state: Round.State, certificate: Certificate | None = None) -> None:
     """Record the round. One that certifies nobody is on the record too, so retries show."""
-    contest, gold = papers.round, papers.gold(Pool.RANKING, Pool.SEALED)
+    contest, gold = papers.round, papers.frozen(Pool.RANKING, Pool.SEALED)
     # The first lease opened the pool, and it has been reserved for this round since before then.
     if opened := seen(assignments_for(ADVANCE, contest.pk)).exists():
-        retire(papers.gold(Pool.SEALED))
+        retire(papers.frozen(Pool.SEALED))
     result = {
         "result": state.value,
         "rubric_terms": contest.rubric.terms,
         "terms": {**asdict(papers.terms), "classes": contest.classes},
         "population": contest.population or None,
         "gold": {
-            "ranking": len(papers.gold(Pool.RANKING)),
-            "sealed": len(papers.gold(Pool.SEALED)),
+            "ranking": len(papers.frozen(Pool.RANKING)),
+            "sealed": len(papers.frozen(Pool.SEALED)),
+            "sealed_left_out": len(papers.frozen(Pool.SEALED)) - len(papers.gold(Pool.SEALED)),
             "opened": opened,
             "sources": sorted({one.judgment.source for one in gold}),
             "labelling": dict(Counter(one.agreement for one in gold)),
@@ -63,7 +79,7 @@ def conclude(papers: Papers, state: Round.State, certificate: Certificate | None
     if certificate and any(entry.version.builder_run for entry in _seated(papers, certificate)):
         result["caveat"] = BUILDER_RUN_CAVEAT
     kind = "certificate" if certificate else "round"
-    contest.state = state
+    contest.state, contest.waits_because = state, ""
     contest.record = append(
         project=contest.rubric.project,
         kind=kind,

@@ -15,7 +15,7 @@ from contests.statistics.selection import MOST_SETS, count_sets
 from episodes.digests import is_unchanged
 from evaluators.actions import ask
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import ensure_installed, is_installed, registered_at
+from evaluators.queries import builds_for_its_project, ensure_installed, is_installed, registered_at
 from inputs.errors import Conflict
 from jobs.actions import owe
 from judgments.models import OUR_FAULTS, Judgment, Source
@@ -69,8 +69,8 @@ def finish_run(candidate_id: int) -> None:
     entry = contest.candidates.get(pk=candidate_id)
     if entry.state != Candidate.State.RUNNING:
         return
-    papers, said = Papers(contest), answers_for(FINISH_RUN, entry.pk)
-    if said.count() < len(papers.gold(Pool.RANKING)):
+    said = answers_for(FINISH_RUN, entry.pk)
+    if said.count() < contest.gold.filter(pool=Pool.RANKING).count():
         entry.state = Candidate.State.VOID
     elif contest.state == Round.State.OPEN and (
         said.filter(error__in=OUR_FAULTS).exists() or not is_installed(entry.version)
@@ -78,27 +78,36 @@ def finish_run(candidate_id: int) -> None:
         entry.state = Candidate.State.VOID
         _put_back_what_it_replaced(entry)
     else:
-        answers = papers.answers_of(entry, Pool.RANKING)
-        scorecard = score(papers.examples(Pool.RANKING), answers, papers.terms)
-        entry.state, entry.scorecard = Candidate.State.SCORED, scorecard.model_dump(mode="json")
-        if scorecard.boundary_error_s is not None:
-            # With a tiny offset of its own for each episode, further digits would spell out labels.
-            entry.scorecard["boundary_error_s"] = round(scorecard.boundary_error_s, 2)
-        entry.failed_bars = failed_bars(scorecard, examples.bars_for(contest.rubric.rubric))
-        if 0 < scorecard.examples == scorecard.errors:
-            entry.failed_bars.append("It gave no answer.")
+        # Saved first, so that what we could not show it is left out of its scorecard.
+        entry.state = Candidate.State.SCORED
+        entry.save(update_fields=["state"])
+        _score(entry, Papers(contest))
     entry.save(update_fields=["state", "scorecard", "failed_bars"])
     owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
+def _score(entry: Candidate, papers: Papers) -> None:
+    answers = papers.answers_of(entry, Pool.RANKING)
+    scorecard = score(papers.examples(Pool.RANKING), answers, papers.terms)
+    entry.scorecard = scorecard.model_dump(mode="json")
+    if scorecard.boundary_error_s is not None:
+        # With a tiny offset of its own for each episode, further digits would spell out labels.
+        entry.scorecard["boundary_error_s"] = round(scorecard.boundary_error_s, 2)
+    entry.failed_bars = failed_bars(scorecard, examples.bars_for(papers.round.rubric.rubric))
+    if 0 < scorecard.examples == scorecard.errors:
+        entry.failed_bars.append("It gave no answer.")
+
+
 def may_go_on(version: EvaluatorVersion) -> bool:
     """False if it could no longer answer sealed gold, or its builder may know the labels."""
-    if version.builder_run and (
-        not roles_in(version.project, version.builder)
-        or _has_seen_gold(version.project, version.builder)
-    ):
-        return False
-    return is_installed(version)
+    return may_build(version) and is_installed(version)
+
+
+def may_build(version: EvaluatorVersion) -> bool:
+    """False if the builder who runs it has left the project, or may know the labels."""
+    return not version.builder_run or (
+        builds_for_its_project(version) and not _has_seen_gold(version.project, version.builder)
+    )
 
 
 def _has_seen_gold(project: Project, builder: User) -> bool:

@@ -7,6 +7,7 @@ from contests.statistics import pools
 from contests.statistics.consensus import ERROR
 from contests.statistics.scorecards import Bars
 from episodes.lineage import first_of
+from inputs.text import name_key
 from judgments.models import Judgment
 from reviews.models import Gold
 from rubrics.answers import Answer
@@ -46,10 +47,13 @@ def bars_for(rubric: Rubric) -> Bars:
     return Bars(**rubric.entry_bars.model_dump())
 
 
+def session_of(gold: Gold) -> str:
+    """Empty if none is named. A rework has that of its original, whatever its own metadata says."""
+    return first_of(gold.episode).group or gold.episode.group
+
+
 def group_of(gold: Gold) -> str:
-    """A rework belongs to the session that recorded it, whatever its own metadata says."""
-    first = first_of(gold.episode)
-    return first.group or gold.episode.group or first.content
+    return session_of(gold) or first_of(gold.episode).content
 
 
 def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
@@ -57,7 +61,7 @@ def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
     return pools.Example(
         verdict=answer.verdict,
         classes=answer.classes(rubric.rubric),
-        group=group,
+        group=name_key(group),
         order=draw(rubric.project.draw_key, "tested", gold.episode.digest),
         failures=_spans(answer),
         lineage=str(first_of(gold.episode).pk),

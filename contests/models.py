@@ -70,7 +70,7 @@ class Candidate(models.Model):
 
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
-    # Its builder has put another version in its place, or it could not go on at the close.
+    # Its builder has put another version in its place, or it could not go on.
     withdrawn = models.BooleanField(default=False)
     round = models.ForeignKey(Round, models.PROTECT, related_name="candidates")
     version = models.ForeignKey(EvaluatorVersion, models.PROTECT, related_name="entries")
@@ -92,6 +92,8 @@ class Panel(models.Model):
     # The records by which audits turned a side off.
     keep_off = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
     drop_off = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
+    # Certified for later batches, by an older release, on gold that names no sessions.
+    lacks_sessions = models.BooleanField(default=False)
 
     @cached_property
     def certificate(self) -> Certificate:
@@ -102,6 +104,28 @@ class Seat(models.Model):
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="seats")
     version = models.ForeignKey(EvaluatorVersion, models.PROTECT, related_name="seats")
     unseated = models.ForeignKey(Record, models.PROTECT, null=True, related_name="+")
+    # It was unseated for that reason, and not by audits.
+    builder_left = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["panel", "version"], name="one_seat")]
+
+
+class Voiding(models.Model):
+    """The record which says that a panel's certificate is void."""
+
+    class Cause(models.TextChoices):
+        GOLD_CORRECTED = "gold_corrected", "Gold that certified the panel has since been corrected"
+        AUDITS = "audits", "Audits have ended the panel's automation"
+        BUILDER_LEFT = "builder_left", "A builder has left, and the other seats make no quorum"
+        ERASED = "erased", "Footage in the weights of the certified panel has been erased"
+        UPGRADE = "upgrade", "An upgrade has changed the certified panel's code"
+        NO_SESSIONS = "no_sessions", "Gold that names no sessions cannot speak for later batches"
+        RUBRIC_CHANGED = "rubric_changed", "The rubric has changed"
+
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="voidings")
+    cause = models.CharField(max_length=20, choices=Cause)
+    record = models.OneToOneField(Record, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["panel", "cause"], name="one_voiding")]

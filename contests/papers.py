@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from contests import examples
 from contests.models import Candidate, Round, RoundGold
 from contests.statistics import pools
-from judgments.queries import answers_for
+from contests.statistics.consensus import ERROR
+from judgments.models import OUR_FAULTS, Judgment
+from judgments.queries import answers_for, assignments_for
 from reviews.models import Gold, Pool
 
 ADVANCE = "contests.tasks.advance"
@@ -17,6 +21,7 @@ class Papers:
     def __init__(self, contest: Round) -> None:
         self.round = contest
         self.terms = examples.terms_for(contest.rubric.rubric, contest.classes, contest.seats)
+        self._faults: dict[Pool, list[Judgment]] = {}
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -28,11 +33,17 @@ class Papers:
     def admitted(self) -> list[Candidate]:
         return [entry for entry in self.candidates if not entry.failed_bars]
 
-    def gold(self, *among: Pool) -> list[Gold]:
+    def frozen(self, *among: Pool) -> list[Gold]:
+        """All the gold that the round froze in these pools."""
         return [row.gold for row in self._rows if row.pool in among]
 
-    def examples(self, pool: Pool) -> list[pools.Example]:
-        rows = (row for row in self._rows if row.pool == pool)
+    def gold(self, pool: Pool) -> list[Gold]:
+        """The gold that counts: what we could show to every candidate."""
+        return [row.gold for row in self._counted(pool)]
+
+    def examples(self, pool: Pool, *, whole: bool = False) -> list[pools.Example]:
+        """Of the gold that counts or, with `whole`, of all that was frozen."""
+        rows = [row for row in self._rows if row.pool == pool] if whole else self._counted(pool)
         return [examples.example(row.gold, row.group, self.round.rubric) for row in rows]
 
     def answers(self, pool: Pool) -> dict[str, list[pools.Answer]]:
@@ -40,11 +51,38 @@ class Papers:
         return {entry.version.digest: self.answers_of(entry, pool) for entry in self.admitted}
 
     def answers_of(self, entry: Candidate, pool: Pool) -> list[pools.Answer]:
+        """An answer that never came counts as a call that failed."""
         asked = (FINISH_RUN, entry.pk) if pool == Pool.RANKING else (ADVANCE, self.round.pk)
         said = {
-            one.episode_id: one for one in answers_for(*asked).filter(judge=entry.version.digest)
+            one.episode_id: examples.vote(one)
+            for one in answers_for(*asked).filter(judge=entry.version.digest)
         }
-        return [examples.vote(said[one.episode_id]) for one in self.gold(pool)]
+        return [said.get(one.episode_id, pools.Answer(ERROR)) for one in self.gold(pool)]
+
+    def faults(self, pool: Pool) -> list[Judgment]:
+        """The answers that a fault of ours stands in for, and that were not asked for again."""
+        if pool not in self._faults:
+            self._faults[pool] = list(self._find_faults(pool).select_related("episode"))
+        return self._faults[pool]
+
+    def _find_faults(self, pool: Pool) -> QuerySet[Judgment]:
+        failed = Judgment.objects.filter(error__in=OUR_FAULTS)
+        if pool == Pool.RANKING:
+            entries = [entry.pk for entry in self.candidates]
+            return failed.filter(assignment__then=FINISH_RUN, assignment__subject__in=entries)
+        again = assignments_for(ADVANCE, self.round.pk).filter(
+            judge=OuterRef("judge"), episode=OuterRef("episode"), pk__gt=OuterRef("assignment")
+        )
+        return failed.filter(
+            ~Exists(again),
+            assignment__then=ADVANCE,
+            assignment__subject=self.round.pk,
+            judge__in=[entry.version.digest for entry in self.admitted],
+        )
+
+    def _counted(self, pool: Pool) -> list[RoundGold]:
+        unserved = {one.episode_id for one in self.faults(pool)}
+        return [r for r in self._rows if r.pool == pool and r.gold.episode_id not in unserved]
 
     @cached_property
     def _rows(self) -> Sequence[RoundGold]:

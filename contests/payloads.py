@@ -40,8 +40,13 @@ class Entry(BaseModel):
     version: str
     name: str
     state: str = Field(description="running, scored, or void: ended by us, at no cost to you.")
-    standing: bool = Field(description="False once you have put another version in its place.")
-    answered: int
+    standing: bool = Field(
+        description="False once another of yours replaces it, or it cannot go on."
+    )
+    answered: int = Field(description="While `progress_hidden`, 0.")
+    progress_hidden: bool = Field(
+        description="True during the run of a version that has other work, which must look alike."
+    )
     of: int
     deadline: datetime | None
     scorecard: Scorecard | None = Field(description="On ranking gold, once the run has ended.")
@@ -78,6 +83,7 @@ def entry(one: models.Candidate) -> Entry:
     progress = assignments_for(FINISH_RUN, one.pk).aggregate(
         answered=Count("pk", filter=Q(state="answered")), of=Count("pk"), deadline=Max("deadline")
     )
+    hidden = one.state == models.Candidate.State.RUNNING and _has_other_work(one)
     return Entry(
         id=one.public_id,
         contest=one.round.public_id,
@@ -87,8 +93,15 @@ def entry(one: models.Candidate) -> Entry:
         standing=not one.withdrawn,
         scorecard=one.scorecard,
         failed_bars=one.failed_bars,
-        **progress,
+        progress_hidden=hidden,
+        **progress | ({"answered": 0} if hidden else {}),
     )
+
+
+def _has_other_work(one: models.Candidate) -> bool:
+    """A count that rose with some answers alone would tell which of them were ranking gold."""
+    others = one.version.entries.filter(round__record=None).exclude(round=one.round_id)
+    return one.version.seats.exists() or others.exists()
 
 
 def seat(one: models.Seat) -> Seat:

@@ -11,10 +11,12 @@ from accounts.models import Role, User
 from accounts.queries import projects_of, roles_in
 from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
-from contests.standing import Standing, standing
+from contests.standing import Standing
 from contests.statistics.planner import Plan, plan
-from evaluators.models import ERASED, EvaluatorVersion
-from evaluators.queries import is_installed, registered_at
+from contests.validity import why_stopped
+from evaluators.models import EvaluatorVersion
+from evaluators.queries import builds_for_its_project, registered_at
+from inputs.text import name_key
 from jobs.prepared import prepared
 from judgments.models import Assignment, Source
 from judgments.queries import seen
@@ -53,27 +55,10 @@ def _latest_panel(project_id: int, terms: str, population: str) -> QuerySet[Pane
     return Panel.objects.filter(round__in=rounds).order_by("-pk")[:1]
 
 
-@prepared
-def _corrected_sealed_gold(round_id: int) -> QuerySet[Gold]:
-    sealed = Gold.objects.filter(rounds__round=round_id, rounds__pool=Pool.SEALED)
-    return sealed.filter(successor__isnull=False)
-
-
 def why_void(panel: Panel, left: Standing | None = None) -> str | None:
-    left = left or standing(panel)
-    if not left.decides:
-        return "Audits have ended the panel's automation"
-    if any(seat.version.code == ERASED for seat in left.seated):
-        return "Footage in the weights of the certified panel has been erased"
-    if not all(is_installed(seat.version) for seat in left.seated):
-        return "An upgrade has changed the certified panel's code"
-    for old in _corrected_sealed_gold(panel.round_id):
-        rubric = panel.round.rubric
-        new = current_gold(rubric).get(episode=old.episode_id).judgment.answer
-        was = old.judgment.answer
-        if (new.verdict, new.classes(rubric.rubric)) != (was.verdict, was.classes(rubric.rubric)):
-            return "Gold that certified the panel has since been corrected"
-    return None
+    """Why a panel may not decide, as a sentence without its full stop."""
+    cause = why_stopped(panel, left)
+    return str(cause.label) if cause else None
 
 
 def split(
@@ -82,6 +67,7 @@ def split(
     """The ranking and the sealed gold for a round whose last version was registered at `newest`.
 
     Retired gold ranks. So does gold that seats have judged live, if it is older than a version.
+    In groups scope, gold with no session is not tested: it says nothing of later sessions.
     """
     held = Gold.objects.filter(placement__project=rubric.project_id, placement__pool=Pool.SEALED)
     reserved = set(held.filter(placement__in=reserved_placements()).values_list("pk", flat=True))
@@ -98,11 +84,12 @@ def split(
         out = Gold.objects.filter(placement__project=rubric.project_id)
         out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known) | Q(pk__in=reserved))
         groups = out.values_list("episode__group", "episode__original__group")
-        seen_groups = {group for pair in groups for group in pair if group}
+        seen_groups = {name_key(group) for pair in groups for group in pair if group}
         sealed = [
             one
             for one in sealed
-            if seen_groups.isdisjoint([one.episode.group, examples.group_of(one)])
+            if (session := examples.session_of(one))
+            and seen_groups.isdisjoint(map(name_key, [one.episode.group, session]))
         ]
     return ranking, sealed
 
@@ -127,11 +114,13 @@ def plan_round(
 ) -> Plan:
     _, sealed = split(gold, rubric, newest)
     spent = [one for one in gold if one.placement.pool == Pool.RETIRED]
+    by_session = rubric.rubric.gold.scope == "groups"
     return plan(
         [examples.example(one, examples.group_of(one), rubric) for one in sealed],
         examples.terms_for(rubric.rubric, examples.classes_for(gold, rubric.rubric)),
         labelled=len(gold),
         unlabelled_groups=unlabelled_groups,
+        sessionless=sum(not examples.session_of(one) for one in gold) if by_session else 0,
         spent=[examples.example(one, examples.group_of(one), rubric) for one in spent],
     )
 
@@ -188,9 +177,9 @@ def training_gold(contest: Round) -> QuerySet[Gold]:
 def standing_of(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round
-    if seat.unseated_id:
+    if seat.unseated_id and not seat.builder_left:
         return "unseated", "Audits found it missing more than it did on sealed gold."
-    if seat.version.builder_run and not roles_in(contest.rubric.project, seat.version.builder):
+    if seat.builder_left or (seat.version.builder_run and not builds_for_its_project(seat.version)):
         return "void", "Its builder has left the project."
     if why := why_void(seat.panel):
         return "void", f"{why}."

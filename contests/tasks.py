@@ -1,6 +1,9 @@
-from contests import certifying, entries
+from contests import absence, certifying, entries, unserved
+from contests.actions import dismiss_unfit_entries
+from contests.models import Round
 from jobs.actions import task
 from jobs.models import Queue
+from jobs.sweeps import for_each
 
 
 @task(Queue.DECIDE)
@@ -11,3 +14,16 @@ def finish_run(candidate_id: int) -> None:
 @task(Queue.DECIDE)
 def advance(round_id: int) -> None:
     certifying.advance(round_id)
+
+
+def sweep() -> None:
+    """See that no unfinished round waits for what will not come."""
+    for_each(Round.objects.filter(record=None).values_list("pk", flat=True), _watch)
+
+
+def _watch(round_id: int) -> None:
+    contest = Round.objects.select_related("rubric__project").get(pk=round_id)
+    dismiss_unfit_entries(contest)
+    absence.watch(contest)
+    if unserved.is_held(contest) and unserved.has_files_back(contest):
+        unserved.try_again(round_id)

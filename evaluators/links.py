@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.core import signing
+from django.db.models import Q
 from django.shortcuts import get_object_or_404
 
+from accounts.models import Membership, User
 from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
+from evaluators.queries import BUILDING
 from inputs.errors import Conflict
 from judgments.models import Assignment
 from reviews.models import Gold, Pool
@@ -38,19 +41,31 @@ def to_assignment(assignment: Assignment) -> str:
     return signing.dumps(assignment.public_id.hex, salt=SALT)
 
 
-def to_training(gold: Gold) -> str:
-    return signing.dumps(gold.pk, salt=SALT)
+def to_training(gold: Gold, builder: User) -> str:
+    return signing.dumps([gold.pk, builder.public_id.hex], salt=SALT)
 
 
 def follow(link: str) -> Linked:
+    """What a link shows, while the builder who was given it is in the project."""
     try:
         named = signing.loads(link, salt=SALT, max_age=LINK_LIFE)
     except signing.BadSignature:
-        raise Conflict("link_expired", "This link is wrong, or over an hour old.") from None
-    if isinstance(named, int):
-        gold = get_object_or_404(Gold, pk=named, placement__pool=Pool.TRAINING)
-        return Linked(gold.episode, gold.judgment.rubric, None)
-    assignment = Assignment.objects.select_related("episode", "rubric").get(public_id=named)
-    if assignment.state != Assignment.State.OPEN:
-        raise Conflict("link_expired", "This link's assignment is closed.")
-    return Linked(assignment.episode, assignment.rubric, assignment)
+        named = None
+    match named:
+        case [gold_id, builder_id]:
+            gold = get_object_or_404(Gold, pk=gold_id, placement__pool=Pool.TRAINING)
+            found = Linked(gold.episode, gold.judgment.rubric, None)
+            builder = Q(user__public_id=builder_id)
+        case str():
+            assignment = Assignment.objects.select_related("episode", "rubric").get(public_id=named)
+            if assignment.state != Assignment.State.OPEN:
+                raise Conflict("link_expired", "This link's assignment is closed.")
+            found = Linked(assignment.episode, assignment.rubric, assignment)
+            versions = EvaluatorVersion.objects.filter(digest=assignment.judge)
+            builder = Q(user__in=versions.values("builder"))
+        case _:
+            raise Conflict("link_expired", "This link is wrong, or over an hour old.")
+    building = Membership.objects.filter(project=found.rubric.project_id, role__in=BUILDING)
+    if not building.filter(builder).exists():
+        raise Conflict("link_expired", "This link's builder has left the project.")
+    return found

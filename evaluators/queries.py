@@ -28,6 +28,11 @@ def is_installed(version: EvaluatorVersion) -> bool:
     return kind is not None and code_digest(kind) == version.code
 
 
+def builds_for_its_project(version: EvaluatorVersion) -> bool:
+    """False once its builder has lost the role that lets them run it."""
+    return projects_of(version.builder, *BUILDING).filter(pk=version.project_id).exists()
+
+
 def ensure_installed(version: EvaluatorVersion) -> None:
     if not is_installed(version):
         raise Conflict(

@@ -7,11 +7,14 @@ from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
 from contests.certifying import BUILDER_RUN_CAVEAT
-from contests.models import Candidate, Panel, Round
+from contests.models import Candidate, Panel, Round, Voiding
 from contests.queries import members_of, rounds_covering, serving_panel, standing_of, why_void
 from contests.standing import standing
+from contests.statistics.confidence import about_confidence
 from contests.statistics.pools import GOLD_KEEPS
+from contests.unserved import is_held
 from evaluators.ledger import Spent
+from reviews.models import Review
 
 
 def percent(share: float) -> str:
@@ -67,16 +70,26 @@ def about_panel(panel: Panel) -> list[str]:
     else:
         lines.append("It may not drop: that stays with experts.")
     covers = "this batch" if contest.population else "later batches too"
-    lines.append(f"This holds with {1 - ceilings.risk:.0%} confidence, and covers {covers}.")
+    lines += [confidence_of(panel), f"The certificate covers {covers}."]
     if any(version.builder_run for version in members_of(panel)):
         lines.append(BUILDER_RUN_CAVEAT)
     return lines + about_standing(panel)
 
 
+def confidence_of(panel: Panel) -> str:
+    quorums, risk = panel.certificate.quorums, panel.round.rubric.rubric.ceilings.risk
+    return about_confidence(risk, keeps=bool(quorums.keep), drops=bool(quorums.drop))
+
+
 def about_standing(panel: Panel) -> list[str]:
-    """What alarms have changed since the certificate."""
+    """What has changed in the panel since the certificate."""
     left, certified = standing(panel), panel.certificate.quorums
-    lines = [f"Audits have unseated {seat.version.name}." for seat in left.unseated]
+    lines = [
+        f"The builder of {seat.version.name} has left, so its seat is empty."
+        if seat.builder_left
+        else f"Audits have unseated {seat.version.name}."
+        for seat in left.unseated
+    ]
     for side, quorum, now, off in (
         ("keep", certified.keep, left.quorums.keep, panel.keep_off_id),
         ("drop", certified.drop, left.quorums.drop, panel.drop_off_id),
@@ -98,6 +111,21 @@ def why_not_serving(panel: Panel) -> str:
 
 
 def _about_recalls(batch: Batch) -> list[str]:
+    return _about_alarms(batch) + _about_void_certificates(batch)
+
+
+def _about_void_certificates(batch: Batch) -> list[str]:
+    disproved = batch.intakes.filter(
+        panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED,
+        sent_for=Review.Purpose.RECALL,
+        decision=None,
+    )
+    if not (count := disproved.count()):
+        return []
+    return [f"Recalled because their certificate is void, and still with experts: {count:,}."]
+
+
+def _about_alarms(batch: Batch) -> list[str]:
     alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
     recalled = batch.intakes.filter(pk__in=alarms.values("recalled"))
     if not (count := recalled.count()):
@@ -118,6 +146,8 @@ def about_round(contest: Round) -> list[str]:
         return [f"The contest {contest.name} is taking entries."]
     if contest.state == Round.State.WAITING:
         return [f"The contest {contest.name} has closed, and waits for you on the Contests tab."]
+    if is_held(contest):
+        return [f"A round is held. {contest.waits_because}"]
     if contest.state != Round.State.NOBODY_QUALIFIED:
         return ["A round is under way."]
     scored = contest.candidates.filter(state=Candidate.State.SCORED, withdrawn=False)

@@ -11,7 +11,7 @@ from contests.standing import lock_panels
 from contests.statistics.pools import GOLD_KEEPS
 from reviews.models import Placement
 from rubrics.answers import Answer, Failure
-from tests.building import Builder, close, hold_contest, prepare
+from tests.building import Builder, close, hold_contest, name_sessions, prepare
 from tests.reviewing import answer_truthfully
 from tests.snapshots import remembered
 
@@ -25,7 +25,7 @@ def seat(world, *names, sealed=8, more=(), ranked=(), says=None, **audits):
     settings = {"fresh_rate": 0, "replay_rate": 0, **audits}
     world.rubric = world.rubric.replace("training_share: 0", "training_share: 0, scope: groups")
     world.rubric = world.rubric.replace("{fresh_rate: 0, replay_rate: 0}", json.dumps(settings))
-    prepare(world, ranking=2, sealed=sealed)
+    prepare(world, sessions=True, ranking=2, sealed=sealed)
     Placement.objects.filter(gold__episode__name__in=more).update(pool="sealed")
     Placement.objects.filter(gold__episode__name__in=ranked).update(pool="ranking")
     contest = hold_contest(world)
@@ -39,6 +39,7 @@ def seat(world, *names, sealed=8, more=(), ranked=(), says=None, **audits):
 def submit(world, **counts):
     """Import a new batch with this many episodes of each instruction, and return their names."""
     names = [name for task, count in counts.items() for name in world.add(task, count)]
+    name_sessions(world)
     world.run(no_round=True)
     return names
 
@@ -61,6 +62,8 @@ def convict(seat=None, *, panel=None, stratum="task_not_completed"):
         if stratum == GOLD_KEEPS
         else ("keep", Answer(verdict="reject", failures=[Failure(reason=stratum)]))
     )
+    # A detector hears only one episode of a session.
+    intake.episode.group = ""
     alarms = panel.alarms.count()
     with transaction.atomic():
         lock_panels(panel.round.rubric.project_id)

@@ -16,17 +16,27 @@ from reviews.models import Placement
 RIGHT = {"good": "keep", "bad": "reject:task_not_completed"}
 
 
-def prepare(world, **pools):
-    """Import this many good and this many bad episodes into each pool, and hold no round."""
+def prepare(world, *, sessions=False, **pools):
+    """Import this many good and this many bad episodes into each pool, and hold no round.
+
+    With `sessions`, each episode so far that has no group is a session of its own.
+    """
     named = {
         pool: world.add("good", each, label="keep,")
         + world.add("bad", each, label="reject,task_not_completed")
         for pool, each in pools.items()
     }
+    if sessions:
+        name_sessions(world)
     world.run(no_round=True)
     for pool, names in named.items():
         Placement.objects.filter(gold__episode__name__in=names).update(pool=pool)
     return world
+
+
+def name_sessions(world):
+    for number, (name, group) in enumerate(world.groups.items()):
+        world.groups[name] = group or f"take {number}"
 
 
 def hold_contest(world, **terms):

@@ -30,6 +30,7 @@ class Plan(BaseModel, frozen=True):
     )
     too_few_groups: bool = Field(description="No amount of labelling would be enough.")
     most_groups: int | None = Field(description="How many groups could ever be sealed, if known.")
+    sessionless: int = Field(0, description="Labels that groups scope cannot test: no session.")
 
     @property
     def shortfalls(self) -> tuple[Need, ...]:
@@ -46,6 +47,11 @@ class Plan(BaseModel, frozen=True):
         lines = [_shortfall(need) for need in self.shortfalls] or [
             "Enough gold: every class has the sealed examples that a round needs."
         ]
+        if self.sessionless and self.shortfalls:
+            lines.append(
+                f"Labelled episodes that name no session, and so cannot speak for later batches: "
+                f"{self.sessionless:,}. Give each a group, or use pool scope for this batch alone."
+            )
         if self.too_few_groups:
             lines.append(
                 f"No amount of labelling will be enough: each class needs {self.classes[0].least} "
@@ -70,6 +76,7 @@ def plan(
     *,
     labelled: int,
     unlabelled_groups: int | None = None,
+    sessionless: int = 0,
     spent: Sequence[Example] = (),
 ) -> Plan:
     """Size up a sealed pool. It took `labelled` labels, across all pools, to fill it and `spent`.
@@ -109,6 +116,7 @@ def plan(
         tightest_ceiling=upper(0, rarest, level) if rarest else None,
         too_few_groups=any(out_of_reach(each.least) for each in classes),
         most_groups=most_groups,
+        sessionless=sessionless,
     )
 
 

@@ -75,13 +75,16 @@ def entry(one: Json, contest: Json) -> None:
     run = f"The run in {contest['name']}"
     if one["state"] == "running":
         due = f", due by {_when(one['deadline'])}" if one["deadline"] else ""
-        show(f"{run} has {one['answered']:,} of {one['of']:,} answers{due}.")
+        done = (
+            "is under way, on" if one["progress_hidden"] else f"has answered {one['answered']:,} of"
+        )
+        show(f"{run} {done} {one['of']:,} episodes{due}.")
     elif one["state"] == "void":
         show(f"{run} was ended by the server, and cost no attempt. Enter it again.")
     else:
         scorecard(one, contest, "ranking")
     if not one["standing"]:
-        show(f"{run} is withdrawn: you have entered another version in its place.")
+        show(f"{run} is withdrawn: you have entered another version, or it cannot go on.")
 
 
 def scorecard(scored: Json, contest: Json, pool: str) -> None:

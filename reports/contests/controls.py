@@ -10,9 +10,11 @@ from django.views.decorators.http import require_POST
 from accounts.queries import user_of
 from batches.automation import batch_of, gold_of
 from batches.gold import freeze_finished_prefix
+from contests.absence import absentees, go_on_without
 from contests.actions import cancel_contest, close_contest
 from contests.entries import enter
 from contests.models import Round
+from contests.unserved import is_held, try_again
 from evaluators.actions import register
 from evaluators.builtin import NAMED
 from evaluators.builtin.base import CannotFit
@@ -42,11 +44,36 @@ def enter_built_in(request: HttpRequest, project_id: UUID, contest_id: UUID) -> 
 
 @require_POST
 def close(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
-    """Close an open contest, or try again with one that waits for gold."""
+    """Close an open contest, or move on one that waits for gold or for absent entrants."""
     contest = customers_contest(request, project_id, contest_id)
-    if contest.state not in (Round.State.OPEN, Round.State.WAITING):
+    if "without_absent" in request.POST:
+        _go_on(request, contest)
+    elif is_held(contest):
+        _try_again(request, contest)
+    elif contest.state in (Round.State.OPEN, Round.State.WAITING):
+        _close(request, contest)
+    else:
         messages.error(request, "This contest has closed already.")
-        return redirect("contest", project_id, contest_id)
+    return redirect("contest", project_id, contest_id)
+
+
+def _go_on(request: HttpRequest, contest: Round) -> None:
+    if absent := absentees(contest):
+        go_on_without(contest, absent)
+        names = ", ".join(entry.version.name for entry in absent)
+        messages.success(request, f"The contest goes on without {names}.")
+    else:
+        messages.error(request, "Nobody is absent now.")
+
+
+def _try_again(request: HttpRequest, contest: Round) -> None:
+    if try_again(contest.pk):
+        messages.success(request, "The episodes have gone out again.")
+    else:
+        messages.error(request, "Their files are still changed or gone.")
+
+
+def _close(request: HttpRequest, contest: Round) -> None:
     batch = batch_of(contest)
     freeze_finished_prefix(batch, actor=user_of(request))
     close_contest(contest, gold_of(batch), drop_side_alone="drop_side_alone" in request.POST)
@@ -55,7 +82,6 @@ def close(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpRespo
         messages.error(request, "Entries are closed, but the sealed pool stays shut.")
     else:
         messages.success(request, "Entries are closed, and the sealed pool is frozen.")
-    return redirect("contest", project_id, contest_id)
 
 
 @require_POST

@@ -14,11 +14,13 @@ from accounts.models import Project
 from accounts.queries import user_of
 from batches.automation import batch_of, gold_of
 from batches.gold import freeze_finished_prefix
+from contests.absence import absentees
 from contests.actions import open_contest
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Candidate, Panel, Round, Seat
 from contests.papers import ADVANCE
 from contests.queries import SeatState, newest_of, rounds_covering, standing_of
+from contests.validity import void_of
 from evaluators.models import EvaluatorVersion
 from inputs.errors import Conflict
 from judgments.queries import answers_for, assignments_for
@@ -27,7 +29,13 @@ from reports.contests.chart import chart_of
 from reports.contests.forms import ContestForm, builders_of, live_batches
 from reports.contests.leaderboard import Leaderboard
 from reports.contests.planning import Forecast, forecast
-from reports.sentences import about_panel, about_round, about_standing, why_not_serving
+from reports.sentences import (
+    about_panel,
+    about_round,
+    about_standing,
+    confidence_of,
+    why_not_serving,
+)
 from reports.tabs import render_tab
 from reviews.models import Agreement, Pool
 
@@ -96,6 +104,7 @@ def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
         "address": request.build_absolute_uri(reverse("home")).rstrip("/"),
         "sealed_asked": assignments_for(ADVANCE, contest.pk).count(),
         "sealed_answered": answers_for(ADVANCE, contest.pk).count(),
+        "absent": absentees(contest),
         "seats": _seats(contest),
         "result": _result(contest),
         "ended": why_not_serving(contest.panel) if contest.state == Round.State.CERTIFIED else "",
@@ -135,7 +144,8 @@ def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Htt
         "certificate": panel.certificate,
         "recorded": recorded,
         "terms": recorded["terms"],
-        "confidence": 1 - recorded["terms"]["delta"],
+        "confidence": confidence_of(panel),
+        "void": void_of(panel),
         "pooled": contest.rubric.rubric.ceilings.pooled,
         "labelling": [(labelling[one], one.label) for one in Agreement if one in labelling],
         "seats": seats,

@@ -9,10 +9,11 @@ from django.db.models.functions import Coalesce
 from accounts.models import Project
 from audits.models import Alarm, SpotCheck
 from batches.models import Decision, Intake, Line
-from contests.models import Panel, Round, Seat
+from contests.models import Panel, Round, Seat, Voiding
 from jobs.models import Job
 from records.checking import Fault
 from records.models import Manifest
+from records.statements import CERTIFICATE_VOID
 from reviews.models import Gold, Qualification
 
 ALWAYS, NEVER = ~Q(pk__in=[]), Q(pk__in=[])
@@ -47,6 +48,7 @@ def _links(project: Project) -> Iterator[tuple[QuerySet[Any], str, str, Q]]:
     yield panels, "keep_off", "seat", NEVER
     yield panels, "drop_off", "seat", NEVER
     yield Alarm.objects.filter(panel__in=panels), "record", "seat", ALWAYS
+    yield Voiding.objects.filter(panel__in=panels), "record", CERTIFICATE_VOID, ALWAYS
     yield checks, "failure", "release", Q(state=SpotCheck.State.FAILED)
     yield checks, "release", "release", Q(state=SpotCheck.State.RELEASED)
     yield (
@@ -81,7 +83,7 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
     yield lines.exclude(pk__in=owed), "shows another verdict than its episode's decision"
 
     panels = Panel.objects.filter(round__rubric__project=project)
-    seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False)
+    seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False, builder_left=False)
     raised = Alarm.objects.filter(seat=OuterRef("pk"), record=OuterRef("unseated"))
     yield seats.filter(~Exists(raised)), "was unseated by a record that is not about it"
 

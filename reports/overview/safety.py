@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from audits.queries import WHOLE_PANEL, misses
 from batches.models import Batch
 from contests.models import Panel
-from contests.queries import why_void
 from contests.statistics.bounds import upper
+from contests.validity import Cause, Void, void_of
 from reports.overview.scope import Scope
 from reports.sentences import about_standing
 
@@ -40,6 +40,8 @@ class Safety:
     classes: list[OfClass]
     warnings: list[str]
     other_panels: int
+    # Set if the certificate's claim no longer holds.
+    disproved: Void | None
 
     @property
     def worst(self) -> OfClass:
@@ -66,7 +68,10 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
             return None
         return Rate(seen.missed, seen.audited, upper(seen.missed, seen.audited, ceilings.risk))
 
-    void = why_void(panel)
+    void = void_of(panel)
+    # These batches are under the panel's own rubric, whichever is in use.
+    stopped = void and void.cause != Cause.RUBRIC_CHANGED
+    ended = [f"{void.why}, so it no longer decides."] if void and stopped else []
     return Safety(
         panel=panel,
         only=next((one for one in live if one.population == panel.round.population), None),
@@ -76,6 +81,7 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
             OfClass(name, Rate(proof.misses, proof.n, proof.upper), audited(name))
             for name, proof in panel.certificate.false_accepts.items()
         ],
-        warnings=about_standing(panel) + ([f"{void}, so it no longer decides."] if void else []),
+        warnings=about_standing(panel) + ended,
+        disproved=void if void and not void.claim_holds else None,
         other_panels=len(found) - 1,
     )

@@ -9,6 +9,7 @@ register = template.Library()
 # The notices that audits give, by kind.
 TONES = {
     "seat_lost": "reject",
+    "certificate_void": "reject",
     "side_off": "reject",
     "recall": "reject",
     "lot_failed": "reject",

@@ -96,5 +96,4 @@ def test_only_a_changed_sealed_verdict_voids_the_certificate(world):
 
     page = press(world, "gold-piece", sealed.pk, **correction("reject", FAILED))
     assert f"Its certificate, record {panel.round.record.index} void" in page
-    assert "2 decisions by its panel made under a void certificate" in page
     assert why_void(panel)

@@ -1,0 +1,112 @@
+"""Signing that a certificate is void or a builder has left, and what follows from either."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from accounts.actions import tell
+from accounts.models import Membership
+from audits.recalls import lock_if_by_panel, send_back
+from audits.seats import stop_asking, unseat
+from batches.models import Decision, Intake
+from contests.models import Panel, Seat, Voiding
+from contests.standing import lock_panel, standing
+from contests.validity import Cause, Void, void_of
+from evaluators.models import BUILDER_RUN
+from evaluators.queries import BUILDING
+from jobs.sweeps import for_each
+from records.actions import append
+from records.statements import CERTIFICATE_VOID, Subject, digest
+
+
+def sweep() -> None:
+    for_each(_panels().values_list("pk", flat=True), _settle)
+
+
+def settle_voids(project_id: int) -> None:
+    """Sign what is owed for a project's panels, and recall what no certificate proves any more."""
+    panels = _panels().filter(round__rubric__project=project_id)
+    for panel_id in panels.values_list("pk", flat=True):
+        _settle(panel_id)
+
+
+def _panels() -> QuerySet[Panel]:
+    return Panel.objects.order_by("pk")
+
+
+def _settle(panel_id: int) -> None:
+    """It takes no lock and writes nothing unless something is owed."""
+    if _abandoned_seats(panel_id).exists():
+        _unseat_those_who_left(panel_id)
+    void = void_of(Panel.objects.select_related("round__rubric__project").get(pk=panel_id))
+    if void and void.record is None:
+        void = _sign(panel_id)
+    if void and not void.claim_holds:
+        _recall(panel_id, void)
+
+
+def _abandoned_seats(panel_id: int) -> QuerySet[Seat]:
+    building = Membership.objects.filter(
+        project=OuterRef("version__project"), user=OuterRef("version__builder"), role__in=BUILDING
+    )
+    seats = Seat.objects.filter(panel=panel_id, unseated=None, version__kind=BUILDER_RUN)
+    return seats.filter(~Exists(building)).order_by("pk")
+
+
+@transaction.atomic
+def _unseat_those_who_left(panel_id: int) -> None:
+    panel = lock_panel(panel_id)
+    for seat in _abandoned_seats(panel_id):
+        record = unseat(seat, alarm=None)
+        text = f"{seat.version.name} has lost its seat: its builder has left the project."
+        tell(record.project, text, kind="seat_lost", key=f"record {record.index}")
+    stop_asking(panel, standing(panel).unseated)
+
+
+@transaction.atomic
+def _sign(panel_id: int) -> Void | None:
+    """Under the panel's lock, so that no vote is being counted."""
+    panel = lock_panel(panel_id)
+    if (void := void_of(panel)) is None or void.record:
+        return void
+    certificate = panel.round.record
+    assert certificate is not None
+    predicate = {
+        "certificate": certificate.index,
+        "cause": void.cause.value,
+        "why": void.why,
+        "claim_holds": void.claim_holds,
+    }
+    record = append(
+        project=certificate.project,
+        kind=CERTIFICATE_VOID,
+        subjects=[Subject(CERTIFICATE_VOID, digest(predicate))],
+        predicate=predicate,
+        cites=[certificate],
+    )
+    Voiding.objects.create(panel=panel, cause=void.cause, record=record)
+    # A batch that is still under the old rubric keeps its panel.
+    if void.cause != Cause.RUBRIC_CHANGED:
+        stop_asking(panel, standing(panel).seated)
+    if not void.claim_holds:
+        text = (
+            f"The certificate in record {certificate.index} is void. {void.why}. "
+            f"Its panel's decisions go back to experts: {_decided_by(panel_id).count():,}."
+        )
+        tell(certificate.project, text, kind="certificate_void", key=str(record.index))
+    return Void(void.cause, record)
+
+
+def _recall(panel_id: int, void: Void) -> None:
+    """One episode at a time, so that a large recall holds up nothing, and can resume."""
+    assert void.record is not None
+    for intake_id in _decided_by(panel_id).values_list("pk", flat=True):
+        with transaction.atomic():
+            if intake := lock_if_by_panel(intake_id):
+                why = "The certificate of the panel that decided it is void."
+                send_back(intake, why=why, cause=void.record)
+
+
+def _decided_by(panel_id: int) -> QuerySet[Intake]:
+    """An episode whose files are away is left until they return."""
+    decided = Intake.objects.filter(panel=panel_id, decision__decided_by=Decision.By.PANEL)
+    return decided.filter(episode__replaced=False).order_by("pk")

@@ -1,0 +1,112 @@
+"""Entrants that a contest must not wait for: those who have left, and those who do not come."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from accounts.actions import tell
+from contests.entries import may_build, may_go_on
+from contests.models import Candidate, Round
+from contests.papers import ADVANCE, FINISH_RUN
+from jobs.actions import owe
+from judgments.actions import LEASE, fail_all, withdraw
+from judgments.models import SILENT, Assignment, Pulse
+from judgments.queries import assignments_for, seen
+
+WARN_AFTER, ABSENT_AFTER = timedelta(minutes=15), timedelta(hours=1)
+CLOSED = (Round.State.RANKING, Round.State.SEALED)
+
+
+def unfit_entries(contest: Round) -> list[Candidate]:
+    """The entries that still stand or run, though they could not be made now."""
+    fit = may_go_on if contest.state in CLOSED else may_build
+    over = [Candidate.State.SCORED, Candidate.State.VOID]
+    entries = _entries(contest).exclude(withdrawn=True, state__in=over)
+    return [entry for entry in entries if not fit(entry.version)]
+
+
+def withdraw_entries(contest: Round, entries: list[Candidate]) -> None:
+    """Take these out of the round, with all their unanswered work. The caller locks the round."""
+    for entry in entries:
+        entry.withdrawn = True
+        if entry.state == Candidate.State.RUNNING:
+            entry.state = Candidate.State.VOID
+        entry.save(update_fields=["withdrawn", "state"])
+        withdraw(assignments_for(FINISH_RUN, entry.pk))
+        withdraw(assignments_for(ADVANCE, contest.pk).filter(judge=entry.version.digest))
+        owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
+
+
+def absentees(contest: Round, away: timedelta = LEASE) -> list[Candidate]:
+    """The entries that a closed contest waits for, whose runners have done nothing for so long."""
+    if contest.state not in CLOSED:
+        return []
+    since = timezone.now() - away
+    if Pulse.objects.filter(resumed_at__gt=since).exists():
+        return []
+    entries = _entries(contest).filter(withdrawn=False)
+    return [
+        entry
+        for entry in entries
+        if entry.version.builder_run
+        and _owes(entry, contest)
+        and _last_seen(entry, contest) < since
+    ]
+
+
+def watch(contest: Round) -> None:
+    """Warn absent entrants, and go on without them once nobody else is awaited."""
+    project = contest.rubric.project
+    for entry in absentees(contest, WARN_AFTER):
+        text = (
+            f"The contest {contest.name} is waiting for {entry.version.name}, whose runner has "
+            f"stopped. After {ABSENT_AFTER.seconds // 60} minutes away, it may go on without it."
+        )
+        for builder in (None, entry.version.builder):
+            key = f"{entry.pk} {contest.state}"
+            tell(project, text, kind="entrant_absent", key=key, builder=builder)
+    if absent := absentees(contest, ABSENT_AFTER):
+        standing = _entries(contest).filter(withdrawn=False).exclude(state=Candidate.State.VOID)
+        others = [entry for entry in standing if entry not in absent and not entry.failed_bars]
+        if others and not any(_owes(entry, contest) for entry in others):
+            go_on_without(contest, absent)
+
+
+@transaction.atomic
+def go_on_without(contest: Round, absent: list[Candidate]) -> None:
+    """End these entries' work as their deadline would."""
+    for entry in absent:
+        fail_all(_work(entry, contest), SILENT)
+
+
+def bar_those_who_never_came(contest: Round, admitted: list[Candidate]) -> None:
+    """They would take a share of the risk from the others. No sealed answer sways this."""
+    for entry in admitted:
+        if not seen(_work(entry, contest)).exists():
+            entry.failed_bars = ["It took none of the sealed gold."]
+            entry.save(update_fields=["failed_bars"])
+
+
+def _entries(contest: Round) -> QuerySet[Candidate]:
+    entries = contest.candidates.select_related("version__project", "version__builder")
+    return entries.defer("version__weights").order_by("pk")
+
+
+def _work(entry: Candidate, contest: Round) -> QuerySet[Assignment]:
+    """An entry's assignments in the round's present step."""
+    if contest.state == Round.State.SEALED:
+        return assignments_for(ADVANCE, contest.pk).filter(judge=entry.version.digest)
+    return assignments_for(FINISH_RUN, entry.pk)
+
+
+def _owes(entry: Candidate, contest: Round) -> bool:
+    return _work(entry, contest).filter(state=Assignment.State.OPEN).exists()
+
+
+def _last_seen(entry: Candidate, contest: Round) -> datetime:
+    """When its runner last held a lease, on any work, or else when this work went out."""
+    held = Assignment.objects.filter(judge=entry.version.digest).aggregate(at=Max("leased_until"))
+    sent = _work(entry, contest).aggregate(at=Max("offered_at"))
+    return max(at for at in (held["at"], sent["at"], contest.closes_at) if at)
