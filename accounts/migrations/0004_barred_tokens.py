@@ -1,8 +1,10 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import Exists, OuterRef
 
 
-def end_what_removals_left(apps, schema_editor):
+def end_what_removals_left(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """No removal was recorded, so each project that a person is not in may have removed them."""
     memberships, passes, projects, tokens = (
         apps.get_model("accounts", name).objects.using(schema_editor.connection.alias)
