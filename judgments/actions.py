@@ -10,7 +10,7 @@ from accounts.draws import draw
 from episodes.models import Episode
 from jobs.actions import owe
 from jobs.prepared import insert, prepared, update
-from judgments.models import DEADLINE, Assignment, Judgment, Pulse, Source
+from judgments.models import DEADLINE, UNANSWERED, Assignment, Judgment, Pulse, Source
 from judgments.queries import faults_in, in_order
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -74,14 +74,17 @@ def lease(offered: QuerySet[Assignment], *, judge: str, count: int = 1) -> list[
     return list(in_order(taken).select_related("episode", "rubric"))
 
 
-def renew(assignments: QuerySet[Assignment], *, span: timedelta = LEASE) -> int:
-    still_open = assignments.filter(state=Assignment.State.OPEN)
-    return still_open.update(leased_until=timezone.now() + span)
+def renew(assignments: QuerySet[Assignment]) -> int:
+    unanswered = assignments.filter(state__in=UNANSWERED)
+    return unanswered.update(leased_until=timezone.now() + LEASE)
 
 
 def release(assignments: QuerySet[Assignment]) -> None:
-    """Hand these back for any expert to take."""
-    assignments.filter(state=Assignment.State.OPEN).update(judge="", leased_until=None)
+    """Take these from their expert, who can then neither see nor answer them."""
+    # A lease that ends now, unlike none, tells the sweep that a review may have waited for it.
+    assignments.filter(state=Assignment.State.LAPSED).update(judge="", leased_until=timezone.now())
+    others = assignments.filter(state__in=UNANSWERED).exclude(state=Assignment.State.LAPSED)
+    others.update(judge="", leased_until=None)
 
 
 def ensure_valid(answer: Answer, episode: Episode, rubric: RubricVersion) -> None:
@@ -102,29 +105,22 @@ def submit(
     return _close(assignment, answer, judge=judge, seconds=seconds, cost_usd=cost_usd)
 
 
-@transaction.atomic
 def hold(
-    assignment: Assignment, answer: Answer, *, judge: str, seconds: float | None, span: timedelta
+    locked: Assignment, answer: Answer, *, submission: str, seconds: float | None, span: timedelta
 ) -> None:
-    """Accept an answer that its judge may take back for a while. Sent twice, it counts once."""
-    ensure_valid(answer, assignment.episode, assignment.rubric)
-    current = _lock(assignment, judge)
-    if current.state == Assignment.State.OPEN:
-        current.state = Assignment.State.HELD
-        current.held_answer, current.held_seconds = answer.model_dump(mode="json"), seconds
-        current.held_until = timezone.now() + span
-        current.save()
-        owe(SEAL, [current.pk], project=assignment.rubric.project_id, at=current.held_until)
+    """Store a valid answer that its judge may take back for a while, and owe its sealing."""
+    locked.state, locked.submission = Assignment.State.HELD, submission
+    locked.held_answer, locked.held_seconds = answer.model_dump(mode="json"), seconds
+    locked.held_until = timezone.now() + span
+    locked.save()
+    owe(SEAL, [locked.pk], project=locked.rubric.project_id, at=locked.held_until)
 
 
-@transaction.atomic
-def take_back(assignment: Assignment, *, judge: str) -> None:
-    current = _lock(assignment, judge)
-    if current.state == Assignment.State.ANSWERED:
-        raise Refused("That answer is sealed already.")
-    current.state, current.leased_until = Assignment.State.OPEN, timezone.now() + LEASE
-    current.held_answer = current.held_seconds = current.held_until = None
-    current.save()
+def drop_held(locked: Assignment, *, state: Assignment.State) -> None:
+    """Forget a held answer, and lease the assignment to its judge again."""
+    locked.state, locked.leased_until = state, timezone.now() + LEASE
+    locked.submission = locked.held_answer = locked.held_seconds = locked.held_until = None
+    locked.save()
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
+from accounts.models import Project
 from episodes.models import Episode
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -42,12 +43,14 @@ class Assignment(models.Model):
         HELD = "held"
         ANSWERED = "answered"
         WITHDRAWN = "withdrawn"
+        # Another assignment has taken its place in the queue. Its expert may still answer it.
+        LAPSED = "lapsed"
 
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     episode = models.ForeignKey(Episode, models.PROTECT, related_name="assignments")
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
     source = models.CharField(max_length=10, choices=Source)
-    # An evaluator version's digest, or the public id of the expert who last leased it.
+    # An evaluator version's digest, or the public id of the expert who leased it.
     judge = models.CharField(max_length=64, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     position = models.CharField(max_length=64)
@@ -59,6 +62,10 @@ class Assignment(models.Model):
     held_answer = models.JSONField(null=True)
     held_seconds = models.FloatField(null=True)
     held_until = models.DateTimeField(null=True)
+    # The id that the expert's page gave to the held answer, and every such id that has had its
+    # turn. A request that comes twice, or after its take-back, is known by these.
+    submission = models.CharField(max_length=40, null=True)  # noqa: DJ001
+    submissions = models.JSONField(null=True)
     # From when a builder may lease it. Null while its footage is being made ready.
     offered_at = models.DateTimeField(null=True, default=timezone.now)
 
@@ -80,6 +87,26 @@ class Assignment(models.Model):
             # Or else SQLite walks a whole batch's advice to find one episode's later tries.
             models.Index(fields=["episode", "then", "subject", "judge", "state"]),
         ]
+
+
+UNANSWERED = (
+    Assignment.State.OPEN,
+    Assignment.State.PAUSED,
+    Assignment.State.WITHDRAWN,
+    Assignment.State.LAPSED,
+)
+
+
+class Tab(models.Model):
+    """One open page of an expert's. Their leases last while any of their pages is open."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    judge = models.CharField(max_length=64)
+    key = models.CharField(max_length=40)
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["judge", "project", "key"], name="one_tab")]
 
 
 class Pulse(models.Model):

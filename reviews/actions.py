@@ -56,7 +56,7 @@ def withdraw_reviews(reviews: Iterable[Review]) -> None:
 def settle(review_id: int) -> None:
     """Ask one more expert if gold's rule wants one and there is one. Otherwise, settle."""
     review = Review.objects.select_for_update().get(pk=review_id)
-    if review.outcome_id or awaited(SETTLE, review.pk):
+    if review.outcome_id or awaited(SETTLE, review.pk) or _is_on_screen(review):
         return
     judgments = list(judgments_of(review))
     if not judgments:
@@ -66,7 +66,7 @@ def settle(review_id: int) -> None:
         _ask(review, assignments_for(SETTLE, review.pk).latest("pk").priority)
         return
     standing, review.agreement = adjudicate(answers, review.rubric.rubric)
-    review.outcome = judgments[standing]
+    review.outcome, review.withdrawn = judgments[standing], False
     review.save()
     owe(review.then, [review.subject], project=review.rubric.project_id)
 
@@ -78,6 +78,16 @@ def stop_waiting(reviews: QuerySet[Review]) -> int:
     for review in stopped:
         owe(SETTLE, [review.pk], project=review.rubric.project_id)
     return len(stopped)
+
+
+def settle_abandoned() -> None:
+    """Go on with the reviews that waited for an expert who has since left or skipped."""
+    lapsed = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.LAPSED)
+    left = lapsed.filter(leased_until__lte=timezone.now())
+    for pk, review, project in left.values_list("pk", "subject", "rubric__project"):
+        with transaction.atomic():
+            if left.filter(pk=pk).update(leased_until=None):
+                owe(SETTLE, [review], project=project)
 
 
 @transaction.atomic
@@ -109,6 +119,12 @@ def _ask(review: Review, priority: int) -> None:
         subject=review.pk,
         priority=priority,
     )
+
+
+def _is_on_screen(review: Review) -> bool:
+    """Whether an expert still works on it, though a colleague has taken their place."""
+    lapsed = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.LAPSED)
+    return lapsed.filter(leased_until__gt=timezone.now()).exists()
 
 
 def _idle(review: Review) -> QuerySet[Assignment]:

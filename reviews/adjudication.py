@@ -1,4 +1,4 @@
-"""From one, two or three experts' answers to their word."""
+"""From the answers of one or more experts to their word."""
 
 from collections.abc import Sequence
 
@@ -42,4 +42,4 @@ def adjudicate(answers: Sequence[Answer], rubric: Rubric) -> tuple[int, Agreemen
     support = weight(standing)[0]
     if support == len(answers):
         return standing, Agreement.UNANIMOUS if support > 1 else Agreement.SINGLE
-    return standing, Agreement.MAJORITY if support > 1 else Agreement.SPLIT
+    return standing, Agreement.MAJORITY if 2 * support > len(answers) else Agreement.SPLIT

@@ -1,54 +1,74 @@
-"""What one expert does at the queue: take episodes, answer, take that back, skip, and leave."""
+"""What one expert does with an episode: answer, take that back, or skip.
+
+Each act returns the assignment as it then stands, whether or not the act took effect. An answer has
+an id from the page, and takes effect at most once, so requests may repeat and overtake each other.
+"""
 
 from datetime import timedelta
+from typing import Literal
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from accounts.models import Project, Role, User
-from episodes.digests import is_unchanged
-from jobs.actions import owe
-from judgments.actions import Refused, hold, lease, release, renew, submit
-from judgments.models import URGENT, Assignment, Source
-from judgments.queries import in_order
-from reviews import qualifying
-from reviews.models import Review, Skip
-from reviews.queries import judgments_of, queue_for, queue_of
+from accounts.models import User
+from judgments.actions import Refused, drop_held, ensure_valid, hold, submit
+from judgments.models import Assignment, Source
+from reviews import leases, qualifying
+from reviews.models import Skip
 from rubrics.answers import Answer
 
-PREPARE = "reviews.tasks.prepare"
-PREPARED_AHEAD = 4
-# Long enough for a reload, after which the page takes its episodes up again.
-GRACE = timedelta(seconds=10)
+State = Literal["open", "skipped", "held", "final", "closed"]
+REMEMBERED_SUBMISSIONS = 100
 
 
-def take(project: Project, *, actor: User) -> list[Assignment]:
-    """The assignment to show and perhaps one to fetch ahead, each with a fresh lease."""
-    judge, queue = str(actor.public_id), queue_for(project, actor)
-    while True:
-        hand, dealt = _fill_hand(queue, project, actor)
-        stale = [one.pk for one in hand if not is_unchanged(one.episode)]
-        if not stale:
-            break
-        release(Assignment.objects.filter(pk__in=stale, judge=judge))
-        queue = queue.exclude(pk__in=stale)
-    if dealt:
-        coming = in_order(queue.filter(judge="")).values_list("episode", flat=True)
-        owe(PREPARE, coming[:PREPARED_AHEAD], project=project.pk)
-    return hand
+def answer_in(assignment: Assignment) -> Answer | None:
+    """The expert's answer that stands, whether held or sealed."""
+    if assignment.state == Assignment.State.HELD:
+        return Answer.model_validate(assignment.held_answer)
+    return assignment.judgment.answer if assignment.state == Assignment.State.ANSWERED else None
 
 
-def answer(assignment: Assignment, said: Answer, *, seconds: float | None, actor: User) -> None:
-    judge = str(actor.public_id)
+def state_of(assignment: Assignment) -> State:
+    """How an assignment stands for its expert. `closed` never says why no answer is wanted."""
+    if assignment.state == Assignment.State.HELD:
+        return "held"
+    if assignment.state == Assignment.State.ANSWERED:
+        return "final"
+    if not leases.is_wanted(assignment):
+        return "closed"
+    return "skipped" if leases.skips_on(assignment).exists() else "open"
+
+
+@transaction.atomic
+def answer(
+    assignment: Assignment, said: Answer, *, submission: str, seconds: float | None, actor: User
+) -> Assignment:
+    """Accept the expert's first answer, however late, if it can still count."""
+    current = leases.lock(assignment, actor)
+    if not _is_new(submission, current) or answer_in(current) or not leases.reclaim(current):
+        return current
     ensure_reasoned(said)
-    if assignment.source == Source.TRAINEE:
-        submit(assignment, said, judge=judge)
-        qualifying.mark(assignment.subject)
-    else:
-        span = timedelta(seconds=settings.KEEPSET_UNDO_S)
-        hold(assignment, said, judge=judge, seconds=seconds, span=span)
+    if current.source == Source.TRAINEE:
+        submit(current, said, judge=current.judge)
+        qualifying.mark(current.subject)
+        return leases.lock(current, actor)
+    ensure_valid(said, current.episode, current.rubric)
+    put_back(leases.skips_on(current))
+    span = timedelta(seconds=settings.KEEPSET_UNDO_S)
+    hold(current, said, submission=submission, seconds=seconds, span=span)
+    return current
+
+
+@transaction.atomic
+def take_back(assignment: Assignment, *, submission: str | None, actor: User) -> Assignment:
+    """Drop this answer unless it is sealed. If it has not come yet, it will have no effect."""
+    current = leases.lock(assignment, actor)
+    if submission is not None:
+        _is_new(submission, current)
+    if current.state == Assignment.State.HELD and submission in (None, current.submission):
+        drop_held(current, state=leases.state_without_answer(current))
+    return current
 
 
 def ensure_reasoned(said: Answer) -> None:
@@ -60,16 +80,18 @@ def ensure_reasoned(said: Answer) -> None:
 
 
 @transaction.atomic
-def skip(assignment: Assignment, cause: Skip.Cause, note: str, *, actor: User) -> None:
-    if assignment.source == Source.TRAINEE:
-        if cause != Skip.Cause.PLAYBACK:
-            raise Refused("While you qualify, skip only an episode that does not play.")
-        qualifying.replace(assignment.trial)
-        return
-    theirs = Assignment.objects.filter(pk=assignment.pk, judge=str(actor.public_id))
-    if theirs.select_for_update().filter(state=Assignment.State.OPEN).first():
-        release(theirs)
-        Skip.objects.create(review_id=assignment.subject, expert=actor, cause=cause, note=note)
+def skip(assignment: Assignment, cause: Skip.Cause, note: str, *, actor: User) -> Assignment:
+    current = leases.lock(assignment, actor)
+    if state_of(current) != "open":
+        return current
+    if current.source == Source.EXPERT:
+        leases.pass_on(current)
+        Skip.objects.create(review_id=current.subject, expert=actor, cause=cause, note=note)
+    elif cause == Skip.Cause.PLAYBACK:
+        qualifying.replace(current.trial)
+    else:
+        raise Refused("While you qualify, skip only an episode that does not play.")
+    return current
 
 
 def put_back(skips: QuerySet[Skip]) -> int:
@@ -77,48 +99,11 @@ def put_back(skips: QuerySet[Skip]) -> int:
     return skips.update(standing=False)
 
 
-def leave(project: Project, *, actor: User) -> None:
-    held = _held_by(str(actor.public_id), queue_of(project))
-    renew(held.filter(leased_until__gt=timezone.now() + GRACE), span=GRACE)
-
-
-@transaction.atomic
-def _fill_hand(
-    queue: QuerySet[Assignment], project: Project, actor: User
-) -> tuple[list[Assignment], bool]:
-    """What the expert had stays theirs, even past its lease, unless another has taken it."""
-    judge = str(actor.public_id)
-    # Two tabs that ask at once must not be dealt two hands.
-    User.objects.select_for_update(no_key=True).only("pk").get(pk=actor.pk)
-    renew(_held_by(judge, queue))
-    hand = list(_held_by(judge, queue).order_by("leased_at"))
-    had = len(hand)
-    while len(hand) < 2 and (not hand or _can_spare(queue, project)):
-        if not (dealt := lease(queue, judge=judge)):
-            break
-        _note_if_chosen(dealt[0])
-        hand += dealt
-    return hand, len(hand) > had
-
-
-def _held_by(judge: str, queue: QuerySet[Assignment]) -> QuerySet[Assignment]:
-    """Found first, or else SQLite walks the whole queue."""
-    theirs = Assignment.objects.filter(judge=judge, state=Assignment.State.OPEN)
-    return queue.filter(judge=judge, pk__in=theirs.values("pk"))
-
-
-def _can_spare(queue: QuerySet[Assignment], project: Project) -> bool:
-    """Fetching ahead must not leave another expert with nothing to do."""
-    experts = project.memberships.filter(role=Role.EXPERT).count()
-    return queue.exclude(leased_until__gt=timezone.now())[:experts].count() == experts
-
-
-def _note_if_chosen(assignment: Assignment) -> None:
-    """An episode that came forward for what the checks found is no longer a random draw."""
-    review = Review.objects.filter(pk=assignment.subject, purpose=Review.Purpose.NO_PANEL)
-    if (
-        assignment.priority % URGENT
-        and (found := review.first())
-        and not judgments_of(found).exists()
-    ):
-        review.update(random=False)
+def _is_new(submission: str, locked: Assignment) -> bool:
+    """Remembers the id, and says whether this is its first turn."""
+    known = locked.submissions or []
+    if submission in known:
+        return False
+    locked.submissions = [*known, submission][-REMEMBERED_SUBMISSIONS:]
+    locked.save(update_fields=["submissions"])
+    return True

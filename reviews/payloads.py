@@ -1,5 +1,6 @@
 """All that the workstation is told. Gold work, escalations and audits have one shape."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.urls import reverse
@@ -8,6 +9,7 @@ from django.utils import timezone
 from accounts.models import Project, User
 from judgments.models import Assignment, Judgment, Source
 from judgments.queries import view_of
+from reviews import desk
 from reviews.models import Qualification, Trial
 from reviews.qualifying import is_right, open_trials, right_answer
 from reviews.queries import skips_of, waiting_for
@@ -49,13 +51,14 @@ def in_training(attempt: Qualification) -> Payload:
     practice = bool(trial and trial.practice)
     stage = attempt.trials.filter(practice=practice)
     stage = stage.exclude(assignment__state=Assignment.State.WITHDRAWN)
+    ended = "waiting" if attempt.state == Qualification.State.TRAINING else "failed"
     return {
         "assignments": [assignment(trial.assignment)] if trial else [],
         "waiting": 0,
         "done_today": 0,
         "skipped": 0,
         "training": {
-            "stage": "practice" if practice else "test" if trial else "failed",
+            "stage": ("practice" if practice else "test") if trial else ended,
             "done": stage.filter(assignment__state=Assignment.State.ANSWERED).count(),
             "of": stage.count(),
             "pass_mark": attempt.rubric.rubric.experts.pass_mark,
@@ -64,7 +67,21 @@ def in_training(attempt: Qualification) -> Payload:
     }
 
 
-def feedback(answered: Assignment) -> Payload | None:
+def receipt(one: Assignment) -> Payload:
+    """What the server holds of an expert's answer. The page reports this, and nothing else."""
+    state = desk.state_of(one)
+    left = one.held_until - timezone.now() if one.held_until and state == "held" else timedelta()
+    return {
+        "id": one.public_id,
+        "state": state,
+        "answer": said.model_dump(mode="json") if (said := desk.answer_in(one)) else None,
+        "submission": one.submission if said else None,
+        "undo_s": max(round(left.total_seconds(), 1), 0),
+        "feedback": _feedback(one) if said and one.source == Source.TRAINEE else None,
+    }
+
+
+def _feedback(answered: Assignment) -> Payload | None:
     """Practice is the one place where an expert sees gold, and only that of the training pool."""
     trial = Trial.objects.get(assignment=answered)
     if not trial.practice:

@@ -53,7 +53,8 @@ _open_now = prepared(_open)
 def unbegun(reviews: QuerySet[Review]) -> QuerySet[Review]:
     """Those that wait, and that no expert holds or has answered."""
     begun = Assignment.objects.filter(then=SETTLE, subject=OuterRef("pk")).filter(
-        ~Q(state=Assignment.State.OPEN) | Q(leased_until__gt=timezone.now())
+        ~Q(state__in=[Assignment.State.OPEN, Assignment.State.LAPSED])
+        | Q(leased_until__gt=timezone.now())
     )
     return reviews.filter(~Exists(begun), outcome=None, withdrawn=False)
 
@@ -72,7 +73,7 @@ def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
     judged = Assignment.objects.filter(
         then=SETTLE,
         subject=OuterRef("subject"),
-        state=Assignment.State.ANSWERED,
+        state__in=[Assignment.State.HELD, Assignment.State.ANSWERED],
         judge=str(expert.public_id),
     )
     skipped = Skip.objects.filter(review=OuterRef("subject"), expert=expert, standing=True)
@@ -114,13 +115,15 @@ def _is_queued(project: Project, review: str) -> Exists:
     return Exists(queue_of(project).filter(then=SETTLE, subject=OuterRef(review)))
 
 
-def access_assignment(user: User, public_id: UUID) -> Assignment:
-    """An expert sees an assignment only while they are the last to have leased it."""
+def assignments_of(user: User) -> QuerySet[Assignment]:
+    """Those that were leased to this expert, in the projects where they still are one."""
     theirs = Assignment.objects.filter(
         source__in=[Source.EXPERT, Source.TRAINEE],
         judge=str(user.public_id),
         episode__project__in=projects_of(user, Role.EXPERT),
     )
-    return get_object_or_404(
-        theirs.select_related("episode", "rubric__project"), public_id=public_id
-    )
+    return theirs.select_related("episode", "rubric__project")
+
+
+def access_assignment(user: User, public_id: UUID) -> Assignment:
+    return get_object_or_404(assignments_of(user), public_id=public_id)

@@ -29,6 +29,7 @@ def prepare(episode_id: int) -> None:
 
 def settle_unanswerable() -> None:
     """Stop waiting for a further judgment when no expert is left who could give it."""
+    actions.settle_abandoned()
     queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
     answered = Assignment.objects.filter(
         then=SETTLE, subject=OuterRef("pk"), state=Assignment.State.ANSWERED

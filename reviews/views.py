@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
-from uuid import UUID
+from typing import Annotated, Any, Self
+from uuid import UUID, uuid4
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.urls import include, path
 from django.views.decorators.cache import never_cache
@@ -18,22 +17,44 @@ from pydantic import Field, ValidationError
 from accounts.models import Project, Role
 from accounts.queries import access_project, user_of
 from judgments import streaming
-from judgments.actions import Gone, Refused, take_back
-from judgments.models import Source
-from reviews import desk, payloads, qualifying
+from judgments.actions import Refused
+from judgments.models import Assignment
+from reviews import desk, leases, payloads, qualifying
 from reviews.experts import experts_of
 from reviews.models import Qualification, Skip
-from reviews.queries import access_assignment, skips_of
+from reviews.queries import access_assignment, assignments_of, skips_of
 from rubrics.answers import Answer, Text
 from rubrics.fields import Part
 
 View = Callable[..., HttpResponseBase]
+Key = Annotated[str, Field(max_length=40, pattern=r"^[0-9A-Za-z-]*$")]
 LONGEST_LOOK_S = 24 * 3600
+MOST_ASKED = 30
+
+
+class Asking(Part):
+    """The query string of a page that asks for its episodes, or leaves."""
+
+    tab: Key = ""
+    # The episode on screen, and those of which the browser keeps a draft.
+    unfinished: list[UUID] = Field([], max_length=MOST_ASKED)
+    # Those that the page has answered, and wants to hear of again.
+    answered: list[UUID] = Field([], max_length=MOST_ASKED)
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        lists = {name: request.GET.getlist(name) for name in ("unfinished", "answered")}
+        return cls.model_validate({"tab": request.GET.get("tab", ""), **lists})
 
 
 class Answering(Part):
     answer: Answer
     seconds: float | None = Field(None, ge=0, le=LONGEST_LOOK_S)
+    submission: Key = Field(default_factory=lambda: uuid4().hex)
+
+
+class Undoing(Part):
+    submission: Key | None = Field(None, description="If not given, whichever answer is held.")
 
 
 class Skipping(Part):
@@ -49,14 +70,15 @@ def for_script(view: View) -> View:
     @login_not_required
     @wraps(view)
     def answering(request: HttpRequest, **names: Any) -> HttpResponseBase:
-        if not request.user.is_authenticated:
+        if not _is_logged_in(request):
             return _refusal(401, "logged_out", "Log in again. Your work is kept.")
         try:
             return protected(request, **names)
         except ValidationError as error:
             return _refusal(400, "invalid", *map(_sentence, error.errors()))
-        except Gone as refusal:
-            return _refusal(409, "gone", *refusal.args)
+        except Http404:
+            # In JSON, so that the page can tell it from a proxy's 404 and need not send again.
+            return _refusal(404, "not_found", "This episode is no longer yours to answer.")
         except Refused as refusal:
             return _refusal(400, "refused", *refusal.args)
 
@@ -73,18 +95,25 @@ def workstation(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_POST
 def take(request: HttpRequest, project_id: UUID) -> JsonResponse:
     project, user = _project(request, project_id), user_of(request)
+    asked = Asking.of(request)
+    named = assignments_of(user).filter(episode__project=project)
     [expert] = experts_of(project, only=user)
     if expert.qualified:
-        return JsonResponse(payloads.at_work(desk.take(project, actor=user), project, user))
-    failed = expert.attempt and expert.attempt.state == Qualification.State.FAILED
-    attempt = expert.attempt if expert.attempt and failed else qualifying.enrol(user, project)
-    return JsonResponse(payloads.in_training(attempt))
+        hand = leases.take(project, actor=user, tab=asked.tab, unfinished=asked.unfinished)
+        told = payloads.at_work(hand, project, user)
+    else:
+        failed = expert.attempt and expert.attempt.state == Qualification.State.FAILED
+        attempt = expert.attempt if expert.attempt and failed else qualifying.enrol(user, project)
+        told = payloads.in_training(attempt)
+    ids = [*asked.unfinished, *asked.answered]
+    receipts = [payloads.receipt(one) for one in named.filter(public_id__in=ids)]
+    return JsonResponse({**told, "receipts": receipts})
 
 
 @for_script
 @require_POST
 def leave(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    desk.leave(_project(request, project_id), actor=user_of(request))
+    leases.leave(_project(request, project_id), actor=user_of(request), tab=Asking.of(request).tab)
     return HttpResponse(status=204)
 
 
@@ -100,21 +129,23 @@ def unskip(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def answer(request: HttpRequest, assignment_id: UUID) -> JsonResponse:
     assignment = access_assignment(user_of(request), assignment_id)
     given = Answering.model_validate_json(request.body)
-    desk.answer(assignment, given.answer, seconds=given.seconds, actor=user_of(request))
-    if assignment.source == Source.TRAINEE:
-        return JsonResponse({"undo_s": 0, "feedback": payloads.feedback(assignment)})
-    return JsonResponse({"undo_s": settings.KEEPSET_UNDO_S, "feedback": None})
+    after = desk.answer(
+        assignment,
+        given.answer,
+        submission=given.submission,
+        seconds=given.seconds,
+        actor=user_of(request),
+    )
+    return _receipt(after, done=desk.answer_in(after) == given.answer)
 
 
 @for_script
 @require_POST
 def undo(request: HttpRequest, assignment_id: UUID) -> JsonResponse:
     assignment = access_assignment(user_of(request), assignment_id)
-    try:
-        take_back(assignment, judge=assignment.judge)
-    except Refused as refusal:
-        return _refusal(409, "sealed", *refusal.args)
-    return JsonResponse(payloads.assignment(assignment))
+    given = Undoing.model_validate_json(request.body)
+    after = desk.take_back(assignment, submission=given.submission, actor=user_of(request))
+    return _receipt(after, done=desk.answer_in(after) is None)
 
 
 @for_script
@@ -122,8 +153,8 @@ def undo(request: HttpRequest, assignment_id: UUID) -> JsonResponse:
 def skip(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
     assignment = access_assignment(user_of(request), assignment_id)
     given = Skipping.model_validate_json(request.body)
-    desk.skip(assignment, given.cause, given.note, actor=user_of(request))
-    return HttpResponse(status=204)
+    after = desk.skip(assignment, given.cause, given.note, actor=user_of(request))
+    return _receipt(after, done=False) if desk.answer_in(after) else HttpResponse(status=204)
 
 
 @for_script
@@ -145,6 +176,18 @@ def signals(request: HttpRequest, assignment_id: UUID) -> JsonResponse:
 
 def _project(request: HttpRequest, project_id: UUID) -> Project:
     return access_project(user_of(request), project_id, Role.EXPERT)
+
+
+def _is_logged_in(request: HttpRequest) -> bool:
+    """As the expert whose page this is: someone else may have logged in from another tab."""
+    if not request.user.is_authenticated:
+        return False
+    return request.headers.get("Keepset-Expert") in (None, str(user_of(request).public_id))
+
+
+def _receipt(assignment: Assignment, *, done: bool) -> JsonResponse:
+    """`done` says whether the server now holds what the request asked for."""
+    return JsonResponse(payloads.receipt(assignment), status=200 if done else 409)
 
 
 def _refusal(status: int, code: str, *messages: str) -> JsonResponse:

@@ -1,12 +1,33 @@
 """An expert at the workstation, by its HTTP routes."""
 
+from datetime import timedelta
+
 from django.urls import reverse
+from django.utils import timezone
 
-from judgments.models import Assignment
+from judgments.actions import seal
+from judgments.models import Assignment, Judgment
 
 
-def desk(client, project):
-    return client.post(reverse("review-next", args=[project.public_id])).json()
+def desk(client, project, **asked):
+    return client.post(reverse("review-next", args=[project.public_id], query=asked)).json()
+
+
+def leave(client, project, tab):
+    client.post(reverse("review-leave", args=[project.public_id], query={"tab": tab}))
+
+
+def lapse():
+    """Let two minutes pass with no word from any page."""
+    past = timezone.now() - timedelta(seconds=1)
+    Assignment.objects.exclude(leased_until=None).update(leased_until=past)
+
+
+def seal_now(assignment):
+    """End the time in which its answer can be taken back, and return what is sealed."""
+    Assignment.objects.filter(pk=assignment.pk, state="held").update(held_until=timezone.now())
+    seal(assignment.pk)
+    return Judgment.objects.get(assignment=assignment).answer
 
 
 def take(client, project):
@@ -20,9 +41,10 @@ def post(client, assignment, action, **body):
     return client.post(url, body, content_type="application/json")
 
 
-def answer(client, assignment, verdict, *failures, **more):
+def answer(client, assignment, verdict, *failures, submission=None, **more):
     said = {"verdict": verdict, "failures": failures, **more}
-    return post(client, assignment, "answer", answer=said, seconds=12)
+    named = {"submission": submission} if submission else {}
+    return post(client, assignment, "answer", answer=said, seconds=12, **named)
 
 
 def truth(client, assignment):

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests import needs
-from tests.browser.seat import Seat
+from tests.browser.seat import WATCH_SEEKS, Seat
+from tests.live import live_server  # noqa: F401
 
 
 @pytest.fixture(scope="package")
@@ -15,9 +16,10 @@ def browser():
 
 
 @pytest.fixture
-def seat(browser, live_server, world):
+def seat(browser, live_server, world):  # noqa: F811
     """Any console error that the test has not allowed fails it."""
     with browser.new_context(base_url=live_server.url, reduced_motion="reduce") as context:
+        context.add_init_script(WATCH_SEEKS)
         seat = Seat(context.new_page(), world)
         yield seat
         errors = [error for error in seat.errors if not any(a in error for a in seat.allowed)]

@@ -7,9 +7,21 @@ from judgments.models import Assignment, Judgment
 from tests.footage import BIT_PX, BITS
 
 SUBMIT = "Control+Enter"
+# A video stops `seeking` a moment before its `seeked` event, on which the player may seek again. So
+# it is marked from each seek until that event, which a capturing listener hears before the player.
+WATCH_SEEKS = """{
+  const { get, set } = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, 'currentTime');
+  function seek(time) {
+    this.sought = true;
+    this.addEventListener('seeked', () => (this.sought = false), { capture: true, once: true });
+    set.call(this, time);
+  }
+  Object.defineProperty(HTMLMediaElement.prototype, 'currentTime', { get, set: seek });
+}"""
 STILL = """() => {
   const videos = [...document.querySelectorAll('video')];
-  return videos.length && videos.every(v => v.readyState >= 2 && !v.seeking && v.paused);
+  const still = v => v.readyState >= 2 && !v.seeking && !v.sought && v.paused;
+  return videos.length && videos.every(still);
 }"""
 NUMBERS = """([bits, px]) => [...document.querySelectorAll('video')].map(video => {
   const pen = new OffscreenCanvas(bits * px, px).getContext('2d');
@@ -37,6 +49,18 @@ class Seat:
         self.log_in(self.world.client(name))
         self.page.goto(reverse("queue", args=[self.world.project.public_id]))
         self.ready()
+
+    def another_tab(self):
+        tab = Seat(self.page.context.new_page(), self.world)
+        tab.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        tab.page.goto(self.page.url)
+        tab.ready()
+        return tab
+
+    def heartbeat(self):
+        """Have the page ask for its episodes now, as it does twice a minute."""
+        with self.page.expect_response("**/next*"):
+            self.page.evaluate("dispatchEvent(new Event('online'))")
 
     def ready(self):
         self.page.wait_for_function(STILL)

@@ -1,9 +1,16 @@
+import json
+
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from accounts.actions import ensure_user
-from judgments.models import Assignment
+from batches.models import Batch
+from batches.steering import set_state
+from reviews.actions import withdraw_reviews
+from reviews.models import Review
 from tests.browser.seat import SUBMIT
+from tests.reviewing import lapse, seal_now, take
 
 
 @pytest.fixture
@@ -100,16 +107,178 @@ def test_a_submission_is_taken_back_until_it_is_sealed(seat, settings):
     first.refresh_from_db()
     assert (first.held_answer["verdict"], first.held_answer["failures"]) == KEPT
 
-    Assignment.objects.filter(pk=first.pk).update(state="answered")
+    seal_now(first)
     seat.press("u")
-    seat.sees("Too late to take it back")
+    seat.sees("Too late to take it back. Your earlier answer, Keep, stands.")
+    expect(seat.page.get_by_role("button", name="Submit")).to_have_count(0)
+    seat.press("Enter")
     expect(seat.page.locator(f"[data-assignment='{first.public_id}']")).to_have_count(0)
 
 
-def test_an_expert_is_told_when_their_episode_was_withdrawn(seat):
-    seat.allowed = ["409", "404"]
-    withdrawn = seat.assignment
-    Assignment.objects.filter(pk=withdrawn.pk).update(state="withdrawn")
+def test_an_answer_counts_though_the_lease_lapsed_and_the_batch_was_paused(seat, world):
+    first = seat.assignment
+    reject(seat)
+    lapse()
+    set_state(world.batches[0], Batch.State.PAUSED)
+    seat.heartbeat()
+    seat.sees("0 waiting")
+    assert seat.assignment == first
+    seat.submit()
+    assert list(map(gist, seat.answers(1))) == [REJECTED]
+    seat.sees("Nothing is waiting for you")
+
+
+@pytest.mark.parametrize("meanwhile", ["withdrawn", "fetched ahead by a colleague"])
+def test_answers_count_after_a_long_time_offline(seat, world, meanwhile):
+    seat.allowed = ["ERR_INTERNET_DISCONNECTED"]
+    seat.page.wait_for_load_state("networkidle")
+    seat.page.context.set_offline(True)
+    lapse()
+    if meanwhile == "withdrawn":
+        withdraw_reviews(Review.objects.all())
+    else:
+        take(world.client("colleague"), world.project)
     seat.submit("1")
-    seat.sees("Your last answer was not accepted")
-    assert seat.assignment != withdrawn
+    seat.ready()
+    reject(seat)
+    seat.submit()
+
+    seat.page.context.set_offline(False)
+    assert list(map(gist, seat.answers(2))) == [KEPT, REJECTED]
+    expect(seat.page.locator("#notices")).to_be_empty()
+
+
+def test_a_different_answer_in_a_second_tab_is_not_shown_as_submitted(seat, settings):
+    settings.KEEPSET_UNDO_S = 60
+    first, second = seat.assignment, seat.another_tab()
+    seat.submit("1")
+    seat.sees("submitted")
+    reject(second)
+    second.submit()
+    second.sees("Your answer Reject did not count. Your earlier answer, Keep, stands.")
+    expect(second.page.locator("#receipt")).to_be_empty()
+
+    second.page.reload()
+    second.sees("0.10–0.30 s · dropped it")
+    assert gist(seal_now(first)) == KEPT
+    second.page.get_by_role("button", name="Dismiss").click()
+    expect(seat.page.locator("#notices")).to_be_empty()
+
+
+def test_answers_from_two_tabs_while_offline_do_not_replace_each_other(seat):
+    seat.allowed = ["ERR_INTERNET_DISCONNECTED", "409"]
+    second = seat.another_tab()
+    seat.page.context.set_offline(True)
+    seat.submit("1")
+    reject(second)
+    second.submit()
+    second.sees("2 answers will be sent")
+    seat.page.context.set_offline(False)
+    assert list(map(gist, seat.answers(1))) == [KEPT]
+    for tab in (seat, second):
+        tab.sees("Your answer Reject did not count")
+        expect(tab.page.locator(".refusal")).to_have_count(1)
+
+
+def test_closing_a_second_tab_leaves_the_first_its_lease(seat):
+    second = seat.another_tab()
+
+    def left_s():
+        return (seat.assignment.leased_until - timezone.now()).total_seconds()
+
+    def close(tab):
+        with tab.page.expect_response("**/leave*"):
+            tab.page.evaluate("dispatchEvent(new Event('pagehide'))")
+
+    close(second)
+    assert left_s() > 11
+    close(seat)
+    assert left_s() < 11
+
+
+def test_a_take_back_while_offline_is_not_claimed_and_the_new_answer_stays(seat, settings):
+    seat.allowed = ["ERR_INTERNET_DISCONNECTED", "409"]
+    settings.KEEPSET_UNDO_S = 60
+    first = seat.assignment
+    seat.submit("1")
+    seat.sees("1 done today")
+    seat.page.context.set_offline(True)
+    seat.press("u")
+    seat.sees("Keep is not taken back yet")
+    seal_now(first)
+    seat.press("w")
+    seat.choose("task")
+    seat.press("3")
+    seat.submit()
+
+    seat.page.context.set_offline(False)
+    seat.sees("Your answer Reject did not count. Your earlier answer, Keep, stands.")
+    seat.sees("Task not completed · high · whole episode")
+    expect(seat.page.locator("#receipt")).to_be_empty()
+    assert list(map(gist, seat.answers(1))) == [KEPT]
+
+
+def test_taking_back_twice_while_offline_leaves_the_last_answer(seat, settings):
+    seat.allowed = ["ERR_INTERNET_DISCONNECTED"]
+    settings.KEEPSET_UNDO_S = 60
+    first = seat.assignment
+    seat.submit("1")
+    seat.sees("1 done today")
+    seat.page.context.set_offline(True)
+    seat.press("u", "n")
+    seat.choose("second")
+    seat.submit()
+    seat.press("u", "n", "End")
+    seat.choose(" and third")
+    seat.submit(SUBMIT)
+
+    seat.page.context.set_offline(False)
+    seat.sees("submitted")
+    assert seal_now(first).evidence == "second and third"
+    expect(seat.page.locator("#notices")).to_be_empty()
+
+
+def test_a_draft_that_cannot_count_stays_on_screen_and_then_in_a_notice(seat, world):
+    first = seat.assignment
+    reject(seat)
+    lapse()
+    world.labels[first.episode.name] = "keep,"
+    world.run()
+    seat.heartbeat()
+    seat.sees("This episode no longer needs your answer.")
+    seat.press(SUBMIT)
+    assert seat.assignment == first
+    seat.sees("0.10–0.30 s")
+
+    seat.page.reload()
+    seat.sees("An answer that you began was not submitted")
+    seat.sees("0.10–0.30 s · dropped it")
+    assert (seat.assignment != first, seat.answers(0)) == (True, [])
+
+
+@pytest.mark.parametrize("trouble", ["a proxy's 404", "another login"])
+def test_an_answer_waits_until_it_reaches_the_server_as_its_expert(seat, world, trouble):
+    seat.allowed = ["404", "401"]
+    seat.page.wait_for_load_state("networkidle")
+    if trouble == "another login":
+        seat.log_in(world.client("colleague"))
+    else:
+        seat.page.route("**/answer", lambda route: route.fulfill(status=404, body="No backend"))
+    seat.submit("1")
+    seat.sees("1 answer will be sent")
+
+    seat.page.unroute("**/answer")
+    seat.log_in(world.client())
+    seat.heartbeat()
+    assert list(map(gist, seat.answers(1))) == [KEPT]
+
+
+def test_an_answer_that_an_earlier_release_left_unsent_is_sent(seat):
+    id = str(seat.assignment.public_id)
+    letter = {"stamp": 0.5, "id": id, "url": f"/review/{id}/", "action": "answer"}
+    letter["body"] = {"answer": {"verdict": "keep"}, "seconds": 3}
+    shelf = seat.page.locator("#workstation").get_attribute("data-shelf")
+    stored = [f"keepset:{shelf}:outbox", json.dumps([letter])]
+    seat.page.evaluate("([name, value]) => localStorage.setItem(name, value)", stored)
+    seat.page.reload()
+    assert list(map(gist, seat.answers(1))) == [KEPT]

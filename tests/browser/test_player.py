@@ -57,6 +57,22 @@ def test_cameras_of_different_rates_and_a_track_follow_one_playhead(seat, world)
     assert seat.numbers() == [0, 0]
 
 
+def test_a_burst_of_steps_ends_on_its_last_frame_however_late_a_seek_is_reported(seat, world):
+    seat.page.add_init_script("""addEventListener('seeked', event => {
+      if (!event.isTrusted) return;
+      event.stopPropagation();
+      const video = event.target;
+      setTimeout(() => video.dispatchEvent(new Event('seeked')), 300);
+    }, true)""")
+    world.run(annotated(world.folder / "rig"))
+    seat.sit()
+    seat.page.evaluate("""() => {
+      for (let n = 0; n < 7; n++)
+        document.body.dispatchEvent(new KeyboardEvent('keydown', { key: '.', bubbles: true }));
+    }""")
+    assert seat.numbers() == [3, 7]
+
+
 def test_a_loop_stays_in_its_range_and_speed_and_zoom_in_their_bounds(seat, world):
     world.run(annotated(world.folder / "rig"))
     seat.sit()

@@ -2,11 +2,12 @@ import pytest
 
 from accounts.actions import ensure_user, grant, make_token
 from accounts.models import Role
+from tests.live import live_server  # noqa: F401
 from tests.runner.machine import Machine
 
 
 @pytest.fixture
-def machine_of(world, live_server, tmp_path):
+def machine_of(world, live_server, tmp_path):  # noqa: F811
     machines = []
 
     def set_up(name):

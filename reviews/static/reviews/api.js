@@ -7,12 +7,12 @@ export class Trouble extends Error {}
 const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 
 /** Resolves with the server's last word, {ok, status, body}, whether yes or no. */
-export async function post(url, body = {}, options = {}) {
+export async function post(url, body = {}, { headers, ...options } = {}) {
   let response, reply;
   try {
     response = await fetch(url, {
       method: "POST",
-      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), ...headers },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE_MS),
       ...options,

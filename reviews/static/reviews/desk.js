@@ -1,49 +1,57 @@
 import { Trouble, post } from "./api.js";
-import { Outbox } from "./outbox.js";
+import { Outbox, newKey } from "./outbox.js";
+import { Refusals, explain } from "./refusals.js";
+import { titleOf } from "./words.js";
 
 const RETRY_MS = 4000;
-const NOT_YOURS = "This episode is no longer yours to answer.";
+const MOST_DRAFTS_ASKED = 20;
 
-/** The expert's hand, kept in step with the server. It never makes them wait for it. */
+/**
+ * The expert's hand, kept in step with the server. It never makes them wait for it, but reports an
+ * act as done only on a receipt: the server's statement of what it holds for that episode.
+ */
 export class Desk extends EventTarget {
   hand = [];
   /** The server's latest counts and training stage; null until it first replies. */
   standing = null;
   trouble = null;
-  /** What the server last refused, in its words. */
-  refusal = null;
-  /** The last submission, while it can be taken back. */
+  /** The last submission while it can be taken back, with `undoS` once the server holds it. */
   last = null;
-  /** {correct, gold}, after an answer in practice. */
-  feedback = null;
   /** The practice episode that stays on screen for its feedback. */
   practised = null;
+  /** Its receipt, with the reference's answer in `feedback`. */
+  lesson = null;
+  /** {assignment, receipt}: the episode stays on screen, though it cannot be answered. */
+  blocked = null;
   busy = false;
   /** The expert has acted since the hand was dealt. */
   behind = false;
+  #tab = newKey();
   #again = false;
   #retry = 0;
 
-  constructor(url, shelf) {
+  constructor(url, expert, shelf) {
     super();
-    Object.assign(this, { url, shelf, outbox: new Outbox(shelf) });
+    const [outbox, refusals] = [new Outbox(shelf), new Refusals(shelf)];
+    Object.assign(this, { url, expert, shelf, outbox, refusals });
   }
 
   get current() {
-    return this.practised ?? this.hand[0];
+    return this.practised ?? this.blocked?.assignment ?? this.hand[0];
   }
 
   get justQualified() {
     return Boolean(this.standing && !this.standing.training && this.shelf.get("training"));
   }
 
-  submit(draft) {
+  submit({ answer, seconds }) {
     const { current: assignment, standing } = this;
+    const body = { answer, seconds, submission: newKey() };
     if (standing.training?.stage === "practice") this.practised = assignment;
-    this.last = standing.training
-      ? null
-      : { assignment, answer: draft.answer, seconds: draft.seconds };
-    this.#dispose(assignment, "answer", { answer: draft.answer, seconds: draft.seconds });
+    this.last = standing.training ? null : { assignment, ...body, at: Date.now() };
+    this.#dispose(assignment, "answer", body);
+    // Only now that the outbox has the answer.
+    this.shelf.set(`draft:${assignment.id}`, null);
   }
 
   skip(cause, note) {
@@ -52,35 +60,47 @@ export class Desk extends EventTarget {
 
   takeBack() {
     if (!this.last) return;
-    const { assignment, answer, seconds } = this.last;
-    this.shelf.set(`draft:${assignment.id}`, { answer, seconds, savedAt: Date.now() });
-    this.last = this.refusal = null;
-    this.hand = [assignment, ...this.hand.filter(({ id }) => id !== assignment.id)];
-    this.outbox.add(assignment, "undo");
+    const { assignment, answer, seconds, submission } = this.last;
+    const { id, url } = assignment;
+    this.#restoreDraft({ id, title: titleOf(assignment) }, { answer, seconds });
+    this.last = this.blocked = null;
+    this.hand = [assignment, ...this.hand.filter((one) => one.id !== id)];
+    // An answer that got no reply may have arrived, so the server is told even then.
+    const unsent = this.outbox.letters.filter(({ body }) => body?.submission === submission);
+    const about = { title: titleOf(assignment), verdict: answer.verdict };
+    this.outbox.add({ id, url, ...about, action: "undo", body: { submission } });
+    for (const letter of unsent) this.outbox.remove(letter);
     this.sync();
   }
 
   unskip() {
-    this.outbox.add({ id: "queue", url: this.url }, "unskip");
+    this.outbox.add({ url: this.url, action: "unskip" });
     this.sync();
   }
 
-  /** Leave a practice episode's feedback, or the news of having qualified. */
+  /** Leave a practice episode's feedback, a blocked episode, or the news of having qualified. */
   carryOn() {
-    if (this.justQualified && !this.practised) this.shelf.set("training", null);
-    this.practised = this.feedback = null;
-    this.#changed();
+    const { assignment, receipt } = this.blocked ?? {};
+    if (assignment && isOver(receipt)) this.shelf.set(`draft:${assignment.id}`, null);
+    if (this.justQualified && !this.practised && !assignment) this.shelf.set("training", null);
+    this.practised = this.lesson = this.blocked = null;
+    this.changed();
+  }
+
+  dismiss(refusal) {
+    this.refusals.dismiss(refusal);
+    this.changed();
   }
 
   leave() {
-    post(`${this.url}leave`, {}, { keepalive: true }).catch(() => {});
+    this.#post(`${this.url}leave?tab=${this.#tab}`, {}, { keepalive: true }).catch(() => {});
   }
 
   /** Send what is owed, then ask for the hand, which renews its leases. One call at a time. */
   async sync() {
     const running = this.busy;
     this.busy = this.#again = true;
-    this.#changed();
+    this.changed();
     if (running) return;
     clearTimeout(this.#retry);
     try {
@@ -91,62 +111,116 @@ export class Desk extends EventTarget {
       this.#retry = setTimeout(() => this.sync(), RETRY_MS);
     } finally {
       this.busy = false;
-      this.#changed();
+      this.changed();
     }
   }
 
-  async #exchange() {
-    await this.outbox.send((letter, reply) => this.#replied(letter, reply));
-    this.#again = false;
-    const { ok, body } = await post(`${this.url}next`);
-    this.trouble = ok ? null : "no_access";
-    // A hand that was dealt before the expert's latest act knows nothing of it.
-    if (this.outbox.letters.length) this.#again = true;
-    else if (ok) this.#deal(body);
+  changed() {
+    this.dispatchEvent(new Event("change"));
   }
 
-  #deal({ assignments, ...standing }) {
-    const shown = this.hand[0]?.id;
-    this.hand = assignments.toSorted((a, b) => (b.id === shown) - (a.id === shown));
-    if (shown && this.hand[0]?.id !== shown) this.refusal ??= [NOT_YOURS];
+  async #exchange() {
+    for (let letter; (letter = this.outbox.letters[0]);) {
+      const reply = await this.#post(letter.url + letter.action, letter.body);
+      // It is gone if it was taken back meanwhile, or another tab has had the reply.
+      if (this.outbox.has(letter)) this.#replied(letter, reply);
+      this.outbox.remove(letter);
+      this.changed();
+    }
+    this.#again = false;
+    const drafts = this.shelf.names("draft:").slice(0, MOST_DRAFTS_ASKED);
+    const unfinished = new Set([(this.blocked?.assignment ?? this.hand[0])?.id, ...drafts]);
+    const asked = [
+      ["tab", this.#tab],
+      ...[...unfinished].map((id) => ["unfinished", id]),
+      ...[this.last?.assignment, this.practised].map((one) => ["answered", one?.id]),
+    ];
+    const query = new URLSearchParams(asked.filter(([, value]) => value));
+    const { ok, body } = await this.#post(`${this.url}next?${query}`);
+    this.trouble = ok ? null : "no_access";
+    // A hand that was dealt before the expert's latest act, in any tab, knows nothing of it.
+    if (this.outbox.letters.length) this.#again = true;
+    if (ok && !this.#again) this.#deal(body, unfinished);
+  }
+
+  async #post(url, body, options) {
+    const reply = await post(url, body, { ...options, headers: { "Keepset-Expert": this.expert } });
+    // Our own refusals have a body. Any other may be a proxy's, and nothing is given up for it.
+    if (!reply.ok && !reply.body?.state && !reply.body?.messages) throw new Trouble("server");
+    return reply;
+  }
+
+  #deal({ assignments, receipts, ...standing }, unfinished) {
+    const receiptOf = (id) => receipts.find((one) => one.id === id);
+    const shown = this.blocked?.assignment ?? (this.practised ? null : this.hand[0]);
+    // The expert went on to it while the request was under way.
+    if (shown && !unfinished.has(shown.id)) return void (this.#again = true);
+    this.hand = assignments.toSorted((a, b) => (b.id === shown?.id) - (a.id === shown?.id));
+    const lost = shown && this.hand[0]?.id !== shown.id;
+    this.blocked = lost ? { assignment: shown, receipt: receiptOf(shown.id) } : null;
+    for (const id of unfinished)
+      if (id !== shown?.id && isOver(receiptOf(id))) this.#closeDraft(id, receiptOf(id));
+    for (const one of [this.last?.assignment, this.practised])
+      if (one) this.#confirm(one.id, receiptOf(one.id));
     [this.standing, this.behind] = [standing, false];
     if (standing.training) this.shelf.set("training", true);
   }
 
   #dispose(assignment, action, body) {
-    [this.refusal, this.behind] = [null, true];
-    this.hand = this.hand.filter(({ id }) => id !== assignment.id);
-    this.outbox.add(assignment, action, body);
+    const { id, url } = assignment;
+    this.behind = true;
+    this.hand = this.hand.filter((one) => one.id !== id);
+    this.outbox.add({ id, url, title: titleOf(assignment), action, body });
     this.sync();
   }
 
-  #replied({ id, action }, { ok, body }) {
-    const last = this.last?.assignment.id === id ? this.last : null;
-    if (!ok) {
-      const which = {
-        answer: "Your last answer was not accepted.",
-        undo: "Too late to take it back.",
-      };
-      this.refusal = [which[action] ?? "", ...(body?.messages ?? [NOT_YOURS])];
-      this.practised = null;
-      if (last) this.last = null;
-    } else if (action === "answer") {
-      this.shelf.set(`draft:${id}`, null);
-      if (this.practised) this.feedback = body.feedback;
-      if (last) this.#sealAfter(last, body.undo_s);
+  #replied({ key, id, title, action, body: sent }, { ok, status, body }) {
+    if (ok && action === "answer") {
+      for (const one of this.refusals.all)
+        if (one.id === id && one.mendable) this.refusals.dismiss(one);
+      if (this.last?.submission === sent.submission || this.practised) this.#confirm(id, body);
+    } else if (!ok && id) {
+      const mendable = action === "answer" && (status === 400 || body.state === "open");
+      const why = body.messages?.join(" ") ?? (mendable ? "Submit it again." : explain(body));
+      this.refusals.add({ key, id, action, title, answer: sent?.answer, why, mendable });
+      if (mendable) this.#restoreDraft({ id, title }, sent);
+      if (this.last && this.last.submission === sent?.submission) this.last = null;
+      if (this.practised?.id === id) this.practised = null;
     }
-    this.#changed();
   }
 
-  #sealAfter(last, seconds) {
-    last.undoS = seconds;
+  /** Bring the last submission, or the practice episode, into line with its receipt. */
+  #confirm(id, receipt) {
+    if (this.practised?.id === id) {
+      this.lesson = receipt?.feedback ? receipt : null;
+      if (!this.lesson) this.practised = null;
+    }
+    const { last } = this;
+    if (last?.assignment.id !== id) return;
+    const refused = this.refusals.all.some((one) => one.id === id && one.at >= last.at);
+    if (receipt?.state !== "held" || refused) return void (this.last = null);
+    if (last.undoS !== undefined && last.submission === receipt.submission) return;
+    const { answer, submission, undo_s: undoS } = receipt;
+    Object.assign(last, { answer, submission, undoS });
     setTimeout(() => {
       if (this.last === last) this.last = null;
-      this.#changed();
-    }, seconds * 1000);
+      this.changed();
+    }, undoS * 1000);
   }
 
-  #changed() {
-    this.dispatchEvent(new Event("change"));
+  #restoreDraft({ id, title }, { answer, seconds }) {
+    this.shelf.set(`draft:${id}`, { title, answer, seconds, savedAt: Date.now() });
+  }
+
+  /** A draft that is not on screen, and can never be submitted, is shown before it is dropped. */
+  #closeDraft(id, receipt) {
+    const draft = this.shelf.get(`draft:${id}`);
+    if (!draft) return;
+    const { title, answer } = draft;
+    this.refusals.add({ key: id, id, action: "draft", title, answer, why: explain(receipt) });
+    this.shelf.set(`draft:${id}`, null);
   }
 }
+
+/** Whether the expert can never answer it. With no receipt, it is no longer theirs. */
+const isOver = (receipt) => !["open", "skipped"].includes(receipt?.state);

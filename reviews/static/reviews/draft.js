@@ -1,3 +1,5 @@
+import { titleOf } from "./words.js";
+
 const LONGEST_LOOK_S = 24 * 3600;
 
 /** The answer being written, saved on every change, with its history. Emits `change`. */
@@ -6,9 +8,10 @@ export class Draft extends EventTarget {
   #future = [];
   #gesture = null;
 
-  constructor({ id, view }, shelf) {
+  constructor(assignment, shelf) {
     super();
-    Object.assign(this, { shelf, name: `draft:${id}` });
+    const { id, view } = assignment;
+    Object.assign(this, { shelf, name: `draft:${id}`, title: titleOf(assignment) });
     const saved = shelf.get(this.name);
     const spans = view.captions.map((_, caption) => ({
       caption,
@@ -53,7 +56,8 @@ export class Draft extends EventTarget {
 
   #become(answer, gesture) {
     [this.answer, this.#gesture] = [answer, gesture];
-    this.shelf.set(this.name, { answer, seconds: this.seconds, savedAt: Date.now() });
+    const { title, seconds } = this;
+    this.shelf.set(this.name, { title, answer, seconds, savedAt: Date.now() });
     this.dispatchEvent(new Event("change"));
   }
 }

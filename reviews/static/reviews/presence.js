@@ -22,6 +22,10 @@ export function keepInTouch(desk) {
   addEventListener("online", () => desk.sync());
   addEventListener("focus", () => desk.trouble && ask());
   addEventListener("pageshow", ({ persisted }) => persisted && ask());
+  addEventListener("storage", () => desk.changed());
+  addEventListener("beforeunload", (event) => {
+    if (!desk.shelf.durable && desk.outbox.letters.length) event.preventDefault();
+  });
   addEventListener("pagehide", () => desk.leave());
   ask();
 }

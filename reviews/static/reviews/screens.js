@@ -27,6 +27,12 @@ export function interlude(desk, { home }) {
   if (!standing || desk.behind)
     return h("p.narrow.quiet.waiting", {}, "Fetching the next episode…");
   const { training, waiting, skipped } = standing;
+  if (training?.stage === "waiting")
+    return screen(
+      "Your test is not ready yet",
+      "The rubric has too few reference episodes to test you on. The test appears here once it has enough, or the project's owner can waive it.",
+      projects,
+    );
   if (training) {
     const marks = `You matched the reference on ${percent(training.score)}, and the pass mark is ${percent(training.pass_mark)}.`;
     return screen(

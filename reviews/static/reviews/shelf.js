@@ -31,13 +31,29 @@ export class Shelf {
     }
   }
 
+  /** What follows `start` in each name that begins with it. */
+  names(start) {
+    let stored = [];
+    try {
+      stored = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
+    } catch {
+      // Storage is barred, so all is in memory.
+    }
+    const names = [...stored.map((key) => key.slice(this.prefix.length)), ...this.#unsaved.keys()];
+    const found = names.filter((name) => name.startsWith(start) && this.get(name) !== null);
+    return [...new Set(found)].map((name) => name.slice(start.length));
+  }
+
+  all(start) {
+    return this.names(start)
+      .map((rest) => this.get(start + rest))
+      .filter(Boolean);
+  }
+
   /** Forget drafts of episodes that never came back. */
   tidy() {
     this.set("tidied", Date.now());
-    if (!this.durable) return;
-    for (const key of Object.keys(localStorage).filter((key) => key.startsWith(this.prefix))) {
-      const name = key.slice(this.prefix.length);
+    for (const name of this.names(""))
       if (Date.now() - this.get(name)?.savedAt > KEPT_MS) this.set(name, null);
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { captionsSection } from "./captions.js";
-import { fill, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { Draft } from "./draft.js";
 import { failuresSection } from "./failures.js";
 import { instruction, measuredSection, rubricSection } from "./guidance.js";
@@ -39,11 +39,17 @@ export class Sitting {
       submit: () => this.submit(),
       skip: () => askToSkip(desk),
     });
+    this.blockage = h(
+      "footer.verdict",
+      { hidden: true },
+      h("p.notice.rework", { role: "alert" }),
+      button("Continue", "↵", () => desk.carryOn(), { class: "primary" }),
+    );
     this.element = h(
       ".sitting",
       { "data-assignment": assignment.id },
       h(".viewer", {}, instruction(assignment), this.player.element),
-      h("aside.panel", {}, this.sections, this.footer),
+      h("aside.panel", {}, this.sections, this.footer, this.blockage),
     );
   }
 
@@ -61,7 +67,8 @@ export class Sitting {
 
   submit() {
     const { draft, desk } = this;
-    if (desk.practised || (!draft.edited && performance.now() - this.#shownAt < BOUNCE_MS)) return;
+    if (desk.practised || desk.blocked) return;
+    if (!draft.edited && performance.now() - this.#shownAt < BOUNCE_MS) return;
     const objection = this.#objection();
     if (!objection) return desk.submit(draft);
     const notice = this.footer.querySelector(".objection");
@@ -77,10 +84,18 @@ export class Sitting {
     this.element.querySelector(`[name=${field}]`)?.focus();
   }
 
-  teach(feedback) {
+  /** Shows why no answer can be given, in place of the verdict; or with null, the verdict again. */
+  block(why) {
+    this.footer.hidden = Boolean(why);
+    this.blockage.hidden = !why;
+    const notice = this.blockage.querySelector(".notice");
+    if (why && notice.textContent !== why) notice.textContent = why;
+  }
+
+  teach({ feedback, answer }) {
     if (this.#taught) return;
     this.#taught = true;
-    const { section, footer } = feedbackPanel(feedback, this.draft.answer, this.player, () =>
+    const { section, footer } = feedbackPanel(feedback, answer, this.player, () =>
       this.desk.carryOn(),
     );
     fill(this.sections, section, this.rubric);

@@ -19,7 +19,7 @@ export function askToSkip(desk) {
   pick(
     "Why skip this episode?",
     causes,
-    (cause) => desk.current?.id === id && desk.skip(cause, note.value),
+    (cause) => desk.current?.id === id && !desk.blocked && desk.skip(cause, note.value),
     note,
   );
 }

@@ -1,4 +1,5 @@
 import { button, fill, h } from "./dom.js";
+import { refusalNotice } from "./refusals.js";
 import { count, titled } from "./words.js";
 
 const TROUBLES = {
@@ -15,8 +16,10 @@ export function update(element, ...children) {
 }
 
 export function showStatus(desk, { login }) {
-  const { standing, last, trouble, refusal } = desk;
-  const unsent = desk.outbox.letters.filter(({ action }) => action === "answer").length;
+  const { standing, last, trouble } = desk;
+  const { letters } = desk.outbox;
+  const takingBack = letters.findLast(({ action, verdict }) => action === "undo" && verdict);
+  const unsent = letters.filter(({ action }) => action === "answer").length;
   const kept = unsent
     ? `${count(unsent, "answer")} will be sent as soon as possible.`
     : "Your work is kept in this browser.";
@@ -29,7 +32,14 @@ export function showStatus(desk, { login }) {
     document.getElementById("notices"),
     trouble &&
       h("p.notice.rework", {}, `${TROUBLES[trouble]} ${kept} `, trouble === "logged_out" && again),
-    refusal && h("p.notice.reject", {}, refusal.join(" ")),
+    trouble &&
+      takingBack &&
+      h(
+        "p.notice.rework",
+        {},
+        `${titled(takingBack.verdict)} is not taken back yet. If it has reached the server, it may stand.`,
+      ),
+    desk.refusals.all.map((one) => refusalNotice(one, () => desk.dismiss(one))),
     !desk.shelf.durable &&
       h(
         "p.notice.rework",
@@ -45,9 +55,14 @@ export function showStatus(desk, { login }) {
   );
   update(
     document.getElementById("receipt"),
+    !last &&
+      takingBack && [
+        h(`span.badge.${takingBack.verdict}`, {}, titled(takingBack.verdict)),
+        "taking back…",
+      ],
     last && [
       h(`span.badge.${last.answer.verdict}`, {}, titled(last.answer.verdict)),
-      trouble ? "not sent yet" : "submitted",
+      last.undoS !== undefined ? "submitted" : trouble ? "not sent yet" : "sending…",
       button(
         "Take back",
         "U",

@@ -2,6 +2,7 @@ export const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 
 export const titled = (id) => id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
 export const streamName = (name) => name.replace(/^observation\.(images\.)?/, "");
+export const titleOf = ({ view, rubric }) => view.instruction || rubric.task;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -6,6 +6,7 @@ import { showHelp } from "./help.js";
 import { listen } from "./keys.js";
 import { playerBindings } from "./player/bindings.js";
 import { isPresent, keepInTouch } from "./presence.js";
+import { explain } from "./refusals.js";
 import { interlude } from "./screens.js";
 import { Shelf } from "./shelf.js";
 import { Sitting } from "./sitting.js";
@@ -16,7 +17,7 @@ const TICK_S = 0.25;
 const page = document.getElementById("workstation").dataset;
 const screen = document.getElementById("screen");
 const shelf = new Shelf(page.shelf);
-const desk = new Desk(page.queue, shelf);
+const desk = new Desk(page.queue, page.expert, shelf);
 const habits = {
   speed: 1,
   autoplay: !matchMedia("(prefers-reduced-motion)").matches,
@@ -26,21 +27,26 @@ const sittings = new Map();
 let sitting = null;
 let troubled = false;
 
+/** Whether the episode on screen is only there to be looked at. */
+const lingers = () => Boolean(desk.practised || desk.blocked);
+
 function draw() {
   const wanted = new Map(
-    [desk.practised, ...desk.hand].filter(Boolean).map((one) => [one.id, one]),
+    [desk.current, ...desk.hand].filter(Boolean).map((one) => [one.id, one]),
   );
   for (const [id, assignment] of wanted)
     if (!sittings.has(id)) sittings.set(id, new Sitting(assignment, desk));
   for (const [id, { player }] of sittings) {
-    if (!wanted.has(id)) {
+    // The last submission keeps its footage, so that taking it back needs no connection.
+    if (!wanted.has(id) && id !== desk.last?.assignment.id) {
       sittings.delete(id);
       player.close();
     } else if (troubled && !desk.trouble) player.retry();
   }
   troubled = Boolean(desk.trouble);
-  show(desk.justQualified && !desk.practised ? null : sittings.get(desk.current?.id));
-  if (desk.feedback) sitting.teach(desk.feedback);
+  show(desk.justQualified && !lingers() ? null : sittings.get(desk.current?.id));
+  sitting?.block(desk.blocked && explain(desk.blocked.receipt));
+  if (desk.lesson) sitting.teach(desk.lesson);
   showStatus(desk, page);
 }
 
@@ -81,7 +87,10 @@ const always = [
   { shown: ["?"], does: "These keys", keys: { "?": help } },
 ];
 const between = {
-  keys: { enter: () => screen.querySelector(".primary")?.click(), "mod+z": () => desk.takeBack() },
+  keys: {
+    enter: () => screen.querySelector(".primary:not([hidden] *)")?.click(),
+    "mod+z": () => desk.takeBack(),
+  },
 };
 
 function help() {
@@ -90,7 +99,7 @@ function help() {
 
 listen(() => {
   if (!sitting) return [between, ...always];
-  const others = desk.practised ? [between] : Object.values(answering).flat();
+  const others = lingers() ? [between] : Object.values(answering).flat();
   return [...Object.values(watching).flat(), ...others, ...always];
 });
 document.getElementById("help").addEventListener("click", help);
