@@ -50,6 +50,8 @@ KEEPSET_SWEEPS = [
     "batches.tasks.watch_seats",
     "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
+    "audits.voids.sweep",
+    "contests.tasks.sweep",
     "audits.tasks.stock_replays",
     "batches.tasks.take_over",
     "batches.tasks.close_contests",
