@@ -70,11 +70,11 @@ def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, monkeypat
     world.enter()
     run = pool.attempt
 
-    def pause_at_the_live_vote(job):
+    def pause_at_the_live_vote(job, **lease):
         intake = Intake.objects.filter(episode__name=name, panel__isnull=False).first()
         if intake and job.task == "evaluators.tasks.judge":
             set_state(intake.batch, Batch.State.PAUSED)
-        return run(job)
+        return run(job, **lease)
 
     with monkeypatch.context() as patched:
         patched.setattr(pool, "attempt", pause_at_the_live_vote)
