@@ -11,14 +11,17 @@ from accounts.models import Project
 from records.chunking import chunks
 from records.merkle import HASH_BYTES
 from records.models import Record
-from records.statements import ERASURE, KEY_CHANGE, KEY_HISTORY, MANIFEST
+from records.statements import CERTIFICATE_VOID, ERASURE, KEY_CHANGE, KEY_HISTORY, MANIFEST
 
 CHUNK = 500
 ALWAYS = (KEY_HISTORY, KEY_CHANGE, ERASURE)
 
 
 class Contents:
-    """The chosen records, every key change and erasure, and all that they cite, at any remove."""
+    """The chosen records, every key change and erasure, and all that they cite, at any remove.
+
+    With a certificate comes every record that voids it.
+    """
 
     def __init__(self, project: Project, chosen: QuerySet[Record]) -> None:
         self.project = project
@@ -26,16 +29,20 @@ class Contents:
         self._holds = bytearray()
         cited = self._add(project.records.filter(kind__in=ALWAYS))
         cited |= self._add(chosen, skip_manifests=True)
+        self._add_cited(cited)
+        self._add_cited(self._add(project.records.filter(index__in=self._missing_voids())))
+
+    def _add_cited(self, cited: set[int]) -> None:
         while cited:
             wanted, cited = cited, set()
             for indexes in chunks(wanted, CHUNK):
-                cited |= self._add(project.records.filter(index__in=indexes))
+                cited |= self._add(self.project.records.filter(index__in=indexes))
 
     def is_complete_before(self, manifest: Record) -> bool:
-        """False if a key change or an erasure has come between the choice and its manifest."""
-        needed = self.project.records.filter(kind__in=ALWAYS, index__lt=manifest.index)
-        indexes = needed.values_list("index", flat=True)
-        return all(self._holds[index : index + 1] == b"\1" for index in indexes)
+        """False if a key change, an erasure or a voiding has come since the choice."""
+        needed = self.project.records.filter(kind__in=ALWAYS).values_list("index", flat=True)
+        missing = (index for index in (*needed, *self._missing_voids()) if not self._has(index))
+        return all(index > manifest.index for index in missing)
 
     def chunks(self) -> Iterator[QuerySet[Record]]:
         """The records in the order of the log, a few at a time."""
@@ -52,6 +59,17 @@ class Contents:
             for subtrees in chunk.values_list("subtrees", flat=True):
                 digest.update(subtrees[:HASH_BYTES])
         return digest.hexdigest()
+
+    def _has(self, index: int) -> bool:
+        return self._holds[index : index + 1] == b"\1"
+
+    def _missing_voids(self) -> list[int]:
+        voids = self.project.records.filter(kind=CERTIFICATE_VOID)
+        return [
+            index
+            for index, cited in voids.values_list("index", "cited_indexes")
+            if not self._has(index) and any(map(self._has, cited))
+        ]
 
     def _add(self, records: QuerySet[Record], *, skip_manifests: bool = False) -> set[int]:
         """Take these records in. Returns the indexes that they cite and that are still missing."""

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
+from audits.voids import settle_voids
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
@@ -76,6 +77,7 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
 
 def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> bytes:
     """Returns the public key that signed the bundle."""
+    settle_voids(project.pk)
     records = records_of(intakes, project)
     return write_bundle(project=project, records=records, destination=destination)
 
@@ -92,6 +94,7 @@ def records_of(intakes: QuerySet[Intake], project: Project) -> QuerySet[Record]:
 
 
 def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> None:
+    settle_voids(project.pk)
     # The table is read first, so that the bundle holds every record that it names.
     draft = folder / ".decisions.csv.new"
     with draft.open("w", newline="", encoding="utf-8") as file:

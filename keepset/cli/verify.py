@@ -3,10 +3,12 @@ from pathlib import Path
 import click
 
 from inputs.errors import BadInput
+from inputs.text import printable
 from records.errors import Invalid, quoted
 from records.verifier.archive import read_checkpoint, read_proof
 from records.verifier.steps import verify
 from records.verifier.trust import read_key
+from records.voids import about_void
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -43,6 +45,8 @@ def command(
     log = report.checkpoint
     click.echo(f"Verified. Records: {report.records:,}, of which decisions: {report.decisions:,}.")
     click.echo(f"Log {quoted(log.origin)} at size {log.size:,}.")
+    for void in report.voids:
+        click.echo(printable(about_void(void.certificate, void.why, claim_holds=void.claim_holds)))
     if report.recalled:
         click.echo(f"Decisions recalled, and not yet replaced: {report.recalled:,}.")
     if report.erasures:

@@ -93,6 +93,13 @@ class Recall(BaseModel):
     recalls: Index
 
 
+class CertificateVoid(BaseModel):
+    certificate: Index
+    why: str
+    # True if it only decides nothing more, and still proves what it has decided.
+    claim_holds: bool
+
+
 class KeyChange(BaseModel):
     old_key: str
     new_key: str

@@ -10,6 +10,7 @@ from records import merkle
 from records.checkpoints import Checkpoint
 from records.errors import Invalid, quoted
 from records.statements import (
+    CERTIFICATE_VOID,
     DECISION,
     ERASURE,
     EXPORT,
@@ -24,7 +25,14 @@ from records.verifier.archive import Archive, open_bundle
 from records.verifier.data import Data
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
-from records.verifier.shapes import Consistency, Decision, Erasure, Manifest, Recall
+from records.verifier.shapes import (
+    CertificateVoid,
+    Consistency,
+    Decision,
+    Erasure,
+    Manifest,
+    Recall,
+)
 from records.verifier.trust import KeyChain
 
 
@@ -38,6 +46,8 @@ class Report:
     erased_texts: int
     data: str | None
     erasures: int = 0
+    # The gravest for each certificate.
+    voids: tuple[CertificateVoid, ...] = ()
 
 
 def verify(
@@ -68,6 +78,7 @@ def verify(
         data = Data(paths, bundle=bundle, signer=signer, export=export) if paths else None
         inventory, decisions, erased, erasures = Inventory(manifest), 0, 0, 0
         recalled: set[int] = set()
+        voids: dict[int, CertificateVoid] = {}
         for entry in archive.entries():
             # 4. Each record is of this log, signed, and in the checkpoint's tree.
             _check_authentic(entry, checkpoint, keys)
@@ -85,6 +96,10 @@ def verify(
                 data.compare_export(entry)
             elif entry.is_a(RECALL):
                 recalled.add(entry.predicate(Recall).recalls)
+            elif entry.is_a(CERTIFICATE_VOID):
+                void = entry.predicate(CertificateVoid)
+                if voids.get(void.certificate, void).claim_holds or not void.claim_holds:
+                    voids[void.certificate] = void
             elif entry.is_a(ERASURE):
                 erasures += 1
                 for index in entry.predicate(Erasure).decisions:
@@ -100,7 +115,16 @@ def verify(
 
     # 8. The files are those that were exported, or decided on.
     compared = data.conclude(recalled) if data else None
-    return Report(checkpoint, len(inventory), decisions, len(recalled), erased, compared, erasures)
+    return Report(
+        checkpoint,
+        len(inventory),
+        decisions,
+        len(recalled),
+        erased,
+        compared,
+        erasures,
+        tuple(voids.values()),
+    )
 
 
 def _survey(archive: Archive, checkpoint: Checkpoint) -> tuple[KeyChain, Entry | None]:

@@ -19,7 +19,7 @@ from accounts.rest import Errors, Invalid, route
 from reports.exports import tasks
 from reports.exports.files import file_response, zip_response
 from reports.exports.folders import DatasetFormat
-from reports.exports.quality import about_releases, batches_in
+from reports.exports.quality import about_proof, batches_in
 from reports.exports.selection import Filters, select
 from reports.exports.staleness import no_longer_kept
 from reports.models.exports import Export
@@ -84,7 +84,7 @@ def get_project_file(request: Request, project_id: UUID, name: str) -> HttpRespo
 def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportSelection:
     """How many episodes an export with these filters would hold."""
     found = select(_project(request, project_id), query)
-    notes = [*found.sentences(), *about_releases(batches_in(found.lines))]
+    notes = [*found.sentences(), *about_proof(batches_in(found.lines))]
     return ExportSelection(episodes=found.count, undecided=found.undecided, notes=notes)
 
 

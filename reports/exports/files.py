@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from audits.voids import settle_voids
 from django.http import (
     FileResponse,
     Http404,
@@ -27,6 +28,7 @@ from reports.models.exports import Export
 
 def file_response(project: Project, name: str, filters: Filters) -> HttpResponseBase:
     """Only the episode list heeds any filter but the batch."""
+    settle_voids(project.pk)
     batch = batch_in(project, filters.batch)
     intakes = intakes_of(project, batch)
     response: HttpResponseBase

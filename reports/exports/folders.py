@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+from audits.voids import settle_voids
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
@@ -21,7 +22,7 @@ from records.models import Record
 from reports.downloads import decisions_csv, decisions_jsonl, records_of, write_records
 from reports.exports import sources
 from reports.exports.lists import episode_lists
-from reports.exports.quality import about_releases, batches_in, quality_report
+from reports.exports.quality import about_proof, batches_in, quality_report
 from reports.exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
 
 DatasetFormat = Literal["lerobot", "clips"]
@@ -47,6 +48,7 @@ def export_dataset(
     format: DatasetFormat | None = None,
     on_step: OnStep = lambda _: None,
 ) -> Exported:
+    settle_voids(project.pk)
     selection = select_some(project, filters)
     with _staged(project, destination) as folder:
         pieces: list[Piece] = []
@@ -61,7 +63,7 @@ def export_dataset(
             verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
         batches = batches_in(selection.lines)
         choices = [*selection.sentences(), *_about_changes(entries)]
-        notes = [*choices, *about_releases(batches)]
+        notes = [*choices, *about_proof(batches)]
 
         on_step(f"Writing episodes: {len(pieces):,}")
         format, written = _write(pieces, folder, format)
@@ -82,6 +84,7 @@ def export_dataset(
         readme = render_to_string("reports/exports/readme.txt", {"contents": [held, *notes]})
         (proof / "README.txt").write_text(readme, "utf-8")
         files = list_files(folder)
+        settle_voids(project.pk)
         _ensure_still_so(intakes, verdicts)
         sign_export(
             project=project,
@@ -94,6 +97,7 @@ def export_dataset(
 
 
 def export_lists(project: Project, filters: Filters, destination: Path) -> list[str]:
+    settle_voids(project.pk)
     selection = select_some(project, filters)
     with _staged(project, destination) as folder:
         lists = episode_lists(selection)
@@ -103,14 +107,15 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
         (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
         _sign_alone(project, folder, "list")
     arguments = [listed.arguments for listed in lists.datasets]
-    releases = about_releases(batches_in(selection.lines))
-    return [*arguments, *lists.notes, *selection.sentences(), *releases]
+    proof = about_proof(batches_in(selection.lines))
+    return [*arguments, *lists.notes, *selection.sentences(), *proof]
 
 
 def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
     """The bundle, the decisions or the report, which cover every episode whatever its verdict."""
     if filters != Filters(batch=filters.batch):
         raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
+    settle_voids(project.pk)
     batch = batch_in(project, filters.batch)
     intakes, lines = intakes_of(project, batch), lines_of(project, batch)
     with _staged(project, destination) as folder:
@@ -124,7 +129,7 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
         else:
             (folder / "report.html").write_text(quality_report(project, lines, []), "utf-8")
         _sign_alone(project, folder, kind)
-    return about_releases(batches_in(lines))
+    return about_proof(batches_in(lines))
 
 
 def _sign_alone(project: Project, folder: Path, format: str) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from typing import Any
 
+from contests.validity import Void, void_of
 from django.db.models import Count, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -19,9 +20,10 @@ from contests.queries import members_of
 from contests.statistics.pools import GOLD_KEEPS
 from judgments.models import Source
 from records.keys import public_pem
+from records.voids import about_void
 from reports.audits.lots import Release, releases_of
 from reports.overview.totals import Totals
-from reports.sentences import about_standing
+from reports.sentences import about_standing, confidence_of
 from reviews.models import Review
 from rubrics.models import RubricVersion
 
@@ -52,12 +54,30 @@ def about_releases(batches: list[Batch]) -> list[str]:
     return [f"The batch {one.name} is {about_release(releases[one.pk])}." for one in batches]
 
 
+def about_proof(batches: list[Batch]) -> list[str]:
+    """Whether each batch is released, and which of their certificates are void."""
+    voids = _voids(batches).items()
+    return [*about_releases(batches), *(_about(panel, void) for panel, void in voids)]
+
+
+def _voids(batches: list[Batch]) -> dict[Panel, Void]:
+    judged = Intake.objects.filter(batch__in=batches).values("panel").distinct()
+    panels = Panel.objects.filter(pk__in=judged).order_by("pk")
+    return {panel: void for panel in panels if (void := void_of(panel))}
+
+
+def _about(panel: Panel, void: Void) -> str:
+    assert panel.round.record is not None
+    return about_void(panel.round.record.index, void.why, claim_holds=void.claim_holds)
+
+
 def quality_report(project: Project, lines: QuerySet[Line], contents: list[str]) -> str:
     """`contents` says what an export holds of these episodes, if the report goes with one."""
     batches = batches_in(lines)
     intakes = Intake.objects.filter(pk__in=lines.values("pk"))
     decided = intakes.filter(decision__decided_by=Decision.By.PANEL)
     panels = Panel.objects.filter(pk__in=decided.values("panel").distinct()).order_by("pk")
+    voids = _voids(batches)
     rubrics = RubricVersion.objects.filter(pk__in={batch.rubric_id for batch in batches})
     audits = Audit.objects.filter(intake__batch__in=batches)
     context = {
@@ -68,7 +88,12 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
         **_counts(lines),
         **_headline(project, lines),
         **_corrections(project, lines),
-        "certificates": [_certificate(panel) for panel in panels],
+        "certificates": [
+            _certificate(panel)
+            for panel in panels
+            if panel not in voids or voids[panel].claim_holds
+        ],
+        "voids": [_about(panel, void) for panel, void in voids.items()],
         "releases": about_releases(batches),
         "checks": SpotCheck.objects.filter(batch__in=batches)
         .select_related("batch")
@@ -141,7 +166,7 @@ def _certificate(panel: Panel) -> dict[str, Any]:
         "contest": contest,
         "proved": panel.certificate,
         "ceilings": ceilings,
-        "confidence": 1 - ceilings.risk,
+        "confidence": confidence_of(panel),
         "members": [version.name for version in members],
         "gold": origins.most_common(),
         "caveat": BUILDER_RUN_CAVEAT if any(one.builder_run for one in members) else "",

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from episodes.formats import open_dataset
-from episodes.formats.frames import read_frames
-from episodes.writers import lerobot
+from episodes.formats.episode import Camera, Nowhere
+from episodes.formats.frames import Frame, read_frames
+from episodes.writers import lerobot, video
 from episodes.writers.clips import write_clips
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
@@ -164,3 +165,37 @@ def test_videos_join_their_source_by_packet_copy_as_in_lerobots_merge(stream, tm
         shown = sorted(packet.pts * packet.time_base * FPS for packet in packets)
         assert shown == list(range(5 * LENGTH + 5))
         assert min(np.diff([packet.dts for packet in packets])) > 0
+
+
+@pytest.mark.parametrize("size", [(32, 32), (33, 31)])
+@pytest.mark.parametrize(
+    "format",
+    [
+        *("bgr24", "bgra", "gbrp", "gbrp12le", "rgb48be", "rgba64be"),
+        *("gray", "gray10le", "gray16be", "ya8"),
+        *(
+            "nv12",
+            "uyvy422",
+            "yuyv422",
+            "yuv420p",
+            "yuvj420p",
+            "yuvj422p",
+            "yuva420p",
+            "yuv422p12le",
+        ),
+    ],
+)
+def test_a_picture_of_any_format_and_size_is_encoded_exactly(format, size, tmp_path, monkeypatch):
+    if format.endswith("422") and size[0] % 2:
+        size = (34, 31)
+    noise = np.random.default_rng(2).integers(0, 2**16, (size[1], size[0], 4), np.uint16)
+    picture = av.VideoFrame.from_ndarray(noise, format="rgba64le").reformat(format=format)
+    frames = (Frame(0, 0, picture, "rawvideo") for _ in range(2))
+    monkeypatch.setattr(video, "read_frames", lambda *_: frames)
+    camera = Camera(name="top", source=Nowhere(why=""))
+
+    video.write_video(None, camera, 0, video.Clock.even(2, FPS, 0), path := tmp_path / "a.mp4")
+
+    with av.open(path) as file:
+        after = next(file.decode(video=0))
+    assert samples(after.reformat(format=format))[3] == samples(picture)[3]
