@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from audits.voids import settle_voids
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
 from audits.queries import records_about
+from audits.voids import settle_voids
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Decision, Intake

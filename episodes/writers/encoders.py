@@ -12,6 +12,7 @@ from episodes.formats.pictures import from_pixels
 # The encoder would print twenty lines for each file.
 os.environ.setdefault("SVT_LOG", "1")
 
+FULL_RANGE = 2
 AV1_LEAST_PX = 64
 HEVC_LEAST_PX = 16
 # The same samples in another order, which an encoder takes.
@@ -31,7 +32,7 @@ class Encoder:
 
     def configure(self, context: VideoCodecContext, like: av.VideoFrame) -> None:
         context.width, context.height, context.pix_fmt = like.width, like.height, self.pixel_format
-        context.color_range = like.color_range
+        context.color_range = range_of(like)
         context.color_primaries, context.color_trc = like.color_primaries, like.color_trc
         if not av.VideoFormat(self.pixel_format).is_rgb:
             context.colorspace = like.colorspace
@@ -40,16 +41,20 @@ class Encoder:
     def converted(self, picture: av.VideoFrame, like: av.VideoFrame) -> av.VideoFrame:
         if picture.format.name.startswith("grayf"):
             picture = from_pixels(picture.to_ndarray(format="grayf32le"), is_depth=True)
-        same = {"src_color_range": like.color_range, "dst_color_range": like.color_range}
+        same = dict.fromkeys(["src_color_range", "dst_color_range"], range_of(like))
         return picture.reformat(like.width, like.height, self.pixel_format, **same)
+
+
+def range_of(picture: av.VideoFrame) -> int:
+    """JPEG's pixel formats are of full range, whether or not the picture says so."""
+    return FULL_RANGE if picture.format.name.startswith("yuvj") else picture.color_range
 
 
 def encoder_for(picture: av.VideoFrame, *, codec: str, is_lossy: bool, reorders: bool) -> Encoder:
     """Lossless, unless the source `is_lossy`. In its `codec`, if that can hold the picture."""
     format = _storable(picture.format)
-    shape = av.VideoFormat(format, picture.width, picture.height)
     halved = format.startswith(("yuv42", "yuvj42")) and (picture.width % 2 or picture.height % 2)
-    shortest = min(shape.width, shape.height)
+    shortest = min(picture.width, picture.height)
     # A keyframe on every second frame is what LeRobot writes, for quick seeking.
     h264 = {"g": "2", "bf": "0", "preset": "veryfast", **REPEATABLE}
     h264 |= {"crf": "10"} if is_lossy else {"qp": "0"}

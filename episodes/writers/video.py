@@ -14,7 +14,7 @@ from av.video.codeccontext import VideoCodecContext
 from episodes.formats.episode import Camera, Episode, Video
 from episodes.formats.errors import reading
 from episodes.formats.frames import Frame, open_video, read_frames
-from episodes.writers.encoders import Encoder, encoder_for
+from episodes.writers.encoders import FULL_RANGE, Encoder, encoder_for, range_of
 from episodes.writers.packets import Packets, packets_of
 
 FINE_TICK = Fraction(1, 90_000)
@@ -104,7 +104,7 @@ def _encoder(opening: Frame, camera: Camera, clock: Clock, is_lossy: bool) -> En
 def _encode(
     frames: Iterable[Frame], opening: Frame, encoder: Encoder, clock: Clock, path: Path
 ) -> None:
-    with av.open(path, "w", format="mp4") as file:
+    with _new_file(path, range_of(opening.picture)) as file:
         stream = file.add_stream(encoder.name, clock.rate)
         assert isinstance(stream, av.VideoStream)
         stream.time_base = clock.tick
@@ -150,12 +150,18 @@ def _copy(
     path: Path,
 ) -> None:
     delay = packets.delay
-    with av.open(path, "w", format="mp4") as file:
+    with _new_file(path, source.codec_context.color_range) as file:
         stream = file.add_stream_from_template(source, opaque=True)
         stream.time_base = clock.tick
         for number, (shown, packet) in enumerate(chain(enumerate(head), packets.in_file_order)):
             packet.pts, packet.dts = clock.ticks[shown], clock.decoded_at(number, delay)
             _mux(stream, packet, clock)
+
+
+def _new_file(path: Path, color_range: int) -> av.container.OutputContainer:
+    # Some codecs do not store the range, and MP4 does by default only beside all other colour tags.
+    options = {"movflags": "+write_colr"} if color_range == FULL_RANGE else {}
+    return av.open(path, "w", format="mp4", container_options=options)
 
 
 def _mux(stream: av.VideoStream, packet: "av.Packet[Any]", clock: Clock) -> None:

@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from audits.voids import settle_voids
 from django.http import (
     FileResponse,
     Http404,
@@ -16,6 +15,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from accounts.models import Project
+from audits.voids import settle_voids
 from judgments.streaming import video_response
 from records.keys import public_pem
 from reports.downloads import decisions_csv, decisions_jsonl, write_records

@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from audits.voids import settle_voids
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
 from accounts.models import Project
+from audits.voids import settle_voids
 from batches.models import Intake
 from episodes.writers.pieces import Piece, Written
 from inputs.errors import BadInput, Conflict

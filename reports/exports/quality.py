@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from typing import Any
 
-from contests.validity import Void, void_of
 from django.db.models import Count, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -18,6 +17,7 @@ from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Panel
 from contests.queries import members_of
 from contests.statistics.pools import GOLD_KEEPS
+from contests.validity import Void, void_of
 from judgments.models import Source
 from records.keys import public_pem
 from records.voids import about_void

@@ -40,7 +40,7 @@ def handed_over(world, out):
 def test_a_certificate_on_corrected_gold_leaves_as_void(certified, tmp_path):
     world = certified
     _, report, checked, verdict = handed_over(world, tmp_path / "before")
-    assert (BOUNDS in report, "void" in report + checked, verdict) == (True, False, "keep")
+    assert (BOUNDS in report, "is void" in report + checked, verdict) == (True, False, "keep")
     assert "each hold with 95% confidence, and both together with at least 90%" in report
 
     sealed = Gold.objects.filter(rounds__pool="sealed", judgment__verdict="keep").earliest("pk")

@@ -198,4 +198,8 @@ def test_a_picture_of_any_format_and_size_is_encoded_exactly(format, size, tmp_p
 
     with av.open(path) as file:
         after = next(file.decode(video=0))
-    assert samples(after.reformat(format=format))[3] == samples(picture)[3]
+    if format.startswith("yuvj"):
+        assert after.color_range == FULL
+    else:
+        after = after.reformat(format=format)
+    assert samples(after)[3] == samples(picture)[3]
