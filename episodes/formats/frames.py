@@ -12,9 +12,17 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from episodes.formats.episode import Camera, Episode, Images, Nowhere, Stack, Topic, Video, Window
-from episodes.formats.errors import Missing, NotRead, Unreadable, reading
+from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_memory, reading
 from episodes.formats.parquet import read_batches
-from episodes.formats.pictures import RAW, UNSUPPORTED, Still, decoded, ensure_room_to_decode
+from episodes.formats.pictures import (
+    DECODER_BYTES_A_PIXEL,
+    MOST_PIXELS,
+    RAW,
+    UNSUPPORTED,
+    Still,
+    decoded,
+    ensure_room_to_decode,
+)
 from inputs.locations import Location, opened
 
 # FFmpeg goes by content, and would follow a playlist named like a video to other files or hosts.
@@ -88,6 +96,10 @@ def _video_frames(path: Location, window: Window | None, start_s: float) -> Iter
         try:
             with open_video(path) as container:
                 yield from _Playback(container, _stream_of(container), window).frames(start_s)
+        except av.error.MemoryError as error:
+            # A damaged header can ask for any amount, which no sound video would need.
+            ensure_memory(DECODER_BYTES_A_PIXEL * MOST_PIXELS)
+            raise Unreadable("The file's header is damaged.") from error
         except av.ArgumentError as error:
             for start, kind in OTHER_CONTAINERS.items():
                 if re.match(start, head, re.DOTALL):
@@ -100,6 +112,8 @@ def _stream_of(container: InputContainer) -> VideoStream:
         raise Unreadable("The file holds no video that can be decoded.")
     stream = container.streams.best("video")
     if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        if "mov" in container.format.name and not len(container.streams.video[0].index_entries):
+            raise Unreadable("The file's header is damaged.")
         raise NotRead("The video is in a codec for which there is no decoder.")
     return stream
 

@@ -283,3 +283,10 @@ def test_check_names_a_fault_that_covers_the_dataset(tmp_path):
     shutil.rmtree(write_lerobot(tmp_path) / "videos")
     [finding] = json.loads(check(tmp_path, "--json").stdout)["findings"]
     assert f"{CAMERA} gives nothing in all 2 episodes" in finding["message"]
+
+
+def test_a_video_whose_header_has_lost_its_tables_is_damaged(tmp_path):
+    whole = write_video(video := tmp_path / "a.mp4", scene(10)).read_bytes()
+    video.write_bytes(whole[: whole.rindex(b"stbl") - 4].ljust(len(whole), b"\0"))
+    examined = examine(only_episode(video))
+    assert (examined.not_read, bool(losses(examined))) == ("", True)
