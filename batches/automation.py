@@ -55,11 +55,9 @@ def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None)
     unit = Coalesce(
         NullIf("episode__original__group", Value("")),
         NullIf("episode__group", Value("")),
-        "episode__original__content",
-        "episode__content",
         output_field=TextField(),
     )
-    unlabelled = set(_population(batch).values_list(unit, flat=True).distinct()) - labelled
+    unlabelled = set(_population(batch).values_list(unit, flat=True).distinct()) - labelled - {None}
     return plan_round(gold, batch.rubric, unlabelled_groups=len(unlabelled), newest=newest)
 
 

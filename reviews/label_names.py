@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from django.db.models import Q
 
 from accounts.models import Project
+from episodes.formats.screening import awaits_files
 from episodes.models import Episode
 from inputs.errors import BadInput
 from records.chunking import chunks
@@ -48,9 +50,17 @@ def bind(
         stale = {}
     if misfit := next((name for name in labels.misfits if name not in stale), None):
         raise BadInput(labels.misfits[misfit])
-    if unseen := [name for name in labels.rows if name not in earlier]:
-        _ensure_not_renumbered(labels, unseen[0], stale, episodes)
-    _store(labels, {name: named[name] for name in labels.rows if name not in stale}, stale)
+    edited = (name for name, row in stale.items() if not _is_unedited(row, labels, name))
+    if unseen := next(chain((name for name in labels.rows if name not in earlier), edited), None):
+        _ensure_not_renumbered(labels, unseen, stale, episodes)
+    # A Git LFS pointer is no footage, so its label is bound once the footage is there.
+    meant = (name for name in labels.rows if name not in stale)
+    current = {
+        name: named[name]
+        for name in meant
+        if name in earlier or not awaits_files(named[name].source)
+    }
+    _store(labels, current, stale)
 
     present = {episode.pk: episode.name for episode in episodes}
     moves = {name: present.get(row.episode_id) for name, row in stale.items()}
@@ -102,11 +112,12 @@ def _repeat_what_stands(
     """
     if not stale.keys() <= named.keys():
         return False
-    last: dict[int, str] = {}
+    last: dict[int, LabelRow] = {}
     for some in chunks(named[name].pk for name in stale):
         rows = LabelRow.objects.filter(episode__in=some).order_by("given_at")
-        last.update(rows.values_list("episode", "said"))
-    return all(last.get(named[name].pk) == labels.said(name) for name in stale)
+        last.update((row.episode_id, row) for row in rows)
+    rows_now = {name: last.get(named[name].pk) for name in stale}
+    return all(row and _is_unedited(row, labels, name) for name, row in rows_now.items())
 
 
 def _ensure_not_renumbered(
@@ -134,6 +145,7 @@ def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, Labe
             root=root,
             written=_written(labels, key),
             said=labels.said(key),
+            detail=labels.detail(key),
             file=labels.sha256,
             file_name=labels.name,
         )
@@ -144,7 +156,7 @@ def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, Labe
         batch_size=500,
         update_conflicts=True,
         unique_fields=["episode", "name", "said"],
-        update_fields=["root", "written", "file", "file_name", "given_at"],
+        update_fields=["root", "written", "detail", "file", "file_name", "given_at"],
     )
 
 
@@ -182,6 +194,11 @@ def _names_by_stream(episodes: Sequence[Episode]) -> dict[str, str]:
 
 def _is_row(row: LabelRow, labels: LabelFile, name: str) -> bool:
     return row.file == labels.sha256 or row.said == labels.said(name)
+
+
+def _is_unedited(row: LabelRow, labels: LabelFile, name: str) -> bool:
+    is_same = row.said == labels.said(name) and row.detail in ("", labels.detail(name))
+    return is_same or (row.file, row.name) == (labels.sha256, name)
 
 
 def _written(labels: LabelFile, name: str) -> str:

@@ -24,6 +24,7 @@ COLUMNS = ["episode", "verdict", "reason", "start_s", "end_s", "severity", "note
 SYNONYMS = {"reasons": "reason", "notes": "note"}
 # With the commas and semicolons of Arabic, Chinese and Japanese.
 REASON_SEPARATORS = r"[|,;\n،؛，；、]"
+DITTO_MARKS = {'"', "''", "“", "”", "〃"}
 # The last two shape letters in Persian and Indic words.
 IN_WORDS = "_.-\u200c\u200d"
 
@@ -78,6 +79,17 @@ class LabelFile:
         """The digest of an episode's verdict and reasons, which no rubric changes."""
         rows = self.rows[episode]
         return digest([_verdict(rows[0]), sorted({one for row in rows for one in reasons_in(row)})])
+
+    def detail(self, episode: str) -> str:
+        """The digest of all else that its rows say of an episode."""
+        return digest(
+            sorted(
+                {
+                    repr([row.number("start_s"), row.number("end_s"), row["severity"], row["note"]])
+                    for row in self.rows[episode]
+                }
+            )
+        )
 
     def group_of(self, episode: str) -> str:
         return next((row["group"] for row in self.rows.get(episode, []) if row["group"]), "")
@@ -167,6 +179,8 @@ def _verdict(row: Row) -> Verdict:
 
 
 def reasons_in(row: Row) -> list[str]:
+    if row["reason"] in DITTO_MARKS:
+        raise row.error(f"the reason is a ditto mark, {row['reason']}. Write the reason out.")
     written = re.split(REASON_SEPARATORS, normalize("NFC", row["reason"].lower()))
     return [name for name in map(_reason_id, written) if name]
 

@@ -73,8 +73,9 @@ class LabelRow(models.Model):
     name = models.TextField(db_index=True)
     root = models.TextField()
     written = models.TextField(db_index=True)
-    # The digest of its verdict and reasons.
+    # The digest of its verdict and reasons, and that of its times and notes if they are known.
     said = models.CharField(max_length=64)
+    detail = models.CharField(max_length=64, blank=True)
     # The SHA-256 and name of the last file that had the row, and when that was imported.
     file = models.CharField(max_length=64)
     file_name = models.TextField()

@@ -100,6 +100,7 @@ def test_a_file_name_is_found_in_either_unicode_form(tmp_path, on_disk, written)
         (CLEAN.replace("reject", "keep"), "line 3: .*cannot be kept"),
         (CLEAN.replace("café", "one, two"), "line 3: 6 cells under 5 columns"),
         (CLEAN.replace("café", '"open'), "quoted cell"),
+        (CLEAN.replace("task_not_completed", '""""'), "line 3: the reason is a ditto mark"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         ("name,label\n0,keep", "needs a header row with the columns episode, verdict"),
         ("episode,verdict\n", "holds no labels"),

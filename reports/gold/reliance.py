@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
-from batches.models import Decision, Intake
-from contests.models import Round, RoundGold
+from batches.models import Decision
+from contests.models import Round, RoundGold, Voiding
 from evaluators.models import EvaluatorVersion
 from judgments.models import Assignment
 from reviews.adjudication import agree
@@ -56,10 +56,15 @@ Found = dict[int, list[Dependant]]
 def _rounds(pieces: Sequence[Reliance]) -> Found:
     by_id = {piece.gold.pk: piece for piece in pieces}
     uses = RoundGold.objects.filter(gold__in=by_id).select_related("round__rubric", "round__record")
-    automated = Intake.objects.filter(
-        panel__round__in=uses.values("round"), decision__decided_by=Decision.By.PANEL
+    automated = Decision.objects.filter(
+        intake__panel__round__in=uses.values("round"), decided_by=Decision.By.PANEL
     )
-    decided = dict(automated.values_list("panel__round").annotate(Count("pk")))
+    by_round = automated.values_list("intake__panel__round")
+    decided = dict(by_round.annotate(Count("intake", distinct=True)))
+    signed = Voiding.objects.filter(cause=Voiding.Cause.GOLD_CORRECTED)
+    disproved = set(
+        signed.filter(panel__round__in=uses.values("round")).values_list("panel__round", flat=True)
+    )
     found: Found = defaultdict(list)
     for use in uses.order_by("round"):
         contest, piece = use.round, by_id[use.gold_id]
@@ -70,7 +75,7 @@ def _rounds(pieces: Sequence[Reliance]) -> Found:
         was, now = piece.gold.judgment.answer, piece.current.judgment.answer
         void = use.pool == Pool.SEALED and not agree(was, now, contest.rubric.rubric)
         what = f"Its certificate, record {contest.record.index}"
-        mark = "void" if void else "its proof is unaffected"
+        mark = "void" if void or contest.pk in disproved else "its proof is unaffected"
         found[use.gold_id].append(Dependant(what, mark, grave=void))
         if void and (count := decided.get(contest.pk)):
             what = f"{count} decision{'s' * (count > 1)} by its panel"

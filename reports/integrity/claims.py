@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from accounts.models import User
 from audits.models import Alarm, SpotCheck
 from batches.models import Decision
-from contests.models import Panel, Round
+from contests.models import Panel, Round, Seat, Voiding
 from episodes.drafts import content_of
 from episodes.models import Episode, FormerPlace
 from judgments.models import Judgment
 from records.checking import Fault, Signed
 from records.chunking import chunks
 from records.models import Text
-from records.statements import digest
+from records.statements import CERTIFICATE_VOID, digest
 from reports.integrity.judgments import differences_in
 from reviews.models import Gold, Pool, Qualification
 from rubrics.models import RubricVersion
@@ -181,7 +181,19 @@ def _round(one: Signed) -> Differences:
     ]
 
 
+def _void(one: Signed) -> Differences:
+    if not (row := Voiding.objects.filter(record=one.record).first()):
+        return None
+    certificate = row.panel.round.record
+    return _differing(one.says, cause=row.cause, certificate=certificate and certificate.index)
+
+
 def _seat(one: Signed) -> Differences:
+    if left := Seat.objects.filter(unseated=one.record, builder_left=True).first():
+        certificate = left.panel.round.record
+        return _differing(
+            one.says, alarm=None, certificate=certificate and certificate.index
+        ) + _failing(change=left.version.digest == one.says["version"]["digest"])
     if not (alarm := Alarm.objects.filter(record=one.record).first()):
         return None
     change, seat = one.says["change"], alarm.seat
@@ -240,6 +252,7 @@ COMPARE: dict[str, Callable[[Signed], Differences]] = {
     "gold": _gold,
     "certificate": _round,
     "round": _round,
+    CERTIFICATE_VOID: _void,
     "seat": _seat,
     "release": _release,
     "qualification": _qualification,

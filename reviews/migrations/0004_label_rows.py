@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("root", models.TextField()),
                 ("written", models.TextField(db_index=True)),
                 ("said", models.CharField(max_length=64)),
+                ("detail", models.CharField(blank=True, max_length=64)),
                 ("file", models.CharField(max_length=64)),
                 ("file_name", models.TextField()),
                 ("given_at", models.DateTimeField(auto_now=True)),

@@ -68,13 +68,13 @@ def run():
 
 def review(project, owner):
     from jobs import pool
-    from reviews import desk
+    from reviews import desk, leases
     from rubrics.answers import Answer, Failure
 
     late = Failure(reason="late_start", severity="medium", start_s=0, end_s=0.3, note=NOTE)
     for said in (Answer(verdict="rework", failures=[late]), Answer(verdict="keep")):
-        assignment = desk.take(project, actor=owner)[0]
-        desk.answer(assignment, said, seconds=3, actor=owner)
+        assignment = leases.take(project, actor=owner)[0]
+        desk.answer(assignment, said, submission="made", seconds=3, actor=owner)
         pool.finish(project=project.pk)
 
 

@@ -96,4 +96,7 @@ def test_only_a_changed_sealed_verdict_voids_the_certificate(world):
 
     page = press(world, "gold-piece", sealed.pk, **correction("reject", FAILED))
     assert f"Its certificate, record {panel.round.record.index} void" in page
+    world.settle()
+    recalled = read(world, "gold-piece", sealed.pk)
+    assert "2 decisions by its panel made under a void certificate" in recalled
     assert why_void(panel)
