@@ -1,8 +1,10 @@
 import math
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import chain
 from threading import Barrier, Event
 
@@ -11,7 +13,7 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from jobs import actions, pool
+from jobs import actions, cores, pool
 from jobs.actions import Later, owe, task
 from jobs.heartbeats import is_our_turn
 from jobs.leases import Holder
@@ -208,3 +210,15 @@ def test_a_sweep_that_raises_stops_no_other_nor_the_work_that_they_find(settings
     with pytest.raises(ZeroDivisionError):
         pool.finish(project=1)
     assert ran == [0]
+
+
+def test_a_process_for_arithmetic_is_deaf_to_ctrl_c_from_its_start(settings, monkeypatch):
+    """Its own handler comes too late for the imports, which would end in a traceback."""
+    settings.KEEPSET_PROCESSES = True
+    monkeypatch.setattr(cores, "WORTH_STARTING", 0)
+    blocked = partial(signal.pthread_sigmask, signal.SIG_BLOCK)
+    try:
+        assert (cores.on_any_core(blocked, []), blocked([])) == ({signal.SIGINT}, set())
+    finally:
+        cores._processes().shutdown()
+        cores._processes.cache_clear()
