@@ -14,7 +14,7 @@ from records.statements import Subject, digest
 from reviews.adjudication import agree
 from reviews.experts import has_test, teaching_gold
 from reviews.models import Gold, Qualification, Trial
-from reviews.queries import current_gold, queue_of
+from reviews.queries import current_gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -31,7 +31,8 @@ def enrol(expert: User, project: Project) -> Qualification:
     attempt = _attempts(expert, project).order_by("pk").last()
     if attempt is None or attempt.state != Qualification.State.TRAINING:
         attempt = project.qualifications.create(expert=expert, rubric=rubric)
-        release(queue_of(project).filter(judge=judge))
+        theirs = Assignment.objects.filter(judge=judge, rubric__project=project)
+        release(theirs.filter(source=Source.EXPERT))
     if not attempt.trials.exists() and has_test(rubric):
         attempt.rubric = rubric
         attempt.save(update_fields=["rubric"])
