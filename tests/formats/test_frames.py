@@ -8,7 +8,7 @@ from episodes.formats import Camera, Episode, Unreadable, open_dataset
 from episodes.formats.clips import write_clip
 from episodes.formats.episode import Video, Window
 from episodes.formats.frames import read_frames
-from episodes.writers.video import encode
+from episodes.writers import video as exported
 from tests.footage import FPS, Take, number_of, scene, write_lerobot, write_video
 
 
@@ -114,7 +114,8 @@ def test_the_same_frames_are_always_encoded_to_the_same_bytes(tmp_path):
         (episode,) = open_dataset(source).episodes
         (camera,) = episode.cameras
         write_clip(episode, camera, clip := folder / "clip.mp4")
-        frames = ((frame.time_s, frame.picture) for frame in read_frames(episode, camera))
-        encode(frames, export := folder / "export.mp4", fps=10, codec="h264")
+        # The second frame is no keyframe, so the frames are encoded and not copied.
+        clock, export = exported.Clock.even(9, 10, delay=0), folder / "export.mp4"
+        exported.write_video(episode, camera, 1, clock, export)
         written.add(tuple(path.read_bytes() for path in (source, clip, export)))
     assert len(written) == 1
