@@ -48,7 +48,7 @@ def test_a_builder_is_seated_judges_live_and_the_records_say_whose_claim_it_is(a
     assert consequences(rubric.model_copy(update={"gates": ()}), arena.project) == [
         "The change to gates voids the seat of builder."
     ]
-    gold, _ = consequences(rubric.model_copy(update={"task": "Juggle."}), arena.project)
+    gold, *_ = consequences(rubric.model_copy(update={"task": "Juggle."}), arena.project)
     assert gold == "The change to task voids all gold: 22 episodes to label again."
 
 
