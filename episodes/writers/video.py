@@ -59,9 +59,8 @@ def write_video(source: Episode, camera: Camera, first: int, clock: Clock, path:
     """Write a frame for each of the clock's ticks, from the camera's frame `first`, as MP4."""
     count, video = len(clock.ticks), camera.source
     with closing(read_frames(source, camera)) as played:
-        frames = islice(played, first, first + count)
-        opening = next(frames)
-        frames = chain([opening], frames)
+        opening = next(islice(played, first, None))
+        frames = chain([opening], islice(played, count - 1))
         if not isinstance(video, Video):
             is_lossy = opening.codec in LOSSY_CODECS
             _encode(frames, opening, _encoder(opening, camera, clock, is_lossy), clock, path)

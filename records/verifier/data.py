@@ -32,7 +32,8 @@ class Data:
         self._exports = [ExportFolder(one, given) for one in holders if export]
         self._files = [File(path) for path in paths if path.is_file()]
         self._sources = Folder(*sources) if sources else None
-        self._decided = [*self._files, *([self._sources] if self._sources else [])]
+        self._decided: list[File | Folder] = [*self._files]
+        self._decided += [self._sources] if self._sources else []
 
     def compare_decision(self, entry: Entry) -> None:
         for part in self._decided:
