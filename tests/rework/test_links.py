@@ -111,6 +111,8 @@ def test_the_parts_of_one_recording_are_one_draw_of_sealed_gold(add, rubric, sco
     rubric = publish(content, project=rubric.project, actor=ensure_user("owner"))
     first, other = add("take", "one"), add("other", "two")
     for episode in (first, other):
+        episode.group = episode.name
+        episode.save()
         rubric.project.placements.create(content=episode.content, pool="sealed")
     halves = [add(half, half, rework_of="take") for half in "ab"]
     halves[0].group = "named by the pipeline"
