@@ -155,7 +155,7 @@ def test_a_different_answer_in_a_second_tab_is_not_shown_as_submitted(seat, sett
     seat.sees("submitted")
     reject(second)
     second.submit()
-    second.sees("Your answer Reject did not count. Your earlier answer, Keep, stands.")
+    second.sees("Your answer Reject did not count. You had already answered Keep.")
     expect(second.page.locator("#receipt")).to_be_empty()
 
     second.page.reload()
@@ -236,6 +236,26 @@ def test_taking_back_twice_while_offline_leaves_the_last_answer(seat, settings):
     seat.sees("submitted")
     assert seal_now(first).evidence == "second and third"
     expect(seat.page.locator("#notices")).to_be_empty()
+
+
+def test_a_double_submit_after_a_take_back_leaves_the_next_episode_alone(seat, settings):
+    settings.KEEPSET_UNDO_S = 60
+    first = seat.assignment
+    seat.submit("1")
+    seat.sees("1 done today")
+    begun = seat.assignment
+    seat.press("1", "u", "w")
+    seat.choose("task")
+    seat.press("3")
+    seat.sees("0 done today")
+    seat.page.evaluate("""() => {
+      const press = { key: 'Enter', ctrlKey: true, bubbles: true };
+      for (const _ of 'ab') document.body.dispatchEvent(new KeyboardEvent('keydown', press));
+    }""")
+    assert seat.assignment == begun
+    seat.sees("1 done today")
+    expect(seat.page.locator("#receipt")).to_contain_text("Rejectsubmitted")
+    assert seal_now(first).verdict == "reject"
 
 
 def test_a_draft_that_cannot_count_stays_on_screen_and_then_in_a_notice(seat, world):

@@ -1,10 +1,13 @@
 import { button, h } from "./dom.js";
 import { interval, titled } from "./words.js";
 
-/** Why an episode cannot be answered, from the server's receipt. It has none of someone else's. */
+/** Why an episode cannot be answered, from the server's receipt, if it gave one. */
 export function explain(receipt) {
-  if (receipt?.answer) return `Your earlier answer, ${titled(receipt.answer.verdict)}, stands.`;
+  const verdict = titled(receipt?.answer?.verdict ?? "");
   const reasons = {
+    // It may yet be taken back, and these words may stay on the page.
+    held: `You had already answered ${verdict}.`,
+    final: `Your earlier answer, ${verdict}, stands.`,
     open: "This episode is not on offer just now. Your draft is kept.",
     skipped: "You have skipped this episode.",
     closed: "This episode no longer needs your answer.",

@@ -17,6 +17,7 @@ const PAGE = 0.8;
 /** One assignment's whole screen. It is built, and loading, before its turn comes. */
 export class Sitting {
   #shownAt = 0;
+  #shownAnswer = null;
   #taught = false;
 
   constructor(assignment, desk) {
@@ -56,7 +57,7 @@ export class Sitting {
   /** Takes on how the last episode was being watched. */
   begin(previous, { speed, autoplay }) {
     const { player } = this;
-    this.#shownAt = performance.now();
+    [this.#shownAt, this.#shownAnswer] = [performance.now(), this.draft.answer];
     if (previous) player.element.className = previous.player.element.className;
     const enlarged = previous?.player.stage.enlarged?.name;
     player.stage.enlarge(player.stage.cameras.find(({ name }) => name === enlarged) ?? null);
@@ -68,7 +69,8 @@ export class Sitting {
   submit() {
     const { draft, desk } = this;
     if (desk.practised || desk.blocked) return;
-    if (!draft.edited && performance.now() - this.#shownAt < BOUNCE_MS) return;
+    const untouched = draft.answer === this.#shownAnswer;
+    if (untouched && performance.now() - this.#shownAt < BOUNCE_MS) return;
     const objection = this.#objection();
     if (!objection) return desk.submit(draft);
     const notice = this.footer.querySelector(".objection");
