@@ -41,7 +41,7 @@ def resembles(sources: Sequence[formats.Episode], project: Project) -> bool | No
     """Whether the project has one of these recordings, however encoded. None if nothing tells."""
     stored = Measured.objects.filter(episode__project=project).values_list("fingerprint", flat=True)
     known = [Fingerprint.model_validate(one) for one in stored if one]
-    marks = []
+    marks: list[Fingerprint] = []
     for source in sources if known else ():
         with suppress(formats.NotRead):
             marks += filter(None, [fingerprint(measure(source))])
@@ -67,7 +67,8 @@ def _recognise(draft: Episode, candidates: Iterable[Measured]) -> None:
 def _measure_alike(a: Measurements, b: Measurements) -> bool:
     ours, theirs = _numbers(a), _numbers(b)
     return (
-        not any(stream.failure for stream in (*a.streams, *b.streams))
+        all(stream.failure.missing for stream in (*a.streams, *b.streams) if stream.failure)
+        and any(map(np.size, ours.values()))
         and ours.keys() == theirs.keys()
         and all(np.array_equal(ours[key], theirs[key], equal_nan=True) for key in ours)
     )

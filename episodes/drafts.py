@@ -58,7 +58,7 @@ def _draft(
     ]
     description = source.model_dump(mode="json", exclude={"root", "group"})
     same = (one for one in namesakes if (one.files, one.description) == (files, description))
-    streams = next((one.streams for one in same if one.streams), [])
+    streams: list[list[str]] = next((one.streams for one in same if one.streams), [])
     # The next import tries again. Until then the episode is known by its files alone.
     with suppress(Shortage):
         streams = streams or checksums(source, digest_of)

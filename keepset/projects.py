@@ -5,8 +5,7 @@ from itertools import chain, count
 
 from django.db.models import Q
 
-from accounts.actions import LOCAL
-from accounts.models import Project
+from accounts.models import LOCAL, Project
 from checks.recognising import resembles
 from episodes import formats
 from episodes.drafts import read_drafts

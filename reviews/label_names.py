@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-
-from django.db.models import Q
+from pathlib import PurePosixPath
 
 from accounts.models import Project
+from episodes.formats.files import is_recording
 from episodes.formats.screening import awaits_files
 from episodes.models import Episode
 from inputs.errors import BadInput
@@ -23,10 +23,11 @@ REMEDY = (
 
 def ensure_known(labels: LabelFile, project: Project) -> None:
     """Refuse a row that fits no episode, unless it once did."""
-    rows = LabelRow.objects.filter(episode__project=project)
+    known = LabelRow.objects.filter(episode__project=project)
+    former = _former_names(labels, project)
     for name, error in labels.misfits.items():
-        alike = rows.filter(Q(name=name) | Q(written=_written(labels, name)))
-        if not any(_is_row(row, labels, name) for row in alike):
+        rows = known.filter(name__in=[one for one, key in former.items() if key == name])
+        if not any(_is_row(row, labels, name) for row in rows):
             raise BadInput(error)
 
 
@@ -83,19 +84,18 @@ def _earlier(
     known = LabelRow.objects.filter(episode__project=project).select_related("episode")
     known = known.defer("episode__description", "episode__files")
     latest: dict[str, dict[str, LabelRow]] = defaultdict(dict)
-    for names in chunks(labels.rows):
-        written = {_written(labels, name): name for name in names if name in labels.misfits}
-        rows = known.filter(Q(name__in=names) | Q(written__in=written))
-        for row in rows.order_by("given_at"):
+    keys = _former_names(labels, project) | {name: name for name in labels.rows}
+    for names in chunks(keys):
+        for row in known.filter(name__in=names).order_by("given_at"):
             if (
                 row.file == labels.sha256
                 or row.episode_id in ours
                 or not roots.isdisjoint([row.root, row.episode.root])
                 or any(checksum in streams for _, checksum in row.episode.streams)
             ):
-                name = row.name if row.name in labels.rows else written[row.written]
                 # A file's later edition says anew whom a name means.
-                latest[name][row.file if row.file == labels.sha256 else row.file_name] = row
+                edition = row.file if row.file == labels.sha256 else row.file_name
+                latest[keys[row.name]][edition] = row
     found = {}
     for name in labels.rows:
         if same := [row for row in latest[name].values() if _is_row(row, labels, name)]:
@@ -143,7 +143,6 @@ def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, Labe
             episode_id=episode,
             name=name,
             root=root,
-            written=_written(labels, key),
             said=labels.said(key),
             detail=labels.detail(key),
             file=labels.sha256,
@@ -156,7 +155,7 @@ def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, Labe
         batch_size=500,
         update_conflicts=True,
         unique_fields=["episode", "name", "said"],
-        update_fields=["root", "written", "detail", "file", "file_name", "given_at"],
+        update_fields=["root", "detail", "file", "file_name", "given_at"],
     )
 
 
@@ -198,8 +197,19 @@ def _is_row(row: LabelRow, labels: LabelFile, name: str) -> bool:
 
 def _is_unedited(row: LabelRow, labels: LabelFile, name: str) -> bool:
     is_same = row.said == labels.said(name) and row.detail in ("", labels.detail(name))
-    return is_same or (row.file, row.name) == (labels.sha256, name)
+    return is_same or (row.file == labels.sha256 and row.name == name)
 
 
-def _written(labels: LabelFile, name: str) -> str:
-    return loosely(labels.rows[name][0]["episode"])
+def _former_names(labels: LabelFile, project: Project) -> dict[str, str]:
+    """The labelled names that rows which fit no episode could once have meant, with their keys."""
+    if not labels.misfits:
+        return {}
+    keys = {_bare(key): key for key in labels.misfits}
+    names = LabelRow.objects.filter(episode__project=project).values_list("name", flat=True)
+    return {name: keys[_bare(name)] for name in names.distinct() if _bare(name) in keys}
+
+
+def _bare(name: str) -> str:
+    """What an episode's name, its index and its file's name have in common."""
+    path = PurePosixPath(loosely(name))
+    return loosely(path.stem if is_recording(path) else path.name).removeprefix("episode_")

@@ -69,10 +69,9 @@ class LabelRow(models.Model):
     """The episode that a row of a label file meant when it was first imported."""
 
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="+", db_index=False)
-    # The episode's name and root then, and its name as the file writes it.
+    # The episode's name and root then.
     name = models.TextField(db_index=True)
     root = models.TextField()
-    written = models.TextField(db_index=True)
     # The digest of its verdict and reasons, and that of its times and notes if they are known.
     said = models.CharField(max_length=64)
     detail = models.CharField(max_length=64, blank=True)

@@ -52,8 +52,8 @@ def checksums(episode: Episode, sha256_of: FileDigests) -> list[list[str]]:
             except (Unreadable, NotRead):
                 checksum = None
             # What is not read out of its file is known by the file, and its place there.
-            by_file = _sha256(iter([f"{file} {part.frames} {part.rows} {stream.name}".encode()]))
-            found.append([stream.name, checksum or by_file])
+            place = f"{file} {part.frames} {part.rows} {stream.name}"
+            found.append([stream.name, checksum or hashlib.sha256(place.encode()).hexdigest()])
     return found
 
 

@@ -20,7 +20,6 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField(db_index=True)),
                 ("root", models.TextField()),
-                ("written", models.TextField(db_index=True)),
                 ("said", models.CharField(max_length=64)),
                 ("detail", models.CharField(blank=True, max_length=64)),
                 ("file", models.CharField(max_length=64)),

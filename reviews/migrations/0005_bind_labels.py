@@ -9,7 +9,7 @@ def bind_labels(apps: Apps, _: object) -> None:
     """Each label that was imported belongs to the episode that it was imported for."""
     label_row = apps.get_model("reviews", "LabelRow")
     labels = apps.get_model("judgments", "Judgment").objects.filter(source="import").order_by("pk")
-    rows = {}
+    rows: dict[tuple[int, str], object] = {}
     for episode, name, root, file, answer in labels.values_list(
         "episode", "episode__name", "episode__root", "judge", "content"
     ).iterator():
@@ -18,7 +18,7 @@ def bind_labels(apps: Apps, _: object) -> None:
         # The latest comes last.
         rows.pop((episode, said), None)
         rows[episode, said] = label_row(
-            episode_id=episode, name=name, root=root, written=name, said=said, file=file
+            episode_id=episode, name=name, root=root, said=said, file=file
         )
     label_row.objects.bulk_create(rows.values(), batch_size=500)
 

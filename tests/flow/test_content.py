@@ -133,7 +133,7 @@ def test_decisions_follow_lerobot_episodes_as_they_grow_and_are_renumbered(
     world, run, data, version
 ):
     write_robot(data, [0, 1, 2], version)
-    run("1,reject")
+    run("1,reject 2,keep")
     judge_all(world)
     write_robot(data, [0, 1, 2, 3], version)
     assert all(map(is_unchanged, world.project.episodes.all()))
@@ -141,15 +141,15 @@ def test_decisions_follow_lerobot_episodes_as_they_grow_and_are_renumbered(
     assert verdicts(world) == ["keep", "reject", "keep", PENDING]
     verify(world.out, data)
 
-    write_robot(data, [1, 2, 3], version)
+    write_robot(data, [2, 0], version)
     assert not any(map(is_unchanged, world.project.episodes.all()))
-    run("1,reject")
-    assert verdicts(world) == ["reject", "keep", PENDING]
-    assert world.table()["episode_000001"]["decided_by"] == "expert"
+    run("1,reject 2,keep")
+    assert verdicts(world) == ["keep", "keep"]
+    assert [row["decided_by"] for row in world.table().values()] == ["import", "expert"]
     verify(world.out, data)
     keepset("log", "check")
     records = Record.objects.count()
-    run("1,reject")
+    run("1,reject 2,keep")
     assert Record.objects.count() == records
 
 

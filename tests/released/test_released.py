@@ -85,6 +85,23 @@ def test_a_released_home_migrates_opens_exports_and_grows(pair, tmp_path):
     assert "Sound" in keepset("log", "check", "--key", key)
 
 
+@pytest.mark.parametrize("pair", PAIRS, ids=name_of)
+def test_a_released_homes_labels_stay_with_their_footage(pair, tmp_path):
+    keepset, data = unpack(pair, tmp_path), tmp_path / "data"
+    rows = (f"take-{n:02}," + ("reject,dark" if n % 2 else "keep,") for n in range(20))
+    (labels := tmp_path / "labels.csv").write_text("\n".join(["episode,verdict,reason", *rows]))
+    for path in data.iterdir():
+        if path.stem not in ("take-01", "take-02"):
+            path.unlink()
+    for number in (0, 1):
+        (data / f"take-0{number + 1}.mp4").rename(data / f"take-0{number}.mp4")
+
+    keepset("run", data, "--gold", labels, "--project", "tiles", "--out", tmp_path / "out")
+    with (tmp_path / "out/decisions.csv").open(newline="") as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == ["reject", "keep"]
+    assert "Sound" in keepset("log", "check")
+
+
 @pytest.mark.parametrize("pair", [one for one in PAIRS if facts_of(one)["has_backup"]], ids=name_of)
 def test_a_released_backup_restores(pair, tmp_path):
     unpack(pair, tmp_path)
