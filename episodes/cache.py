@@ -24,6 +24,7 @@ TRIM_EVERY_S = 60
 BLOCK = 4096
 # Its modification time is that of the last trim, by any process.
 MARK = "trimmed"
+EVICTED = ".evicted"
 THREAD = "media cache"
 logger = logging.getLogger(__name__)
 
@@ -75,7 +76,8 @@ def trim() -> None:
     root.mkdir(exist_ok=True)
     with suppress(Timeout), FileLock(root / "trim.lock", blocking=False):
         # What a process that was killed left behind.
-        shutil.rmtree(root / "evicted", ignore_errors=True)
+        for left in root.glob(f"??/*{EVICTED}"):
+            shutil.rmtree(left, ignore_errors=True)
         room = settings.KEEPSET_CACHE_GB * 1e9
         for folder in _newest_first(root):
             if room >= 0:
@@ -114,10 +116,11 @@ def _newest_first(root: Path) -> list[Path]:
 
 def _evict(folder: Path, root: Path) -> None:
     """Renamed first, so that nobody finds half of it."""
+    evicted = folder.with_suffix(EVICTED)
     with suppress(FileNotFoundError), _eviction_lock(root):
         if _age_s(folder) > IN_USE_S:
-            folder.rename(root / "evicted")
-    shutil.rmtree(root / "evicted", ignore_errors=True)
+            folder.rename(evicted)
+    shutil.rmtree(evicted, ignore_errors=True)
 
 
 def _eviction_lock(root: Path) -> FileLock:
