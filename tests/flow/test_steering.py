@@ -117,9 +117,8 @@ def test_a_rubric_that_would_void_rulings_says_how_many_stand(world):
     rubric = world.batches[0].rubric.rubric
 
     assert consequences(rubric.model_copy(update={"seats": 2}), world.project) == []
-    assert consequences(rubric.model_copy(update={"task": "Juggle."}), world.project) == [
-        "The change to task voids all rulings: 1 to make again."
-    ]
+    [said] = consequences(rubric.model_copy(update={"task": "Juggle."}), world.project)
+    assert "(1 ruling) does not count" in said
 
 
 @pytest.mark.parametrize("state", [Batch.State.CANCELLED, Batch.State.PAUSED])
