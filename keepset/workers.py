@@ -26,14 +26,30 @@ from jobs.sweeps import sweep
 from keepset.celery import SWEEP_S, app, stopping
 
 M_ARENA_MAX = -8
+SHORT_RUN_S, MOST_SHORT_RUNS = 60, 5
 logger = logging.getLogger(__name__)
 
 
 def work(processes: Mapping[str, int]) -> bool:
-    """Runs until it is told to stop, or one worker ends. Says whether it was told to."""
-    name = f"{socket.gethostname()}-{os.getpid()}"
+    """Runs until it is told to stop, or Celery keeps ending. Says whether it was told to."""
     _preload(processes)
     _keep_memory_level()
+    told: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda heard, _: told.append(heard))
+    short_runs = 0
+    while True:
+        began = time.monotonic()
+        _run_once(processes, must_stop=lambda: bool(told))
+        short_runs = short_runs + 1 if time.monotonic() - began < SHORT_RUN_S else 0
+        if told or short_runs >= MOST_SHORT_RUNS:
+            return bool(told)
+        logger.error("A queue's Celery worker ended, so all are started again")
+
+
+def _run_once(processes: Mapping[str, int], *, must_stop: Callable[[], bool]) -> None:
+    """Runs a Celery worker for each queue until one of them ends, or it must stop."""
+    name, stopping.value = f"{socket.gethostname()}-{os.getpid()}", False
     connection.close()
     workers = [
         get_context("fork").Process(target=_serve, args=(name, queue, count))
@@ -41,8 +57,6 @@ def work(processes: Mapping[str, int]) -> bool:
     ]
     for worker in workers:
         worker.start()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: setattr(stopping, "value", True))
 
     def ring() -> None:
         for queue, count in processes.items():
@@ -52,19 +66,20 @@ def work(processes: Mapping[str, int]) -> bool:
         if is_our_turn("sweep", every_s=SWEEP_S):
             sweep()
 
-    _repeat(ring, broker.RING_EVERY_S)
-    _repeat(lambda: beat(name, processes), SWEEP_S)
+    chores = [_repeat(ring, broker.RING_EVERY_S), _repeat(lambda: beat(name, processes), SWEEP_S)]
     if Queue.DECIDE in processes:
-        _repeat(sweep_in_turn, 1)
-    while not stopping.value and not wait([worker.sentinel for worker in workers], 0.2):
+        chores.append(_repeat(sweep_in_turn, 1))
+    while not must_stop() and not wait([worker.sentinel for worker in workers], 0.2):
         pass
 
-    was_told, stopping.value = bool(stopping.value), True
+    stopping.value = True
     for worker in workers:
         worker.terminate()
     for worker in workers:
         worker.join()
-    return was_told
+    # Forking again is safe only once no other thread runs.
+    while not must_stop() and any(chore.is_alive() for chore in chores):
+        time.sleep(0.2)
 
 
 def _preload(queues: Container[str]) -> None:
@@ -88,12 +103,13 @@ def _keep_memory_level() -> None:
 def _serve(name: str, queue: str, count: int) -> None:
     # Ctrl-C reaches only the parent, which lets the jobs under way finish.
     os.setsid()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with_parent()
     options = [f"--hostname={queue}@{name}", f"--queues={queue}", f"--concurrency={count}"]
     app.worker_main(["--quiet", "worker", *options])
 
 
-def _repeat(chore: Callable[[], object], pause_s: float) -> None:
+def _repeat(chore: Callable[[], object], pause_s: float) -> Thread:
     def loop() -> None:
         while not stopping.value:
             try:
@@ -102,5 +118,8 @@ def _repeat(chore: Callable[[], object], pause_s: float) -> None:
                 logger.exception("A worker's chore failed, and will be tried again")
                 connection.close()
             time.sleep(pause_s)
+        connection.close()
 
-    Thread(target=loop, daemon=True).start()
+    thread = Thread(target=loop, daemon=True)
+    thread.start()
+    return thread

@@ -1,15 +1,18 @@
-"""Ctrl-C, and a database that is away when a process starts."""
+"""Ctrl-C, and what can go wrong while a process starts."""
 
 import json
 import signal
 import sys
+import time
+from contextlib import suppress
 from threading import Event
 
+import psutil
 import pytest
 
 from tests import needs
 from tests.model_server import KEY, KEY_VARIABLE, Fault, ModelServer
-from tests.services import Postgres, postgres_bin
+from tests.services import Postgres, Redis, postgres_bin
 from tests.watchers.annotating import by_instruction
 from tests.world import video
 
@@ -75,3 +78,30 @@ def test_the_server_gives_up_after_the_stated_time(keepset, stopped_postgres):
     keepset.env["KEEPSET_DATABASE_WAIT_S"] = "1"
     said = keepset("serve", "--port", 0, code=2)
     assert said.count("Waiting for the database") == said.count("Cannot open the database") == 1
+
+
+def test_a_worker_starts_a_queues_celery_again_when_it_ends(keepset, migrated):
+    """Celery ends by itself if one of its processes is killed while it starts."""
+
+    def celery_other_than(before):
+        deadline = time.monotonic() + 120
+        while worker.poll() is None and time.monotonic() < deadline:
+            with suppress(psutil.NoSuchProcess):
+                for one in psutil.Process(worker.pid).children():
+                    if one != before and one.children():
+                        return one
+            time.sleep(0.05)
+        pytest.fail("The worker has no Celery.")
+
+    needs.program("redis-server")
+    with Redis() as redis:
+        keepset.env["REDIS_URL"] = redis.url
+        with keepset.start("worker", "--queue", "decide") as worker:
+            try:
+                first = celery_other_than(None)
+                first.terminate()
+                celery_other_than(first)
+                worker.terminate()
+                assert worker.wait(60) == 0
+            finally:
+                worker.kill()
