@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def mark_panels_without_sessions(apps, _):
+def mark_panels_without_sessions(apps: Any, _: Any) -> None:
     """Their gold was tested as if each episode were a session of its own."""
     sealed = apps.get_model("contests", "RoundGold").objects.filter(
         pool="sealed", round__population=""

@@ -122,7 +122,7 @@ def test_a_replay_whose_files_have_gone_is_no_catch_and_holds_up_no_vote(world):
     for name in gold:
         (world.data / f"{name}.mp4").unlink()
         del world.tasks[name], world.labels[name]
-    world.run(no_round=True)
+    world.run(no_round=True, project=world.project.name)
     vote(world, builder)
     assert set(map(world.decided, live)) == {("keep", "panel")}
     assert not Evidence.objects.exists()
