@@ -137,6 +137,8 @@ def test_a_recall_reaches_back_to_the_first_vote_of_the_drift(world):
     one, at = Seat.objects.get(), timezone.now() + timedelta(hours=1)
     word = Answer(verdict="reject", failures=[Failure(reason="task_not_completed")])
     episode = Gold.objects.first().episode
+    # A detector hears only one episode of a session.
+    episode.group = ""
     with transaction.atomic():
         while not Alarm.objects.exists():
             observe(one.panel, one, "keep", word=word, episode=episode, intake=None, voted_at=at)
