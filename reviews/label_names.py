@@ -24,9 +24,11 @@ REMEDY = (
 def ensure_known(labels: LabelFile, project: Project) -> None:
     """Refuse a row that fits no episode, unless it once did."""
     known = LabelRow.objects.filter(episode__project=project)
-    former = _former_names(labels, project)
+    former = defaultdict(list)
+    for one, key in _former_names(labels, project).items():
+        former[key].append(one)
     for name, error in labels.misfits.items():
-        rows = known.filter(name__in=[one for one, key in former.items() if key == name])
+        rows = known.filter(name__in=former[name])
         if not any(_is_row(row, labels, name) for row in rows):
             raise BadInput(error)
 
@@ -204,12 +206,15 @@ def _former_names(labels: LabelFile, project: Project) -> dict[str, str]:
     """The labelled names that rows which fit no episode could once have meant, with their keys."""
     if not labels.misfits:
         return {}
-    keys = {_bare(key): key for key in labels.misfits}
+    # Several folders may have had an episode of one name, so a key that gives the folder is first.
+    keys = {one: key for key in labels.misfits for one in _forms(key)}
     names = LabelRow.objects.filter(episode__project=project).values_list("name", flat=True)
-    return {name: keys[_bare(name)] for name in names.distinct() if _bare(name) in keys}
+    fits = {name: [keys[one] for one in _forms(name) if one in keys] for name in names.distinct()}
+    return {name: found[0] for name, found in fits.items() if found}
 
 
-def _bare(name: str) -> str:
-    """What an episode's name, its index and its file's name have in common."""
+def _forms(name: str) -> list[str]:
+    """What an episode's name, its index and its file's name share: in its folder, and alone."""
     path = PurePosixPath(loosely(name))
-    return loosely(path.stem if is_recording(path) else path.name).removeprefix("episode_")
+    bare = loosely(path.stem if is_recording(path) else path.name).removeprefix("episode_")
+    return [f"{path.parent}/{bare}", bare]

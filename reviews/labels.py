@@ -27,6 +27,8 @@ REASON_SEPARATORS = r"[|,;\n،؛，；、]"
 DITTO_MARKS = {'"', "''", "“", "”", "〃"}
 # The last two shape letters in Persian and Indic words.
 IN_WORDS = "_.-\u200c\u200d"
+# How many unknown names get a suggestion. Each is compared with every episode's.
+SUGGESTED = 3
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class LabelFile:
                 raise row.error("the episode has no name.")
             try:
                 if names:
-                    episode = names.resolve(row)
+                    episode = names.resolve(row, suggest=len(misfits) < SUGGESTED)
                     name = episode.name
                     _check_times(row, episode)
             except BadInput as error:
@@ -140,7 +142,7 @@ class _Names:
             for alias in (episode.name, *episode.aliases):
                 self.loose[loosely(alias)].add(episode.name)
 
-    def resolve(self, row: Row) -> formats.Episode:
+    def resolve(self, row: Row, *, suggest: bool) -> formats.Episode:
         given = row["episode"]
         if given in self.exact:
             return self.exact[given]
@@ -148,7 +150,8 @@ class _Names:
             case [name]:
                 return self.exact[name]
             case []:
-                raise row.error(f"no episode is named {given!r}.{suggestion(given, self.exact)}")
+                hint = suggestion(given, self.exact) if suggest else ""
+                raise row.error(f"no episode is named {given!r}.{hint}")
             case several:
                 raise row.error(f"{given!r} could be {several[0]} or {several[1]}. Say which.")
 

@@ -115,3 +115,11 @@ def test_pools_take_their_stated_shares():
     pools = Counter(pool_at(uniform("key", "pool", str(n)), 0.3) for n in range(20_000))
     shares = {pool: count / 20_000 for pool, count in pools.items()}
     assert shares == pytest.approx({"training": 0.3, "ranking": 0.175, "sealed": 0.525}, abs=0.01)
+
+
+def test_only_the_first_unknown_names_are_compared_with_every_episode(tmp_path, episodes):
+    """Each comparison reads all the names, and another dataset's file has thousands of rows."""
+    path = tmp_path / "labels.csv"
+    path.write_text("episode,verdict\n" + "".join(f"episode_{n:06},keep\n" for n in range(2, 102)))
+    errors = list(LabelFile.read(path, episodes, strict=False).misfits.values())
+    assert ["Did you mean" in error for error in errors] == [True] * 3 + [False] * 97
