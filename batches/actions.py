@@ -14,7 +14,7 @@ from batches.facts import ADVANCE
 from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
 from batches.queries import batches_of
-from batches.rework.links import link_originals
+from batches.rework.links import link_originals, unlink_namesakes
 from checks.models import Measured
 from checks.queries import basis_of
 from episodes.actions import FOLLOW, mark_replaced
@@ -50,6 +50,7 @@ def submit_batch(
     project.lock()
     mark_replaced(episodes, project=project)
     episodes, labels = _without_erased(episodes, labels, project)
+    unlink_namesakes(episodes)
     if unlinked := link_originals(episodes, rubric):
         tell(project, unlinked, kind="unlinked", key=digest(unlinked))
     moved = _shelve_elsewhere(episodes, rubric)

@@ -9,6 +9,7 @@ from episodes.digests import is_unchanged
 from episodes.drafts import read_drafts
 from episodes.erased import CLEAR, keep_erased
 from episodes.models import Episode
+from inputs.locations import locate
 from jobs.actions import owe
 from jobs.locks import lock
 from records.chunking import chunks
@@ -34,6 +35,7 @@ def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episo
     matches = matching.match(drafts, known)
     new = [draft for draft, one in zip(drafts, matches, strict=True) if one is None]
     _name_for_good(new, project)
+    _bring_along(drafts, matches, project)
     _link_to_displaced(new, project, apart_from={one.pk for one in matches if one})
     keep_erased(drafts, known)
     Episode.objects.bulk_create(new, batch_size=500)
@@ -86,6 +88,27 @@ def _name_for_good(new: Sequence[Episode], project: Project) -> None:
         taken.add(draft.digest)
 
 
+def _bring_along(
+    drafts: Sequence[Episode], matches: Sequence[Episode | None], project: Project
+) -> None:
+    """A dataset that has moved takes along the episodes that it has lost, to be set aside there."""
+    pairs = [(draft, one) for draft, one in zip(drafts, matches, strict=True) if one]
+    found = {one.pk for _, one in pairs}
+    moves = {one.root: draft.root for draft, one in pairs if one.root != draft.root}
+    for old, new in moves.items():
+        if locate(old).exists():
+            continue
+        there = project.episodes.filter(root=old, erasure=None)
+        for some in chunks(set(there.values_list("pk", flat=True)) - found):
+            for lost in there.filter(pk__in=some):
+                _remember_place(lost)
+            there.filter(pk__in=some).update(root=new)
+
+
+def _remember_place(episode: Episode) -> None:
+    episode.former_places.get_or_create(**{field: getattr(episode, field) for field in PLACE})
+
+
 def _link_to_displaced(new: Sequence[Episode], project: Project, *, apart_from: set[int]) -> None:
     there = project.episodes.filter(root__in={draft.root for draft in new})
     left = set(there.values_list("pk", flat=True)) - apart_from
@@ -99,7 +122,7 @@ def _move(known: Episode, draft: Episode) -> bool:
     draft.group = draft.group or known.group
     changed = [field for field in CHANGEABLE if getattr(known, field) != getattr(draft, field)]
     if not set(PLACE).isdisjoint(changed):
-        known.former_places.get_or_create(**{field: getattr(known, field) for field in PLACE})
+        _remember_place(known)
     for field in changed:
         setattr(known, field, getattr(draft, field))
     known.save(update_fields=changed)

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from django.db.models import Min
 
+from checks.fingerprints import Fingerprint, same
 from checks.models import Measured
 from episodes.lineage import REWORK_OF, first_of, made_from, named_original
 from episodes.models import Episode
 from inputs.errors import BadInput
+from records.chunking import chunks
 from reviews.gold import is_placed, pool_of, share_pool
 from rubrics.models import RubricVersion
 
@@ -31,6 +33,38 @@ def link_originals(episodes: Iterable[Episode], rubric: RubricVersion) -> str | 
         return None
     more = [f"And {len(faults) - NAMED:,} more."] if len(faults) > NAMED else []
     return " ".join(["Judged with no link to an original:", *faults[:NAMED], *more])
+
+
+def unlink_namesakes(episodes: Iterable[Episode]) -> None:
+    """Part those that have turned up elsewhere from the other recordings that took their places.
+
+    Otherwise an export would hold only one of the two.
+    """
+    for some in chunks(one.pk for one in episodes):
+        moved = Episode.objects.filter(pk__in=some, former_places__isnull=False).values("pk")
+        linked = Episode.objects.filter(original__in=moved, made_by=None)
+        for episode in linked.select_related("original"):
+            if not named_original(episode) and _is_unlike_its_originals(episode):
+                episode.original = None
+                episode.save(update_fields=["original"])
+
+
+def _is_unlike_its_originals(episode: Episode) -> bool:
+    """False where nothing tells, as of a recording that is damaged or not measured yet."""
+    mark, earlier = _fingerprint(episode), episode.original
+    streams = {checksum for _, checksum in episode.streams}
+    while earlier:
+        other = _fingerprint(earlier)
+        shares = any(checksum in streams for _, checksum in earlier.streams)
+        if shares or not (mark and other) or same(mark, other):
+            return False
+        earlier = earlier.original
+    return True
+
+
+def _fingerprint(episode: Episode) -> Fingerprint | None:
+    stored = Measured.objects.filter(episode=episode).values_list("fingerprint", flat=True).first()
+    return Fingerprint.model_validate(stored) if stored else None
 
 
 def link_resent(project_id: int) -> bool:

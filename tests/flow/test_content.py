@@ -293,3 +293,36 @@ def test_erasing_a_renamed_episode_names_no_file_of_another(world, run, data):
     run(path=write_videos(data, [1, 2]))
     erased = world.project.episodes.get(name="ep0", replaced=False)
     assert list(plan(world.project, {erased.pk}).files.sources) == [data / "ep0.mp4"]
+
+
+def exported(world, *options):
+    keepset("export", kept := world.folder / "kept", *options)
+    return {path.read_bytes() for path in kept.rglob("*.mp4")}
+
+
+def test_what_was_deleted_from_a_dataset_that_has_also_moved_is_set_aside(world, run, data):
+    run(labels := "ep0,keep ep1,keep ep2,keep", write_videos(data, range(3)))
+    shutil.rmtree(data)
+    moved = write_videos(world.folder / "disk" / data.name, [1, 2])
+    assert "What people said of them (1 label)" in " ".join(run(labels, moved).remarks)
+    assert exported(world) == {clip(1), clip(2)}
+
+
+def test_a_recording_that_comes_back_is_no_original_of_the_one_that_took_its_name(world, run, data):
+    run("ep0,keep ep1,keep", write_videos(data, [0, 1]), project="lab")
+    monday = data.rename(data.with_name("monday"))
+    write_videos(data, [2, 1])
+    encoded_again(1, data / "ep1.mp4")
+    run("ep0,keep ep1,keep", project="lab", current_names=True)
+    run(path=monday, project="lab")
+    assert exported(world) == {clip(0), clip(2), (data / "ep1.mp4").read_bytes()}
+
+
+def test_rows_of_deleted_episodes_are_known_though_two_folders_had_their_name(world, run, data):
+    write_videos(data / "a", [0, 1])
+    write_videos(data / "b", [2, 3])
+    run(labels := "a/ep0,keep a/ep1,keep b/ep1,reject")
+    for path in data.glob("*/ep1.mp4"):
+        path.unlink()
+    assert "has changed or gone: 2, such" in " ".join(run(labels).remarks)
+    assert verdicts(world) == ["keep", PENDING]
