@@ -16,6 +16,7 @@ from episodes.models import Episode
 from episodes.thumbnails import thumbnail
 from evaluators.showing import watching
 from judgments.streaming import camera_response
+from reports.erasing import files
 
 HOUR_S = 3600
 
@@ -108,3 +109,16 @@ def test_trimming_keeps_the_newest_that_fit_and_all_that_are_in_use(settings, tm
         assert [folder.exists() for folder in folders] == kept
 
     holds()
+
+
+def test_what_a_killed_eviction_leaves_is_erased_with_its_episode(episodes, settings, monkeypatch):
+    episode, settings.KEEPSET_CACHE_GB = episodes[0], 0
+    thumbnail(episode)
+    await_trimming()
+    age(folder_of(episode), 1)
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.rmtree", lambda *_, **__: None)
+        cache.trim()
+    assert list(settings.KEEPSET_HOME.rglob("*.jpg"))
+    files.delete(folders=files.caches_of(episode.digest))
+    assert not list(settings.KEEPSET_HOME.rglob("*.jpg"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from episodes.cache import EVICTED
 from episodes.digests import sha256
 from episodes.models import Episode, FormerPlace
 from episodes.store import store
@@ -79,8 +80,9 @@ def files_of(ids: set[int]) -> Files:
 
 
 def caches_of(digest: str) -> list[Location]:
-    """Clips, the thumbnail, evidence pictures and embeddings."""
-    return [one / "media" / digest[:2] / digest for one in stores()]
+    """Clips, the thumbnail, evidence pictures and embeddings, even if half evicted."""
+    names = (digest, f"{digest}{EVICTED}")
+    return [one / "media" / digest[:2] / name for one in stores() for name in names]
 
 
 def delete(*, folders: Iterable[Location] = (), files: Iterable[Location] = ()) -> None:
