@@ -31,6 +31,10 @@ OVERTAKEN = (
     "A teammate put another version in use while you were editing, so nothing was published. "
     "The changes below are against theirs: publish again only if you mean to replace it."
 )
+RECOUNTED = (
+    "Another version was put in use after you opened this page, so nothing was judged again. "
+    "Read what would lapse under it, and choose again."
+)
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -89,6 +93,9 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
     chosen = [batch for batch in _behind(project) if str(batch.public_id) in named]
     if not in_use or not chosen:
         messages.error(request, "Choose a batch that is under another version.")
+        return redirect("rubric", project_id)
+    if request.POST.get("under") != in_use.digest:
+        messages.error(request, RECOUNTED)
         return redirect("rubric", project_id)
     with transaction.atomic():
         asked = [Rejudging.objects.create(batch=b, rubric=in_use, asked_by=actor) for b in chosen]

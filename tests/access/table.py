@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from jobs.models import Job
 from rubrics.files import parse_typed
+from rubrics.queries import rubric_in_use
 from tests.access.scene import CALLERS, PASSWORD, WEBHOOK_HOST, Scene, last_part
 from tests.reports.labelling import correction
 from tests.world import video
@@ -180,7 +181,12 @@ CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "rubric-edit": get(CUSTOMER)
     + post(CUSTOMER, data={"text": RUBRIC, "publish": parse_typed(RUBRIC).digest}),
     "rubric-rejudge": post(
-        CUSTOMER, Scene.with_a_new_rubric, data=lambda _, names: {"batch": names["batch_id"]}
+        CUSTOMER,
+        Scene.with_a_new_rubric,
+        data=lambda scene, names: {
+            "batch": names["batch_id"],
+            "under": rubric_in_use(scene.project).digest,
+        },
     ),
     "people": get(CUSTOMER) + post(CUSTOMER, data={"name": "bo", "roles": "expert"}, status=200),
     "people-change": post(CUSTOMER, data={"action": "remove"}),

@@ -67,9 +67,22 @@ def test_a_batch_that_is_judged_again_gets_a_name_of_its_own(judged):
     for seats in (1, 2):
         publish(judged, seats=seats)
         newest = batches_of(judged.project)[0]
-        judged.boss.post(at(judged, "rubric-rejudge"), {"batch": newest.public_id})
+        form = {"batch": newest.public_id, "under": rubric_in_use(judged.project).digest}
+        judged.boss.post(at(judged, "rubric-rejudge"), form)
         judged.settle()
     names = [batch.name for batch in batches_of(judged.project)]
     assert names == ["secret-folder (3)", "secret-folder (2)", "secret-folder"]
     with pytest.raises(Conflict, match=r"judged again, in 'secret-folder \(3\)'"):
         select_some(judged.project, Filters(batch=judged.batches[0].public_id))
+
+
+def test_judge_again_voids_nothing_under_a_version_that_the_page_did_not_count_for(judged):
+    publish(judged, seats=2)
+    read = judged.boss.get(at(judged, "rubric")).context
+    publish(judged, task="Juggle.")
+    form = {"batch": read["behind"][0].public_id, "under": read["in_use"].digest}
+    page = judged.boss.post(at(judged, "rubric-rejudge"), form, follow=True)
+    judged.settle()
+    assert len(batches_of(judged.project)) == 1
+    assert "nothing was judged again" in page.text
+    assert "2 expert judgments will lapse" in page.text

@@ -92,7 +92,9 @@ def test_a_rubric_is_previewed_published_and_applied_again(world):
     assert client.post(edit, form).status_code == 409
     page = client.get(at("rubric", project), {"from": 1, "to": 2})
     assert ("added", "+task: <b>Fold</b>") in page.context["diff"]
-    client.post(at("rubric-rejudge", project), {"batch": page.context["behind"][0].public_id})
+    again = {"batch": page.context["behind"][0].public_id, "under": form["publish"]}
+    assert f'name="under" value="{form["publish"]}"' in page.text
+    client.post(at("rubric-rejudge", project), again)
     world.settle()
     current = project.lines.filter(current=True)
     assert [line.batch.rubric.number for line in current] == [2, 2]
