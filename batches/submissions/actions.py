@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from accounts.models import Project, User
-from batches.submissions import uploads
+from batches.submissions import moves, uploads
 from batches.submissions.allowed import allowed, may_import
 from batches.submissions.models import Submission
 from batches.submissions.queries import may_draft, unfinished
@@ -123,11 +123,15 @@ def try_again(
 
 @transaction.atomic
 def discard(submission: Submission) -> None:
-    """Forget it, with the episodes and the upload that nothing else uses."""
+    """Forget it, with the episodes and the upload that nothing else uses.
+
+    Earlier episodes go back to the names and files that they had.
+    """
     submission = _locked(submission)
     if submission.state not in (State.READY, State.FAILED):
         raise Conflict("under_way", "This dataset is being worked on, and cannot be discarded now.")
     project = submission.project
+    moves.undo(submission)
     submission.delete()
     others = unfinished(project)
     if not others.filter(state=State.IMPORTING).exists():

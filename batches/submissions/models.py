@@ -47,6 +47,8 @@ class Submission(models.Model):
     found = models.JSONField(default=dict)
     # The ids of its episodes, in the dataset's order.
     episodes = models.JSONField(default=list)
+    # The `moves.States` that its import replaced, kept until it is confirmed or discarded.
+    overwritten = models.JSONField(default=dict)
     # The name of one good episode.
     reference = models.TextField(blank=True)
     # A rubric's content, as a model drafted it from the version with the digest `drafted_from`.

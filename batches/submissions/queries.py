@@ -19,7 +19,7 @@ from rubrics.schema import Rubric
 
 
 def submissions_of(project: Project) -> QuerySet[Submission]:
-    return project.submissions.defer("episodes", "draft").order_by("-pk")
+    return project.submissions.defer("episodes", "overwritten", "draft").order_by("-pk")
 
 
 def unfinished(project: Project) -> QuerySet[Submission]:
@@ -29,7 +29,7 @@ def unfinished(project: Project) -> QuerySet[Submission]:
 
 def access_submission(user: User, public_id: UUID) -> Submission:
     theirs = Submission.objects.filter(project__in=projects_of(user, Role.CUSTOMER))
-    return get_object_or_404(theirs.defer("episodes"), public_id=public_id)
+    return get_object_or_404(theirs.defer("episodes", "overwritten"), public_id=public_id)
 
 
 def may_draft(project: Project) -> bool:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from accounts.actions import tell
 from batches.actions import submit_batch
 from batches.importing import read_dataset, what_lapses
-from batches.submissions import uploads
+from batches.submissions import moves, uploads
 from batches.submissions.actions import START, release
 from batches.submissions.allowed import ensure_contained
 from batches.submissions.models import Submission
@@ -110,6 +110,7 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
         project.lock()
         if not row.exists():
             return
+        before = moves.known_states(drafts, project)
         episodes = store_episodes(drafts, project=project)
         # Now, since another import may rename these episodes before this one is confirmed.
         labels, moved = label_names.bind(
@@ -118,7 +119,8 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
         standard = standard_for(rubric, project, inferred=inferred)
         found.notes += [*moved, *what_lapses(episodes, standard, labels, project=project)]
         ids = [episode.pk for episode in episodes]
-        row.update(imported=len(ids), episodes=ids, found=found.model_dump())
+        states = moves.overwritten(before, episodes) | row.get().overwritten
+        row.update(imported=len(ids), episodes=ids, overwritten=states, found=found.model_dump())
         if row.filter(confirmed=True).update(state=State.STARTING):
             owe(START, [submission.pk], project=submission.project_id)
         row.update(state=State.READY)
@@ -174,7 +176,8 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         intakes = submit_batch(
             episodes, name=submission.name, rubric=version, actor=actor, labels=labels
         )
-        row.update(state=State.SUBMITTED, batch=max(intake.batch_id for intake in intakes))
+        batch = max(intake.batch_id for intake in intakes)
+        row.update(state=State.SUBMITTED, batch=batch, overwritten={})
 
 
 def _good(submission: Submission, episodes: list[Episode]) -> Episode | None:

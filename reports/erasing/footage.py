@@ -217,6 +217,7 @@ def _clear_submissions(project: Project, ids: set[int]) -> None:
         files.delete(folders=filter(None, map(files.own_folder, uploads)))
         project.submissions.filter(pk=submission.pk).update(
             found=submission.found | {"instructions": []},
+            overwritten={k: one for k, one in submission.overwritten.items() if int(k) not in ids},
             **({"labels": ""} if is_done else {}),
             **({"draft": None, "reference": ""} if submission.reference in names else {}),
         )

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from batches.models import Line
+from batches.models import Intake, Line
+from batches.submissions.models import Submission
+from episodes.digests import is_unchanged
 from tests.editing import write_robot
 from tests.start.conftest import file
 
@@ -58,3 +60,41 @@ def test_labels_in_an_old_numbering_fail_the_upload_until_their_names_are_said_t
         ("episode_000000", "keep"),
         ("episode_000001", "reject"),
     ]
+
+
+def signed():
+    """The name and the files by which each decision knows its episode, and the episode's group."""
+    return [
+        (said["predicate"]["episode"], said["subject"], intake.episode.group)
+        for intake in Intake.objects.exclude(decision=None).order_by("pk")
+        for said in [intake.decision.record.statement]
+    ]
+
+
+@pytest.mark.parametrize("order", [[0], [0, 1], [1, 0]])
+def test_a_discarded_upload_leaves_names_groups_and_files_as_they_were(lead, upload, stored, order):
+    upload([0, 1], LABELS)
+    lead.act("confirm")
+    before, files, pages = signed(), stored(), []
+    for seeds in [[1, 2], [3, 4, 1, 0]][: len(order)]:
+        upload(seeds, "episode,verdict,group\n0,keep,monday\n", current_names="on")
+        pages.append(lead.page)
+    for number in order:
+        lead.page = pages[number]
+        lead.act("discard")
+    assert (signed(), stored()) == (before, files)
+    assert verdicts() == ["keep", "reject"]
+    assert all(map(is_unchanged, lead.project.episodes.all()))
+
+
+def test_discarding_an_upload_does_not_undo_a_later_one_that_was_confirmed(lead, upload):
+    upload([0, 1], LABELS)
+    lead.act("confirm")
+    upload([1, 0])
+    waiting = lead.page
+    upload([1, 0], "episode,verdict\n0,reject\n", current_names="on")
+    lead.act("confirm")
+    lead.page = waiting
+    lead.act("discard")
+    assert verdicts() == ["reject", "keep"]
+    assert Submission.objects.count() == 2
