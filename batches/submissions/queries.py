@@ -6,8 +6,10 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
+from batches.importing import what_lapses
 from batches.queries import batches_of
 from batches.submissions.models import Submission
+from batches.submissions.reading import Found
 from episodes import formats
 from inputs.locations import locate
 from judgments.queries import peoples_answers
@@ -16,6 +18,7 @@ from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.queries import rubric_in_use
 from rubrics.schema import Rubric
+from rubrics.standards import standard_for
 
 
 def submissions_of(project: Project) -> QuerySet[Submission]:
@@ -56,6 +59,17 @@ def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric
             rubric = labels.infer_rubric(rubric, peoples_answers(in_use) if in_use else ())
         labels.answers(rubric)
     return rubric, inferred and not draft
+
+
+def lapses_of(submission: Submission, labels: LabelFile | None) -> list[str]:
+    """What confirming would void. It is counted again if the rubric has changed since."""
+    project = submission.project
+    in_use = rubric_in_use(project)
+    if in_use is None or in_use.chosen_at < submission.created_at:
+        return Found.model_validate(submission.found).lapses
+    rubric, inferred = rubric_for(submission, labels)
+    standard = standard_for(rubric, project, inferred=inferred)
+    return what_lapses(submission.load_episodes(), standard, labels, project=project)
 
 
 def labels_of(submission: Submission) -> LabelFile | None:

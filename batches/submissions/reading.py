@@ -21,6 +21,7 @@ class Found(BaseModel):
     instructions: list[str] = Field([], description="The commonest few.")
     labelled: int = 0
     notes: list[str] = Field([], description="What was left out, and why.")
+    lapses: list[str] = Field([], description="What people said that would stop counting.")
 
 
 def describe(dataset: formats.Dataset, labels: LabelFile | None) -> Found:

@@ -117,7 +117,8 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
             labels, episodes, project=project, current_names=submission.current_names
         )
         standard = standard_for(rubric, project, inferred=inferred)
-        found.notes += [*moved, *what_lapses(episodes, standard, labels, project=project)]
+        found.notes += moved
+        found.lapses = what_lapses(episodes, standard, labels, project=project)
         ids = [episode.pk for episode in episodes]
         states = moves.overwritten(before, episodes) | row.get().overwritten
         row.update(imported=len(ids), episodes=ids, overwritten=states, found=found.model_dump())

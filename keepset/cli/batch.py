@@ -77,7 +77,7 @@ def submit(
         raise BadInput(submission.error)
     said = status_of(submission)
     click.echo(said.model_dump_json() if as_json else printable(_about(said)))
-    for remark in said.found.notes:
+    for remark in [*said.found.notes, *said.found.lapses]:
         click.echo(printable(remark), err=True)
     if not follow:
         click.echo(

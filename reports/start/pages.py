@@ -113,14 +113,18 @@ def _to_confirm(submission: Submission, number: str | None) -> dict[str, Any]:
     shown = submission.load_episodes(slice(page.start_index() - 1, page.end_index()))
     in_use, draft = rubric_in_use(submission.project), queries.draft_of(submission)
     rubric, _ = queries.rubric_for(submission, None)
+    lapses = []
     # If the labels no longer fit, confirming says so.
     with suppress(BadInput):
-        rubric, _ = queries.rubric_for(submission, queries.labels_of(submission))
+        labels = queries.labels_of(submission)
+        rubric, _ = queries.rubric_for(submission, labels)
+        lapses = queries.lapses_of(submission, labels)
     return {
         "page": page,
         "shown": shown,
         "elsewhere": submission.reference not in (episode.name for episode in shown),
         "rubric": rubric,
+        "lapses": lapses,
         "known": [reason.id for reason in (in_use.rubric if in_use else rubric).reasons],
         "drafted": draft is not None,
         "can_draft": settings.KEEPSET_MODEL and queries.may_draft(submission.project),

@@ -4,9 +4,12 @@ import shutil
 
 import pytest
 
+from accounts.actions import ensure_user
 from batches.models import Intake, Line
 from batches.submissions.models import Submission
 from episodes.digests import is_unchanged
+from rubrics.actions import publish
+from rubrics.queries import rubric_in_use
 from tests.editing import write_robot
 from tests.start.conftest import file
 
@@ -33,7 +36,8 @@ def verdicts():
 def test_a_grown_upload_keeps_its_decisions_and_adds_only_what_is_new(lead, upload):
     upload([0, 1], LABELS)
     lead.act("confirm")
-    assert upload([0, 1, 2]).found["notes"] == []
+    found = upload([0, 1, 2]).found
+    assert found["notes"] == found["lapses"] == []
     assert lead.act("confirm").batch.intakes.count() == 1
     assert verdicts() == ["keep", "reject", "pending"]
 
@@ -98,3 +102,13 @@ def test_discarding_an_upload_does_not_undo_a_later_one_that_was_confirmed(lead,
     lead.act("discard")
     assert verdicts() == ["reject", "keep"]
     assert Submission.objects.count() == 2
+
+
+def test_the_page_counts_what_lapses_under_a_rubric_that_was_edited_since_the_upload(lead, upload):
+    upload([0, 1], LABELS)
+    lead.act("confirm")
+    upload([0, 1, 2])
+    edited = rubric_in_use(lead.project).rubric.model_copy(update={"task": "Juggle."})
+    publish(edited, project=lead.project, actor=ensure_user("owner"))
+    above_the_buttons = lead.client.get(lead.page).text.partition('value="template"')[0]
+    assert "(2 labels) does not count" in above_the_buttons
