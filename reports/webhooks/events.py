@@ -19,7 +19,12 @@ from jobs.models import Job
 from reports.models.webhooks import Delivery, Webhook, WebhookEvent
 
 DELIVER = "reports.webhooks.tasks.deliver"
-OF_NOTICES = {"seat_lost": "seat.lost", "recall": "decisions.recalled", "lot_failed": "lot.failed"}
+OF_NOTICES = {
+    "seat_lost": "seat.lost",
+    "recall": "decisions.recalled",
+    "certificate_void": "decisions.recalled",
+    "lot_failed": "lot.failed",
+}
 
 
 def announce(project: Project) -> None:

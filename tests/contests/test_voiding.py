@@ -14,6 +14,7 @@ from evaluators.models import ERASED
 from judgments.models import Assignment
 from reports.integrity.checking import check_project
 from reports.sentences import about_automation
+from reports.webhooks.events import announce
 from reviews.models import Gold
 from tests.auditing import convict, seat, submit, vote
 from tests.reports.labelling import words
@@ -67,6 +68,8 @@ def test_corrected_sealed_gold_is_recorded_and_recalls_the_panels_decisions(cert
     assert set(waiting.values_list("episode__name", flat=True)) == set(world.live)
     assert [world.table()[name]["verdict"] for name in world.live] == ["pending"] * 2
     assert "go back to experts: 2." in world.project.notices.get(kind="certificate_void").text
+    announce(world.project)
+    assert "is void" in world.project.webhook_events.get(type="decisions.recalled").body
     assert "still with experts: 2." in about_automation(world.batches[0])[-1]
     contest = Panel.objects.get().round.public_id
     assert "This certificate is void" in page(world, "contest-certificate", contest)
