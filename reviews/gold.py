@@ -46,10 +46,21 @@ def import_labels(
     earlier = Judgment.objects.filter(
         source=Source.IMPORT, rubric__project=rubric.project, rubric__standard=rubric.standard
     )
-    said = dict(earlier.order_by("pk").values_list("episode", "content"))
+    rows = earlier.order_by("pk").values_list("episode", "content", "rubric")
+    said = {episode: (content, version) for episode, content, version in rows}
+    rubrics = {version.pk: version.rubric for version in rubric.project.rubrics.all()}
+
+    def is_new(name: str, answer: Answer) -> bool:
+        """Later labels can make a reason graver, and an unchanged row still says nothing new."""
+        if episodes[name].pk not in said:
+            return True
+        content, version = said[episodes[name].pk]
+        before = Answer.model_validate(content)
+        return before != answer and not labels.repeats(name, before, rubrics[version])
+
     judgments = Judgment.objects.bulk_create(
         Judgment(
-            episode=episode,
+            episode=episodes[name],
             rubric=rubric,
             source=Source.IMPORT,
             judge=labels.sha256,
@@ -57,8 +68,7 @@ def import_labels(
             content=answer.model_dump(mode="json"),
         )
         for name, answer in sorted(labels.answers(rubric.rubric).items())
-        if (episode := episodes[name]).pk not in said
-        or Answer.model_validate(said[episode.pk]) != answer
+        if is_new(name, answer)
     )
     standing = list(labels_left_out(rubric)) if blind else judgments
     source = f"label file {labels.name}{', vouched to be blind' if blind else ''}"

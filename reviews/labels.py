@@ -99,6 +99,13 @@ class LabelFile:
     def answers(self, rubric: Rubric) -> dict[str, Answer]:
         return {episode: _answer(rows, rubric) for episode, rows in self.rows.items()}
 
+    def repeats(self, episode: str, answer: Answer, rubric: Rubric) -> bool:
+        """Whether an episode's rows give this answer under that rubric."""
+        try:
+            return _answer(self.rows[episode], rubric) == answer
+        except BadInput:
+            return False
+
     def infer_rubric(self, base: Rubric, earlier: Iterable[Answer] = ()) -> Rubric:
         """The rubric that these labels imply, with what people said before them.
 
