@@ -69,6 +69,8 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     with transaction.atomic():
         project.lock()
         episodes = store_episodes(drafts, project=project)
+        if request.labels and not request.current_names:
+            label_names.ensure_not_outdated_elsewhere(request.labels, episodes, project=project)
         labels, moved = label_names.bind(
             request.labels, episodes, project=project, current_names=request.current_names
         )

@@ -32,7 +32,7 @@ def default_name(request: Request) -> tuple[str, list[str]]:
     roots = {one: set(one.episodes.values_list("root", flat=True).distinct()) for one in projects}
 
     here = [one for one in projects if root in roots[one]]
-    moved = [one for one in projects if roots[one] and all(map(_is_vacated, roots[one]))]
+    moved = [one for one in projects if any(map(_is_vacated, roots[one]))]
     for project in dict.fromkeys([*here, *moved]):
         if _has(project, request, same_place=project in here):
             return project.name, []

@@ -33,6 +33,30 @@ def ensure_known(labels: LabelFile, project: Project) -> None:
             raise BadInput(error)
 
 
+def ensure_not_outdated_elsewhere(
+    labels: LabelFile, episodes: Sequence[Episode], *, project: Project
+) -> None:
+    """Refuse a file that another project had for this footage, before it was renumbered.
+
+    It reads the organisation's other projects, so it is only for the operator's commands.
+    """
+    given = LabelRow.objects.filter(file=labels.sha256)
+    if given.filter(episode__project=project).exists():
+        return
+    streams = _names_by_stream(episodes)
+    theirs = given.filter(episode__project__organisation=project.organisation_id)
+    for name, checksums, other in theirs.order_by("pk").values_list(
+        "name", "episode__streams", "episode__project__name"
+    ):
+        now = next((streams[one] for _, one in checksums if one in streams), name)
+        if now != name and name in labels.rows:
+            raise labels.rows[name][0].error(
+                f"in the project {other} this label was given for the recording that is now {now}. "
+                f"To have the labels follow their footage, name that project with --project. "
+                "If the file names the episodes as they are now, say so with --current-names."
+            )
+
+
 def bind(
     labels: LabelFile | None,
     episodes: Sequence[Episode],

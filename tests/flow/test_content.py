@@ -326,3 +326,27 @@ def test_rows_of_deleted_episodes_are_known_though_two_folders_had_their_name(wo
         path.unlink()
     assert "has changed or gone: 2, such" in " ".join(run(labels).remarks)
     assert verdicts(world) == ["keep", PENDING]
+
+
+def test_a_dataset_that_has_moved_goes_back_to_a_project_that_also_has_others(world, run, data):
+    first = run("ep0,keep", write_videos(data, [0])).project
+    run(path=write_videos(world.folder / "extra", [1]), project=first.name)
+    shutil.rmtree(data)
+    assert run(path=write_videos(world.folder / "disk" / data.name, [0])).project == first
+
+
+def test_old_labels_are_refused_for_a_renumbered_copy_that_begins_a_project(world, run, data):
+    run(labels := "ep0,keep ep1,reject", write_videos(data, range(3)))
+    run(labels, write_videos(data.with_name("copy"), range(3)))
+    cleaned = write_videos(data.with_name("cleaned"), [1, 2])
+    with pytest.raises(BadInput, match=r"line 3: .* project data .* now ep0.* --project"):
+        run(labels, cleaned)
+    run(labels, cleaned, project="data")
+    assert verdicts(world) == ["reject", PENDING]
+
+
+def test_a_label_is_not_given_anew_when_a_later_one_makes_its_reason_graver(world, run, data):
+    """It would outrank whatever an expert had said of the episode in between."""
+    run("ep0,rework,dropped", write_videos(data, [0, 1]), rubric=None)
+    run("ep0,rework,dropped ep1,reject,dropped", rubric=None)
+    assert world.intake("ep0").episode.judgments.count() == 1
