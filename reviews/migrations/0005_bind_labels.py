@@ -1,4 +1,5 @@
 import hashlib
+from typing import Any
 
 import rfc8785
 from django.apps.registry import Apps
@@ -9,7 +10,7 @@ def bind_labels(apps: Apps, _: object) -> None:
     """Each label that was imported belongs to the episode that it was imported for."""
     label_row = apps.get_model("reviews", "LabelRow")
     labels = apps.get_model("judgments", "Judgment").objects.filter(source="import").order_by("pk")
-    rows: dict[tuple[int, str], object] = {}
+    rows: dict[tuple[int, str], Any] = {}
     for episode, name, root, file, answer in labels.values_list(
         "episode", "episode__name", "episode__root", "judge", "content"
     ).iterator():
