@@ -66,6 +66,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (BadInput, Unavailable) as error:
             raise Refusal(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "There is not enough memory. Nothing is lost. Free some, then try again."
+            ) from error
         except Exception as error:
             if why := why_full(error):
                 raise Refusal(why) from error
