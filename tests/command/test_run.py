@@ -9,7 +9,7 @@ import pytest
 from tests import needs
 from tests.footage import scene, write_video
 
-LEROBOT = ["v21-cr5", "v21-g1", "v30-cr5", "v30-droid-irregular", "layouts"]
+LEROBOT = ["v21-cr5", "v21-g1", "v30-cr5", "layouts"]
 
 
 def connect(keepset):
@@ -61,6 +61,12 @@ def test_a_run_killed_at_each_stage_ends_with_one_decision_an_episode(keepset, m
     assert count(keepset, "judgments_assignment WHERE state = 'open'") == deciders[""]
     assert count(keepset, "contests_round") == 1
     keepset.verify(libero[1])
+
+
+def test_a_dataset_that_lacks_a_camera_throughout_is_not_decided(keepset, migrated):
+    said = keepset("run", needs.data("lerobot-v30-droid-irregular"), code=2)
+    assert "wrist_image_left gives nothing" in said
+    assert count(keepset, "records_record") == 0
 
 
 @pytest.mark.parametrize("name", LEROBOT)
