@@ -11,6 +11,7 @@ import click
 from inputs.buckets import Unavailable
 from inputs.disk import why_full
 from inputs.errors import BadInput
+from keepset.cli.memory import fit_address_limit
 from keepset.cli.stopping import ending_soon_after_ctrl_c
 from keepset.environment import load_secrets
 
@@ -62,6 +63,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            fit_address_limit()
             load_secrets()
             return super().invoke(ctx)
         except (BadInput, Unavailable) as error:
