@@ -12,6 +12,7 @@ from batches.automation import gold_of, plan_for
 from batches.facts import Facts
 from batches.gold import freeze_finished_audits
 from batches.models import Batch, Decision, Intake
+from batches.states import CURRENT
 from contests.models import Seat
 from contests.queries import newest_of, rounds_covering
 from contests.standing import lock_panels
@@ -19,9 +20,7 @@ from contests.standing import lock_panels
 
 def uncounted() -> QuerySet[Intake]:
     """A label from a file settles an episode too, but nobody knows how blind it was."""
-    waiting = Intake.objects.filter(
-        audited=True, audit=None, shelved=False, episode__replaced=False
-    )
+    waiting = Intake.objects.filter(CURRENT, audited=True, audit=None)
     by_others = [Decision.By.IMPORT, Decision.By.GATE]
     return waiting.exclude(decision__decided_by__in=by_others)
 

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from audits.models import Alarm, SpotCheck
 from audits.statistics import chance_of_passing, sample_size
 from batches.models import Batch, Decision, Intake
+from batches.states import State
 from contests.statistics.consensus import KEEP
 from judgments.models import RULINGS
 
@@ -15,7 +16,7 @@ KEPT = Q(decision__decided_by=Decision.By.PANEL, decision__verdict=KEEP)
 UNVOTED = Q(
     decision=None, voted_keep=None, gates__in=[Intake.Gates.UNMEASURED, Intake.Gates.PASSED]
 )
-SHELVED = Q(shelved=True) & (KEPT | Q(decision=None))
+SHELVED = Q(state=State.SHELVED) & (KEPT | Q(decision=None))
 AUDITED = Q(audited=True, voted_keep=True) & (
     Q(decision=None)
     | Q(decision__decided_by=Decision.By.EXPERT)

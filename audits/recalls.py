@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.actions import tell
 from audits.detector import Detector
 from audits.models import Alarm, Evidence
-from batches.decisions import recall
+from batches import transitions
 from batches.facts import ADVANCE, Facts
 from batches.models import Decision, Intake
 from contests.statistics.consensus import KEEP, REJECT, REWORK
@@ -38,9 +38,8 @@ def lock_if_by_panel(intake_id: int) -> Intake | None:
 
 
 def send_back(intake: Intake, *, why: str, cause: Record) -> None:
-    recall(intake, why=why, cause=cause)
-    intake.sent_for = intake.sent_for or Review.Purpose.RECALL
-    intake.save(update_fields=["sent_for"])
+    transitions.recall(intake, why=why, cause=cause)
+    transitions.send_to_experts(intake, Review.Purpose.RECALL)
     owe(ADVANCE, [intake.pk], project=cause.project_id)
 
 

@@ -14,6 +14,7 @@ from audits.recalls import lock_if_by_panel, send_back
 from audits.statistics import RISK, lot_bound
 from batches.facts import ADVANCE
 from batches.models import Decision, Intake
+from batches.transitions import send_all_to_experts
 from contests.examples import classes_in
 from inputs.errors import Conflict
 from jobs.actions import owe
@@ -52,7 +53,7 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
         Q(decision=None) | Q(decision__decided_by=Decision.By.GATE), audited=False
     )
     for some in (lot.intakes.filter(pk__in=further), late):
-        some.filter(sent_for="").update(sent_for=Review.Purpose.SPOT_CHECK)
+        send_all_to_experts(some, Review.Purpose.SPOT_CHECK)
     owe(ADVANCE, further, project=project.pk)
     return check
 

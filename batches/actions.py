@@ -10,11 +10,12 @@ from django.db import transaction
 from accounts.actions import tell
 from accounts.draws import uniform
 from accounts.models import Project, User
+from batches import transitions
 from batches.facts import ADVANCE
-from batches.lines import note_displaced, open_lines
 from batches.models import Batch, Intake
 from batches.queries import batches_of
 from batches.rework.links import link_originals, unlink_namesakes
+from batches.states import PENDING, SHELVED, State
 from checks.models import Measured
 from checks.queries import basis_of
 from episodes.actions import FOLLOW, mark_replaced
@@ -22,6 +23,7 @@ from episodes.models import Episode
 from inputs.errors import BadInput
 from jobs.actions import owe
 from judgments.actions import position
+from records.chunking import chunks
 from records.statements import digest
 from reviews.actions import stop_waiting, withdraw_reviews
 from reviews.gold import import_labels
@@ -53,7 +55,7 @@ def submit_batch(
     unlink_namesakes(episodes)
     if unlinked := link_originals(episodes, rubric):
         tell(project, unlinked, kind="unlinked", key=digest(unlinked))
-    moved = _shelve_elsewhere(episodes, rubric)
+    moved = _shelve_elsewhere(episodes, rubric) | transitions.note_replaced(project)
     by_name = {episode.name: episode for episode in episodes}
     labelled = (
         import_labels(labels, by_name, rubric=rubric, actor=actor, blind=blind_labels)
@@ -70,9 +72,7 @@ def submit_batch(
         episode.pk for episode in episodes if measured.get(episode.pk) != basis_of(episode)
     }
     # What was answered while an episode's files were away has decided nothing yet.
-    idle = rubric.intakes.filter(decision=None).exclude(
-        episode__in=queue_of(project).values("episode")
-    )
+    idle = rubric.intakes.filter(PENDING).exclude(episode__in=queue_of(project).values("episode"))
     stirred |= moved | set(idle.values_list("episode", flat=True))
     again = [intake for episode, intake in known.items() if episode in stirred]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
@@ -82,15 +82,13 @@ def submit_batch(
     back = (one for one in again if one.batch_id in stopped and one.episode_id in moved)
     owe(
         ADVANCE,
-        [one.pk for one in back if one.gates != Intake.Gates.UNMEASURED],
+        [one.pk for one in back if one.state != State.UNMEASURED],
         project=project.pk,
     )
 
     # A decision that was shelved while its episode moved on still names the old files.
     owe(FOLLOW, [one.episode_id for one in again if one.episode_id in moved], project=project.pk)
 
-    open_lines(new)
-    note_displaced(project)
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]
 
@@ -111,12 +109,13 @@ def _without_erased(
 def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set[int]:
     """An episode is worked on under one rubric version at a time. Returns those that moved."""
     ours = {episode.pk for episode in episodes}
-    active = Intake.objects.filter(rubric__project=rubric.project_id, shelved=False)
+    active = Intake.objects.filter(~SHELVED, rubric__project=rubric.project_id)
     elsewhere = active.exclude(rubric=rubric).select_related("episode", "rubric")
     moved = [intake for intake in elsewhere if intake.episode_id in ours]
+    for some in chunks(moved):
+        transitions.shelve(Intake.objects.filter(pk__in=[intake.pk for intake in some]))
+        transitions.restore(rubric.intakes.filter(episode__in=[one.episode_id for one in some]))
     for intake in moved:
-        Intake.objects.filter(pk=intake.pk).update(shelved=True)
-        rubric.intakes.filter(episode=intake.episode).update(shelved=False)
         reviews = open_reviews(intake.episode, intake.rubric)
         withdraw_reviews(reviews)
         if intake.rubric.standard != rubric.standard:
@@ -154,7 +153,7 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
     )
     key, rate = rubric.project.draw_key, rubric.rubric.audits.fresh_rate
     lots = ceil(len(episodes) / rubric.rubric.audits.lot_size)
-    return Intake.objects.bulk_create(
+    return transitions.admit(
         Intake(
             batch=batch,
             episode=episode,

@@ -1,20 +1,20 @@
-"""Making a decision, and signing what it rests on, in one transaction."""
+"""Signing decisions and recalls, with all that they rest on."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
 
 from batches.facts import Facts
-from batches.lines import note
 from batches.models import Decision, Intake
-from batches.overruled import overruled_answers
+from batches.overruled import agreeing_answers, overruled_answers
 from checks.queries import version_of
 from episodes.models import Episode
 from episodes.queries import subjects_of
 from evaluators import queries as evaluators
-from jobs.prepared import insert, prepared, update
+from jobs.prepared import insert, prepared
 from judgments import queries as judgments
 from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
@@ -26,35 +26,42 @@ from reviews.queries import judgments_of
 OUTCOME = ("verdict", "decided_by", "reasons", "tags", "judgment_id")
 
 
-def decide_by_gate(facts: Facts) -> None:
+@dataclass(frozen=True)
+class Outcome:
+    """What a decision says."""
+
+    by: Decision.By
+    verdict: str
+    reasons: Iterable[str]
+    tags: Iterable[str] = ()
+    # The person's judgment that it follows.
+    word: Judgment | None = None
+
+
+def by_gate(facts: Facts) -> Outcome:
     checks = [gate.check for gate in facts.gates.failed]
-    _decide(facts, Decision.By.GATE, facts.gates.verdict, reasons=checks)
+    return Outcome(Decision.By.GATE, facts.gates.verdict, checks)
 
 
-def decide_by_panel(facts: Facts, verdict: str) -> None:
-    assert facts.standing is not None
-    counted = facts.standing.counted(facts.votes)
-    agreeing = [vote.answer for vote in counted if vote.verdict == verdict]
-    _decide(
-        facts,
-        Decision.By.PANEL,
-        verdict,
-        reasons=[reason for answer in agreeing for reason in answer.reasons],
-        tags=[tag for answer in agreeing for tag in answer.tags],
-    )
+def by_panel(facts: Facts) -> Outcome:
+    assert facts.consensus is not None
+    agreeing = agreeing_answers(facts, facts.consensus)
+    reasons = [reason for answer in agreeing for reason in answer.reasons]
+    tags = [tag for answer in agreeing for tag in answer.tags]
+    return Outcome(Decision.By.PANEL, facts.consensus, reasons, tags)
 
 
-def decide_by_person(facts: Facts, word: Judgment) -> None:
-    answer = word.answer
-    # As with a label file, the verdict is the customer's own, and no blind review.
-    by = Decision.By.IMPORT if word.source in RULINGS else Decision.By(word.source)
-    beneath = overruled_answers(facts.intake) if word.source in RULINGS else []
-    tags = [tag for said in (answer, *beneath) for tag in said.tags]
-    _decide(facts, by, word.verdict, reasons=answer.reasons, tags=tags, word=word)
+def by_person(facts: Facts) -> Outcome:
+    word = facts.ruling or facts.label
+    assert word is not None
+    # As with a label file, a ruling's verdict is the customer's own, and no blind review.
+    by = Decision.By.IMPORT if facts.ruling else Decision.By(word.source)
+    answers = [word.answer, *(overruled_answers(facts.intake) if facts.ruling else [])]
+    tags = [tag for answer in answers for tag in answer.tags]
+    return Outcome(by, word.verdict, answers[0].reasons, tags, word)
 
 
-def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
-    """Take back the current decision, on the record. The episode is pending again."""
+def sign_recall(intake: Intake, *, why: str, cause: Record | None) -> None:
     decision = intake.decision
     assert decision is not None
     decision.recall = append(
@@ -65,13 +72,10 @@ def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
         cites=[decision.record, *([cause] if cause else [])],
     )
     decision.save(update_fields=["recall"])
-    intake.decision = None
-    intake.save(update_fields=["decision"])
-    note(Facts(intake))
 
 
-def restate(intake: Intake) -> None:
-    """Sign the decision again, on the same grounds, if its episode's name or files have changed."""
+def sign_again(intake: Intake) -> Decision | None:
+    """The same decision on the same grounds, if its episode's name or files have changed."""
     older, episode = intake.decision, intake.episode
     assert older is not None
     signed, subjects = older.record.statement, subjects_of(episode)
@@ -79,7 +83,7 @@ def restate(intake: Intake) -> None:
         episode.name,
         [subject.descriptor() for subject in subjects],
     ):
-        return
+        return None
     first = older.restates or older
     texts = [SaltedText(bytes(one.salt), bytes(one.content)) for one in older.record.texts.all()]
     said = revealed(
@@ -101,26 +105,18 @@ def restate(intake: Intake) -> None:
     )
     outcome = {field: getattr(older, field) for field in OUTCOME}
     decision = Decision(intake=intake, **outcome, record=record, supersedes=older, restates=first)
-    insert(decision)
-    update(intake, decision=decision)
+    return insert(decision)[0]
 
 
-def _decide(
-    facts: Facts,
-    by: Decision.By,
-    verdict: str,
-    *,
-    reasons: Iterable[str],
-    tags: Iterable[str] = (),
-    word: Judgment | None = None,
-) -> None:
-    intake = facts.intake
+def sign(facts: Facts, decided: Outcome) -> Decision:
+    """A new decision with its record, superseding the intake's last."""
+    intake, word = facts.intake, decided.word
     older = next(iter(_last_decision(intake.pk)), None)
     outcome = {
-        "verdict": verdict,
-        "decided_by": by.value,
-        "reasons": sorted(set(reasons)),
-        "tags": sorted(set(tags)),
+        "verdict": decided.verdict,
+        "decided_by": decided.by.value,
+        "reasons": sorted(set(decided.reasons)),
+        "tags": sorted(set(decided.tags)),
     }
     record = append(
         project=intake.rubric.project,
@@ -135,8 +131,7 @@ def _decide(
         cites=[*_cited(facts, word), *([older.record] if older else [])],
     )
     decision = Decision(intake=intake, **outcome, judgment=word, record=record, supersedes=older)
-    insert(decision)
-    update(intake, decision=decision)
+    return insert(decision)[0]
 
 
 @prepared

@@ -3,15 +3,18 @@
 from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
-from batches.gates import apply_gates, why_unkeepable
+from batches.gates import GateResult, apply_gates, why_unkeepable
 from batches.models import Intake
+from checks.findings import Assessment
 from checks.queries import assessment_of
-from contests.models import Round
+from contests.models import Panel, Round
+from contests.queries import serving_panel
 from contests.standing import Standing, standing
 from jobs.prepared import prepared
-from judgments.models import Judgment
+from judgments.models import RULINGS, Judgment
 from judgments.queries import answers_for
 from records.models import Record
+from reviews.queries import final_word
 
 ADVANCE = "batches.tasks.advance"
 _answers_for = prepared(answers_for)
@@ -23,12 +26,26 @@ def _certificate(round_id: int) -> QuerySet[Record]:
     return Record.objects.filter(pk__in=signed).defer("envelope")
 
 
+@prepared
+def _last_ruling(episode_id: int, standard: str) -> QuerySet[Judgment]:
+    said = Judgment.objects.filter(episode=episode_id, rubric__standard=standard)
+    return said.filter(source__in=RULINGS).order_by("-pk")[:1]
+
+
 class Facts:
+    """Each is looked up when it is first asked for."""
+
     def __init__(self, intake: Intake) -> None:
         self.intake = intake
         self.rubric = intake.rubric.rubric
-        self.assessment = assessment_of(intake.episode, self.rubric)
-        self.gates = apply_gates(self.assessment, self.rubric)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assessment_of(self.intake.episode, self.rubric)
+
+    @cached_property
+    def gates(self) -> GateResult:
+        return apply_gates(self.assessment, self.rubric)
 
     @property
     def why_unkeepable(self) -> str:
@@ -62,7 +79,21 @@ class Facts:
             if reason.experts_only and (reason.id in voted or flagged & set(reason.checks))
         ]
 
+    @cached_property
+    def last_ruling(self) -> Judgment | None:
+        """Under any rubric with the same standard. An abstention lifts the ruling before it."""
+        return next(iter(_last_ruling(self.intake.episode_id, self.intake.rubric.standard)), None)
+
     @property
-    def needs_audit(self) -> bool:
-        """An episode that a gate rejects and that has no picture leaves nothing to look at."""
-        return self.intake.audited and bool(self.assessment.playable or not self.gates.failed)
+    def ruling(self) -> Judgment | None:
+        last = self.last_ruling
+        return last if last and last.verdict != "abstain" else None
+
+    @cached_property
+    def label(self) -> Judgment | None:
+        """What experts or a label file last settled."""
+        return final_word(self.intake.episode, self.intake.rubric)
+
+    @cached_property
+    def seated_panel(self) -> Panel | None:
+        return serving_panel(self.intake.rubric, self.intake.batch.population)

@@ -1,15 +1,16 @@
 """A batch's gold: drawing it, freezing it, and correcting it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from accounts.models import User
 from batches.facts import ADVANCE
+from batches.gold_order import GoldOrder
 from batches.models import Batch, Intake
+from batches.transitions import draw_for_gold
 from checks.models import Measured
 from jobs.actions import owe
 from judgments.actions import Refused, ensure_valid
@@ -17,8 +18,8 @@ from judgments.models import Judgment, Source
 from reviews.actions import count_as_drawn
 from reviews.desk import ensure_reasoned
 from reviews.gold import freeze, pool_of
-from reviews.models import Gold, Pool, Review, Skip
-from reviews.queries import current_gold, judgments_of
+from reviews.models import Gold, Pool, Review
+from reviews.queries import current_gold
 from rubrics.answers import Answer
 
 
@@ -33,63 +34,45 @@ class Draw:
 def draw_gold(batch: Batch, count: int) -> Draw:
     """Send experts the next episodes of the keyed order, whatever a panel says."""
     batch.rubric.project.lock()
-    drawn = 0
-    for intake, review in _not_yet_gold(batch):
-        if drawn == count:
-            break
-        if Review.Purpose.RECALL in (intake.sent_for, review and review.purpose):
-            return Draw(drawn, stopped_at="recalled")
-        if review and _was_chosen(review) and _must_speak_for_later(batch):
-            return Draw(drawn, stopped_at="worst_first")
-        if intake.drawn or (review and (_was_chosen(review) or _is_random_word(review))):
-            continue
-        drawn += 1
-        Intake.objects.filter(pk=intake.pk).update(drawn=True)
+    order = GoldOrder(batch)
+    drawn = order.with_reviews(order.unsettled.filter(drawn=False))[:count]
+    for intake, review in drawn:
+        draw_for_gold(intake)
         if review and review.purpose == Review.Purpose.NO_PANEL:
             Review.objects.filter(pk=review.pk).update(purpose=Review.Purpose.GOLD)
         elif review:
             count_as_drawn(review)
         elif intake.gates == Intake.Gates.PASSED:
             owe(ADVANCE, [intake.pk], project=batch.rubric.project_id)
-    return Draw(drawn)
+    if len(drawn) == count or order.end is None:
+        return Draw(len(drawn))
+    was_chosen = order.chosen.filter(pk=order.end.pk).exists()
+    return Draw(len(drawn), stopped_at="worst_first" if was_chosen else "recalled")
 
 
 @transaction.atomic
 def freeze_finished_prefix(batch: Batch, *, actor: User | None) -> int:
-    """Experts take a batch in a keyed random order, so any finished prefix is a random draw.
+    """Freeze the labelled prefix of the random order, and return how many labels that adds.
 
-    It passes over what does not play, and what the customer had done worst first, which may only
-    train. Returns how many it froze.
+    What the customer had done worst first is frozen too, where it falls in the training pool.
     """
     batch.rubric.project.lock()
-    drawn, chosen = [], []
-    unbroken = True
-    for intake, review in _not_yet_gold(batch):
-        if review and _was_chosen(review):
-            if review.outcome and pool_of(intake.episode, batch.rubric) == Pool.TRAINING:
-                chosen.append(review.outcome)
-            unbroken &= not _must_speak_for_later(batch)
-        elif review and review.outcome and review.random:
-            drawn += [review.outcome] if unbroken else []
-        elif unbroken:
-            unbroken = bool(review and _does_not_play(review))
+    order, rubric = GoldOrder(batch), batch.rubric
+    drawn = _outcomes(order, order.finished)
+    chosen = [
+        j for j in _outcomes(order, order.chosen) if pool_of(j.episode, rubric) == Pool.TRAINING
+    ]
     return sum(
-        len(freeze(judgments, rubric=batch.rubric, source=f"experts, {order}", actor=actor))
-        for order, judgments in (("in random order", drawn), ("worst first", chosen))
+        len(freeze(judgments, rubric=rubric, source=f"experts, {how}", actor=actor))
+        for how, judgments in (("in random order", drawn), ("worst first", chosen))
     )
 
 
 @transaction.atomic
 def freeze_finished_audits(batch: Batch) -> int:
-    """Fresh audits are a random draw of their own, and so is any finished prefix of them."""
     batch.rubric.project.lock()
-    judgments = []
-    for _, review in _not_yet_gold(batch, audited=True):
-        if review and review.outcome and review.random:
-            judgments.append(review.outcome)
-        elif not (review and _does_not_play(review)):
-            break
-    source = "experts, in fresh audits"
+    order, source = GoldOrder(batch, audits_only=True), "experts, in fresh audits"
+    judgments = _outcomes(order, order.finished)
     return len(freeze(judgments, rubric=batch.rubric, source=source, actor=None))
 
 
@@ -125,39 +108,6 @@ def correct_gold(gold: Gold, answer: Answer, *, actor: User) -> Gold:
     return corrected
 
 
-def drawable(batch: Batch) -> QuerySet[Intake]:
-    """The episodes that are not gold, and that no gate has set aside."""
-    frozen = current_gold(batch.rubric).filter(episode=OuterRef("episode"))
-    gates = [Intake.Gates.PASSED, Intake.Gates.UNMEASURED]
-    return batch.intakes.filter(~Exists(frozen), episode__replaced=False, gates__in=gates)
-
-
-def _not_yet_gold(batch: Batch, **among: bool) -> Iterator[tuple[Intake, Review | None]]:
-    """In the keyed order, each with its latest review."""
-    intakes = drawable(batch).filter(**among)
-    reviews = Review.objects.filter(
-        episode__in=intakes.values("episode"),
-        rubric__standard=batch.rubric.standard,
-        withdrawn=False,
-    )
-    latest = {r.episode_id: r for r in reviews.select_related("outcome").order_by("pk")}
-    for intake in intakes.select_related("episode").order_by("position"):
-        yield intake, latest.get(intake.episode_id)
-
-
-def _was_chosen(review: Review) -> bool:
-    return review.purpose == Review.Purpose.NO_PANEL and not review.random
-
-
-def _must_speak_for_later(batch: Batch) -> bool:
-    """A batch without its worst is all that a panel will see of it, but is unlike later ones."""
-    return batch.rubric.rubric.gold.scope == "groups"
-
-
-def _is_random_word(review: Review) -> bool:
-    return review.random and review.outcome_id is not None
-
-
-def _does_not_play(review: Review) -> bool:
-    broken = review.skips.filter(standing=True, cause=Skip.Cause.PLAYBACK)
-    return broken.exists() and not judgments_of(review).exists()
+def _outcomes(order: GoldOrder, intakes: QuerySet[Intake]) -> list[Judgment]:
+    reviews = (review for _, review in order.with_reviews(intakes))
+    return [review.outcome for review in reviews if review and review.outcome]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from django.db.models import F, QuerySet
 
 from accounts.models import Project
+from batches.states import UNSHELVED
 from checks.recognising import recognise_unsummed
 from episodes import formats
 from episodes.actions import displaced_by
@@ -57,6 +58,6 @@ def lapsing(episodes: Iterable[int], standard: str, *, relabelled: Iterable[int]
 def _in_force(episodes: Iterable[int]) -> QuerySet[Judgment]:
     return Judgment.objects.filter(
         episode__in=episodes,
-        episode__intakes__shelved=False,
+        episode__intakes__state__in=UNSHELVED,
         episode__intakes__rubric__standard=F("rubric__standard"),
     )

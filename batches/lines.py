@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
-from accounts.models import Project
 from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, Line
+from batches.states import is_current
 from checks.rank import badness
 from jobs.prepared import update
 from judgments.models import RULINGS
@@ -43,10 +43,8 @@ def note_claim(intake: Intake) -> None:
         Line.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
 
 
-def note_displaced(project: Project) -> None:
-    gone = Q(intake__shelved=True) | Q(intake__episode__replaced=True)
-    project.lines.filter(gone, current=True).update(current=False)
-    project.lines.filter(~gone, current=False).update(current=True)
+def set_current(intakes: QuerySet[Intake], *, current: bool) -> None:
+    Line.objects.filter(pk__in=intakes.values("pk")).update(current=current)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -70,7 +68,7 @@ def _described(intake: Intake) -> dict[str, Any]:
     return {
         "project_id": episode.project_id,
         "batch_id": intake.batch_id,
-        "current": not (intake.shelved or episode.replaced),
+        "current": is_current(intake.state),
         "name": episode.name,
         "task": episode.description.get("instruction", "")[:LONGEST],
         "session": episode.group,

@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 
 from accounts.models import Project, User
+from batches.states import State
 from contests.models import Panel
 from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
@@ -42,7 +43,11 @@ class Batch(models.Model):
 
 
 class Intake(models.Model):
-    """One episode on its way to a decision under one rubric version."""
+    """One episode on its way to a decision under one rubric version.
+
+    `state` says where it is. The other columns are facts that routing reads, and only
+    `batches.transitions` writes any of them.
+    """
 
     class Gates(models.TextChoices):
         UNMEASURED = "unmeasured"
@@ -53,6 +58,7 @@ class Intake(models.Model):
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="intakes")
     episode = models.ForeignKey(Episode, models.PROTECT, related_name="intakes")
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="intakes")
+    state = models.CharField(max_length=10, choices=State, default=State.UNMEASURED)
     position = models.CharField(max_length=64)
     audited = models.BooleanField()
     # Drawn for gold: it goes to experts, whatever a panel has said.
@@ -61,8 +67,6 @@ class Intake(models.Model):
     sent_for = models.CharField(max_length=20, choices=Review.Purpose, blank=True)
     # A batch is released lot by lot. Lots are cut at intake, in the dataset's own order.
     lot = models.PositiveIntegerField(default=1)
-    # The episode has since been submitted under another rubric version.
-    shelved = models.BooleanField(default=False)
     gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)
     panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="intakes")
     # When its votes came in, the panel kept it, or would have but for an audit.
@@ -126,7 +130,7 @@ class Line(models.Model):
     intake = models.OneToOneField(Intake, models.CASCADE, primary_key=True, related_name="line")
     project = models.ForeignKey(Project, models.CASCADE, related_name="lines")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="lines")
-    # False once the episode is replaced, or submitted under another rubric version.
+    # Whether its intake is neither shelved nor replaced.
     current = models.BooleanField(default=True)
     name = models.TextField()
     task = models.TextField(blank=True)

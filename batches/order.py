@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from batches.models import Batch, Intake
+from batches.states import SHELVED
 from checks.findings import Assessment
 from checks.queries import assessment_of
 from checks.rank import badness
@@ -20,7 +21,7 @@ def priority_of(intake: Intake, assessment: Assessment) -> int:
 def set_order(batch: Batch, *, worst_first: bool) -> None:
     batch.worst_first = worst_first
     batch.save(update_fields=["worst_first"])
-    episodes = batch.intakes.filter(shelved=False).values("episode")
+    episodes = batch.intakes.exclude(SHELVED).values("episode")
     waiting = list(queue_of(batch.rubric.project).filter(episode__in=episodes))
     intakes = {intake.episode_id: intake for intake in batch.intakes.select_related("episode")}
     for assignment in waiting:

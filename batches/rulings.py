@@ -12,6 +12,7 @@ from accounts.queries import roles_in
 from batches import flow
 from batches.facts import ADVANCE
 from batches.models import FOR_EXPERTS, Decision, Intake
+from batches.states import CURRENT, PENDING, State
 from batches.unkeepable import unkeepable
 from inputs.errors import Conflict
 from jobs.actions import owe_each
@@ -88,14 +89,14 @@ def decide_many(
 def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySet[Intake]:
     """A customer who could settle a panel's audits unheard could hide its misses."""
     uncounted = Q(audited=True, panel__isnull=False, audit=None)
-    unheard = Q(decision=None) | Q(decision__decided_by=Decision.By.PANEL)
+    unheard = PENDING | Q(decision__decided_by=Decision.By.PANEL)
     checking = unheard & Q(sent_for=Review.Purpose.SPOT_CHECK, panel__isnull=False)
     audit = uncounted & (unheard | Q(decision__decided_by=Decision.By.EXPERT))
-    measured = intakes.exclude(gates=Intake.Gates.UNMEASURED)
+    measured = intakes.exclude(state=State.UNMEASURED)
     if Role.EXPERT in roles_in(project, actor):
         # Refusing only the audits would tell this expert which of their assignments are audits.
-        measured = measured.exclude(Q(decision=None, panel__isnull=False) | SECOND_LOOK)
-    return measured.filter(~checking, ~audit, shelved=False, episode__replaced=False)
+        measured = measured.exclude(Q(PENDING, panel__isnull=False) | SECOND_LOOK)
+    return measured.filter(~checking, ~audit, CURRENT)
 
 
 def _ruled(intakes: QuerySet[Intake]) -> QuerySet[Intake]:

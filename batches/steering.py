@@ -6,7 +6,8 @@ from django.db.models import F, Q, QuerySet
 from batches.actions import ADMIT
 from batches.advice import ADVISED
 from batches.facts import ADVANCE
-from batches.models import Batch
+from batches.models import FOR_EXPERTS, Batch
+from batches.states import PENDING, SHELVED
 from batches.voting import OFFER, VOTE_WITHIN
 from evaluators.actions import JUDGE, ask_again
 from evaluators.models import BUILDER_RUN
@@ -33,7 +34,7 @@ def set_state(batch: Batch, state: Batch.State) -> None:
         ask_again(votes.exclude(judge__in=remote), project=project.pk)
         for task, some in (
             (OFFER, votes.filter(judge__in=remote, offered_at=None)),
-            (ADMIT, batch.intakes.filter(Q(decision=None) | Q(drawn=True) | ~Q(sent_for=""))),
+            (ADMIT, batch.intakes.filter(PENDING | FOR_EXPERTS)),
         ):
             owe(task, some.order_by("position").values_list("pk", flat=True), project=project.pk)
         resume(_work_of(batch), within=VOTE_WITHIN)
@@ -58,7 +59,7 @@ def _hurry_if_urgent(batch: Batch) -> None:
 
 def _work_of(batch: Batch) -> QuerySet[Assignment]:
     intakes = batch.intakes.values("pk")
-    episodes = batch.intakes.filter(shelved=False).values("episode")
+    episodes = batch.intakes.exclude(SHELVED).values("episode")
     reviews = Review.objects.filter(episode__in=episodes).values("pk")
     return Assignment.objects.filter(
         Q(then=ADVANCE, subject__in=intakes)

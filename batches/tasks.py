@@ -4,15 +4,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from batches import advice_lines, flow, lines, voting
+from batches import advice_lines, flow, lines, transitions, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
-from batches.decisions import restate
-from batches.facts import ADVANCE, Facts
+from batches.facts import ADVANCE
 from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake, Line
 from batches.rework.links import link_resent
 from batches.silence import respond, silences
+from batches.states import PENDING, SHELVED, State
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
 from checks.queries import with_measured
@@ -59,8 +59,8 @@ def follow(episode_id: int) -> None:
     for intake in Intake.objects.select_for_update(no_key=True).filter(episode=episode_id):
         episode = intake.episode
         Line.objects.filter(pk=intake.pk).update(name=episode.name)
-        if intake.decision_id and not (intake.shelved or episode.erasure_id):
-            restate(intake)
+        if intake.decision_id and intake.state != State.SHELVED and not episode.erasure_id:
+            transitions.restate(intake)
 
 
 @task(Queue.DECIDE)
@@ -71,17 +71,6 @@ def advised(batch_id: int) -> None:
 @task(Queue.JUDGE)
 def offer(vote_id: int) -> None:
     voting.offer(vote_id)
-
-
-@task(Queue.DECIDE)
-@transaction.atomic
-def note_line(intake_id: int) -> None:
-    """For an intake that is older than lines."""
-    intake = Intake.objects.select_for_update(no_key=True).get(pk=intake_id)
-    if Measured.objects.filter(episode=intake.episode_id).exists():
-        lines.note(Facts(intake))
-    else:
-        lines.open_lines([intake])
 
 
 def watch_seats() -> None:
@@ -103,10 +92,8 @@ def take_over() -> None:
     left = unbegun(Review.objects.filter(then=ADVANCE, purpose=Review.Purpose.NO_PANEL))
     waiting = Intake.objects.filter(
         Q(panel=None) | Q(pk__in=left.values("subject")),
+        PENDING,
         gates=Intake.Gates.PASSED,
-        decision=None,
-        shelved=False,
-        episode__replaced=False,
         batch__state=Batch.State.RUNNING,
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     panels = Panel.objects.filter(round__rubric__project=OuterRef("rubric__project"))
@@ -137,5 +124,5 @@ def _compare(project: int) -> None:
     changed = set(mark_duplicates(project))
     if link_resent(project):
         changed.update(mark_duplicates(project))
-    intakes = Intake.objects.filter(episode__in=changed, shelved=False)
+    intakes = Intake.objects.filter(~SHELVED, episode__in=changed)
     owe(ADVANCE, intakes.values_list("pk", flat=True), project=project)

@@ -10,13 +10,12 @@ from django.utils import timezone
 from accounts.draws import uniform
 from batches.facts import ADVANCE
 from batches.models import Intake
-from contests.models import Panel, Seat
-from contests.standing import lock_panel, standing
+from contests.models import Seat
+from contests.standing import standing
 from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
 from jobs.actions import hurry, owe
 from jobs.models import Job
-from jobs.prepared import update
 from judgments.models import Assignment
 from judgments.queries import assignments_for
 
@@ -24,10 +23,10 @@ OFFER = "batches.tasks.offer"
 VOTE_WITHIN = timedelta(hours=24)
 
 
-def ask_seats(intake: Intake, panel: Panel) -> None:
-    project = intake.rubric.project_id
-    update(intake, panel=(panel := lock_panel(panel.pk, shared=True)))
-    seated = standing(panel).seated
+def ask_seats(intake: Intake) -> None:
+    """Ask each seat of the intake's panel for its vote."""
+    assert intake.panel is not None
+    project, seated = intake.rubric.project_id, standing(intake.panel).seated
     for seat in seated:
         [vote] = ask(
             seat.version,

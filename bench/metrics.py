@@ -24,6 +24,7 @@ def main() -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "keepset.settings"
         django.setup()
         from batches.models import Intake
+        from batches.states import SHELVED
         from bench.pages.seeding import seed
         from evaluators.builtin import KINDS
         from evaluators.models import Call
@@ -36,9 +37,7 @@ def main() -> None:
         seed(Path(home, "world"), "panel", episodes)
         for decoder in active_children():
             decoder.terminate()
-        owe_each(
-            "batches.tasks.advance", Intake.objects.filter(shelved=False), subject="pk", project=1
-        )
+        owe_each("batches.tasks.advance", Intake.objects.exclude(SHELVED), subject="pk", project=1)
         print(f"{episodes:,} episodes, a job owed for each, and {Call.objects.count():,} calls")
         for _ in range(5):
             began, used = time.perf_counter(), time.process_time()

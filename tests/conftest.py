@@ -15,7 +15,7 @@ from evaluators.queries import runnable
 from jobs import pool
 from tests.world import Scripted, World
 
-pytest_plugins = ["tests.records.flushing", "tests.workers"]
+pytest_plugins = ["tests.one_writer", "tests.records.flushing", "tests.workers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -11,6 +11,7 @@ from batches.models import Intake, Line, Repair
 from batches.rework.fixes import FIXES, Fix, pieces_of
 from batches.rework.queries import TO_DO
 from batches.rulings import overrule
+from batches.states import CURRENT, State, is_current
 from episodes.lineage import made_from
 from inputs.errors import Conflict
 from jobs.actions import owe
@@ -65,15 +66,13 @@ def may_be_kept(intake: Intake) -> bool:
 
 
 def why_not_now(intake: Intake) -> str | None:
-    if intake.episode.replaced or intake.shelved:
+    if not is_current(intake.state):
         return "This episode has been replaced by a later import."
-    if intake.gates == Intake.Gates.UNMEASURED:
+    if intake.state == State.UNMEASURED:
         return "This episode has not been measured yet."
     if Repair.objects.filter(intake__episode=intake.episode, state__in=Repair.UNDER_WAY).exists():
         return "This episode is being fixed."
-    made = Intake.objects.filter(
-        episode__in=list(made_from(intake.episode)), shelved=False, episode__replaced=False
-    )
+    made = Intake.objects.filter(CURRENT, episode__in=list(made_from(intake.episode)))
     if standing := made.exclude(decision__verdict__in=["rework", "reject"]).first():
         return (
             f"This episode has been redone as {standing.episode.name}. "

@@ -8,6 +8,7 @@ from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, Line, Repair
 from batches.rework.proposals import Proposal, propose
+from batches.states import SHELVED, State
 from episodes.models import Episode
 from evaluators.annotations import Annotation
 from evaluators.models import Annotated
@@ -41,12 +42,12 @@ def work_list(project: Project) -> QuerySet[Line]:
         When(repairs(Repair.State.FAILED), then=Value("failed")),
         default=Value("open"),
     )
-    listed = Q(current=True) | (Q(intake__shelved=False) & redone())
+    listed = Q(current=True) | (~Q(intake__state=State.SHELVED) & redone())
     return project.lines.filter(listed, verdict="rework").annotate(status=status)
 
 
 def reworks_in(project: Project) -> QuerySet[Intake]:
-    return Intake.objects.filter(episode__in=linked_in(project), shelved=False)
+    return Intake.objects.filter(~SHELVED, episode__in=linked_in(project))
 
 
 def linked_in(project: Project) -> QuerySet[Episode]:

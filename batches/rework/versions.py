@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from accounts.models import Project
 from batches.models import Batch, Intake, Line, Repair
 from batches.rework.queries import linked_in
+from batches.states import CURRENT, UNSHELVED
 
 
 class Versions:
@@ -71,7 +72,7 @@ def fixes_of(batch: Batch) -> list[int]:
     """The intakes of what Keepset's fixes made from a batch's episodes, and from those in turn."""
     repairs = Repair.objects.filter(project=batch.rubric.project_id, results__isnull=False)
     first = repairs.filter(
-        intake__episode__intakes__batch=batch, intake__episode__intakes__shelved=False
+        intake__episode__intakes__batch=batch, intake__episode__intakes__state__in=UNSHELVED
     )
     made: set[int] = set()
     generation = set(first.values_list("results", flat=True))
@@ -79,5 +80,5 @@ def fixes_of(batch: Batch) -> list[int]:
         made |= generation
         later = repairs.filter(intake__episode__in=generation)
         generation = set(later.values_list("results", flat=True)) - made
-    intakes = Intake.objects.filter(episode__in=made, shelved=False, episode__replaced=False)
+    intakes = Intake.objects.filter(CURRENT, episode__in=made)
     return list(intakes.values_list("pk", flat=True))

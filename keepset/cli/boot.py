@@ -1,6 +1,5 @@
 import gc
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,9 +8,6 @@ from filelock import FileLock
 from keepset.home import home
 
 MIGRATING = int.from_bytes(b"keepset")
-
-# What migrations leave owed. Exports and pages read lines, so these cannot wait for a worker.
-UPGRADES = ("batches.tasks.note_line",)
 
 
 def boot(*, wait: bool = False) -> None:
@@ -49,18 +45,6 @@ def _migrate() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
-        finish_upgrade()
-
-
-def finish_upgrade() -> None:
-    """Asked at every start, since the start that migrated may have been cut short."""
-    from jobs.actions import run
-    from jobs.models import Job
-
-    if owed := list(Job.objects.filter(task__in=UPGRADES, due_at__isnull=False)):
-        print(f"Bringing episodes up to date after an upgrade: {len(owed):,}", file=sys.stderr)
-    for job in owed:
-        run(job)
 
 
 @contextmanager

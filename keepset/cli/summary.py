@@ -13,6 +13,7 @@ from rich.text import Text
 
 from batches.models import Batch, Decision, Intake
 from batches.queries import Tally, tally
+from batches.states import PENDING, State
 from evaluators.ledger import spent
 from inputs.text import printable
 from keepset.advising import Report
@@ -119,6 +120,6 @@ def _remarks(outcome: Outcome) -> list[str]:
             )
         lines += about_automation(batch)
     running = outcome.intakes.filter(batch__state=Batch.State.RUNNING)
-    if pending := running.filter(decision=None).exclude(gates=Intake.Gates.UNMEASURED).count():
+    if pending := running.filter(PENDING).exclude(state=State.UNMEASURED).count():
         lines.append(f"Pending: {pending:,}. Experts decide them in `keepset serve`.")
     return lines

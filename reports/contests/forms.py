@@ -9,12 +9,13 @@ from django.utils import timezone
 from accounts.models import Project, Role, User
 from batches.models import Batch, Intake
 from batches.queries import batches_of
+from batches.states import CURRENT
 
 LONGEST = timedelta(days=365)
 
 
 def live_batches(project: Project) -> QuerySet[Batch]:
-    live = Intake.objects.filter(batch=OuterRef("pk"), shelved=False, episode__replaced=False)
+    live = Intake.objects.filter(CURRENT, batch=OuterRef("pk"))
     return batches_of(project).filter(Exists(live))
 
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
-from batches.lines import note_displaced
 from batches.models import Decision, Intake, Line, Repair
 from batches.rework.tasks import gather
 from batches.submissions.models import Submission
+from batches.transitions import note_replaced
 from checks.models import Measured
 from contests.actions import cancel_contest
 from contests.models import Round
@@ -102,7 +102,7 @@ def erase(project: Project, ids: set[int]) -> Record | None:
             episode.description = remains_of(episode.name)
         Episode.objects.bulk_update(rows, ["description"])
         Episode.objects.filter(pk__in=some).update(erasure=record, replaced=True)
-    note_displaced(project)
+    note_replaced(project)
     owe(CLEAR, [record.pk], project=project.pk)
     return record
 

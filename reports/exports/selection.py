@@ -12,6 +12,7 @@ from accounts.models import Project
 from batches.models import Batch, Intake, Line
 from batches.queries import batches_of
 from batches.rework.versions import Versions, fixes_of
+from batches.states import CURRENT, SHELVED
 from inputs.errors import Conflict, suggestion
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
@@ -68,7 +69,7 @@ def intakes_of(project: Project, batch: Batch | None) -> QuerySet[Intake]:
     if batch:
         ours = Q(batch=batch) | Q(pk__in=fixes_of(batch))
         return Intake.objects.filter(ours, episode__replaced=False)
-    return Intake.objects.filter(rubric__project=project, shelved=False, episode__replaced=False)
+    return Intake.objects.filter(CURRENT, rubric__project=project)
 
 
 def vocabulary(project: Project) -> tuple[list[str], list[str]]:
@@ -111,8 +112,8 @@ def select_some(project: Project, filters: Filters) -> Selection:
 def _where_it_went(project: Project, filters: Filters) -> str:
     if not (batch := batch_in(project, filters.batch)):
         return ""
-    moved = batch.intakes.filter(shelved=True).values("episode")
-    now = Intake.objects.filter(episode__in=moved, shelved=False)
+    moved = batch.intakes.filter(SHELVED).values("episode")
+    now = Intake.objects.filter(~SHELVED, episode__in=moved)
     names = ", ".join(map(repr, sorted(set(now.values_list("batch__name", flat=True)))))
     return names and f" Episodes of this batch have been judged again, in {names}."
 

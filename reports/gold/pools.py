@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from batches.models import Batch, Intake
-from batches.queries import batches_of, replaced_in
+from batches.queries import batches_of
+from batches.states import CURRENT
 from judgments.models import Assignment, Source
 from reports.gold.panels import settled_reviews
 from reviews.models import Agreement, Gold, Pool
@@ -101,7 +102,7 @@ def progress_of(rubric: RubricVersion) -> list[Progress]:
     settled = Q(episode__in=settled_reviews(rubric).values("episode"))
     queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
     lines = rubric.project.lines.filter(batch__in=batches, current=True)
-    live = Intake.objects.filter(shelved=False).exclude(episode__in=replaced_in(batches))
+    live = Intake.objects.filter(CURRENT)
     # Apart, so that each starts from its own few episodes.
     episodes, *kinds = (
         dict(some.values_list("batch").annotate(Count("pk")))

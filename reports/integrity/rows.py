@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 from accounts.models import Project
 from audits.models import Alarm, SpotCheck
 from batches.models import Decision, Intake, Line
+from batches.states import PENDING, SHELVED, State
 from contests.models import Panel, Round, Seat, Voiding
-from jobs.models import Job
 from records.checking import Fault
 from records.models import Manifest
 from records.statements import CERTIFICATE_VOID
@@ -73,14 +73,17 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
     earlier = Decision.objects.filter(intake=OuterRef("intake"), pk__lt=OuterRef("pk"))
     forked = Exists(earlier.filter(successor=None))
     yield decisions.filter(forked), "leaves an earlier decision on its episode standing"
-    rival = Intake.objects.filter(episode=OuterRef("episode"), shelved=False, pk__lt=OuterRef("pk"))
-    yield intakes.filter(Exists(rival), shelved=False), "is a second current one of its episode"
+    rival = Intake.objects.filter(episode=OuterRef("episode"), pk__lt=OuterRef("pk")).exclude(
+        SHELVED
+    )
+    yield intakes.filter(Exists(rival), ~SHELVED), "is a second current one of its episode"
 
-    # An upgrade owes the lines of older intakes.
-    owed = Job.objects.filter(task="batches.tasks.note_line", project=project.pk).values("subject")
+    disagrees = Q(PENDING, decision__isnull=False) | Q(state=State.DECIDED, decision=None)
+    yield intakes.filter(disagrees), "has a state that its decision contradicts"
+
     decided = Coalesce("intake__decision__verdict", Value(Line.PENDING))
     lines = project.lines.alias(decided=decided).exclude(verdict=F("decided"))
-    yield lines.exclude(pk__in=owed), "shows another verdict than its episode's decision"
+    yield lines, "shows another verdict than its episode's decision"
 
     panels = Panel.objects.filter(round__rubric__project=project)
     seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False, builder_left=False)

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from accounts.models import User
 from batches.automation import gold_to_plan_on, plan_for
+from batches.gold_order import GoldOrder
 from batches.models import Batch
 from contests.statistics.planner import Plan
 from reports.gold.forms import MOST_DRAWN
-from reports.overview.labelling import Prospects
 from reports.overview.step import Step, counted, review
 from reports.sentences import percent
 from rubrics.schema import RANKING_SHARE
@@ -37,16 +37,16 @@ def towards_a_round(batch: Batch, *, pending: int, user: User, is_expert: bool) 
     if plan.too_few_groups:
         return by_hand(f"There are too few sessions for any number of labels to certify {ceiling}.")
 
-    prospects, unseen = Prospects(batch), [need.name for need in plan.shortfalls if not need.have]
+    order, unseen = GoldOrder(batch), [need.name for need in plan.shortfalls if not need.have]
     price = _price(plan, batch)
-    more = (FIRST_LABELS - len(gold) if unseen else price) - prospects.finished
-    if more <= 0 and prospects.finished >= (min(FIRST_LABELS, pending) if unseen else 1):
-        sentence = f"Freeze {counted(prospects.finished, 'finished label')} as gold."
+    more = (FIRST_LABELS - len(gold) if unseen else price) - order.freezable
+    if more <= 0 and order.freezable >= (min(FIRST_LABELS, pending) if unseen else 1):
+        sentence = f"Freeze {counted(order.freezable, 'finished label')} as gold."
         note = f"Keepset then counts them towards certifying {ceiling}."
         return Step(sentence, "Freeze as gold", "gold-freeze", batch.public_id, {}, [note])
-    wanted = max(price - prospects.finished, 1)
-    if not prospects.has_room(wanted):
-        if prospects.wall is None:
+    wanted = max(price - order.freezable, 1)
+    if not order.has_room(wanted):
+        if order.end is None:
             return by_hand(f"Too few are left unlabelled to be likely to certify {ceiling}.")
         return by_hand(
             f"More labels here cannot certify {ceiling}: a random sample ends at the first episode "
@@ -57,20 +57,20 @@ def towards_a_round(batch: Batch, *, pending: int, user: User, is_expert: bool) 
     if wanted >= pending and batch.rubric.rubric.gold.scope == "pool":
         return by_hand(f"That takes no more labels than certifying {ceiling} would.")
 
-    labels = f"{more:,} more" if gold or prospects.finished else f"{more:,}"
+    labels = f"{more:,} more" if gold or order.freezable else f"{more:,}"
     aim = (
         f"to learn what certifying {ceiling} takes"
         if unseen
         else f"to be able to certify {ceiling}"
     )
     task = f"{labels} {'episode' if more == 1 else 'episodes'} of {batch.name} {aim}"
-    step = _labelling(prospects, more, task, user=user, is_expert=is_expert)
+    step = _labelling(order, more, task, user=user, is_expert=is_expert)
     basis = [] if unseen else ["The number is an estimate, from how rare each class has been."]
     return replace(step, notes=step.notes + _reach(plan) + basis)
 
 
-def _labelling(prospects: Prospects, more: int, task: str, *, user: User, is_expert: bool) -> Step:
-    batch = prospects.batch
+def _labelling(order: GoldOrder, more: int, task: str, *, user: User, is_expert: bool) -> Step:
+    batch = order.batch
     if batch.worst_first:
         return Step(
             f"Switch to random order, and label {task}.",
@@ -80,12 +80,12 @@ def _labelling(prospects: Prospects, more: int, task: str, *, user: User, is_exp
             {"order": "random"},
             ["What experts take worst first cannot certify a panel."],
         )
-    if prospects.needs_a_draw:
+    if order.needs_a_draw:
         fields: dict[str, object] = {"count": min(more, MOST_DRAWN)}
         return Step(
             f"Draw and label {task}.", "Draw at random", "gold-draw", batch.public_id, fields
         )
-    if not prospects.has_room(more, by=user):
+    if not order.has_room(more, by=user):
         sentence = f"Have an expert who has not seen advice label {task}."
         note = "You have seen advice on these episodes, so your labels cannot certify a panel."
         return Step(sentence, "Find an expert", "people", notes=[note])

@@ -17,6 +17,7 @@ from batches.rework import actions
 from batches.rework.fixes import pieces_of
 from batches.rework.queries import STATUSES, TO_DO, proposals_for
 from batches.rulings import WHY_NOT
+from batches.states import SHELVED, State
 from inputs.errors import BadInput, Conflict
 from reports.episodes.reader import Reader
 from reports.player import failure_marks, player_for
@@ -92,9 +93,9 @@ def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     reader = Reader.of(request, project_id)
     project, user = reader.project, reader.user
-    intakes = Intake.objects.filter(rubric__project=project, shelved=False)
+    intakes = Intake.objects.filter(~SHELVED, rubric__project=project)
     intake = get_object_or_404(intakes.select_related("episode"), episode__digest=digest)
-    if intake.gates == Intake.Gates.UNMEASURED:
+    if intake.state == State.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")
         return redirect("rework", project_id)
     if veiled := project.lines.filter(reader.veiled, pk=intake.pk).exists():

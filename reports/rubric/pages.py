@@ -13,7 +13,8 @@ from accounts.models import Project, Role
 from accounts.queries import access_project, user_of
 from batches.importing import lapsing
 from batches.models import Batch
-from batches.queries import batches_of, current_intakes
+from batches.queries import batches_of
+from batches.states import CURRENT
 from contests.voiding import consequences
 from inputs.errors import BadInput
 from jobs.actions import owe
@@ -121,7 +122,7 @@ def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, W
     def work_in(batch: Batch) -> Work:
         if batch.rubric.standard == in_use.standard:
             return Work()
-        intakes = current_intakes(batch).filter(shelved=False)
+        intakes = batch.intakes.filter(CURRENT)
         return lapsing(intakes.values_list("episode", flat=True), in_use.standard)
 
     return [(batch, work_in(batch)) for batch in batches]

@@ -1,7 +1,7 @@
 from django.db import transaction
 
 from batches.actions import submit_batch
-from batches.queries import current_intakes
+from batches.states import CURRENT
 from jobs.actions import task
 from jobs.models import Queue
 from reports.models.rubric import Rejudging
@@ -15,7 +15,7 @@ def rejudge(rejudging_id: int) -> None:
     if asked is None:
         return
     asked.rubric.project.lock()
-    intakes = current_intakes(asked.batch).filter(shelved=False).select_related("episode")
+    intakes = asked.batch.intakes.filter(CURRENT).select_related("episode")
     episodes = [intake.episode for intake in intakes.order_by("pk")]
     if episodes and asked.rubric == rubric_in_use(asked.rubric.project):
         submit_batch(episodes, name=asked.batch.name, rubric=asked.rubric, actor=asked.asked_by)

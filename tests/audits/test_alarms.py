@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from audits.evidence import PATIENCE, in_turn
 from audits.models import Evidence
-from batches import flow
+from batches import flow, transitions
 from batches.models import Decision
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
@@ -46,7 +46,7 @@ def test_an_alarm_that_races_a_decision_is_logged_after_it_and_recalls_it(world,
     [builder] = seat(world, "seat")
     live = submit(world, good=8)
     builder.work()
-    counted, alarmed, decide = Event(), Event(), flow.decide_by_panel
+    counted, alarmed, decide = Event(), Event(), transitions.decide
 
     def slowly(*args):
         """The votes are counted, and the alarm gets every chance to come between."""
@@ -54,7 +54,7 @@ def test_an_alarm_that_races_a_decision_is_logged_after_it_and_recalls_it(world,
         alarmed.wait(timeout=0.2)
         decide(*args)
 
-    monkeypatch.setattr(flow, "decide_by_panel", slowly)
+    monkeypatch.setattr(transitions, "decide", slowly)
     with ThreadPoolExecutor(3) as threads:
         racing = [threads.submit(apart, flow.advance, world.intake(name).pk) for name in live]
         assert counted.wait(timeout=20)

@@ -24,6 +24,7 @@ def add_batch(project, lines, *, name="Monday", **fields):
             position=one.digest,
             audited=False,
             gates="passed",
+            state="waiting",
         )
         for one in episodes
     )

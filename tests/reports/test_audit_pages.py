@@ -12,6 +12,7 @@ from audits.lots import Lot
 from audits.models import Alarm, Evidence
 from audits.statistics import wealth
 from batches.models import Batch, Intake
+from batches.transitions import restore
 from contests.models import Panel
 from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
@@ -165,9 +166,9 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     assert "A lot gets one draw" in words(page)
     lot = Lot(Batch.objects.latest("pk"), 1)
     assert (outlook(lot).sample, progress(lot)) == (size, None)
-    Intake.objects.update(shelved=True)
+    Intake.objects.update(state="shelved")
     assert "under another rubric version" in refusal(world, batch, 1)
-    Intake.objects.update(shelved=False)
+    restore(Intake.objects.all())
     assert "Drew lot 1" in press(world, "release-draw", batch, lot=1)
     assert "has had its one draw" in refusal(world, batch, 1)
     text = press(world, "release-draw", batch, lot="ready")
