@@ -7,9 +7,9 @@ from audits.seats import stop_asking, turn_off, unseat
 from audits.statistics import drift_start
 from contests.standing import standing
 from contests.statistics.pools import GOLD_KEEPS
-from jobs.actions import owe
+from jobs.actions import enqueue
 
-RECALL = "audits.tasks.recall"
+RECALL = "alarm.recall"
 
 
 def raise_alarm(detector: Detector, latest: Evidence) -> None:
@@ -40,7 +40,7 @@ def raise_alarm(detector: Detector, latest: Evidence) -> None:
         alarm = panel.alarms.create(seat=seat, raised_by=latest, drift_start=start, record=record)
         left = standing(panel)
         stop_asking(panel, left.unseated if left.decides else [*left.unseated, *left.seated])
-        owe(RECALL, [alarm.pk], project=record.project_id)
+        enqueue(RECALL, [alarm.pk], project=record.project_id)
     _announce(detector, stream[start.number - 1 :])
 
 

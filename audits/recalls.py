@@ -11,7 +11,7 @@ from batches.facts import ADVANCE, Facts
 from batches.models import Decision, Intake
 from contests.statistics.consensus import KEEP, REJECT, REWORK
 from contests.statistics.pools import GOLD_KEEPS
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.models import Judgment
 from records.models import Record
 from reviews.models import Review
@@ -40,7 +40,7 @@ def lock_if_by_panel(intake_id: int) -> Intake | None:
 def send_back(intake: Intake, *, why: str, cause: Record) -> None:
     transitions.recall(intake, why=why, cause=cause)
     transitions.send_to_experts(intake, Review.Purpose.RECALL)
-    owe(ADVANCE, [intake.pk], project=cause.project_id)
+    enqueue(ADVANCE, [intake.pk], project=cause.project_id)
 
 
 def _in_doubt(alarm: Alarm) -> QuerySet[Intake]:

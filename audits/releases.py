@@ -17,7 +17,7 @@ from batches.models import Decision, Intake
 from batches.transitions import send_all_to_experts
 from contests.examples import classes_in
 from inputs.errors import Conflict
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.models import RULINGS
 from records.actions import append
 from records.models import Record
@@ -25,7 +25,7 @@ from records.statements import Subject, digest
 from reviews.models import Review
 from reviews.queries import final_word
 
-RECALL_LOT = "audits.tasks.recall_lot"
+RECALL_LOT = "lot.recall"
 
 
 @transaction.atomic
@@ -54,7 +54,7 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
     )
     for some in (lot.intakes.filter(pk__in=further), late):
         send_all_to_experts(some, Review.Purpose.SPOT_CHECK)
-    owe(ADVANCE, further, project=project.pk)
+    enqueue(ADVANCE, further, project=project.pk)
     return check
 
 
@@ -95,7 +95,7 @@ def _weigh(check: SpotCheck, lot: Lot) -> None:
     found = f"Experts found {check.critical} critical among {len(sample)} of the panel's Keeps."
     check.state, check.failure = SpotCheck.State.FAILED, _record(check, lot, "failed", found, None)
     check.save()
-    owe(RECALL_LOT, [check.pk], project=check.failure.project_id)
+    enqueue(RECALL_LOT, [check.pk], project=check.failure.project_id)
     text = f"{lot} failed its spot check. {found} They now review the rest."
     tell(check.failure.project, text, kind="lot_failed", key=str(check.pk))
 

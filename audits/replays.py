@@ -21,7 +21,7 @@ from judgments.models import OUR_FAULTS, Assignment, Source
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
 
-COUNT = "audits.tasks.count_replays"
+COUNT = "replay.count"
 # Of a seat's whole stock.
 RUNNING_OUT = 0.1
 

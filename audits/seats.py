@@ -7,7 +7,7 @@ from batches.facts import ADVANCE
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
 from evaluators.queries import as_recorded, work_of
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import withdraw
 from judgments.models import Assignment
 from records.actions import append
@@ -40,7 +40,7 @@ def stop_asking(panel: Panel, seats: Iterable[Seat]) -> None:
         unanswered = votes.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED])
         waiting = list(unanswered.values_list("subject", flat=True))
         withdraw(votes)
-        owe(ADVANCE, waiting, project=seat.version.project_id)
+        enqueue(ADVANCE, waiting, project=seat.version.project_id)
 
 
 def _record(panel: Panel, change: dict[str, Any], alarm: dict[str, Any] | None) -> Record:

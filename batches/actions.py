@@ -21,7 +21,7 @@ from checks.queries import basis_of
 from episodes.actions import FOLLOW, mark_replaced
 from episodes.models import Episode
 from inputs.errors import BadInput
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import position
 from records.chunking import chunks
 from records.statements import digest
@@ -31,7 +31,7 @@ from reviews.labels import LabelFile
 from reviews.queries import open_reviews, queue_of
 from rubrics.models import RubricVersion
 
-ADMIT = "batches.tasks.admit"
+ADMIT = "intake.admit"
 
 
 @transaction.atomic
@@ -76,18 +76,20 @@ def submit_batch(
     stirred |= moved | set(idle.values_list("episode", flat=True))
     again = [intake for episode, intake in known.items() if episode in stirred]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
-    owe(ADMIT, [intake.pk for intake in in_order], project=project.pk)
+    enqueue(ADMIT, [intake.pk for intake in in_order], project=project.pk)
     # A batch that is not running admits nothing, but must follow what people said meanwhile.
     stopped = set(rubric.batches.exclude(state=Batch.State.RUNNING).values_list("pk", flat=True))
     back = (one for one in again if one.batch_id in stopped and one.episode_id in moved)
-    owe(
+    enqueue(
         ADVANCE,
         [one.pk for one in back if one.state != State.UNMEASURED],
         project=project.pk,
     )
 
     # A decision that was shelved while its episode moved on still names the old files.
-    owe(FOLLOW, [one.episode_id for one in again if one.episode_id in moved], project=project.pk)
+    enqueue(
+        FOLLOW, [one.episode_id for one in again if one.episode_id in moved], project=project.pk
+    )
 
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]

@@ -10,7 +10,7 @@ from judgments.queries import assignments_for
 from records.chunking import chunks
 from rubrics.schema import Rubric
 
-ADVISED = "batches.tasks.advised"
+ADVISED = "batch.note_advice"
 # What a model could not judge deserves a look before what it would keep.
 VERDICTS = ("reject", "rework", "abstain", "keep")
 SEVERITIES = ("high", "medium", "low")

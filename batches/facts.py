@@ -16,7 +16,7 @@ from judgments.queries import answers_for
 from records.models import Record
 from reviews.queries import final_word
 
-ADVANCE = "batches.tasks.advance"
+ADVANCE = "intake.advance"
 _answers_for = prepared(answers_for)
 
 

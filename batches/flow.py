@@ -13,7 +13,7 @@ from checks.queries import needs_measuring, with_measured
 from contests.queries import why_void
 from contests.standing import lock_panel
 from contests.statistics.consensus import KEEP
-from jobs.actions import owe
+from jobs.actions import enqueue
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Assignment, Judgment
 from judgments.queries import assignments_for, awaited
@@ -29,7 +29,7 @@ def advance(intake_id: int) -> None:
     if intake.state == State.SHELVED:
         # An expert may have finished it meanwhile, with an answer that still counts.
         successors = intake.episode.intakes.exclude(SHELVED).values_list("pk", flat=True)
-        owe(ADVANCE, successors, project=intake.rubric.project_id)
+        enqueue(ADVANCE, successors, project=intake.rubric.project_id)
         return
     if intake.panel_id:
         _withdraw(intake, only=Purpose.NO_PANEL)

@@ -12,7 +12,7 @@ from batches.gold_order import GoldOrder
 from batches.models import Batch, Intake
 from batches.transitions import draw_for_gold
 from checks.models import Measured
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import Refused, ensure_valid
 from judgments.models import Judgment, Source
 from reviews.actions import count_as_drawn
@@ -43,7 +43,7 @@ def draw_gold(batch: Batch, count: int) -> Draw:
         elif review:
             count_as_drawn(review)
         elif intake.gates == Intake.Gates.PASSED:
-            owe(ADVANCE, [intake.pk], project=batch.rubric.project_id)
+            enqueue(ADVANCE, [intake.pk], project=batch.rubric.project_id)
     if len(drawn) == count or order.end is None:
         return Draw(len(drawn))
     was_chosen = order.chosen.filter(pk=order.end.pk).exists()
@@ -104,7 +104,7 @@ def correct_gold(gold: Gold, answer: Answer, *, actor: User) -> Gold:
         subject=intake.pk,
     )
     [corrected] = freeze([judgment], rubric=rubric, source="a correction", actor=actor)
-    owe(ADVANCE, [intake.pk], project=rubric.project_id)
+    enqueue(ADVANCE, [intake.pk], project=rubric.project_id)
     return corrected
 
 

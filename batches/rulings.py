@@ -15,7 +15,7 @@ from batches.models import FOR_EXPERTS, Decision, Intake
 from batches.states import CURRENT, PENDING, State
 from batches.unkeepable import unkeepable
 from inputs.errors import Conflict
-from jobs.actions import owe_each
+from jobs.actions import enqueue_each
 from jobs.inserting import insert_for_each
 from judgments.actions import Refused, ensure_valid
 from judgments.models import RULINGS, Judgment, Source
@@ -82,7 +82,7 @@ def decide_many(
     made = Judgment.objects.filter(
         judge=judge, created_at=now, episode__intakes__rubric=F("rubric")
     )
-    owe_each(ADVANCE, made, subject="episode__intakes", project=project.pk)
+    enqueue_each(ADVANCE, made, subject="episode__intakes", project=project.pk)
     return Ruled(count, total - count)
 
 

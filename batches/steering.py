@@ -11,7 +11,7 @@ from batches.states import PENDING, SHELVED
 from batches.voting import OFFER, VOTE_WITHIN
 from evaluators.actions import JUDGE, ask_again
 from evaluators.models import BUILDER_RUN
-from jobs.actions import hurry, owe
+from jobs.actions import enqueue, hurry
 from jobs.models import Job
 from judgments.actions import pause, resume
 from judgments.models import URGENT, Assignment, Source
@@ -36,7 +36,9 @@ def set_state(batch: Batch, state: Batch.State) -> None:
             (OFFER, votes.filter(judge__in=remote, offered_at=None)),
             (ADMIT, batch.intakes.filter(PENDING | FOR_EXPERTS)),
         ):
-            owe(task, some.order_by("position").values_list("pk", flat=True), project=project.pk)
+            enqueue(
+                task, some.order_by("position").values_list("pk", flat=True), project=project.pk
+            )
         resume(_work_of(batch), within=VOTE_WITHIN)
         _hurry_if_urgent(batch)
 

@@ -20,7 +20,7 @@ from contests.actions import close_contest
 from contests.models import Panel, Round
 from contests.queries import serving_panel
 from episodes.formats import NotRead
-from jobs.actions import Held, owe, task
+from jobs.actions import Held, enqueue, task
 from jobs.models import Job, Queue
 from jobs.prepared import prepared
 from jobs.sweeps import for_each
@@ -105,7 +105,7 @@ def take_over() -> None:
     served = {batch.pk: batch for batch in unfinished if serves(batch.rubric, batch.population)}
     for pk in set(waiting.filter(batch__in=served).values_list("batch", flat=True)):
         intakes = waiting.filter(batch=pk).order_by("position").values_list("pk", flat=True)
-        owe(ADVANCE, intakes, project=served[pk].rubric.project_id)
+        enqueue(ADVANCE, intakes, project=served[pk].rubric.project_id)
 
 
 def find_duplicates() -> None:
@@ -125,4 +125,4 @@ def _compare(project: int) -> None:
     if link_resent(project):
         changed.update(mark_duplicates(project))
     intakes = Intake.objects.filter(~SHELVED, episode__in=changed)
-    owe(ADVANCE, intakes.values_list("pk", flat=True), project=project)
+    enqueue(ADVANCE, intakes.values_list("pk", flat=True), project=project)

@@ -14,12 +14,12 @@ from contests.models import Seat
 from contests.standing import standing
 from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
-from jobs.actions import hurry, owe
+from jobs.actions import enqueue, hurry
 from jobs.models import Job
 from judgments.models import Assignment
 from judgments.queries import assignments_for
 
-OFFER = "batches.tasks.offer"
+OFFER = "vote.offer"
 VOTE_WITHIN = timedelta(hours=24)
 
 
@@ -38,13 +38,13 @@ def ask_seats(intake: Intake) -> None:
             offered=not seat.version.builder_run,
         )
         if seat.version.builder_run:
-            owe(OFFER, [vote.pk], project=project)
+            enqueue(OFFER, [vote.pk], project=project)
         elif _is_covered(vote) and (replay := _replay_beside(vote, seat, at=timezone.now())):
-            owe(JUDGE, [replay.pk], project=project)
+            enqueue(JUDGE, [replay.pk], project=project)
     if intake.batch.urgent:
         hurry(Job.objects.filter(task=JUDGE, subject__in=assignments_for(ADVANCE, intake.pk)))
     if not seated:
-        owe(ADVANCE, [intake.pk], project=project)
+        enqueue(ADVANCE, [intake.pk], project=project)
 
 
 def offer(vote_id: int) -> None:

@@ -28,7 +28,7 @@ def main() -> None:
         from bench.pages.seeding import seed
         from evaluators.builtin import KINDS
         from evaluators.models import Call
-        from jobs.actions import owe_each
+        from jobs.actions import enqueue_each
         from keepset.web.metrics import Everything
         from tests.world import Scripted
 
@@ -37,7 +37,7 @@ def main() -> None:
         seed(Path(home, "world"), "panel", episodes)
         for decoder in active_children():
             decoder.terminate()
-        owe_each("batches.tasks.advance", Intake.objects.exclude(SHELVED), subject="pk", project=1)
+        enqueue_each("intake.advance", Intake.objects.exclude(SHELVED), subject="pk", project=1)
         print(f"{episodes:,} episodes, a job owed for each, and {Call.objects.count():,} calls")
         for _ in range(5):
             began, used = time.perf_counter(), time.process_time()

@@ -10,7 +10,7 @@ from accounts.actions import tell
 from contests.entries import may_build, may_go_on
 from contests.models import Candidate, Round
 from contests.papers import ADVANCE, FINISH_RUN
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import LEASE, fail_all, withdraw
 from judgments.models import SILENT, Assignment, Pulse
 from judgments.queries import assignments_for, seen
@@ -36,7 +36,7 @@ def withdraw_entries(contest: Round, entries: list[Candidate]) -> None:
         entry.save(update_fields=["withdrawn", "state"])
         withdraw(assignments_for(FINISH_RUN, entry.pk))
         withdraw(assignments_for(ADVANCE, contest.pk).filter(judge=entry.version.digest))
-        owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
+        enqueue(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
 def absentees(contest: Round, away: timedelta = LEASE) -> list[Candidate]:

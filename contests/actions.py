@@ -19,7 +19,7 @@ from contests.queries import newest_of, plan_round, rounds_covering, split
 from episodes.digests import is_unchanged
 from evaluators.models import EvaluatorVersion
 from inputs.errors import Conflict
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import withdraw
 from judgments.queries import assignments_for
 from reviews.gold import retire
@@ -140,7 +140,7 @@ def _seal(contest: Round, gold: Sequence[Gold], newest: datetime | None) -> None
     contest.classes = examples.classes_for(gold, contest.rubric.rubric)
     contest.state, contest.waits_because = Round.State.RANKING, ""
     contest.save()
-    owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
+    enqueue(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
 def _freeze(contest: Round, pool: Pool, gold: Sequence[Gold]) -> None:
@@ -167,7 +167,7 @@ def _why_shut(
 def _stop_runs(entries: Iterable[Candidate]) -> None:
     for entry in entries:
         if withdraw(assignments_for(FINISH_RUN, entry.pk)):
-            owe(FINISH_RUN, [entry.pk], project=entry.round.rubric.project_id)
+            enqueue(FINISH_RUN, [entry.pk], project=entry.round.rubric.project_id)
 
 
 def dismiss_unfit_entries(contest: Round) -> None:

@@ -17,7 +17,7 @@ from evaluators.actions import ask
 from evaluators.models import EvaluatorVersion
 from evaluators.queries import builds_for_its_project, ensure_installed, is_installed, registered_at
 from inputs.errors import Conflict
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.models import OUR_FAULTS, Judgment, Source
 from judgments.queries import answers_for, awaited
 from reviews.models import Pool
@@ -56,7 +56,7 @@ def start_run(contest: Round, version: EvaluatorVersion) -> Candidate:
         within=contest.run_within,
     )
     # With no ranking gold, no answer would ever end the run.
-    owe(FINISH_RUN, [entry.pk], project=contest.rubric.project_id)
+    enqueue(FINISH_RUN, [entry.pk], project=contest.rubric.project_id)
     return entry
 
 
@@ -83,7 +83,7 @@ def finish_run(candidate_id: int) -> None:
         entry.save(update_fields=["state"])
         _score(entry, Papers(contest))
     entry.save(update_fields=["state", "scorecard", "failed_bars"])
-    owe(ADVANCE, [contest.pk], project=contest.rubric.project_id)
+    enqueue(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
 def _score(entry: Candidate, papers: Papers) -> None:

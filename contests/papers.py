@@ -13,8 +13,8 @@ from judgments.models import OUR_FAULTS, Judgment
 from judgments.queries import answers_for, assignments_for
 from reviews.models import Gold, Pool
 
-ADVANCE = "contests.tasks.advance"
-FINISH_RUN = "contests.tasks.finish_run"
+ADVANCE = "round.advance"
+FINISH_RUN = "entry.score"
 
 
 class Papers:

@@ -10,13 +10,13 @@ from episodes.drafts import read_drafts
 from episodes.erased import CLEAR, keep_erased
 from episodes.models import Episode
 from inputs.locations import locate
-from jobs.actions import owe
+from jobs.actions import enqueue
 from jobs.locks import lock
 from records.chunking import chunks
 from records.statements import digest
 
 # The task that brings an episode's decision and counts in line with its new name or files.
-FOLLOW = "batches.tasks.follow"
+FOLLOW = "episode.follow"
 PLACE = ("name", "root", "files")
 CHANGEABLE = (*PLACE, "description", "streams", "checksum", "replaced", "group")
 
@@ -43,10 +43,10 @@ def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episo
     moved = [
         one.pk for draft, one in zip(drafts, matches, strict=True) if one and _move(one, draft)
     ]
-    owe(FOLLOW, moved, project=project.pk)
+    enqueue(FOLLOW, moved, project=project.pk)
     stored = [one or draft for draft, one in zip(drafts, matches, strict=True)]
     # An upload or an archive may have brought erased files back.
-    owe(CLEAR, {one.erasure_id for one in stored if one.erasure_id}, project=project.pk)
+    enqueue(CLEAR, {one.erasure_id for one in stored if one.erasure_id}, project=project.pk)
     return stored
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from episodes.models import Episode
 
 # The task that deletes what was made from an erasure's episodes, given the id of its record.
-CLEAR = "reports.erasing.tasks.clear"
+CLEAR = "episode.erase"
 
 
 def remains_of(name: str) -> dict[str, Any]:

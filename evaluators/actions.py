@@ -34,7 +34,7 @@ from evaluators.queries import runnable, runnable_now
 from evaluators.showing import show, watching
 from inputs.buckets import Unavailable
 from inputs.disk import is_disk_full
-from jobs.actions import Held, Later, owe
+from jobs.actions import Held, Later, enqueue
 from jobs.models import Job
 from judgments.actions import Refused, assign, fail, submit
 from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
@@ -43,7 +43,7 @@ from reviews.gold import keep_for_training
 from reviews.models import Gold, Pool
 from rubrics.models import RubricVersion
 
-JUDGE, JUDGE_NEXT = "evaluators.tasks.judge", "evaluators.tasks.judge_next"
+JUDGE, JUDGE_NEXT = "evaluator.judge", "evaluator.judge_next"
 logger = logging.getLogger(__name__)
 # Evaluators that wait on nothing are faster one after another than in contending threads.
 _interpreter = threading.Lock()
@@ -128,7 +128,7 @@ def ask(
     )
     if not version.builder_run:
         in_order = sorted(assignments, key=lambda assignment: assignment.position)
-        owe(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
+        enqueue(JUDGE, [assignment.pk for assignment in in_order], project=rubric.project_id)
     return assignments
 
 
@@ -138,8 +138,8 @@ def ask_again(assignments: QuerySet[Assignment], *, project: int) -> None:
     jobs.filter(holder="").delete()
     taken = set(jobs.values_list("subject", flat=True))
     in_order = assignments.order_by("position").values_list("pk", flat=True)
-    owe(JUDGE, [pk for pk in in_order if pk not in taken], project=project)
-    owe(JUDGE_NEXT, taken, project=project)
+    enqueue(JUDGE, [pk for pk in in_order if pk not in taken], project=project)
+    enqueue(JUDGE_NEXT, taken, project=project)
 
 
 @transaction.atomic
@@ -153,7 +153,7 @@ def judge_next(assignment_id: int) -> None:
         if any(holders):
             raise Later("A worker has had this assignment since before its batch was resumed.")
         if not holders:
-            owe(JUDGE, [assignment_id], project=project)
+            enqueue(JUDGE, [assignment_id], project=project)
 
 
 def judge(assignment: Assignment) -> None:

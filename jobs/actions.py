@@ -36,7 +36,7 @@ class Later(Exception):
 
 @dataclass(frozen=True)
 class Task:
-    """A function of one row's id that is safe to run twice. Its import path is its name."""
+    """A function of one row's id that is safe to run twice. `keepset.tasks` gives it its name."""
 
     function: Callable[[int], None]
     queue: Queue
@@ -45,16 +45,24 @@ class Task:
 
     @property
     def name(self) -> str:
-        return f"{self.function.__module__}.{self.function.__name__}"
+        path = f"{self.function.__module__}.{self.function.__name__}"
+        return next(name for name, known in settings.KEEPSET_TASKS.items() if known == path)
+
+
+def task_named(name: str) -> Task:
+    found: Task = import_string(settings.KEEPSET_TASKS[name])
+    return found
 
 
 def task(queue: Queue, *, give_up: GiveUp | None = None) -> Callable[[Callable[[int], None]], Task]:
     return lambda function: Task(function, queue, give_up)
 
 
-def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None = None) -> None:
-    """Make a task owed. The debt commits, or rolls back, with the caller's transaction."""
-    queue, due_at = import_string(name).queue, at or timezone.now()
+def enqueue(
+    name: str, subjects: Iterable[int], *, project: int, at: datetime | None = None
+) -> None:
+    """Add a job for each id. The jobs commit, or roll back, with the caller's transaction."""
+    queue, due_at = task_named(name).queue, at or timezone.now()
     alike = {"task": name, "project": project, "queue": queue, "due_at": due_at}
     jobs = insert(*(Job(subject=subject, **alike) for subject in subjects))
     if settings.REDIS_URL:
@@ -62,9 +70,9 @@ def owe(name: str, subjects: Iterable[int], *, project: int, at: datetime | None
         transaction.on_commit(lambda: broker.send(jobs), robust=True)
 
 
-def owe_each(name: str, rows: QuerySet[Any], *, subject: str, project: int) -> None:
-    """As `owe`, for the ids in a field of very many rows. With a broker, a sweep sends them."""
-    queue = import_string(name).queue
+def enqueue_each(name: str, rows: QuerySet[Any], *, subject: str, project: int) -> None:
+    """As `enqueue`, for the ids in a field of very many rows. With a broker, a sweep sends them."""
+    queue = task_named(name).queue
     insert_for_each(rows, Job, task=name, subject=F(subject), project=project, queue=queue.value)
 
 
@@ -83,7 +91,7 @@ def attempt(job: Job, *, holder: str | None = None) -> bool:
     try:
         if job.holder and not _may_follow_the_dead(job, row):
             return False
-        import_string(job.task).function(job.subject)
+        task_named(job.task).function(job.subject)
     except Held as hold:
         _put_back(row, failures=0, due_in_s=None, error=str(hold))
     except Later as delay:
@@ -142,7 +150,7 @@ def give_up_stopped() -> None:
     """Ends each job that has failed too often, if its task has a way to show that to people."""
     stopped = Job.objects.filter(queue__in=Queue.values, due_at=None, failures__gt=0)
     for name in set(stopped.values_list("task", flat=True)):
-        if give_up := import_string(name).give_up:
+        if give_up := task_named(name).give_up:
             with transaction.atomic():
                 for job in stopped.filter(task=name).select_for_update(skip_locked=True):
                     give_up(job.subject, job.error)

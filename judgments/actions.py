@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.draws import draw
 from episodes.models import Episode
-from jobs.actions import owe
+from jobs.actions import enqueue
 from jobs.prepared import insert, prepared, update
 from judgments.models import DEADLINE, UNANSWERED, Assignment, Judgment, Pulse, Source
 from judgments.queries import faults_in, in_order
@@ -17,7 +17,7 @@ from rubrics.models import RubricVersion
 
 LEASE = timedelta(minutes=2)
 OUTAGE = timedelta(minutes=5)
-SEAL = "judgments.tasks.seal"
+SEAL = "answer.seal"
 
 
 class Refused(Exception):
@@ -113,7 +113,7 @@ def hold(
     locked.held_answer, locked.held_seconds = answer.model_dump(mode="json"), seconds
     locked.held_until = timezone.now() + span
     locked.save()
-    owe(SEAL, [locked.pk], project=locked.rubric.project_id, at=locked.held_until)
+    enqueue(SEAL, [locked.pk], project=locked.rubric.project_id, at=locked.held_until)
 
 
 def drop_held(locked: Assignment, *, state: Assignment.State) -> None:
@@ -130,7 +130,7 @@ def seal(assignment_id: int) -> None:
         return
     if current.held_until > timezone.now():
         # It was taken back and given again, or the broker's clock runs ahead of ours.
-        owe(SEAL, [current.pk], project=current.rubric.project_id, at=current.held_until)
+        enqueue(SEAL, [current.pk], project=current.rubric.project_id, at=current.held_until)
         return
     answer = Answer.model_validate(current.held_answer)
     _close(current, answer, judge=current.judge, seconds=current.held_seconds)
@@ -216,7 +216,7 @@ def _close(
         seconds = (timezone.now() - current.leased_at).total_seconds()
     # From here on, what a judge typed lies in the judgment alone.
     update(current, state=Assignment.State.ANSWERED, held_answer=None)
-    owe(current.then, [current.subject], project=assignment.rubric.project_id)
+    enqueue(current.then, [current.subject], project=assignment.rubric.project_id)
     judgment = Judgment(
         episode_id=current.episode_id,
         rubric_id=current.rubric_id,

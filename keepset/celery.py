@@ -30,11 +30,6 @@ def drain(queue: str) -> None:
     pool.drain(Job.objects.all(), threads, must_stop=must_stop, linger_s=LINGER_S)
 
 
-def run(job_id: int) -> None:
-    """For a message that names its job, as an earlier version's may."""
-    pool.drain(Job.objects.filter(pk=job_id), THREADS)
-
-
 def sweep() -> None:
     broker.resend_overdue()
     sweeps.sweep()
@@ -42,7 +37,6 @@ def sweep() -> None:
 
 app = broker.app()
 app.task(drain, name="drain")
-app.task(run, name="run")
 app.task(sweep, name="sweep")
 # For whoever runs Celery's own commands. `keepset worker` needs no beat.
 app.conf.beat_schedule = {

@@ -6,7 +6,7 @@ from typing import cast
 import dj_database_url
 
 from inputs.errors import BadInput
-from keepset import environment, logs
+from keepset import environment, logs, tasks
 from keepset.home import bucket, ensure_not_moved, private_home, secret_key
 
 environment.load_secrets()
@@ -43,24 +43,7 @@ KEEPSET_FAILURES = {
     "token from an address": "20 per 5 minutes",
 }
 
-# Tasks that look for finished or overdue work. Lower apps cannot call higher ones, so these do.
-KEEPSET_SWEEPS = [
-    "jobs.actions.give_up_stopped",
-    "judgments.tasks.expire",
-    "batches.tasks.watch_seats",
-    "reviews.tasks.settle_unanswerable",
-    "batches.tasks.find_duplicates",
-    "audits.voids.sweep",
-    "contests.tasks.sweep",
-    "audits.tasks.stock_replays",
-    "batches.tasks.take_over",
-    "batches.tasks.close_contests",
-    "audits.tasks.count",
-    "audits.tasks.conclude_spot_checks",
-    "reports.webhooks.tasks.sweep",
-    "episodes.outages.resume",
-    "reports.erasing.tasks.sweep",
-]
+KEEPSET_TASKS, KEEPSET_SWEEPS = tasks.TASKS, tasks.SWEEPS
 # All that webhooks may call: `host` for HTTPS, or `host:port`.
 KEEPSET_WEBHOOK_HOSTS = (
     os.environ.get("KEEPSET_WEBHOOK_HOSTS", "").lower().replace(",", " ").split()

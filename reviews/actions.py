@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.draws import uniform
 from episodes.models import Episode
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import assign, withdraw
 from judgments.models import Assignment, Source
 from judgments.queries import assignments_for, awaited
@@ -68,7 +68,7 @@ def settle(review_id: int) -> None:
     standing, review.agreement = adjudicate(answers, review.rubric.rubric)
     review.outcome, review.withdrawn = judgments[standing], False
     review.save()
-    owe(review.then, [review.subject], project=review.rubric.project_id)
+    enqueue(review.then, [review.subject], project=review.rubric.project_id)
 
 
 @transaction.atomic
@@ -76,7 +76,7 @@ def stop_waiting(reviews: QuerySet[Review]) -> int:
     """Settle these on the judgments that they have. Returns how many no longer wait."""
     stopped = [r for r in reviews if judgments_of(r).exists() and withdraw(_idle(r))]
     for review in stopped:
-        owe(SETTLE, [review.pk], project=review.rubric.project_id)
+        enqueue(SETTLE, [review.pk], project=review.rubric.project_id)
     return len(stopped)
 
 
@@ -87,14 +87,14 @@ def settle_abandoned() -> None:
     for pk, review, project in left.values_list("pk", "subject", "rubric__project"):
         with transaction.atomic():
             if left.filter(pk=pk).update(leased_until=None):
-                owe(SETTLE, [review], project=project)
+                enqueue(SETTLE, [review], project=project)
 
 
 @transaction.atomic
 def count_as_drawn(review: Review) -> None:
     """A draw for gold fell on an episode that had gone to experts anyway."""
     Review.objects.filter(pk=review.pk).update(random=True, outcome=None)
-    owe(SETTLE, [review.pk], project=review.rubric.project_id)
+    enqueue(SETTLE, [review.pk], project=review.rubric.project_id)
 
 
 def _needs_another(review: Review, answers: list[Answer]) -> bool:

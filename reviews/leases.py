@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from accounts.models import Project, Role, User
 from episodes.digests import is_unchanged
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import LEASE, renew
 from judgments.models import UNANSWERED, URGENT, Assignment, Source, Tab
 from judgments.queries import assignments_for, in_order
@@ -26,7 +26,7 @@ from rubrics.queries import rubric_in_use
 
 State = Assignment.State
 QUEUED = (State.OPEN, State.PAUSED)
-PREPARE = "reviews.tasks.prepare"
+PREPARE = "review.prepare"
 PREPARED_AHEAD = 4
 # Long enough for a reload, after which the page takes its episodes up again.
 GRACE = timedelta(seconds=10)
@@ -53,7 +53,7 @@ def take(
         queue, begun = queue.exclude(episode__in=episodes), begun.exclude(episode__in=episodes)
     if dealt:
         coming = in_order(queue.filter(judge="")).values_list("episode", flat=True)
-        owe(PREPARE, coming[:PREPARED_AHEAD], project=project.pk)
+        enqueue(PREPARE, coming[:PREPARED_AHEAD], project=project.pk)
     return hand
 
 

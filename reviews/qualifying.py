@@ -19,7 +19,7 @@ from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
-MARK = "reviews.tasks.mark"
+MARK = "qualification.mark"
 REPLACEMENTS = 3
 
 

@@ -13,7 +13,7 @@ from judgments.queries import answers_for
 from reviews.models import Gold, Review, Skip
 from rubrics.models import RubricVersion
 
-SETTLE = "reviews.tasks.settle"
+SETTLE = "review.settle"
 
 
 def current_gold(rubric: RubricVersion) -> QuerySet[Gold]:

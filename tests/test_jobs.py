@@ -14,7 +14,7 @@ from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from jobs import actions, cores, pool
-from jobs.actions import Later, owe, task
+from jobs.actions import Later, enqueue, task
 from jobs.heartbeats import is_our_turn
 from jobs.leases import Holder
 from jobs.models import Job, Queue
@@ -28,7 +28,7 @@ together, noticed = Barrier(3), Event()
 def count_down(number):
     ran.append(number)
     if number:
-        owe(count_down.name, [number - 1], project=1)
+        enqueue(count_down.name, [number - 1], project=1)
 
 
 @task(Queue.DECIDE)
@@ -54,28 +54,28 @@ def _nothing_has_run():
 
 
 def test_finishing_runs_what_tasks_owe_in_turn_and_leaves_other_projects_long_work():
-    owe(count_down.name, [2], project=1)
-    owe(meet.name, [9], project=2)
+    enqueue(count_down.name, [2], project=1)
+    enqueue(meet.name, [9], project=2)
     pool.finish(project=1)
     assert (ran, Job.objects.get().project) == ([2, 1, 0], 2)
 
 
 def test_nothing_is_owed_for_a_transaction_that_rolls_back():
     with suppress(RuntimeError), transaction.atomic():
-        owe(count_down.name, [0], project=1)
+        enqueue(count_down.name, [0], project=1)
         raise RuntimeError
     assert not Job.objects.exists()
 
 
 def test_judges_work_at_the_same_time():
-    owe(meet.name, [1, 2, 3], project=1)
+    enqueue(meet.name, [1, 2, 3], project=1)
     pool.finish(project=1)
     assert sorted(ran) == [1, 2, 3]
 
 
 def test_a_failing_job_stops_no_other_and_keeps_its_error(monkeypatch):
     monkeypatch.setattr(actions, "TRIES", 1)
-    owe(divide.name, [0, 1], project=1)
+    enqueue(divide.name, [0, 1], project=1)
     pool.finish(project=1)
     job = Job.objects.get()
     assert (ran, job.due_at, job.error) == ([1], None, "ZeroDivisionError: division by zero")
@@ -89,16 +89,16 @@ def subjects(jobs):
 
 
 def test_projects_take_turns_however_much_one_owes():
-    owe(meet.name, range(100, 150), project=1)
-    owe(meet.name, [200], project=2)
-    owe(meet.name, [300, 301, 302], project=3)
+    enqueue(meet.name, range(100, 150), project=1)
+    enqueue(meet.name, [200], project=2)
+    enqueue(meet.name, [300, 301, 302], project=3)
     holder = Holder(Job.objects.all())
     turns = [subjects(holder.take(Queue.JUDGE, 2)) for _ in range(5)]
     assert turns == [[100, 101], [200], [300, 301], [102, 103], [302]]
 
 
 def test_holders_at_once_share_no_job():
-    owe(meet.name, range(200), project=1)
+    enqueue(meet.name, range(200), project=1)
 
     def take_all(_):
         holder, taken = Holder(Job.objects.all()), []
@@ -113,7 +113,7 @@ def test_holders_at_once_share_no_job():
 
 def test_a_job_passes_on_once_its_lease_has_ended_and_not_while_it_is_renewed(settings):
     settings.KEEPSET_LEASE_S = 0
-    owe(meet.name, [1, 2], project=1)
+    enqueue(meet.name, [1, 2], project=1)
     first = Holder(Job.objects.all())
     kept, _ = first.take(Queue.JUDGE, 2)
     first._lease, first._renewed_at = timedelta(minutes=1), -math.inf
@@ -122,7 +122,7 @@ def test_a_job_passes_on_once_its_lease_has_ended_and_not_while_it_is_renewed(se
 
 
 def test_a_job_that_ends_every_process_that_runs_it_is_stopped_and_named():
-    owe(count_down.name, [0], project=1)
+    enqueue(count_down.name, [0], project=1)
     Job.objects.update(holder="dead", deaths=actions.MOST_DEATHS)
     pool.finish(project=1)
     assert (ran, Job.objects.get().due_at) == ([], None)
@@ -138,14 +138,14 @@ def be_away(kind):
 
 @pytest.mark.parametrize("kind", [0, 1])
 def test_an_outage_uses_up_none_of_a_jobs_tries(kind):
-    owe(be_away.name, [kind], project=1)
+    enqueue(be_away.name, [kind], project=1)
     for _ in range(actions.TRIES + 1):
         assert not actions.attempt(Job.objects.get())
     assert Job.objects.exclude(due_at=None).get().failures == 0
 
 
 def test_a_worker_that_is_told_to_stop_finishes_what_it_began_and_gives_back_the_rest():
-    owe(nap.name, range(20), project=1)
+    enqueue(nap.name, range(20), project=1)
     pool.drain(Job.objects.all(), {Queue.DECIDE: 1}, must_stop=lambda: bool(ran))
     left = Job.objects.filter(holder="", due_at__lte=timezone.now()).order_by("pk")
     assert subjects(left)
@@ -166,7 +166,7 @@ def be_overtaken(succeeds):
 
 @pytest.mark.parametrize("succeeds", [0, 1])
 def test_a_stalled_worker_leaves_alone_the_job_that_another_now_holds(succeeds):
-    owe(be_overtaken.name, [succeeds], project=1)
+    enqueue(be_overtaken.name, [succeeds], project=1)
     pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
     assert list(Job.objects.values_list("holder", "error")) == [("another", "")]
 
@@ -191,7 +191,7 @@ def test_a_stalled_worker_begins_none_of_the_jobs_that_it_has_lost(settings, mon
         return count
 
     monkeypatch.setattr(pool._Shift, "clear_finished", clear_and_tell)
-    owe(stall.name, [0, 1, 2], project=1)
+    enqueue(stall.name, [0, 1, 2], project=1)
     pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
     assert ran == [0]
 
@@ -202,7 +202,7 @@ def broken_sweep():
 
 def owing_sweep():
     if not ran:
-        owe(count_down.name, [0], project=1)
+        enqueue(count_down.name, [0], project=1)
 
 
 def test_a_sweep_that_raises_stops_no_other_nor_the_work_that_they_find(settings):

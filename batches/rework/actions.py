@@ -14,11 +14,11 @@ from batches.rulings import overrule
 from batches.states import CURRENT, State, is_current
 from episodes.lineage import made_from
 from inputs.errors import Conflict
-from jobs.actions import owe
+from jobs.actions import enqueue
 from rubrics.answers import Answer
 
-APPLY = "batches.rework.tasks.apply"
-APPLY_DELETING = "batches.rework.tasks.apply_deleting"
+APPLY = "repair.apply"
+APPLY_DELETING = "repair.apply_deleting"
 
 
 @transaction.atomic
@@ -34,7 +34,7 @@ def confirm(intake: Intake, fixes: Sequence[Fix], *, actor: User) -> Repair:
         overrule(intake, Answer(verdict="rework", evidence="Replaced by a fix."), actor=actor)
     stored = FIXES.dump_python(list(fixes), mode="json")
     repair = project.repairs.create(intake=intake, fixes=stored, confirmed_by=actor)
-    owe(APPLY, [repair.pk], project=project.pk)
+    enqueue(APPLY, [repair.pk], project=project.pk)
     return repair
 
 
@@ -55,7 +55,7 @@ def confirm_proposals(
         ),
         batch_size=500,
     )
-    owe(
+    enqueue(
         APPLY_DELETING if deleting else APPLY, [repair.pk for repair in repairs], project=project.pk
     )
     return len(repairs)

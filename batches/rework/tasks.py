@@ -24,7 +24,7 @@ from inputs.buckets import Unavailable
 from inputs.disk import is_disk_full
 from inputs.errors import BadInput
 from inputs.locations import Location
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Queue
 from rubrics.queries import rubric_in_use
 
@@ -38,7 +38,7 @@ def _fail(repair_id: int, cause: str) -> None:
     for repair in Repair.objects.filter(pk=repair_id, state=Repair.State.CONFIRMED):
         repair.state, repair.error = Repair.State.FAILED, f"Writing it failed. {cause}"
         repair.save(update_fields=["state", "error"])
-        owe(gather.name, [repair.project_id], project=repair.project_id)
+        enqueue(gather.name, [repair.project_id], project=repair.project_id)
 
 
 @task(Queue.DECODE, give_up=_fail)
@@ -78,7 +78,7 @@ def _apply(repair_id: int, *, deleting: bool) -> None:
             waiting.delete()
         elif waiting.update(state=Repair.State.WRITTEN):
             repair.results.set(import_episodes(made, project=repair.project))
-        owe(gather.name, [repair.project_id], project=repair.project_id)
+        enqueue(gather.name, [repair.project_id], project=repair.project_id)
 
 
 @task(Queue.DECIDE)

@@ -14,12 +14,10 @@ from batches.submissions.queries import may_draft, unfinished
 from batches.submissions.reading import name_meant
 from episodes.formats.archives import SUFFIXES
 from inputs.errors import BadInput, Conflict
-from jobs.actions import hurry, owe
+from jobs.actions import enqueue, hurry
 from jobs.models import Job
 
-IMPORT, DRAFT, START = (
-    f"batches.submissions.tasks.{name}" for name in ("import_dataset", "draft_rubric", "start")
-)
+IMPORT, DRAFT, START = "submission.import", "submission.draft", "submission.start"
 NAME_LIMIT = 200
 State, Origin = Submission.State, Submission.Origin
 
@@ -179,7 +177,7 @@ def _locked(submission: Submission) -> Submission:
 def _move(submission: Submission, state: Submission.State, task: str) -> None:
     submission.state, submission.error = state, ""
     submission.save()
-    owe(task, [submission.pk], project=submission.project_id)
+    enqueue(task, [submission.pk], project=submission.project_id)
     # Somebody is watching, and an earlier batch may take hours to measure.
     hurry(Job.objects.filter(task=task, subject=submission.pk))
 

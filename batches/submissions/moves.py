@@ -14,7 +14,7 @@ from batches.submissions.models import Submission
 from episodes.actions import CHANGEABLE, FOLLOW, PLACE
 from episodes.digests import is_unchanged
 from episodes.models import Episode
-from jobs.actions import owe
+from jobs.actions import enqueue
 from records.chunking import chunks
 
 # The fields that an import may change, by the episode's id as JSON writes it.
@@ -59,7 +59,7 @@ def _restore(episode: Episode, state: dict[str, Any]) -> None:
     if earlier.replaced or is_unchanged(earlier):
         episode.former_places.get_or_create(**{field: getattr(episode, field) for field in PLACE})
         earlier.save(update_fields=state)
-        owe(FOLLOW, [episode.pk], project=episode.project_id)
+        enqueue(FOLLOW, [episode.pk], project=episode.project_id)
 
 
 def _state_of(episode: Episode) -> dict[str, Any]:

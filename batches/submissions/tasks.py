@@ -26,7 +26,7 @@ from evaluators import drafting
 from inputs.buckets import Unavailable
 from inputs.disk import DISK_FULL, is_disk_full
 from inputs.errors import BadInput
-from jobs.actions import Later, owe, task
+from jobs.actions import Later, enqueue, task
 from jobs.models import Queue
 from reviews import label_names
 from reviews.gold import keep_for_training
@@ -123,7 +123,7 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
         states = moves.overwritten(before, episodes) | row.get().overwritten
         row.update(imported=len(ids), episodes=ids, overwritten=states, found=found.model_dump())
         if row.filter(confirmed=True).update(state=State.STARTING):
-            owe(START, [submission.pk], project=submission.project_id)
+            enqueue(START, [submission.pk], project=submission.project_id)
         row.update(state=State.READY)
 
 

@@ -21,7 +21,7 @@ from episodes.models import Episode
 from evaluators.models import ERASED, EvaluatorVersion
 from evaluators.queries import runnable, work_of
 from inputs.locations import Location, locate
-from jobs.actions import Later, owe
+from jobs.actions import Later, enqueue
 from jobs.locks import lock
 from judgments.actions import fail_all, withdraw
 from judgments.models import Assignment, Judgment
@@ -103,7 +103,7 @@ def erase(project: Project, ids: set[int]) -> Record | None:
         Episode.objects.bulk_update(rows, ["description"])
         Episode.objects.filter(pk__in=some).update(erasure=record, replaced=True)
     note_replaced(project)
-    owe(CLEAR, [record.pk], project=project.pk)
+    enqueue(CLEAR, [record.pk], project=project.pk)
     return record
 
 
@@ -190,7 +190,7 @@ def _stop_fixes(ids: list[int], project: Project) -> None:
     repairs = project.repairs.filter(Q(intake__episode__in=ids) | Q(results__in=ids))
     unfinished = repairs.filter(state__in=Repair.UNDER_WAY)
     if unfinished.update(state=Repair.State.FAILED, error="Its episode was erased."):
-        owe(gather.name, [project.pk], project=project.pk)
+        enqueue(gather.name, [project.pk], project=project.pk)
     project.repairs.filter(intake__episode__in=ids).update(fixes=[])
 
 

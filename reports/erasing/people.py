@@ -16,7 +16,7 @@ from batches.submissions.models import Submission
 from episodes.erased import CLEAR
 from evaluators.models import Annotated, EvaluatorVersion
 from inputs.errors import BadInput
-from jobs.actions import owe
+from jobs.actions import enqueue
 from judgments.actions import release, withdraw
 from judgments.models import Assignment, Judgment
 from records import erasing
@@ -153,7 +153,7 @@ def _erase_in(project: Project, user: User) -> Record:
         predicate={"erased": "person", "person": judge},
         texts=texts,
     )
-    owe(CLEAR, [record.pk], project=project.pk)
+    enqueue(CLEAR, [record.pk], project=project.pk)
     return record
 
 

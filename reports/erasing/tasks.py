@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Queue
 from records.models import Record
 from records.statements import ERASURE
@@ -55,7 +55,7 @@ def sweep() -> None:
         erased = record.project.episodes.filter(erasure=record).values_list("digest", flat=True)
         files.delete(folders=[cache for digest in erased for cache in files.caches_of(digest)])
         if record.created_at < timezone.now() - IN_FLIGHT:
-            owe(clear.name, [record.pk], project=record.project_id)
+            enqueue(clear.name, [record.pk], project=record.project_id)
             mark.write_text(record.created_at.isoformat())
 
 

@@ -14,7 +14,7 @@ from inputs.disk import DISK_FULL, is_disk_full
 from inputs.errors import BadInput, Conflict
 from inputs.folders import remove
 from inputs.locations import move, size_of
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Queue
 from records.files import replacing
 from records.keys import NoKey
@@ -47,7 +47,7 @@ def start_export(project: Project, filters: Filters, format: DatasetFormat | Non
         said = f"{MOST_UNFINISHED} exports are under way. Wait for one, or delete it."
         raise Conflict("too_many_exports", said)
     export = project.exports.create(filters=asked, format=format or "", episodes=count)
-    owe(make_export.name, [export.pk], project=project.pk)
+    enqueue(make_export.name, [export.pk], project=project.pk)
     return export
 
 

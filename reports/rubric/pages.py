@@ -17,7 +17,7 @@ from batches.queries import batches_of
 from batches.states import CURRENT
 from contests.voiding import consequences
 from inputs.errors import BadInput
-from jobs.actions import owe
+from jobs.actions import enqueue
 from reports.models.rubric import Rejudging
 from reports.rubric import tasks
 from reports.rubric.preview import difference, preview_gates
@@ -100,7 +100,7 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
         return redirect("rubric", project_id)
     with transaction.atomic():
         asked = [Rejudging.objects.create(batch=b, rubric=in_use, asked_by=actor) for b in chosen]
-        owe(tasks.rejudge.name, [one.pk for one in asked], project=project.pk)
+        enqueue(tasks.rejudge.name, [one.pk for one in asked], project=project.pk)
     messages.success(request, f"They will be judged again under version {in_use.number}.")
     return redirect("rubric", project_id)
 

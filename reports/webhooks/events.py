@@ -14,11 +14,11 @@ from batches.actions import ADMIT
 from batches.facts import ADVANCE
 from batches.models import Batch, Decision, Line
 from batches.queries import batches_of
-from jobs.actions import owe
+from jobs.actions import enqueue
 from jobs.models import Job
 from reports.models.webhooks import Delivery, Webhook, WebhookEvent
 
-DELIVER = "reports.webhooks.tasks.deliver"
+DELIVER = "webhook.deliver"
 OF_NOTICES = {
     "seat_lost": "seat.lost",
     "recall": "decisions.recalled",
@@ -49,7 +49,7 @@ def record(
 @transaction.atomic
 def send(event: WebhookEvent, webhook: Webhook) -> None:
     delivery = Delivery.objects.create(webhook=webhook, event=event)
-    owe(DELIVER, [delivery.pk], project=webhook.project_id)
+    enqueue(DELIVER, [delivery.pk], project=webhook.project_id)
 
 
 def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[str, Any]]]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import Project
 from inputs.errors import BadInput
 from jobs import turns
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Queue
 from jobs.sweeps import for_each
 from reports.models.webhooks import Delivery, Webhook
@@ -48,4 +48,4 @@ def deliver(delivery_id: int) -> None:
         )
         if first and state == Delivery.State.WAITING:
             again = timezone.now() + timedelta(seconds=RETRY_AFTER_S[tried])
-            owe(deliver.name, [delivery_id], project=hook.project_id, at=again)
+            enqueue(deliver.name, [delivery_id], project=hook.project_id, at=again)

@@ -71,7 +71,7 @@ def test_a_sealed_pool_does_not_open_twice(arena, contest):
     builder = Builder(arena, bad="keep")
     builder.compete(contest)
     close(arena, contest, builder)
-    asked = Assignment.objects.filter(then="contests.tasks.advance")
+    asked = Assignment.objects.filter(then="round.advance")
     once = asked.count()
 
     assert builder.enter(contest).json()["state"] == "scored"

@@ -53,7 +53,7 @@ def test_sealed_gold_goes_to_no_entry_that_could_not_be_made_now(arena, contest,
     upgrade_checks(monkeypatch)
     close(arena, contest, sound)
 
-    asked = Assignment.objects.filter(then="contests.tasks.advance")
+    asked = Assignment.objects.filter(then="round.advance")
     assert set(asked.values_list("judge", flat=True)) == {sound.digest}
     assert contest.state == "certified"
 

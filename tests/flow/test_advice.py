@@ -315,6 +315,6 @@ def test_a_process_that_starts_takes_up_held_votes_and_leaves_held_advice(world,
     world.add("good", 2)
     world.run(advise=file_for(world, server), max_spend=0)
     vote = Assignment.objects.filter(then=ADVISED).first()
-    Assignment.objects.filter(pk=vote.pk).update(then="batches.tasks.advance")
+    Assignment.objects.filter(pk=vote.pk).update(then="intake.advance")
     resume_all_but_advice()
     assert (Job.objects.count(), Job.objects.exclude(due_at=None).get().subject) == (2, vote.pk)

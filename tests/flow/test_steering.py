@@ -72,7 +72,7 @@ def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, monkeypat
 
     def pause_at_the_live_vote(job, **lease):
         intake = Intake.objects.filter(episode__name=name, panel__isnull=False).first()
-        if intake and job.task == "evaluators.tasks.judge":
+        if intake and job.task == "evaluator.judge":
             set_state(intake.batch, Batch.State.PAUSED)
         return run(job, **lease)
 

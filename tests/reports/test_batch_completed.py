@@ -6,7 +6,7 @@ from audits.lots import lots_of
 from audits.releases import conclude, draw_spot_check
 from batches.facts import ADVANCE
 from contests.models import Seat
-from jobs.actions import owe
+from jobs.actions import enqueue
 from jobs.models import Job
 from reports.webhooks.events import announce
 from tests.auditing import convict, review, seat, submit, vote
@@ -56,7 +56,7 @@ def test_a_batch_is_not_complete_while_work_on_one_of_its_episodes_has_stopped(w
     [name] = world.add("good", label="keep,")
     world.run()
     intake = world.intake(name)
-    owe(ADVANCE, [intake.pk], project=world.project.pk)
+    enqueue(ADVANCE, [intake.pk], project=world.project.pk)
     Job.objects.update(due_at=None, failures=3)
     assert completions(world, intake.batch) == []
     Job.objects.all().delete()

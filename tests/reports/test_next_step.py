@@ -41,7 +41,7 @@ def test_each_steps_button_leads_to_the_next_until_the_data_is_taken_away(world)
     boss.client.post(steer, {"action": "pause"})
     assert boss.press() == "Resume"
 
-    owed = {"task": "batches.tasks.advance", "queue": "decide", "project": world.project.pk}
+    owed = {"task": "intake.advance", "queue": "decide", "project": world.project.pk}
     intake = world.intake("source-good-000").pk
     Job.objects.create(**owed, subject=intake, due_at=None, failures=3, error="Disk full")
     assert boss.step.notes == ["Disk full"]

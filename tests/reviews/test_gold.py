@@ -173,7 +173,7 @@ def test_labelling_starts_while_the_import_is_still_being_measured(world, monkey
     with monkeypatch.context() as stalled:
         stalled.setattr("jobs.pool.finish", lambda *args, **options: None)
         world.run()
-    for job in Job.objects.filter(task="batches.tasks.admit").order_by("pk")[:2]:
+    for job in Job.objects.filter(task="intake.admit").order_by("pk")[:2]:
         run(job)
     assert Measured.objects.count() == 2
     assert take(world.client(), world.project).episode.name == in_order()[0]

@@ -14,7 +14,7 @@ from accounts.actions import OWNER, ensure_user
 from episodes import outages
 from inputs.disk import DISK_FULL
 from jobs import pool
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Job, Queue
 from judgments.models import Judgment
 from keepset.cli import main
@@ -49,7 +49,7 @@ def write(_):
 
 
 def test_a_job_waits_for_room_and_uses_up_no_try(transactional_db, monkeypatch):
-    owe(write.name, [1], project=1)
+    enqueue(write.name, [1], project=1)
     with pytest.raises(OSError, match="No space"):
         pool.finish(project=1)
     assert list(Job.objects.values_list("failures", "error")) == [(0, DISK_FULL)]

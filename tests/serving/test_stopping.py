@@ -1,7 +1,7 @@
 from threading import Event
 
 from jobs import pool
-from jobs.actions import owe, task
+from jobs.actions import enqueue, task
 from jobs.models import Job, Queue
 from keepset import server
 
@@ -20,7 +20,7 @@ def test_on_stopping_the_local_pool_ends_its_job_and_gives_the_rest_back(
 ):
     give_up = pool._Shift.give_up_backlog
     monkeypatch.setattr(pool._Shift, "give_up_backlog", lambda s: (give_up(s), given_back.set()))
-    owe(slow.name, [1, 2, 3], project=1)
+    enqueue(slow.name, [1, 2, 3], project=1)
     chores = server._start_local_work(stopping := Event())
     assert begun.wait(30)
     stopping.set()

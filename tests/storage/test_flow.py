@@ -68,7 +68,7 @@ def test_measuring_waits_out_an_outage_and_gates_nothing(robot, bucket, monkeypa
     intake = robot.intake(FIRST)
     before = Measured.objects.get(episode=intake.episode).assessment
     Measured.objects.filter(episode=intake.episode).delete()
-    jobs.owe("batches.tasks.admit", [intake.pk], project=robot.project.pk)
+    jobs.enqueue("intake.admit", [intake.pk], project=robot.project.pk)
     monkeypatch.setattr(jobs, "TRIES", 1)
     with bucket.down():
         robot.settle()

@@ -1,0 +1,50 @@
+"""Every task and sweep, by its import path. Each is imported when it is first needed."""
+
+# The database stores these names, so a function may move, but a name never changes.
+TASKS = {
+    "intake.admit": "batches.tasks.admit",
+    "intake.advance": "batches.tasks.advance",
+    "episode.follow": "batches.tasks.follow",
+    "episode.erase": "reports.erasing.tasks.clear",
+    "batch.note_advice": "batches.tasks.advised",
+    "batch.rejudge": "reports.rubric.tasks.rejudge",
+    "submission.import": "batches.submissions.tasks.import_dataset",
+    "submission.draft": "batches.submissions.tasks.draft_rubric",
+    "submission.start": "batches.submissions.tasks.start",
+    "repair.apply": "batches.rework.tasks.apply",
+    "repair.apply_deleting": "batches.rework.tasks.apply_deleting",
+    "repair.gather": "batches.rework.tasks.gather",
+    "vote.offer": "batches.tasks.offer",
+    "evaluator.judge": "evaluators.tasks.judge",
+    "evaluator.judge_next": "evaluators.tasks.judge_next",
+    "answer.seal": "judgments.tasks.seal",
+    "review.prepare": "reviews.tasks.prepare",
+    "review.settle": "reviews.tasks.settle",
+    "qualification.mark": "reviews.tasks.mark",
+    "round.advance": "contests.tasks.advance",
+    "entry.score": "contests.tasks.finish_run",
+    "replay.count": "audits.tasks.count_replays",
+    "alarm.recall": "audits.tasks.recall",
+    "lot.recall": "audits.tasks.recall_lot",
+    "export.make": "reports.exports.tasks.make_export",
+    "webhook.deliver": "reports.webhooks.tasks.deliver",
+}
+
+# These look for finished or overdue work, since a lower app cannot call a higher one.
+SWEEPS = [
+    "jobs.actions.give_up_stopped",
+    "judgments.tasks.expire",
+    "batches.tasks.watch_seats",
+    "reviews.tasks.settle_unanswerable",
+    "batches.tasks.find_duplicates",
+    "audits.voids.sweep",
+    "contests.tasks.sweep",
+    "audits.tasks.stock_replays",
+    "batches.tasks.take_over",
+    "batches.tasks.close_contests",
+    "audits.tasks.count",
+    "audits.tasks.conclude_spot_checks",
+    "reports.webhooks.tasks.sweep",
+    "episodes.outages.resume",
+    "reports.erasing.tasks.sweep",
+]
