@@ -248,3 +248,11 @@ class Repair(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["project", "state"])]
+
+
+class Rejudging(models.Model):
+    """A batch that is to be submitted under another rubric version."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="+")
+    rubric = models.ForeignKey(RubricVersion, models.CASCADE, related_name="+")
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -29,7 +29,7 @@ def main() -> None:
         from evaluators.builtin import KINDS
         from evaluators.models import Call
         from jobs.actions import enqueue_each
-        from keepset.web.metrics import Everything
+        from operations.serving.metrics import Everything
         from tests.world import Scripted
 
         KINDS["scripted"] = Scripted

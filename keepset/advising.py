@@ -14,9 +14,9 @@ from batches.models import Batch
 from evaluators.actions import JUDGE, register
 from evaluators.builtin.base import Builtin, CannotFit
 from evaluators.models import EvaluatorVersion
+from exports.advice_files import write_advice, write_annotations, write_caption_defects
 from inputs.errors import BadInput
 from judgments.models import Assignment
-from reports.advice.files import write_advice, write_annotations, write_caption_defects
 
 
 @dataclass(frozen=True)

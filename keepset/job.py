@@ -23,6 +23,7 @@ from contests.voiding import consequences
 from episodes.actions import store_episodes
 from evaluators.builtin.base import Builtin
 from evaluators.ledger import set_cap
+from exports.decisions import write_all
 from inputs.text import printable
 from jobs.actions import retry_failed, why_held
 from jobs.models import Job, Queue
@@ -32,7 +33,6 @@ from keepset.projects import default_name
 from keepset.request import Request
 from keepset.waiting import finish
 from records.keys import signing_key
-from reports.downloads import write_all
 from reviews import label_names
 from reviews.gold import labels_left_out
 from rubrics.actions import publish

@@ -16,7 +16,7 @@ from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
-from keepset.home import bucket, home, private_home
+from operations.home import bucket, home, private_home
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.answers import Answer

@@ -6,8 +6,9 @@ from typing import cast
 import dj_database_url
 
 from inputs.errors import BadInput
-from keepset import environment, logs, tasks
-from keepset.home import bucket, ensure_not_moved, private_home, secret_key
+from keepset import environment, tasks
+from operations import logs
+from operations.home import bucket, ensure_not_moved, private_home, secret_key
 
 environment.load_secrets()
 KEEPSET_HOME = private_home()
@@ -133,16 +134,17 @@ INSTALLED_APPS = [
     "batches",
     "batches.submissions",
     "audits",
-    "reports",
+    "exports",
+    "web",
     "keepset",
 ]
 MIDDLEWARE = [
-    "keepset.web.middleware.observe",
-    "keepset.web.middleware.answer_probes",
+    "operations.serving.middleware.observe",
+    "operations.serving.middleware.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "keepset.web.middleware.bound_bodies",
-    "keepset.web.middleware.bound_methods",
+    "operations.serving.middleware.bound_bodies",
+    "operations.serving.middleware.bound_methods",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

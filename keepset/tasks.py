@@ -5,9 +5,9 @@ TASKS = {
     "intake.admit": "batches.tasks.admit",
     "intake.advance": "batches.tasks.advance",
     "episode.follow": "batches.tasks.follow",
-    "episode.erase": "reports.erasing.tasks.clear",
+    "episode.erase": "operations.erasing.tasks.clear",
     "batch.note_advice": "batches.tasks.advised",
-    "batch.rejudge": "reports.rubric.tasks.rejudge",
+    "batch.rejudge": "batches.rejudging.rejudge",
     "submission.import": "batches.submissions.tasks.import_dataset",
     "submission.draft": "batches.submissions.tasks.draft_rubric",
     "submission.start": "batches.submissions.tasks.start",
@@ -26,8 +26,8 @@ TASKS = {
     "replay.count": "audits.tasks.count_replays",
     "alarm.recall": "audits.tasks.recall",
     "lot.recall": "audits.tasks.recall_lot",
-    "export.make": "reports.exports.tasks.make_export",
-    "webhook.deliver": "reports.webhooks.tasks.deliver",
+    "export.make": "exports.tasks.make_export",
+    "webhook.deliver": "exports.webhooks.tasks.deliver",
 }
 
 # These look for finished or overdue work, since a lower app cannot call a higher one.
@@ -44,7 +44,7 @@ SWEEPS = [
     "batches.tasks.close_contests",
     "audits.tasks.count",
     "audits.tasks.conclude_spot_checks",
-    "reports.webhooks.tasks.sweep",
+    "exports.webhooks.tasks.sweep",
     "episodes.outages.resume",
-    "reports.erasing.tasks.sweep",
+    "operations.erasing.tasks.sweep",
 ]

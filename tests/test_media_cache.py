@@ -16,7 +16,7 @@ from episodes.models import Episode
 from episodes.thumbnails import thumbnail
 from evaluators.showing import watching
 from judgments.streaming import camera_response
-from reports.erasing import files
+from operations.erasing import files
 
 HOUR_S = 3600
 

@@ -25,7 +25,7 @@ from reviews.models import Gold, Review, Skip
 from reviews.queries import queue_for
 from rubrics.answers import Answer, Failure, SpanVerdict
 from tests.auditing import convict
-from tests.reports.advising import FAILURE, advised
+from tests.web.advising import FAILURE, advised
 from tests.world import Scripted, World
 
 PEOPLE = {

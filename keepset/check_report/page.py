@@ -23,7 +23,7 @@ def write_page(report: Report, path: Path) -> None:
             pool.submit(stills, entry.episode, finding, entry.assessment.duration_s or 0)
             for entry, finding in pictured
         ]
-    folders = FileSystemLoader([HERE, HERE.parent / "static/keepset"])
+    folders = FileSystemLoader([HERE, HERE.parent.parent / "web/static/web"])
     templates = Environment(
         loader=folders,
         autoescape=True,

@@ -15,7 +15,7 @@ def command(file: Path) -> None:
     with unmigrated(f"write {file}"):
         if not file.parent.is_dir():
             raise BadInput(f"There is no folder {file.parent}.")
-        from keepset.backups.making import back_up
+        from operations.backups.making import back_up
 
         made = back_up(file)
     census, bucket = made.header.census, made.header.bucket

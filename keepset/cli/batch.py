@@ -12,7 +12,7 @@ from keepset.cli.wording import counted
 
 if TYPE_CHECKING:
     from accounts.models import Project
-    from reports.start.status import BatchStatus, SubmissionStatus
+    from web.start.status import BatchStatus, SubmissionStatus
 
 project_option = click.option("--project", "named", required=True, help="Its name or id.")
 follow_option = click.option(
@@ -54,7 +54,7 @@ def submit(
     from accounts.actions import OWNER, ensure_user
     from batches.submissions import actions
     from inputs.locations import locate
-    from reports.start.status import status_of
+    from web.start.status import status_of
 
     project, where = _project(named), locate(place)
     if isinstance(where, Path) and not (where := where.absolute()).exists():
@@ -95,7 +95,7 @@ def status(named: str, follow: bool, as_json: bool) -> None:
     boot()
     from batches.queries import batches_of
     from batches.submissions.queries import unfinished
-    from reports.start.status import batch_statuses, status_of
+    from web.start.status import batch_statuses, status_of
 
     project = _project(named)
     stopped = _follow(project) if follow else []

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from keepset.home import home
+from operations.home import home
 
 MIGRATING = int.from_bytes(b"keepset")
 
@@ -28,7 +28,7 @@ def boot(*, wait: bool = False) -> None:
 def _start(*, wait: bool) -> None:
     import django
 
-    from keepset.database import start_with
+    from operations.database import start_with
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepset.settings")
     django.setup()

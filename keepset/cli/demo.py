@@ -10,8 +10,8 @@ from keepset.cli import verify
 from keepset.cli.boot import boot
 from keepset.cli.run import ensure_writable, execute
 from keepset.demo.material import PROJECT, prepare
-from keepset.home import home, secret_key
 from keepset.request import Request
+from operations.home import home, secret_key
 
 
 @click.command()
@@ -36,7 +36,7 @@ def command(no_serve: bool, no_browser: bool, out: Path, port: int) -> None:
     context = click.get_current_context()
     context.invoke(verify.command, bundle=out / "bundle.zip", key=out / "public.pem")
     if not no_serve:
-        from keepset.server import serve
+        from operations.serving.server import serve
 
         serve("127.0.0.1", port, greet=lambda address: _greet(address, browse=not no_browser))
 

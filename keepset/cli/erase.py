@@ -7,8 +7,8 @@ from inputs.errors import BadInput
 from keepset.cli.boot import boot
 
 if TYPE_CHECKING:
+    from operations.erasing.footage import Plan
     from records.models import Record
-    from reports.erasing.footage import Plan
 
 SHOWN = 10
 BEYOND_REACH = (
@@ -53,7 +53,7 @@ def footage(
         raise BadInput("Name the episodes to erase, or give --group or --batch.")
     boot()
     from accounts.queries import project_named
-    from reports.erasing import choosing, footage
+    from operations.erasing import choosing, footage
 
     project = project_named(project_name)
     ids = choosing.chosen(project, names=names, groups=groups, batches=batches)
@@ -76,7 +76,7 @@ def footage(
 def person(name: str, yes: bool, dry_run: bool) -> None:
     """Erase someone's name, logins and free text, in every project. NAME may be their id."""
     boot()
-    from reports.erasing import people
+    from operations.erasing import people
 
     user = people.person_named(name)
     if user.username == people.erased_name(user):
@@ -99,7 +99,7 @@ def person(name: str, yes: bool, dry_run: bool) -> None:
 def finish() -> None:
     """Clear this machine, the bucket and the database of all that earlier erasures name."""
     boot()
-    from reports.erasing.tasks import erasures
+    from operations.erasing.tasks import erasures
 
     click.echo(f"Erasures cleared: {_clear(erasures()):,}.")
 
@@ -154,7 +154,7 @@ def _finish(records: list["Record"], *, clearing: Iterable["Record"]) -> None:
 
 def _clear(records: Iterable["Record"]) -> int:
     from jobs.actions import Later
-    from reports.erasing import tasks
+    from operations.erasing import tasks
 
     ids, delays = [record.pk for record in records], set()
     for pk in ids:

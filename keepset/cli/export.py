@@ -44,8 +44,8 @@ PAPERS = ("bundle", "decisions", "report")
 def command(folder: Path, name: str | None, format: Any, batch: str | None, **chosen: Any) -> None:
     """Write the kept episodes, with their proof, into a new folder."""
     boot()
-    from reports.exports.folders import export_dataset, export_lists, export_papers
-    from reports.exports.selection import Filters
+    from exports.folders import export_dataset, export_lists, export_papers
+    from exports.selection import Filters
 
     project = _project(name)
     try:

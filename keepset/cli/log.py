@@ -24,7 +24,7 @@ def check(name: str | None, key: Path | None) -> None:
     trusted = [read_key(key)] if key else []
     boot()
     from accounts.queries import project_named
-    from reports.integrity.checking import check_all, check_project
+    from operations.log_check.checking import check_all, check_project
 
     records = faults = 0
     for one in [check_project(project_named(name), trusted)] if name else check_all(trusted):

@@ -10,8 +10,8 @@ from keepset.cli.wording import counted
 def command(mend: bool) -> None:
     """Copy the SQLite database to the empty one that DATABASE_URL names. Stop Keepset first."""
     with unmigrated("move the database"):
-        from keepset.backups.moving import move
-        from keepset.backups.resuming import forget_workers
+        from operations.backups.moving import move
+        from operations.backups.resuming import forget_workers
 
         census, mended = move(mend=mend)
     boot()

@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 from inputs.text import printable
-from keepset.backups.archive import Backup
 from keepset.cli.boot import boot
 from keepset.cli.safekeeping import mend_option, show_logs, show_mended, some, unmigrated, warn
 from keepset.cli.wording import counted
-from keepset.home import bucket, home
+from operations.backups.archive import Backup
+from operations.home import bucket, home
 
 
 @click.command("restore")
@@ -26,14 +26,15 @@ def command(file: Path, check: bool, mend: bool) -> None:
         show_logs(census)
         return
     with unmigrated(f"restore {file}"):
-        from keepset.backups import resuming
-        from keepset.backups.restoring import restore
+        from exports.staleness import give_up_lost_exports
+        from operations.backups import resuming
+        from operations.backups.restoring import restore
 
         mended = restore(backup, mend=mend)
     boot()
     resuming.forget_workers()
     resuming.end_links_and_sessions()
-    resuming.give_up_lost_exports()
+    give_up_lost_exports()
     click.echo(f"Restored {holds}, to {home()}. Counts and log heads match the backup's.")
     show_logs(census)
     show_mended(mended)

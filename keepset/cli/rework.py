@@ -17,8 +17,8 @@ def command(name: str, form: str, status: str | None) -> None:
     """Print the work list: the episodes judged Rework, why, and how each has fared since."""
     boot()
     from accounts.queries import project_named
-    from reports.rework.files import FORMATS
-    from reports.rework.items import every_item
+    from web.rework.files import FORMATS
+    from web.rework.items import every_item
 
     for line in FORMATS[form][0](every_item(project_named(name), status)):
         click.echo(line.encode(), nl=False)

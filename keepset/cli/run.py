@@ -6,8 +6,8 @@ import click
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.cli.boot import boot
-from keepset.home import home
 from keepset.request import Request
+from operations.home import home
 
 
 @click.command()

@@ -8,9 +8,9 @@ import click
 
 from inputs.errors import BadInput
 from inputs.text import printable
-from keepset.backups.contents import Census
 from keepset.cli.stopping import sigterm_as_ctrl_c
 from keepset.cli.wording import counted
+from operations.backups.contents import Census
 
 MOST_NAMED = 5
 

@@ -15,11 +15,11 @@ from batches.models import Batch, Decision, Intake
 from batches.queries import Tally, tally
 from batches.states import PENDING, State
 from evaluators.ledger import spent
+from exports.wording import about_automation, about_spending
 from inputs.text import printable
 from keepset.advising import Report
 from keepset.cli.wording import counted
 from keepset.job import Outcome
-from reports.sentences import about_automation, about_spending
 
 VERDICTS = ["keep", "rework", "reject"]
 WORST = 10

@@ -15,7 +15,7 @@ def command(name: str, add: str | None, test: UUID | None, remove: UUID | None) 
     """List or change a project's webhooks. A running server or worker delivers their events."""
     boot()
     from accounts.queries import project_named
-    from reports.webhooks.actions import add_webhook, recent_deliveries, send_test
+    from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
 
     project = project_named(name)
     known = {webhook.public_id: webhook for webhook in project.webhooks.all()}

@@ -17,15 +17,15 @@ from batches.rulings import overrule
 from batches.submissions.actions import submit as submit_dataset
 from contests.models import Candidate, Round
 from evaluators.models import Annotated
+from exports.models.webhooks import Delivery
+from exports.selection import Filters
+from exports.tasks import start_export
+from exports.webhooks.actions import add_webhook, send_test
 from jobs.actions import run
 from jobs.models import Job
 from judgments.actions import assign
 from judgments.actions import submit as answer
 from judgments.models import Assignment, Source
-from reports.exports.selection import Filters
-from reports.exports.tasks import start_export
-from reports.models.webhooks import Delivery
-from reports.webhooks.actions import add_webhook, send_test
 from reviews.models import Gold, Placement, Qualification, Review, Skip
 from reviews.queries import SETTLE
 from rubrics.actions import publish
@@ -34,7 +34,7 @@ from rubrics.queries import rubric_in_use
 from tests import reviewing
 from tests.auditing import convict, seat, submit, vote
 from tests.building import hold_contest
-from tests.reports.advising import advised
+from tests.web.advising import advised
 from tests.world import video
 
 CALLERS = ("customer", "expert", "builder", "outsider", "anonymous")

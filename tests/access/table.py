@@ -15,7 +15,7 @@ from jobs.models import Job
 from rubrics.files import parse_typed
 from rubrics.queries import rubric_in_use
 from tests.access.scene import CALLERS, PASSWORD, WEBHOOK_HOST, Scene, last_part
-from tests.reports.labelling import correction
+from tests.web.labelling import correction
 from tests.world import video
 
 CUSTOMER, EXPERT, BUILDER = {"customer"}, {"expert"}, {"builder"}

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from inputs.errors import BadInput
-from keepset.home import secret_key
 from keepset.request import Request
+from operations.home import secret_key
 from tests.world import video
 
 

@@ -14,7 +14,7 @@ from batches import flow, transitions
 from batches.models import Decision
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
-from reports.erasing.footage import erase
+from operations.erasing.footage import erase
 from reviews.models import Review
 from tests.auditing import convict, seat, submit, vote
 from tests.building import code_of

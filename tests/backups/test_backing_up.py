@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from accounts.models import Project
-from keepset.backups import archive, reading
-from keepset.backups.archive import Backup
-from keepset.backups.making import back_up
+from operations.backups import archive, reading
+from operations.backups.archive import Backup
+from operations.backups.making import back_up
 from records.tree import Tree
 from tests.backups.conftest import FIRST
 from tests.installations import unpack

@@ -4,7 +4,7 @@ import pytest
 from django.apps import apps
 
 from inputs.errors import BadInput
-from keepset.backups.misfits import Misfits
+from operations.backups.misfits import Misfits
 
 
 def mended(label, column, value):

@@ -10,7 +10,7 @@ from accounts.models import Organisation, Project
 from contests.models import Round
 from evaluators.models import Spending
 from judgments.models import Judgment
-from keepset.backups import reading
+from operations.backups import reading
 from tests.backups.comparing import everything, files_in
 from tests.backups.conftest import FIRST
 from tests.installations import Installation, facts_of, unpack

@@ -15,9 +15,9 @@ from django.utils import timezone
 from accounts.models import Organisation, Project
 from episodes.digests import is_unchanged
 from episodes.models import Episode
+from exports.models import Export
 from jobs.models import Heartbeat, Job
-from keepset.backups.archive import HEADER
-from reports.models import Export
+from operations.backups.archive import HEADER
 from tests.backups.comparing import everything, files_in
 
 

@@ -2,7 +2,7 @@ from accounts.actions import ensure_user
 from evaluators.corrections import correct_spans
 from evaluators.models import Annotated
 from tests.browser.seat import SUBMIT
-from tests.reports.advising import advised, page_of, reader
+from tests.web.advising import advised, page_of, reader
 
 
 def test_a_correction_is_frame_exact_and_outlives_a_reload_and_a_conflict(seat, world):

@@ -1,6 +1,6 @@
 from reviews.models import Gold
 from tests.footage import scene, write_video
-from tests.reports.labelling import FAILED, correction, customer, press, url
+from tests.web.labelling import FAILED, correction, customer, press, url
 
 
 def test_a_failures_link_shows_its_first_frame(seat, world):

@@ -45,7 +45,7 @@ def test_installed_from_its_git_url_it_runs_exports_and_verifies(keepset, versio
     dataset = needs.data("lerobot-v30-cr5")
     packages = install(keepset, version)
     assert (packages / "keepset/templates/base.html").exists()
-    assert (packages / "keepset/static/keepset/keepset.css").exists()
+    assert (packages / "web/static/web/keepset.css").exists()
 
     (keepset.folder / "labels.csv").write_text("episode,verdict\n0,keep\n1,reject\n3,keep\n")
     keepset("run", dataset, "--gold", "labels.csv")

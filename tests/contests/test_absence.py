@@ -12,7 +12,7 @@ from judgments.models import Assignment
 from reviews.models import Gold
 from tests.auditing import seat, submit
 from tests.building import Builder, close, code_of, hold_contest, prepare
-from tests.reports.labelling import words
+from tests.web.labelling import words
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ from contests.models import Panel
 from contests.queries import why_void
 from episodes.models import Episode
 from evaluators.models import ERASED
+from exports.webhooks.events import announce
+from exports.wording import about_automation
 from judgments.models import Assignment
-from reports.integrity.checking import check_project
-from reports.sentences import about_automation
-from reports.webhooks.events import announce
+from operations.log_check.checking import check_project
 from reviews.models import Gold
 from tests.auditing import convict, seat, submit, vote
-from tests.reports.labelling import words
+from tests.web.labelling import words
 
 
 @pytest.fixture

@@ -25,7 +25,6 @@ from jobs.leases import Holder
 from jobs.models import Job, Queue
 from judgments.models import Assignment, Judgment
 from keepset.cli import main
-from reports.advice.standing import standings
 from reviews.exposure import expose_all
 from reviews.gold import keep_for_training, pool_of
 from reviews.models import Exposure, Gold
@@ -33,6 +32,7 @@ from rubrics.answers import Answer
 from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, UNAVAILABLE, ModelServer
 from tests.reviewing import answer, answer_truthfully, take
 from tests.watchers.annotating import by_instruction
+from web.advice.standing import standings
 
 PRICE = {"input": 1, "output": 10}
 

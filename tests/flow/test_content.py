@@ -12,8 +12,8 @@ from episodes.digests import is_unchanged
 from episodes.models import Episode
 from inputs.errors import BadInput
 from keepset.cli import main
+from operations.erasing.footage import plan
 from records.models import Record
-from reports.erasing.footage import plan
 from reviews.queries import queue_of
 from tests import reviewing
 from tests.editing import clip, encoded_again, remux, take, write_robot, write_videos

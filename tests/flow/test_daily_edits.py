@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 from batches.models import Intake
 from inputs.errors import BadInput
 from keepset.cli import main
-from reports.integrity.checking import check_project
+from operations.log_check.checking import check_project
 from reviews.queries import queue_of
 from tests import reviewing
 from tests.editing import write_robot, write_videos

@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from contests.models import Panel, Round
 from evaluators import queries as evaluators
+from exports.wording import about_automation
 from judgments.models import Assignment
-from reports.sentences import about_automation
 from reviews.models import Gold, Placement
 from tests.footage import scene, write_video
 from tests.reviewing import answer_truthfully

@@ -28,16 +28,16 @@ from episodes.models import Episode
 from episodes.thumbnails import thumbnail
 from evaluators.corrections import correct_spans
 from evaluators.models import Annotated, Proposal
+from exports.decisions import write_all
+from exports.selection import Filters
+from exports.tasks import start_export
 from inputs.errors import BadInput
 from jobs.actions import run
 from jobs.models import Job
 from judgments.models import Assignment, Judgment
-from keepset.backups.files import unknown
 from keepset.cli import main
-from reports.downloads import write_all
-from reports.erasing import footage, tasks
-from reports.exports.selection import Filters
-from reports.exports.tasks import start_export
+from operations.backups.files import unknown
+from operations.erasing import footage, tasks
 from reviews.models import Gold
 from rubrics.answers import Answer, Failure
 from tests.building import hold_contest, prepare
@@ -340,7 +340,7 @@ def test_an_erased_person_leaves_only_an_id_and_verdicts(world, home, settings):
     answer(theirs, held := take(theirs, world.project), "keep", evidence=SECRET)
     assert holders_of(SECRET, home) > {"Judgment", "Text", "Assignment", "Annotated", "Skip"}
 
-    crash = patch("reports.erasing.people._erase_in", side_effect=RuntimeError)
+    crash = patch("operations.erasing.people._erase_in", side_effect=RuntimeError)
     with crash, pytest.raises(RuntimeError):
         keepset("erase", "person", name, "--yes")
     assert "Signed as record" in keepset("erase", "person", name, "--yes").stdout

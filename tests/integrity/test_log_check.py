@@ -22,12 +22,12 @@ from episodes.models import Episode
 from jobs.actions import run
 from jobs.models import Job
 from judgments.models import Judgment
+from operations.erasing import footage, people
+from operations.log_check.checking import check_project
 from records import keys
 from records.actions import append
 from records.checking import snapshot
 from records.models import Log, Manifest, Record, Text
-from reports.erasing import footage, people
-from reports.integrity.checking import check_project
 from reviews.models import Gold, Qualification
 from reviews.qualifying import waive
 from rubrics.answers import Answer

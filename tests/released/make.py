@@ -104,7 +104,7 @@ def fill():
     from accounts.models import Project
     from batches.models import Intake
     from contests.models import Panel
-    from reports.downloads import write_all
+    from exports.decisions import write_all
 
     settings.KEEPSET_UNDO_S = 0
     project, owner = Project.objects.get(), ensure_user(OWNER)

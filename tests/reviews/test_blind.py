@@ -11,11 +11,11 @@ from batches.models import Intake
 from contests.models import Panel
 from judgments.models import Assignment
 from keepset.cli import main
-from reviews import views
 from reviews.models import Review
 from tests.footage import scene, write_video
 from tests.reviewing import answer, desk, post, take
 from tests.world import EVIDENCE
+from web.workstation import pages
 
 
 def raw(response):
@@ -30,7 +30,7 @@ def shape(value):
 
 
 def routes_of(assignment):
-    for route in views.of_an_assignment:
+    for route in pages.of_an_assignment:
         names = {"camera": 0} if "camera" in route.pattern.converters else {}
         yield reverse(route.name, kwargs={"assignment_id": assignment.public_id, **names})
 

@@ -23,9 +23,9 @@ from episodes.formats import open_dataset
 from episodes.formats.episode import Camera, Caption, Episode, Video
 from judgments.queries import view_of
 from keepset.cli import main
-from reports.episodes.ruling import Ruling
 from rubrics.answers import Answer, Failure
 from tests.footage import CAMERA, Take, joints, number_of, scene, write_lerobot, write_video
+from web.episodes.ruling import Ruling
 
 HOSTILE = '=1+1 <b>"bold"</b>'
 

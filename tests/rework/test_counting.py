@@ -8,8 +8,8 @@ from batches.rework.actions import confirm
 from batches.rework.fixes import Split, Trim
 from batches.rulings import overrule
 from episodes.models import Episode
-from reports.exports.quality import quality_report
-from reports.exports.selection import Filters, intakes_of, lines_of, select
+from exports.quality import quality_report
+from exports.selection import Filters, intakes_of, lines_of, select
 from rubrics.answers import Answer
 from tests.footage import scene, write_video
 

@@ -2,7 +2,7 @@ import pytest
 
 from accounts import counters, shared
 from keepset import settings as defaults
-from keepset.web import traffic
+from operations.serving import traffic
 from tests import needs
 from tests.services import Redis
 

@@ -18,7 +18,7 @@ from jobs.actions import enqueue, task
 from jobs.models import Job, Queue
 from judgments.models import Judgment
 from keepset.cli import main
-from keepset.logs import FullDiskInOneLine
+from operations.logs import FullDiskInOneLine
 from tests.building import Builder, hold_contest, prepare
 
 room = []

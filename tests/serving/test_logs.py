@@ -10,7 +10,7 @@ from django.test import Client
 from accounts.actions import ensure_user, make_login_link, make_token
 from jobs.actions import run
 from jobs.models import Job
-from keepset.logs import AsJson, AsText
+from operations.logs import AsJson, AsText
 
 pytestmark = pytest.mark.django_db
 RANDOM = "Zx8_k-3Qw" * 5

@@ -93,7 +93,7 @@ def test_servers_start_together_count_together_outlive_the_database_and_stop_gen
         assert 'requests_total{method="GET",route="api-me",status="401"} 20.0' in metrics
     for client in clients:
         assert guess(client, "192.0.2.2").status_code == 401
-        assert "{" in client.get("/static/keepset/keepset.css").text
+        assert "{" in client.get("/static/web/keepset.css").text
     assert "secret key is not the one" in stray.communicate()[1]
     assert stray.returncode == 2
 

@@ -3,7 +3,7 @@ from threading import Event
 from jobs import pool
 from jobs.actions import enqueue, task
 from jobs.models import Job, Queue
-from keepset import server
+from operations.serving import server
 
 begun, given_back, done = Event(), Event(), []
 

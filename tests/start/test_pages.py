@@ -10,11 +10,11 @@ from batches.submissions.models import Submission
 from episodes.models import Episode
 from jobs.models import Job
 from records.models import Record
-from reports.tabs import TABS
 from reviews.gold import pool_of
 from rubrics.queries import rubric_in_use
 from tests.start.conftest import bearing, file, logged_in
 from tests.world import video
+from web.tabs import TABS
 
 PROJECT = {"name": "cups", "task": "Stack them.", "template": "default"}
 MARKUP = '=1+1 <script>alert("x")</script>'

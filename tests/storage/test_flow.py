@@ -16,13 +16,13 @@ from episodes import outages
 from episodes.actions import mark_replaced
 from episodes.digests import is_unchanged
 from episodes.thumbnails import thumbnail
+from exports.lists import episode_lists
+from exports.selection import Filters, select_some
+from exports.tasks import make_export, start_export
 from inputs.buckets import Unavailable
 from inputs.locations import locate
 from jobs import actions as jobs
 from jobs.models import Job
-from reports.exports.lists import episode_lists
-from reports.exports.selection import Filters, select_some
-from reports.exports.tasks import make_export, start_export
 from rubrics.answers import Answer, Failure
 from tests.footage import Take, joints, scene, write_lerobot
 from tests.reviewing import take

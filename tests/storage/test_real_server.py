@@ -32,8 +32,8 @@ from django.urls import reverse
 from accounts.actions import ensure_user
 from accounts.models import Project
 from jobs import pool
-from reports.exports.selection import Filters
-from reports.exports.tasks import start_export
+from exports.selection import Filters
+from exports.tasks import start_export
 project, owner = Project.objects.get(), Client(headers={"Host": "localhost"})
 owner.force_login(ensure_user("owner"))
 desk = owner.post(reverse("review-next", args=[project.public_id])).json()

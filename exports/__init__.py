@@ -1,0 +1,1 @@
+"""What leaves Keepset: datasets, lists, tables, the quality report and webhooks."""

@@ -1,0 +1,229 @@
+"""Writing an export into a folder, whole or not at all."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+
+from accounts.models import Project
+from audits.voids import settle_voids
+from batches.models import Intake
+from episodes.writers.pieces import Piece, Written
+from exports import sources
+from exports.decisions import decisions_csv, decisions_jsonl, records_of, write_records
+from exports.lists import episode_lists
+from exports.quality import about_proof, batches_in, quality_report
+from exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
+from inputs.errors import BadInput, Conflict
+from records.exports import list_files, sign_export
+from records.layout import PROOF
+from records.models import Record
+
+DatasetFormat = Literal["lerobot", "clips"]
+DRAFT = ".keepset-export-"
+STEP_EVERY = 100
+
+OnStep = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Exported:
+    format: DatasetFormat
+    episodes: int
+    notes: list[str]
+    # The verdict that each episode went in with, by the episode's id.
+    verdicts: dict[int, str] = field(default_factory=dict, repr=False)
+
+
+def export_dataset(
+    project: Project,
+    filters: Filters,
+    destination: Path,
+    format: DatasetFormat | None = None,
+    on_step: OnStep = lambda _: None,
+) -> Exported:
+    settle_voids(project.pk)
+    selection = select_some(project, filters)
+    with _staged(project, destination) as folder:
+        pieces: list[Piece] = []
+        entries, verdicts, by_episode = [], {}, {}
+        for intake in sources.intakes_in(selection):
+            if len(pieces) % STEP_EVERY == 0:
+                on_step(f"Checking sources: {len(pieces):,} of {selection.count:,}")
+            sources.ensure_as_judged(intake.episode)
+            wrong = sources.wrong_captions(intake)
+            pieces.append(sources.piece_of(intake, wrong))
+            entries.append(_entry(intake, wrong))
+            verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
+        batches = batches_in(selection.lines)
+        choices = [*selection.sentences(), *_about_changes(entries)]
+        notes = [*choices, *about_proof(batches)]
+
+        on_step(f"Writing episodes: {len(pieces):,}")
+        format, written = _write(pieces, folder, format)
+
+        on_step("Adding the proof")
+        proof = folder / PROOF
+        proof.mkdir(exist_ok=True)
+        with (proof / "map.jsonl").open("w") as file:
+            for place, entry in zip(written, entries, strict=True):
+                where = {"name": place.name, "index": place.index, "frames": place.frames}
+                file.write(json.dumps(where | entry) + "\n")
+        lines = lines_of(project, None).filter(batch__in=batches)
+        intakes = Intake.objects.filter(pk__in=lines.values("pk"))
+        _write_text(proof / "decisions.csv", decisions_csv(intakes))
+        _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
+        held = f"Episodes in this export: {len(pieces):,}."
+        _write_text(proof / "report.html", [quality_report(project, lines, [held, *choices])])
+        readme = render_to_string("exports/readme.txt", {"contents": [held, *notes]})
+        (proof / "README.txt").write_text(readme, "utf-8")
+        files = list_files(folder)
+        settle_voids(project.pk)
+        _ensure_still_so(intakes, verdicts)
+        sign_export(
+            project=project,
+            folder=folder,
+            files=files,
+            predicate={"format": format, "episodes": len(pieces)},
+            records=records_of(intakes, project),
+        )
+    return Exported(format, len(pieces), notes, by_episode)
+
+
+def export_lists(project: Project, filters: Filters, destination: Path) -> list[str]:
+    settle_voids(project.pk)
+    selection = select_some(project, filters)
+    with _staged(project, destination) as folder:
+        lists = episode_lists(selection)
+        if not lists.datasets:
+            raise BadInput(" ".join(lists.notes))
+        folder.mkdir()
+        (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
+        _sign_alone(project, folder, "list")
+    arguments = [listed.arguments for listed in lists.datasets]
+    proof = about_proof(batches_in(selection.lines))
+    return [*arguments, *lists.notes, *selection.sentences(), *proof]
+
+
+def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
+    """The bundle, the decisions or the report, which cover every episode whatever its verdict."""
+    if filters != Filters(batch=filters.batch):
+        raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
+    settle_voids(project.pk)
+    batch = batch_in(project, filters.batch)
+    intakes, lines = intakes_of(project, batch), lines_of(project, batch)
+    with _staged(project, destination) as folder:
+        folder.mkdir()
+        if kind == "bundle":
+            key = write_records(intakes, project=project, destination=folder / "bundle.zip")
+            (folder / "public.pem").write_bytes(key)
+        elif kind == "decisions":
+            _write_text(folder / "decisions.csv", decisions_csv(intakes))
+            _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
+        else:
+            (folder / "report.html").write_text(quality_report(project, lines, []), "utf-8")
+        _sign_alone(project, folder, kind)
+    return about_proof(batches_in(lines))
+
+
+def _sign_alone(project: Project, folder: Path, format: str) -> None:
+    """Sign the files, with no decision in their bundle: its notes were not asked for."""
+    sign_export(
+        project=project,
+        folder=folder,
+        files=list_files(folder),
+        predicate={"format": format},
+        records=Record.objects.none(),
+    )
+
+
+@contextmanager
+def _staged(project: Project, destination: Path) -> Iterator[Path]:
+    """A path that does not exist yet, and that becomes the destination if all goes well."""
+    try:
+        destination = destination.resolve()
+        if destination.exists() and (destination.is_file() or any(destination.iterdir())):
+            raise BadInput(f"{destination} already exists. Name a new or empty folder.")
+        _ensure_outside_sources(project, destination)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=DRAFT, dir=destination.parent) as draft:
+            yield Path(draft, "export")
+            Path(draft, "export").replace(destination)
+    except (BadInput, OSError) as error:
+        # A writer names the draft, which the user never sees.
+        cause = error.__cause__ if DRAFT in str(error) and isinstance(error, BadInput) else error
+        if not isinstance(cause, OSError):
+            raise
+        why = cause.strerror or str(cause)
+        named = OSError(cause.errno, why, str(destination))
+        raise BadInput(f"Cannot write {destination}: {why}.") from named
+
+
+def _ensure_outside_sources(project: Project, destination: Path) -> None:
+    """There, the next import would take the export for new episodes."""
+    above = [str(folder) for folder in destination.parents]
+    if root := project.episodes.filter(root__in=above).values_list("root", flat=True).first():
+        raise BadInput(f"{destination} is inside the source {root}. Name a folder outside it.")
+
+
+def _write(
+    pieces: list[Piece], folder: Path, format: DatasetFormat | None
+) -> tuple[DatasetFormat, list[Written]]:
+    # The writers load the encoders, which no page needs.
+    from episodes.writers.clips import write_clips
+    from episodes.writers.lerobot import why_not, write_lerobot
+
+    if format is None:
+        from_lerobot = all(sources.lerobot_place(piece.source) for piece in pieces)
+        format = "lerobot" if from_lerobot else "clips"
+    if format == "clips":
+        return format, write_clips(pieces, folder)
+    if why := why_not(pieces):
+        raise BadInput(f"{why.rstrip('.')}. Export one batch at a time, or as clips.")
+    return format, write_lerobot(pieces, folder)
+
+
+def _entry(intake: Intake, wrong_captions: set[int]) -> dict[str, Any]:
+    episode, original = intake.episode, intake.episode.original
+    return {
+        "verdict": sources.verdict_of(intake),
+        "record": intake.decision.record.index if intake.decision else None,
+        "source": {"name": episode.name, "digest": episode.digest, "files": episode.files},
+        "fixed_from": original and {"name": original.name, "digest": original.digest},
+        "dropped_captions": sorted(wrong_captions),
+    }
+
+
+def _about_changes(entries: list[dict[str, Any]]) -> Iterator[str]:
+    if undecided := sum(entry["verdict"] == sources.UNDECIDED for entry in entries):
+        yield f"Pending episodes, marked undecided: {undecided:,}."
+    if dropped := sum(len(entry["dropped_captions"]) for entry in entries):
+        yield f"Wrong captions dropped: {dropped:,}."
+
+
+def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> None:
+    """Writing takes long enough for a recall, a ruling or a change to a source to come between."""
+    changed = set(verdicts)
+    intakes = intakes.select_related("episode", "decision").defer("episode__description")
+    for intake in intakes.iterator(500):
+        then, now = verdicts.get(intake.pk), sources.verdict_of(intake)
+        if then and (now == "keep" or now == then == sources.UNDECIDED):
+            sources.ensure_as_judged(intake.episode)
+            changed.remove(intake.pk)
+    if changed:
+        raise Conflict(
+            "decisions_changed",
+            f"Episodes that stopped being kept while the export was written: {len(changed):,}. "
+            "Export again.",
+        )
+
+
+def _write_text(path: Path, chunks: Iterable[str]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        file.writelines(chunks)

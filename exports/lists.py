@@ -1,0 +1,65 @@
+"""The kept episodes as `lerobot-train --dataset.episodes` takes them, with nothing copied."""
+
+import json
+import shlex
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from django.conf import settings
+from pydantic import BaseModel, Field
+
+from episodes.store import store
+from exports.selection import Selection
+from exports.sources import ensure_as_judged, intakes_in, lerobot_place
+from inputs.locations import Location, is_under, locate
+
+
+class Listed(BaseModel):
+    root: str
+    episodes: list[int]
+    undecided: list[int] = Field(description="Those of them that are still pending.")
+    arguments: str = Field(description="To add to `lerobot-train`, quoted for a shell.")
+
+
+class EpisodeLists(BaseModel):
+    datasets: list[Listed]
+    notes: list[str] = Field(description="What a list cannot express.")
+
+
+def episode_lists(selection: Selection) -> EpisodeLists:
+    found: dict[Location, dict[int, bool]] = defaultdict(dict)
+    unlisted: Counter[str] = Counter()
+    ours = (settings.KEEPSET_HOME.resolve(), store() / "fixed")
+    for intake in intakes_in(selection):
+        episode = intake.episode
+        if episode.original_id and any(is_under(locate(episode.root), own) for own in ours):
+            unlisted["Fixed episodes, which Keepset holds outside their originals' dataset"] += 1
+            continue
+        ensure_as_judged(episode)
+        if place := lerobot_place(episode.source):
+            found[place[0]][place[1]] = intake.decision is None
+        else:
+            unlisted["Episodes that are in no LeRobot dataset"] += 1
+    return EpisodeLists(
+        datasets=[_listed(root, pending) for root, pending in found.items()],
+        notes=[
+            f"{what}: {count:,}. No list can name them; export a dataset to get them."
+            for what, count in unlisted.items()
+        ]
+        + [
+            f"{root} is in a bucket. Download it, and give that folder as --dataset.root."
+            for root in found
+            if not isinstance(root, Path)
+        ],
+    )
+
+
+def _listed(root: Location, pending: dict[int, bool]) -> Listed:
+    indices = sorted(pending)
+    compact = json.dumps(indices, separators=(",", ":"))
+    return Listed(
+        root=str(root),
+        episodes=indices,
+        undecided=[index for index in indices if pending[index]],
+        arguments=shlex.join([f"--dataset.root={root}", f"--dataset.episodes={compact}"]),
+    )

@@ -1,0 +1,75 @@
+"""What an export takes from each selected episode's source."""
+
+from collections.abc import Iterator
+
+from batches.facts import Facts
+from batches.models import Decision, Intake
+from batches.overruled import agreeing_answers, overruled_answers
+from episodes import formats
+from episodes.digests import SourceChanged, ensure_unchanged
+from episodes.formats.episode import Rows
+from episodes.formats.lerobot import is_lerobot
+from episodes.models import Episode
+from episodes.writers.pieces import Piece
+from exports.selection import Selection
+from inputs.errors import Conflict
+from inputs.locations import Location
+from judgments.models import RULINGS
+from rubrics.answers import Answer
+
+UNDECIDED = "undecided"
+
+
+def intakes_in(selection: Selection) -> Iterator[Intake]:
+    intakes = Intake.objects.filter(pk__in=selection.lines.values("pk"))
+    intakes = intakes.select_related("episode__original", "decision__judgment", "decision__record")
+    intakes = intakes.defer("decision__record__envelope", "episode__original__description")
+    return intakes.order_by("episode__root", "episode__name", "pk").iterator(500)
+
+
+def ensure_as_judged(episode: Episode) -> None:
+    try:
+        ensure_unchanged(episode)
+    except SourceChanged as error:
+        raise Conflict(
+            "source_changed",
+            f"{episode.name} cannot be exported: {error} "
+            "Put the file back, or submit the dataset again to have it judged as it is now.",
+        ) from error
+
+
+def lerobot_place(source: formats.Episode) -> tuple[Location, int] | None:
+    """The LeRobot dataset that an episode lies in, and its index there."""
+    folder = (source.root / source.name).parent
+    for log in source.logs:
+        if isinstance(log.source, Rows) and is_lerobot(folder):
+            return folder, log.source.episode_index
+    return None
+
+
+def wrong_captions(intake: Intake) -> set[int]:
+    if not intake.episode.description.get("captions"):
+        return set()
+    spans = (span for answer in _deciding_answers(intake) for span in answer.spans)
+    return {span.caption for span in spans if not (span.scene and span.objects and span.action)}
+
+
+def verdict_of(intake: Intake) -> str:
+    return intake.decision.verdict if intake.decision else UNDECIDED
+
+
+def piece_of(intake: Intake, wrong: set[int]) -> Piece:
+    source = intake.episode.source
+    right = tuple(caption for n, caption in enumerate(source.captions) if n not in wrong)
+    metadata = {"keepset_verdict": verdict_of(intake), "keepset_digest": intake.episode.digest}
+    return Piece(source, captions=right if wrong else None, metadata=metadata)
+
+
+def _deciding_answers(intake: Intake) -> list[Answer]:
+    decision = intake.decision
+    if decision and decision.judgment:
+        beneath = overruled_answers(intake) if decision.judgment.source in RULINGS else []
+        return [decision.judgment.answer, *beneath]
+    if decision is None or decision.decided_by != Decision.By.PANEL:
+        return []
+    return agreeing_answers(Facts(intake), decision.verdict)

@@ -1,0 +1,24 @@
+from django import template
+
+from exports.wording import percent, titled
+
+register = template.Library()
+register.filter("bound", percent)
+register.filter(titled)
+
+
+@register.filter
+def share(value: float) -> str:
+    """To a tenth of a point, or to two figures where that would round something to nothing."""
+    return f"{value * 100:.2g}%" if value < 0.01 else f"{round(value * 100, 1):g}%"
+
+
+@register.filter
+def dollars(value: float) -> str:
+    return f"${value:,.2f}" if value >= 0.1 else f"${value:.4f}"
+
+
+@register.filter
+def along(value: float, end: float) -> str:
+    """A place on an axis from 0 to `end`, as an SVG length."""
+    return f"{min(1, value / end):.1%}"

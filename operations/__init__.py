@@ -1,0 +1,1 @@
+"""What an operator runs: the server, probes, backups, erasure and the log check."""

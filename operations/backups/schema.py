@@ -1,0 +1,59 @@
+"""The tables as they were after any set of migrations, which need not be today's."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.state import ProjectState
+from django.db.models import Field
+
+from inputs.errors import BadInput
+from operations.backups.connections import Connection, run
+from operations.backups.contents import Migration
+
+# Each table's fields, by column.
+Schema = dict[str, dict[str, "Field[Any, Any]"]]
+
+
+def applied(connection: Connection) -> list[Migration]:
+    if "django_migrations" not in connection.introspection.table_names():
+        return []
+    return sorted(set(run(connection, "SELECT app, name FROM django_migrations")))
+
+
+def unknown(migrations: Iterable[Migration]) -> list[str]:
+    known = MigrationLoader(None).graph.nodes
+    return [".".join(one) for one in migrations if one not in known]
+
+
+def ensure_known(migrations: Iterable[Migration], *, of: str) -> None:
+    if names := unknown(migrations):
+        raise BadInput(
+            f"{of} was made by a newer Keepset: this one lacks the migration {names[0]!r}. "
+            "Upgrade, and try again."
+        )
+
+
+def after(migrations: list[Migration]) -> Schema:
+    return _schema(MigrationLoader(None).graph.make_state(migrations))
+
+
+def migrate_to(connection: Connection, migrations: list[Migration]) -> Schema:
+    """Apply exactly these. A database that Keepset was once started on may have more."""
+    executor, wanted, have = MigrationExecutor(connection), set(migrations), applied(connection)
+    every = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
+    ordered = {(one.app_label, one.name): one for one, _ in every}
+    undo = [(one, True) for key, one in ordered.items() if key in have and key not in wanted]
+    if undo:
+        executor.migrate([], plan=undo[::-1])
+    do = [(one, False) for key, one in ordered.items() if key in wanted and key not in have]
+    return _schema(MigrationExecutor(connection).migrate([], plan=do))
+
+
+def _schema(state: ProjectState) -> Schema:
+    return {
+        model._meta.db_table: {str(f.column): f for f in model._meta.local_concrete_fields}
+        for model in state.apps.get_models(include_auto_created=True)
+        if model._meta.managed and not model._meta.proxy
+    }

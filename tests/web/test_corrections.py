@@ -1,0 +1,102 @@
+from checks.models import Measured
+from contests.models import Panel
+from contests.queries import why_void
+from evaluators.models import EvaluatorVersion
+from reviews.models import Gold
+from tests.web.labelling import FAILED, correction, customer, press, read, url, words
+
+
+def imported(world, label="keep,"):
+    [name] = world.add("good", label=label)
+    world.run()
+    return name, Gold.objects.get()
+
+
+def test_a_correction_supersedes_the_gold_and_its_decision(world):
+    name, wrong = imported(world)
+    failure = {**FAILED, "start_s": "0.1", "end_s": "0.2", "fix": "trim"}
+    press(world, "gold-piece", wrong.pk, **correction("reject", failure, {}))
+    right = Gold.objects.get(supersedes=wrong)
+    [marked] = right.judgment.answer.failures
+    assert (marked.severity, marked.end_s, marked.fix) == ("high", 0.2, "trim")
+    assert world.decided(name) == ("reject", "expert")
+    superseded = f"superseded by record {world.intake(name).decision.record.index}"
+    for page in (read(world), read(world, "gold-corrections"), read(world, "gold-piece", wrong.pk)):
+        assert superseded in page
+    assert "I looked again" in read(world, "gold-piece", right.pk)
+
+    again = customer(world).post(url(world, "gold-piece", wrong.pk), correction("reject", FAILED))
+    assert "corrected meanwhile" in words(again)
+    assert Gold.objects.count() == 2
+
+
+def test_the_quality_report_tells_a_buyer_of_a_correction(world):
+    _, wrong = imported(world, "reject,task_not_completed")
+    report = url(world, "export-file", "report.html")
+    assert "correcting gold" not in customer(world).get(report).text
+    press(world, "gold-piece", wrong.pk, **correction("keep", {"reason": ""}, initial=1))
+    assert "the customer made 1 by correcting gold, and kept 1" in customer(world).get(report).text
+
+
+def test_failures_carry_over_unless_their_reason_is_cleared(world):
+    _, wrong = imported(world, "reject,task_not_completed|poor_execution")
+    rows = [{"reason": "", "severity": "high"}, {"reason": "poor_execution", "severity": "medium"}]
+    press(world, "gold-piece", wrong.pk, **correction("rework", *rows, initial=2))
+    assert Gold.objects.get(supersedes=wrong).judgment.answer.reasons == ["poor_execution"]
+
+
+def test_a_bad_correction_is_explained_and_changes_nothing(world):
+    _, gold = imported(world)
+    boss = customer(world)
+    for form, cause in [
+        ({}, "Choose Keep, Rework or Reject"),
+        (correction("keep"), "Change the verdict, a failure or a tag"),
+        (correction("reject"), "mark at least one failure"),
+        (correction("reject", FAILED, evidence=" "), "Say why the gold was wrong"),
+        (correction("keep", FAILED), "cannot be kept"),
+        (correction("reject", {"reason": "gremlins"}), "gremlins is not one of"),
+        (correction("reject", FAILED, {"note": "x"}), "Failure 2. Choose a reason"),
+        (correction("reject", {**FAILED, "start_s": "nan"}), "Start: Enter a number"),
+        (correction("reject", {**FAILED, "start_s": 0.2, "end_s": 0.1}), "before it starts"),
+        (correction("reject", {**FAILED, "end_s": 99}), "past the episode's end"),
+        (correction("reject", *[FAILED] * 201), "at most 200"),
+    ]:
+        response = boss.post(url(world, "gold-piece", gold.pk), form)
+        assert response.status_code == 400
+        assert cause in words(response)
+        assert form.get("evidence", "") in response.text
+    assert Gold.objects.count() == 1
+
+
+def test_a_label_on_an_unmeasured_episode_cannot_be_corrected_yet(world):
+    _, gold = imported(world)
+    Measured.objects.all().delete()
+    response = customer(world).post(url(world, "gold-piece", gold.pk), correction("reject", FAILED))
+    assert "has not been measured yet" in words(response)
+
+
+def test_only_a_changed_sealed_verdict_voids_the_certificate(world):
+    world.add_gold()
+    world.add("good", 2)
+    world.enter()
+    world.run()
+    panel, kept = Panel.objects.get(), Gold.objects.filter(judgment__verdict="keep")
+    ranking = kept.filter(rounds__pool="ranking").first()
+    tagged, sealed = kept.filter(rounds__pool="sealed")[:2]
+    EvaluatorVersion.objects.get().fitted_on.add(ranking)
+    assert "wrong gold" not in read(world, "gold-piece", ranking.pk)
+
+    page = press(world, "gold-piece", ranking.pk, **correction("reject", FAILED))
+    assert "as ranking gold held on wrong gold" in page
+    assert "its proof is unaffected" in page
+    assert "fitted on wrong gold" in page
+    page = press(world, "gold-piece", tagged.pk, **correction("keep", tags="different_task"))
+    assert "its proof is unaffected" in page
+    assert why_void(panel) is None
+
+    page = press(world, "gold-piece", sealed.pk, **correction("reject", FAILED))
+    assert f"Its certificate, record {panel.round.record.index} void" in page
+    world.settle()
+    recalled = read(world, "gold-piece", sealed.pk)
+    assert "2 decisions by its panel made under a void certificate" in recalled
+    assert why_void(panel)

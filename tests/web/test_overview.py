@@ -1,0 +1,79 @@
+import json
+import random
+
+from django.urls import reverse
+
+from accounts.actions import ensure_user, grant
+from accounts.models import Role
+from batches.claims import claim_in_logs
+from batches.models import Intake
+from batches.totals import Totals
+from episodes.formats.discover import open_dataset
+from tests import needs
+from tests.browser.recordings import droid
+from tests.web.lines import add_batch
+from web.overview.causes import Causes
+
+
+def varied(swaps):
+    draw = random.Random(1)
+    for n in range(1200):
+        new = n // 6 % 5 == 0
+        yield {
+            "pipeline": "<i>v2" if new else "v1",
+            "rig": draw.choice("abcd"),
+            "session": str(n // 6),
+            "flagged": "|identity_swap|" if draw.random() < (swaps if new else 0.03) else "",
+            "claimed": n % 3 > 0,
+        }
+
+
+def test_a_pipeline_that_brings_swaps_stands_out_alone_before_anyone_judges(project):
+    uniform = add_batch(project, list(varied(0.03)))
+    assert Causes(uniform.lines.all()).stand_outs == []
+    [found] = Causes(add_batch(project, list(varied(0.3))).lines.all()).stand_outs
+    assert found.share.filters == {"pipeline": "<i>v2", "flagged": "identity_swap"}
+
+
+def test_the_funnel_keeps_pending_apart(project):
+    lost = {"verdict": "rework", "stage": "tracking", "lost_s": 4, "lost_segments": 1}
+    funnel = Totals.of(add_batch(project, [{}, {"verdict": "keep"}, lost]).lines.all()).funnel
+    assert (funnel.decided, funnel.left, funnel.pending) == ((2, 20, 2), (1, 16, 1), (1, 10, 1))
+
+
+def test_names_stay_text(project, client):
+    add_batch(project, [*varied(0.3), {"verdict": "keep", "claimed": False}], name="<i>b")
+    client.force_login(user := ensure_user("owner"))
+    grant(user, [Role.CUSTOMER], project=project)
+    for route in ("project", "causes", "stand-outs", "claims"):
+        page = client.get(reverse(route, args=[project.public_id]))
+        assert (page.status_code, "<i>" in page.text) == (200, False)
+
+
+def test_the_next_step_asks_for_no_labels_beyond_a_recall(project, client):
+    client.force_login(user := ensure_user("boss"))
+    grant(user, [Role.CUSTOMER], project=project)
+
+    def home():
+        return client.get(reverse("project", args=[project.public_id])).text
+
+    assert "Add a dataset, and" in home()
+    batch = add_batch(project, [{}] * 400)
+    assert "label 50 episodes" in home()
+    Intake.objects.filter(pk=batch.intakes.first().pk).update(sent_for="recall")
+    assert "More labels here cannot certify" in home()
+    batch.lines.update(verdict="keep", decided_by="import")
+    assert "Take away 400 kept episodes" in home()
+
+
+def test_droids_own_labels_are_read_from_its_logs(tmp_path):
+    logs = needs.data("droid-three-cameras") / "annotation/val"
+    for episode in open_dataset(droid(tmp_path)).episodes:
+        said = json.loads((logs / f"{episode.name}.json").read_text())["success"]
+        assert claim_in_logs(episode) is bool(said)
+
+
+def test_labelled_episodes_do_not_dilute_the_share_settled_without_an_expert(project):
+    deciders = ["panel", "gate", "panel", "expert", "import", "import"]
+    batch = add_batch(project, [{"verdict": "keep", "decided_by": who} for who in deciders])
+    assert Totals.of(batch.lines.all()).automatic_share == 0.75

@@ -1,0 +1,1 @@
+"""Every page, by subject. Pages show and ask, and hold no rules."""

@@ -1,0 +1,164 @@
+"""The advice tab, and the pages under it."""
+
+import io
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from accounts.models import Project
+from batches.advice import Ranking
+from checks.models import Measured
+from evaluators.models import Annotated
+from exports import advice_files
+from web.advice import marks
+from web.advice.access import Advised, access_advised, agree, read_if_agreed
+from web.advice.captions import against_experts, defects_on, worst_captioned
+from web.advice.editor import editor_for
+from web.advice.proposals import proposals_in, with_experts
+from web.advice.standing import advised_batches, standing_of, standings
+from web.contests.access import customers_project
+from web.player import failure_marks, player_for
+from web.tabs import render_tab
+
+ROWS, BATCHES = 50, 20
+GROUPS = {
+    "reject": "Would reject",
+    "rework": "Would rework",
+    "keep": "Would keep",
+    "abstain": "Abstained",
+    "error": "Errors",
+}
+View = Callable[..., HttpResponseBase]
+
+
+def once_agreed(view: View) -> View:
+    """Give the view its advice. Until the reader agrees to see any, ask them instead."""
+
+    @wraps(view)
+    def asking(
+        request: HttpRequest, project_id: UUID, batch_id: UUID, adviser: str, **names: str
+    ) -> HttpResponseBase:
+        advised = access_advised(request, project_id, batch_id, adviser)
+        if request.method == "POST":
+            agree(request, advised)
+            return redirect(request.get_full_path())
+        if (advice := read_if_agreed(request, advised)) is None:
+            return _render_advised(request, advised, "blind", {"standing": standing_of(advised)})
+        return view(request, advised, advice, **names)
+
+    return asking
+
+
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = Paginator(advised_batches(project), BATCHES).get_page(request.GET.get("page"))
+    rows, proposed = standings(project, [*page]), proposals_in(project).count()
+    return _render(request, project, "overview", {"page": page, "rows": rows, "proposed": proposed})
+
+
+def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = Paginator(proposals_in(project), ROWS).get_page(request.GET.get("page"))
+    return _render(request, project, "proposals", {"page": page, "rows": with_experts([*page])})
+
+
+@once_agreed
+def ranking(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
+    standing, only = standing_of(advised), request.GET.get("verdict", "")
+    lines = advice.lines.filter(verdict=only) if only in GROUPS else advice.lines
+    pages = Paginator(lines, ROWS)
+    pages.count = standing.verdicts[only] if only in GROUPS else standing.verdicts.total()
+    page = pages.get_page(request.GET.get("page"))
+    start = (page.number - 1) * ROWS
+    line = advice.lines.filter(pk=OuterRef("judgment"))
+    context = {
+        "page": page,
+        "rows": advice.among(lines[start : start + ROWS]),
+        "counts": [(name, label, standing.verdicts[name]) for name, label in GROUPS.items()],
+        "only": GROUPS.get(only),
+        "standing": standing,
+        "annotated": Annotated.objects.filter(Exists(line)).exists(),
+    }
+    return _render_advised(request, advised, "ranking", context)
+
+
+@once_agreed
+def captions(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
+    if not advised.audits_captions:
+        raise Http404
+    page = Paginator(worst_captioned(advice), ROWS).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "rows": [(one, one.captions - one.flagged) for one in defects_on(list(page))],
+        "agreement": against_experts(advice, advised.batch.rubric),
+    }
+    return _render_advised(request, advised, "captions", context)
+
+
+@ensure_csrf_cookie
+@once_agreed
+def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str) -> HttpResponse:
+    if (this := advice.of(digest)) is None:
+        raise Http404
+    rubric, shown = advised.batch.rubric, this.judgment.episode
+    annotated = advice_files.annotations_of([this]).select_related("corrected_by").first()
+    annotation = annotated.annotation if annotated else None
+    groups = {"failures": failure_marks(this.failures)}
+    if annotation:
+        groups["outcome"] = [*marks.outcome_marks(annotation)]
+        groups["changes"] = [*marks.change_marks(annotation)]
+        groups["events"] = [*marks.event_marks(annotation)]
+    if advised.audits_captions:
+        spans = shown.description.get("captions", ())
+        groups["captions"] = [*marks.caption_marks(spans, this.answer)]
+    context = {
+        "advice": this,
+        "of": advice.lines.count(),
+        "previous": advice.digest_at(this.rank - 1),
+        "next": advice.digest_at(this.rank + 1),
+        "list_page": (this.rank - 1) // ROWS + 1,
+        "instruction": shown.source.instruction,
+        "marks": groups,
+        "annotated": annotated,
+        "annotation": annotation,
+        "editor": annotated and editor_for(annotated, rubric.rubric),
+        "save_url": reverse("advice-correct", args=[*advised.route, digest]),
+    }
+    if Measured.objects.filter(episode=shown).exists():
+        context["player"] = player_for(shown, rubric, [m for some in groups.values() for m in some])
+    return _render_advised(request, advised, "episode", context)
+
+
+@once_agreed
+def download(request: HttpRequest, advised: Advised, ranking: Ranking, name: str) -> FileResponse:
+    advice, text = list(ranking), io.StringIO(newline="")
+    match name:
+        case "advice.csv":
+            advice_files.write_advice(advice, advised.version, text)
+        case "annotations.jsonl":
+            advice_files.write_annotations(advice, advised.version, text)
+        case "caption-defects.csv" if advised.audits_captions:
+            advice_files.write_caption_defects(advice, text)
+        case _:
+            raise Http404
+    return FileResponse(io.BytesIO(text.getvalue().encode()), as_attachment=True, filename=name)
+
+
+def _render_advised(
+    request: HttpRequest, advised: Advised, name: str, context: dict[str, Any]
+) -> HttpResponse:
+    return _render(request, advised.batch.rubric.project, name, {"advised": advised, **context})
+
+
+def _render(
+    request: HttpRequest, project: Project, name: str, context: dict[str, Any]
+) -> HttpResponse:
+    return render_tab(request, project, "advice", f"web/advice/{name}.html", context)

@@ -1,0 +1,105 @@
+"""How far each adviser has got with each batch. Nothing here tells what it said."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+
+from accounts.models import Project
+from batches.advice import ADVISED
+from batches.advice_lines import note_all
+from batches.models import AdviceLine, Batch
+from batches.queries import batches_of, replaced_in
+from judgments.models import Assignment
+from records.chunking import chunks
+from web.advice.access import Advised
+from web.advice.uuids import digits
+
+AT_ONCE = 500
+UNANSWERED = [state for state in Assignment.State if state != Assignment.State.ANSWERED]
+
+
+@dataclass
+class Standing:
+    # With `error` among them.
+    verdicts: Counter[str] = field(default_factory=Counter)
+    unanswered: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    # Null if no call came with a price.
+    spend_usd: float | None = None
+
+    @property
+    def answered(self) -> int:
+        return self.verdicts.total() - self.failed
+
+    @property
+    def causes(self) -> list[tuple[str, int]]:
+        return self.errors.most_common()
+
+    @property
+    def failed(self) -> int:
+        return self.errors.total()
+
+    def spend(self, usd: float | None) -> None:
+        if usd is not None:
+            self.spend_usd = (self.spend_usd or 0) + usd
+
+
+def advised_batches(project: Project) -> QuerySet[Batch]:
+    asked = Assignment.objects.filter(then=ADVISED, subject=OuterRef("pk"))
+    return batches_of(project).filter(Exists(asked)).select_related("rubric__project")
+
+
+def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
+    """As in the list, an error stands until a later try ends. All tries add to the spend."""
+    found: dict[tuple[int, str], Standing] = defaultdict(Standing)
+    versions = list(project.versions.defer("weights").order_by("-pk"))
+    digests = {version.pk: version.digest for version in versions}
+    current = ~Q(episode__in=replaced_in(batches))
+    for batch in batches:
+        note_all(batch)
+    lines = AdviceLine.objects.filter(batch__in=batches)
+    kinds = lines.values_list("batch", "version", "verdict", "error")
+    for batch_id, version, verdict, error, count, usd in kinds.annotate(
+        count=Count("batch", filter=current & Q(latest=True)), usd=Sum("cost_usd")
+    ):
+        standing = found[batch_id, digests[version]]
+        standing.verdicts[verdict] += count
+        if error and count:
+            standing.errors[error] += count
+        standing.spend(usd)
+    waiting = Assignment.objects.filter(
+        then=ADVISED, subject__in=[batch.pk for batch in batches], state__in=UNANSWERED
+    )
+    unanswered = waiting.values_list("subject", "judge").annotate(
+        count=Count("pk", filter=current & Q(state=Assignment.State.OPEN))
+    )
+    for batch_id, judge, count in unanswered:
+        found[batch_id, judge].unanswered = count
+    for key, usd in _spent_on(waiting, project) if unanswered else ():
+        found[key].spend(usd)
+    return [
+        (Advised(batch, version), found[batch.pk, version.digest])
+        for batch in batches
+        for version in versions
+        if (batch.pk, version.digest) in found
+    ]
+
+
+def _spent_on(
+    waiting: QuerySet[Assignment], project: Project
+) -> Iterator[tuple[tuple[int, str], float]]:
+    """A judgment carries the cost of its calls. Until there is one, only the ledger has them."""
+    priced = project.calls.exclude(cost_usd=None).alias(key=digits("scope"))
+    ours = priced.filter(key__in=waiting.values_list(digits("public_id")))
+    spent = dict(ours.values_list("scope").annotate(Sum("cost_usd")))
+    for scopes in chunks(list(spent), AT_ONCE):
+        asked = Assignment.objects.filter(public_id__in=scopes)
+        for scope, batch_id, judge in asked.values_list("public_id", "subject", "judge"):
+            yield (batch_id, judge), spent[str(scope)]
+
+
+def standing_of(advised: Advised) -> Standing:
+    rows = standings(advised.batch.rubric.project, [advised.batch])
+    return next(standing for one, standing in rows if one == advised)

@@ -1,0 +1,139 @@
+"""The audits tab, and the pages under it."""
+
+import io
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Project
+from audits.lots import lots_of
+from audits.models import Audit
+from audits.release_status import figures_of, outlook, progress, releases_of
+from batches.facts import Facts
+from batches.models import Batch
+from batches.queries import batches_of, tally
+from contests.models import Panel
+from contests.statistics.consensus import KEEP
+from contests.statistics.pools import GOLD_KEEPS
+from rubrics.queries import rubric_in_use
+from web.audits.alarms import alarms_of, explain, headline, recalled_by, write_recalled
+from web.audits.misses import compare_miss, misses_of
+from web.audits.panels import report_on, serving_first
+from web.contests.access import customers_contest, customers_project
+from web.gold.panels import compare_reviews, settled_reviews
+from web.tabs import render_tab
+
+ROWS, PANELS, LOTS, CLIPS = 50, 3, 20, 10
+
+
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = Paginator(serving_first(project), PANELS).get_page(request.GET.get("page"))
+    batches, in_use = list(batches_of(project)), rubric_in_use(project)
+    releases = releases_of(batches)
+    dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
+    counted = dropped.values_list("intake__batch").annotate(
+        wrong=Count("pk", filter=Q(verdict=KEEP)), audited=Count("pk")
+    )
+    at_gates = {batch: counts for batch, *counts in counted}
+    context = {
+        "page": page,
+        "reports": [report_on(panel) for panel in page],
+        "alarms": [(one, headline(one)) for one in alarms_of(project)],
+        "batches": [(one, releases[one.pk], *at_gates.get(one.pk, (0, 0))) for one in batches],
+        "settings": in_use.rubric.audits if in_use else None,
+    }
+    return _render(request, project, "overview", context)
+
+
+def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
+    """Of one class, by the seat whose version `of` names, or else by the whole panel."""
+    contest = customers_contest(request, project_id, contest_id)
+    project, panel = contest.rubric.project, get_object_or_404(Panel, round=contest)
+    seats = {seat.version.digest: seat for seat in panel.seats.select_related("version")}
+    named, stratum = request.GET.get("of", ""), request.GET.get("class")
+    if (named and named not in seats) or stratum not in (*contest.classes, GOLD_KEEPS):
+        raise Http404
+    whose = {"seat": seats.get(named), "stratum": stratum}
+    shown = misses_of(project).filter(panel=panel, **whose)
+    page = Paginator(shown, ROWS).get_page(request.GET.get("page"))
+    withheld = panel.evidence.filter(missed=True, **whose).count() - page.paginator.count
+    context = {"page": page, "withheld": withheld, "drops": stratum == GOLD_KEEPS, **whose}
+    return _render(request, project, "misses", context)
+
+
+def miss(request: HttpRequest, project_id: UUID, evidence_id: int) -> HttpResponse:
+    project = customers_project(request, project_id)
+    found = get_object_or_404(misses_of(project), pk=evidence_id)
+    return _render(request, project, "miss", {"miss": found, "comparison": compare_miss(found)})
+
+
+def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
+    batch = customers_batch(request, project_id, batch_id)
+    overturned = Audit.objects.filter(failed_gates=True, verdict=KEEP)
+    wrong = batch.intakes.filter(pk__in=overturned.values("intake"))
+    reviews = settled_reviews(batch.rubric).filter(outcome__in=wrong.values("decision__judgment"))
+    ids = reviews.order_by("-pk").values_list("pk", flat=True)
+    page = Paginator(ids, CLIPS).get_page(request.GET.get("page"))
+    compared = compare_reviews([*page], batch.rubric)
+    shown = wrong.filter(episode__in=[one.footage.episode for one in compared])
+    intakes = shown.select_related("episode").prefetch_related("rubric")
+    failed = {intake.episode_id: Facts(intake).gates.failed for intake in intakes}
+    rows = [(one, failed[one.footage.episode.pk]) for one in compared]
+    context = {"batch": batch, "page": page, "rows": rows}
+    return _render(request, batch.rubric.project, "gates", context)
+
+
+def alarm(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    found = get_object_or_404(alarms_of(project), public_id=alarm_id)
+    counts = tally(found.recalled.all())
+    context = {
+        "alarm": found,
+        "headline": headline(found),
+        "sentences": explain(found),
+        "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
+        "page": Paginator(recalled_by(found), ROWS).get_page(request.GET.get("page")),
+    }
+    return _render(request, project, "alarm", context)
+
+
+def recalled(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> FileResponse:
+    alarms, text = alarms_of(customers_project(request, project_id)), io.StringIO(newline="")
+    write_recalled(get_object_or_404(alarms, public_id=alarm_id), text)
+    content = io.BytesIO(text.getvalue().encode())
+    return FileResponse(content, as_attachment=True, filename="recalled.csv")
+
+
+def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
+    batch = customers_batch(request, project_id, batch_id)
+    page = Paginator(lots_of(batch), LOTS).get_page(request.GET.get("page"))
+    drawn = batch.spot_checks.filter(lot__in=[lot.number for lot in page])
+    checks = {check.lot: check for check in drawn.select_related("failure", "release")}
+    rows = []
+    for lot, figures in zip(page, figures_of(batch, [*page]), strict=True):
+        check = checks.get(lot.number)
+        ahead = None if check else outlook(lot, figures)
+        rows.append((lot, check, figures, ahead, progress(lot, check) if check else None))
+    context = {
+        "batch": batch,
+        "release": releases_of([batch])[batch.pk],
+        "limit": batch.rubric.rubric.audits.release_limit,
+        "page": page,
+        "rows": rows,
+    }
+    return _render(request, batch.rubric.project, "release", context)
+
+
+def customers_batch(request: HttpRequest, project_id: UUID, batch_id: UUID) -> Batch:
+    return get_object_or_404(batches_of(customers_project(request, project_id)), public_id=batch_id)
+
+
+def _render(
+    request: HttpRequest, project: Project, name: str, context: dict[str, Any]
+) -> HttpResponse:
+    return render_tab(request, project, "audits", f"web/audits/{name}.html", context)

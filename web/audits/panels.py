@@ -1,0 +1,124 @@
+"""What audits have found of a panel and its seats."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Max, Q
+
+from accounts.models import Project
+from audits.detector import Detector, detectors_of
+from audits.models import Alarm, Evidence, Replay
+from audits.replays import RUNNING_OUT
+from contests.models import Panel, Seat
+from contests.queries import SeatState, standing_of
+from contests.statistics.pools import GOLD_KEEPS
+from exports.wording import about_standing, why_not_serving
+from judgments.models import Assignment
+from web.audits.chart import Chart, Stream, chart_of
+
+# A seat's id or None, a source and a stratum.
+Key = tuple[int | None, str, str]
+
+
+@dataclass(frozen=True)
+class Watch:
+    """One judge on one class, from every source."""
+
+    stratum: str
+    level: float
+    alarm_line: float
+    streams: dict[str, Stream]
+
+    @property
+    def of_drops(self) -> bool:
+        return self.stratum == GOLD_KEEPS
+
+    @property
+    def alarmed(self) -> bool:
+        return any(stream.drift_start for stream in self.streams.values())
+
+    @property
+    def counts(self) -> list[tuple[str, int, int, float]]:
+        """Each source's misses, audits and latest evidence."""
+        return [
+            (source, sum(one.missed), len(one.missed), one.wealth[-1] if one.wealth else 0)
+            for source, one in self.streams.items()
+        ]
+
+    @property
+    def chart(self) -> Chart:
+        return chart_of(self.streams, self.alarm_line)
+
+
+@dataclass(frozen=True)
+class Judge:
+    # None for the panel as a whole.
+    seat: Seat | None
+    watches: list[Watch]
+    state: SeatState | None = None
+    replays: int = 0
+    replays_left: int = 0
+
+    @property
+    def is_running_out(self) -> bool:
+        return self.state == "serving" and self.replays_left <= RUNNING_OUT * self.replays
+
+
+@dataclass(frozen=True)
+class Report:
+    panel: Panel
+    ended: str
+    changes: list[str]
+    judges: list[Judge]
+    last: datetime | None
+
+
+def serving_first(project: Project) -> list[Panel]:
+    panels = Panel.objects.filter(round__rubric__project=project).order_by("-pk")
+    found = panels.select_related("round__rubric__project")
+    return sorted(found, key=lambda panel: bool(why_not_serving(panel)))
+
+
+def report_on(panel: Panel) -> Report:
+    streams = _streams(panel)
+    spare = Q(assignment__state=Assignment.State.SPARE)
+    stocks = Replay.objects.filter(seat__panel=panel).values_list("seat")
+    counted = stocks.annotate(drawn=Count("pk"), left=Count("pk", filter=spare))
+    stock = {seat: (drawn, left) for seat, drawn, left in counted}
+    seats = panel.seats.select_related("version").defer("version__weights").order_by("pk")
+    judges = [Judge(None, _watches(panel, None, streams))] + [
+        Judge(seat, _watches(panel, seat, streams), standing_of(seat)[0], *stock.get(seat.pk, ()))
+        for seat in seats
+    ]
+    last = panel.evidence.aggregate(last=Max("created_at"))["last"]
+    return Report(panel, why_not_serving(panel), about_standing(panel), judges, last)
+
+
+def _watches(panel: Panel, seat: Seat | None, streams: dict[Key, Stream]) -> list[Watch]:
+    by_stratum: dict[str, list[Detector]] = defaultdict(list)
+    for detector in detectors_of(panel, seat):
+        by_stratum[detector.stratum].append(detector)
+
+    def heard(detector: Detector) -> Stream:
+        key = (seat.pk if seat else None, detector.source.value, detector.stratum)
+        return streams.get(key, Stream([], []))
+
+    return [
+        Watch(name, some[0].p0, some[0].alarm_line, {one.source.value: heard(one) for one in some})
+        for name, some in sorted(by_stratum.items(), key=lambda item: item[0] == GOLD_KEEPS)
+    ]
+
+
+def _streams(panel: Panel) -> dict[Key, Stream]:
+    wealth: dict[Key, list[float]] = defaultdict(list)
+    missed: dict[Key, list[bool]] = defaultdict(list)
+    steps = panel.evidence.order_by("number")
+    for seat, source, stratum, after, miss in steps.values_list(
+        "seat", "source", "stratum", "wealth", "missed"
+    ):
+        wealth[seat, source, stratum].append(after)
+        missed[seat, source, stratum].append(miss)
+    starts = Evidence.objects.filter(panel=panel, pk__in=Alarm.objects.values("drift_start"))
+    drifts = {(one.seat_id, one.source, one.stratum): one.number for one in starts}
+    return {key: Stream(wealth[key], missed[key], drifts.get(key)) for key in wealth}

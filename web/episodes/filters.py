@@ -1,0 +1,109 @@
+"""Which episodes a reader asks for, and their order: worst first."""
+
+from typing import Annotated, Literal, get_args
+from uuid import UUID
+
+from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce
+from pydantic import BaseModel, ConfigDict, Field
+
+from batches.lines import listed
+from batches.models import Line
+from rubrics.schema import Severity, Stage
+from web.episodes.reader import Reader
+
+# Stands for an empty value, since an empty parameter filters nothing.
+NONE = "(none)"
+VERDICTS = ("reject", "rework", Line.PENDING, "keep")
+SEVERITIES = (*get_args(Severity), "")
+DESCRIBED = ("task", "rig", "operator", "session", "pipeline")
+Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+class Filter(BaseModel):
+    # A misspelt field would otherwise widen a ruling to every episode.
+    model_config = ConfigDict(extra="forbid")
+
+    batch: UUID | None = None
+    verdict: Literal["reject", "rework", "pending", "keep"] | None = None
+    decided_by: Literal["gate", "panel", "expert", "import", "customer"] | None = None
+    reason: Text | None = None
+    flagged: Text | None = Field(None, description="A reason that a flag suggests.")
+    tag: Text | None = None
+    severity: Severity | None = None
+    stage: Stage | None = None
+    task: Text | None = None
+    rig: Text | None = None
+    operator: Text | None = None
+    session: Text | None = None
+    pipeline: Text | None = None
+    claimed: Literal["yes", "no"] | None = Field(None, description="The dataset's own success.")
+    q: Text | None = Field(None, description="Part of the episode's name.")
+
+    @property
+    def given(self) -> dict[str, str]:
+        fields = self.model_dump(mode="json", include=set(Filter.model_fields))
+        return {name: value for name, value in fields.items() if value}
+
+
+def matching(reader: Reader, wanted: Filter) -> QuerySet[Line]:
+    conditions = (_condition(name, value, reader.veiled) for name, value in wanted.given.items())
+    return reader.project.lines.filter(*conditions, current=True)
+
+
+def worst_first(reader: Reader, lines: QuerySet[Line]) -> QuerySet[Line]:
+    step = len(SEVERITIES)
+    verdict = Case(*(When(verdict=name, then=n * step) for n, name in enumerate(VERDICTS)))
+    severity = Case(*(When(severity=name, then=n) for n, name in enumerate(SEVERITIES)))
+    as_pending = VERDICTS.index(Line.PENDING) * step + SEVERITIES.index("")
+    return lines.annotate(
+        tier=Case(When(reader.veiled, then=as_pending), default=verdict + severity),
+        mildness=Coalesce(-F("badness"), Value(1.0)),
+    ).order_by("tier", "mildness", "pk")
+
+
+def ids_between(
+    reader: Reader, lines: QuerySet[Line], start: int, stop: int, total: int
+) -> list[int]:
+    """Counted from the nearer end, since a database sorts all the rows that it passes over."""
+    ids, stop = worst_first(reader, lines).values_list("pk", flat=True), min(stop, total)
+    if start >= stop:
+        return []
+    if start < total / 2:
+        return list(ids[start:stop])
+    return list(ids.reverse()[total - stop : total - start])[::-1]
+
+
+def neighbours(reader: Reader, wanted: Filter, line: Line) -> list[str | None]:
+    """The digests before and after where it would stand, even if it no longer matches."""
+    itself = worst_first(reader, Line.objects.filter(pk=line.pk))
+    tier, mildness = itself.values_list("tier", "mildness").get()  # type: ignore[misc]
+    lines, found = worst_first(reader, matching(reader, wanted)), []
+    for side, ordered in (("lt", lines.reverse()), ("gt", lines)):
+        beyond = (
+            Q((f"tier__{side}", tier))
+            | Q((f"mildness__{side}", mildness), tier=tier)
+            | Q((f"pk__{side}", line.pk), tier=tier, mildness=mildness)
+        )
+        nearest = Line.objects.filter(pk__in=ordered.filter(beyond).values("pk")[:1])
+        found.append(nearest.values_list("intake__episode__digest", flat=True).first())
+    return found
+
+
+def _condition(name: str, value: str, veiled: Q) -> Q:
+    match name:
+        case "batch":
+            return Q(batch__public_id=value)
+        case "q":
+            return Q(name__icontains=value.strip())
+        case "claimed":
+            return Q(claimed=value == "yes")
+        case "flagged":
+            return Q(flagged__contains=listed([value]))
+        case "verdict" if value == Line.PENDING:
+            return Q(verdict=value) | veiled
+        case "reason" | "tag":
+            return Q((f"{name}s__contains", listed([value]))) & ~veiled
+        case _ if name in DESCRIBED:
+            return Q((name, "" if value == NONE else value))
+    return Q((name, value)) & ~veiled

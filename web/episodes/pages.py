@@ -1,0 +1,137 @@
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.templatetags.static import static
+from django.utils.cache import patch_cache_control
+from django.utils.http import urlencode
+from pydantic import ValidationError
+
+from batches.advice import ADVISED
+from batches.models import Intake, Line
+from batches.queries import batches_of
+from batches.rulings import rulable
+from episodes.digests import SourceChanged
+from episodes.formats import NotRead, Unreadable
+from episodes.thumbnails import thumbnail
+from exports.decisions import write_records
+from web.episodes.filters import Filter, ids_between, matching, neighbours
+from web.episodes.reader import Reader
+from web.episodes.rows import count_verdicts, rows_of
+from web.episodes.selects import label_of, selects_for
+from web.episodes.story import story_of
+from web.player import failure_marks, player_for
+from web.tabs import render_tab
+
+PER_PAGE = 40
+DAY_S = 86_400
+
+
+def filter_in(request: HttpRequest) -> Filter:
+    given = {name: value for name in Filter.model_fields if (value := request.GET.get(name))}
+    return Filter.model_validate(given)
+
+
+def refuse_filter(request: HttpRequest, project_id: UUID, error: ValidationError) -> HttpResponse:
+    for fault in error.errors():
+        messages.error(request, f"Cannot filter by {fault['loc'][0]}. {fault['msg']}.")
+    return redirect("episodes", project_id)
+
+
+def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    reader = Reader.of(request, project_id)
+    try:
+        wanted = filter_in(request)
+    except ValidationError as error:
+        return refuse_filter(request, project_id, error)
+    lines = matching(reader, wanted)
+    counts = count_verdicts(reader, lines)
+    page = Paginator(range(sum(counts.values())), PER_PAGE).get_page(request.GET.get("page"))
+    start = (page.number - 1) * PER_PAGE
+    ids = ids_between(reader, lines, start, start + PER_PAGE, page.paginator.count)
+    selects = selects_for(reader.project, wanted)
+    shown = {one.name: one.options[one.chosen] for one in selects if one.chosen}
+    context = {
+        "page": page,
+        "rows": rows_of(reader, ids),
+        "counts": counts,
+        "wanted": wanted,
+        "selects": selects,
+        "chips": [
+            (label_of(name), shown.get(name, value), _without(name, wanted))
+            for name, value in wanted.given.items()
+        ],
+        "batch": wanted.batch and batches_of(reader.project).filter(public_id=wanted.batch).first(),
+    }
+    return render_tab(request, reader.project, "episodes", "web/episodes/grid.html", context)
+
+
+def episode(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
+    return render_episode(request, Reader.of(request, project_id), digest)
+
+
+def render_episode(
+    request: HttpRequest, reader: Reader, digest: str, refused: dict[str, Any] | None = None
+) -> HttpResponse:
+    line, project = reader.line_of(digest), reader.project
+    try:
+        previous, following = neighbours(reader, filter_in(request), line)
+    except ValidationError as error:
+        return refuse_filter(request, project.public_id, error)
+    intake, story = line.intake, story_of(reader, line)
+    marks = failure_marks(story.failures)
+    record = intake.decision.record if intake.decision and reader.sees_judgments(line) else None
+    kin = project.episodes.filter(digest__in=[story.original, *story.reworks]).exclude(intakes=None)
+    context = {
+        "line": line,
+        "story": story,
+        "row": story.episode,
+        "instruction": intake.episode.description.get("instruction"),
+        "player": line.badness is not None and player_for(intake.episode, intake.rubric, marks),
+        "marks": marks,
+        "metadata": story.metadata.items(),
+        "blind": reader.is_blind_to(line),
+        "record": record,
+        "statement": record and json.dumps(record.statement, indent=1, ensure_ascii=False),
+        "kin": kin.order_by("pk").values("name", "digest"),
+        "advised": intake.episode.assignments.filter(then=ADVISED).exists(),
+        "rulable": rulable(Intake.objects.filter(pk=line.pk), project, reader.user).exists(),
+        "ruled": story.episode.decided_by == Line.CUSTOMER,
+        "reasons": intake.rubric.rubric.reasons,
+        "previous": previous,
+        "next": following,
+        **(refused or {}),
+    }
+    template = "web/episodes/episode.html"
+    return render_tab(request, project, "episodes", template, context, 400 if refused else 200)
+
+
+def picture(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponseBase:
+    found = get_object_or_404(Reader.of(request, project_id).project.episodes, digest=digest)
+    try:
+        response = FileResponse(thumbnail(found).open("rb"))
+    except (Unreadable, NotRead, SourceChanged):
+        return redirect(static("web/no-picture.svg"))
+    patch_cache_control(response, private=True, max_age=DAY_S)
+    return response
+
+
+def bundle(request: HttpRequest, project_id: UUID, digest: str) -> FileResponse:
+    reader = Reader.of(request, project_id)
+    line = reader.line_of(digest)
+    if not reader.sees_judgments(line):
+        raise Http404
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "bundle.zip"
+        write_records(Intake.objects.filter(pk=line.pk), project=reader.project, destination=file)
+        return FileResponse(file.open("rb"), as_attachment=True)
+
+
+def _without(removed: str, wanted: Filter) -> str:
+    return urlencode({name: value for name, value in wanted.given.items() if name != removed})

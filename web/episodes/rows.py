@@ -1,0 +1,63 @@
+"""An episode in brief, as the grid and the API show it to one reader."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, F, Q, QuerySet
+from pydantic import BaseModel, Field
+
+from batches.lines import names_in
+from batches.models import Line
+from web.episodes.filters import DESCRIBED, VERDICTS
+from web.episodes.reader import Reader
+
+UNDECIDED = dict.fromkeys(("decided_by", "reasons", "tags", "severity", "stage"), "") | {
+    "verdict": Line.PENDING
+}
+
+
+class EpisodeRow(BaseModel):
+    digest: str
+    name: str
+    batch: UUID
+    verdict: str
+    decided_by: str = Field(description="`customer` for a ruling, and empty while it is pending.")
+    reasons: list[str]
+    flagged: list[str]
+    tags: list[str]
+    severity: str
+    stage: str
+    badness: float | None = Field(description="From measurements alone. Null until measured.")
+    duration_s: float
+    task: str
+    rig: str
+    operator: str
+    session: str
+    pipeline: str
+    claimed: bool | None
+
+
+def rows_of(reader: Reader, ids: Iterable[int]) -> list[EpisodeRow]:
+    ids = list(ids)
+    lines = Line.objects.filter(pk__in=ids)
+    veiled = set(lines.filter(reader.veiled).values_list("pk", flat=True))
+    plain = ("name", "flagged", "badness", "duration_s", "claimed", *DESCRIBED, *UNDECIDED)
+    found = lines.values(
+        "pk", *plain, digest=F("intake__episode__digest"), public_id=F("batch__public_id")
+    )
+    rows = {one["pk"]: _row({**one, **(UNDECIDED if one["pk"] in veiled else {})}) for one in found}
+    return [rows[pk] for pk in ids]
+
+
+def count_verdicts(reader: Reader, lines: QuerySet[Line]) -> dict[str, int]:
+    decided = [verdict for verdict in VERDICTS if verdict != Line.PENDING]
+    shown = {one: Count("pk", filter=Q(verdict=one) & ~reader.veiled) for one in decided}
+    counts = lines.aggregate(total=Count("pk"), **shown)
+    counts[Line.PENDING] = counts["total"] - sum(counts[one] for one in decided)
+    return {verdict: counts[verdict] for verdict in VERDICTS}
+
+
+def _row(fields: dict[str, Any]) -> EpisodeRow:
+    lists = {name: names_in(fields[name]) for name in ("reasons", "flagged", "tags")}
+    return EpisodeRow.model_validate(fields | lists | {"batch": fields["public_id"]})

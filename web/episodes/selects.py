@@ -1,0 +1,59 @@
+"""The grid's filters as controls: what each is called, and what can be chosen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from accounts.models import Project
+from batches.lines import STAGES
+from batches.queries import batches_of
+from exports.wording import titled
+from web.episodes.filters import DESCRIBED, NONE, SEVERITIES, VERDICTS, Filter
+
+MOST_OPTIONS = 200
+LABELS = {"flagged": "Flagged for", "claimed": "Dataset says", "q": "Name"}
+
+
+@dataclass(frozen=True)
+class Select:
+    name: str
+    label: str
+    options: dict[str, str]
+    chosen: str
+
+
+def selects_for(project: Project, wanted: Filter) -> list[Select]:
+    version = project.rubrics.order_by("pk").last()
+    reasons = _titles(reason.id for reason in (version.rubric.reasons if version else ()))
+    batches = batches_of(project).values_list("public_id", "name")[:MOST_OPTIONS]
+    options = {
+        "verdict": _titles(VERDICTS),
+        "decided_by": _titles(("gate", "panel", "expert", "import", "customer")),
+        "reason": reasons,
+        "flagged": reasons,
+        "severity": _titles(filter(None, SEVERITIES)),
+        "stage": _titles(STAGES),
+        "tag": _titles(tag.id for tag in (version.rubric.tags if version else ())),
+        "batch": {str(public_id): name for public_id, name in batches},
+        **{name: _values(project, name) for name in DESCRIBED},
+        "claimed": {"yes": "Success", "no": "Failure"},
+    }
+    selects, given = [], wanted.given
+    for name, known in options.items():
+        if chosen := given.get(name, ""):
+            known = known | {chosen: known.get(chosen, chosen)}
+        if chosen or len(known) > (name == "batch" or name in DESCRIBED):
+            selects.append(Select(name, label_of(name), known, chosen))
+    return selects
+
+
+def label_of(name: str) -> str:
+    return LABELS.get(name, titled(name))
+
+
+def _titles(names: Iterable[str]) -> dict[str, str]:
+    return {name: titled(name) for name in names}
+
+
+def _values(project: Project, name: str) -> dict[str, str]:
+    values = project.lines.filter(current=True).values_list(name, flat=True).distinct()
+    return {value or NONE: value or NONE for value in sorted(values[:MOST_OPTIONS])}

@@ -1,0 +1,129 @@
+"""All that was said and decided about one episode, as far as one reader may know it."""
+
+from datetime import datetime
+
+from django.db.models import Q
+from pydantic import BaseModel, Field
+
+from accounts.models import User
+from batches.facts import ADVANCE, Facts
+from batches.failures import failures_of
+from batches.models import Decision, Intake, Line
+from checks.findings import Finding
+from checks.models import Measured
+from checks.queries import assessment_of
+from judgments.models import RULINGS, Judgment, Source
+from reviews.queries import SETTLE
+from rubrics.answers import Answer, Failure
+from web.episodes.reader import Reader
+from web.episodes.rows import EpisodeRow, rows_of
+
+
+class EpisodeJudgment(BaseModel):
+    source: str
+    judge: str = Field(description="A person's or an evaluator's name, or `label file`.")
+    version: str | None = Field(description="An evaluator version's digest.")
+    answer: Answer
+    error: str
+    seconds: float | None
+    cost_usd: float | None
+    at: datetime
+    decides: bool = Field(description="The decision follows this person's judgment.")
+
+
+class EpisodeEvent(BaseModel):
+    record: int
+    at: datetime
+    rubric: int
+    verdict: str = Field(description="`pending` for a recall.")
+    decided_by: str = ""
+    why: str = ""
+    restated: bool = Field(False, description="Only signed again, for a new name or new files.")
+
+
+class EpisodeStory(BaseModel):
+    episode: EpisodeRow
+    metadata: dict[str, str]
+    findings: list[Finding]
+    failures: list[Failure]
+    judgments: list[EpisodeJudgment] = Field(description="Empty while it is pending. Never advice.")
+    history: list[EpisodeEvent] = Field(description="Decisions and recalls, oldest first.")
+    original: str | None
+    reworks: list[str]
+
+
+def story_of(reader: Reader, line: Line) -> EpisodeStory:
+    intake, episode = line.intake, line.intake.episode
+    [row] = rows_of(reader, [line.pk])
+    measured = Measured.objects.filter(episode=episode).exists()
+    judgments = _judgments(reader, intake) if reader.sees_judgments(line) else []
+    if row.decided_by == Decision.By.PANEL or any(one.version for one in judgments):
+        reader.note_votes_shown([line.pk])
+    return EpisodeStory(
+        episode=row,
+        metadata=episode.description.get("metadata", {}),
+        findings=assessment_of(episode, intake.rubric.rubric).findings if measured else [],
+        failures=failures_of(Facts(intake)) if measured and row.decided_by else [],
+        judgments=judgments,
+        history=[] if reader.is_blind_to(line) else _history(intake),
+        original=episode.original.digest if episode.original else None,
+        reworks=list(episode.reworks.order_by("pk").values_list("digest", flat=True)),
+    )
+
+
+def _judgments(reader: Reader, intake: Intake) -> list[EpisodeJudgment]:
+    """By an allow-list, since advice, contests, replays and trials leave judgments too."""
+    votes = Q(assignment__then=ADVANCE, assignment__subject=intake.pk)
+    people = Q(assignment__then=SETTLE) | Q(source__in=[Source.IMPORT, *RULINGS])
+    said = list(intake.episode.judgments.filter(votes | people).order_by("pk"))
+    versions = reader.project.versions.filter(digest__in=[one.judge for one in said])
+    users = User.objects.filter(public_id__in=[one.judge for one in said if _is_by_user(one)])
+    names = dict(versions.values_list("digest", "name"))
+    names |= {str(user.public_id): user.username for user in users}
+    return [
+        EpisodeJudgment(
+            source=one.source,
+            judge="label file" if one.source == Source.IMPORT else names.get(one.judge, one.judge),
+            version=one.judge if one.source == Source.EVALUATOR else None,
+            answer=one.answer,
+            error=one.error,
+            seconds=one.seconds,
+            cost_usd=one.cost_usd,
+            at=one.created_at,
+            decides=intake.decision is not None and intake.decision.judgment_id == one.pk,
+        )
+        for one in said
+    ]
+
+
+def _is_by_user(judgment: Judgment) -> bool:
+    return judgment.source in (Source.EXPERT, *RULINGS) and bool(judgment.judge)
+
+
+def _history(intake: Intake) -> list[EpisodeEvent]:
+    decisions = Decision.objects.filter(intake__episode=intake.episode_id)
+    events = []
+    for decision in decisions.select_related("record", "recall", "judgment", "intake__rubric"):
+        ruled = decision.judgment and decision.judgment.source in RULINGS
+        rubric = decision.intake.rubric.number
+        events.append(
+            EpisodeEvent(
+                record=decision.record.index,
+                at=decision.record.created_at,
+                rubric=rubric,
+                verdict=decision.verdict,
+                decided_by=Line.CUSTOMER if ruled else decision.decided_by,
+                restated=decision.restates_id is not None,
+            )
+        )
+        if recall := decision.recall:
+            events.append(
+                EpisodeEvent(
+                    record=recall.index,
+                    at=recall.created_at,
+                    rubric=rubric,
+                    verdict=Line.PENDING,
+                    why=recall.statement["predicate"]["why"],
+                )
+            )
+    return sorted(events, key=lambda event: event.record)

@@ -1,0 +1,145 @@
+"""The Take away tab."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import include, path
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import ValidationError
+
+from accounts.models import Project, Role
+from accounts.queries import access_project, user_of
+from audits.release_status import releases_of
+from batches.queries import batches_of
+from exports.files import file_response, zip_response
+from exports.folders import DatasetFormat
+from exports.quality import about_release
+from exports.selection import Filters, select, vocabulary
+from exports.staleness import no_longer_kept
+from exports.tasks import delete_export, start_export
+from inputs.errors import BadInput
+from web.tabs import render_tab
+
+LISTS = ("tags", "without_tags", "without_reasons")
+FORMATS: dict[str, DatasetFormat] = {"lerobot": "lerobot", "clips": "clips"}
+PER_PAGE = 10
+
+
+@require_safe
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    return _page(request, _project(request, project_id), request.GET)
+
+
+@require_safe
+def count(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    context = _selected(_project(request, project_id), request.GET)
+    return render(request, "web/exports/_selected.html", context)
+
+
+@require_safe
+def progress(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    context = _exports(request, _project(request, project_id))
+    return render(request, "web/exports/_exports.html", context)
+
+
+@require_POST
+def start(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = _project(request, project_id)
+    try:
+        start_export(project, _filters(request.POST), FORMATS.get(request.POST.get("format", "")))
+    except BadInput as error:
+        return _page(request, project, request.POST, str(error))
+    return redirect("exports", project_id)
+
+
+@require_POST
+def delete(request: HttpRequest, project_id: UUID, export_id: UUID) -> HttpResponse:
+    delete_export(get_object_or_404(_project(request, project_id).exports, public_id=export_id))
+    messages.success(request, "The export is deleted.")
+    return redirect("exports", project_id)
+
+
+@require_safe
+def dataset(request: HttpRequest, project_id: UUID, export_id: UUID) -> HttpResponseBase:
+    exports = _project(request, project_id).exports
+    return zip_response(request, get_object_or_404(exports, public_id=export_id))
+
+
+def file(request: HttpRequest, project_id: UUID, name: str) -> HttpResponseBase:
+    project, given = _project(request, project_id), request.POST or request.GET
+    try:
+        return file_response(project, name, _filters(given))
+    except BadInput as error:
+        return _page(request, project, given, str(error))
+
+
+def _project(request: HttpRequest, project_id: UUID) -> Project:
+    return access_project(user_of(request), project_id, Role.CUSTOMER)
+
+
+def _filters(given: QueryDict) -> Filters:
+    named = [name for name in Filters.model_fields if given.get(name)]
+    try:
+        return Filters.model_validate(
+            {name: given.getlist(name) if name in LISTS else given[name] for name in named}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"{problem['loc'][0]}: {problem['msg']}.") from error
+
+
+def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
+    try:
+        filters = _filters(given)
+        return {"project": project, "filters": filters, "selection": select(project, filters)}
+    except BadInput as error:
+        return {"project": project, "filters": Filters(), "problem": str(error)}
+
+
+def _exports(request: HttpRequest, project: Project) -> dict[str, Any]:
+    page = Paginator(project.exports.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
+    lost = no_longer_kept(project, page)
+    return {
+        "project": project,
+        "page": page,
+        "exports": [(one, lost[one.pk]) for one in page],
+        "busy": any(one.is_unfinished for one in page),
+    }
+
+
+def _page(
+    request: HttpRequest, project: Project, given: QueryDict, error: str = ""
+) -> HttpResponse:
+    batches = list(batches_of(project))
+    shown = Paginator(batches, PER_PAGE).get_page(request.GET.get("batches"))
+    releases = releases_of(shown)
+    tags, reasons = vocabulary(project)
+    context = {
+        "batches": batches,
+        "shown": shown,
+        "releases": [(batch, about_release(releases[batch.pk])) for batch in shown],
+        "tags": tags,
+        "reasons": reasons,
+        "format": given.get("format"),
+        "error": error,
+        **_selected(project, given),
+        **_exports(request, project),
+    }
+    template = "web/exports/overview.html"
+    return render_tab(request, project, "exports", template, context, 400 if error else 200)
+
+
+of_exports = [
+    path("", overview, name="exports"),
+    path("count", count, name="export-count"),
+    path("progress", progress, name="export-progress"),
+    path("start", start, name="export-start"),
+    path("files/<str:name>", file, name="export-file"),
+    path("<uuid:export_id>/dataset.zip", dataset, name="export-zip"),
+    path("<uuid:export_id>/delete", delete, name="export-delete"),
+]
+urlpatterns = [path("projects/<uuid:project_id>/exports/", include(of_exports))]

@@ -1,0 +1,161 @@
+"""The gold page, and the pages that its numbers open."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from accounts.models import Project, Role
+from accounts.queries import access_project, user_of
+from batches.gold import correct_gold
+from judgments.actions import Refused
+from reviews.models import Agreement, Gold
+from reviews.queries import awaiting_more, skips_of
+from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
+from web.footage import footage_of
+from web.gold import agreement
+from web.gold.forms import MOST_DRAWN, CorrectionForm, GoldFilter
+from web.gold.panels import compare_gold, compare_reviews, panels_of
+from web.gold.pools import progress_of, stock_of, usable_gold
+from web.gold.reliance import reliance_on, superseded_gold
+from web.gold.roster import roster_of
+from web.tabs import render_tab
+
+LATEST_CORRECTIONS = 3
+ROWS = 50
+# Each of these has its clips made as the page opens.
+PLAYERS = 5
+
+
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = _project(request, project_id)
+    if not project.rubrics.exists():
+        return render_tab(request, project, "gold", "web/gold/nothing.html", {})
+    rubric = _rubric(request, project)
+    panels = panels_of(rubric)
+    answers = {review: [one.answer for one in heard] for review, heard in panels.items()}
+    splits = agreement.splits(answers, rubric.rubric)
+    roster = roster_of(rubric, panels.values())
+    standards = {one.standard: one for one in project.rubrics.order_by("chosen_at")}
+    context = {
+        "standards": sorted(standards.values(), key=lambda one: one.number),
+        "stock": stock_of(rubric),
+        "concord": agreement.concord(list(answers.values())),
+        "splits": splits,
+        "most_marked": max((split.marked for split in splits), default=0),
+        "roster": roster,
+        "slowest_s": max((member.median_s or 0 for member in roster), default=0),
+        "batches": progress_of(rubric),
+        "most_drawn": MOST_DRAWN,
+        "awaiting": awaiting_more(project).count(),
+        "skipped": skips_of(project).values("review").distinct().count(),
+        "corrected": superseded_gold(rubric).count(),
+        "corrections": reliance_on(superseded_gold(rubric)[:LATEST_CORRECTIONS], rubric),
+    }
+    return _render(request, rubric, "overview", context)
+
+
+def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    rubric = _rubric(request, _project(request, project_id))
+    form = GoldFilter(request.GET)
+    gold = usable_gold(rubric) if form.is_valid() else Gold.objects.none()
+    wanted = form.cleaned_data
+    agreements = wanted.get("agreement", "").split()
+    lookups = {
+        "episode__name__icontains": wanted.get("name"),
+        "placement__pool": wanted.get("pool"),
+        "source": wanted.get("source"),
+        "agreement__in": (
+            [Agreement.MAJORITY, Agreement.SPLIT] if agreements == ["unsure"] else agreements
+        ),
+    }
+    gold = gold.filter(**{lookup: value for lookup, value in lookups.items() if value})
+    gold = gold.select_related("episode", "judgment", "placement").order_by("episode__name", "pk")
+    page = Paginator(gold, ROWS).get_page(request.GET.get("page"))
+    context = {"form": form, "page": page}
+    return _render(request, rubric, "episodes", context, status=400 if form.errors else 200)
+
+
+def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    rubric = _rubric(request, _project(request, project_id))
+    reason = rubric.rubric.reason(request.GET.get("reason", ""))
+    if reason is None:
+        raise Http404
+    reviews = [
+        review
+        for review, heard in panels_of(rubric).items()
+        if reason.id in agreement.contested([one.answer for one in heard])
+    ]
+    page = Paginator(sorted(reviews, reverse=True), PLAYERS).get_page(request.GET.get("page"))
+    context = {"reason": reason, "page": page, "comparisons": compare_reviews(page, rubric)}
+    return _render(request, rubric, "split", context)
+
+
+def corrections(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    rubric = _rubric(request, _project(request, project_id))
+    wrong = superseded_gold(rubric)
+    page = Paginator(wrong.values_list("pk", flat=True), ROWS).get_page(request.GET.get("page"))
+    context = {"page": page, "corrections": reliance_on(wrong.filter(pk__in=list(page)), rubric)}
+    return _render(request, rubric, "corrections", context)
+
+
+def skipped(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = _project(request, project_id)
+    skips = skips_of(project).select_related("review__episode", "expert").order_by("-pk")
+    page = Paginator(skips, ROWS).get_page(request.GET.get("page"))
+    footage = footage_of([skip.review.episode for skip in page])
+    context = {"page": page, "skips": [(skip, footage[skip.review.episode_id]) for skip in page]}
+    return _render(request, _rubric(request, project), "skipped", context)
+
+
+def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
+    """One piece of gold, and the form that corrects it."""
+    project = _project(request, project_id)
+    this = Gold.objects.filter(episode__project=project, pk=gold_id)
+    gold = get_object_or_404(this.select_related("episode", "judgment__rubric", "freeze"))
+    rubric = gold.judgment.rubric
+    posted = request.POST if request.method == "POST" else None
+    form = CorrectionForm(posted, wrong=gold.judgment.answer, rubric=rubric.rubric)
+    if form.is_valid():
+        try:
+            correct_gold(gold, form.answer, actor=user_of(request))
+        except Refused as refusal:
+            form.add_error(None, list(refusal.args))
+        else:
+            messages.success(request, "Corrected. What relied on the old gold is marked below.")
+            return redirect("gold-piece", project_id, gold_id)
+    [reliance] = reliance_on(this, rubric)
+    context = {"gold": gold, "comparison": compare_gold(gold), "reliance": reliance, "form": form}
+    return _render(request, rubric, "piece", context, status=400 if form.is_bound else 200)
+
+
+def _project(request: HttpRequest, project_id: UUID) -> Project:
+    return access_project(user_of(request), project_id, Role.CUSTOMER)
+
+
+def _rubric(request: HttpRequest, project: Project) -> RubricVersion:
+    """Gold holds under one standard: that of the version asked for, or of the one in use."""
+    if asked := request.GET.get("rubric"):
+        rubric = next((one for one in project.rubrics.all() if str(one.number) == asked), None)
+    else:
+        rubric = rubric_in_use(project)
+    if rubric is None:
+        raise Http404
+    return rubric
+
+
+def _render(
+    request: HttpRequest,
+    rubric: RubricVersion,
+    name: str,
+    context: dict[str, Any],
+    status: int = 200,
+) -> HttpResponse:
+    template = f"web/gold/{name}.html"
+    return render_tab(
+        request, rubric.project, "gold", template, context | {"rubric": rubric}, status
+    )

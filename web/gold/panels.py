@@ -1,0 +1,119 @@
+"""Experts' judgments of one episode, side by side. Only settled reviews are read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from accounts.models import User
+from judgments.models import Judgment, Source
+from reviews.models import Agreement, Gold, Review
+from reviews.queries import SETTLE, current_gold
+from rubrics.answers import Answer
+from rubrics.models import RubricVersion
+from web.footage import Footage, footage_of
+
+
+class Stance(NamedTuple):
+    judge: str
+    # Only the verdict, reasons and severities, so that thousands of judgments share a few.
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Said:
+    who: str
+    answer: Answer
+    seconds: float | None
+    stands: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    footage: Footage
+    agreement: Agreement
+    said: list[Said]
+    gold: Gold | None
+
+
+def settled_reviews(rubric: RubricVersion) -> QuerySet[Review]:
+    """An episode that has gone back to experts is pending again, whatever was settled before."""
+    reviews = Review.objects.filter(
+        rubric__project=rubric.project_id, rubric__standard=rubric.standard
+    )
+    pending = reviews.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
+    return reviews.filter(~Exists(pending), outcome__isnull=False)
+
+
+def panels_of(rubric: RubricVersion) -> dict[int, list[Stance]]:
+    """The judgments, in order, of each settled review that had more than one."""
+    heard = _judgments_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
+    panels: dict[int, list[Stance]] = defaultdict(list)
+    for review, judge, verdict, failures in heard.values_list(
+        "assignment__subject", "judge", "verdict", "content__failures"
+    ):
+        marks = tuple((one["reason"], one["severity"]) for one in failures or ())
+        panels[review].append(Stance(judge, _bare(verdict, marks)))
+    return dict(panels)
+
+
+@lru_cache(maxsize=1024)
+def _bare(verdict: str, marks: tuple[tuple[str, str], ...]) -> Answer:
+    failures = [{"reason": reason, "severity": severity} for reason, severity in marks]
+    return Answer.model_validate({"verdict": verdict, "failures": failures})
+
+
+def compare_reviews(review_ids: Iterable[int], rubric: RubricVersion) -> list[Comparison]:
+    chosen = settled_reviews(rubric).filter(pk__in=review_ids)
+    reviews, heard = list(chosen.select_related("episode").order_by("-pk")), _heard_in(chosen)
+    episodes = [review.episode for review in reviews]
+    footage, names = footage_of(episodes), _names([j for some in heard.values() for j in some])
+    gold = {one.episode_id: one for one in current_gold(rubric).filter(episode__in=episodes)}
+    return [
+        Comparison(
+            footage[review.episode_id],
+            Agreement(review.agreement),
+            [_said(one, names, review.outcome_id) for one in heard[review.pk]],
+            gold.get(review.episode_id),
+        )
+        for review in reviews
+    ]
+
+
+def compare_gold(gold: Gold) -> Comparison:
+    """A label or a correction stands alone."""
+    heard = _heard_in(Review.objects.filter(outcome=gold.judgment))
+    judgments = next(iter(heard.values()), [gold.judgment])
+    names = _names(judgments)
+    return Comparison(
+        footage_of([gold.episode])[gold.episode_id],
+        Agreement(gold.agreement),
+        [_said(one, names, gold.judgment_id) for one in judgments],
+        gold=None,
+    )
+
+
+def _judgments_in(reviews: QuerySet[Review]) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(
+        assignment__then=SETTLE, assignment__subject__in=reviews.values("pk")
+    ).order_by("pk")
+
+
+def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
+    heard: dict[int, list[Judgment]] = defaultdict(list)
+    for judgment in _judgments_in(reviews).annotate(review=F("assignment__subject")):
+        heard[judgment.review].append(judgment)
+    return dict(heard)
+
+
+def _names(judgments: Sequence[Judgment]) -> dict[str, str]:
+    ids = {one.judge for one in judgments if one.source == Source.EXPERT}
+    return {str(user.public_id): user.username for user in User.objects.filter(public_id__in=ids)}
+
+
+def _said(judgment: Judgment, names: dict[str, str], standing: int | None) -> Said:
+    who = "Label file" if judgment.source == Source.IMPORT else names[judgment.judge]
+    return Said(who, judgment.answer, judgment.seconds, stands=judgment.pk == standing)

@@ -1,0 +1,77 @@
+import io
+import tempfile
+from pathlib import Path
+from uuid import UUID
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import include, path
+from django.utils import timezone
+
+from accounts.models import Role
+from accounts.queries import notices_for, projects_of, roles_in, user_of
+from batches.models import Batch
+from batches.queries import current_intakes
+from contests.models import Round
+from contests.queries import contests_for
+from exports.decisions import write_decisions, write_records
+from records.keys import public_pem
+from reviews.queries import queue_of
+from web import notices
+from web.overview.pages import project_page
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    contests = contests_for(user).filter(state=Round.State.OPEN, closes_at__gt=timezone.now())
+    rows = [
+        {
+            "project": project,
+            "roles": roles_in(project, user),
+            "waiting": queue_of(project).count,
+            "contests": contests.filter(rubric__project=project),
+        }
+        for project in projects_of(user)
+    ]
+    context = {"rows": rows, "notices": notices_for(user).filter(builder=user)}
+    return render(request, "web/home.html", context)
+
+
+def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:
+    text = io.StringIO(newline="")
+    write_decisions(current_intakes(_access_batch(request, batch_id)), text)
+    content = io.BytesIO(text.getvalue().encode())
+    return FileResponse(content, as_attachment=True, filename="decisions.csv")
+
+
+def bundle(request: HttpRequest, batch_id: UUID) -> FileResponse:
+    batch = _access_batch(request, batch_id)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "bundle.zip"
+        write_records(current_intakes(batch), project=batch.rubric.project, destination=file)
+        return FileResponse(file.open("rb"), as_attachment=True)
+
+
+def public_key(request: HttpRequest) -> FileResponse:
+    return FileResponse(io.BytesIO(public_pem()), as_attachment=True, filename="public.pem")
+
+
+def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:
+    theirs = projects_of(user_of(request), Role.CUSTOMER)
+    return get_object_or_404(Batch, rubric__project__in=theirs, public_id=batch_id)
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("projects/<uuid:project_id>/", project_page, name="project"),
+    path("", include("web.overview.pages")),
+    path("batches/<uuid:batch_id>/decisions.csv", decisions, name="decisions"),
+    path("batches/<uuid:batch_id>/bundle.zip", bundle, name="bundle"),
+    path(
+        "projects/<uuid:project_id>/batches/<uuid:batch_id>/when-silent",
+        notices.when_silent,
+        name="when-silent",
+    ),
+    path("notices/<int:notice_id>/dismiss", notices.dismiss, name="dismiss"),
+    path("public.pem", public_key, name="public-key"),
+]

@@ -1,0 +1,140 @@
+"""The overview tab: how a project stands, why its episodes fail, and what its own labels say."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from accounts.queries import user_of
+from audits.release_status import releases_of
+from batches.models import Batch
+from batches.queries import batches_of
+from batches.silence import silences
+from batches.totals import Totals
+from evaluators.ledger import spent
+from exports.wording import about_audits, about_panel_and_recalls, titled
+from jobs.actions import retry_failed
+from web.overview.causes import BASES, DIMENSIONS, Causes
+from web.overview.claims import disagreements, sides_of
+from web.overview.pace import pace_of
+from web.overview.safety import safety_of
+from web.overview.scope import Scope
+from web.overview.steps import Situation
+from web.tabs import render_tab
+
+BATCHES = 5
+GROUPS = 25
+OFFERED_BATCHES = 100
+STAND_OUTS, STAND_OUTS_AT_HOME = 20, 3
+VIEWS = {"project": "Status", "causes": "Failure reasons", "claims": "Dataset’s labels"}
+
+
+def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    scope = Scope.of(request, project_id)
+    totals = Totals.of(scope.lines)
+    redone = Totals.of_redone(scope.project, scope.lines)
+    now = Situation(scope, totals, user_of(request))
+    left = now.running.pending.episodes
+    page = Paginator(scope.batches, BATCHES).get_page(request.GET.get("page"))
+    context = {
+        "step": now.next_step(),
+        "totals": totals,
+        "funnel": totals.without(redone).funnel,
+        "redone": redone,
+        "safety": safety_of(scope, now.live),
+        "left": left,
+        "queued": now.queued,
+        "pace": pace_of(scope, totals, left=left, queued=now.queued),
+        "spend": spent(scope.project),
+        "page": page,
+        "batches": _cards(scope, list(page), totals),
+    }
+    return _render(request, scope, "project", "web/project.html", context)
+
+
+def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    scope = Scope.of(request, project_id)
+    found = Causes(scope.lines)
+    if found.stand_outs:
+        by, basis = found.stand_outs[0].share.dimension, found.stand_outs[0].share.basis
+    else:
+        by = next(iter(found.comparable), "session")
+        basis = "reason" if found.reasons("reason") else "flagged"
+    by = asked if (asked := request.GET.get("by", "")) in DIMENSIONS else by
+    basis = asked if (asked := request.GET.get("basis", "")) in BASES else basis
+    page = Paginator(found.ranked(by, basis), GROUPS).get_page(request.GET.get("page"))
+    context = {
+        "found": found,
+        "stand_outs": found.stand_outs[:STAND_OUTS],
+        "dimensions": DIMENSIONS,
+        "bases": BASES,
+        "by": by,
+        "basis": basis,
+        "measured": found.episodes("flagged"),
+        "counted": found.episodes(basis),
+        "reasons": [({basis: one}, titled(one), n) for one, n in found.reasons(basis).items()],
+        "unnamed": by not in found.comparable,
+        "rows": found.rows(by, basis, list(page)),
+        "page": page,
+    }
+    return _render(request, scope, "causes", "web/overview/causes.html", context)
+
+
+def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """Fetched by the status page, which then need not wait for it."""
+    scope = Scope.of(request, project_id)
+    found = Causes(scope.lines).stand_outs[:STAND_OUTS_AT_HOME]
+    context = {"project": scope.project, "scope": scope, "stand_outs": found, "at_home": True}
+    return render(request, "web/overview/_stand_outs.html", context)
+
+
+def claims(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    scope = Scope.of(request, project_id)
+    sides = sides_of(scope.lines)
+    context = {"sides": sides, "lists": disagreements(scope.lines, *sides) if sides else []}
+    return _render(request, scope, "claims", "web/overview/claims.html", context)
+
+
+@require_POST
+def retry(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    retry_failed(project=Scope.of(request, project_id).project.pk)
+    messages.success(request, "Keepset is trying the stopped work again.")
+    return redirect("project", project_id)
+
+
+def _cards(scope: Scope, batches: list[Batch], totals: Totals) -> list[dict[str, object]]:
+    silent = list(silences(scope.batches.filter(pk__in=[batch.pk for batch in batches])))
+    releases = releases_of(batches)
+    return [
+        {
+            "batch": batch,
+            "release": releases[batch.pk],
+            "totals": totals.where(batch=batch.pk),
+            "silences": [silence for silence in silent if silence.batch == batch],
+            "sentences": about_panel_and_recalls(batch) + about_audits(batch),
+        }
+        for batch in batches
+    ]
+
+
+def _render(
+    request: HttpRequest, scope: Scope, view: str, template: str, context: dict[str, Any]
+) -> HttpResponse:
+    offered = list(batches_of(scope.project)[:OFFERED_BATCHES])
+    if scope.batch and scope.batch not in offered:
+        offered.append(scope.batch)
+    frame = {"scope": scope, "views": VIEWS, "view": view, "offered": offered}
+    return render_tab(request, scope.project, "project", template, frame | context)
+
+
+urlpatterns = [
+    path("projects/<uuid:project_id>/reasons/", causes, name="causes"),
+    path("projects/<uuid:project_id>/reasons/stand-outs", stand_outs, name="stand-outs"),
+    path("projects/<uuid:project_id>/labels/", claims, name="claims"),
+    path("projects/<uuid:project_id>/retry", retry, name="retry"),
+]

@@ -1,0 +1,115 @@
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import pluralize
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts import passes
+from accounts.actions import revoke_token
+from accounts.models import Project, Role, Token, User
+from accounts.queries import access_project, roles_in, user_of
+from inputs.errors import BadInput
+from reviews.roles import set_roles
+from web.tabs import render_tab
+
+
+@never_cache
+def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    actor = user_of(request)
+    project = access_project(actor, project_id, Role.CUSTOMER)
+    if request.method != "POST":
+        return _page(request, project)
+    name, roles = request.POST.get("name", "").strip(), request.POST.getlist("roles")
+    try:
+        link = passes.invite(name, roles, project=project, actor=actor)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return _page(request, project, name=name, ticked=roles, status=400)
+    return _page(request, project, name=name, link=link)
+
+
+@require_POST
+@never_cache
+def change(request: HttpRequest, project_id: UUID, person_id: UUID) -> HttpResponse:
+    actor = user_of(request)
+    project = access_project(actor, project_id, Role.CUSTOMER)
+    members = User.objects.filter(pk__in=project.memberships.values("user"))
+    person = get_object_or_404(members, public_id=person_id)
+    try:
+        match request.POST.get("action"):
+            case "reset":
+                link = passes.reset_password(person, project=project, actor=actor)
+                return _page(request, project, name=person.username, link=link)
+            case "remove":
+                spare = len(passes.invitations_for(person, project))
+                set_roles(person, [], project=project)
+                messages.success(request, f"{person.username} is no longer in this project.")
+                if spare:
+                    withdrawn = f"{spare} unused invitation{pluralize(spare)}"
+                    messages.info(request, f"Withdrew {withdrawn} in that name.")
+            case _:
+                passes.check_roles(roles := request.POST.getlist("roles"))
+                set_roles(person, roles, project=project)
+                messages.success(request, f"{person.username} is now {' and '.join(roles)}.")
+    except BadInput as error:
+        messages.error(request, str(error))
+    stays = Role.CUSTOMER in roles_in(project, actor)
+    return redirect("people", project_id) if stays else redirect("home")
+
+
+@require_POST
+def revoke(request: HttpRequest, project_id: UUID, token_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    revoke_token(get_object_or_404(Token, user__in=passes.wards_of(project), public_id=token_id))
+    messages.success(request, "The token is revoked.")
+    return redirect("people", project_id)
+
+
+@require_POST
+def withdraw(request: HttpRequest, project_id: UUID, pass_id: int) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project.passes.filter(pk=pass_id).delete()
+    return redirect("people", project_id)
+
+
+def _page(
+    request: HttpRequest,
+    project: Project,
+    *,
+    name: str = "",
+    ticked: Sequence[str] = (),
+    link: str = "",
+    status: int = 200,
+) -> HttpResponse:
+    members = User.objects.filter(pk__in=project.memberships.values("user")).prefetch_related(
+        Prefetch("memberships", project.memberships.all()),
+        Prefetch("tokens", Token.objects.filter(revoked_at=None)),
+    )
+    page = Paginator(members.order_by("username"), 50).get_page(request.GET.get("page"))
+    wards = set(passes.wards_of(project).values_list("pk", flat=True))
+    context = {
+        "page": page,
+        "rows": [(one, [m.role for m in one.memberships.all()], one.pk in wards) for one in page],
+        "every_role": Role.values,
+        "waiting": passes.live_passes().filter(project=project).order_by("-pk")[:200],
+        "name": name,
+        "ticked": ticked,
+        "link": link and request.build_absolute_uri(link),
+    }
+    return render_tab(request, project, "people", "web/people/people.html", context, status)
+
+
+ROOT = "projects/<uuid:project_id>/people/"
+urlpatterns = [
+    path(ROOT, people, name="people"),
+    path(ROOT + "<uuid:person_id>", change, name="people-change"),
+    path(ROOT + "tokens/<uuid:token_id>/revoke", revoke, name="people-revoke"),
+    path(ROOT + "links/<int:pass_id>/withdraw", withdraw, name="people-withdraw"),
+]

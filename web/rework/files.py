@@ -1,0 +1,61 @@
+"""The work list as files, a line at a time."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+
+from exports.decisions import as_text
+from web.rework.items import WorkItem
+
+OF_A_FAILURE = [
+    "reason",
+    "severity",
+    "stage",
+    "start_s",
+    "end_s",
+    "artifact",
+    "place",
+    "note",
+    "fix",
+]
+COLUMNS = [
+    "episode",
+    "digest",
+    "status",
+    *OF_A_FAILURE,
+    "proposed",
+    "redone_as",
+    "fared",
+    "error",
+    "deleting",
+]
+
+
+def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
+    """A row for each failure, or one for an episode with none."""
+    yield _row(COLUMNS)
+    for item in items:
+        outcome = [
+            "|".join(map(str, item.proposed)),
+            "|".join(one.episode for one in item.redone),
+            "|".join(one.verdict for one in item.redone),
+            item.error,
+            "|".join(map(str, item.deleting)),
+        ]
+        for failure in [dict(failure) for failure in item.failures] or [{}]:
+            failure["note"] = failure.get("note") or item.note
+            cells = map(failure.get, OF_A_FAILURE)
+            yield _row([item.episode, item.digest, item.status, *cells, *outcome])
+
+
+def as_jsonl(items: Iterable[WorkItem]) -> Iterator[str]:
+    return (f"{item.model_dump_json()}\n" for item in items)
+
+
+def _row(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    return line.getvalue()
+
+
+FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_jsonl, "application/jsonl")}

@@ -1,0 +1,145 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from accounts.models import Project, Role
+from accounts.queries import access_project, user_of
+from batches import rejudging
+from batches.importing import lapsing
+from batches.models import Batch, Rejudging
+from batches.queries import batches_of
+from batches.states import CURRENT
+from contests.voiding import consequences
+from inputs.errors import BadInput
+from jobs.actions import enqueue
+from reviews.work import Work
+from rubrics.actions import publish
+from rubrics.files import as_yaml, parse_typed
+from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
+from web.rubric.preview import difference, preview_gates
+from web.tabs import render_tab
+
+OVERTAKEN = (
+    "A teammate put another version in use while you were editing, so nothing was published. "
+    "The changes below are against theirs: publish again only if you mean to replace it."
+)
+RECOUNTED = (
+    "Another version was put in use after you opened this page, so nothing was judged again. "
+    "Read what would lapse under it, and choose again."
+)
+
+
+def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    in_use, behind = rubric_in_use(project), list(_behind(project)[:100])
+    context: dict[str, Any] = {
+        "in_use": in_use,
+        "versions": project.rubrics.defer("content").order_by("-number"),
+        "behind": behind,
+        "lapsing": _lapsing(behind, in_use) if in_use else [],
+    }
+    if "from" in request.GET:
+        old, new = (_version(project, request.GET.get(end, "")) for end in ("from", "to"))
+        context |= {"old": old, "new": new, "diff": difference(old.rubric, new.rubric)}
+    return render_tab(request, project, "rubric", "web/rubric/rubric.html", context)
+
+
+def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    in_use, status = rubric_in_use(project), 200
+    context: dict[str, Any] = {"base": request.POST.get("base", _digest(in_use))}
+    if request.method != "POST":
+        start = _version(project, request.GET["from"]) if "from" in request.GET else in_use
+        context["text"] = as_yaml(start.rubric) if start else "extends: default\n"
+        return _editor(request, project, context, status)
+
+    context["text"] = request.POST.get("text", "")
+    try:
+        draft = parse_typed(context["text"])
+    except BadInput as error:
+        return _editor(request, project, context | {"error": str(error)}, 400)
+    with transaction.atomic():
+        project.lock()
+        in_use = rubric_in_use(project)
+        if context["base"] != _digest(in_use):
+            context, status = context | {"error": OVERTAKEN, "base": _digest(in_use)}, 409
+        # Only what has been previewed is published: text edited since is previewed again.
+        elif request.POST.get("publish") == draft.digest:
+            version = publish(draft, project=project, actor=user_of(request))
+            messages.success(request, f"Version {version.number} is in use for new batches.")
+            return redirect("rubric", project_id)
+    context |= {
+        "draft": draft,
+        "diff": difference(in_use.rubric if in_use else None, draft),
+        "voids": consequences(draft, project),
+        "preview": preview_gates(draft, project),
+    }
+    return _editor(request, project, context, status)
+
+
+@require_POST
+def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    actor = user_of(request)
+    project = access_project(actor, project_id, Role.CUSTOMER)
+    in_use, named = rubric_in_use(project), request.POST.getlist("batch")
+    chosen = [batch for batch in _behind(project) if str(batch.public_id) in named]
+    if not in_use or not chosen:
+        messages.error(request, "Choose a batch that is under another version.")
+        return redirect("rubric", project_id)
+    if request.POST.get("under") != in_use.digest:
+        messages.error(request, RECOUNTED)
+        return redirect("rubric", project_id)
+    with transaction.atomic():
+        asked = [Rejudging.objects.create(batch=b, rubric=in_use, asked_by=actor) for b in chosen]
+        enqueue(rejudging.rejudge.name, [one.pk for one in asked], project=project.pk)
+    messages.success(request, f"They will be judged again under version {in_use.number}.")
+    return redirect("rubric", project_id)
+
+
+def _editor(
+    request: HttpRequest, project: Project, context: dict[str, Any], status: int
+) -> HttpResponse:
+    return render_tab(request, project, "rubric", "web/rubric/edit.html", context, status)
+
+
+def _behind(project: Project) -> QuerySet[Batch]:
+    live = batches_of(project).filter(pk__in=project.lines.filter(current=True).values("batch"))
+    return live.exclude(rubric=rubric_in_use(project))
+
+
+def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work]]:
+    """Each with people's work on it that would no longer count under this version."""
+
+    def work_in(batch: Batch) -> Work:
+        if batch.rubric.standard == in_use.standard:
+            return Work()
+        intakes = batch.intakes.filter(CURRENT)
+        return lapsing(intakes.values_list("episode", flat=True), in_use.standard)
+
+    return [(batch, work_in(batch)) for batch in batches]
+
+
+def _digest(version: RubricVersion | None) -> str:
+    return version.digest if version else ""
+
+
+def _version(project: Project, number: str) -> RubricVersion:
+    if not number.isdecimal() or len(number) > 9:
+        raise Http404
+    return get_object_or_404(project.rubrics, number=number)
+
+
+ROOT = "projects/<uuid:project_id>/rubric/"
+urlpatterns = [
+    path(ROOT, overview, name="rubric"),
+    path(ROOT + "edit/", edit, name="rubric-edit"),
+    path(ROOT + "judge-again", rejudge, name="rubric-rejudge"),
+]

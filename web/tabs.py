@@ -1,0 +1,39 @@
+"""The pages of a project that its customers move between."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts.models import Project
+from accounts.queries import notices_for, roles_in, user_of
+
+# A page joins by naming its route here. The route takes the project's id and nothing else.
+TABS = {
+    "project": "Overview",
+    "episodes": "Episodes",
+    "advice": "Advice",
+    "rework": "Rework",
+    "exports": "Take away",
+    "gold": "Gold",
+    "contests": "Contests",
+    "audits": "Audits",
+    "rubric": "Rubric",
+    "people": "People",
+    "webhooks": "Webhooks",
+}
+
+
+def render_tab(
+    request: HttpRequest,
+    project: Project,
+    tab: str,
+    template: str,
+    context: dict[str, Any],
+    status: int = 200,
+) -> HttpResponse:
+    """Render a template that extends `web/tabs.html`."""
+    roles = roles_in(project, user_of(request))
+    notices = notices_for(user_of(request)).filter(project=project)
+    frame = {"project": project, "roles": roles, "tabs": TABS, "tab": tab, "notices": notices}
+    return render(request, template, frame | context, status=status)

@@ -1,0 +1,65 @@
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts.models import Role
+from accounts.queries import access_project, user_of
+from exports.models.webhooks import Delivery
+from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
+from exports.webhooks.events import send
+from inputs.errors import BadInput
+from web.tabs import render_tab
+
+
+@never_cache
+def webhooks(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    context: dict[str, Any] = {
+        "allowed": bool(settings.KEEPSET_WEBHOOK_HOSTS),
+        "webhooks": project.webhooks.order_by("pk"),
+        "deliveries": recent_deliveries(project),
+    }
+    status = 200
+    if request.method == "POST":
+        url = request.POST.get("url", "").strip()
+        try:
+            context["secret"] = add_webhook(url, project=project).secret
+        except BadInput as error:
+            messages.error(request, str(error))
+            context["url"], status = url, 400
+    template = "web/webhooks/webhooks.html"
+    return render_tab(request, project, "webhooks", template, context, status)
+
+
+@require_POST
+def change(request: HttpRequest, project_id: UUID, webhook_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    webhook = get_object_or_404(project.webhooks, public_id=webhook_id)
+    if request.POST.get("action") == "remove":
+        webhook.delete()
+    else:
+        send_test(webhook)
+    return redirect("webhooks", project_id)
+
+
+@require_POST
+def redeliver(request: HttpRequest, project_id: UUID, delivery_id: UUID) -> HttpResponse:
+    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    delivery = get_object_or_404(Delivery, webhook__project=project, public_id=delivery_id)
+    send(delivery.event, delivery.webhook)
+    return redirect("webhooks", project_id)
+
+
+ROOT = "projects/<uuid:project_id>/webhooks/"
+urlpatterns = [
+    path(ROOT, webhooks, name="webhooks"),
+    path(ROOT + "<uuid:webhook_id>", change, name="webhook-change"),
+    path(ROOT + "deliveries/<uuid:delivery_id>", redeliver, name="webhook-redeliver"),
+]
