@@ -5,7 +5,7 @@ from audits.detector import Detector
 from audits.models import Evidence
 from audits.seats import stop_asking, turn_off, unseat
 from audits.statistics import drift_start
-from contests.standing import standing
+from contests.seating import seating
 from contests.statistics.pools import GOLD_KEEPS
 from jobs.actions import enqueue
 
@@ -38,7 +38,7 @@ def raise_alarm(detector: Detector, latest: Evidence) -> None:
             else turn_off(panel, detector.stratum, alarm=grounds)
         )
         alarm = panel.alarms.create(seat=seat, raised_by=latest, drift_start=start, record=record)
-        left = standing(panel)
+        left = seating(panel)
         stop_asking(panel, left.unseated if left.decides else [*left.unseated, *left.seated])
         enqueue(RECALL, [alarm.pk], project=record.project_id)
     _announce(detector, stream[start.number - 1 :])

@@ -54,7 +54,7 @@ def detectors_of(panel: Panel, seat: Seat | None) -> list[Detector]:
 
 def _levels(panel: Panel, seat: Seat | None) -> dict[str, float]:
     """A seat is held to its own bounds on sealed gold, and a panel to its ceilings."""
-    certificate, ceilings = panel.certificate, panel.round.rubric.rubric.ceilings
+    certificate, ceilings = panel.certificate, panel.round.rubric.definition.ceilings
     if seat:
         return certificate.p0[seat.version.digest]
     drops = {GOLD_KEEPS: ceilings.false_drop} if certificate.false_drops else {}

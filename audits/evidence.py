@@ -51,7 +51,7 @@ def observe(
         strata, missed = [GOLD_KEEPS], said in (REWORK, REJECT)
     else:
         strata, missed = (
-            sorted(classes_in(word, contest.rubric.rubric, contest.classes)),
+            sorted(classes_in(word, contest.rubric.definition, contest.classes)),
             said == KEEP,
         )
     for stratum in strata:
@@ -77,5 +77,5 @@ def observe(
 
 def _has_heard_its_group(detector: Detector, episode: Episode) -> bool:
     """One session's episodes fail together. In pool scope every episode counts, as in its round."""
-    by_group = detector.panel.round.rubric.rubric.gold.scope == "groups" and episode.group
+    by_group = detector.panel.round.rubric.definition.gold.scope == "groups" and episode.group
     return bool(by_group) and detector.evidence.filter(episode__group=episode.group).exists()

@@ -15,7 +15,7 @@ from batches.models import Batch, Decision, Intake
 from batches.states import CURRENT
 from contests.models import Seat
 from contests.queries import newest_of, rounds_covering
-from contests.standing import lock_panels
+from contests.seating import lock_panels
 
 
 def uncounted() -> QuerySet[Intake]:
@@ -52,7 +52,7 @@ def _count(intake_id: int) -> None:
         intake=intake, defaults={"verdict": word.verdict, "failed_gates": failed}
     )
     facts = Facts(intake)
-    if not (new and intake.panel and facts.standing and facts.votes) or failed:
+    if not (new and intake.panel and facts.seating and facts.votes) or failed:
         return
     # It may have met the same panel under another rubric version.
     if Audit.objects.filter(intake__episode=intake.episode, intake__panel=intake.panel).count() > 1:
@@ -62,7 +62,7 @@ def _count(intake_id: int) -> None:
     heard: list[tuple[Seat | None, str | None, datetime]] = [
         (None, facts.consensus, facts.votes[0].created_at)
     ]
-    for seat in facts.standing.seated:
+    for seat in facts.seating.seated:
         if vote := votes.get(seat.version.digest):
             heard.append((seat, vote.verdict, vote.created_at))
     for judge, said, at in heard:

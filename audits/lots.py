@@ -43,7 +43,7 @@ class Lot:
 
     @property
     def limit(self) -> float:
-        return self.batch.rubric.rubric.audits.release_limit
+        return self.batch.rubric.definition.audits.release_limit
 
     @property
     def pending(self) -> QuerySet[Intake]:

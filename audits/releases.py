@@ -107,7 +107,7 @@ def _is_critical(intake: Intake) -> bool:
         word = final_word(intake.episode, intake.rubric)
     if not word or intake.panel is None:
         return True
-    return bool(classes_in(word.answer, intake.rubric.rubric, intake.panel.round.classes))
+    return bool(classes_in(word.answer, intake.rubric.definition, intake.panel.round.classes))
 
 
 def _release(check: SpotCheck, lot: Lot, statement: str, share: float) -> None:

@@ -15,8 +15,8 @@ from audits.models import Replay, Stock
 from batches.automation import batch_of, gold_of
 from contests.examples import classes_in
 from contests.models import Round, Seat
-from contests.queries import standing_of
-from contests.standing import lock_panel, lock_panels, standing
+from contests.queries import seat_state
+from contests.seating import lock_panel, lock_panels, seating
 from judgments.models import OUR_FAULTS, Assignment, Source
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
@@ -30,7 +30,7 @@ RUNNING_OUT = 0.1
 def stock(panel_id: int, latest: Round) -> None:
     panel = lock_panel(panel_id)
     Stock.objects.update_or_create(panel=panel, defaults={"round": latest})
-    seats = [seat for seat in standing(panel).seated if standing_of(seat)[0] == "serving"]
+    seats = [seat for seat in seating(panel).seated if seat_state(seat)[0] == "serving"]
     gold = gold_of(batch_of(panel.round)) if seats else []
     for seat in seats:
         drawn = set(seat.replays.values_list("assignment__episode", flat=True))
@@ -94,13 +94,13 @@ def spares_of(seat: Seat) -> QuerySet[Replay]:
 
 def is_running_out(seat: Seat) -> bool:
     low = spares_of(seat).count() <= RUNNING_OUT * seat.replays.count()
-    return low and standing_of(seat)[0] == "serving"
+    return low and seat_state(seat)[0] == "serving"
 
 
 def _turn(gold: Gold, seat: Seat) -> float:
     """An exponential clock. The order in which these ring is a weighted draw without repeats."""
     contest = seat.panel.round
-    rubric, key = contest.rubric.rubric, contest.rubric.project.draw_key
+    rubric, key = contest.rubric.definition, contest.rubric.project.draw_key
     classes = classes_in(gold.judgment.answer, rubric, contest.classes)
     weight = max((rubric.audits.replay_weights.get(name, 1) for name in classes), default=1)
     return -log(1 - uniform(key, f"replay order {seat.pk}", gold.episode.digest)) / weight

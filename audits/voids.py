@@ -9,7 +9,7 @@ from audits.recalls import lock_if_by_panel, send_back
 from audits.seats import stop_asking, unseat
 from batches.models import Decision, Intake
 from contests.models import Panel, Seat, Voiding
-from contests.standing import lock_panel, standing
+from contests.seating import lock_panel, seating
 from contests.validity import Cause, Void, void_of
 from evaluators.models import BUILDER_RUN
 from evaluators.queries import BUILDING
@@ -59,7 +59,7 @@ def _unseat_those_who_left(panel_id: int) -> None:
         record = unseat(seat, alarm=None)
         text = f"{seat.version.name} has lost its seat: its builder has left the project."
         tell(record.project, text, kind="seat_lost", key=f"record {record.index}")
-    stop_asking(panel, standing(panel).unseated)
+    stop_asking(panel, seating(panel).unseated)
 
 
 @transaction.atomic
@@ -86,7 +86,7 @@ def _sign(panel_id: int) -> Void | None:
     Voiding.objects.create(panel=panel, cause=void.cause, record=record)
     # A batch that is still under the old rubric keeps its panel.
     if void.cause != Cause.RUBRIC_CHANGED:
-        stop_asking(panel, standing(panel).seated)
+        stop_asking(panel, seating(panel).seated)
     if not void.claim_holds:
         text = (
             f"The certificate in record {certificate.index} is void. {void.why}. "

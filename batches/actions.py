@@ -153,8 +153,8 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
         name=_unused(name, rubric),
         population=digest(sorted(e.digest for e in episodes)),
     )
-    key, rate = rubric.project.draw_key, rubric.rubric.audits.fresh_rate
-    lots = ceil(len(episodes) / rubric.rubric.audits.lot_size)
+    key, rate = rubric.project.draw_key, rubric.definition.audits.fresh_rate
+    lots = ceil(len(episodes) / rubric.definition.audits.lot_size)
     return transitions.admit(
         Intake(
             batch=batch,

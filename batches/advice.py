@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from accounts.models import User
-from batches.advice_lines import ADVISED as ADVISED
-from batches.advice_lines import gravity, note_all, standing
-from batches.models import AdviceLine, Batch, Intake
+from batches.advice_summaries import ADVISED as ADVISED
+from batches.advice_summaries import gravity, note_all, sort_key
+from batches.models import AdviceSummary, Batch, Intake
 from batches.queries import current_intakes, replaced_in
 from episodes.models import Episode
 from evaluators.actions import JUDGE, ask
@@ -47,30 +47,30 @@ class Advice:
 class Ranking:
     """One version's advice on a batch, worst first. It is read a few rows at a time."""
 
-    lines: QuerySet[AdviceLine]
+    summaries: QuerySet[AdviceSummary]
     rubric: Rubric
     project: int
 
     def __iter__(self) -> Iterator[Advice]:
-        said = self.lines.select_related("judgment__episode").defer("judgment__episode__files")
+        said = self.summaries.select_related("judgment__episode").defer("judgment__episode__files")
         return (Advice(rank, one.judgment, self.rubric) for rank, one in enumerate(said, 1))
 
     def of(self, digest: str) -> Advice | None:
         episode = Episode.objects.filter(project=self.project, digest=digest)
-        return next(iter(self.among(self.lines.filter(episode__in=episode).order_by())), None)
+        return next(iter(self.among(self.summaries.filter(episode__in=episode).order_by())), None)
 
     def digest_at(self, rank: int) -> str | None:
-        there = self.lines.values("episode")[max(rank - 1, 0) : rank]
+        there = self.summaries.values("episode")[max(rank - 1, 0) : rank]
         return Episode.objects.filter(pk__in=there).values_list("digest", flat=True).first()
 
-    def among(self, lines: QuerySet[AdviceLine]) -> list[Advice]:
-        """A page of its lines, each with its rank among them all."""
-        chosen = {pk: bytes(place) for pk, place in lines.values_list("pk", "standing")}
+    def among(self, summaries: QuerySet[AdviceSummary]) -> list[Advice]:
+        """A page of its summaries, each with its rank among them all."""
+        chosen = {pk: bytes(place) for pk, place in summaries.values_list("pk", "sort_key")}
         if not chosen:
             return []
         first, last = min(chosen.values()), max(chosen.values())
-        ahead = self.lines.filter(standing__lt=first).count()
-        between = self.lines.filter(standing__range=(first, last)).values_list("pk", flat=True)
+        ahead = self.summaries.filter(sort_key__lt=first).count()
+        between = self.summaries.filter(sort_key__range=(first, last)).values_list("pk", flat=True)
         ranks = {pk: rank for rank, pk in enumerate(between, ahead + 1) if pk in chosen}
         said = Judgment.objects.select_related("episode").in_bulk(chosen)
         return [Advice(rank, said[pk], self.rubric) for pk, rank in ranks.items()]
@@ -102,8 +102,8 @@ def resume_all_but_advice() -> None:
 
 
 def advisable(batch: Batch) -> QuerySet[Intake]:
-    standing = current_intakes(batch).filter(gates__in=[Intake.Gates.PASSED, Intake.Gates.UNKNOWN])
-    return standing.select_related("episode").order_by("position")
+    sort_key = current_intakes(batch).filter(gates__in=[Intake.Gates.PASSED, Intake.Gates.UNKNOWN])
+    return sort_key.select_related("episode").order_by("position")
 
 
 def advisers_of(batch: Batch) -> list[EvaluatorVersion]:
@@ -118,11 +118,11 @@ def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
     return asked.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED]).count()
 
 
-def lines_of(batch: Batch, version: EvaluatorVersion) -> QuerySet[AdviceLine]:
+def summaries_of(batch: Batch, version: EvaluatorVersion) -> QuerySet[AdviceSummary]:
     """The latest try on each episode. To count, and never to read."""
     note_all(batch)
-    lines = batch.advice.filter(version=version, latest=True)
-    return lines.exclude(episode__in=replaced_in([batch]))
+    summaries = batch.advice.filter(version=version, latest=True)
+    return summaries.exclude(episode__in=replaced_in([batch]))
 
 
 def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking:
@@ -131,13 +131,13 @@ def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking
     The whole batch counts as seen. If only the episodes that someone opened did, held-out gold
     would lose just the ones that the adviser doubts.
     """
-    lines = lines_of(batch, version)
+    summaries = summaries_of(batch, version)
     # An answer that comes later has not been noted as seen, so it waits for the next reading.
-    lines = lines.exclude(pk__gt=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
-    expose_all(to, lines.filter(error=""))
-    return Ranking(lines.order_by("standing"), batch.rubric.rubric, batch.rubric.project_id)
+    summaries = summaries.exclude(pk__gt=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
+    expose_all(to, summaries.filter(error=""))
+    return Ranking(summaries.order_by("sort_key"), batch.rubric.definition, batch.rubric.project_id)
 
 
 def ranked(judgments: Iterable[Judgment], rubric: Rubric) -> list[Advice]:
-    in_order = sorted(judgments, key=lambda judgment: standing(judgment, rubric))
+    in_order = sorted(judgments, key=lambda judgment: sort_key(judgment, rubric))
     return [Advice(rank, judgment, rubric) for rank, judgment in enumerate(in_order, 1)]

@@ -49,7 +49,7 @@ def batch_of(contest: Round) -> Batch:
 
 def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None) -> Plan:
     """`newest` is when the last of the round's versions was registered."""
-    if batch.rubric.rubric.gold.scope == "pool":
+    if batch.rubric.definition.gold.scope == "pool":
         return plan_round(gold, batch.rubric, newest=newest)
     labelled = set(map(group_of, gold))
     unit = Coalesce(
@@ -101,5 +101,5 @@ def _gold_of(batch: Batch) -> QuerySet[Gold]:
 def _population(batch: Batch) -> QuerySet[Intake]:
     rubric = batch.rubric
     alike = Intake.objects.filter(rubric__project=rubric.project_id, rubric__terms=rubric.terms)
-    intakes = batch.intakes.all() if rubric.rubric.gold.scope == "pool" else alike
+    intakes = batch.intakes.all() if rubric.definition.gold.scope == "pool" else alike
     return intakes.filter(gates=Intake.Gates.PASSED, episode__replaced=False)

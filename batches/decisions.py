@@ -177,15 +177,15 @@ def _link(episode: Episode) -> dict[str, Any]:
 
 
 def _panel(facts: Facts) -> dict[str, Any] | None:
-    if facts.certificate is None or facts.standing is None:
+    if facts.certificate is None or facts.seating is None:
         return None
-    seats = sorted(facts.standing.seated + facts.standing.unseated, key=attrgetter("version_id"))
+    seats = sorted(facts.seating.seated + facts.seating.unseated, key=attrgetter("version_id"))
     return {
         "certificate": facts.certificate.index,
         "versions": [evaluators.as_recorded(seat.version) for seat in seats],
-        "unseated": [seat.version.digest for seat in facts.standing.unseated],
-        "keep_quorum": facts.standing.quorums.keep,
-        "drop_quorum": facts.standing.quorums.drop,
+        "unseated": [seat.version.digest for seat in facts.seating.unseated],
+        "keep_quorum": facts.seating.quorums.keep,
+        "drop_quorum": facts.seating.quorums.drop,
         "consensus": facts.consensus,
         "reserved_for_experts": facts.reserved,
     }
@@ -202,7 +202,7 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
         qualification.record if qualification else None,
         intake.rubric.record,
         facts.certificate,
-        *(facts.standing.changes if facts.standing else ()),
+        *(facts.seating.changes if facts.seating else ()),
         gold.freeze if gold else None,
     ]
     return [record for record in records if record]

@@ -9,7 +9,7 @@ from checks.findings import Assessment
 from checks.queries import assessment_of
 from contests.models import Panel, Round
 from contests.queries import serving_panel
-from contests.standing import Standing, standing
+from contests.seating import Seating, seating
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Judgment
 from judgments.queries import answers_for
@@ -37,7 +37,7 @@ class Facts:
 
     def __init__(self, intake: Intake) -> None:
         self.intake = intake
-        self.rubric = intake.rubric.rubric
+        self.rubric = intake.rubric.definition
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -56,8 +56,8 @@ class Facts:
         return _answers_for(ADVANCE, self.intake.pk) if self.intake.panel_id else []
 
     @cached_property
-    def standing(self) -> Standing | None:
-        return standing(self.intake.panel) if self.intake.panel else None
+    def seating(self) -> Seating | None:
+        return seating(self.intake.panel) if self.intake.panel else None
 
     @cached_property
     def certificate(self) -> Record | None:
@@ -66,7 +66,7 @@ class Facts:
     @cached_property
     def consensus(self) -> str | None:
         """By the panel as it stands now, whenever the votes were cast."""
-        return self.standing.consensus(self.votes) if self.standing else None
+        return self.seating.consensus(self.votes) if self.seating else None
 
     @property
     def reserved(self) -> list[str]:

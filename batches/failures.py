@@ -17,7 +17,7 @@ def failures_of(facts: Facts) -> list[Failure]:
         return list(decision.judgment.answer.failures)
     if decision.decided_by == Decision.By.GATE:
         return list(_at_the_gates(facts))
-    votes = facts.standing.counted(facts.votes) if facts.standing else facts.votes
+    votes = facts.seating.counted(facts.votes) if facts.seating else facts.votes
     agreeing = [vote.answer for vote in votes if vote.verdict == decision.verdict]
     return list(dict.fromkeys(failure for answer in agreeing for failure in answer.failures))
 

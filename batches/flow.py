@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from batches import decisions, lines, transitions
+from batches import decisions, summaries, transitions
 from batches.facts import ADVANCE, Facts
 from batches.gates import losses
 from batches.models import Batch, Intake
@@ -11,7 +11,7 @@ from batches.routing import Gates, Purpose, RoutingFacts, Step, needs_gold, next
 from batches.states import SHELVED, State
 from checks.queries import needs_measuring, with_measured
 from contests.queries import why_void
-from contests.standing import lock_panel
+from contests.seating import lock_panel
 from contests.statistics.consensus import KEEP
 from jobs.actions import enqueue
 from jobs.prepared import prepared
@@ -53,7 +53,7 @@ def advance(intake_id: int) -> None:
     _note_recall(intake)
     while _take_step(facts, voting=voting):
         pass
-    lines.note(facts)
+    summaries.note(facts)
 
 
 @transaction.atomic
@@ -162,7 +162,7 @@ def _routing_facts(facts: Facts) -> RoutingFacts:
         panel_is_seated=bool(panel or (is_open and facts.seated_panel)),
         panel_was_asked=intake.panel_id is not None,
         is_reserved=bool(panel and facts.reserved),
-        panel_agrees=bool(panel and facts.consensus and not why_void(panel, facts.standing)),
+        panel_agrees=bool(panel and facts.consensus and not why_void(panel, facts.seating)),
     )
 
 

@@ -43,7 +43,7 @@ class GoldOrder:
             return None
         stops = Q(purpose=Review.Purpose.RECALL)
         # A batch without its worst is all that a panel will see of it, but is unlike later ones.
-        if self.batch.rubric.rubric.gold.scope == "groups":
+        if self.batch.rubric.definition.gold.scope == "groups":
             stops |= CHOSEN
         stopped = Q(episode__in=self.reviews.filter(stops).values("episode"))
         recalled = self.batch.rubric.intakes.filter(FOR_EXPERTS, sent_for=Review.Purpose.RECALL)
@@ -109,7 +109,7 @@ class GoldOrder:
         answered = Assignment.objects.filter(
             then=SETTLE, subject=OuterRef("pk"), state=Assignment.State.ANSWERED
         )
-        unplayable = Q(~Exists(answered), skips__standing=True, skips__cause=Skip.Cause.PLAYBACK)
+        unplayable = Q(~Exists(answered), skips__active=True, skips__cause=Skip.Cause.PLAYBACK)
         return self.unsettled.filter(~self._has(unplayable))
 
     @property

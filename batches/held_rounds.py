@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from contests.actions import cancel_contest
+from contests.answers import ADVANCE, FINISH_RUN
 from contests.models import Round
-from contests.papers import ADVANCE, FINISH_RUN
 from evaluators.actions import JUDGE
 from evaluators.models import EvaluatorVersion
 from jobs.models import Job

@@ -117,19 +117,19 @@ class Decision(models.Model):
         ]
 
 
-class Line(models.Model):
+class IntakeSummary(models.Model):
     """How one intake stands, in a row narrow enough to count and filter a hundred thousand of.
 
-    All of it is derived, by `batches.lines`, in the transaction that changes the intake.
+    All of it is derived, by `batches.summaries`, in the transaction that changes the intake.
     """
 
     PENDING = "pending"
     # In `decided_by`, for a ruling.
     CUSTOMER = "customer"
 
-    intake = models.OneToOneField(Intake, models.CASCADE, primary_key=True, related_name="line")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="lines")
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="lines")
+    intake = models.OneToOneField(Intake, models.CASCADE, primary_key=True, related_name="summary")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="summaries")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="summaries")
     # Whether its intake is neither shelved nor replaced.
     current = models.BooleanField(default=True)
     name = models.TextField()
@@ -177,14 +177,14 @@ class Line(models.Model):
         ]
 
 
-class AdviceLine(models.Model):
-    """One answer of an adviser, as it is counted and ranked. `batches.advice_lines` derives it."""
+class AdviceSummary(models.Model):
+    """One answer of an adviser, as it is counted and ranked. It is derived."""
 
     # In `verdict`.
     ERROR = "error"
 
     judgment = models.OneToOneField(
-        Judgment, models.CASCADE, primary_key=True, related_name="advice_line"
+        Judgment, models.CASCADE, primary_key=True, related_name="advice_summary"
     )
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="advice", db_index=False)
     version = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="+", db_index=False)
@@ -194,7 +194,7 @@ class AdviceLine(models.Model):
     verdict = models.CharField(max_length=10)
     error = models.CharField(max_length=40, blank=True)
     cost_usd = models.FloatField(null=True)
-    standing = models.BinaryField()
+    sort_key = models.BinaryField()
     captions = models.PositiveIntegerField()
     flagged = models.PositiveIntegerField()
 
@@ -206,7 +206,7 @@ class AdviceLine(models.Model):
                 fields=[
                     "batch",
                     "version",
-                    "standing",
+                    "sort_key",
                     "latest",
                     "episode",
                     "verdict",

@@ -26,6 +26,6 @@ def set_order(batch: Batch, *, worst_first: bool) -> None:
     intakes = {intake.episode_id: intake for intake in batch.intakes.select_related("episode")}
     for assignment in waiting:
         intake = intakes[assignment.episode_id]
-        assessment = assessment_of(intake.episode, batch.rubric.rubric)
+        assessment = assessment_of(intake.episode, batch.rubric.definition)
         assignment.priority = priority_of(intake, assessment)
     Assignment.objects.bulk_update(waiting, ["priority"], batch_size=500)

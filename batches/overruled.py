@@ -22,5 +22,5 @@ def overruled_answers(intake: Intake) -> list[Answer]:
 
 
 def agreeing_answers(facts: Facts, verdict: str) -> list[Answer]:
-    votes = facts.standing.counted(facts.votes) if facts.standing else facts.votes
+    votes = facts.seating.counted(facts.votes) if facts.seating else facts.votes
     return [vote.answer for vote in votes if vote.verdict == verdict]

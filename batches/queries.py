@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from accounts.models import Project
-from batches.models import Batch, Intake, Line
+from batches.models import Batch, Intake, IntakeSummary
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ def current_intakes(batch: Batch) -> QuerySet[Intake]:
     return batch.intakes.filter(episode__replaced=False)
 
 
-def replaced_in(batches: Iterable[Batch]) -> QuerySet[Line, Any]:
+def replaced_in(batches: Iterable[Batch]) -> QuerySet[IntakeSummary, Any]:
     """The ids of their replaced episodes, found without reading the others."""
-    gone = Line.objects.filter(batch__in=batches, current=False, intake__episode__replaced=True)
+    gone = IntakeSummary.objects.filter(
+        batch__in=batches, current=False, intake__episode__replaced=True
+    )
     return gone.values("intake__episode")

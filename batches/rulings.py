@@ -61,7 +61,7 @@ def decide_many(
     """The decisions follow shortly, each with a record of its own. An abstention lifts rulings."""
     intakes = intakes.filter(rubric__project=project)
     for version in RubricVersion.objects.filter(pk__in=intakes.values("rubric")):
-        if objections := answer.objections(version.rubric, duration_s=0):
+        if objections := answer.objections(version.definition, duration_s=0):
             raise Refused(*objections)
     if answer.verdict == "abstain":
         intakes = _ruled(intakes)

@@ -4,12 +4,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from batches import advice_lines, flow, lines, transitions, voting
+from batches import advice_summaries, flow, summaries, transitions, voting
 from batches.actions import ADMIT
 from batches.automation import batch_of, gold_of
 from batches.facts import ADVANCE
 from batches.gold import freeze_finished_prefix
-from batches.models import Batch, Intake, Line
+from batches.models import Batch, Intake, IntakeSummary
 from batches.rework.links import link_resent
 from batches.silence import respond, silences
 from batches.states import PENDING, SHELVED, State
@@ -42,7 +42,7 @@ def admit(intake_id: int) -> None:
         except NotRead as error:
             flow.note_not_read(intake_id)
             raise Held(str(error)) from error
-        lines.note_claim(intake)
+        summaries.note_claim(intake)
         flow.advance(intake_id)
 
 
@@ -55,17 +55,17 @@ def advance(intake_id: int) -> None:
 @task(Queue.DECIDE)
 @transaction.atomic
 def follow(episode_id: int) -> None:
-    """Bring an episode's lines and its decision up to its new name or files."""
+    """Bring an episode's summaries and its decision up to its new name or files."""
     for intake in Intake.objects.select_for_update(no_key=True).filter(episode=episode_id):
         episode = intake.episode
-        Line.objects.filter(pk=intake.pk).update(name=episode.name)
+        IntakeSummary.objects.filter(pk=intake.pk).update(name=episode.name)
         if intake.decision_id and intake.state != State.SHELVED and not episode.erasure_id:
             transitions.restate(intake)
 
 
 @task(Queue.DECIDE)
 def advised(batch_id: int) -> None:
-    advice_lines.note_newest(Batch.objects.get(pk=batch_id))
+    advice_summaries.note_newest(Batch.objects.get(pk=batch_id))
 
 
 @task(Queue.JUDGE)
@@ -97,8 +97,8 @@ def take_over() -> None:
         batch__state=Batch.State.RUNNING,
     ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     panels = Panel.objects.filter(round__rubric__project=OuterRef("rubric__project"))
-    pending = Line.objects.filter(
-        project=OuterRef("rubric__project"), batch=OuterRef("pk"), verdict=Line.PENDING
+    pending = IntakeSummary.objects.filter(
+        project=OuterRef("rubric__project"), batch=OuterRef("pk"), verdict=IntakeSummary.PENDING
     )
     unfinished = Batch.objects.filter(Exists(panels), Exists(pending)).select_related("rubric")
     serves = cache(serving_panel)

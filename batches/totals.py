@@ -1,4 +1,4 @@
-"""A scope's lines added up in one pass, and the funnel of loss that follows from them."""
+"""A scope's summaries added up in one pass, and the funnel of loss that follows from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 from django.db.models import Aggregate, Count, QuerySet, Sum
 
 from accounts.models import Project
-from batches.lines import STAGES
-from batches.models import Decision, Line
+from batches.models import Decision, IntakeSummary
 from batches.rework.versions import Versions
+from batches.summaries import STAGES
 
-VERDICTS = ("keep", "rework", "reject", Line.PENDING)
+VERDICTS = ("keep", "rework", "reject", IntakeSummary.PENDING)
 AUTOMATIC = (Decision.By.GATE, Decision.By.PANEL)
 SUMMED = ("duration_s", "segments", "lost_s", "lost_segments")
 
@@ -65,15 +65,15 @@ class Totals:
     cells: list[Cell]
 
     @classmethod
-    def of(cls, lines: QuerySet[Line]) -> Self:
+    def of(cls, summaries: QuerySet[IntakeSummary]) -> Self:
         sums: list[Aggregate] = [Sum(field) for field in SUMMED]
-        groups = lines.values_list("batch", "verdict", "decided_by", "stage")
+        groups = summaries.values_list("batch", "verdict", "decided_by", "stage")
         return cls([Cell(*row) for row in groups.annotate(Count("pk"), Count("badness"), *sums)])
 
     @classmethod
-    def of_redone(cls, project: Project, lines: QuerySet[Line]) -> Self:
-        """Those that repeat the recording of another of these lines."""
-        return cls.of(Line.objects.filter(pk__in=Versions(project, lines).redone()))
+    def of_redone(cls, project: Project, summaries: QuerySet[IntakeSummary]) -> Self:
+        """Those that repeat the recording of another of these summaries."""
+        return cls.of(IntakeSummary.objects.filter(pk__in=Versions(project, summaries).redone()))
 
     def where(self, **wanted: object) -> "Totals":
         def matches(cell: Cell) -> bool:
@@ -107,7 +107,7 @@ class Totals:
 
     @property
     def pending(self) -> "Totals":
-        return self.where(verdict=Line.PENDING)
+        return self.where(verdict=IntakeSummary.PENDING)
 
     @property
     def kept_s(self) -> float:
@@ -123,7 +123,7 @@ class Totals:
 
     @property
     def deciders(self) -> dict[str, int]:
-        everyone = (*Decision.By.values, Line.CUSTOMER)
+        everyone = (*Decision.By.values, IntakeSummary.CUSTOMER)
         return {who: n for who in everyone if (n := self.where(decided_by=who).episodes)}
 
     @property

@@ -10,14 +10,14 @@ from django.db import transaction
 from django.db.models import Case, QuerySet, Value, When
 
 from accounts.models import Project
-from batches import decisions, lines
+from batches import decisions, summaries
 from batches.facts import ADVANCE, Facts
 from batches.models import Intake
 from batches.order import priority_of
 from batches.states import CURRENT, MOVES, State, is_current
 from batches.voting import ask_seats
 from contests.models import Panel
-from contests.standing import lock_panel
+from contests.seating import lock_panel
 from contests.statistics.consensus import KEEP
 from jobs.prepared import update
 from records.models import Record
@@ -33,7 +33,7 @@ class IllegalMove(Exception):
 def admit(intakes: Iterable[Intake]) -> list[Intake]:
     """Store new intakes, which begin unmeasured."""
     stored = Intake.objects.bulk_create(intakes)
-    lines.open_lines(stored)
+    summaries.create(stored)
     return stored
 
 
@@ -99,7 +99,7 @@ def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
     """Take back the decision, on the record."""
     decisions.sign_recall(intake, why=why, cause=cause)
     _move(intake, State.WAITING if is_current(intake.state) else intake.state, decision=None)
-    lines.note(Facts(intake))
+    summaries.note(Facts(intake))
 
 
 def send_to_experts(intake: Intake, purpose: Review.Purpose) -> None:
@@ -118,14 +118,14 @@ def draw_for_gold(intake: Intake) -> None:
 
 @transaction.atomic(savepoint=False)
 def shelve(intakes: QuerySet[Intake]) -> None:
-    lines.set_current(intakes, current=False)
+    summaries.set_current(intakes, current=False)
     intakes.update(state=State.SHELVED)
 
 
 @transaction.atomic(savepoint=False)
 def restore(intakes: QuerySet[Intake]) -> None:
     """Bring back shelved or replaced intakes. Advancing one finds what it waits for."""
-    lines.set_current(intakes, current=True)
+    summaries.set_current(intakes, current=True)
     intakes.update(
         state=Case(
             When(decision__isnull=False, then=Value(State.DECIDED)),
@@ -140,7 +140,7 @@ def note_replaced(project: Project) -> set[int]:
     """Follow the episodes that have gone, or come back. Returns the ids of the latter."""
     intakes = Intake.objects.filter(rubric__project=project)
     gone = intakes.filter(CURRENT, episode__replaced=True)
-    lines.set_current(gone, current=False)
+    summaries.set_current(gone, current=False)
     gone.update(state=State.REPLACED)
     back = intakes.filter(state=State.REPLACED, episode__replaced=False)
     returned = set(back.values_list("episode", flat=True))

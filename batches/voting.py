@@ -11,7 +11,7 @@ from accounts.draws import uniform
 from batches.facts import ADVANCE
 from batches.models import Intake
 from contests.models import Seat
-from contests.standing import standing
+from contests.seating import seating
 from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
 from jobs.actions import enqueue, hurry
@@ -26,7 +26,7 @@ VOTE_WITHIN = timedelta(hours=24)
 def ask_seats(intake: Intake) -> None:
     """Ask each seat of the intake's panel for its vote."""
     assert intake.panel is not None
-    project, seated = intake.rubric.project_id, standing(intake.panel).seated
+    project, seated = intake.rubric.project_id, seating(intake.panel).seated
     for seat in seated:
         [vote] = ask(
             seat.version,
@@ -66,12 +66,12 @@ def offer(vote_id: int) -> None:
 
 def _moment(vote: Assignment, use: str) -> datetime:
     """Votes and replays all wait alike. If only some did, coming late would mark them."""
-    most_s = settings.KEEPSET_REPLAY_DELAY_S if vote.rubric.rubric.audits.replay_rate else 0
+    most_s = settings.KEEPSET_REPLAY_DELAY_S if vote.rubric.definition.audits.replay_rate else 0
     return timezone.now() + timedelta(seconds=most_s * _point(vote, use))
 
 
 def _is_covered(vote: Assignment) -> bool:
-    return _point(vote, "replay") < vote.rubric.rubric.audits.replay_rate
+    return _point(vote, "replay") < vote.rubric.definition.audits.replay_rate
 
 
 def _point(vote: Assignment, use: str) -> float:

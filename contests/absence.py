@@ -7,9 +7,9 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from accounts.actions import tell
+from contests.answers import ADVANCE, FINISH_RUN
 from contests.entries import may_build, may_go_on
 from contests.models import Candidate, Round
-from contests.papers import ADVANCE, FINISH_RUN
 from jobs.actions import enqueue
 from judgments.actions import LEASE, fail_all, withdraw
 from judgments.models import SILENT, Assignment, Pulse

@@ -11,10 +11,10 @@ from accounts.actions import tell
 from accounts.models import User
 from contests import examples
 from contests.absence import unfit_entries, withdraw_entries
+from contests.answers import ADVANCE, FINISH_RUN, RoundAnswers
 from contests.certifying import conclude
 from contests.entries import may_go_on, start_run
 from contests.models import Candidate, Round, RoundGold
-from contests.papers import ADVANCE, FINISH_RUN, Papers
 from contests.queries import newest_of, plan_round, rounds_covering, split
 from episodes.digests import is_unchanged
 from evaluators.models import EvaluatorVersion
@@ -38,7 +38,7 @@ def open_round(
 ) -> Round:
     """A round among these versions alone, which takes no entries."""
     newest = newest_of(versions)
-    contest = _open(gold, rubric, population, newest, seats=rubric.rubric.seats)
+    contest = _open(gold, rubric, population, newest, seats=rubric.definition.seats)
     for version in dict.fromkeys(versions):
         start_run(contest, version)
     _seal(contest, gold, newest)
@@ -114,7 +114,7 @@ def cancel_contest(contest: Round) -> None:
     if contest.record is None:
         _stop_runs(contest.candidates.all())
         withdraw(assignments_for(ADVANCE, contest.pk))
-        conclude(Papers(contest), Round.State.CANCELLED)
+        conclude(RoundAnswers(contest), Round.State.CANCELLED)
 
 
 def _open(
@@ -125,8 +125,8 @@ def _open(
     **terms: Any,
 ) -> Round:
     contest = rubric.rounds.create(
-        population=population if rubric.rubric.gold.scope == "pool" else "",
-        classes=examples.classes_for(gold, rubric.rubric),
+        population=population if rubric.definition.gold.scope == "pool" else "",
+        classes=examples.classes_for(gold, rubric.definition),
         **terms,
     )
     ranking, _ = split(gold, rubric, newest)
@@ -137,7 +137,7 @@ def _open(
 
 def _seal(contest: Round, gold: Sequence[Gold], newest: datetime | None) -> None:
     _freeze(contest, Pool.SEALED, split(gold, contest.rubric, newest)[1])
-    contest.classes = examples.classes_for(gold, contest.rubric.rubric)
+    contest.classes = examples.classes_for(gold, contest.rubric.definition)
     contest.state, contest.waits_because = Round.State.RANKING, ""
     contest.save()
     enqueue(ADVANCE, [contest.pk], project=contest.rubric.project_id)
@@ -157,7 +157,7 @@ def _why_shut(
         return "The rubric has changed, so its seats would be void. Cancel it, and open another."
     plan = plan_round(gold, contest.rubric, newest=newest)
     if not (plan.enough or (drop_side_alone and not plan.gold_keeps.more)):
-        return " ".join(plan.sentences())
+        return " ".join(plan.describe())
     _, sealed = split(gold, contest.rubric, newest)
     if lost := sum(not is_unchanged(one.episode) for one in sealed):
         return f"The files of {lost:,} sealed episodes have changed or gone. Put them back."

@@ -11,8 +11,8 @@ from accounts.draws import draw
 from accounts.queries import user_of
 from accounts.rest import Invalid, route
 from contests import entries, examples, payloads
+from contests.answers import RoundAnswers
 from contests.models import Candidate, Round
-from contests.papers import Papers
 from contests.queries import access_contest, contests_for, training_gold
 from contests.statistics.scorecards import Scorecard, failed_bars, score
 from evaluators import links
@@ -93,7 +93,7 @@ def get_contest(request: Request, id: UUID) -> payloads.Contest:
 @route("GET", tag="Contests")
 def get_rubric(request: Request, id: UUID) -> Standard:
     """The task, and the reasons and tags that an answer may use."""
-    return standard(access_contest(user_of(request), id).rubric.rubric)
+    return standard(access_contest(user_of(request), id).rubric.definition)
 
 
 @route("GET", tag="Contests")
@@ -101,7 +101,7 @@ def list_training(request: Request, id: UUID, query: Page) -> Training:
     """Training gold, with its labels."""
     builder = user_of(request)
     contest = access_contest(builder, id)
-    gold, rubric = training_gold(contest), contest.rubric.rubric
+    gold, rubric = training_gold(contest), contest.rubric.definition
     page = [
         Example(
             id=_name(one, contest),
@@ -126,12 +126,12 @@ def score_training(request: Request, id: UUID, body: Trials) -> Score:
         if (one := gold.pop(trial.id, None)) is None:
             raise Invalid([(f"answers.{index}.id", "This is no training example, or is a repeat.")])
         said = trial.answer
-        if said and (faults := faults_in(said, one.episode, rubric.rubric)):
+        if said and (faults := faults_in(said, one.episode, rubric.definition)):
             said, refused[trial.id] = None, " ".join(f"{at}: {why}" for at, why in faults)
         tested.append(examples.example(one, examples.group_of(one), rubric))
         answers.append(examples.answered(said, trial.seconds, trial.cost_usd))
-    scorecard = score(tested, answers, Papers(contest).terms)
-    bars = failed_bars(scorecard, examples.bars_for(rubric.rubric))
+    scorecard = score(tested, answers, RoundAnswers(contest).terms)
+    bars = failed_bars(scorecard, examples.bars_for(rubric.definition))
     return Score(scorecard=scorecard, failed_bars=bars, refused=refused)
 
 

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from accounts.actions import tell
 from contests.absence import bar_those_who_never_came, unfit_entries, withdraw_entries
+from contests.answers import ADVANCE, RoundAnswers
 from contests.models import Candidate, Panel, Round, Seat
-from contests.papers import ADVANCE, Papers
 from contests.queries import is_outsider, reserved_placements
 from contests.statistics.certificates import Certificate
 from contests.statistics.selection import certify, order_sets
@@ -34,11 +34,11 @@ def advance(round_id: int) -> None:
     if _is_ready(contest):
         withdraw_entries(contest, unfit_entries(contest))
         if contest.state == Round.State.RANKING:
-            _offer_sealed_pool(Papers(contest))
+            _offer_sealed_pool(RoundAnswers(contest))
         else:
-            bar_those_who_never_came(contest, Papers(contest).admitted)
-            if not waits_for_gold(papers := Papers(contest)):
-                _certify(papers)
+            bar_those_who_never_came(contest, RoundAnswers(contest).admitted)
+            if not waits_for_gold(answered := RoundAnswers(contest)):
+                _certify(answered)
 
 
 def _is_ready(contest: Round) -> bool:
@@ -51,32 +51,34 @@ def _is_ready(contest: Round) -> bool:
     )
 
 
-def conclude(papers: Papers, state: Round.State, certificate: Certificate | None = None) -> None:
+def conclude(
+    answered: RoundAnswers, state: Round.State, certificate: Certificate | None = None
+) -> None:
     """Record the round. One that certifies nobody is on the record too, so retries show."""
-    contest, gold = papers.round, papers.frozen(Pool.RANKING, Pool.SEALED)
+    contest, gold = answered.round, answered.frozen(Pool.RANKING, Pool.SEALED)
     # The first lease opened the pool, and it has been reserved for this round since before then.
     if opened := seen(assignments_for(ADVANCE, contest.pk)).exists():
-        retire(papers.frozen(Pool.SEALED))
+        retire(answered.frozen(Pool.SEALED))
     result = {
         "result": state.value,
         "rubric_terms": contest.rubric.terms,
-        "terms": {**asdict(papers.terms), "classes": contest.classes},
+        "terms": {**asdict(answered.terms), "classes": contest.classes},
         "population": contest.population or None,
         "gold": {
-            "ranking": len(papers.frozen(Pool.RANKING)),
-            "sealed": len(papers.frozen(Pool.SEALED)),
-            "sealed_left_out": len(papers.frozen(Pool.SEALED)) - len(papers.gold(Pool.SEALED)),
+            "ranking": len(answered.frozen(Pool.RANKING)),
+            "sealed": len(answered.frozen(Pool.SEALED)),
+            "sealed_left_out": len(answered.frozen(Pool.SEALED)) - len(answered.gold(Pool.SEALED)),
             "opened": opened,
             "sources": sorted({one.judgment.source for one in gold}),
             "labelling": dict(Counter(one.agreement for one in gold)),
         },
         "candidates": [
             {**as_recorded(entry.version), "failed_bars": entry.failed_bars}
-            for entry in papers.candidates
+            for entry in answered.candidates
         ],
         "panel": certificate and certificate.model_dump(mode="json"),
     }
-    if certificate and any(entry.version.builder_run for entry in _seated(papers, certificate)):
+    if certificate and any(entry.version.builder_run for entry in _seated(answered, certificate)):
         result["caveat"] = BUILDER_RUN_CAVEAT
     kind = "certificate" if certificate else "round"
     contest.state, contest.waits_because = state, ""
@@ -89,23 +91,23 @@ def conclude(papers: Papers, state: Round.State, certificate: Certificate | None
     )
     contest.save()
     if contest.name:
-        _announce(papers)
+        _announce(answered)
 
 
-def _offer_sealed_pool(papers: Papers) -> None:
-    contest = papers.round
+def _offer_sealed_pool(answered: RoundAnswers) -> None:
+    contest = answered.round
     contest.rubric.project.lock()
     sealed = contest.gold.filter(pool=Pool.SEALED)
     spent = sealed.filter(gold__placement__pool=Pool.RETIRED)
-    if not papers.admitted:
-        conclude(papers, Round.State.NOBODY_QUALIFIED)
+    if not answered.admitted:
+        conclude(answered, Round.State.NOBODY_QUALIFIED)
     elif (spent | sealed.filter(gold__placement__in=reserved_placements())).exists():
-        conclude(papers, Round.State.GOLD_SPENT)
+        conclude(answered, Round.State.GOLD_SPENT)
     else:
-        for entry in papers.admitted:
+        for entry in answered.admitted:
             ask(
                 entry.version,
-                [one.episode for one in papers.gold(Pool.SEALED)],
+                [one.episode for one in answered.gold(Pool.SEALED)],
                 rubric=contest.rubric,
                 then=ADVANCE,
                 subject=contest.pk,
@@ -115,14 +117,14 @@ def _offer_sealed_pool(papers: Papers) -> None:
         contest.save()
 
 
-def _certify(papers: Papers) -> None:
-    contest, sealed = papers.round, papers.examples(Pool.SEALED)
-    versions = [entry.version for entry in papers.admitted]
+def _certify(answered: RoundAnswers) -> None:
+    contest, sealed = answered.round, answered.examples(Pool.SEALED)
+    versions = [entry.version for entry in answered.admitted]
     order = order_sets(
-        papers.examples(Pool.RANKING),
-        papers.answers(Pool.RANKING),
+        answered.examples(Pool.RANKING),
+        answered.answers(Pool.RANKING),
         sealed,
-        papers.terms,
+        answered.terms,
         builders={
             version.digest: str(version.builder_id)
             for version in versions
@@ -130,25 +132,25 @@ def _certify(papers: Papers) -> None:
         },
         seats_per_builder=contest.seats_per_builder,
     )
-    certificate = certify(order, sealed, papers.answers(Pool.SEALED), papers.terms)
+    certificate = certify(order, sealed, answered.answers(Pool.SEALED), answered.terms)
     if certificate is None:
-        conclude(papers, Round.State.NOBODY_QUALIFIED)
+        conclude(answered, Round.State.NOBODY_QUALIFIED)
         return
     panel = Panel.objects.create(round=contest, content=certificate.model_dump(mode="json"))
     Seat.objects.bulk_create(
-        Seat(panel=panel, version=entry.version) for entry in _seated(papers, certificate)
+        Seat(panel=panel, version=entry.version) for entry in _seated(answered, certificate)
     )
-    conclude(papers, Round.State.CERTIFIED, certificate)
+    conclude(answered, Round.State.CERTIFIED, certificate)
 
 
-def _seated(papers: Papers, certificate: Certificate) -> list[Candidate]:
-    return [entry for entry in papers.admitted if entry.version.digest in certificate.members]
+def _seated(answered: RoundAnswers, certificate: Certificate) -> list[Candidate]:
+    return [entry for entry in answered.admitted if entry.version.digest in certificate.members]
 
 
-def _announce(papers: Papers) -> None:
-    contest = papers.round
+def _announce(answered: RoundAnswers) -> None:
+    contest = answered.round
     text = f"The contest {contest.name} has ended: {contest.get_state_display().lower()}."
-    builders = {entry.version.builder for entry in papers.candidates}
+    builders = {entry.version.builder for entry in answered.candidates}
     for builder in (None, *(one for one in builders if is_outsider(one, contest))):
         tell(
             contest.rubric.project, text, kind="contest_ended", key=str(contest.pk), builder=builder

@@ -7,8 +7,8 @@ from django.utils import timezone
 from accounts.models import Project, Role, User
 from accounts.queries import roles_in
 from contests import examples
+from contests.answers import ADVANCE, FINISH_RUN, RoundAnswers
 from contests.models import Candidate, Round
-from contests.papers import ADVANCE, FINISH_RUN, Papers
 from contests.queries import attempts_left
 from contests.statistics.scorecards import failed_bars, score
 from contests.statistics.selection import MOST_SETS, count_sets
@@ -49,7 +49,7 @@ def start_run(contest: Round, version: EvaluatorVersion) -> Candidate:
     entry = contest.candidates.create(version=version)
     ask(
         version,
-        [one.episode for one in Papers(contest).gold(Pool.RANKING)],
+        [one.episode for one in RoundAnswers(contest).gold(Pool.RANKING)],
         rubric=contest.rubric,
         then=FINISH_RUN,
         subject=entry.pk,
@@ -81,19 +81,19 @@ def finish_run(candidate_id: int) -> None:
         # Saved first, so that what we could not show it is left out of its scorecard.
         entry.state = Candidate.State.SCORED
         entry.save(update_fields=["state"])
-        _score(entry, Papers(contest))
+        _score(entry, RoundAnswers(contest))
     entry.save(update_fields=["state", "scorecard", "failed_bars"])
     enqueue(ADVANCE, [contest.pk], project=contest.rubric.project_id)
 
 
-def _score(entry: Candidate, papers: Papers) -> None:
-    answers = papers.answers_of(entry, Pool.RANKING)
-    scorecard = score(papers.examples(Pool.RANKING), answers, papers.terms)
+def _score(entry: Candidate, answered: RoundAnswers) -> None:
+    answers = answered.answers_of(entry, Pool.RANKING)
+    scorecard = score(answered.examples(Pool.RANKING), answers, answered.terms)
     entry.scorecard = scorecard.model_dump(mode="json")
     if scorecard.boundary_error_s is not None:
         # With a tiny offset of its own for each episode, further digits would spell out labels.
         entry.scorecard["boundary_error_s"] = round(scorecard.boundary_error_s, 2)
-    entry.failed_bars = failed_bars(scorecard, examples.bars_for(papers.round.rubric.rubric))
+    entry.failed_bars = failed_bars(scorecard, examples.bars_for(answered.round.rubric.definition))
     if 0 < scorecard.examples == scorecard.errors:
         entry.failed_bars.append("It gave no answer.")
 
@@ -144,7 +144,7 @@ def _ensure_may_run(contest: Round, version: EvaluatorVersion, actor: User) -> N
     field = contest.candidates.exclude(state=Candidate.State.VOID).filter(withdrawn=False).count()
     if count_sets(field + 1, contest.seats) > MOST_SETS:
         raise Conflict("contest_full", f"{contest.seats} seats allow at most {field} entries.")
-    if not all(is_unchanged(one.episode) for one in Papers(contest).gold(Pool.RANKING)):
+    if not all(is_unchanged(one.episode) for one in RoundAnswers(contest).gold(Pool.RANKING)):
         raise Conflict(
             "our_fault", "Some of the gold's files have changed or gone. Tell the customer."
         )

@@ -60,7 +60,7 @@ def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
     answer = gold.judgment.answer
     return pools.Example(
         verdict=answer.verdict,
-        classes=answer.classes(rubric.rubric),
+        classes=answer.classes(rubric.definition),
         group=name_key(group),
         order=draw(rubric.project.draw_key, "tested", gold.episode.digest),
         failures=_spans(answer),

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from accounts.models import User
 from contests import models
-from contests.papers import FINISH_RUN
-from contests.queries import SeatState, attempts_left, standing_of, training_gold
+from contests.answers import FINISH_RUN
+from contests.queries import SeatState, attempts_left, seat_state, training_gold
 from contests.statistics.scorecards import Scorecard
 from judgments.queries import assignments_for
 from reviews.models import Pool
@@ -72,8 +72,8 @@ def contest(one: models.Round, builder: User) -> Contest:
         attempts_left=attempts_left(one, builder),
         run_within_s=one.run_within.total_seconds() if one.run_within else None,
         classes=one.classes,
-        ceilings=one.rubric.rubric.ceilings,
-        entry_bars=one.rubric.rubric.entry_bars,
+        ceilings=one.rubric.definition.ceilings,
+        entry_bars=one.rubric.definition.entry_bars,
         training_episodes=training_gold(one).count(),
         ranking_episodes=one.gold.filter(pool=Pool.RANKING).count(),
     )
@@ -105,5 +105,5 @@ def _has_other_work(one: models.Candidate) -> bool:
 
 
 def seat(one: models.Seat) -> Seat:
-    state, why = standing_of(one)
+    state, why = seat_state(one)
     return Seat(contest=one.panel.round.public_id, state=state, why=why)

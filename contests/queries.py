@@ -11,7 +11,7 @@ from accounts.models import Role, User
 from accounts.queries import projects_of, roles_in
 from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
-from contests.standing import Standing
+from contests.seating import Seating
 from contests.statistics.planner import Plan, plan
 from contests.validity import why_stopped
 from evaluators.models import EvaluatorVersion
@@ -55,7 +55,7 @@ def _latest_panel(project_id: int, terms: str, population: str) -> QuerySet[Pane
     return Panel.objects.filter(round__in=rounds).order_by("-pk")[:1]
 
 
-def why_void(panel: Panel, left: Standing | None = None) -> str | None:
+def why_void(panel: Panel, left: Seating | None = None) -> str | None:
     """Why a panel may not decide, as a sentence without its full stop."""
     cause = why_stopped(panel, left)
     return str(cause.label) if cause else None
@@ -80,7 +80,7 @@ def split(
     free = [one for one in gold if one.pk not in reserved and one.placement.pool != Pool.TRAINING]
     ranking = [one for one in free if one.placement.pool != Pool.SEALED or one.pk in stale]
     sealed = [one for one in free if one.placement.pool == Pool.SEALED and one.pk not in stale]
-    if rubric.rubric.gold.scope == "groups":
+    if rubric.definition.gold.scope == "groups":
         out = Gold.objects.filter(placement__project=rubric.project_id)
         out = out.filter(~Q(placement__pool=Pool.SEALED) | Q(pk__in=known) | Q(pk__in=reserved))
         groups = out.values_list("episode__group", "episode__original__group")
@@ -114,10 +114,10 @@ def plan_round(
 ) -> Plan:
     _, sealed = split(gold, rubric, newest)
     spent = [one for one in gold if one.placement.pool == Pool.RETIRED]
-    by_session = rubric.rubric.gold.scope == "groups"
+    by_session = rubric.definition.gold.scope == "groups"
     return plan(
         [examples.example(one, examples.group_of(one), rubric) for one in sealed],
-        examples.terms_for(rubric.rubric, examples.classes_for(gold, rubric.rubric)),
+        examples.terms_for(rubric.definition, examples.classes_for(gold, rubric.definition)),
         labelled=len(gold),
         unlabelled_groups=unlabelled_groups,
         sessionless=sum(not examples.session_of(one) for one in gold) if by_session else 0,
@@ -174,7 +174,7 @@ def training_gold(contest: Round) -> QuerySet[Gold]:
     return gold.select_related("episode", "judgment").order_by("pk")
 
 
-def standing_of(seat: Seat) -> tuple[SeatState, str]:
+def seat_state(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round
     if seat.unseated_id and not seat.builder_left:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from django.db import transaction
 
 from accounts.actions import tell
+from contests.answers import ADVANCE, RoundAnswers
 from contests.models import Round
-from contests.papers import ADVANCE, Papers
 from contests.statistics.planner import plan
 from episodes.digests import is_unchanged
 from evaluators.actions import ask
@@ -19,22 +19,22 @@ from reviews.models import Pool
 MOST_LEFT_OUT = 0.1
 
 
-def waits_for_gold(papers: Papers) -> bool:
+def waits_for_gold(answered: RoundAnswers) -> bool:
     """Ask once more for what was not served, or hold the round if too much of it is missing.
 
     Neither depends on any answer, so the sealed pool is still tested once.
     """
-    contest, faults = papers.round, papers.faults(Pool.SEALED)
+    contest, faults = answered.round, answered.faults(Pool.SEALED)
     if not faults:
         return False
     asked = assignments_for(ADVANCE, contest.pk)
     first = [
         one for one in faults if asked.filter(judge=one.judge, episode=one.episode).count() == 1
     ]
-    if _ask_again(papers, first):
+    if _ask_again(answered, first):
         return True
     lost = len({one.episode_id for one in faults})
-    if not _is_too_much(papers, lost):
+    if not _is_too_much(answered, lost):
         return False
     contest.waits_because = (
         f"Keepset could not show {lost:,} of the sealed episodes to the candidates. "
@@ -49,8 +49,8 @@ def waits_for_gold(papers: Papers) -> bool:
 @transaction.atomic
 def try_again(round_id: int) -> bool:
     """Send out the episodes of a held round whose files are there. False if there are none."""
-    papers = Papers(Round.objects.select_for_update().get(pk=round_id))
-    return is_held(papers.round) and _ask_again(papers, papers.faults(Pool.SEALED))
+    answered = RoundAnswers(Round.objects.select_for_update().get(pk=round_id))
+    return is_held(answered.round) and _ask_again(answered, answered.faults(Pool.SEALED))
 
 
 def is_held(contest: Round) -> bool:
@@ -59,18 +59,20 @@ def is_held(contest: Round) -> bool:
 
 def has_files_back(contest: Round) -> bool:
     """Looks at one missing episode, since a sweep asks every few seconds."""
-    moved = [one for one in Papers(contest).faults(Pool.SEALED) if one.error == SOURCE_CHANGED]
+    moved = [
+        one for one in RoundAnswers(contest).faults(Pool.SEALED) if one.error == SOURCE_CHANGED
+    ]
     return bool(moved) and is_unchanged(random.choice(moved).episode)
 
 
-def _ask_again(papers: Papers, faults: list[Judgment]) -> bool:
-    contest, owed = papers.round, defaultdict(list)
+def _ask_again(answered: RoundAnswers, faults: list[Judgment]) -> bool:
+    contest, owed = answered.round, defaultdict(list)
     for fault in faults:
         if is_unchanged(fault.episode):
             owed[fault.judge].append(fault.episode)
     if not owed:
         return False
-    for entry in papers.admitted:
+    for entry in answered.admitted:
         if episodes := owed[entry.version.digest]:
             ask(
                 entry.version,
@@ -87,10 +89,10 @@ def _ask_again(papers: Papers, faults: list[Judgment]) -> bool:
     return True
 
 
-def _is_too_much(papers: Papers, lost: int) -> bool:
+def _is_too_much(answered: RoundAnswers, lost: int) -> bool:
     """Whether over a tenth is missing, or a side that the whole pool could prove no longer can."""
-    served, whole = papers.examples(Pool.SEALED), papers.examples(Pool.SEALED, whole=True)
-    now, before = (plan(gold, papers.terms, labelled=len(gold)) for gold in (served, whole))
+    served, whole = answered.examples(Pool.SEALED), answered.examples(Pool.SEALED, whole=True)
+    now, before = (plan(gold, answered.terms, labelled=len(gold)) for gold in (served, whole))
     return (
         lost > MOST_LEFT_OUT * len(whole)
         or (before.enough and not now.enough)

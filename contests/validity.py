@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from contests.models import Panel, Voiding
-from contests.standing import Standing, standing
+from contests.seating import Seating, seating
 from evaluators.models import ERASED
 from evaluators.queries import is_installed
 from jobs.prepared import prepared
@@ -45,9 +45,9 @@ def void_of(panel: Panel) -> Void | None:
     return Void(cause, signed.record if signed else None)
 
 
-def why_stopped(panel: Panel, left: Standing | None = None) -> Cause | None:
+def why_stopped(panel: Panel, left: Seating | None = None) -> Cause | None:
     """Why a panel may not decide even under the rubric that it was certified for."""
-    left = left or standing(panel)
+    left = left or seating(panel)
     if _rests_on_wrong_gold(panel):
         return Cause.GOLD_CORRECTED
     if not left.decides:
@@ -70,7 +70,10 @@ def _rests_on_wrong_gold(panel: Panel) -> bool:
         rubric = panel.round.rubric
         new = current_gold(rubric).get(episode=old.episode_id).judgment.answer
         was = old.judgment.answer
-        if (new.verdict, new.classes(rubric.rubric)) != (was.verdict, was.classes(rubric.rubric)):
+        if (new.verdict, new.classes(rubric.definition)) != (
+            was.verdict,
+            was.classes(rubric.definition),
+        ):
             return True
     return False
 

@@ -2,7 +2,7 @@
 
 from accounts.models import Project
 from contests.models import Round, Seat
-from contests.queries import standing_of
+from contests.queries import seat_state
 from judgments.queries import said_under
 from reviews.queries import current_gold
 from reviews.work import Work
@@ -18,7 +18,9 @@ def consequences(rubric: Rubric, project: Project, *, inferred: bool = False) ->
         return []
 
     def cause(fields: tuple[str, ...]) -> str:
-        changed = [name for name in fields if getattr(rubric, name) != getattr(in_use.rubric, name)]
+        changed = [
+            name for name in fields if getattr(rubric, name) != getattr(in_use.definition, name)
+        ]
         return f"The change to {', '.join(changed)}"
 
     lines = []
@@ -36,7 +38,7 @@ def consequences(rubric: Rubric, project: Project, *, inferred: bool = False) ->
         lines += [
             f"{cause(TERMS)} voids the seat of {seat.version.name}."
             for seat in seats
-            if standing_of(seat)[0] == "serving"
+            if seat_state(seat)[0] == "serving"
         ]
         lines += [
             f"{cause(TERMS)} leaves the contest {contest.name} with no seats to give."

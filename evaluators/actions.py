@@ -80,9 +80,9 @@ def _learn(evaluator: Builtin, training: Sequence[Gold], rubric: RubricVersion) 
 
     def reference(name: str) -> Shown:
         watched.append(episode := _reference(name, rubric))
-        return show(episode, rubric.rubric)
+        return show(episode, rubric.definition)
 
-    shown = [(show(one.episode, rubric.rubric), one.judgment.answer) for one in training]
+    shown = [(show(one.episode, rubric.definition), one.judgment.answer) for one in training]
     try:
         with watching(watched):
             return evaluator.learn(Lessons(shown, reference))
@@ -203,7 +203,7 @@ def _answer(assignment: Assignment, ledger: ProjectLedger) -> None:
     found = runnable_now(assignment.rubric.project_id, assignment.judge)
     if found is None:
         raise _NoAnswer("version_changed")
-    (evaluator, weights), episode, rubric = found, assignment.episode, assignment.rubric.rubric
+    (evaluator, weights), episode, rubric = found, assignment.episode, assignment.rubric.definition
     try:
         ensure_unchanged(episode)
         ensure_measured(episode)

@@ -110,7 +110,7 @@ def submit(request: Request, id: UUID, body: Submission) -> Receipt:
     """Answer an assignment, or report that your evaluator failed on it. Safe to send again."""
     assignment = access_assignment(user_of(request), id)
     if body.answer and (
-        faults := faults_in(body.answer, assignment.episode, assignment.rubric.rubric)
+        faults := faults_in(body.answer, assignment.episode, assignment.rubric.definition)
     ):
         raise Invalid((f"answer.{field}", why) for field, why in faults)
     said = body.answer or str(body.error)

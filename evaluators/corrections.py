@@ -34,7 +34,7 @@ class Overtaken(Exception):
 def correct_spans(old: Annotated, spans: Spans, *, actor: User) -> Annotated:
     """Replace each list that `spans` names. Saving what already stands adds nothing."""
     judgment = old.judgment
-    rubric = judgment.rubric.rubric
+    rubric = judgment.rubric.definition
     if unknown := sorted(spans.keys() - SPANS.keys()):
         raise Refused(f"Only {', '.join(SPANS)} can be corrected, and not {unknown[0][:50]!r}.")
     if sum(map(len, spans.values())) > MOST_SPANS:

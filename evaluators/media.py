@@ -99,12 +99,14 @@ def get_measurements(request: Request, found: Linked) -> JsonResponse:
     """What the checks found."""
     if not found.shows_measurements:
         raise Http404
-    view = view_of(found.episode, found.rubric.rubric)
+    view = view_of(found.episode, found.rubric.definition)
     return JsonResponse(view.model_dump(include=set(Measurements.model_fields)))
 
 
 def _clip(found: Linked, camera: int) -> Clip:
-    if camera not in (one.number for one in view_of(found.episode, found.rubric.rubric).cameras):
+    if camera not in (
+        one.number for one in view_of(found.episode, found.rubric.definition).cameras
+    ):
         raise Http404
     return clip(found.episode, camera)
 

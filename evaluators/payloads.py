@@ -89,7 +89,7 @@ def episode(
 
 
 def assignment(request: HttpRequest, one: judgments.Assignment, to: EvaluatorVersion) -> Assignment:
-    rubric, link = one.rubric.rubric, links.to_assignment(one)
+    rubric, link = one.rubric.definition, links.to_assignment(one)
     return Assignment(
         id=one.public_id,
         lease_s=LEASE.total_seconds(),

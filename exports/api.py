@@ -84,7 +84,7 @@ def get_project_file(request: Request, project_id: UUID, name: str) -> HttpRespo
 def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportSelection:
     """How many episodes an export with these filters would hold."""
     found = select(_project(request, project_id), query)
-    notes = [*found.sentences(), *about_proof(batches_in(found.lines))]
+    notes = [*found.describe(), *about_proof(batches_in(found.summaries))]
     return ExportSelection(episodes=found.count, undecided=found.undecided, notes=notes)
 
 

@@ -19,7 +19,7 @@ from exports import sources
 from exports.decisions import decisions_csv, decisions_jsonl, records_of, write_records
 from exports.lists import episode_lists
 from exports.quality import about_proof, batches_in, quality_report
-from exports.selection import Filters, batch_in, intakes_of, lines_of, select_some
+from exports.selection import Filters, batch_in, intakes_of, select_some, summaries_of
 from inputs.errors import BadInput, Conflict
 from records.exports import list_files, sign_export
 from records.layout import PROOF
@@ -61,8 +61,8 @@ def export_dataset(
             pieces.append(sources.piece_of(intake, wrong))
             entries.append(_entry(intake, wrong))
             verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
-        batches = batches_in(selection.lines)
-        choices = [*selection.sentences(), *_about_changes(entries)]
+        batches = batches_in(selection.summaries)
+        choices = [*selection.describe(), *_about_changes(entries)]
         notes = [*choices, *about_proof(batches)]
 
         on_step(f"Writing episodes: {len(pieces):,}")
@@ -75,12 +75,12 @@ def export_dataset(
             for place, entry in zip(written, entries, strict=True):
                 where = {"name": place.name, "index": place.index, "frames": place.frames}
                 file.write(json.dumps(where | entry) + "\n")
-        lines = lines_of(project, None).filter(batch__in=batches)
-        intakes = Intake.objects.filter(pk__in=lines.values("pk"))
+        summaries = summaries_of(project, None).filter(batch__in=batches)
+        intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
         _write_text(proof / "decisions.csv", decisions_csv(intakes))
         _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
         held = f"Episodes in this export: {len(pieces):,}."
-        _write_text(proof / "report.html", [quality_report(project, lines, [held, *choices])])
+        _write_text(proof / "report.html", [quality_report(project, summaries, [held, *choices])])
         readme = render_to_string("exports/readme.txt", {"contents": [held, *notes]})
         (proof / "README.txt").write_text(readme, "utf-8")
         files = list_files(folder)
@@ -107,8 +107,8 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
         (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
         _sign_alone(project, folder, "list")
     arguments = [listed.arguments for listed in lists.datasets]
-    proof = about_proof(batches_in(selection.lines))
-    return [*arguments, *lists.notes, *selection.sentences(), *proof]
+    proof = about_proof(batches_in(selection.summaries))
+    return [*arguments, *lists.notes, *selection.describe(), *proof]
 
 
 def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
@@ -117,7 +117,7 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
         raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
     settle_voids(project.pk)
     batch = batch_in(project, filters.batch)
-    intakes, lines = intakes_of(project, batch), lines_of(project, batch)
+    intakes, summaries = intakes_of(project, batch), summaries_of(project, batch)
     with _staged(project, destination) as folder:
         folder.mkdir()
         if kind == "bundle":
@@ -127,9 +127,9 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
             _write_text(folder / "decisions.csv", decisions_csv(intakes))
             _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
         else:
-            (folder / "report.html").write_text(quality_report(project, lines, []), "utf-8")
+            (folder / "report.html").write_text(quality_report(project, summaries, []), "utf-8")
         _sign_alone(project, folder, kind)
-    return about_proof(batches_in(lines))
+    return about_proof(batches_in(summaries))
 
 
 def _sign_alone(project: Project, folder: Path, format: str) -> None:

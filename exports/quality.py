@@ -12,15 +12,15 @@ from accounts.models import Project
 from audits.models import Audit, SpotCheck
 from audits.queries import WHOLE_PANEL, misses
 from audits.release_status import Release, releases_of
-from batches.lines import names_in
-from batches.models import Batch, Decision, Intake, Line
+from batches.models import Batch, Decision, Intake, IntakeSummary
+from batches.summaries import names_in
 from batches.totals import Totals
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Panel
 from contests.queries import members_of
 from contests.statistics.pools import GOLD_KEEPS
 from contests.validity import Void, void_of
-from exports.wording import about_standing, confidence_of
+from exports.wording import about_seats, confidence_of
 from judgments.models import Source
 from records.keys import public_pem
 from records.voids import about_void
@@ -32,7 +32,7 @@ DECIDERS = {
     "panel": "A certified panel of evaluators",
     "expert": "Experts",
     "import": "Labels that the customer imported",
-    Line.CUSTOMER: "The customer's own rulings",
+    IntakeSummary.CUSTOMER: "The customer's own rulings",
 }
 
 
@@ -45,8 +45,8 @@ def about_release(release: Release) -> str:
     return f"not released: {release.released} of {release.lots} lots are through{failed}"
 
 
-def batches_in(lines: QuerySet[Line]) -> list[Batch]:
-    return list(Batch.objects.filter(pk__in=lines.values("batch").distinct()).order_by("pk"))
+def batches_in(summaries: QuerySet[IntakeSummary]) -> list[Batch]:
+    return list(Batch.objects.filter(pk__in=summaries.values("batch").distinct()).order_by("pk"))
 
 
 def about_releases(batches: list[Batch]) -> list[str]:
@@ -71,10 +71,12 @@ def _about(panel: Panel, void: Void) -> str:
     return about_void(panel.round.record.index, void.why, claim_holds=void.claim_holds)
 
 
-def quality_report(project: Project, lines: QuerySet[Line], contents: list[str]) -> str:
+def quality_report(
+    project: Project, summaries: QuerySet[IntakeSummary], contents: list[str]
+) -> str:
     """`contents` says what an export holds of these episodes, if the report goes with one."""
-    batches = batches_in(lines)
-    intakes = Intake.objects.filter(pk__in=lines.values("pk"))
+    batches = batches_in(summaries)
+    intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
     decided = intakes.filter(decision__decided_by=Decision.By.PANEL)
     panels = Panel.objects.filter(pk__in=decided.values("panel").distinct()).order_by("pk")
     voids = _voids(batches)
@@ -85,9 +87,9 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
         "made_at": timezone.now(),
         "contents": contents,
         "rubrics": rubrics.order_by("number"),
-        **_counts(lines),
-        **_headline(project, lines),
-        **_corrections(project, lines),
+        **_counts(summaries),
+        **_headline(project, summaries),
+        **_corrections(project, summaries),
         "certificates": [
             _certificate(panel)
             for panel in panels
@@ -110,24 +112,24 @@ def quality_report(project: Project, lines: QuerySet[Line], contents: list[str])
     return render_to_string("exports/quality.html", context)
 
 
-def _headline(project: Project, lines: QuerySet[Line]) -> dict[str, Any]:
-    redone = Totals.of_redone(project, lines)
-    recorded = Totals.of(lines).without(redone)
+def _headline(project: Project, summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
+    redone = Totals.of_redone(project, summaries)
+    recorded = Totals.of(summaries).without(redone)
     fixed = Intake.objects.filter(episode__made_by__project=project).values("pk")
     return {
         "recorded": recorded,
         "kept_minutes": recorded.kept_s / 60,
         "redone": redone,
         "redone_minutes": redone.kept_s / 60,
-        "fixed": lines.filter(pk__in=fixed, verdict="keep").count(),
+        "fixed": summaries.filter(pk__in=fixed, verdict="keep").count(),
     }
 
 
-def _counts(lines: QuerySet[Line]) -> dict[str, Any]:
+def _counts(summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
     by: dict[str, Counter[str]] = defaultdict(Counter)
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     verdicts: Counter[str] = Counter()
-    groups = lines.values_list("verdict", "decided_by", "reasons")
+    groups = summaries.values_list("verdict", "decided_by", "reasons")
     for verdict, who, named, count in groups.annotate(Count("pk")):
         verdicts[verdict] += count
         by[who][verdict] += count
@@ -139,16 +141,16 @@ def _counts(lines: QuerySet[Line]) -> dict[str, Any]:
         "deciders": [(label, by[who]) for who, label in DECIDERS.items() if who in by],
         "reasons": commonest,
         "panel_kept": by["panel"]["keep"],
-        "ruled": by[Line.CUSTOMER].total(),
-        "ruled_kept": by[Line.CUSTOMER]["keep"],
+        "ruled": by[IntakeSummary.CUSTOMER].total(),
+        "ruled_kept": by[IntakeSummary.CUSTOMER]["keep"],
     }
 
 
-def _corrections(project: Project, lines: QuerySet[Line]) -> dict[str, int]:
+def _corrections(project: Project, summaries: QuerySet[IntakeSummary]) -> dict[str, int]:
     """These are signed as an expert's decisions, though the customer made them in the open."""
     made = Review.objects.filter(rubric__project=project, purpose=Review.Purpose.CORRECTION)
     following = Intake.objects.filter(decision__judgment__in=made.values("outcome"))
-    corrected = lines.filter(pk__in=following.values("pk"), decided_by=Decision.By.EXPERT)
+    corrected = summaries.filter(pk__in=following.values("pk"), decided_by=Decision.By.EXPERT)
     return {
         "corrected": corrected.count(),
         "corrected_kept": corrected.filter(verdict="keep").count(),
@@ -157,7 +159,7 @@ def _corrections(project: Project, lines: QuerySet[Line]) -> dict[str, int]:
 
 def _certificate(panel: Panel) -> dict[str, Any]:
     contest, members = panel.round, members_of(panel)
-    ceilings = contest.rubric.rubric.ceilings
+    ceilings = contest.rubric.definition.ceilings
     origins: Counter[str] = Counter()
     gold = contest.gold.values_list("gold__judgment__source", "gold__source")
     for kind, source, count in gold.annotate(Count("pk")):
@@ -170,7 +172,7 @@ def _certificate(panel: Panel) -> dict[str, Any]:
         "members": [version.name for version in members],
         "gold": origins.most_common(),
         "caveat": BUILDER_RUN_CAVEAT if any(one.builder_run for one in members) else "",
-        "changes": about_standing(panel),
+        "changes": about_seats(panel),
         "audits": [
             (None if name == GOLD_KEEPS else name, count)
             for (judge, name), count in sorted(misses(panel).items())

@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from accounts.models import Project
-from batches.models import Batch, Intake, Line
+from batches.models import Batch, Intake, IntakeSummary
 from batches.queries import batches_of
 from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
@@ -41,13 +41,13 @@ class Filters(BaseModel):
 
 @dataclass(frozen=True)
 class Selection:
-    lines: QuerySet[Line]
+    summaries: QuerySet[IntakeSummary]
     count: int
     undecided: int
     # Each episode counts under the first cause that applies.
     left_out: dict[str, int]
 
-    def sentences(self) -> list[str]:
+    def describe(self) -> list[str]:
         return [f"Left out, {why}: {count:,}." for why, count in self.left_out.items()]
 
 
@@ -58,11 +58,11 @@ def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
     return batch
 
 
-def lines_of(project: Project, batch: Batch | None) -> QuerySet[Line]:
+def summaries_of(project: Project, batch: Batch | None) -> QuerySet[IntakeSummary]:
     """A batch's come with its fixes, though those were judged in a batch of their own."""
     if batch and (fixes := fixes_of(batch)):
-        return Line.objects.filter(Q(batch=batch) | Q(pk__in=fixes), current=True)
-    return (batch or project).lines.filter(current=True)
+        return IntakeSummary.objects.filter(Q(batch=batch) | Q(pk__in=fixes), current=True)
+    return (batch or project).summaries.filter(current=True)
 
 
 def intakes_of(project: Project, batch: Batch | None) -> QuerySet[Intake]:
@@ -74,7 +74,7 @@ def intakes_of(project: Project, batch: Batch | None) -> QuerySet[Intake]:
 
 def vocabulary(project: Project) -> tuple[list[str], list[str]]:
     """The tags and the reasons of every version of the rubric."""
-    rubrics = [version.rubric for version in project.rubrics.all()]
+    rubrics = [version.definition for version in project.rubrics.all()]
     return (
         sorted({tag.id for rubric in rubrics for tag in rubric.tags}),
         sorted({reason.id for rubric in rubrics for reason in rubric.reasons}),
@@ -83,14 +83,16 @@ def vocabulary(project: Project) -> tuple[list[str], list[str]]:
 
 def select(project: Project, filters: Filters) -> Selection:
     _ensure_known(project, filters)
-    scope = lines_of(project, batch_in(project, filters.batch))
+    scope = summaries_of(project, batch_in(project, filters.batch))
     causes: dict[str, Q] = {}
     eligible = ~NOTHING
     for why, condition in _exclusions(project, filters):
         causes[why] = eligible & condition
         eligible &= ~condition
     # Among the whole project's, so that exports with other filters agree on the version.
-    rivals = lines_of(project, None).exclude(Q(*dict(_unfit(filters)).values(), _connector=Q.OR))
+    rivals = summaries_of(project, None).exclude(
+        Q(*dict(_unfit(filters)).values(), _connector=Q.OR)
+    )
     doubles = Q(pk__in=Versions(project, rivals).doubles())
     causes["replaced by another version"] = eligible & doubles
     eligible &= ~doubles
@@ -104,7 +106,7 @@ def select(project: Project, filters: Filters) -> Selection:
 def select_some(project: Project, filters: Filters) -> Selection:
     selection = select(project, filters)
     if not selection.count:
-        said = " ".join(["There is no episode to export.", *selection.sentences()])
+        said = " ".join(["There is no episode to export.", *selection.describe()])
         raise Conflict("nothing_selected", said + _where_it_went(project, filters))
     return selection
 
@@ -132,9 +134,9 @@ def _ensure_known(project: Project, filters: Filters) -> None:
 def _unfit(filters: Filters) -> Iterator[tuple[str, Q]]:
     yield "rejected or sent to rework", Q(verdict__in=["reject", "rework"])
     if filters.pending:
-        yield "not measured yet", Q(verdict=Line.PENDING, badness__isnull=True)
+        yield "not measured yet", Q(verdict=IntakeSummary.PENDING, badness__isnull=True)
     else:
-        yield "pending", Q(verdict=Line.PENDING)
+        yield "pending", Q(verdict=IntakeSummary.PENDING)
 
 
 def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
@@ -154,7 +156,7 @@ def _different_job(project: Project, asked_for: list[str]) -> Q:
     """By the rubric version under which each was judged."""
     found = NOTHING
     for version in project.rubrics.all():
-        tags = {tag.id for tag in version.rubric.tags if tag.different_job} - set(asked_for)
+        tags = {tag.id for tag in version.definition.tags if tag.different_job} - set(asked_for)
         found |= Q(batch__in=version.batches.values("pk")) & _holds("tags", tags)
     return found
 

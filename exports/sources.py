@@ -21,7 +21,7 @@ UNDECIDED = "undecided"
 
 
 def intakes_in(selection: Selection) -> Iterator[Intake]:
-    intakes = Intake.objects.filter(pk__in=selection.lines.values("pk"))
+    intakes = Intake.objects.filter(pk__in=selection.summaries.values("pk"))
     intakes = intakes.select_related("episode__original", "decision__judgment", "decision__record")
     intakes = intakes.defer("decision__record__envelope", "episode__original__description")
     return intakes.order_by("episode__root", "episode__name", "pk").iterator(500)

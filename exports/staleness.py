@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db.models import Count
 
 from accounts.models import Project
-from batches.models import Line
+from batches.models import IntakeSummary
 from exports.models.exports import Export, Packed
 
 NO_ZIP = "Its zip was not in the backup, and Keepset no longer tells if it is stale. Export again."
@@ -25,15 +25,17 @@ def no_longer_kept(project: Project, exports: Iterable[Export]) -> Counter[int]:
     ready = [export for export in exports if export.state == Export.State.READY]
     if not ready:
         return counts
-    current = project.lines.filter(current=True)
-    replaced = project.lines.filter(current=False, intake__episode__replaced=True)
-    for lines, undecided in (
+    current = project.summaries.filter(current=True)
+    replaced = project.summaries.filter(current=False, intake__episode__replaced=True)
+    for summaries, undecided in (
         (current.filter(verdict__in=["reject", "rework"]), [False, True]),
-        (current.filter(verdict=Line.PENDING), [False]),
+        (current.filter(verdict=IntakeSummary.PENDING), [False]),
         (replaced, [False, True]),
     ):
         held = Packed.objects.filter(
-            episode__in=lines.values("intake__episode"), undecided__in=undecided, export__in=ready
+            episode__in=summaries.values("intake__episode"),
+            undecided__in=undecided,
+            export__in=ready,
         )
         counts.update(dict(held.values_list("export").annotate(Count("pk"))))
     return counts

@@ -8,8 +8,8 @@ from batches.automation import gold_of, plan_for
 from batches.models import Batch
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Candidate, Panel, Round, Voiding
-from contests.queries import members_of, rounds_covering, serving_panel, standing_of, why_void
-from contests.standing import standing
+from contests.queries import members_of, rounds_covering, seat_state, serving_panel, why_void
+from contests.seating import seating
 from contests.statistics.confidence import about_confidence
 from contests.statistics.pools import GOLD_KEEPS
 from contests.unserved import is_held
@@ -47,12 +47,12 @@ def _about_who_decides(batch: Batch) -> list[str]:
         return [
             f"Not enough gold: {need.more} more of class {need.name}." for need in plan.shortfalls
         ] + ["Experts' work on this batch becomes gold, as do labels given with --gold."]
-    return lines + plan.sentences()
+    return lines + plan.describe()
 
 
 def about_panel(panel: Panel) -> list[str]:
     certificate, contest = panel.certificate, panel.round
-    ceilings = contest.rubric.rubric.ceilings
+    ceilings = contest.rubric.definition.ceilings
     names = ", ".join(version.name for version in members_of(panel))
     lines = [f"Certified panel: {names}."]
     for name, proof in certificate.false_accepts.items():
@@ -73,17 +73,17 @@ def about_panel(panel: Panel) -> list[str]:
     lines += [confidence_of(panel), f"The certificate covers {covers}."]
     if any(version.builder_run for version in members_of(panel)):
         lines.append(BUILDER_RUN_CAVEAT)
-    return lines + about_standing(panel)
+    return lines + about_seats(panel)
 
 
 def confidence_of(panel: Panel) -> str:
-    quorums, risk = panel.certificate.quorums, panel.round.rubric.rubric.ceilings.risk
+    quorums, risk = panel.certificate.quorums, panel.round.rubric.definition.ceilings.risk
     return about_confidence(risk, keeps=bool(quorums.keep), drops=bool(quorums.drop))
 
 
-def about_standing(panel: Panel) -> list[str]:
+def about_seats(panel: Panel) -> list[str]:
     """What has changed in the panel since the certificate."""
-    left, certified = standing(panel), panel.certificate.quorums
+    left, certified = seating(panel), panel.certificate.quorums
     lines = [
         f"The builder of {seat.version.name} has left, so its seat is empty."
         if seat.builder_left
@@ -104,7 +104,7 @@ def about_standing(panel: Panel) -> list[str]:
 
 def why_not_serving(panel: Panel) -> str:
     """Empty while any of its seats gets work."""
-    reasons = [standing_of(seat)[1] for seat in panel.seats.filter(unseated=None).order_by("pk")]
+    reasons = [seat_state(seat)[1] for seat in panel.seats.filter(unseated=None).order_by("pk")]
     if not reasons:
         return f"{why_void(panel)}."
     return reasons[0] if all(reasons) else ""
@@ -137,7 +137,7 @@ def _about_alarms(batch: Batch) -> list[str]:
 def about_round(contest: Round) -> list[str]:
     if contest.state == Round.State.CERTIFIED:
         ended = f"{why_void(contest.panel)}, so it must qualify again."
-        return [*about_standing(contest.panel), ended]
+        return [*about_seats(contest.panel), ended]
     if contest.state == Round.State.GOLD_SPENT:
         return ["Another round opened the sealed gold first."]
     if contest.state == Round.State.CANCELLED:

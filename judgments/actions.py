@@ -88,7 +88,7 @@ def release(assignments: QuerySet[Assignment]) -> None:
 
 
 def ensure_valid(answer: Answer, episode: Episode, rubric: RubricVersion) -> None:
-    if faults := faults_in(answer, episode, rubric.rubric):
+    if faults := faults_in(answer, episode, rubric.definition):
         raise Refused(*dict.fromkeys(why for _, why in faults))
 
 

@@ -68,7 +68,7 @@ def _waiting(project: Project) -> QuerySet[Assignment]:
 
 def report(version: EvaluatorVersion, batches: Sequence[Batch], out: Path, *, to: User) -> Report:
     said = [one.judgment for batch in batches for one in show_advice(batch, version, to=to)]
-    advice = ranked(said, batches[0].rubric.rubric)
+    advice = ranked(said, batches[0].rubric.definition)
     writers: dict[str, Callable[[TextIO], None]] = {
         "advice.csv": lambda file: write_advice(advice, version, file)
     }

@@ -152,7 +152,7 @@ def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
     if request.labels:
         label_names.ensure_known(request.labels, project)
     if in_use := rubric_in_use(project):
-        given = request.rubric_given(in_use.rubric, in_use.inferred, peoples_answers(in_use))
+        given = request.rubric_given(in_use.definition, in_use.inferred, peoples_answers(in_use))
     else:
         given = request.rubric_given(None, inferred=True)
     return owner, project, *given

@@ -65,7 +65,7 @@ def settle(review_id: int) -> None:
     if _needs_another(review, answers):
         _ask(review, assignments_for(SETTLE, review.pk).latest("pk").priority)
         return
-    standing, review.agreement = adjudicate(answers, review.rubric.rubric)
+    standing, review.agreement = adjudicate(answers, review.rubric.definition)
     review.outcome, review.withdrawn = judgments[standing], False
     review.save()
     enqueue(review.then, [review.subject], project=review.rubric.project_id)
@@ -103,7 +103,7 @@ def _needs_another(review: Review, answers: list[Answer]) -> bool:
     given_up = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.WITHDRAWN)
     return (
         (review.random or review.purpose == Review.Purpose.SPOT_CHECK)
-        and wants_another(answers, review.rubric.rubric, point=point)
+        and wants_another(answers, review.rubric.definition, point=point)
         and not given_up.exists()
         and bool(working_experts(project) - done_with(review))
     )

@@ -96,7 +96,7 @@ def skip(assignment: Assignment, cause: Skip.Cause, note: str, *, actor: User) -
 
 def put_back(skips: QuerySet[Skip]) -> int:
     """Offer skipped episodes again to those who skipped them."""
-    return skips.update(standing=False)
+    return skips.update(active=False)
 
 
 def _is_new(submission: str, locked: Assignment) -> bool:

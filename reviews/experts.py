@@ -67,7 +67,7 @@ def has_test(rubric: RubricVersion) -> bool:
 
 
 def _gold_needed(rubric: RubricVersion) -> int:
-    return rubric.rubric.experts.practice + rubric.rubric.experts.test
+    return rubric.definition.experts.practice + rubric.definition.experts.test
 
 
 def _tested_since(project: Project) -> datetime | None:

@@ -48,7 +48,7 @@ def import_labels(
     )
     rows = earlier.order_by("pk").values_list("episode", "content", "rubric")
     said = {episode: (content, version) for episode, content, version in rows}
-    rubrics = {version.pk: version.rubric for version in rubric.project.rubrics.all()}
+    rubrics = {version.pk: version.definition for version in rubric.project.rubrics.all()}
 
     def is_new(name: str, answer: Answer) -> bool:
         """Later labels can make a reason graver, and an unchanged row still says nothing new."""
@@ -67,7 +67,7 @@ def import_labels(
             verdict=answer.verdict,
             content=answer.model_dump(mode="json"),
         )
-        for name, answer in sorted(labels.answers(rubric.rubric).items())
+        for name, answer in sorted(labels.answers(rubric.definition).items())
         if is_new(name, answer)
     )
     standing = list(labels_left_out(rubric)) if blind else judgments
@@ -147,7 +147,7 @@ def keep_for_training(episode: Episode, rubric: RubricVersion) -> bool:
     """
     project = rubric.project
     project.lock()
-    by_group = rubric.rubric.gold.scope == "groups" and episode.group
+    by_group = rubric.definition.gold.scope == "groups" and episode.group
     unit = list(project.episodes.filter(group=episode.group)) if by_group else [episode]
     for one in unit:
         if is_placed(one) and pool_of(one, rubric) != Pool.TRAINING:
@@ -205,7 +205,7 @@ def pool_of(episode: Episode, rubric: RubricVersion) -> str:
     same = rubric.project.placements.filter(content=episode.content).first()
     if earlier := same or _placements_at(episode).order_by("pk").last():
         return earlier.pool
-    rules, first = rubric.rubric.gold, first_of(episode)
+    rules, first = rubric.definition.gold, first_of(episode)
     by_group = rules.scope == "groups" and first.group
     unit = f"group {first.group}" if by_group else first.content
     return pool_at(uniform(rubric.project.draw_key, "pool", unit), rules.training_share)

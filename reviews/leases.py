@@ -124,7 +124,7 @@ def skips_on(assignment: Assignment) -> QuerySet[Skip]:
     """Its expert's skips of it that stand."""
     if assignment.source != Source.EXPERT:
         return Skip.objects.none()
-    theirs = Skip.objects.filter(expert__public_id=assignment.judge, standing=True)
+    theirs = Skip.objects.filter(expert__public_id=assignment.judge, active=True)
     return theirs.filter(review=assignment.subject)
 
 

@@ -61,7 +61,7 @@ class Skip(models.Model):
     cause = models.CharField(max_length=10, choices=Cause)
     note = models.TextField(blank=True)
     # False once the episode has been put back in this expert's queue.
-    standing = models.BooleanField(default=True)
+    active = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -59,7 +59,7 @@ def is_right(trial: Trial) -> bool:
     given, right = trial.assignment.judgment.answer, right_answer(trial)
     if not right.failures:
         return given.verdict == right.verdict
-    return agree(given, right, trial.qualification.rubric.rubric)
+    return agree(given, right, trial.qualification.rubric.definition)
 
 
 @transaction.atomic
@@ -79,7 +79,7 @@ def mark(qualification_id: int) -> None:
     attempt = Qualification.objects.select_for_update().get(pk=qualification_id)
     if attempt.state != Qualification.State.TRAINING or open_trials(attempt).exists():
         return
-    rules = attempt.rubric.rubric.experts
+    rules = attempt.rubric.definition.experts
     answered = attempt.trials.filter(practice=False, assignment__state=Assignment.State.ANSWERED)
     attempt.score = sum(map(is_right, answered)) / rules.test
     passed = attempt.score >= rules.pass_mark
@@ -102,7 +102,7 @@ def _close(attempt: Qualification, state: Qualification.State, actor: User | Non
         "expert": str(attempt.expert.public_id),
         "result": state.value,
         "score": attempt.score,
-        "pass_mark": attempt.rubric.rubric.experts.pass_mark,
+        "pass_mark": attempt.rubric.definition.experts.pass_mark,
         "waived_by": actor and str(actor.public_id),
     }
     attempt.state = state
@@ -117,7 +117,7 @@ def _close(attempt: Qualification, state: Qualification.State, actor: User | Non
 
 
 def _set_trials(attempt: Qualification) -> None:
-    rules, stock = attempt.rubric.rubric.experts, _mixed_gold(attempt)
+    rules, stock = attempt.rubric.definition.experts, _mixed_gold(attempt)
     # Alternating verdicts make a fair test, but only once their order is shuffled.
     test, practice = stock[: rules.test], stock[rules.test : rules.test + rules.practice]
     for gold in (*_shuffled(practice, attempt), *_shuffled(test, attempt)):

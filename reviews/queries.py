@@ -76,7 +76,7 @@ def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
         state__in=[Assignment.State.HELD, Assignment.State.ANSWERED],
         judge=str(expert.public_id),
     )
-    skipped = Skip.objects.filter(review=OuterRef("subject"), expert=expert, standing=True)
+    skipped = Skip.objects.filter(review=OuterRef("subject"), expert=expert, active=True)
     return queue_of(project).filter(~Exists(judged), ~Exists(skipped))
 
 
@@ -85,7 +85,7 @@ def waiting_for(project: Project, expert: User) -> int:
     judged = Assignment.objects.filter(
         source=Source.EXPERT, state=Assignment.State.ANSWERED, judge=str(expert.public_id)
     )
-    skipped = Skip.objects.filter(expert=expert, standing=True)
+    skipped = Skip.objects.filter(expert=expert, active=True)
     done = Q(subject__in=judged.values("subject")) | Q(subject__in=skipped.values("review"))
     return queue_of(project).exclude(done).count()
 
@@ -96,7 +96,7 @@ def judgments_of(review: Review) -> QuerySet[Judgment]:
 
 def done_with(review: Review) -> set[str]:
     """The public ids of the experts who have judged or skipped it."""
-    skipped = review.skips.filter(standing=True).values_list("expert__public_id", flat=True)
+    skipped = review.skips.filter(active=True).values_list("expert__public_id", flat=True)
     return {*judgments_of(review).values_list("judge", flat=True), *map(str, skipped)}
 
 
@@ -108,7 +108,7 @@ def awaiting_more(project: Project) -> QuerySet[Review]:
 
 def skips_of(project: Project) -> QuerySet[Skip]:
     """The skips that stand, on episodes that still wait."""
-    return Skip.objects.filter(_is_queued(project, "review"), standing=True)
+    return Skip.objects.filter(_is_queued(project, "review"), active=True)
 
 
 def _is_queued(project: Project, review: str) -> Exists:

@@ -34,7 +34,7 @@ def settle_unanswerable() -> None:
     answered = Assignment.objects.filter(
         then=SETTLE, subject=OuterRef("pk"), state=Assignment.State.ANSWERED
     )
-    skipped = Skip.objects.filter(review=OuterRef("pk"), standing=True)
+    skipped = Skip.objects.filter(review=OuterRef("pk"), active=True)
     for project in Project.objects.filter(Exists(queued.filter(episode__project=OuterRef("pk")))):
         if not awaiting_more(project).exists():
             continue

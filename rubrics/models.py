@@ -31,8 +31,8 @@ class RubricVersion(models.Model):
         ]
 
     @cached_property
-    def rubric(self) -> Rubric:
-        """Every task loads its rubric's row afresh, and need not check its content again."""
+    def definition(self) -> Rubric:
+        """Its content, parsed. Every task loads the row afresh, so this is cached by digest."""
         if self.digest not in _parsed:
             _parsed[self.digest] = Rubric.model_validate(self.content)
         return _parsed[self.digest]

@@ -19,8 +19,8 @@ def standard_for(rubric: Rubric, project: Project, *, inferred: bool = False) ->
             return version.standard
         sharing[version.standard].append(version)
     for standard, same in sharing.items():
-        asks_the_same = any(one.rubric.standard == rubric.standard for one in same)
-        if asks_the_same or all(_adds_to(one.rubric, rubric, inferred) for one in same):
+        asks_the_same = any(one.definition.standard == rubric.standard for one in same)
+        if asks_the_same or all(_adds_to(one.definition, rubric, inferred) for one in same):
             return standard
     return rubric.standard
 

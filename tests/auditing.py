@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from audits.evidence import observe
 from batches.models import Intake
-from contests.standing import lock_panels
+from contests.seating import lock_panels
 from contests.statistics.pools import GOLD_KEEPS
 from reviews.models import Placement
 from rubrics.answers import Answer, Failure

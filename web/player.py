@@ -40,7 +40,7 @@ def player_for(
     feed = reverse("episode-signals", args=[rubric.project.public_id, episode.digest])
     return {
         "url": feed.removesuffix("signals.json"),
-        "view": view_of(episode, rubric.rubric).model_dump(mode="json"),
+        "view": view_of(episode, rubric.definition).model_dump(mode="json"),
         "marks": [asdict(mark) for mark in marks],
     }
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from accounts.models import Project, User
 from batches.facts import Facts
-from batches.models import Intake, Line, Repair
+from batches.models import Intake, IntakeSummary, Repair
 from batches.rework.fixes import FIXES, Fix, pieces_of
 from batches.rework.queries import TO_DO
 from batches.rulings import overrule
@@ -40,14 +40,14 @@ def confirm(intake: Intake, fixes: Sequence[Fix], *, actor: User) -> Repair:
 
 @transaction.atomic
 def confirm_proposals(
-    lines: QuerySet[Line], *, project: Project, actor: User, deleting: bool
+    summaries: QuerySet[IntakeSummary], *, project: Project, actor: User, deleting: bool
 ) -> int:
-    """For lines of the work list. Each job works out its own, and passes if there are none.
+    """For summaries of the work list. Each job works out its own, and passes if there are none.
 
     Fixes that delete are among them only if `deleting`.
     """
     project.lock()
-    to_do = lines.filter(project=project, status__in=TO_DO)  # type: ignore[misc]
+    to_do = summaries.filter(project=project, status__in=TO_DO)  # type: ignore[misc]
     repairs = Repair.objects.bulk_create(
         (
             Repair(project=project, intake_id=intake, confirmed_by=actor)

@@ -6,7 +6,7 @@ from accounts.models import Project, User
 from batches.advice import ADVISED
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake, Line, Repair
+from batches.models import Intake, IntakeSummary, Repair
 from batches.rework.proposals import Proposal, propose
 from batches.states import SHELVED, State
 from episodes.models import Episode
@@ -24,7 +24,7 @@ STATUSES = {
 TO_DO = ("open", "failed")
 
 
-def work_list(project: Project) -> QuerySet[Line]:
+def work_list(project: Project) -> QuerySet[IntakeSummary]:
     """Each with its `status`. One that was reprocessed in place stays, to show how that fared."""
     made = reworks_in(project)
 
@@ -43,7 +43,7 @@ def work_list(project: Project) -> QuerySet[Line]:
         default=Value("open"),
     )
     listed = Q(current=True) | (~Q(intake__state=State.SHELVED) & redone())
-    return project.lines.filter(listed, verdict="rework").annotate(status=status)
+    return project.summaries.filter(listed, verdict="rework").annotate(status=status)
 
 
 def reworks_in(project: Project) -> QuerySet[Intake]:

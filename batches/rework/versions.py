@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
-from batches.models import Batch, Intake, Line, Repair
+from batches.models import Batch, Intake, IntakeSummary, Repair
 from batches.rework.queries import linked_in
 from batches.states import CURRENT, UNSHELVED
 
 
 class Versions:
-    """Those of some lines that have an original, or are one."""
+    """Those of some summaries that have an original, or are one."""
 
-    def __init__(self, project: Project, lines: QuerySet[Line]) -> None:
+    def __init__(self, project: Project, summaries: QuerySet[IntakeSummary]) -> None:
         made = linked_in(project)
         self.originals: dict[int, int] = {}
         # The parts of a split share one: their fix, or else the dataset that brought them.
@@ -24,26 +24,30 @@ class Versions:
         related = Intake.objects.filter(
             Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
         )
-        lines = lines.filter(pk__in=related.values("pk")) if self.originals else lines.none()
-        rows = lines.values_list("intake__episode", "pk", "verdict")
-        self.line_of = {episode: pk for episode, pk, _ in rows}
+        summaries = (
+            summaries.filter(pk__in=related.values("pk")) if self.originals else summaries.none()
+        )
+        rows = summaries.values_list("intake__episode", "pk", "verdict")
+        self.summary_of = {episode: pk for episode, pk, _ in rows}
         self.kept = {episode for episode, _, verdict in rows if verdict == "keep"}
 
     def doubles(self) -> set[int]:
         """What was made from an episode takes its place, unless only the original is decided."""
         out: set[int] = set()
-        for episode in self.line_of:
+        for episode in self.summary_of:
             ancestors = self._ancestors(episode)
             waits = episode not in self.kept and ancestors & self.kept
             out |= {episode} if waits else ancestors
-        return self._lines_beside(self.line_of.keys() - out)
+        return self._summaries_beside(self.summary_of.keys() - out)
 
     def redone(self) -> set[int]:
-        """The lines that repeat a recording which an earlier version stands for."""
-        present = self.line_of.keys()
-        return self._lines_beside({one for one in present if not self._ancestors(one) & present})
+        """The summaries that repeat a recording which an earlier version stands for."""
+        present = self.summary_of.keys()
+        return self._summaries_beside(
+            {one for one in present if not self._ancestors(one) & present}
+        )
 
-    def _lines_beside(self, episodes: set[int]) -> set[int]:
+    def _summaries_beside(self, episodes: set[int]) -> set[int]:
         """Where an original was redone in several ways, one stays: a kept one, then the newest."""
         ways: dict[int, dict[int | str, set[int]]] = defaultdict(lambda: defaultdict(set))
         for episode in episodes:
@@ -54,7 +58,7 @@ class Versions:
             rivals.sort(key=lambda way: (bool(way & self.kept), max(way)))
             for way in rivals[:-1]:
                 episodes -= way
-        return {line for episode, line in self.line_of.items() if episode not in episodes}
+        return {summary for episode, summary in self.summary_of.items() if episode not in episodes}
 
     def _ancestors(self, episode: int) -> set[int]:
         return {self.originals[step] for step in self._steps(episode)} - {episode}

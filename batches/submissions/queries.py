@@ -52,7 +52,7 @@ def draft_of(submission: Submission) -> Rubric | None:
 def rubric_for(submission: Submission, labels: LabelFile | None) -> tuple[Rubric, bool]:
     """The rubric that it would be judged by, and whether nobody wrote that."""
     in_use, draft = rubric_in_use(submission.project), draft_of(submission)
-    rubric = draft or (in_use.rubric if in_use else files.load("default"))
+    rubric = draft or (in_use.definition if in_use else files.load("default"))
     inferred = not in_use or in_use.inferred
     if labels:
         if inferred:

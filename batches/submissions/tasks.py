@@ -146,7 +146,7 @@ def _draft(submission: Submission, row: QuerySet[Submission]) -> None:
     if not (in_use and good):
         raise BadInput("A draft needs a rubric to start from, and a good episode.")
     ensure_measured(good)
-    drafted = drafting.draft(in_use.rubric, good)
+    drafted = drafting.draft(in_use.definition, good)
     row.update(state=State.READY, draft=drafted.content(), drafted_from=in_use.digest)
 
 

@@ -14,8 +14,8 @@ from django.db.models import Model
 
 from audits.models import Alarm, Audit, Evidence
 from batches.advice import ADVISED
-from batches.advice_lines import note_all
-from batches.models import Batch, Decision, Intake, Line
+from batches.advice_summaries import note_all
+from batches.models import Batch, Decision, Intake, IntakeSummary
 from bench.pages.originals import open_a_contest, originals
 from checks.models import Measured
 from episodes.models import Episode
@@ -40,7 +40,7 @@ OWNERS: dict[type[Model], str] = {
     Episode: "pk",
     Measured: "episode",
     Intake: "episode",
-    Line: "intake__episode",
+    IntakeSummary: "intake__episode",
     Decision: "intake__episode",
     Record: "decision__intake__episode recalled__intake__episode",
     Assignment: "episode",
@@ -79,7 +79,7 @@ VARIED: dict[type[Model], dict[str, str]] = {
         "digest": "sha('digest', c.n)",
     },
     Intake: {"position": POSITION, "lot": "c.lot"},
-    Line: {
+    IntakeSummary: {
         "name": NAME,
         "task": TASK,
         "session": SESSION,
@@ -129,7 +129,7 @@ def _plan_copies(first: Batch, shares: dict[str, float], count: int) -> None:
     # An audit that has become gold is copied without its gold, as most are too recent to be.
     kinds["expert"] += Audit.objects.values_list("intake__episode", flat=True)
     draw, rows = random.Random(1), []
-    lot_size = first.rubric.rubric.audits.lot_size
+    lot_size = first.rubric.definition.audits.lot_size
     for number, share in enumerate(BATCH_SHARES):
         batch = first
         if number:

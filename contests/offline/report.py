@@ -145,7 +145,7 @@ def _why_nobody(outcome: Outcome) -> Iterator[str]:
     elif outcome.drop_only or plan.enough:
         yield "No evaluator cleared the rubric's entry bars."
     else:
-        yield from plan.sentences()
+        yield from plan.describe()
         if len(plan.classes) > 1:
             yield "--one-class would put rare classes under one ceiling with the others."
         if not keeps.more:

@@ -41,7 +41,7 @@ class Plan(BaseModel, frozen=True):
         """Whether the Keep side can pass at all."""
         return bool(self.classes) and not self.shortfalls
 
-    def sentences(self) -> list[str]:
+    def describe(self) -> list[str]:
         if not self.classes:
             return ["Not enough gold: there is no critical class to test a panel's Keeps against."]
         lines = [_shortfall(need) for need in self.shortfalls] or [

@@ -12,7 +12,7 @@ from accounts.models import Project
 from audits.models import Alarm, SpotCheck
 from batches.actions import ADMIT
 from batches.facts import ADVANCE
-from batches.models import Batch, Decision, Line
+from batches.models import Batch, Decision, IntakeSummary
 from batches.queries import batches_of
 from exports.models.webhooks import Delivery, Webhook, WebhookEvent
 from jobs.actions import enqueue
@@ -57,16 +57,16 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
         if (key := f"notice {notice.pk}") not in known:
             yield key, OF_NOTICES[notice.kind], {"text": notice.text}
 
-    # Read before the lines, so that a recall in between cannot pass for a second completion.
+    # Read before the summaries, so that a recall in between cannot pass for a second completion.
     recalled = Decision.objects.filter(recall__in=project.records.filter(kind="recall"))
     recalls = dict(recalled.values_list("intake__batch").annotate(Count("pk")))
-    lines = Line.objects.filter(batch=OuterRef("pk"), current=True)
-    running = batches_of(project).filter(Exists(lines), state=Batch.State.RUNNING)
+    summaries = IntakeSummary.objects.filter(batch=OuterRef("pk"), current=True)
+    running = batches_of(project).filter(Exists(summaries), state=Batch.State.RUNNING)
     for batch in running:
         if (key := f"batch {batch.pk} after {recalls.get(batch.pk, 0)} recalls") in known:
             continue
-        current = project.lines.filter(batch=batch, current=True)
-        pending = current.filter(verdict=Line.PENDING)
+        current = project.summaries.filter(batch=batch, current=True)
+        pending = current.filter(verdict=IntakeSummary.PENDING)
         # Twice, since a recall may make episodes pending and then end its hold, both in between.
         if not (pending.exists() or _is_held(batch) or pending.exists()):
             verdicts = dict(current.values_list("verdict").annotate(Count("pk")))

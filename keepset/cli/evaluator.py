@@ -62,7 +62,7 @@ def read_notes(file: str, project: str) -> None:
 
     if (rubric := rubric_in_use(project_named(project))) is None:
         raise BadInput(f"The project {project} has no rubric yet, and so no notes.")
-    reader = Reader(watcher.read_back, rubric.rubric, watcher.prompts)
+    reader = Reader(watcher.read_back, rubric.definition, watcher.prompts)
     read = failed = 0
     for judgment in unread(rubric):
         try:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts.models import Project
-from batches.models import Decision, Intake, Line, Repair
+from batches.models import Decision, Intake, IntakeSummary, Repair
 from batches.rework.tasks import gather
 from batches.submissions.models import Submission
 from batches.transitions import note_replaced
@@ -181,8 +181,8 @@ def _forget(ids: list[int]) -> None:
     words.blank_calls([*map(str, asked), *(f"draft {pk}" for pk in ids)])
     Skip.objects.filter(review__episode__in=ids).update(note="")
     Measured.objects.filter(episode__in=ids).delete()
-    lines = Line.objects.filter(intake__episode__in=ids)
-    lines.update(task="", rig="", operator="", pipeline="", claimed=None, badness=None)
+    summaries = IntakeSummary.objects.filter(intake__episode__in=ids)
+    summaries.update(task="", rig="", operator="", pipeline="", claimed=None, badness=None)
 
 
 def _stop_fixes(ids: list[int], project: Project) -> None:

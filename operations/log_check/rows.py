@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 
 from accounts.models import Project
 from audits.models import Alarm, SpotCheck
-from batches.models import Decision, Intake, Line
+from batches.models import Decision, Intake, IntakeSummary
 from batches.states import PENDING, SHELVED, State
 from contests.models import Panel, Round, Seat, Voiding
 from records.checking import Fault
@@ -81,9 +81,9 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
     disagrees = Q(PENDING, decision__isnull=False) | Q(state=State.DECIDED, decision=None)
     yield intakes.filter(disagrees), "has a state that its decision contradicts"
 
-    decided = Coalesce("intake__decision__verdict", Value(Line.PENDING))
-    lines = project.lines.alias(decided=decided).exclude(verdict=F("decided"))
-    yield lines, "shows another verdict than its episode's decision"
+    decided = Coalesce("intake__decision__verdict", Value(IntakeSummary.PENDING))
+    summaries = project.summaries.alias(decided=decided).exclude(verdict=F("decided"))
+    yield summaries, "shows another verdict than its episode's decision"
 
     panels = Panel.objects.filter(round__rubric__project=project)
     seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False, builder_left=False)

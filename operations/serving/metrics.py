@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 
 from accounts.models import Project
 from accounts.shared import on_redis
-from batches.models import Decision, Line
+from batches.models import Decision, IntakeSummary
 from evaluators.models import Call, Spending
 from jobs.actions import LONG_AGO
 from jobs.heartbeats import live_processes
@@ -67,8 +67,10 @@ def _work() -> Iterator[Metric]:
 
 
 def _outcomes() -> Iterator[Metric]:
-    lines = Line.objects.filter(current=True).values_list("project", "verdict", "decided_by")
-    episodes = lines.annotate(Count("pk"))
+    summaries = IntakeSummary.objects.filter(current=True).values_list(
+        "project", "verdict", "decided_by"
+    )
+    episodes = summaries.annotate(Count("pk"))
     yield _gauge("episodes", "Current episodes.", "project verdict decided_by", episodes)
     first = Decision.objects.filter(restates=None)
     made = first.values_list("verdict", "decided_by").annotate(Count("pk"))

@@ -76,7 +76,7 @@ class Scene:
             grant(self.users[role], [role], project=self.project)
         self.elsewhere = ensure_project("elsewhere", actor=self.users["outsider"])
         grant(self.users["outsider"], Role, project=self.elsewhere)
-        publish(self.batch.rubric.rubric, project=self.elsewhere, actor=self.users["outsider"])
+        publish(self.batch.rubric.definition, project=self.elsewhere, actor=self.users["outsider"])
         self.project.memberships.update(created_at=timezone.now() - timedelta(days=1))
         self.users["customer"].set_password(PASSWORD)
         self.users["customer"].save()
@@ -167,7 +167,7 @@ class Scene:
         )
 
     def with_a_new_rubric(self):
-        changed = self.batch.rubric.rubric.model_copy(update={"task": "Stack the cups."})
+        changed = self.batch.rubric.definition.model_copy(update={"task": "Stack the cups."})
         publish(changed, project=self.project, actor=self.users["customer"])
 
     def with_work_for_the_builder(self):

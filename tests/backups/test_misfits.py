@@ -26,7 +26,7 @@ def mended(label, column, value):
 def test_json_becomes_the_nearest_that_fits(stored, fitted):
     text, misfits = mended("judgments.Judgment", "content", json.dumps(stored))
     assert json.loads(text) == fitted
-    [line] = misfits.lines()
+    [line] = misfits.summaries()
     assert "judgments_judgment.content" in line
     assert line.endswith("in row 7")
 
@@ -34,7 +34,7 @@ def test_json_becomes_the_nearest_that_fits(stored, fitted):
 @pytest.mark.parametrize("sound", ["\\u0000", "😀", "NaN", "Infinity pool", None])
 def test_json_that_only_looks_wrong_is_left_as_it_is(sound):
     text, misfits = mended("judgments.Judgment", "content", json.dumps(sound))
-    assert (text, misfits.lines()) == (json.dumps(sound), [])
+    assert (text, misfits.summaries()) == (json.dumps(sound), [])
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_json_that_only_looks_wrong_is_left_as_it_is(sound):
 def test_text_and_numbers_become_the_nearest_that_fit(column, stored, fitted):
     value, misfits = mended("jobs.Job", column, stored)
     assert value == fitted
-    assert len(misfits.lines()) == (stored != fitted)
+    assert len(misfits.summaries()) == (stored != fitted)
 
 
 def test_what_a_digest_names_is_never_mended():

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from accounts.actions import ensure_user
 from batches.models import Batch
-from batches.steering import set_state
+from batches.scheduling import set_state
 from reviews.actions import withdraw_reviews
 from reviews.models import Review
 from tests.browser.seat import SUBMIT

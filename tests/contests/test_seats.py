@@ -43,7 +43,7 @@ def test_a_builder_is_seated_judges_live_and_the_records_say_whose_claim_it_is(a
     assert "builder's claim" in certificate["caveat"]
     assert "a panel is certified" in builder.get("notices").text
 
-    rubric = contest.rubric.rubric
+    rubric = contest.rubric.definition
     assert consequences(rubric.model_copy(update={"seats": 2}), arena.project) == []
     assert consequences(rubric.model_copy(update={"gates": ()}), arena.project) == [
         "The change to gates voids the seat of builder."

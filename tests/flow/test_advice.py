@@ -14,7 +14,7 @@ from accounts.models import Role
 from batches.advice import ADVISED, advise, resume_all_but_advice
 from batches.gold import correct_gold, freeze_finished_prefix
 from batches.models import Batch, Decision
-from batches.steering import set_state
+from batches.scheduling import set_state
 from episodes.cache import folder_of
 from evaluators import actions
 from evaluators.kinds import load
@@ -32,7 +32,7 @@ from rubrics.answers import Answer
 from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, UNAVAILABLE, ModelServer
 from tests.reviewing import answer, answer_truthfully, take
 from tests.watchers.annotating import by_instruction
-from web.advice.standing import standings
+from web.advice.progress import standings
 
 PRICE = {"input": 1, "output": 10}
 

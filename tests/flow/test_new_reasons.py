@@ -22,7 +22,7 @@ def test_a_second_label_file_with_a_new_reason_leaves_the_first_standing(world):
         "keep",
         "reject",
     ]
-    assert outcome.rubric.rubric.classes == {"dropped", "poor_execution"}
+    assert outcome.rubric.definition.classes == {"dropped", "poor_execution"}
     assert current_gold(outcome.rubric).count() == 5
     assert outcome.remarks == []
 
@@ -32,7 +32,7 @@ def test_labels_may_add_a_reason_after_experts_have_judged(world):
     world.run(rubric=None)
     answer_truthfully(world.client(), world)
     world.labels[labelled] = "reject,spill"
-    assert world.run(rubric=None).rubric.rubric.classes == {"task_not_completed", "spill"}
+    assert world.run(rubric=None).rubric.definition.classes == {"task_not_completed", "spill"}
     assert world.decided(judged) == ("reject", "expert")
 
 
@@ -41,7 +41,7 @@ def test_a_reason_on_an_earlier_keep_does_not_become_critical(world):
     world.run(rubric=None)
     world.labels.clear()
     world.add("bad", label="reject,slow|spill")
-    assert world.run(rubric=None).rubric.rubric.classes == {"spill"}
+    assert world.run(rubric=None).rubric.definition.classes == {"spill"}
 
 
 @pytest.mark.parametrize(

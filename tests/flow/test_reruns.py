@@ -13,7 +13,7 @@ def test_a_new_task_says_what_it_voids_and_going_back_restores_it(world):
     assert queue_of(world.project).count() == 1
 
     world.run(rubric=None, task="A")
-    assert world.run(rubric=None).rubric.rubric.task == "A"
+    assert world.run(rubric=None).rubric.definition.task == "A"
     assert world.table()[name]["verdict"] == "keep"
     assert queue_of(world.project).count() == 0
 

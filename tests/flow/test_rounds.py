@@ -153,7 +153,7 @@ def test_with_no_rubric_each_reason_on_a_reject_is_a_class(world):
     world.add("bad", 2, label="reject,Missed grasp|spill")
     world.add("good", label="rework,slow")
     world.run(rubric=None)
-    assert world.batches[0].rubric.rubric.classes == {"missed_grasp", "spill"}
+    assert world.batches[0].rubric.definition.classes == {"missed_grasp", "spill"}
 
 
 def test_rewriting_the_files_does_not_seal_opened_gold_again(world):

@@ -6,8 +6,8 @@ from accounts.actions import ensure_user
 from batches import transitions
 from batches.models import Batch, Intake
 from batches.rulings import overrule
+from batches.scheduling import set_state
 from batches.states import State
-from batches.steering import set_state
 from jobs.prepared import update
 from rubrics.answers import Answer
 from tests.auditing import seat, submit

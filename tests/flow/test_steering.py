@@ -4,9 +4,9 @@ import pytest
 
 from accounts.actions import OWNER, ensure_user
 from batches.gold import draw_gold, freeze_finished_prefix
-from batches.models import Batch, Intake, Line
+from batches.models import Batch, Intake, IntakeSummary
 from batches.rulings import decide_many, overrule
-from batches.steering import set_state, set_urgent
+from batches.scheduling import set_state, set_urgent
 from contests.voiding import consequences
 from inputs.errors import Conflict
 from jobs import pool
@@ -31,7 +31,7 @@ def test_a_ruling_outranks_an_expert_on_the_record_until_it_is_lifted(world):
     row, decision = world.table()[name], world.intake(name).decision
     assert (row["verdict"], row["decided_by"], row["ruling"]) == ("reject", "import", "overrule")
     assert decision.record.statement["predicate"]["ruling"] == "overrule"
-    assert Line.objects.values_list("decided_by", "reasons", "stage", "lost_s").get() == (
+    assert IntakeSummary.objects.values_list("decided_by", "reasons", "stage", "lost_s").get() == (
         "customer",
         "|task_not_completed|",
         "execution",
@@ -41,7 +41,11 @@ def test_a_ruling_outranks_an_expert_on_the_record_until_it_is_lifted(world):
 
     overrule(world.intake(name), LIFT, actor=ensure_user(OWNER))
     assert world.decided(name) == ("keep", "expert")
-    assert Line.objects.values_list("verdict", "reasons", "lost_s").get() == ("keep", "", 0)
+    assert IntakeSummary.objects.values_list("verdict", "reasons", "lost_s").get() == (
+        "keep",
+        "",
+        0,
+    )
 
 
 def test_deciding_many_makes_no_gold_and_a_draw_still_reaches_an_expert(world):
@@ -114,7 +118,7 @@ def test_a_rubric_that_would_void_rulings_says_how_many_stand(world):
     world.run()
     for name, said in ((changed, KEEP), (changed, REJECT), (lifted, REJECT), (lifted, LIFT)):
         overrule(world.intake(name), said, actor=ensure_user(OWNER))
-    rubric = world.batches[0].rubric.rubric
+    rubric = world.batches[0].rubric.definition
 
     assert consequences(rubric.model_copy(update={"seats": 2}), world.project) == []
     [said] = consequences(rubric.model_copy(update={"task": "Juggle."}), world.project)
@@ -135,5 +139,5 @@ def test_going_back_to_a_stopped_batchs_rubric_heeds_a_ruling_made_meanwhile(wor
     world.rubric = old
     world.run()
 
-    line = Line.objects.get(current=True)
+    line = IntakeSummary.objects.get(current=True)
     assert (line.batch, line.verdict, line.decided_by) == (first, "reject", "customer")

@@ -118,7 +118,7 @@ def test_erased_footage_leaves_no_picture_or_word_and_the_log_holds(world, home)
     overrule(world.intake(stays), Answer(verdict="keep"), actor=ensure_user("owner"))
     start_export(world.project, Filters(), None)
     world.settle()
-    held = {"Judgment", "Text", "Call", "Skip", "Line", "Episode", "sheet", "dataset.zip"}
+    held = {"Judgment", "Text", "Call", "Skip", "IntakeSummary", "Episode", "sheet", "dataset.zip"}
     assert holders_of(SECRET, home) > held
 
     told = erase(world, gone)

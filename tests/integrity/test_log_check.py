@@ -15,7 +15,7 @@ from audits.lots import lots_of
 from audits.models import Alarm, SpotCheck
 from audits.releases import draw_spot_check
 from batches.facts import ADVANCE
-from batches.models import Decision, Intake, Line
+from batches.models import Decision, Intake, IntakeSummary
 from batches.rulings import overrule
 from contests.models import Panel, Round, Seat
 from episodes.models import Episode
@@ -130,7 +130,10 @@ TAMPERING = [
     ("unsigned", lambda: Panel.objects.update(keep_off=record("gold").get())),
     ("current", lambda: first(Intake.objects.exclude(decision=None)).update(decision=None)),
     ("current", revive_a_decision),
-    ("current", lambda: first(Line.objects.filter(verdict="keep")).update(verdict="reject")),
+    (
+        "current",
+        lambda: first(IntakeSummary.objects.filter(verdict="keep")).update(verdict="reject"),
+    ),
 ]
 
 

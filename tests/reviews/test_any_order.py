@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 )
 
 from batches.models import Batch, Intake
-from batches.steering import set_state
+from batches.scheduling import set_state
 from jobs.actions import run
 from jobs.models import Job, Queue
 from judgments.models import Assignment, Judgment, Tab

@@ -50,7 +50,7 @@ def test_twenty_experts_on_one_queue_lose_and_double_nothing(world):
     sizes = Counter()
     for review in Review.objects.all():
         said = list(judgments_of(review))
-        answers, rubric = [one.answer for one in said], review.rubric.rubric
+        answers, rubric = [one.answer for one in said], review.rubric.definition
         sizes[len(said)] += 1
         assert len({one.judge for one in said}) == len(said)
         assert all(wants_another(answers[:n], rubric, point=0) for n in range(1, len(said)))

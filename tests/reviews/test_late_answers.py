@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from batches.models import Batch
-from batches.steering import set_state
+from batches.scheduling import set_state
 from judgments.actions import release
 from judgments.models import Assignment, Judgment
 from reviews.adjudication import adjudicate
@@ -182,7 +182,7 @@ def test_an_expert_who_is_taken_off_the_queue_cannot_answer_late(one):
 
 def test_two_against_two_is_no_majority(one):
     keep, reject = Answer(verdict="keep"), Answer(verdict="reject", failures=[FAILURE])
-    assert adjudicate([keep, reject, keep, reject], one.held.rubric.rubric) == (1, "split")
+    assert adjudicate([keep, reject, keep, reject], one.held.rubric.definition) == (1, "split")
 
 
 def test_a_builders_vote_counts_after_its_lease_lapsed_and_its_batch_was_paused(world):

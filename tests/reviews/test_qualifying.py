@@ -6,7 +6,7 @@ from accounts.actions import ensure_user
 from accounts.models import Role
 from batches.gold import correct_gold
 from batches.models import Batch
-from batches.steering import set_state
+from batches.scheduling import set_state
 from judgments.models import Assignment, Judgment
 from records.models import Record
 from reviews import qualifying
@@ -138,7 +138,7 @@ EDITS = {"task": "Stack the cups.", "experts": Experts(practice=20, test=40)}
 
 
 def edit(world, **changes):
-    edited = rubric_in_use(world.project).rubric.model_copy(update=changes)
+    edited = rubric_in_use(world.project).definition.model_copy(update=changes)
     publish(edited, project=world.project, actor=ensure_user("owner"))
 
 

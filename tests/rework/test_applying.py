@@ -98,7 +98,7 @@ def test_confirmed_proposals_become_linked_episodes_in_one_batch(world):
     assert [frames(half.source) for half in halves] == [list(range(12)), list(range(12, 30))]
     assert np.allclose(rows(halves[1].source), joints(30)[12:])
     assert before == {file: file.read_bytes() for file in data.rglob("*") if file.is_file()}
-    seen = view_of(trimmed, world.intake(trimmed.name).rubric.rubric).model_dump_json()
+    seen = view_of(trimmed, world.intake(trimmed.name).rubric.definition).model_dump_json()
     assert not any(sign in seen for sign in ("rework_of", "fix1", trimmed.original.digest))
 
     overrule(world.intake(trimmed.name), Answer(verdict="keep"), actor=ensure_user("owner"))
@@ -198,7 +198,7 @@ def test_a_rulings_note_is_on_the_work_list(world, reasons):
     world.run()
     intake, owner = world.intake(name), world.client("owner", Role.CUSTOMER)
     ruling = Ruling(verdict="rework", reasons=reasons, note=HOSTILE)
-    overrule(intake, ruling.answer(intake.rubric.rubric), actor=ensure_user("owner"))
+    overrule(intake, ruling.answer(intake.rubric.definition), actor=ensure_user("owner"))
     table = owner.get(url(world, "rework-file", "csv")).getvalue().decode()
     assert next(csv.DictReader(io.StringIO(table)))["note"] == f"'{HOSTILE}"
     assert json.loads(owner.get(url(world, "rework-file", "jsonl")).getvalue())["note"] == HOSTILE

@@ -9,7 +9,7 @@ from batches.rework.fixes import Split, Trim
 from batches.rulings import overrule
 from episodes.models import Episode
 from exports.quality import quality_report
-from exports.selection import Filters, intakes_of, lines_of, select
+from exports.selection import Filters, intakes_of, select, summaries_of
 from rubrics.answers import Answer
 from tests.footage import scene, write_video
 
@@ -26,7 +26,7 @@ def fix(world, name, how):
 
 
 def exported(world, **filters):
-    return sorted(line.name for line in select(world.project, Filters(**filters)).lines)
+    return sorted(line.name for line in select(world.project, Filters(**filters)).summaries)
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_the_funnel_and_the_report_count_a_fixed_recording_once(split):
     assert fixes.context["funnel"].left.episodes == 2
 
     for batch in (None, split.batches[0]):
-        report = quality_report(split.project, lines_of(split.project, batch), [])
+        report = quality_report(split.project, summaries_of(split.project, batch), [])
         assert "1 of 2 episodes were kept" in report
         assert "2 of 2 fixed or reprocessed episodes were kept" in report
         assert "that the customer confirmed: 2." in report
@@ -80,7 +80,7 @@ def test_a_fix_that_waits_for_its_judge_is_not_passed_off_as_lost(split):
     fix(split, split.whole, Trim(start_s=0, end_s=0.6))
     client = split.client("owner", Role.CUSTOMER)
     assert "and 1 pending" in client.get(reverse("project", args=[split.project.public_id])).text
-    assert "1 still waits" in quality_report(split.project, lines_of(split.project, None), [])
+    assert "1 still waits" in quality_report(split.project, summaries_of(split.project, None), [])
 
 
 def test_exports_of_two_batches_hold_one_version_of_a_recording_between_them(world):

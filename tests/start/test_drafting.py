@@ -34,7 +34,7 @@ def test_a_draft_is_shown_and_is_published_only_when_confirmed(lead, server):
     assert "Is a &lt;b&gt;cup&lt;/b&gt; left?" in page
     assert lead.project.rubrics.count() == lead.project.calls.count() == 1
 
-    rubric = lead.act("confirm", reference=lead.names[0]).batch.rubric.rubric
+    rubric = lead.act("confirm", reference=lead.names[0]).batch.rubric.definition
     goal = rubric.reason("task_not_completed")
     assert (goal.question, goal.critical, goal.severity) == ("Is a <b>cup</b> left?", True, "high")
     assert rubric.reason("cup_tipped").question == "Is it so?"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from accounts.actions import ensure_user
-from batches.models import Intake, Line
+from batches.models import Intake, IntakeSummary
 from batches.submissions.models import Submission
 from episodes.digests import is_unchanged
 from rubrics.actions import publish
@@ -29,7 +29,9 @@ def upload(lead):
 
 def verdicts():
     return list(
-        Line.objects.filter(current=True).order_by("name").values_list("verdict", flat=True)
+        IntakeSummary.objects.filter(current=True)
+        .order_by("name")
+        .values_list("verdict", flat=True)
     )
 
 
@@ -59,7 +61,7 @@ def test_labels_in_an_old_numbering_fail_the_upload_until_their_names_are_said_t
     assert "could be either" in upload([1, 2, 3], LABELS + "2,keep").error
     lead.act("retry", current_names="on")
     lead.act("confirm")
-    now = Line.objects.filter(current=True).exclude(intake__episode__former_places=None)
+    now = IntakeSummary.objects.filter(current=True).exclude(intake__episode__former_places=None)
     assert sorted(now.values_list("name", "verdict")) == [
         ("episode_000000", "keep"),
         ("episode_000001", "reject"),
@@ -108,7 +110,7 @@ def test_the_page_counts_what_lapses_under_a_rubric_that_was_edited_since_the_up
     upload([0, 1], LABELS)
     lead.act("confirm")
     upload([0, 1, 2])
-    edited = rubric_in_use(lead.project).rubric.model_copy(update={"task": "Juggle."})
+    edited = rubric_in_use(lead.project).definition.model_copy(update={"task": "Juggle."})
     publish(edited, project=lead.project, actor=ensure_user("owner"))
     above_the_buttons = lead.client.get(lead.page).text.partition('value="template"')[0]
     assert "(2 labels) does not count" in above_the_buttons

@@ -29,7 +29,7 @@ def zipped(files):
 
 
 def test_nothing_is_measured_until_it_is_confirmed(lead):
-    assert rubric_in_use(lead.project).rubric.task == "Stack the cups."
+    assert rubric_in_use(lead.project).definition.task == "Stack the cups."
     lead.client.post(lead.add_page, {"place": lead.world.data})
     assert "Keepset is importing secret-folder" in lead.client.get(lead.home_page).text
     submission = lead.add()
@@ -40,7 +40,7 @@ def test_nothing_is_measured_until_it_is_confirmed(lead):
     assert not Batch.objects.exists()
 
     batch = lead.act("confirm", reference=lead.names[1]).batch
-    assert batch.lines.exclude(badness=None).count() == 3
+    assert batch.summaries.exclude(badness=None).count() == 3
     good = Episode.objects.get(name=lead.names[1])
     assert lead.project.placements.get().content == good.content
     assert pool_of(good, batch.rubric) == "training"
@@ -122,7 +122,7 @@ def test_names_and_instructions_stay_text(lead):
         assert "<script>" not in page
         assert "<img src=x>" not in page
     batch = lead.act("confirm", reference=name.removesuffix(".mp4")).batch
-    assert (batch.name, batch.rubric.rubric.task) == (MARKUP, MARKUP)
+    assert (batch.name, batch.rubric.definition.task) == (MARKUP, MARKUP)
     table = b"".join(lead.client.get(reverse("decisions", args=[batch.public_id])))
     assert b"\n\"'=" in table
 

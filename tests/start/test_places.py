@@ -102,5 +102,5 @@ def test_an_allowed_bucket_is_read_in_place_once_it_answers(lead, bucket, settin
     assert failed.state == "failed"
     assert bucket.address in failed.error
     lead.act("retry")
-    assert lead.act("confirm").batch.lines.exclude(badness=None).count() == 3
+    assert lead.act("confirm").batch.summaries.exclude(badness=None).count() == 3
     assert ({episode.root for episode in Episode.objects.all()}, stored()) == ({address}, [])

@@ -6,7 +6,7 @@ def test_a_shortfall_is_priced_at_the_prevalence_seen():
     found = plan(gold(keep=100, slip=60), TERMS, labelled=300)
 
     assert not found.enough
-    assert found.sentences() == [
+    assert found.describe() == [
         "Not enough gold: 12 more of class slip, about 60 more labels. "
         "Sealed gold has 60; a flawless panel needs 72, and a good one about 142.",
         "The tightest ceiling that today's gold could prove is 6%.",
@@ -40,7 +40,7 @@ def test_too_few_groups_are_told_at_once_and_pool_scope_is_offered():
     found = plan(sealed, groups, labelled=20, unlabelled_groups=61)
 
     assert found.shortfalls[0].further_labels is None
-    assert "needs 72 groups, and at most 71 can be sealed. Use pool scope" in found.sentences()[1]
+    assert "needs 72 groups, and at most 71 can be sealed. Use pool scope" in found.describe()[1]
     assert not plan(sealed, groups, labelled=20, unlabelled_groups=62).too_few_groups
     assert not plan(sealed, TERMS, labelled=20, unlabelled_groups=0).too_few_groups
 
@@ -48,10 +48,10 @@ def test_too_few_groups_are_told_at_once_and_pool_scope_is_offered():
 def test_too_few_keeps_hold_back_only_the_drop_side():
     found = plan(gold(keep=30, slip=72), TERMS, labelled=200)
     assert found.enough
-    assert "Dropping stays with experts until sealed gold has 6 more" in found.sentences()[-1]
+    assert "Dropping stays with experts until sealed gold has 6 more" in found.describe()[-1]
 
 
 def test_gold_with_no_critical_class_is_never_enough():
     found = plan(gold(keep=500), terms(classes=()), labelled=900)
     assert not found.enough
-    assert "no critical class" in found.sentences()[0]
+    assert "no critical class" in found.describe()[0]

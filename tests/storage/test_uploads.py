@@ -24,7 +24,7 @@ def test_an_upload_is_taken_unpacked_and_judged_on_three_machines(lead, bucket, 
     assert lead.project.submissions.get().state == "failed"
     assert lead.act("retry").state == "ready"
     homes.append(moving())
-    assert lead.act("confirm").batch.lines.exclude(badness=None).count() == 3
+    assert lead.act("confirm").batch.summaries.exclude(badness=None).count() == 3
     assert lead.world.decided(lead.names[0]) == ("keep", "import")
     assert not [
         path

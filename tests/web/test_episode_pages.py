@@ -10,7 +10,7 @@ from accounts.models import Role
 from audits.lots import Lot
 from audits.releases import draw_spot_check
 from batches.gold import draw_gold, freeze_finished_prefix
-from batches.models import Batch, Line
+from batches.models import Batch, IntakeSummary
 from judgments.models import Judgment
 from keepset.cli.summary import show
 from reviews.models import Exposure, Gold
@@ -110,7 +110,7 @@ def test_rulings_are_confirmed_by_count_can_be_lifted_and_make_no_gold(world):
         assert post(api(world), verdict="lift", **vague).status_code == 400
     assert post(api(world), verdict="lift", filter={}).json() == {"count": 2, "passed_over": 0}
     world.settle()
-    assert set(Line.objects.values_list("verdict", flat=True)) == {"pending"}
+    assert set(IntakeSummary.objects.values_list("verdict", flat=True)) == {"pending"}
 
 
 def test_a_run_says_that_its_batch_is_paused(world, capsys):
@@ -169,7 +169,7 @@ def panel_asks_rework(world):
     vote(world, builder)
     intake = world.intake(name)
     assert intake.decision.decided_by == "panel"
-    Line.objects.filter(pk=intake.pk).update(verdict="rework")
+    IntakeSummary.objects.filter(pk=intake.pk).update(verdict="rework")
     return intake, reverse("fix", args=[world.project.public_id, intake.episode.digest])
 
 

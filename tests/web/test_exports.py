@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from accounts.actions import ensure_user, make_token
 from accounts.models import Role
-from batches.models import Intake, Line
+from batches.models import Intake, IntakeSummary
 from batches.rulings import overrule
 from episodes.formats import open_dataset
 from episodes.models import Episode
@@ -61,7 +61,7 @@ def test_filters_choose_episodes_and_no_episode_goes_in_beside_its_original(rule
     def chosen(**filters):
         found = select(ruled.project, Filters(**filters))
         assert found.count + sum(found.left_out.values()) == 5
-        return sorted(ruled.names.index(line.name) for line in found.lines)
+        return sorted(ruled.names.index(line.name) for line in found.summaries)
 
     def made_from(episode, original):
         parent = Episode.objects.get(name=ruled.names[original])
@@ -198,7 +198,7 @@ def test_the_command_lists_and_exports_a_lerobot_source(world, tmp_path, monkeyp
     monkeypatch.setattr("keepset.cli.export.boot", lambda: None)
     write_dataset(source := world.folder / "robot", episodes=3, seed=2)
     world.run(source)
-    first, second, third = Line.objects.order_by("name").values_list("name", flat=True)
+    first, second, third = IntakeSummary.objects.order_by("name").values_list("name", flat=True)
     rule(world, first)
     rule(world, second, "reject", failures=[Failure(reason="task_not_completed")])
     rule(world, third)

@@ -29,7 +29,7 @@ def at(world, route):
 def publish(world, **changes):
     """Returns the preview."""
     in_use = rubric_in_use(world.project)
-    form = {"base": in_use.digest, "text": as_yaml(in_use.rubric.model_copy(update=changes))}
+    form = {"base": in_use.digest, "text": as_yaml(in_use.definition.model_copy(update=changes))}
     page = world.boss.post(at(world, "rubric-edit"), form)
     world.boss.post(at(world, "rubric-edit"), form | {"publish": page.context["draft"].digest})
     return page.text

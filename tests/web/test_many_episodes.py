@@ -3,12 +3,12 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts.models import Role
 from batches.advice import show_advice
-from batches.models import AdviceLine
+from batches.models import AdviceSummary
 from jobs.sweeps import sweep
 from reviews.actions import request_review
 from tests.web.advising import advised
 from tests.web.labelling import url
-from tests.web.lines import add_batch
+from tests.web.summaries import add_batch
 
 PAGES = (
     *("project", "causes", "stand-outs", "claims", "episodes", "advice", "exports"),
@@ -27,14 +27,14 @@ def test_pages_and_sweeps_take_no_more_queries_for_more_episodes(world, project)
         for place, intake in enumerate(batch.intakes.order_by("pk")):
             intake.lot = 1 + place // len(LINES)
             intake.save()
-            if intake.line.verdict == "pending":
+            if intake.summary.verdict == "pending":
                 asked = {"purpose": "no_panel", "then": "", "subject": intake.pk}
                 request_review(intake.episode, rubric=batch.rubric, **asked)
         # The same batch grows, since a page may ask about each batch that it shows.
         first = batch.rubric.batches.earliest("pk")
         if batch != first:
             batch.intakes.update(batch=first)
-            batch.lines.update(batch=first)
+            batch.summaries.update(batch=first)
             batch.delete()
         owner, counts = world.client("boss", Role.CUSTOMER, Role.EXPERT), {}
         addresses = [url(world, name) for name in PAGES] + [url(world, "release", first.public_id)]
@@ -58,8 +58,8 @@ def test_advice_is_whole_though_an_answer_was_noted_out_of_turn(world):
     world.run()
     advice = advised(world)
     world.settle()
-    assert AdviceLine.objects.count() == 2
-    AdviceLine.objects.earliest("pk").delete()
+    assert AdviceSummary.objects.count() == 2
+    AdviceSummary.objects.earliest("pk").delete()
     ranking = show_advice(advice.batch, advice.version, to=advice.version.builder)
     assert [one.judgment.episode.name for one in ranking] == [bad, good]
     assert ranking.of(world.intake(good).episode.digest).rank == 2

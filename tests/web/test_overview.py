@@ -11,7 +11,7 @@ from batches.totals import Totals
 from episodes.formats.discover import open_dataset
 from tests import needs
 from tests.browser.recordings import droid
-from tests.web.lines import add_batch
+from tests.web.summaries import add_batch
 from web.overview.causes import Causes
 
 
@@ -30,14 +30,14 @@ def varied(swaps):
 
 def test_a_pipeline_that_brings_swaps_stands_out_alone_before_anyone_judges(project):
     uniform = add_batch(project, list(varied(0.03)))
-    assert Causes(uniform.lines.all()).stand_outs == []
-    [found] = Causes(add_batch(project, list(varied(0.3))).lines.all()).stand_outs
+    assert Causes(uniform.summaries.all()).stand_outs == []
+    [found] = Causes(add_batch(project, list(varied(0.3))).summaries.all()).stand_outs
     assert found.share.filters == {"pipeline": "<i>v2", "flagged": "identity_swap"}
 
 
 def test_the_funnel_keeps_pending_apart(project):
     lost = {"verdict": "rework", "stage": "tracking", "lost_s": 4, "lost_segments": 1}
-    funnel = Totals.of(add_batch(project, [{}, {"verdict": "keep"}, lost]).lines.all()).funnel
+    funnel = Totals.of(add_batch(project, [{}, {"verdict": "keep"}, lost]).summaries.all()).funnel
     assert (funnel.decided, funnel.left, funnel.pending) == ((2, 20, 2), (1, 16, 1), (1, 10, 1))
 
 
@@ -62,7 +62,7 @@ def test_the_next_step_asks_for_no_labels_beyond_a_recall(project, client):
     assert "label 50 episodes" in home()
     Intake.objects.filter(pk=batch.intakes.first().pk).update(sent_for="recall")
     assert "More labels here cannot certify" in home()
-    batch.lines.update(verdict="keep", decided_by="import")
+    batch.summaries.update(verdict="keep", decided_by="import")
     assert "Take away 400 kept episodes" in home()
 
 
@@ -76,4 +76,4 @@ def test_droids_own_labels_are_read_from_its_logs(tmp_path):
 def test_labelled_episodes_do_not_dilute_the_share_settled_without_an_expert(project):
     deciders = ["panel", "gate", "panel", "expert", "import", "import"]
     batch = add_batch(project, [{"verdict": "keep", "decided_by": who} for who in deciders])
-    assert Totals.of(batch.lines.all()).automatic_share == 0.75
+    assert Totals.of(batch.summaries.all()).automatic_share == 0.75

@@ -96,7 +96,7 @@ def test_a_rubric_is_previewed_published_and_applied_again(world):
     assert f'name="under" value="{form["publish"]}"' in page.text
     client.post(at("rubric-rejudge", project), again)
     world.settle()
-    current = project.lines.filter(current=True)
+    current = project.summaries.filter(current=True)
     assert [line.batch.rubric.number for line in current] == [2, 2]
 
 
@@ -161,7 +161,7 @@ def test_a_completed_batch_is_announced_once_and_retried_under_one_id(world, rec
     secret = client.post(at("webhooks", world.project), {"url": server.url}).context["secret"]
     tasks.sweep()
     assert not Delivery.objects.exists()
-    world.project.lines.update(verdict="keep")
+    world.project.summaries.update(verdict="keep")
     tasks.sweep()
     tasks.sweep()
     delivery = Delivery.objects.get()

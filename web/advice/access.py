@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from accounts.queries import user_of
-from batches.advice import Ranking, advisers_of, lines_of, show_advice
+from batches.advice import Ranking, advisers_of, show_advice, summaries_of
 from batches.models import Batch
 from batches.queries import batches_of
 from evaluators.models import EvaluatorVersion
@@ -59,7 +59,7 @@ def read_if_agreed(request: HttpRequest, advised: Advised) -> Ranking | None:
     """Someone who has seen advice on every one of these episodes has nothing left to agree to."""
     reader = user_of(request)
     if advised.url not in request.session:
-        said = lines_of(advised.batch, advised.version)
+        said = summaries_of(advised.batch, advised.version)
         if not said.exists() or unseen(reader, said.filter(error="")).exists():
             return None
     return show_advice(advised.batch, advised.version, to=reader)

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, FloatField, OuterRef, QuerySet, TextFiel
 from django.db.models.functions import Cast
 
 from batches.advice import Ranking
-from batches.models import AdviceLine
+from batches.models import AdviceSummary
 from episodes.models import Episode
 from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement, defect_rates
 from exports.advice_files import count_captions
@@ -20,15 +20,15 @@ from web.advice.uuids import digits
 from web.gold.panels import settled_reviews
 
 
-def worst_captioned(advice: Ranking) -> QuerySet[AdviceLine, int]:
+def worst_captioned(advice: Ranking) -> QuerySet[AdviceSummary, int]:
     """The judgments' ids, in the order of `defects_in`."""
     rate = Cast("flagged", FloatField()) / F("captions")
-    lines = (
-        advice.lines.filter(captions__gt=0)
-        .exclude(verdict=AdviceLine.ERROR)
-        .order_by(rate.desc(), "-flagged", "standing")
+    summaries = (
+        advice.summaries.filter(captions__gt=0)
+        .exclude(verdict=AdviceSummary.ERROR)
+        .order_by(rate.desc(), "-flagged", "sort_key")
     )
-    return lines.values_list("pk", flat=True)
+    return summaries.values_list("pk", flat=True)
 
 
 def defects_on(ids: Sequence[int]) -> list[EpisodeDefects[Episode]]:
@@ -50,7 +50,7 @@ def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agre
         "episode", Exists(seen), _spans("outcome__content")
     )
     final = {episode: (swayed, spans) for episode, swayed, spans in words}
-    audits = advice.lines.filter(episode__in=settled.values("episode")).order_by()
+    audits = advice.summaries.filter(episode__in=settled.values("episode")).order_by()
     said = audits.values_list("episode", "captions", _spans("judgment__content"))
     # Most answers call every caption right, so few are unlike any other.
     alike = Counter(

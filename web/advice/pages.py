@@ -22,8 +22,8 @@ from web.advice import marks
 from web.advice.access import Advised, access_advised, agree, read_if_agreed
 from web.advice.captions import against_experts, defects_on, worst_captioned
 from web.advice.editor import editor_for
+from web.advice.progress import advised_batches, progress_in, progress_of
 from web.advice.proposals import proposals_in, with_experts
-from web.advice.standing import advised_batches, standing_of, standings
 from web.contests.access import customers_project
 from web.player import failure_marks, player_for
 from web.tabs import render_tab
@@ -51,7 +51,7 @@ def once_agreed(view: View) -> View:
             agree(request, advised)
             return redirect(request.get_full_path())
         if (advice := read_if_agreed(request, advised)) is None:
-            return _render_advised(request, advised, "blind", {"standing": standing_of(advised)})
+            return _render_advised(request, advised, "blind", {"progress": progress_of(advised)})
         return view(request, advised, advice, **names)
 
     return asking
@@ -60,7 +60,7 @@ def once_agreed(view: View) -> View:
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     page = Paginator(advised_batches(project), BATCHES).get_page(request.GET.get("page"))
-    rows, proposed = standings(project, [*page]), proposals_in(project).count()
+    rows, proposed = progress_in(project, [*page]), proposals_in(project).count()
     return _render(request, project, "overview", {"page": page, "rows": rows, "proposed": proposed})
 
 
@@ -72,20 +72,20 @@ def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @once_agreed
 def ranking(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
-    standing, only = standing_of(advised), request.GET.get("verdict", "")
-    lines = advice.lines.filter(verdict=only) if only in GROUPS else advice.lines
-    pages = Paginator(lines, ROWS)
-    pages.count = standing.verdicts[only] if only in GROUPS else standing.verdicts.total()
+    progress, only = progress_of(advised), request.GET.get("verdict", "")
+    summaries = advice.summaries.filter(verdict=only) if only in GROUPS else advice.summaries
+    pages = Paginator(summaries, ROWS)
+    pages.count = progress.verdicts[only] if only in GROUPS else progress.verdicts.total()
     page = pages.get_page(request.GET.get("page"))
     start = (page.number - 1) * ROWS
-    line = advice.lines.filter(pk=OuterRef("judgment"))
+    summary = advice.summaries.filter(pk=OuterRef("judgment"))
     context = {
         "page": page,
-        "rows": advice.among(lines[start : start + ROWS]),
-        "counts": [(name, label, standing.verdicts[name]) for name, label in GROUPS.items()],
+        "rows": advice.among(summaries[start : start + ROWS]),
+        "counts": [(name, label, progress.verdicts[name]) for name, label in GROUPS.items()],
         "only": GROUPS.get(only),
-        "standing": standing,
-        "annotated": Annotated.objects.filter(Exists(line)).exists(),
+        "progress": progress,
+        "annotated": Annotated.objects.filter(Exists(summary)).exists(),
     }
     return _render_advised(request, advised, "ranking", context)
 
@@ -121,7 +121,7 @@ def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str
         groups["captions"] = [*marks.caption_marks(spans, this.answer)]
     context = {
         "advice": this,
-        "of": advice.lines.count(),
+        "of": advice.summaries.count(),
         "previous": advice.digest_at(this.rank - 1),
         "next": advice.digest_at(this.rank + 1),
         "list_page": (this.rank - 1) // ROWS + 1,
@@ -129,7 +129,7 @@ def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str
         "marks": groups,
         "annotated": annotated,
         "annotation": annotation,
-        "editor": annotated and editor_for(annotated, rubric.rubric),
+        "editor": annotated and editor_for(annotated, rubric.definition),
         "save_url": reverse("advice-correct", args=[*advised.route, digest]),
     }
     if Measured.objects.filter(episode=shown).exists():

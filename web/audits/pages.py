@@ -45,7 +45,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "reports": [report_on(panel) for panel in page],
         "alarms": [(one, headline(one)) for one in alarms_of(project)],
         "batches": [(one, releases[one.pk], *at_gates.get(one.pk, (0, 0))) for one in batches],
-        "settings": in_use.rubric.audits if in_use else None,
+        "settings": in_use.definition.audits if in_use else None,
     }
     return _render(request, project, "overview", context)
 
@@ -122,7 +122,7 @@ def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespo
     context = {
         "batch": batch,
         "release": releases_of([batch])[batch.pk],
-        "limit": batch.rubric.rubric.audits.release_limit,
+        "limit": batch.rubric.definition.audits.release_limit,
         "page": page,
         "rows": rows,
     }

@@ -11,9 +11,9 @@ from audits.detector import Detector, detectors_of
 from audits.models import Alarm, Evidence, Replay
 from audits.replays import RUNNING_OUT
 from contests.models import Panel, Seat
-from contests.queries import SeatState, standing_of
+from contests.queries import SeatState, seat_state
 from contests.statistics.pools import GOLD_KEEPS
-from exports.wording import about_standing, why_not_serving
+from exports.wording import about_seats, why_not_serving
 from judgments.models import Assignment
 from web.audits.chart import Chart, Stream, chart_of
 
@@ -88,11 +88,11 @@ def report_on(panel: Panel) -> Report:
     stock = {seat: (drawn, left) for seat, drawn, left in counted}
     seats = panel.seats.select_related("version").defer("version__weights").order_by("pk")
     judges = [Judge(None, _watches(panel, None, streams))] + [
-        Judge(seat, _watches(panel, seat, streams), standing_of(seat)[0], *stock.get(seat.pk, ()))
+        Judge(seat, _watches(panel, seat, streams), seat_state(seat)[0], *stock.get(seat.pk, ()))
         for seat in seats
     ]
     last = panel.evidence.aggregate(last=Max("created_at"))["last"]
-    return Report(panel, why_not_serving(panel), about_standing(panel), judges, last)
+    return Report(panel, why_not_serving(panel), about_seats(panel), judges, last)
 
 
 def _watches(panel: Panel, seat: Seat | None, streams: dict[Key, Stream]) -> list[Watch]:

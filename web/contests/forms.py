@@ -76,7 +76,7 @@ class ContestForm(forms.Form):
     def __init__(self, data: QueryDict | None, *, project: Project, first: Batch) -> None:
         initial = {
             "batch": first,
-            "seats": first.rubric.rubric.seats,
+            "seats": first.rubric.definition.seats,
             "closes_at": timezone.now() + timedelta(days=7),
         }
         super().__init__(data, initial=initial, label_suffix="")

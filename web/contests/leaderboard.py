@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 
+from contests.answers import RoundAnswers
 from contests.models import Candidate, Round, Seat
-from contests.papers import Papers
 from contests.queries import is_outsider
 from contests.statistics.frontier import Estimate, frontier
 from contests.statistics.overlap import missed
@@ -47,7 +47,7 @@ class Shared:
 
 class Leaderboard:
     def __init__(self, contest: Round) -> None:
-        self.contest, self.papers = contest, Papers(contest)
+        self.contest, self.answered = contest, RoundAnswers(contest)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -55,24 +55,24 @@ class Leaderboard:
         seated = set(seats.values_list("version", flat=True))
         rows = (
             Row(entry, Scorecard.model_validate(entry.scorecard), entry.version_id in seated)
-            for entry in self.papers.candidates
+            for entry in self.answered.candidates
         )
         return sorted(rows, key=lambda row: row.order)
 
     @cached_property
     def scale(self) -> float:
         """Where the intervals' axis ends. One hopeless candidate must not squash the rest."""
-        return min(1.0, 6 * self.papers.terms.false_accept)
+        return min(1.0, 6 * self.answered.terms.false_accept)
 
     @cached_property
     def examples(self) -> list[Example]:
-        return self.papers.examples(Pool.RANKING)
+        return self.answered.examples(Pool.RANKING)
 
     @cached_property
     def answers(self) -> dict[str, list[Answer]]:
         return {
-            entry.version.digest: self.papers.answers_of(entry, Pool.RANKING)
-            for entry in self.papers.candidates
+            entry.version.digest: self.answered.answers_of(entry, Pool.RANKING)
+            for entry in self.answered.candidates
         }
 
     def missed_by(self, entry: Candidate, *, drops: bool) -> set[int]:
@@ -88,17 +88,17 @@ class Leaderboard:
 
     @cached_property
     def seats_tried(self) -> int:
-        field, most = len(self.papers.admitted), self.contest.seats
+        field, most = len(self.answered.admitted), self.contest.seats
         return next((k - 1 for k in range(2, most + 1) if comb(field, k) > MOST_SETS), most)
 
     def estimates(self, plan: Plan | None) -> list[Estimate]:
         """`plan` sizes a sealed pool that is not frozen yet. Only sizes are read from either."""
-        terms = replace(self.papers.terms, seats=self.seats_tried)
-        tested = stratify(self.papers.examples(Pool.SEALED), terms)
+        terms = replace(self.answered.terms, seats=self.seats_tried)
+        tested = stratify(self.answered.examples(Pool.SEALED), terms)
         n_sealed = {stratum: len(positions) for stratum, positions in tested.items()}
         if plan:
             n_sealed |= {need.name: need.have for need in (*plan.classes, plan.gold_keeps)}
-        versions = [entry.version for entry in self.papers.admitted]
+        versions = [entry.version for entry in self.answered.admitted]
         answers = {version.digest: self.answers[version.digest] for version in versions}
         builders = {
             version.digest: str(version.builder_id)

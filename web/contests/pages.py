@@ -16,13 +16,13 @@ from batches.automation import batch_of, gold_of
 from batches.gold import freeze_finished_prefix
 from contests.absence import absentees
 from contests.actions import open_contest
+from contests.answers import ADVANCE
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Candidate, Panel, Round, Seat
-from contests.papers import ADVANCE
-from contests.queries import SeatState, newest_of, rounds_covering, standing_of
+from contests.queries import SeatState, newest_of, rounds_covering, seat_state
 from contests.validity import void_of
 from evaluators.models import EvaluatorVersion
-from exports.wording import about_panel, about_round, about_standing, confidence_of, why_not_serving
+from exports.wording import about_panel, about_round, about_seats, confidence_of, why_not_serving
 from inputs.errors import Conflict
 from judgments.queries import answers_for, assignments_for
 from reviews.models import Agreement, Pool
@@ -87,12 +87,12 @@ def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
     context = {
         "contest": contest,
         "batch": batch_of(contest),
-        "terms": board.papers.terms,
+        "terms": board.answered.terms,
         "board": board,
         "others": entries.exclude(state=Candidate.State.SCORED, withdrawn=False).order_by("pk"),
         "drops": drops,
         "overlap": board.overlap(drops=drops),
-        "chart": chart_of(estimates, board.papers.terms.false_accept),
+        "chart": chart_of(estimates, board.answered.terms.false_accept),
         "forecast": ahead,
         "builders": builders_of(project) if contest.open_to_all else contest.invited.all(),
         "address": request.build_absolute_uri(reverse("home")).rstrip("/"),
@@ -111,11 +111,11 @@ def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
     contest = customers_contest(request, project_id, contest_id)
     board, drops = Leaderboard(contest), "drops" in request.GET
     named = set(request.GET.getlist("of"))
-    entries = [entry for entry in board.papers.candidates if str(entry.public_id) in named]
+    entries = [entry for entry in board.answered.candidates if str(entry.public_id) in named]
     if not entries or len(entries) != len(named):
         raise Http404
     shared = set.intersection(*(board.missed_by(entry, drops=drops) for entry in entries))
-    gold = board.papers.gold(Pool.RANKING)
+    gold = board.answered.gold(Pool.RANKING)
     rows = [
         (gold[i], [board.answers[entry.version.digest][i] for entry in entries])
         for i in sorted(shared, key=lambda i: gold[i].episode.name)
@@ -140,11 +140,11 @@ def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Htt
         "terms": recorded["terms"],
         "confidence": confidence_of(panel),
         "void": void_of(panel),
-        "pooled": contest.rubric.rubric.ceilings.pooled,
+        "pooled": contest.rubric.definition.ceilings.pooled,
         "labelling": [(labelling[one], one.label) for one in Agreement if one in labelling],
         "seats": seats,
         "ended": why_not_serving(panel),
-        "changes": about_standing(panel),
+        "changes": about_seats(panel),
         "caveat": BUILDER_RUN_CAVEAT if any(seat[0].builder_run for seat in seats) else "",
         "earlier": earlier.count(),
     }
@@ -163,7 +163,7 @@ def _forecast(contest: Round) -> Forecast | None:
 def _seats(contest: Round) -> list[tuple[EvaluatorVersion, SeatState, str]]:
     """Each seat's version, its standing and, unless it serves, the reason."""
     seats = Seat.objects.filter(panel__round=contest).select_related("version__builder")
-    return [(seat.version, *standing_of(seat)) for seat in seats.order_by("pk")]
+    return [(seat.version, *seat_state(seat)) for seat in seats.order_by("pk")]
 
 
 def _result(contest: Round) -> list[str]:

@@ -49,7 +49,9 @@ def forecast(batch: Batch, newest: datetime | None) -> Forecast:
     gold = gold_to_plan_on(batch)
     passing = batch.intakes.filter(gates=Intake.Gates.PASSED)
     passing = passing.exclude(episode__in=replaced_in([batch]))
-    unlabelled = passing.count() - len(gold) if batch.rubric.rubric.gold.scope == "pool" else None
+    unlabelled = (
+        passing.count() - len(gold) if batch.rubric.definition.gold.scope == "pool" else None
+    )
     return Forecast(batch, plan_for(batch, gold, newest), _pace(batch.rubric), unlabelled)
 
 

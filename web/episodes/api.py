@@ -10,11 +10,11 @@ from batches.models import Intake
 from batches.rulings import decide_many, overrule
 from judgments.actions import Refused
 from rubrics.models import RubricVersion
+from web.episodes.detail import EpisodeDetail, detail_of
 from web.episodes.filters import Filter, ids_between, matching
 from web.episodes.reader import Reader
 from web.episodes.rows import EpisodeRow, count_verdicts, rows_of
 from web.episodes.ruling import Ruling
-from web.episodes.story import EpisodeStory, story_of
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -52,48 +52,48 @@ class BulkRuled(BaseModel):
 def list_episodes(request: Request, project_id: UUID, query: EpisodeQuery) -> EpisodeList:
     """A project's episodes, worst first."""
     reader = Reader.of(request, project_id)
-    lines = matching(reader, query)
-    counts = count_verdicts(reader, lines)
+    summaries = matching(reader, query)
+    counts = count_verdicts(reader, summaries)
     total = sum(counts.values())
-    ids = ids_between(reader, lines, query.offset, query.offset + query.limit, total)
+    ids = ids_between(reader, summaries, query.offset, query.offset + query.limit, total)
     return EpisodeList(total=total, verdicts=counts, episodes=rows_of(reader, ids))
 
 
 @route("GET", tag="Episodes")
-def read_episode(request: Request, project_id: UUID, digest: str) -> EpisodeStory:
+def read_episode(request: Request, project_id: UUID, digest: str) -> EpisodeDetail:
     """One episode, with its findings, judgments and history."""
     reader = Reader.of(request, project_id)
-    return story_of(reader, reader.line_of(digest))
+    return detail_of(reader, reader.summary_of(digest))
 
 
 @route("POST", tag="Episodes")
-def rule_on_episode(request: Request, project_id: UUID, digest: str, body: Ruling) -> EpisodeStory:
+def rule_on_episode(request: Request, project_id: UUID, digest: str, body: Ruling) -> EpisodeDetail:
     """Decide one episode as its customer. A ruling is never gold."""
     reader = Reader.of(request, project_id)
-    intake = reader.line_of(digest).intake
+    intake = reader.summary_of(digest).intake
     try:
-        overrule(intake, body.answer(intake.rubric.rubric), actor=reader.user)
+        overrule(intake, body.answer(intake.rubric.definition), actor=reader.user)
     except Refused as refusal:
         raise Invalid(("reasons", why) for why in refusal.args) from None
-    return story_of(reader, reader.line_of(digest))
+    return detail_of(reader, reader.summary_of(digest))
 
 
 @route("POST", tag="Episodes")
 def rule_on_episodes(request: Request, project_id: UUID, body: BulkRuling) -> BulkRuled:
     """Decide many episodes as their customer. The decisions follow shortly."""
     reader = Reader.of(request, project_id)
-    lines = matching(reader, body.filter or Filter())
+    summaries = matching(reader, body.filter or Filter())
     if body.episodes is not None:
-        lines = lines.filter(intake__episode__digest__in=body.episodes)
-        found = lines.values_list("intake__episode__digest", flat=True)
+        summaries = summaries.filter(intake__episode__digest__in=body.episodes)
+        found = summaries.values_list("intake__episode__digest", flat=True)
         if unknown := set(body.episodes) - set(found):
             raise Invalid([("episodes", f"The project has no current episode {min(unknown)}.")])
-    intakes = Intake.objects.filter(pk__in=lines.values("pk"))
+    intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
     version = RubricVersion.objects.filter(pk__in=intakes.values("rubric")).order_by("pk").last()
     if version is None:
         return BulkRuled(count=0, passed_over=0)
     try:
-        answer = body.answer(version.rubric)
+        answer = body.answer(version.definition)
         ruled = decide_many(intakes, answer, project=reader.project, actor=reader.user)
     except Refused as refusal:
         raise Invalid(("reasons", why) for why in refusal.args) from None

@@ -1,4 +1,4 @@
-"""What a customer does from these pages: rulings, and steering a batch."""
+"""What a customer does from these pages: rulings, and pausing or hurrying a batch."""
 
 from typing import Any
 from uuid import UUID
@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from batches.models import Batch, Intake
 from batches.queries import batches_of
 from batches.rulings import WHY_NOT, decide_many, overrule, rulable
-from batches.steering import set_state, set_urgent
+from batches.scheduling import set_state, set_urgent
 from inputs.errors import Conflict
 from judgments.actions import Refused
 from rubrics.models import RubricVersion
@@ -34,9 +34,9 @@ STATES = {
 @require_POST
 def rule(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     reader = Reader.of(request, project_id)
-    intake, typed = reader.line_of(digest).intake, _typed(request)
+    intake, typed = reader.summary_of(digest).intake, _typed(request)
     try:
-        overrule(intake, Ruling(**typed).answer(intake.rubric.rubric), actor=reader.user)
+        overrule(intake, Ruling(**typed).answer(intake.rubric.definition), actor=reader.user)
     except (ValidationError, Refused, Conflict) as error:
         return render_episode(request, reader, digest, {"typed": typed, "error": _told(error)})
     return redirect(reverse("episode", args=[project_id, digest], query=request.GET))
@@ -52,18 +52,20 @@ def rule_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
         return refuse_filter(request, project_id, fault)
     project, back = reader.project, f"{reverse('episodes', args=[project_id])}?"
     back += urlencode(wanted.given)
-    lines, ticked = matching(reader, wanted), request.POST.getlist("episode")
+    summaries, ticked = matching(reader, wanted), request.POST.getlist("episode")
     if everything := request.POST.get("scope") == "all":
         ticked = []
     else:
         digests = filter(str.isalnum, ticked)
-        lines = lines.filter(intake__episode__in=project.episodes.filter(digest__in=digests))
-    intakes = Intake.objects.filter(pk__in=lines.values("pk"))
-    if not (total := lines.count()):
+        summaries = summaries.filter(
+            intake__episode__in=project.episodes.filter(digest__in=digests)
+        )
+    intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
+    if not (total := summaries.count()):
         messages.error(request, "No episode matches." if everything else "Tick an episode first.")
         return redirect(back)
     count, typed, error = rulable(intakes, project, reader.user).count(), _typed(request), ""
-    rubric = RubricVersion.objects.filter(pk__in=intakes.values("rubric")).latest("pk").rubric
+    rubric = RubricVersion.objects.filter(pk__in=intakes.values("rubric")).latest("pk").definition
     if request.POST.get("count") == str(count):
         try:
             answer = Ruling(**typed).answer(rubric)

@@ -7,14 +7,14 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from pydantic import BaseModel, ConfigDict, Field
 
-from batches.lines import listed
-from batches.models import Line
+from batches.models import IntakeSummary
+from batches.summaries import listed
 from rubrics.schema import Severity, Stage
 from web.episodes.reader import Reader
 
 # Stands for an empty value, since an empty parameter filters nothing.
 NONE = "(none)"
-VERDICTS = ("reject", "rework", Line.PENDING, "keep")
+VERDICTS = ("reject", "rework", IntakeSummary.PENDING, "keep")
 SEVERITIES = (*get_args(Severity), "")
 DESCRIBED = ("task", "rig", "operator", "session", "pipeline")
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
@@ -46,27 +46,27 @@ class Filter(BaseModel):
         return {name: value for name, value in fields.items() if value}
 
 
-def matching(reader: Reader, wanted: Filter) -> QuerySet[Line]:
+def matching(reader: Reader, wanted: Filter) -> QuerySet[IntakeSummary]:
     conditions = (_condition(name, value, reader.veiled) for name, value in wanted.given.items())
-    return reader.project.lines.filter(*conditions, current=True)
+    return reader.project.summaries.filter(*conditions, current=True)
 
 
-def worst_first(reader: Reader, lines: QuerySet[Line]) -> QuerySet[Line]:
+def worst_first(reader: Reader, summaries: QuerySet[IntakeSummary]) -> QuerySet[IntakeSummary]:
     step = len(SEVERITIES)
     verdict = Case(*(When(verdict=name, then=n * step) for n, name in enumerate(VERDICTS)))
     severity = Case(*(When(severity=name, then=n) for n, name in enumerate(SEVERITIES)))
-    as_pending = VERDICTS.index(Line.PENDING) * step + SEVERITIES.index("")
-    return lines.annotate(
+    as_pending = VERDICTS.index(IntakeSummary.PENDING) * step + SEVERITIES.index("")
+    return summaries.annotate(
         tier=Case(When(reader.veiled, then=as_pending), default=verdict + severity),
         mildness=Coalesce(-F("badness"), Value(1.0)),
     ).order_by("tier", "mildness", "pk")
 
 
 def ids_between(
-    reader: Reader, lines: QuerySet[Line], start: int, stop: int, total: int
+    reader: Reader, summaries: QuerySet[IntakeSummary], start: int, stop: int, total: int
 ) -> list[int]:
     """Counted from the nearer end, since a database sorts all the rows that it passes over."""
-    ids, stop = worst_first(reader, lines).values_list("pk", flat=True), min(stop, total)
+    ids, stop = worst_first(reader, summaries).values_list("pk", flat=True), min(stop, total)
     if start >= stop:
         return []
     if start < total / 2:
@@ -74,18 +74,18 @@ def ids_between(
     return list(ids.reverse()[total - stop : total - start])[::-1]
 
 
-def neighbours(reader: Reader, wanted: Filter, line: Line) -> list[str | None]:
+def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[str | None]:
     """The digests before and after where it would stand, even if it no longer matches."""
-    itself = worst_first(reader, Line.objects.filter(pk=line.pk))
+    itself = worst_first(reader, IntakeSummary.objects.filter(pk=summary.pk))
     tier, mildness = itself.values_list("tier", "mildness").get()  # type: ignore[misc]
-    lines, found = worst_first(reader, matching(reader, wanted)), []
-    for side, ordered in (("lt", lines.reverse()), ("gt", lines)):
+    summaries, found = worst_first(reader, matching(reader, wanted)), []
+    for side, ordered in (("lt", summaries.reverse()), ("gt", summaries)):
         beyond = (
             Q((f"tier__{side}", tier))
             | Q((f"mildness__{side}", mildness), tier=tier)
-            | Q((f"pk__{side}", line.pk), tier=tier, mildness=mildness)
+            | Q((f"pk__{side}", summary.pk), tier=tier, mildness=mildness)
         )
-        nearest = Line.objects.filter(pk__in=ordered.filter(beyond).values("pk")[:1])
+        nearest = IntakeSummary.objects.filter(pk__in=ordered.filter(beyond).values("pk")[:1])
         found.append(nearest.values_list("intake__episode__digest", flat=True).first())
     return found
 
@@ -100,7 +100,7 @@ def _condition(name: str, value: str, veiled: Q) -> Q:
             return Q(claimed=value == "yes")
         case "flagged":
             return Q(flagged__contains=listed([value]))
-        case "verdict" if value == Line.PENDING:
+        case "verdict" if value == IntakeSummary.PENDING:
             return Q(verdict=value) | veiled
         case "reason" | "tag":
             return Q((f"{name}s__contains", listed([value]))) & ~veiled

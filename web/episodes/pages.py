@@ -14,18 +14,18 @@ from django.utils.http import urlencode
 from pydantic import ValidationError
 
 from batches.advice import ADVISED
-from batches.models import Intake, Line
+from batches.models import Intake, IntakeSummary
 from batches.queries import batches_of
 from batches.rulings import rulable
 from episodes.digests import SourceChanged
 from episodes.formats import NotRead, Unreadable
 from episodes.thumbnails import thumbnail
 from exports.decisions import write_records
+from web.episodes.detail import detail_of
 from web.episodes.filters import Filter, ids_between, matching, neighbours
 from web.episodes.reader import Reader
 from web.episodes.rows import count_verdicts, rows_of
 from web.episodes.selects import label_of, selects_for
-from web.episodes.story import story_of
 from web.player import failure_marks, player_for
 from web.tabs import render_tab
 
@@ -50,11 +50,11 @@ def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
         wanted = filter_in(request)
     except ValidationError as error:
         return refuse_filter(request, project_id, error)
-    lines = matching(reader, wanted)
-    counts = count_verdicts(reader, lines)
+    summaries = matching(reader, wanted)
+    counts = count_verdicts(reader, summaries)
     page = Paginator(range(sum(counts.values())), PER_PAGE).get_page(request.GET.get("page"))
     start = (page.number - 1) * PER_PAGE
-    ids = ids_between(reader, lines, start, start + PER_PAGE, page.paginator.count)
+    ids = ids_between(reader, summaries, start, start + PER_PAGE, page.paginator.count)
     selects = selects_for(reader.project, wanted)
     shown = {one.name: one.options[one.chosen] for one in selects if one.chosen}
     context = {
@@ -79,31 +79,33 @@ def episode(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse
 def render_episode(
     request: HttpRequest, reader: Reader, digest: str, refused: dict[str, Any] | None = None
 ) -> HttpResponse:
-    line, project = reader.line_of(digest), reader.project
+    summary, project = reader.summary_of(digest), reader.project
     try:
-        previous, following = neighbours(reader, filter_in(request), line)
+        previous, following = neighbours(reader, filter_in(request), summary)
     except ValidationError as error:
         return refuse_filter(request, project.public_id, error)
-    intake, story = line.intake, story_of(reader, line)
-    marks = failure_marks(story.failures)
-    record = intake.decision.record if intake.decision and reader.sees_judgments(line) else None
-    kin = project.episodes.filter(digest__in=[story.original, *story.reworks]).exclude(intakes=None)
+    intake, detail = summary.intake, detail_of(reader, summary)
+    marks = failure_marks(detail.failures)
+    record = intake.decision.record if intake.decision and reader.sees_judgments(summary) else None
+    kin = project.episodes.filter(digest__in=[detail.original, *detail.reworks]).exclude(
+        intakes=None
+    )
     context = {
-        "line": line,
-        "story": story,
-        "row": story.episode,
+        "summary": summary,
+        "detail": detail,
+        "row": detail.episode,
         "instruction": intake.episode.description.get("instruction"),
-        "player": line.badness is not None and player_for(intake.episode, intake.rubric, marks),
+        "player": summary.badness is not None and player_for(intake.episode, intake.rubric, marks),
         "marks": marks,
-        "metadata": story.metadata.items(),
-        "blind": reader.is_blind_to(line),
+        "metadata": detail.metadata.items(),
+        "blind": reader.is_blind_to(summary),
         "record": record,
         "statement": record and json.dumps(record.statement, indent=1, ensure_ascii=False),
         "kin": kin.order_by("pk").values("name", "digest"),
         "advised": intake.episode.assignments.filter(then=ADVISED).exists(),
-        "rulable": rulable(Intake.objects.filter(pk=line.pk), project, reader.user).exists(),
-        "ruled": story.episode.decided_by == Line.CUSTOMER,
-        "reasons": intake.rubric.rubric.reasons,
+        "rulable": rulable(Intake.objects.filter(pk=summary.pk), project, reader.user).exists(),
+        "ruled": detail.episode.decided_by == IntakeSummary.CUSTOMER,
+        "reasons": intake.rubric.definition.reasons,
         "previous": previous,
         "next": following,
         **(refused or {}),
@@ -124,12 +126,14 @@ def picture(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse
 
 def bundle(request: HttpRequest, project_id: UUID, digest: str) -> FileResponse:
     reader = Reader.of(request, project_id)
-    line = reader.line_of(digest)
-    if not reader.sees_judgments(line):
+    summary = reader.summary_of(digest)
+    if not reader.sees_judgments(summary):
         raise Http404
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "bundle.zip"
-        write_records(Intake.objects.filter(pk=line.pk), project=reader.project, destination=file)
+        write_records(
+            Intake.objects.filter(pk=summary.pk), project=reader.project, destination=file
+        )
         return FileResponse(file.open("rb"), as_attachment=True)
 
 

@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest
 
 from accounts.models import Project, Role, User
 from accounts.queries import access_project, roles_in, user_of
-from batches.models import Decision, Intake, Line
+from batches.models import Decision, Intake, IntakeSummary
 from batches.rulings import SECOND_LOOK
 from reviews.exposure import expose_all
 from reviews.queries import open_reviews
@@ -33,33 +33,33 @@ class Reader:
 
     @cached_property
     def veiled(self) -> Q:
-        """The lines that pass for pending: a panel's decisions that this reader may have to check.
+        """Those that pass for pending: a panel's decisions that this reader may have to check.
 
         Any mark of their own would tell both the panel's verdict and why they wait.
         """
         checked = Intake.objects.filter(SECOND_LOOK, rubric__project=self.project)
         return Q(pk__in=checked.values("pk") if self.is_expert else [])
 
-    def line_of(self, digest: str) -> Line:
-        lines = Line.objects.filter(
+    def summary_of(self, digest: str) -> IntakeSummary:
+        summaries = IntakeSummary.objects.filter(
             intake__episode__project=self.project, intake__episode__digest=digest
         )
-        if line := lines.select_related("intake__episode").order_by("current", "pk").last():
-            return line
+        if summary := summaries.select_related("intake__episode").order_by("current", "pk").last():
+            return summary
         raise Http404
 
-    def is_blind_to(self, line: Line) -> bool:
+    def is_blind_to(self, summary: IntakeSummary) -> bool:
         """Whether this reader may yet be asked for a blind judgment of it."""
-        intake = line.intake
+        intake = summary.intake
         return self.is_expert and (
             intake.decision_id is None
-            or Line.objects.filter(self.veiled, pk=line.pk).exists()
+            or IntakeSummary.objects.filter(self.veiled, pk=summary.pk).exists()
             or open_reviews(intake.episode, intake.rubric).exists()
         )
 
-    def sees_judgments(self, line: Line) -> bool:
+    def sees_judgments(self, summary: IntakeSummary) -> bool:
         """They are in its records too. Nobody sees them while it is pending."""
-        return line.intake.decision_id is not None and not self.is_blind_to(line)
+        return summary.intake.decision_id is not None and not self.is_blind_to(summary)
 
     def note_votes_shown(self, intakes: Iterable[int]) -> None:
         """As after advice, their later label of these episodes cannot test an evaluator."""

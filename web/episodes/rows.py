@@ -7,13 +7,13 @@ from uuid import UUID
 from django.db.models import Count, F, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from batches.lines import names_in
-from batches.models import Line
+from batches.models import IntakeSummary
+from batches.summaries import names_in
 from web.episodes.filters import DESCRIBED, VERDICTS
 from web.episodes.reader import Reader
 
 UNDECIDED = dict.fromkeys(("decided_by", "reasons", "tags", "severity", "stage"), "") | {
-    "verdict": Line.PENDING
+    "verdict": IntakeSummary.PENDING
 }
 
 
@@ -40,21 +40,21 @@ class EpisodeRow(BaseModel):
 
 def rows_of(reader: Reader, ids: Iterable[int]) -> list[EpisodeRow]:
     ids = list(ids)
-    lines = Line.objects.filter(pk__in=ids)
-    veiled = set(lines.filter(reader.veiled).values_list("pk", flat=True))
+    summaries = IntakeSummary.objects.filter(pk__in=ids)
+    veiled = set(summaries.filter(reader.veiled).values_list("pk", flat=True))
     plain = ("name", "flagged", "badness", "duration_s", "claimed", *DESCRIBED, *UNDECIDED)
-    found = lines.values(
+    found = summaries.values(
         "pk", *plain, digest=F("intake__episode__digest"), public_id=F("batch__public_id")
     )
     rows = {one["pk"]: _row({**one, **(UNDECIDED if one["pk"] in veiled else {})}) for one in found}
     return [rows[pk] for pk in ids]
 
 
-def count_verdicts(reader: Reader, lines: QuerySet[Line]) -> dict[str, int]:
-    decided = [verdict for verdict in VERDICTS if verdict != Line.PENDING]
+def count_verdicts(reader: Reader, summaries: QuerySet[IntakeSummary]) -> dict[str, int]:
+    decided = [verdict for verdict in VERDICTS if verdict != IntakeSummary.PENDING]
     shown = {one: Count("pk", filter=Q(verdict=one) & ~reader.veiled) for one in decided}
-    counts = lines.aggregate(total=Count("pk"), **shown)
-    counts[Line.PENDING] = counts["total"] - sum(counts[one] for one in decided)
+    counts = summaries.aggregate(total=Count("pk"), **shown)
+    counts[IntakeSummary.PENDING] = counts["total"] - sum(counts[one] for one in decided)
     return {verdict: counts[verdict] for verdict in VERDICTS}
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from accounts.models import Project
-from batches.lines import STAGES
 from batches.queries import batches_of
+from batches.summaries import STAGES
 from exports.wording import titled
 from web.episodes.filters import DESCRIBED, NONE, SEVERITIES, VERDICTS, Filter
 
@@ -23,7 +23,7 @@ class Select:
 
 def selects_for(project: Project, wanted: Filter) -> list[Select]:
     version = project.rubrics.order_by("pk").last()
-    reasons = _titles(reason.id for reason in (version.rubric.reasons if version else ()))
+    reasons = _titles(reason.id for reason in (version.definition.reasons if version else ()))
     batches = batches_of(project).values_list("public_id", "name")[:MOST_OPTIONS]
     options = {
         "verdict": _titles(VERDICTS),
@@ -32,7 +32,7 @@ def selects_for(project: Project, wanted: Filter) -> list[Select]:
         "flagged": reasons,
         "severity": _titles(filter(None, SEVERITIES)),
         "stage": _titles(STAGES),
-        "tag": _titles(tag.id for tag in (version.rubric.tags if version else ())),
+        "tag": _titles(tag.id for tag in (version.definition.tags if version else ())),
         "batch": {str(public_id): name for public_id, name in batches},
         **{name: _values(project, name) for name in DESCRIBED},
         "claimed": {"yes": "Success", "no": "Failure"},
@@ -55,5 +55,5 @@ def _titles(names: Iterable[str]) -> dict[str, str]:
 
 
 def _values(project: Project, name: str) -> dict[str, str]:
-    values = project.lines.filter(current=True).values_list(name, flat=True).distinct()
+    values = project.summaries.filter(current=True).values_list(name, flat=True).distinct()
     return {value or NONE: value or NONE for value in sorted(values[:MOST_OPTIONS])}

@@ -38,7 +38,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     rubric = _rubric(request, project)
     panels = panels_of(rubric)
     answers = {review: [one.answer for one in heard] for review, heard in panels.items()}
-    splits = agreement.splits(answers, rubric.rubric)
+    splits = agreement.splits(answers, rubric.definition)
     roster = roster_of(rubric, panels.values())
     standards = {one.standard: one for one in project.rubrics.order_by("chosen_at")}
     context = {
@@ -82,7 +82,7 @@ def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
     rubric = _rubric(request, _project(request, project_id))
-    reason = rubric.rubric.reason(request.GET.get("reason", ""))
+    reason = rubric.definition.reason(request.GET.get("reason", ""))
     if reason is None:
         raise Http404
     reviews = [
@@ -119,7 +119,7 @@ def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
     gold = get_object_or_404(this.select_related("episode", "judgment__rubric", "freeze"))
     rubric = gold.judgment.rubric
     posted = request.POST if request.method == "POST" else None
-    form = CorrectionForm(posted, wrong=gold.judgment.answer, rubric=rubric.rubric)
+    form = CorrectionForm(posted, wrong=gold.judgment.answer, rubric=rubric.definition)
     if form.is_valid():
         try:
             correct_gold(gold, form.answer, actor=user_of(request))

@@ -101,13 +101,13 @@ def progress_of(rubric: RubricVersion) -> list[Progress]:
     frozen = Q(episode__in=current_gold(rubric).values("episode"))
     settled = Q(episode__in=settled_reviews(rubric).values("episode"))
     queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
-    lines = rubric.project.lines.filter(batch__in=batches, current=True)
+    summaries = rubric.project.summaries.filter(batch__in=batches, current=True)
     live = Intake.objects.filter(CURRENT)
     # Apart, so that each starts from its own few episodes.
     episodes, *kinds = (
         dict(some.values_list("batch").annotate(Count("pk")))
         for some in (
-            lines,
+            summaries,
             live.filter(frozen),
             live.filter(settled, ~frozen),
             live.filter(~frozen, episode__in=queued.values("episode")),

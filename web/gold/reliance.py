@@ -73,7 +73,7 @@ def _rounds(pieces: Sequence[Reliance]) -> Found:
         if contest.state != Round.State.CERTIFIED or contest.record is None:
             continue
         was, now = piece.gold.judgment.answer, piece.current.judgment.answer
-        void = use.pool == Pool.SEALED and not agree(was, now, contest.rubric.rubric)
+        void = use.pool == Pool.SEALED and not agree(was, now, contest.rubric.definition)
         what = f"Its certificate, record {contest.record.index}"
         mark = "void" if void or contest.pk in disproved else "its proof is unaffected"
         found[use.gold_id].append(Dependant(what, mark, grave=void))

@@ -10,8 +10,8 @@ import numpy as np
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, JSONArray
 
-from batches.lines import names_in
-from batches.models import Line
+from batches.models import IntakeSummary
+from batches.summaries import names_in
 from exports.wording import titled
 from web.overview.outliers import Counts, by_group, outliers
 
@@ -81,13 +81,13 @@ class Row:
 
 
 class Causes:
-    """Measured lines, with those that are alike in every way here counted as one kind."""
+    """Measured summaries, with those that are alike in every way here counted as one kind."""
 
-    def __init__(self, lines: QuerySet[Line]) -> None:
+    def __init__(self, summaries: QuerySet[IntakeSummary]) -> None:
         fields = (*DIMENSIONS, "flagged", "reasons", "verdict")
-        # Counting one text a line takes half as long as a database's sort on seven columns.
+        # Counting one text a summary takes half as long as a database's sort on seven columns.
         text = Cast(JSONArray(*fields), TextField())
-        alike = Counter(lines.exclude(badness=None).values_list(text, flat=True))
+        alike = Counter(summaries.exclude(badness=None).values_list(text, flat=True))
         kinds, counts = json.loads(f"[{','.join(alike)}]"), list(alike.values())
         *origins, flagged, reasons, verdicts = list(zip(*kinds, strict=True)) or [()] * len(fields)
         self.names: dict[str, list[str]] = {}
@@ -96,7 +96,9 @@ class Causes:
             names, self._groups[dimension] = _coded(column)
             self.names[dimension] = [name or NONE for name in names]
         measured = np.array(counts, dtype=np.int64)
-        decided = measured * np.array([one != Line.PENDING for one in verdicts], dtype=bool)
+        decided = measured * np.array(
+            [one != IntakeSummary.PENDING for one in verdicts], dtype=bool
+        )
         self._episodes = {"flagged": measured, "reason": decided}
         self._failed = {"flagged": _failed(flagged, measured), "reason": _failed(reasons, decided)}
 

@@ -23,7 +23,7 @@ def towards_a_round(batch: Batch, *, pending: int, user: User, is_expert: bool) 
     gold = gold_to_plan_on(batch)
     # As a new contest plans it, with versions that are yet to be registered.
     plan = plan_for(batch, gold, timezone.now())
-    ceiling = percent(batch.rubric.rubric.ceilings.false_accept)
+    ceiling = percent(batch.rubric.definition.ceilings.false_accept)
     if plan.enough:
         sentence = f"Hold a round: {batch.name} has enough gold to certify {ceiling}."
         return Step(sentence, "Hold a round", "contest-new", notes=_reach(plan))
@@ -54,7 +54,7 @@ def towards_a_round(batch: Batch, *, pending: int, user: User, is_expert: bool) 
         )
     if more <= 0:
         return by_hand(f"No panel can be certified until sealed gold has a case of {unseen[0]}.")
-    if wanted >= pending and batch.rubric.rubric.gold.scope == "pool":
+    if wanted >= pending and batch.rubric.definition.gold.scope == "pool":
         return by_hand(f"That takes no more labels than certifying {ceiling} would.")
 
     labels = f"{more:,} more" if gold or order.freezable else f"{more:,}"
@@ -94,7 +94,7 @@ def _labelling(order: GoldOrder, more: int, task: str, *, user: User, is_expert:
 
 def _price(plan: Plan, batch: Batch) -> int:
     """In labels. A class with no example yet costs at least what it would if all were of it."""
-    sealed = (1 - batch.rubric.rubric.gold.training_share) * (1 - RANKING_SHARE)
+    sealed = (1 - batch.rubric.definition.gold.training_share) * (1 - RANKING_SHARE)
     return max(need.further_labels or ceil(need.more / (sealed or 1)) for need in plan.shortfalls)
 
 

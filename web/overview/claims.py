@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 
-from batches.lines import names_in
-from batches.models import Line
+from batches.models import IntakeSummary
+from batches.summaries import names_in
 from batches.totals import VERDICTS
 from checks.rank import FLAG, MISLEADS, UNKNOWN
 from exports.wording import titled
@@ -35,7 +35,7 @@ class Side:
 
     @property
     def decided(self) -> int:
-        return self.episodes - self.verdicts[Line.PENDING]
+        return self.episodes - self.verdicts[IntakeSummary.PENDING]
 
     @property
     def contradicted(self) -> int:
@@ -58,10 +58,10 @@ class Disagreement:
     filters: dict[str, str]
 
 
-def sides_of(lines: QuerySet[Line]) -> list[Side]:
+def sides_of(summaries: QuerySet[IntakeSummary]) -> list[Side]:
     """Successes and then failures, or nothing if the dataset has no labels."""
     tiers = (When(badness__gte=least, then=Value(name)) for name, (least, _) in RANKS.items())
-    labelled = lines.exclude(claimed=None).annotate(rank=Case(*tiers, default=Value("")))
+    labelled = summaries.exclude(claimed=None).annotate(rank=Case(*tiers, default=Value("")))
     verdicts: Counter[tuple[bool | None, str]] = Counter()
     ranks: Counter[tuple[bool | None, str]] = Counter()
     for claimed, verdict, rank, n in labelled.values_list("claimed", "verdict", "rank").annotate(
@@ -80,10 +80,12 @@ def sides_of(lines: QuerySet[Line]) -> list[Side]:
     ]
 
 
-def disagreements(lines: QuerySet[Line], successes: Side, failures: Side) -> list[Disagreement]:
+def disagreements(
+    summaries: QuerySet[IntakeSummary], successes: Side, failures: Side
+) -> list[Disagreement]:
     def listed(title: str, count: int, which: Q, order: str, **filters: str) -> Disagreement:
-        chosen = lines.filter(which).order_by(order, "pk").values("pk")[: SHOWN if count else 0]
-        shown = Line.objects.filter(pk__in=chosen).order_by(order, "pk")
+        chosen = summaries.filter(which).order_by(order, "pk").values("pk")[: SHOWN if count else 0]
+        shown = IntakeSummary.objects.filter(pk__in=chosen).order_by(order, "pk")
         rows = shown.values_list("name", "intake__episode__digest", "verdict", "reasons", "flagged")
         examples = [
             Example(name, digest, verdict, [titled(one) for one in names_in(reasons or flagged)])

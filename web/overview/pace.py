@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from batches.models import Decision, Line
+from batches.models import Decision, IntakeSummary
 from batches.totals import Totals
 from judgments.models import Judgment, Source
 from web.overview.scope import Scope
@@ -49,8 +49,10 @@ def pace_of(scope: Scope, totals: Totals, *, left: int, queued: int) -> Pace:
 
 
 def _latest(scope: Scope, who: str) -> list[Decided]:
-    lines = scope.lines.filter(decided_by=who).exclude(decided_at=None).order_by("-decided_at")
-    chosen = Line.objects.filter(pk__in=lines.values("pk")[:LATEST])
+    summaries = (
+        scope.summaries.filter(decided_by=who).exclude(decided_at=None).order_by("-decided_at")
+    )
+    chosen = IntakeSummary.objects.filter(pk__in=summaries.values("pk")[:LATEST])
     rows = chosen.values_list("intake__episode", "batch__created_at", "decided_at")
     return [Decided(episode, since, at) for episode, since, at in rows if at]
 

@@ -36,8 +36,8 @@ VIEWS = {"project": "Status", "causes": "Failure reasons", "claims": "Dataset’
 
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
-    totals = Totals.of(scope.lines)
-    redone = Totals.of_redone(scope.project, scope.lines)
+    totals = Totals.of(scope.summaries)
+    redone = Totals.of_redone(scope.project, scope.summaries)
     now = Situation(scope, totals, user_of(request))
     left = now.running.pending.episodes
     page = Paginator(scope.batches, BATCHES).get_page(request.GET.get("page"))
@@ -59,7 +59,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
-    found = Causes(scope.lines)
+    found = Causes(scope.summaries)
     if found.stand_outs:
         by, basis = found.stand_outs[0].share.dimension, found.stand_outs[0].share.basis
     else:
@@ -88,15 +88,15 @@ def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
     """Fetched by the status page, which then need not wait for it."""
     scope = Scope.of(request, project_id)
-    found = Causes(scope.lines).stand_outs[:STAND_OUTS_AT_HOME]
+    found = Causes(scope.summaries).stand_outs[:STAND_OUTS_AT_HOME]
     context = {"project": scope.project, "scope": scope, "stand_outs": found, "at_home": True}
     return render(request, "web/overview/_stand_outs.html", context)
 
 
 def claims(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
-    sides = sides_of(scope.lines)
-    context = {"sides": sides, "lists": disagreements(scope.lines, *sides) if sides else []}
+    sides = sides_of(scope.summaries)
+    context = {"sides": sides, "lists": disagreements(scope.summaries, *sides) if sides else []}
     return _render(request, scope, "claims", "web/overview/claims.html", context)
 
 

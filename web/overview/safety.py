@@ -7,7 +7,7 @@ from batches.models import Batch
 from contests.models import Panel
 from contests.statistics.bounds import upper
 from contests.validity import Cause, Void, void_of
-from exports.wording import about_standing
+from exports.wording import about_seats
 from web.overview.scope import Scope
 
 
@@ -61,7 +61,7 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
     if not (found := [pk for pk, *covers in terms if tuple(covers) in covered]):
         return None
     panel = Panel.objects.select_related("round__rubric").get(pk=found[0])
-    ceilings, audits = panel.round.rubric.rubric.ceilings, misses(panel)
+    ceilings, audits = panel.round.rubric.definition.ceilings, misses(panel)
 
     def audited(name: str) -> Rate | None:
         if (seen := audits.get((WHOLE_PANEL, name))) is None:
@@ -81,7 +81,7 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
             OfClass(name, Rate(proof.misses, proof.n, proof.upper), audited(name))
             for name, proof in panel.certificate.false_accepts.items()
         ],
-        warnings=about_standing(panel) + ended,
+        warnings=about_seats(panel) + ended,
         disproved=void if void and not void.claim_holds else None,
         other_panels=len(found) - 1,
     )

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import Project, Role
 from accounts.queries import access_project, user_of
-from batches.models import Batch, Line
+from batches.models import Batch, IntakeSummary
 from batches.queries import batches_of, replaced_in
 from judgments.models import Assignment, Source
 from reviews.queries import queue_of
@@ -37,9 +37,9 @@ class Scope:
         return batches.filter(pk=self.batch.pk) if self.batch else batches
 
     @property
-    def lines(self) -> QuerySet[Line]:
-        lines = self.project.lines.filter(current=True)
-        return lines.filter(batch=self.batch) if self.batch else lines
+    def summaries(self) -> QuerySet[IntakeSummary]:
+        summaries = self.project.summaries.filter(current=True)
+        return summaries.filter(batch=self.batch) if self.batch else summaries
 
     @property
     def queue(self) -> QuerySet[Assignment]:

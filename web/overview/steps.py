@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from accounts.models import Role, User
 from accounts.queries import roles_in
 from audits.models import SpotCheck
-from batches.models import Batch, Decision, Line
+from batches.models import Batch, Decision, IntakeSummary
 from batches.rework.queries import TO_DO, work_list
 from batches.submissions.models import Submission
 from batches.submissions.queries import unfinished
@@ -64,12 +64,12 @@ class Situation:
     @cached_property
     def _queued_for_gold(self) -> int:
         """A ruling or a label has decided these, so nothing waits on their review."""
-        settled = (Line.CUSTOMER, Decision.By.IMPORT)
+        settled = (IntakeSummary.CUSTOMER, Decision.By.IMPORT)
         if not (self.queued and any(self.totals.where(decided_by=who).episodes for who in settled)):
             return 0
-        lines = self.scope.lines.filter(decided_by__in=settled)
+        summaries = self.scope.summaries.filter(decided_by__in=settled)
         queue = queue_of(self.scope.project)
-        return queue.filter(episode__in=lines.values("intake__episode")).count()
+        return queue.filter(episode__in=summaries.values("intake__episode")).count()
 
     @cached_property
     def _is_expert(self) -> bool:
@@ -166,7 +166,7 @@ class Situation:
     def _spot_check(self) -> Step | None:
         on_its_word = self.running.where(verdict="keep", decided_by=Decision.By.PANEL).batches
         drawn = SpotCheck.objects.filter(batch=OuterRef("batch"), lot=OuterRef("intake__lot"))
-        kept = self.scope.lines.filter(verdict="keep", decided_by=Decision.By.PANEL)
+        kept = self.scope.summaries.filter(verdict="keep", decided_by=Decision.By.PANEL)
         unchecked = kept.filter(~Exists(drawn), batch__in=on_its_word)
         for name, public_id in unchecked.values_list("batch__name", "batch__public_id")[:1]:
             sentence = f"Spot-check what the panel kept of {name}, to release it."

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from accounts.rest import route
 from rubrics.fields import Part
 from web.episodes.reader import Reader
-from web.rework.items import Status, WorkItem, items_for, keys_of, lines_to_list
+from web.rework.items import Status, WorkItem, items_for, keys_of, summaries_to_list
 
 
 class WorkWanted(Part):
@@ -25,9 +25,9 @@ class WorkList(BaseModel):
 def get_rework(request: Request, project_id: UUID, query: WorkWanted) -> WorkList:
     """The episodes that were judged Rework, by name, and how each has fared since."""
     reader = Reader.of(request, project_id)
-    lines = lines_to_list(reader.project, query.status, reader)
-    keys = list(keys_of(lines)[query.offset : query.offset + query.limit])
-    return WorkList(total=lines.count(), episodes=items_for(keys, reader.project, reader))
+    summaries = summaries_to_list(reader.project, query.status, reader)
+    keys = list(keys_of(summaries)[query.offset : query.offset + query.limit])
+    return WorkList(total=summaries.count(), episodes=items_for(keys, reader.project, reader))
 
 
 urlpatterns = [path("projects/<uuid:project_id>/rework", get_rework, name="api-rework")]

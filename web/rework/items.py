@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from accounts.models import Project
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake, Line, Repair
+from batches.models import Intake, IntakeSummary, Repair
 from batches.rework.fixes import Fix
 from batches.rework.proposals import propose
 from batches.rework.queries import TO_DO, reworks_in, work_list
@@ -47,27 +47,27 @@ class WorkItem(BaseModel):
     error: str = Field(description="Why the latest fix failed, if it did.")
 
 
-def open_to(reader: Reader) -> QuerySet[Line]:
+def open_to(reader: Reader) -> QuerySet[IntakeSummary]:
     return work_list(reader.project).exclude(reader.veiled)
 
 
-def lines_to_list(
+def summaries_to_list(
     project: Project, status: str | None = None, reader: Reader | None = None
-) -> QuerySet[Line]:
-    lines = (open_to(reader) if reader else work_list(project)).order_by("name", "pk")
-    return lines.filter(status=status) if status else lines  # type: ignore[misc]
+) -> QuerySet[IntakeSummary]:
+    summaries = (open_to(reader) if reader else work_list(project)).order_by("name", "pk")
+    return summaries.filter(status=status) if status else summaries  # type: ignore[misc]
 
 
 def every_item(
     project: Project, status: str | None = None, reader: Reader | None = None
 ) -> Iterator[WorkItem]:
-    keys = list(keys_of(lines_to_list(project, status, reader)))
+    keys = list(keys_of(summaries_to_list(project, status, reader)))
     for some in chunks(keys, AT_ONCE):
         yield from items_for(some, project, reader)
 
 
-def keys_of(lines: QuerySet[Any]) -> QuerySet[Line, tuple[int, Status, str]]:
-    return lines.values_list("pk", "status", "stage")
+def keys_of(summaries: QuerySet[Any]) -> QuerySet[IntakeSummary, tuple[int, Status, str]]:
+    return summaries.values_list("pk", "status", "stage")
 
 
 def items_for(

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake, Line
+from batches.models import Intake, IntakeSummary
 from batches.rework import actions
 from batches.rework.fixes import pieces_of
 from batches.rework.queries import STATUSES, TO_DO, proposals_for
@@ -23,7 +23,7 @@ from web.episodes.reader import Reader
 from web.player import failure_marks, player_for
 from web.rework.files import FORMATS
 from web.rework.form import Row, blank_rows, posted_rows, results_of, rows_for
-from web.rework.items import every_item, items_for, keys_of, lines_to_list, open_to, redone_from
+from web.rework.items import every_item, items_for, keys_of, open_to, redone_from, summaries_to_list
 from web.tabs import render_tab
 
 A_PAGE = 25
@@ -34,7 +34,7 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = reader.project
     listed: QuerySet[Any] = open_to(reader)
     counts = dict(listed.values_list("status").annotate(Count("pk")))
-    paginator = Paginator(keys_of(lines_to_list(project, only, reader)), A_PAGE)
+    paginator = Paginator(keys_of(summaries_to_list(project, only, reader)), A_PAGE)
     paginator.count = counts.get(only, 0) if only else sum(counts.values())
     page = paginator.get_page(request.GET.get("page"))
     items = items_for(list(page), project, reader)
@@ -54,9 +54,9 @@ def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHt
     reader = Reader.of(request, project_id)
     if suffix not in FORMATS:
         raise Http404
-    lines, media_type = FORMATS[suffix]
+    summaries, media_type = FORMATS[suffix]
     return StreamingHttpResponse(
-        lines(every_item(reader.project, _status(request), reader)),
+        summaries(every_item(reader.project, _status(request), reader)),
         content_type=f"{media_type}; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="rework.{suffix}"'},
     )
@@ -65,15 +65,15 @@ def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHt
 @require_POST
 def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
     reader = Reader.of(request, project_id)
-    lines, form = open_to(reader), request.POST
+    summaries, form = open_to(reader), request.POST
 
-    def ticked(field: str) -> QuerySet[Line]:
+    def ticked(field: str) -> QuerySet[IntakeSummary]:
         digests = [digest for digest in form.getlist(field) if digest.isalnum()]
-        return lines.filter(intake__episode__digest__in=digests)
+        return summaries.filter(intake__episode__digest__in=digests)
 
     chosen = [(ticked("deleting"), True), (ticked("episode"), False)]
     if "all" in form:
-        chosen = [(lines, "all_deleting" in form)]
+        chosen = [(summaries, "all_deleting" in form)]
     if count := sum(
         actions.confirm_proposals(
             some, project=reader.project, actor=reader.user, deleting=deleting
@@ -98,7 +98,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     if intake.state == State.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")
         return redirect("rework", project_id)
-    if veiled := project.lines.filter(reader.veiled, pk=intake.pk).exists():
+    if veiled := project.summaries.filter(reader.veiled, pk=intake.pk).exists():
         # In this request alone, so that the page is that of any pending episode.
         intake.decision = None
     else:

@@ -48,7 +48,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     }
     if "from" in request.GET:
         old, new = (_version(project, request.GET.get(end, "")) for end in ("from", "to"))
-        context |= {"old": old, "new": new, "diff": difference(old.rubric, new.rubric)}
+        context |= {"old": old, "new": new, "diff": difference(old.definition, new.definition)}
     return render_tab(request, project, "rubric", "web/rubric/rubric.html", context)
 
 
@@ -58,7 +58,7 @@ def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"base": request.POST.get("base", _digest(in_use))}
     if request.method != "POST":
         start = _version(project, request.GET["from"]) if "from" in request.GET else in_use
-        context["text"] = as_yaml(start.rubric) if start else "extends: default\n"
+        context["text"] = as_yaml(start.definition) if start else "extends: default\n"
         return _editor(request, project, context, status)
 
     context["text"] = request.POST.get("text", "")
@@ -78,7 +78,7 @@ def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
             return redirect("rubric", project_id)
     context |= {
         "draft": draft,
-        "diff": difference(in_use.rubric if in_use else None, draft),
+        "diff": difference(in_use.definition if in_use else None, draft),
         "voids": consequences(draft, project),
         "preview": preview_gates(draft, project),
     }
@@ -111,7 +111,7 @@ def _editor(
 
 
 def _behind(project: Project) -> QuerySet[Batch]:
-    live = batches_of(project).filter(pk__in=project.lines.filter(current=True).values("batch"))
+    live = batches_of(project).filter(pk__in=project.summaries.filter(current=True).values("batch"))
     return live.exclude(rubric=rubric_in_use(project))
 
 

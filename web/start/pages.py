@@ -125,7 +125,7 @@ def _to_confirm(submission: Submission, number: str | None) -> dict[str, Any]:
         "elsewhere": submission.reference not in (episode.name for episode in shown),
         "rubric": rubric,
         "lapses": lapses,
-        "known": [reason.id for reason in (in_use.rubric if in_use else rubric).reasons],
+        "known": [reason.id for reason in (in_use.definition if in_use else rubric).reasons],
         "drafted": draft is not None,
         "can_draft": settings.KEEPSET_MODEL and queries.may_draft(submission.project),
     }

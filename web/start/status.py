@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from batches.models import Batch, Line
+from batches.models import Batch, IntakeSummary
 from batches.submissions.models import Submission
 from batches.submissions.reading import Found
 from batches.totals import Totals
@@ -40,7 +40,7 @@ class SubmissionStatus(BaseModel):
 
 
 def batch_statuses(batches: Sequence[Batch]) -> list[BatchStatus]:
-    totals = Totals.of(Line.objects.filter(batch__in=batches, current=True))
+    totals = Totals.of(IntakeSummary.objects.filter(batch__in=batches, current=True))
     return [_of_batch(batch, totals.where(batch=batch.pk)) for batch in batches]
 
 

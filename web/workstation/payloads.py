@@ -18,7 +18,7 @@ Payload = dict[str, Any]
 
 
 def assignment(one: Assignment) -> Payload:
-    rubric = one.rubric.rubric
+    rubric = one.rubric.definition
     shown = {"id", "guidance", "severity", "critical", "checks"}
     return {
         "id": one.public_id,
@@ -61,7 +61,7 @@ def in_training(attempt: Qualification) -> Payload:
             "stage": ("practice" if practice else "test") if trial else ended,
             "done": stage.filter(assignment__state=Assignment.State.ANSWERED).count(),
             "of": stage.count(),
-            "pass_mark": attempt.rubric.rubric.experts.pass_mark,
+            "pass_mark": attempt.rubric.definition.experts.pass_mark,
             "score": attempt.score,
         },
     }

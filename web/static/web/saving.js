@@ -17,8 +17,8 @@ export function showSaving(correction, footer) {
       correction.objections.map((text) => h("p", {}, text)),
     );
     objections.hidden = !correction.objections.length;
-    const standing = justSaved ? "Correction saved" : footer.dataset.standing;
-    status.textContent = unsaved ? "Unsaved changes" : standing;
+    const saved = justSaved ? "Correction saved" : footer.dataset.status;
+    status.textContent = unsaved ? "Unsaved changes" : saved;
     discard.textContent = theirs ? "Take theirs" : "Discard";
     discard.disabled = save.disabled = busy || !unsaved;
     save.hidden = status.hidden = Boolean(theirs);

@@ -1,7 +1,7 @@
 """Lines made directly, for pages that only count them."""
 
 from accounts.actions import ensure_user
-from batches.models import Batch, Intake, Line
+from batches.models import Batch, Intake, IntakeSummary
 from episodes.models import Episode
 from rubrics.actions import publish
 from rubrics.files import load
@@ -28,8 +28,8 @@ def add_batch(project, lines, *, name="Monday", **fields):
         )
         for one in episodes
     )
-    Line.objects.bulk_create(
-        Line(
+    IntakeSummary.objects.bulk_create(
+        IntakeSummary(
             intake=intake,
             project=project,
             batch=batch,

@@ -1,4 +1,4 @@
-"""Keeping each intake's line true."""
+"""Keeping each intake's summary true."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake, Line
+from batches.models import Intake, IntakeSummary
 from batches.states import is_current
 from checks.rank import badness
 from jobs.prepared import update
@@ -26,25 +26,25 @@ STAGES: tuple[str, ...] = get_args(Stage)
 LONGEST = 200
 
 
-def open_lines(intakes: Iterable[Intake]) -> None:
-    lines = (Line(intake=intake, **_described(intake)) for intake in intakes)
-    Line.objects.bulk_create(lines, batch_size=500, ignore_conflicts=True)
+def create(intakes: Iterable[Intake]) -> None:
+    summaries = (IntakeSummary(intake=intake, **_described(intake)) for intake in intakes)
+    IntakeSummary.objects.bulk_create(summaries, batch_size=500, ignore_conflicts=True)
 
 
 def note(facts: Facts) -> None:
     fields = _described(facts.intake) | _measured(facts) | _decided(facts)
-    if not update(Line(pk=facts.intake.pk), **fields):
-        Line.objects.create(intake=facts.intake, **fields)
+    if not update(IntakeSummary(pk=facts.intake.pk), **fields):
+        IntakeSummary.objects.create(intake=facts.intake, **fields)
 
 
 def note_claim(intake: Intake) -> None:
     """It reads the episode's files, so call it outside any transaction."""
     if (claimed := claim_in_logs(intake.episode.source)) is not None:
-        Line.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
+        IntakeSummary.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
 
 
 def set_current(intakes: QuerySet[Intake], *, current: bool) -> None:
-    Line.objects.filter(pk__in=intakes.values("pk")).update(current=current)
+    IntakeSummary.objects.filter(pk__in=intakes.values("pk")).update(current=current)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -96,8 +96,8 @@ def _decided(facts: Facts) -> dict[str, Any]:
     dropped = decision is not None and decision.verdict != "keep"
     harmful = [failure for failure in failures if failure.severity != "low"]
     return {
-        "verdict": decision.verdict if decision else Line.PENDING,
-        "decided_by": Line.CUSTOMER if ruled else decision.decided_by if decision else "",
+        "verdict": decision.verdict if decision else IntakeSummary.PENDING,
+        "decided_by": IntakeSummary.CUSTOMER if ruled else decision.decided_by if decision else "",
         "decided_at": (decision.restates or decision).record.created_at if decision else None,
         "reasons": listed(failure.reason for failure in failures),
         "tags": listed(decision.tags if decision else ()),

@@ -8,8 +8,8 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from accounts.models import Project
 from batches.advice import ADVISED
-from batches.advice_lines import note_all
-from batches.models import AdviceLine, Batch
+from batches.advice_summaries import note_all
+from batches.models import AdviceSummary, Batch
 from batches.queries import batches_of, replaced_in
 from judgments.models import Assignment
 from records.chunking import chunks
@@ -21,7 +21,7 @@ UNANSWERED = [state for state in Assignment.State if state != Assignment.State.A
 
 
 @dataclass
-class Standing:
+class Progress:
     # With `error` among them.
     verdicts: Counter[str] = field(default_factory=Counter)
     unanswered: int = 0
@@ -51,24 +51,24 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
     return batches_of(project).filter(Exists(asked)).select_related("rubric__project")
 
 
-def standings(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Standing]]:
+def progress_in(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Progress]]:
     """As in the list, an error stands until a later try ends. All tries add to the spend."""
-    found: dict[tuple[int, str], Standing] = defaultdict(Standing)
+    found: dict[tuple[int, str], Progress] = defaultdict(Progress)
     versions = list(project.versions.defer("weights").order_by("-pk"))
     digests = {version.pk: version.digest for version in versions}
     current = ~Q(episode__in=replaced_in(batches))
     for batch in batches:
         note_all(batch)
-    lines = AdviceLine.objects.filter(batch__in=batches)
-    kinds = lines.values_list("batch", "version", "verdict", "error")
+    summaries = AdviceSummary.objects.filter(batch__in=batches)
+    kinds = summaries.values_list("batch", "version", "verdict", "error")
     for batch_id, version, verdict, error, count, usd in kinds.annotate(
         count=Count("batch", filter=current & Q(latest=True)), usd=Sum("cost_usd")
     ):
-        standing = found[batch_id, digests[version]]
-        standing.verdicts[verdict] += count
+        progress = found[batch_id, digests[version]]
+        progress.verdicts[verdict] += count
         if error and count:
-            standing.errors[error] += count
-        standing.spend(usd)
+            progress.errors[error] += count
+        progress.spend(usd)
     waiting = Assignment.objects.filter(
         then=ADVISED, subject__in=[batch.pk for batch in batches], state__in=UNANSWERED
     )
@@ -100,6 +100,6 @@ def _spent_on(
             yield (batch_id, judge), spent[str(scope)]
 
 
-def standing_of(advised: Advised) -> Standing:
-    rows = standings(advised.batch.rubric.project, [advised.batch])
-    return next(standing for one, standing in rows if one == advised)
+def progress_of(advised: Advised) -> Progress:
+    rows = progress_in(advised.batch.rubric.project, [advised.batch])
+    return next(progress for one, progress in rows if one == advised)

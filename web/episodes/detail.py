@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from accounts.models import User
 from batches.facts import ADVANCE, Facts
 from batches.failures import failures_of
-from batches.models import Decision, Intake, Line
+from batches.models import Decision, Intake, IntakeSummary
 from checks.findings import Finding
 from checks.models import Measured
 from checks.queries import assessment_of
@@ -41,7 +41,7 @@ class EpisodeEvent(BaseModel):
     restated: bool = Field(False, description="Only signed again, for a new name or new files.")
 
 
-class EpisodeStory(BaseModel):
+class EpisodeDetail(BaseModel):
     episode: EpisodeRow
     metadata: dict[str, str]
     findings: list[Finding]
@@ -52,20 +52,20 @@ class EpisodeStory(BaseModel):
     reworks: list[str]
 
 
-def story_of(reader: Reader, line: Line) -> EpisodeStory:
-    intake, episode = line.intake, line.intake.episode
-    [row] = rows_of(reader, [line.pk])
+def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
+    intake, episode = summary.intake, summary.intake.episode
+    [row] = rows_of(reader, [summary.pk])
     measured = Measured.objects.filter(episode=episode).exists()
-    judgments = _judgments(reader, intake) if reader.sees_judgments(line) else []
+    judgments = _judgments(reader, intake) if reader.sees_judgments(summary) else []
     if row.decided_by == Decision.By.PANEL or any(one.version for one in judgments):
-        reader.note_votes_shown([line.pk])
-    return EpisodeStory(
+        reader.note_votes_shown([summary.pk])
+    return EpisodeDetail(
         episode=row,
         metadata=episode.description.get("metadata", {}),
-        findings=assessment_of(episode, intake.rubric.rubric).findings if measured else [],
+        findings=assessment_of(episode, intake.rubric.definition).findings if measured else [],
         failures=failures_of(Facts(intake)) if measured and row.decided_by else [],
         judgments=judgments,
-        history=[] if reader.is_blind_to(line) else _history(intake),
+        history=[] if reader.is_blind_to(summary) else _history(intake),
         original=episode.original.digest if episode.original else None,
         reworks=list(episode.reworks.order_by("pk").values_list("digest", flat=True)),
     )
@@ -112,7 +112,7 @@ def _history(intake: Intake) -> list[EpisodeEvent]:
                 at=decision.record.created_at,
                 rubric=rubric,
                 verdict=decision.verdict,
-                decided_by=Line.CUSTOMER if ruled else decision.decided_by,
+                decided_by=IntakeSummary.CUSTOMER if ruled else decision.decided_by,
                 restated=decision.restates_id is not None,
             )
         )
@@ -122,7 +122,7 @@ def _history(intake: Intake) -> list[EpisodeEvent]:
                     record=recall.index,
                     at=recall.created_at,
                     rubric=rubric,
-                    verdict=Line.PENDING,
+                    verdict=IntakeSummary.PENDING,
                     why=recall.statement["predicate"]["why"],
                 )
             )

@@ -17,10 +17,10 @@ ADVANCE = "round.advance"
 FINISH_RUN = "entry.score"
 
 
-class Papers:
+class RoundAnswers:
     def __init__(self, contest: Round) -> None:
         self.round = contest
-        self.terms = examples.terms_for(contest.rubric.rubric, contest.classes, contest.seats)
+        self.terms = examples.terms_for(contest.rubric.definition, contest.classes, contest.seats)
         self._faults: dict[Pool, list[Judgment]] = {}
 
     @cached_property

@@ -14,7 +14,7 @@ from records.models import Record
 
 
 @dataclass(frozen=True)
-class Standing:
+class Seating:
     seated: list[Seat]
     unseated: list[Seat]
     # A side is None if it was never proved, was turned off, or is now out of reach.
@@ -33,7 +33,7 @@ class Standing:
         return consensus([vote.verdict for vote in self.counted(votes)], self.quorums)
 
 
-def standing(panel: Panel) -> Standing:
+def seating(panel: Panel) -> Seating:
     seats = _seats(panel.pk)
     for seat in seats:
         seat.panel = panel
@@ -44,7 +44,7 @@ def standing(panel: Panel) -> Standing:
         return quorum if quorum and not off and quorum <= len(seated) else None
 
     changes = (panel.keep_off, panel.drop_off, *(seat.unseated for seat in seats))
-    return Standing(
+    return Seating(
         seated=seated,
         unseated=[seat for seat in seats if seat not in seated],
         quorums=Quorums(left(certified.keep, panel.keep_off), left(certified.drop, panel.drop_off)),

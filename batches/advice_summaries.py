@@ -1,9 +1,9 @@
-"""Keeping a line for each answer of an adviser."""
+"""Keeping a summary for each answer of an adviser."""
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from batches.models import AdviceLine, Batch
+from batches.models import AdviceSummary, Batch
 from evaluators.captions import defect_rates
 from judgments.models import Assignment, Judgment
 from judgments.queries import assignments_for
@@ -30,7 +30,7 @@ def note_all(batch: Batch) -> None:
     noted = batch.advice.count()
     answered = assignments_for(ADVISED, batch.pk).filter(state=Assignment.State.ANSWERED)
     if answered.count() != noted:
-        _note(batch, Judgment.objects.filter(assignment__in=answered, advice_line=None))
+        _note(batch, Judgment.objects.filter(assignment__in=answered, advice_summary=None))
 
 
 def gravity(severity: str, reason: str, rubric: Rubric) -> int:
@@ -38,7 +38,7 @@ def gravity(severity: str, reason: str, rubric: Rubric) -> int:
     return 2 * SEVERITIES.index(severity) + (not rubric.classes_of([reason]))
 
 
-def standing(judgment: Judgment, rubric: Rubric) -> bytes:
+def sort_key(judgment: Judgment, rubric: Rubric) -> bytes:
     """Sorts the worst first, and then by name. Databases sort bytes as Python does."""
     failures = judgment.content.get("failures", ())
     gravities = sorted(gravity(one["severity"], one["reason"], rubric) for one in failures)
@@ -60,10 +60,12 @@ def _note_some(batch: Batch, ids: list[int]) -> None:
     project.lock()
     versions = dict(project.versions.values_list("digest", "pk"))
     said = Judgment.objects.filter(pk__in=ids).select_related("episode").defer("episode__files")
-    lines = [_line(one, batch, versions[one.judge]) for one in said]
-    AdviceLine.objects.bulk_create(lines, ignore_conflicts=True)
-    tries = AdviceLine.objects.filter(episode__in=[line.episode_id for line in lines], latest=True)
-    later = AdviceLine.objects.filter(
+    summaries = [_summary(one, batch, versions[one.judge]) for one in said]
+    AdviceSummary.objects.bulk_create(summaries, ignore_conflicts=True)
+    tries = AdviceSummary.objects.filter(
+        episode__in=[summary.episode_id for summary in summaries], latest=True
+    )
+    later = AdviceSummary.objects.filter(
         episode=OuterRef("episode"),
         batch=OuterRef("batch"),
         version=OuterRef("version"),
@@ -72,18 +74,18 @@ def _note_some(batch: Batch, ids: list[int]) -> None:
     tries.filter(Exists(later)).update(latest=False)
 
 
-def _line(judgment: Judgment, batch: Batch, version: int) -> AdviceLine:
+def _summary(judgment: Judgment, batch: Batch, version: int) -> AdviceSummary:
     captions = len(judgment.episode.description.get("captions", ()))
     defects = defect_rates({judgment: (captions, judgment.answer)}) if captions else []
-    return AdviceLine(
+    return AdviceSummary(
         judgment=judgment,
         batch=batch,
         version_id=version,
         episode_id=judgment.episode_id,
-        verdict=AdviceLine.ERROR if judgment.error else judgment.verdict,
+        verdict=AdviceSummary.ERROR if judgment.error else judgment.verdict,
         error=judgment.error,
         cost_usd=judgment.cost_usd,
-        standing=standing(judgment, batch.rubric.rubric),
+        sort_key=sort_key(judgment, batch.rubric.definition),
         captions=captions,
         flagged=sum(one.flagged for one in defects),
     )
