@@ -1,4 +1,4 @@
-# One machine's worth of Keepset. Run deploy/make-secrets first: see docs/deploying.md.
+# One machine's worth of Keepset. Run deploy/make-secrets first: see docs/operating/deploying.md.
 name: keepset
 
 x-keepset: &keepset

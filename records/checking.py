@@ -33,7 +33,7 @@ CHUNK = 200
 
 @dataclass(frozen=True)
 class Fault:
-    # Stable, for programs. docs/log-check.md lists them.
+    # Stable, for programs. docs/operating/log-check.md lists them.
     name: str
     message: str
 

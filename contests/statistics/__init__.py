@@ -1,1 +1,1 @@
-"""The arithmetic of a round, explained in docs/statistics.md. Nothing here knows about Django."""
+"""The arithmetic of a round, explained in docs/explanation/statistics.md. It needs no Django."""

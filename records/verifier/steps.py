@@ -1,4 +1,4 @@
-"""The steps of "What the verifier checks" in docs/records.md, under the same numbers."""
+"""The steps of "What the verifier checks" in docs/reference/records.md, under the same numbers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -119,7 +119,7 @@ def compete(customer, builder, machine):
     press(builder, "Make a token")
     address = builder.evaluate("location.origin")
     token = builder.locator("#secret").inner_text()
-    said = follow("docs/guides/builder.md", machine, KEEPSET_URL=address, KEEPSET_TOKEN=token)
+    said = follow("docs/start/builder.md", machine, KEEPSET_URL=address, KEEPSET_TOKEN=token)
     assert "False accepts" in said
     wait_for(customer, "starter")
 

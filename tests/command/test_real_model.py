@@ -1,6 +1,6 @@
 """A real vision model behind llama-server. It proves the protocol, not the quality of judging.
 
-Opt in by naming a running server's address in KEEPSET_TEST_LLAMA_URL, as docs/advice.md describes.
+Opt in with a server's address in KEEPSET_TEST_LLAMA_URL, as docs/guides/advice.md describes.
 """
 
 import csv

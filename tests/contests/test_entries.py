@@ -122,4 +122,6 @@ def test_the_manual_lists_every_refusal_that_a_builder_can_meet():
     )
     for_customers = {"contest_under_way", "no_ranking_gold"}
     codes = set(re.findall(r'Conflict\(\s*"(\w+)"', sources)) - for_customers
-    assert codes == set(re.findall(r"\| 409 \| `(\w+)`", (ROOT / "docs/api.md").read_text()))
+    assert codes == set(
+        re.findall(r"\| 409 \| `(\w+)`", (ROOT / "docs/reference/api.md").read_text())
+    )

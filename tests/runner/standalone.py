@@ -1,4 +1,4 @@
-"""A builder's whole program, with nothing but HTTP as docs/api.md describes it."""
+"""A builder's whole program, with nothing but HTTP as docs/reference/api.md describes it."""
 
 import hashlib
 import json

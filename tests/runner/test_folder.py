@@ -46,7 +46,7 @@ def test_a_copy_with_caches_logs_and_a_looping_link_is_the_same_version(tmp_path
 
 
 def test_the_guide_lists_all_that_is_ignored():
-    guide = (Path(__file__).parents[2] / "docs/building.md").read_text()
+    guide = (Path(__file__).parents[2] / "docs/guides/building.md").read_text()
     assert [name for name in IGNORED if f"`{name}`" not in guide] == []
 
 

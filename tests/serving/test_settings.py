@@ -114,6 +114,6 @@ def test_the_manual_has_every_variable_that_the_settings_read():
         (ROOT / f"keepset/{one}.py").read_text() for one in ("settings", "environment")
     )
     variables = set(re.findall(r'\(\s*"([A-Z]+_[A-Z_]+)"', source)) - {"HTTP_X_FORWARDED_PROTO"}
-    manual = (ROOT / "docs/operating.md").read_text()
+    manual = (ROOT / "docs/operating/operating.md").read_text()
     assert "KEEPSET_LEASE_S" in variables
     assert {name for name in variables if f"| `{name}` |" not in manual} == set()

@@ -1,4 +1,4 @@
-"""The fields of a manifest, as docs/manifest.md lists them."""
+"""The fields of a manifest, as docs/reference/manifest.md lists them."""
 
 from datetime import date
 from pathlib import PurePosixPath
