@@ -52,10 +52,10 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
         "record": "decision__record__index",
     }
     rows = intakes.order_by("episode__name", "pk").values_list(
-        "pk", "line__reasons", *names.values()
+        "pk", "summary__reasons", *names.values()
     )
     for chunk in chunks(rows.iterator()):
-        # Failures are dear to find, and the line tells which episodes have none.
+        # Failures are dear to find, and the summary tells which episodes have none.
         failing = Intake.objects.filter(pk__in=[row[0] for row in chunk if row[1] != ""])
         failing = failing.exclude(decision=None).select_related("episode", "decision__judgment")
         failures = {

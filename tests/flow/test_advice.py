@@ -32,7 +32,7 @@ from rubrics.answers import Answer
 from tests.model_server import KEY, KEY_VARIABLE, REFUSAL, UNAVAILABLE, ModelServer
 from tests.reviewing import answer, answer_truthfully, take
 from tests.watchers.annotating import by_instruction
-from web.advice.progress import standings
+from web.advice.progress import progress_in
 
 PRICE = {"input": 1, "output": 10}
 
@@ -222,7 +222,7 @@ def test_an_advisers_spend_counts_calls_on_an_episode_that_a_cap_left_unanswered
     world.add("good")
     server.tokens = (1_000_000, 0)
     assert world.run(advise=file_for(world, server, "annotator"), max_spend=1).holds
-    [(_, standing)] = standings(world.project, world.batches)
+    [(_, standing)] = progress_in(world.project, world.batches)
     assert (standing.unanswered, standing.spend_usd) == (1, 1)
 
 
