@@ -1,6 +1,5 @@
 """Advice as files. Each row says that it is uncertified, since rows get copied without headers."""
 
-import csv
 import json
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -11,7 +10,7 @@ from batches.advice import Advice
 from episodes.models import Episode
 from evaluators.captions import ASPECTS, EpisodeDefects, defect_rates
 from evaluators.models import Annotated, EvaluatorVersion
-from exports.decisions import as_text
+from exports.decisions import csv_text
 from judgments.models import Judgment
 from records.chunking import chunks
 
@@ -65,11 +64,7 @@ def annotations_of(advice: Sequence[Advice]) -> QuerySet[Annotated]:
 
 
 def _write_table(columns: list[str], rows: Iterable[list[object]], file: TextIO) -> None:
-    writer = csv.writer(file)
-    writer.writerow([*columns, "status"])
-    for row in rows:
-        cells = (as_text(cell) if isinstance(cell, str) else cell for cell in row)
-        writer.writerow([*cells, UNCERTIFIED])
+    file.writelines(csv_text([[*columns, "status"], *([*row, UNCERTIFIED] for row in rows)]))
 
 
 def _cells(advice: Advice) -> list[object]:

@@ -13,9 +13,10 @@ from pydantic import BaseModel, Field, ValidationError
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, projects_of, user_of
+from accounts.models import Role
+from accounts.queries import projects_of, user_of
 from accounts.rest import Errors, Invalid, route
+from batches.access import customers_project
 from exports import tasks
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
@@ -72,7 +73,7 @@ def download(view: Callable[..., HttpResponseBase]) -> Any:
 @download
 def get_project_file(request: Request, project_id: UUID, name: str) -> HttpResponseBase:
     """decisions.csv, decisions.jsonl, bundle.zip, public.pem, report.html or episodes.json."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     try:
         filters = Filters.model_validate(request.query_params.dict())
     except ValidationError as error:
@@ -83,7 +84,7 @@ def get_project_file(request: Request, project_id: UUID, name: str) -> HttpRespo
 @route("GET", tag=TAG)
 def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportSelection:
     """How many episodes an export with these filters would hold."""
-    found = select(_project(request, project_id), query)
+    found = select(customers_project(request, project_id), query)
     notes = [*found.describe(), *about_proof(batches_in(found.summaries))]
     return ExportSelection(episodes=found.count, undecided=found.undecided, notes=notes)
 
@@ -91,13 +92,15 @@ def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportS
 @route("POST", tag=TAG)
 def start_export(request: Request, project_id: UUID, body: ExportOrder) -> ExportStatus:
     """Start making a dataset of the kept episodes."""
-    return _status(tasks.start_export(_project(request, project_id), body.filters, body.format))
+    return _status(
+        tasks.start_export(customers_project(request, project_id), body.filters, body.format)
+    )
 
 
 @route("GET", tag=TAG)
 def list_exports(request: Request, project_id: UUID) -> ExportList:
     """The latest 100 exports, newest first."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     exports = list(project.exports.order_by("-pk")[:MOST_LISTED])
     lost = no_longer_kept(project, exports)
     return ExportList(exports=[_status(export, lost[export.pk]) for export in exports])
@@ -121,10 +124,6 @@ def delete_export(request: Request, export_id: UUID) -> ExportDeleted:
     """Delete an export's zip, or stop making it."""
     tasks.delete_export(_export(request, export_id))
     return ExportDeleted(id=export_id)
-
-
-def _project(request: Request, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
 
 
 def _export(request: Request, export_id: UUID) -> Export:

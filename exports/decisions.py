@@ -4,10 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 from django.db.models import Q, QuerySet
 
@@ -25,15 +24,16 @@ from records.models import Record
 COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
 
 
-def write_decisions(intakes: QuerySet[Intake], file: TextIO) -> None:
-    file.writelines(decisions_csv(intakes))
+def csv_text(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """The rows as CSV, in chunks, with no cell that a spreadsheet would run."""
+    for some in chunks(rows):
+        text = io.StringIO(newline="")
+        csv.writer(text).writerows(map(_as_text, row) for row in some)
+        yield text.getvalue()
 
 
 def decisions_csv(intakes: QuerySet[Intake]) -> Iterator[str]:
-    for rows in chunks(chain([COLUMNS], _rows(intakes))):
-        text = io.StringIO(newline="")
-        csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
-        yield text.getvalue()
+    return csv_text(chain([COLUMNS], _rows(intakes)))
 
 
 def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
@@ -98,15 +98,10 @@ def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> N
     # The table is read first, so that the bundle holds every record that it names.
     draft = folder / ".decisions.csv.new"
     with draft.open("w", newline="", encoding="utf-8") as file:
-        write_decisions(intakes, file)
+        file.writelines(decisions_csv(intakes))
     key = write_records(intakes, project=project, destination=folder / "bundle.zip")
     (folder / "public.pem").write_bytes(key)
     draft.replace(folder / "decisions.csv")
-
-
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
 
 def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
@@ -120,3 +115,8 @@ def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
         else:
             ruling = source if source in RULINGS else ""
             yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index), ruling]
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+    return f"'{cell}" if is_formula else cell

@@ -1,8 +1,10 @@
 """The downloads, which pages and the API serve alike."""
 
+import io
 import tempfile
 from pathlib import Path
 
+from django.db.models import QuerySet
 from django.http import (
     FileResponse,
     Http404,
@@ -16,6 +18,7 @@ from django.utils.text import slugify
 
 from accounts.models import Project
 from audits.voids import settle_voids
+from batches.models import Intake
 from exports.decisions import decisions_csv, decisions_jsonl, write_records
 from exports.lists import episode_lists
 from exports.models.exports import Export
@@ -40,9 +43,7 @@ def file_response(project: Project, name: str, filters: Filters) -> HttpResponse
             kind = "application/jsonl"
             response = StreamingHttpResponse(decisions_jsonl(intakes), content_type=kind)
         case "bundle.zip":
-            with tempfile.TemporaryDirectory() as folder:
-                write_records(intakes, project=project, destination=Path(folder, name))
-                response = FileResponse(Path(folder, name).open("rb"))  # noqa: SIM115
+            return bundle_response(intakes, project)
         case "public.pem":
             response = HttpResponse(public_pem(), content_type="application/x-pem-file")
         case "episodes.json":
@@ -53,6 +54,17 @@ def file_response(project: Project, name: str, filters: Filters) -> HttpResponse
         case _:
             raise Http404
     return _attached(response, name)
+
+
+def bundle_response(intakes: QuerySet[Intake], project: Project) -> FileResponse:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "bundle.zip")
+        write_records(intakes, project=project, destination=file)
+        return FileResponse(file.open("rb"), as_attachment=True)
+
+
+def text_response(text: str, name: str) -> FileResponse:
+    return FileResponse(io.BytesIO(text.encode()), as_attachment=True, filename=name)
 
 
 def zip_response(request: HttpRequest, export: Export) -> HttpResponseBase:

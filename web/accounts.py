@@ -10,7 +10,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.db.models import Prefetch
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.html import format_html
@@ -64,12 +64,14 @@ def login_link(request: HttpRequest, secret: str) -> HttpResponse:
     else:
         advice = '<a href="{}">Set a password</a>, so that you can log in again.'
     messages.info(request, format_html(advice, reverse("password")))
-    wanted = request.GET.get("next", "")
-    return remember_browser(redirect(wanted if _is_our_page(wanted) else "home"), user)
+    return remember_browser(redirect_back(request.GET, "home"), user)
 
 
-def _is_our_page(address: str) -> bool:
-    return address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
+def redirect_back(given: QueryDict, otherwise: str) -> HttpResponse:
+    """Redirect to the given `next`, if that is a page of this site."""
+    address = given.get("next", "")
+    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
+    return redirect(address if is_ours else otherwise)
 
 
 @login_not_required

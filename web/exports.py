@@ -11,9 +11,9 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import ValidationError
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
 from audits.release_status import releases_of
+from batches.access import customers_project
 from batches.queries import batches_of
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
@@ -22,7 +22,7 @@ from exports.selection import Filters, select, vocabulary
 from exports.staleness import no_longer_kept
 from exports.tasks import delete_export, start_export
 from inputs.errors import BadInput
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 LISTS = ("tags", "without_tags", "without_reasons")
 FORMATS: dict[str, DatasetFormat] = {"lerobot": "lerobot", "clips": "clips"}
@@ -31,24 +31,24 @@ PER_PAGE = 10
 
 @require_safe
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    return _page(request, _project(request, project_id), request.GET)
+    return _page(request, customers_project(request, project_id), request.GET)
 
 
 @require_safe
 def count(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    context = _selected(_project(request, project_id), request.GET)
+    context = _selected(customers_project(request, project_id), request.GET)
     return render(request, "web/exports/_selected.html", context)
 
 
 @require_safe
 def progress(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    context = _exports(request, _project(request, project_id))
+    context = _exports(request, customers_project(request, project_id))
     return render(request, "web/exports/_exports.html", context)
 
 
 @require_POST
 def start(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     try:
         start_export(project, _filters(request.POST), FORMATS.get(request.POST.get("format", "")))
     except BadInput as error:
@@ -58,27 +58,25 @@ def start(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, project_id: UUID, export_id: UUID) -> HttpResponse:
-    delete_export(get_object_or_404(_project(request, project_id).exports, public_id=export_id))
+    delete_export(
+        get_object_or_404(customers_project(request, project_id).exports, public_id=export_id)
+    )
     messages.success(request, "The export is deleted.")
     return redirect("exports", project_id)
 
 
 @require_safe
 def dataset(request: HttpRequest, project_id: UUID, export_id: UUID) -> HttpResponseBase:
-    exports = _project(request, project_id).exports
+    exports = customers_project(request, project_id).exports
     return zip_response(request, get_object_or_404(exports, public_id=export_id))
 
 
 def file(request: HttpRequest, project_id: UUID, name: str) -> HttpResponseBase:
-    project, given = _project(request, project_id), request.POST or request.GET
+    project, given = customers_project(request, project_id), request.POST or request.GET
     try:
         return file_response(project, name, _filters(given))
     except BadInput as error:
         return _page(request, project, given, str(error))
-
-
-def _project(request: HttpRequest, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
 
 
 def _filters(given: QueryDict) -> Filters:
@@ -101,7 +99,7 @@ def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
 
 
 def _exports(request: HttpRequest, project: Project) -> dict[str, Any]:
-    page = Paginator(project.exports.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, project.exports.order_by("-pk"), PER_PAGE)
     lost = no_longer_kept(project, page)
     return {
         "project": project,
@@ -129,8 +127,7 @@ def _page(
         **_selected(project, given),
         **_exports(request, project),
     }
-    template = "web/exports/overview.html"
-    return render_tab(request, project, "exports", template, context, 400 if error else 200)
+    return render_tab(request, project, "web/exports/overview.html", context, 400 if error else 200)
 
 
 of_exports = [

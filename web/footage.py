@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import path
 
-from accounts.models import Role
-from accounts.queries import access_project, user_of
+from batches.access import customers_episode
 from checks.models import Measured
 from episodes.models import Episode
 from judgments.streaming import camera_response
@@ -40,8 +38,7 @@ def footage_of(episodes: Sequence[Episode]) -> dict[int, Footage]:
 
 
 def clip(request: HttpRequest, project_id: UUID, digest: str, camera: int) -> HttpResponseBase:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
-    return camera_response(request, get_object_or_404(project.episodes, digest=digest), camera)
+    return camera_response(request, customers_episode(request, project_id, digest), camera)
 
 
 urlpatterns = [

@@ -1,6 +1,3 @@
-import io
-import tempfile
-from pathlib import Path
 from uuid import UUID
 
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -14,7 +11,8 @@ from batches.models import Batch
 from batches.queries import current_intakes
 from contests.models import Round
 from contests.queries import contests_for
-from exports.decisions import write_decisions, write_records
+from exports.decisions import decisions_csv
+from exports.files import bundle_response, text_response
 from records.keys import public_pem
 from reviews.queries import queue_of
 from web import notices
@@ -38,22 +36,17 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:
-    text = io.StringIO(newline="")
-    write_decisions(current_intakes(_access_batch(request, batch_id)), text)
-    content = io.BytesIO(text.getvalue().encode())
-    return FileResponse(content, as_attachment=True, filename="decisions.csv")
+    intakes = current_intakes(_access_batch(request, batch_id))
+    return text_response("".join(decisions_csv(intakes)), "decisions.csv")
 
 
 def bundle(request: HttpRequest, batch_id: UUID) -> FileResponse:
     batch = _access_batch(request, batch_id)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "bundle.zip"
-        write_records(current_intakes(batch), project=batch.rubric.project, destination=file)
-        return FileResponse(file.open("rb"), as_attachment=True)
+    return bundle_response(current_intakes(batch), batch.rubric.project)
 
 
 def public_key(request: HttpRequest) -> FileResponse:
-    return FileResponse(io.BytesIO(public_pem()), as_attachment=True, filename="public.pem")
+    return text_response(public_pem().decode(), "public.pem")
 
 
 def _access_batch(request: HttpRequest, batch_id: UUID) -> Batch:

@@ -6,16 +6,15 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, JsonResponse
-from django.shortcuts import get_object_or_404
 from django.urls import include, path, reverse
 
+from batches.access import customers_episode
 from episodes.models import Episode
 from exports.wording import titled
 from judgments.queries import view_of
 from judgments.streaming import signals_response, times_response
 from rubrics.answers import Failure
 from rubrics.models import RubricVersion
-from web.contests.access import customers_project
 
 
 @dataclass(frozen=True)
@@ -64,15 +63,11 @@ def failure_marks(failures: Iterable[Failure], lane: str = "Failures") -> list[M
 
 
 def frame_times(request: HttpRequest, project_id: UUID, digest: str, camera: int) -> JsonResponse:
-    return times_response(_episode(request, project_id, digest), camera)
+    return times_response(customers_episode(request, project_id, digest), camera)
 
 
 def signals(request: HttpRequest, project_id: UUID, digest: str) -> JsonResponse:
-    return signals_response(_episode(request, project_id, digest))
-
-
-def _episode(request: HttpRequest, project_id: UUID, digest: str) -> Episode:
-    return get_object_or_404(customers_project(request, project_id).episodes, digest=digest)
+    return signals_response(customers_episode(request, project_id, digest))
 
 
 # The clips beside these are served by `web.footage`.

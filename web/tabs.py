@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -27,13 +28,19 @@ TABS = {
 def render_tab(
     request: HttpRequest,
     project: Project,
-    tab: str,
     template: str,
     context: dict[str, Any],
     status: int = 200,
 ) -> HttpResponse:
-    """Render a template that extends `web/tabs.html`."""
+    """Render a template that extends `web/tabs.html`. Its folder names the tab to mark."""
+    folder = template.split("/")[1]
+    tab = folder if folder in TABS else "project"
     roles = roles_in(project, user_of(request))
     notices = notices_for(user_of(request)).filter(project=project)
     frame = {"project": project, "roles": roles, "tabs": TABS, "tab": tab, "notices": notices}
     return render(request, template, frame | context, status=status)
+
+
+def page_of(request: HttpRequest, items: Any, per_page: int) -> "Page[Any]":
+    """The page that the query string asks for, as `web/pager.html` shows it."""
+    return Paginator(items, per_page).get_page(request.GET.get("page"))

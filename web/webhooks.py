@@ -9,8 +9,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts.models import Role
-from accounts.queries import access_project, user_of
+from batches.access import customers_project
 from exports.models.webhooks import Delivery
 from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
 from exports.webhooks.events import send
@@ -20,7 +19,7 @@ from web.tabs import render_tab
 
 @never_cache
 def webhooks(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     context: dict[str, Any] = {
         "allowed": bool(settings.KEEPSET_WEBHOOK_HOSTS),
         "webhooks": project.webhooks.order_by("pk"),
@@ -34,13 +33,12 @@ def webhooks(request: HttpRequest, project_id: UUID) -> HttpResponse:
         except BadInput as error:
             messages.error(request, str(error))
             context["url"], status = url, 400
-    template = "web/webhooks/webhooks.html"
-    return render_tab(request, project, "webhooks", template, context, status)
+    return render_tab(request, project, "web/webhooks/webhooks.html", context, status)
 
 
 @require_POST
 def change(request: HttpRequest, project_id: UUID, webhook_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     webhook = get_object_or_404(project.webhooks, public_id=webhook_id)
     if request.POST.get("action") == "remove":
         webhook.delete()
@@ -51,7 +49,7 @@ def change(request: HttpRequest, project_id: UUID, webhook_id: UUID) -> HttpResp
 
 @require_POST
 def redeliver(request: HttpRequest, project_id: UUID, delivery_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     delivery = get_object_or_404(Delivery, webhook__project=project, public_id=delivery_id)
     send(delivery.event, delivery.webhook)
     return redirect("webhooks", project_id)

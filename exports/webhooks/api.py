@@ -5,9 +5,9 @@ from django.urls import path
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
 from accounts.rest import Invalid, route
+from batches.access import customers_project
 from exports.models.webhooks import Delivery
 from exports.webhooks import actions
 from exports.webhooks.events import send
@@ -44,14 +44,14 @@ class Webhooks(BaseModel):
 @route("GET", tag="Webhooks")
 def list_webhooks(request: Request, project_id: UUID) -> Webhooks:
     """A project's webhooks, and its last 50 deliveries."""
-    return _listed(_project(request, project_id))
+    return _listed(customers_project(request, project_id))
 
 
 @route("POST", tag="Webhooks")
 def add_webhook(request: Request, project_id: UUID, body: WebhookAddress) -> NewWebhook:
     """Send this project's events to an address that the operator allows."""
     try:
-        made = actions.add_webhook(body.url, project=_project(request, project_id))
+        made = actions.add_webhook(body.url, project=customers_project(request, project_id))
     except BadInput as error:
         raise Invalid([("url", str(error))]) from error
     return NewWebhook(id=made.public_id, url=made.url, secret=made.secret)
@@ -60,7 +60,7 @@ def add_webhook(request: Request, project_id: UUID, body: WebhookAddress) -> New
 @route("POST", tag="Webhooks")
 def test_webhook(request: Request, project_id: UUID, webhook_id: UUID) -> Webhooks:
     """Send it an event of type `test`."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     actions.send_test(get_object_or_404(project.webhooks, public_id=webhook_id))
     return _listed(project)
 
@@ -68,7 +68,7 @@ def test_webhook(request: Request, project_id: UUID, webhook_id: UUID) -> Webhoo
 @route("POST", tag="Webhooks")
 def remove_webhook(request: Request, project_id: UUID, webhook_id: UUID) -> Webhooks:
     """Remove it, with the deliveries that it is still owed."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     get_object_or_404(project.webhooks, public_id=webhook_id).delete()
     return _listed(project)
 
@@ -76,14 +76,10 @@ def remove_webhook(request: Request, project_id: UUID, webhook_id: UUID) -> Webh
 @route("POST", tag="Webhooks")
 def redeliver(request: Request, project_id: UUID, delivery_id: UUID) -> Webhooks:
     """Send a delivery's event again, under the same id."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     delivery = get_object_or_404(Delivery, webhook__project=project, public_id=delivery_id)
     send(delivery.event, delivery.webhook)
     return _listed(project)
-
-
-def _project(request: Request, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
 
 
 def _listed(project: Project) -> Webhooks:

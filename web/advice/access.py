@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from accounts.queries import user_of
+from batches.access import customers_batch
 from batches.advice import Ranking, advisers_of, show_advice, summaries_of
 from batches.models import Batch
-from batches.queries import batches_of
 from evaluators.models import EvaluatorVersion
 from reviews.exposure import unseen
-from web.contests.access import customers_project
 
 CAPTION_AUDIT = "caption-audit"
 
@@ -39,9 +37,7 @@ class Advised:
 
 
 def access_advised(request: HttpRequest, project_id: UUID, batch_id: UUID, adviser: str) -> Advised:
-    batch = get_object_or_404(
-        batches_of(customers_project(request, project_id)), public_id=batch_id
-    )
+    batch = customers_batch(request, project_id, batch_id)
     for version in advisers_of(batch):
         if version.digest == adviser:
             return Advised(batch, version)

@@ -13,20 +13,20 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from accounts.models import Project
+from batches.access import customers_project
 from batches.advice import Ranking
 from checks.models import Measured
 from evaluators.models import Annotated
 from exports import advice_files
+from exports.files import text_response
 from web.advice import marks
 from web.advice.access import Advised, access_advised, agree, read_if_agreed
 from web.advice.captions import against_experts, defects_on, worst_captioned
 from web.advice.editor import editor_for
 from web.advice.progress import advised_batches, progress_in, progress_of
 from web.advice.proposals import proposals_in, with_experts
-from web.contests.access import customers_project
 from web.player import failure_marks, player_for
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 ROWS, BATCHES = 50, 20
 GROUPS = {
@@ -51,7 +51,7 @@ def once_agreed(view: View) -> View:
             agree(request, advised)
             return redirect(request.get_full_path())
         if (advice := read_if_agreed(request, advised)) is None:
-            return _render_advised(request, advised, "blind", {"progress": progress_of(advised)})
+            return _render(request, advised, "blind", {"progress": progress_of(advised)})
         return view(request, advised, advice, **names)
 
     return asking
@@ -59,15 +59,22 @@ def once_agreed(view: View) -> View:
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    page = Paginator(advised_batches(project), BATCHES).get_page(request.GET.get("page"))
+    page = page_of(request, advised_batches(project), BATCHES)
     rows, proposed = progress_in(project, [*page]), proposals_in(project).count()
-    return _render(request, project, "overview", {"page": page, "rows": rows, "proposed": proposed})
+    return render_tab(
+        request,
+        project,
+        "web/advice/overview.html",
+        {"page": page, "rows": rows, "proposed": proposed},
+    )
 
 
 def proposals(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    page = Paginator(proposals_in(project), ROWS).get_page(request.GET.get("page"))
-    return _render(request, project, "proposals", {"page": page, "rows": with_experts([*page])})
+    page = page_of(request, proposals_in(project), ROWS)
+    return render_tab(
+        request, project, "web/advice/proposals.html", {"page": page, "rows": with_experts([*page])}
+    )
 
 
 @once_agreed
@@ -87,20 +94,20 @@ def ranking(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResp
         "progress": progress,
         "annotated": Annotated.objects.filter(Exists(summary)).exists(),
     }
-    return _render_advised(request, advised, "ranking", context)
+    return _render(request, advised, "ranking", context)
 
 
 @once_agreed
 def captions(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
     if not advised.audits_captions:
         raise Http404
-    page = Paginator(worst_captioned(advice), ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, worst_captioned(advice), ROWS)
     context = {
         "page": page,
         "rows": [(one, one.captions - one.flagged) for one in defects_on(list(page))],
         "agreement": against_experts(advice, advised.batch.rubric),
     }
-    return _render_advised(request, advised, "captions", context)
+    return _render(request, advised, "captions", context)
 
 
 @ensure_csrf_cookie
@@ -134,7 +141,7 @@ def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str
     }
     if Measured.objects.filter(episode=shown).exists():
         context["player"] = player_for(shown, rubric, [m for some in groups.values() for m in some])
-    return _render_advised(request, advised, "episode", context)
+    return _render(request, advised, "episode", context)
 
 
 @once_agreed
@@ -149,16 +156,11 @@ def download(request: HttpRequest, advised: Advised, ranking: Ranking, name: str
             advice_files.write_caption_defects(advice, text)
         case _:
             raise Http404
-    return FileResponse(io.BytesIO(text.getvalue().encode()), as_attachment=True, filename=name)
-
-
-def _render_advised(
-    request: HttpRequest, advised: Advised, name: str, context: dict[str, Any]
-) -> HttpResponse:
-    return _render(request, advised.batch.rubric.project, name, {"advised": advised, **context})
+    return text_response(text.getvalue(), name)
 
 
 def _render(
-    request: HttpRequest, project: Project, name: str, context: dict[str, Any]
+    request: HttpRequest, advised: Advised, name: str, context: dict[str, Any]
 ) -> HttpResponse:
-    return render_tab(request, project, "advice", f"web/advice/{name}.html", context)
+    template, project = f"web/advice/{name}.html", advised.batch.rubric.project
+    return render_tab(request, project, template, {"advised": advised, **context})

@@ -1,7 +1,7 @@
 """Alarms in plain words, and the episodes that they recalled."""
 
-import csv
-from typing import TextIO
+from collections.abc import Iterator
+from itertools import chain
 
 from django.db.models import Count, Q, QuerySet
 
@@ -9,7 +9,7 @@ from accounts.models import Project
 from audits.models import Alarm, Evidence
 from batches.models import Intake
 from contests.statistics.pools import GOLD_KEEPS
-from exports.decisions import as_text
+from exports.decisions import csv_text
 from exports.wording import percent
 
 COLUMNS = ["episode", "batch", "verdict", "decided_by", "reasons", "record"]
@@ -77,11 +77,11 @@ def recalled_by(alarm: Alarm) -> QuerySet[Intake]:
     )
 
 
-def write_recalled(alarm: Alarm, file: TextIO) -> None:
+def recalled_csv(alarm: Alarm) -> Iterator[str]:
     now = [f"decision__{field}" for field in ("verdict", "decided_by", "reasons", "record__index")]
     rows = recalled_by(alarm).values_list("episode__name", "batch__name", *now)
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    for name, batch, verdict, by, reasons, index in rows.iterator():
-        state = [verdict, by, "|".join(reasons), str(index)] if verdict else ["pending", "", "", ""]
-        writer.writerow(map(as_text, [name, batch, *state]))
+    cells = (
+        [name, batch, verdict or "pending", by, "|".join(reasons or ()), index]
+        for name, batch, verdict, by, reasons, index in rows.iterator()
+    )
+    return csv_text(chain([COLUMNS], cells))

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 
 from audits.lots import lots_of
 from audits.releases import draw_spot_check
+from batches.access import customers_batch
 from inputs.errors import Conflict
-from web.audits.pages import customers_batch
 
 
 @require_POST

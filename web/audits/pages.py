@@ -1,38 +1,35 @@
 """The audits tab, and the pages under it."""
 
-import io
-from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from accounts.models import Project
 from audits.lots import lots_of
 from audits.models import Audit
 from audits.release_status import figures_of, outlook, progress, releases_of
+from batches.access import customers_batch, customers_project
 from batches.facts import Facts
-from batches.models import Batch
 from batches.queries import batches_of, tally
 from contests.models import Panel
 from contests.statistics.consensus import KEEP
 from contests.statistics.pools import GOLD_KEEPS
+from exports.files import text_response
 from rubrics.queries import rubric_in_use
-from web.audits.alarms import alarms_of, explain, headline, recalled_by, write_recalled
+from web.audits.alarms import alarms_of, explain, headline, recalled_by, recalled_csv
 from web.audits.misses import compare_miss, misses_of
 from web.audits.panels import report_on, serving_first
-from web.contests.access import customers_contest, customers_project
+from web.contests.access import customers_contest
 from web.gold.panels import compare_reviews, settled_reviews
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 ROWS, PANELS, LOTS, CLIPS = 50, 3, 20, 10
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    page = Paginator(serving_first(project), PANELS).get_page(request.GET.get("page"))
+    page = page_of(request, serving_first(project), PANELS)
     batches, in_use = list(batches_of(project)), rubric_in_use(project)
     releases = releases_of(batches)
     dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
@@ -47,7 +44,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "batches": [(one, releases[one.pk], *at_gates.get(one.pk, (0, 0))) for one in batches],
         "settings": in_use.definition.audits if in_use else None,
     }
-    return _render(request, project, "overview", context)
+    return render_tab(request, project, "web/audits/overview.html", context)
 
 
 def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
@@ -60,16 +57,18 @@ def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
         raise Http404
     whose = {"seat": seats.get(named), "stratum": stratum}
     shown = misses_of(project).filter(panel=panel, **whose)
-    page = Paginator(shown, ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, shown, ROWS)
     withheld = panel.evidence.filter(missed=True, **whose).count() - page.paginator.count
     context = {"page": page, "withheld": withheld, "drops": stratum == GOLD_KEEPS, **whose}
-    return _render(request, project, "misses", context)
+    return render_tab(request, project, "web/audits/misses.html", context)
 
 
 def miss(request: HttpRequest, project_id: UUID, evidence_id: int) -> HttpResponse:
     project = customers_project(request, project_id)
     found = get_object_or_404(misses_of(project), pk=evidence_id)
-    return _render(request, project, "miss", {"miss": found, "comparison": compare_miss(found)})
+    return render_tab(
+        request, project, "web/audits/miss.html", {"miss": found, "comparison": compare_miss(found)}
+    )
 
 
 def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
@@ -78,14 +77,14 @@ def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
     wrong = batch.intakes.filter(pk__in=overturned.values("intake"))
     reviews = settled_reviews(batch.rubric).filter(outcome__in=wrong.values("decision__judgment"))
     ids = reviews.order_by("-pk").values_list("pk", flat=True)
-    page = Paginator(ids, CLIPS).get_page(request.GET.get("page"))
+    page = page_of(request, ids, CLIPS)
     compared = compare_reviews([*page], batch.rubric)
     shown = wrong.filter(episode__in=[one.footage.episode for one in compared])
     intakes = shown.select_related("episode").prefetch_related("rubric")
     failed = {intake.episode_id: Facts(intake).gates.failed for intake in intakes}
     rows = [(one, failed[one.footage.episode.pk]) for one in compared]
     context = {"batch": batch, "page": page, "rows": rows}
-    return _render(request, batch.rubric.project, "gates", context)
+    return render_tab(request, batch.rubric.project, "web/audits/gates.html", context)
 
 
 def alarm(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> HttpResponse:
@@ -97,21 +96,19 @@ def alarm(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> HttpRespons
         "headline": headline(found),
         "sentences": explain(found),
         "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
-        "page": Paginator(recalled_by(found), ROWS).get_page(request.GET.get("page")),
+        "page": page_of(request, recalled_by(found), ROWS),
     }
-    return _render(request, project, "alarm", context)
+    return render_tab(request, project, "web/audits/alarm.html", context)
 
 
 def recalled(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> FileResponse:
-    alarms, text = alarms_of(customers_project(request, project_id)), io.StringIO(newline="")
-    write_recalled(get_object_or_404(alarms, public_id=alarm_id), text)
-    content = io.BytesIO(text.getvalue().encode())
-    return FileResponse(content, as_attachment=True, filename="recalled.csv")
+    found = get_object_or_404(alarms_of(customers_project(request, project_id)), public_id=alarm_id)
+    return text_response("".join(recalled_csv(found)), "recalled.csv")
 
 
 def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
     batch = customers_batch(request, project_id, batch_id)
-    page = Paginator(lots_of(batch), LOTS).get_page(request.GET.get("page"))
+    page = page_of(request, lots_of(batch), LOTS)
     drawn = batch.spot_checks.filter(lot__in=[lot.number for lot in page])
     checks = {check.lot: check for check in drawn.select_related("failure", "release")}
     rows = []
@@ -126,14 +123,4 @@ def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespo
         "page": page,
         "rows": rows,
     }
-    return _render(request, batch.rubric.project, "release", context)
-
-
-def customers_batch(request: HttpRequest, project_id: UUID, batch_id: UUID) -> Batch:
-    return get_object_or_404(batches_of(customers_project(request, project_id)), public_id=batch_id)
-
-
-def _render(
-    request: HttpRequest, project: Project, name: str, context: dict[str, Any]
-) -> HttpResponse:
-    return render_tab(request, project, "audits", f"web/audits/{name}.html", context)
+    return render_tab(request, batch.rubric.project, "web/audits/release.html", context)

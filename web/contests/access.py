@@ -4,13 +4,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from batches.access import customers_project
 from contests.models import Round
-
-
-def customers_project(request: HttpRequest, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
 
 
 def rounds_of(project: Project) -> QuerySet[Round]:

@@ -1,17 +1,15 @@
 """The contests tab, and the pages under it."""
 
-from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Project
 from accounts.queries import user_of
+from batches.access import customers_project
 from batches.automation import batch_of, gold_of
 from batches.gold import freeze_finished_prefix
 from contests.absence import absentees
@@ -26,12 +24,12 @@ from exports.wording import about_panel, about_round, about_seats, confidence_of
 from inputs.errors import Conflict
 from judgments.queries import answers_for, assignments_for
 from reviews.models import Agreement, Pool
-from web.contests.access import customers_contest, customers_project, rounds_of
+from web.contests.access import customers_contest, rounds_of
 from web.contests.chart import chart_of
 from web.contests.forms import ContestForm, builders_of, live_batches
 from web.contests.leaderboard import Leaderboard
 from web.contests.planning import Forecast, forecast
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 ROWS = 50
 STANDING = Q(candidates__withdrawn=False) & ~Q(candidates__state=Candidate.State.VOID)
@@ -40,10 +38,10 @@ STANDING = Q(candidates__withdrawn=False) & ~Q(candidates__state=Candidate.State
 def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     rounds = rounds_of(project).annotate(entries=Count("candidates", filter=STANDING))
-    page = Paginator(rounds, ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, rounds, ROWS)
     rows = [(contest, batch_of(contest), _seats(contest)) for contest in page]
     context = {"page": page, "rows": rows, "can_open": live_batches(project).exists()}
-    return _render(request, project, "list", context)
+    return render_tab(request, project, "web/contests/list.html", context)
 
 
 def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -75,7 +73,9 @@ def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
         else:
             return redirect("contest", project_id, contest.public_id)
     context = {"form": form, "forecast": ahead, "planned": planned}
-    return _render(request, project, "new", context, status=400 if form.errors else 200)
+    return render_tab(
+        request, project, "web/contests/new.html", context, status=400 if form.errors else 200
+    )
 
 
 def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
@@ -103,7 +103,7 @@ def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
         "result": _result(contest),
         "ended": why_not_serving(contest.panel) if contest.state == Round.State.CERTIFIED else "",
     }
-    return _render(request, project, "contest", context)
+    return render_tab(request, project, "web/contests/contest.html", context)
 
 
 def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
@@ -120,9 +120,9 @@ def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
         (gold[i], [board.answers[entry.version.digest][i] for entry in entries])
         for i in sorted(shared, key=lambda i: gold[i].episode.name)
     ]
-    page = Paginator(rows, ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, rows, ROWS)
     context = {"contest": contest, "entries": entries, "drops": drops, "page": page}
-    return _render(request, contest.rubric.project, "misses", context)
+    return render_tab(request, contest.rubric.project, "web/contests/misses.html", context)
 
 
 def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
@@ -148,7 +148,7 @@ def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Htt
         "caveat": BUILDER_RUN_CAVEAT if any(seat[0].builder_run for seat in seats) else "",
         "earlier": earlier.count(),
     }
-    return _render(request, contest.rubric.project, "certificate", context)
+    return render_tab(request, contest.rubric.project, "web/contests/certificate.html", context)
 
 
 def _forecast(contest: Round) -> Forecast | None:
@@ -170,10 +170,3 @@ def _result(contest: Round) -> list[str]:
     if contest.state == Round.State.CERTIFIED:
         return about_panel(contest.panel)
     return about_round(contest) if contest.record_id else []
-
-
-def _render(
-    request: HttpRequest, project: Project, name: str, context: dict[str, Any], status: int = 200
-) -> HttpResponse:
-    template = f"web/contests/{name}.html"
-    return render_tab(request, project, "contests", template, context, status)

@@ -5,19 +5,20 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
+from batches.access import customers_batch
 from batches.models import Batch, Intake
-from batches.queries import batches_of
 from batches.rulings import WHY_NOT, decide_many, overrule, rulable
 from batches.scheduling import set_state, set_urgent
 from inputs.errors import Conflict
 from judgments.actions import Refused
 from rubrics.models import RubricVersion
+from web.accounts import redirect_back
 from web.episodes.filters import matching
 from web.episodes.pages import filter_in, refuse_filter, render_episode
 from web.episodes.reader import Reader
@@ -90,14 +91,12 @@ def rule_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "error": error,
         "back": back,
     }
-    template = "web/episodes/many.html"
-    return render_tab(request, project, "episodes", template, context, 400 if error else 200)
+    return render_tab(request, project, "web/episodes/many.html", context, 400 if error else 200)
 
 
 @require_POST
 def steer(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
-    project = Reader.of(request, project_id).project
-    batch = get_object_or_404(batches_of(project), public_id=batch_id)
+    batch = customers_batch(request, project_id, batch_id)
     action = request.POST.get("action", "")
     if action in STATES:
         set_state(batch, STATES[action])
@@ -109,9 +108,7 @@ def steer(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
         )
     else:
         return HttpResponseBadRequest("The action is pause, resume, cancel, urgent or usual.")
-    back = request.POST.get("next", "")
-    is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
-    return redirect(back if is_ours else reverse("project", args=[project_id]))
+    return redirect_back(request.POST, reverse("project", args=[project_id]))
 
 
 def _typed(request: HttpRequest) -> dict[str, Any]:

@@ -1,18 +1,16 @@
 import json
-import tempfile
-from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.templatetags.static import static
 from django.utils.cache import patch_cache_control
 from django.utils.http import urlencode
 from pydantic import ValidationError
 
+from batches.access import customers_episode
 from batches.advice import ADVISED
 from batches.models import Intake, IntakeSummary
 from batches.queries import batches_of
@@ -20,14 +18,14 @@ from batches.rulings import rulable
 from episodes.digests import SourceChanged
 from episodes.formats import NotRead, Unreadable
 from episodes.thumbnails import thumbnail
-from exports.decisions import write_records
+from exports.files import bundle_response
 from web.episodes.detail import detail_of
 from web.episodes.filters import Filter, ids_between, matching, neighbours
 from web.episodes.reader import Reader
 from web.episodes.rows import count_verdicts, rows_of
 from web.episodes.selects import label_of, selects_for
 from web.player import failure_marks, player_for
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 PER_PAGE = 40
 DAY_S = 86_400
@@ -52,7 +50,7 @@ def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
         return refuse_filter(request, project_id, error)
     summaries = matching(reader, wanted)
     counts = count_verdicts(reader, summaries)
-    page = Paginator(range(sum(counts.values())), PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, range(sum(counts.values())), PER_PAGE)
     start = (page.number - 1) * PER_PAGE
     ids = ids_between(reader, summaries, start, start + PER_PAGE, page.paginator.count)
     selects = selects_for(reader.project, wanted)
@@ -69,7 +67,7 @@ def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
         ],
         "batch": wanted.batch and batches_of(reader.project).filter(public_id=wanted.batch).first(),
     }
-    return render_tab(request, reader.project, "episodes", "web/episodes/grid.html", context)
+    return render_tab(request, reader.project, "web/episodes/grid.html", context)
 
 
 def episode(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
@@ -110,12 +108,13 @@ def render_episode(
         "next": following,
         **(refused or {}),
     }
-    template = "web/episodes/episode.html"
-    return render_tab(request, project, "episodes", template, context, 400 if refused else 200)
+    return render_tab(
+        request, project, "web/episodes/episode.html", context, 400 if refused else 200
+    )
 
 
 def picture(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponseBase:
-    found = get_object_or_404(Reader.of(request, project_id).project.episodes, digest=digest)
+    found = customers_episode(request, project_id, digest)
     try:
         response = FileResponse(thumbnail(found).open("rb"))
     except (Unreadable, NotRead, SourceChanged):
@@ -129,12 +128,7 @@ def bundle(request: HttpRequest, project_id: UUID, digest: str) -> FileResponse:
     summary = reader.summary_of(digest)
     if not reader.sees_judgments(summary):
         raise Http404
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "bundle.zip"
-        write_records(
-            Intake.objects.filter(pk=summary.pk), project=reader.project, destination=file
-        )
-        return FileResponse(file.open("rb"), as_attachment=True)
+    return bundle_response(Intake.objects.filter(pk=summary.pk), reader.project)
 
 
 def _without(removed: str, wanted: Filter) -> str:

@@ -10,7 +10,8 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest
 
 from accounts.models import Project, Role, User
-from accounts.queries import access_project, roles_in, user_of
+from accounts.queries import roles_in, user_of
+from batches.access import customers_project
 from batches.models import Decision, Intake, IntakeSummary
 from batches.rulings import SECOND_LOOK
 from reviews.exposure import expose_all
@@ -24,8 +25,7 @@ class Reader:
 
     @classmethod
     def of(cls, request: HttpRequest, project_id: UUID) -> Self:
-        user = user_of(request)
-        return cls(access_project(user, project_id, Role.CUSTOMER), user)
+        return cls(customers_project(request, project_id), user_of(request))
 
     @cached_property
     def is_expert(self) -> bool:

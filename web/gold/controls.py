@@ -4,17 +4,17 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from accounts.queries import user_of
+from batches.access import customers_batch, customers_project
 from batches.gold import draw_gold, freeze_finished_prefix
 from batches.models import Batch
 from batches.order import set_order
-from batches.queries import batches_of
 from reviews import actions, desk, qualifying
 from reviews.experts import Expert, experts_of
 from reviews.queries import awaiting_more, skips_of
@@ -36,7 +36,7 @@ STOPS = {
 
 @require_POST
 def draw(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
-    batch, form = _batch(request, project_id, batch_id), DrawForm(request.POST)
+    batch, form = customers_batch(request, project_id, batch_id), DrawForm(request.POST)
     if not form.is_valid():
         messages.error(request, DRAW_ERROR)
         return _back_to(batch)
@@ -58,7 +58,7 @@ def draw(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse
 
 @require_POST
 def freeze(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
-    batch = _batch(request, project_id, batch_id)
+    batch = customers_batch(request, project_id, batch_id)
     if frozen := freeze_finished_prefix(batch, actor=user_of(request)):
         messages.success(request, f"Froze {_episodes(frozen)} as gold.")
     else:
@@ -72,7 +72,7 @@ def freeze(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespon
 
 @require_POST
 def order(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
-    batch, chosen = _batch(request, project_id, batch_id), request.POST.get("order", "")
+    batch, chosen = customers_batch(request, project_id, batch_id), request.POST.get("order", "")
     if chosen in ORDERS:
         set_order(batch, worst_first=chosen == "worst")
         messages.success(request, ORDERS[chosen])
@@ -83,7 +83,7 @@ def order(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
 
 @require_POST
 def waive(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpResponse:
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     expert = _expert(project, expert_id)
     if expert.qualified:
         messages.error(request, f"{expert.user} may work already, so there is no test to waive.")
@@ -95,7 +95,7 @@ def waive(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpRespon
 
 @require_POST
 def retest(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpResponse:
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     expert = _expert(project, expert_id)
     if why := why_no_retest(expert, test_is_ready=is_test_ready(project)):
         messages.error(request, why)
@@ -107,7 +107,7 @@ def retest(request: HttpRequest, project_id: UUID, expert_id: UUID) -> HttpRespo
 
 @require_POST
 def stop_waiting(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    if stopped := actions.stop_waiting(awaiting_more(_project(request, project_id))):
+    if stopped := actions.stop_waiting(awaiting_more(customers_project(request, project_id))):
         messages.success(request, f"Settling {_episodes(stopped)} on the judgments so far.")
     else:
         messages.error(request, "No episode waits for another expert, unless one has it open now.")
@@ -116,20 +116,12 @@ def stop_waiting(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @require_POST
 def put_back(request: HttpRequest, project_id: UUID, skip_id: int | None = None) -> HttpResponse:
-    skips = skips_of(_project(request, project_id))
+    skips = skips_of(customers_project(request, project_id))
     if count := desk.put_back(skips if skip_id is None else skips.filter(pk=skip_id)):
         messages.success(request, f"Put back {count} skip{pluralize(count)}.")
     else:
         messages.error(request, "Nothing to put back: it has been judged or put back meanwhile.")
     return redirect("gold-skipped", project_id)
-
-
-def _project(request: HttpRequest, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
-
-
-def _batch(request: HttpRequest, project_id: UUID, batch_id: UUID) -> Batch:
-    return get_object_or_404(batches_of(_project(request, project_id)), public_id=batch_id)
 
 
 def _expert(project: Project, expert_id: UUID) -> Expert:

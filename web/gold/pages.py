@@ -1,15 +1,14 @@
 """The gold page, and the pages that its numbers open."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from accounts.queries import user_of
+from batches.access import customers_project
 from batches.gold import correct_gold
 from judgments.actions import Refused
 from reviews.models import Agreement, Gold
@@ -23,7 +22,7 @@ from web.gold.panels import compare_gold, compare_reviews, panels_of
 from web.gold.pools import progress_of, stock_of, usable_gold
 from web.gold.reliance import reliance_on, superseded_gold
 from web.gold.roster import roster_of
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 LATEST_CORRECTIONS = 3
 ROWS = 50
@@ -32,9 +31,9 @@ PLAYERS = 5
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     if not project.rubrics.exists():
-        return render_tab(request, project, "gold", "web/gold/nothing.html", {})
+        return render_tab(request, project, "web/gold/nothing.html", {})
     rubric = _rubric(request, project)
     panels = panels_of(rubric)
     answers = {review: [one.answer for one in heard] for review, heard in panels.items()}
@@ -42,6 +41,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     roster = roster_of(rubric, panels.values())
     standards = {one.standard: one for one in project.rubrics.order_by("chosen_at")}
     context = {
+        "rubric": rubric,
         "standards": sorted(standards.values(), key=lambda one: one.number),
         "stock": stock_of(rubric),
         "concord": agreement.concord(list(answers.values())),
@@ -56,11 +56,11 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "corrected": superseded_gold(rubric).count(),
         "corrections": reliance_on(superseded_gold(rubric)[:LATEST_CORRECTIONS], rubric),
     }
-    return _render(request, rubric, "overview", context)
+    return render_tab(request, rubric.project, "web/gold/overview.html", context)
 
 
 def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    rubric = _rubric(request, _project(request, project_id))
+    rubric = _rubric(request, customers_project(request, project_id))
     form = GoldFilter(request.GET)
     gold = usable_gold(rubric) if form.is_valid() else Gold.objects.none()
     wanted = form.cleaned_data
@@ -75,13 +75,19 @@ def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
     }
     gold = gold.filter(**{lookup: value for lookup, value in lookups.items() if value})
     gold = gold.select_related("episode", "judgment", "placement").order_by("episode__name", "pk")
-    page = Paginator(gold, ROWS).get_page(request.GET.get("page"))
-    context = {"form": form, "page": page}
-    return _render(request, rubric, "episodes", context, status=400 if form.errors else 200)
+    page = page_of(request, gold, ROWS)
+    context = {"rubric": rubric, "form": form, "page": page}
+    return render_tab(
+        request,
+        rubric.project,
+        "web/gold/episodes.html",
+        context,
+        status=400 if form.errors else 200,
+    )
 
 
 def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    rubric = _rubric(request, _project(request, project_id))
+    rubric = _rubric(request, customers_project(request, project_id))
     reason = rubric.definition.reason(request.GET.get("reason", ""))
     if reason is None:
         raise Http404
@@ -90,31 +96,34 @@ def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
         for review, heard in panels_of(rubric).items()
         if reason.id in agreement.contested([one.answer for one in heard])
     ]
-    page = Paginator(sorted(reviews, reverse=True), PLAYERS).get_page(request.GET.get("page"))
-    context = {"reason": reason, "page": page, "comparisons": compare_reviews(page, rubric)}
-    return _render(request, rubric, "split", context)
+    page = page_of(request, sorted(reviews, reverse=True), PLAYERS)
+    compared = compare_reviews(page, rubric)
+    context = {"rubric": rubric, "reason": reason, "page": page, "comparisons": compared}
+    return render_tab(request, rubric.project, "web/gold/split.html", context)
 
 
 def corrections(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    rubric = _rubric(request, _project(request, project_id))
+    rubric = _rubric(request, customers_project(request, project_id))
     wrong = superseded_gold(rubric)
-    page = Paginator(wrong.values_list("pk", flat=True), ROWS).get_page(request.GET.get("page"))
-    context = {"page": page, "corrections": reliance_on(wrong.filter(pk__in=list(page)), rubric)}
-    return _render(request, rubric, "corrections", context)
+    page = page_of(request, wrong.values_list("pk", flat=True), ROWS)
+    rows = reliance_on(wrong.filter(pk__in=list(page)), rubric)
+    context = {"rubric": rubric, "page": page, "corrections": rows}
+    return render_tab(request, rubric.project, "web/gold/corrections.html", context)
 
 
 def skipped(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     skips = skips_of(project).select_related("review__episode", "expert").order_by("-pk")
-    page = Paginator(skips, ROWS).get_page(request.GET.get("page"))
+    page = page_of(request, skips, ROWS)
     footage = footage_of([skip.review.episode for skip in page])
-    context = {"page": page, "skips": [(skip, footage[skip.review.episode_id]) for skip in page]}
-    return _render(request, _rubric(request, project), "skipped", context)
+    rows = [(skip, footage[skip.review.episode_id]) for skip in page]
+    context = {"rubric": _rubric(request, project), "page": page, "skips": rows}
+    return render_tab(request, project, "web/gold/skipped.html", context)
 
 
 def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
     """One piece of gold, and the form that corrects it."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     this = Gold.objects.filter(episode__project=project, pk=gold_id)
     gold = get_object_or_404(this.select_related("episode", "judgment__rubric", "freeze"))
     rubric = gold.judgment.rubric
@@ -129,12 +138,20 @@ def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
             messages.success(request, "Corrected. What relied on the old gold is marked below.")
             return redirect("gold-piece", project_id, gold_id)
     [reliance] = reliance_on(this, rubric)
-    context = {"gold": gold, "comparison": compare_gold(gold), "reliance": reliance, "form": form}
-    return _render(request, rubric, "piece", context, status=400 if form.is_bound else 200)
-
-
-def _project(request: HttpRequest, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
+    context = {
+        "rubric": rubric,
+        "gold": gold,
+        "comparison": compare_gold(gold),
+        "reliance": reliance,
+        "form": form,
+    }
+    return render_tab(
+        request,
+        rubric.project,
+        "web/gold/piece.html",
+        context,
+        status=400 if form.is_bound else 200,
+    )
 
 
 def _rubric(request: HttpRequest, project: Project) -> RubricVersion:
@@ -146,16 +163,3 @@ def _rubric(request: HttpRequest, project: Project) -> RubricVersion:
     if rubric is None:
         raise Http404
     return rubric
-
-
-def _render(
-    request: HttpRequest,
-    rubric: RubricVersion,
-    name: str,
-    context: dict[str, Any],
-    status: int = 200,
-) -> HttpResponse:
-    template = f"web/gold/{name}.html"
-    return render_tab(
-        request, rubric.project, "gold", template, context | {"rubric": rubric}, status
-    )

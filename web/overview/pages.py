@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -25,7 +24,7 @@ from web.overview.pace import pace_of
 from web.overview.safety import safety_of
 from web.overview.scope import Scope
 from web.overview.steps import Situation
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 BATCHES = 5
 GROUPS = 25
@@ -40,7 +39,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     redone = Totals.of_redone(scope.project, scope.summaries)
     now = Situation(scope, totals, user_of(request))
     left = now.running.pending.episodes
-    page = Paginator(scope.batches, BATCHES).get_page(request.GET.get("page"))
+    page = page_of(request, scope.batches, BATCHES)
     context = {
         "step": now.next_step(),
         "totals": totals,
@@ -67,7 +66,7 @@ def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
         basis = "reason" if found.reasons("reason") else "flagged"
     by = asked if (asked := request.GET.get("by", "")) in DIMENSIONS else by
     basis = asked if (asked := request.GET.get("basis", "")) in BASES else basis
-    page = Paginator(found.ranked(by, basis), GROUPS).get_page(request.GET.get("page"))
+    page = page_of(request, found.ranked(by, basis), GROUPS)
     context = {
         "found": found,
         "stand_outs": found.stand_outs[:STAND_OUTS],
@@ -129,7 +128,7 @@ def _render(
     if scope.batch and scope.batch not in offered:
         offered.append(scope.batch)
     frame = {"scope": scope, "views": VIEWS, "view": view, "offered": offered}
-    return render_tab(request, scope.project, "project", template, frame | context)
+    return render_tab(request, scope.project, template, frame | context)
 
 
 urlpatterns = [

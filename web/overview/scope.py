@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from batches.access import customers_project
 from batches.models import Batch, IntakeSummary
 from batches.queries import batches_of, replaced_in
 from judgments.models import Assignment, Source
@@ -23,7 +23,7 @@ class Scope:
 
     @classmethod
     def of(cls, request: HttpRequest, project_id: UUID) -> Self:
-        project = access_project(user_of(request), project_id, Role.CUSTOMER)
+        project = customers_project(request, project_id)
         if not (named := request.GET.get("batch")):
             return cls(project)
         try:

@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -14,21 +13,21 @@ from django.views.decorators.http import require_POST
 from accounts import passes
 from accounts.actions import revoke_token
 from accounts.models import Project, Role, Token, User
-from accounts.queries import access_project, roles_in, user_of
+from accounts.queries import roles_in, user_of
+from batches.access import customers_project
 from inputs.errors import BadInput
 from reviews.roles import set_roles
-from web.tabs import render_tab
+from web.tabs import page_of, render_tab
 
 
 @never_cache
 def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    actor = user_of(request)
-    project = access_project(actor, project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     if request.method != "POST":
         return _page(request, project)
     name, roles = request.POST.get("name", "").strip(), request.POST.getlist("roles")
     try:
-        link = passes.invite(name, roles, project=project, actor=actor)
+        link = passes.invite(name, roles, project=project, actor=user_of(request))
     except BadInput as error:
         messages.error(request, str(error))
         return _page(request, project, name=name, ticked=roles, status=400)
@@ -39,7 +38,7 @@ def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @never_cache
 def change(request: HttpRequest, project_id: UUID, person_id: UUID) -> HttpResponse:
     actor = user_of(request)
-    project = access_project(actor, project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     members = User.objects.filter(pk__in=project.memberships.values("user"))
     person = get_object_or_404(members, public_id=person_id)
     try:
@@ -66,7 +65,7 @@ def change(request: HttpRequest, project_id: UUID, person_id: UUID) -> HttpRespo
 
 @require_POST
 def revoke(request: HttpRequest, project_id: UUID, token_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     revoke_token(get_object_or_404(Token, user__in=passes.wards_of(project), public_id=token_id))
     messages.success(request, "The token is revoked.")
     return redirect("people", project_id)
@@ -74,7 +73,7 @@ def revoke(request: HttpRequest, project_id: UUID, token_id: UUID) -> HttpRespon
 
 @require_POST
 def withdraw(request: HttpRequest, project_id: UUID, pass_id: int) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     project.passes.filter(pk=pass_id).delete()
     return redirect("people", project_id)
 
@@ -92,7 +91,7 @@ def _page(
         Prefetch("memberships", project.memberships.all()),
         Prefetch("tokens", Token.objects.filter(revoked_at=None)),
     )
-    page = Paginator(members.order_by("username"), 50).get_page(request.GET.get("page"))
+    page = page_of(request, members.order_by("username"), 50)
     wards = set(passes.wards_of(project).values_list("pk", flat=True))
     context = {
         "page": page,
@@ -103,7 +102,7 @@ def _page(
         "ticked": ticked,
         "link": link and request.build_absolute_uri(link),
     }
-    return render_tab(request, project, "people", "web/people/people.html", context, status)
+    return render_tab(request, project, "web/people/people.html", context, status)
 
 
 ROOT = "projects/<uuid:project_id>/people/"

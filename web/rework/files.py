@@ -1,10 +1,8 @@
-"""The work list as files, a line at a time."""
+"""The work list as files."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 
-from exports.decisions import as_text
+from exports.decisions import csv_text
 from web.rework.items import WorkItem
 
 OF_A_FAILURE = [
@@ -32,8 +30,12 @@ COLUMNS = [
 
 
 def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
+    return csv_text(_rows(items))
+
+
+def _rows(items: Iterable[WorkItem]) -> Iterator[Iterable[object]]:
     """A row for each failure, or one for an episode with none."""
-    yield _row(COLUMNS)
+    yield COLUMNS
     for item in items:
         outcome = [
             "|".join(map(str, item.proposed)),
@@ -45,17 +47,11 @@ def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
         for failure in [dict(failure) for failure in item.failures] or [{}]:
             failure["note"] = failure.get("note") or item.note
             cells = map(failure.get, OF_A_FAILURE)
-            yield _row([item.episode, item.digest, item.status, *cells, *outcome])
+            yield [item.episode, item.digest, item.status, *cells, *outcome]
 
 
 def as_jsonl(items: Iterable[WorkItem]) -> Iterator[str]:
     return (f"{item.model_dump_json()}\n" for item in items)
-
-
-def _row(cells: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
-    return line.getvalue()
 
 
 FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_jsonl, "application/jsonl")}

@@ -47,16 +47,16 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "rows": [(item, STATUSES[item.status]) for item in items],
         "proposes": any(item.proposed or item.deleting for item in items),
     }
-    return render_tab(request, project, "rework", "web/rework/list.html", context)
+    return render_tab(request, project, "web/rework/list.html", context)
 
 
 def download(request: HttpRequest, project_id: UUID, suffix: str) -> StreamingHttpResponse:
     reader = Reader.of(request, project_id)
     if suffix not in FORMATS:
         raise Http404
-    summaries, media_type = FORMATS[suffix]
+    write, media_type = FORMATS[suffix]
     return StreamingHttpResponse(
-        summaries(every_item(reader.project, _status(request), reader)),
+        write(every_item(reader.project, _status(request), reader)),
         content_type=f"{media_type}; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="rework.{suffix}"'},
     )
@@ -132,7 +132,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
         "latest": intake.repairs.last(),
     }
     status = 400 if posted else 200
-    return render_tab(request, project, "rework", "web/rework/fix.html", context, status)
+    return render_tab(request, project, "web/rework/fix.html", context, status)
 
 
 def _preview(facts: Facts, rows: Sequence[Row]) -> dict[str, Any]:

@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from accounts.queries import user_of
 from batches import rejudging
+from batches.access import customers_project
 from batches.importing import lapsing
 from batches.models import Batch, Rejudging
 from batches.queries import batches_of
@@ -38,7 +39,7 @@ RECOUNTED = (
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     in_use, behind = rubric_in_use(project), list(_behind(project)[:100])
     context: dict[str, Any] = {
         "in_use": in_use,
@@ -49,23 +50,25 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     if "from" in request.GET:
         old, new = (_version(project, request.GET.get(end, "")) for end in ("from", "to"))
         context |= {"old": old, "new": new, "diff": difference(old.definition, new.definition)}
-    return render_tab(request, project, "rubric", "web/rubric/rubric.html", context)
+    return render_tab(request, project, "web/rubric/rubric.html", context)
 
 
 def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     in_use, status = rubric_in_use(project), 200
     context: dict[str, Any] = {"base": request.POST.get("base", _digest(in_use))}
     if request.method != "POST":
         start = _version(project, request.GET["from"]) if "from" in request.GET else in_use
         context["text"] = as_yaml(start.definition) if start else "extends: default\n"
-        return _editor(request, project, context, status)
+        return render_tab(request, project, "web/rubric/edit.html", context, status)
 
     context["text"] = request.POST.get("text", "")
     try:
         draft = parse_typed(context["text"])
     except BadInput as error:
-        return _editor(request, project, context | {"error": str(error)}, 400)
+        return render_tab(
+            request, project, "web/rubric/edit.html", context | {"error": str(error)}, 400
+        )
     with transaction.atomic():
         project.lock()
         in_use = rubric_in_use(project)
@@ -82,13 +85,13 @@ def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "voids": consequences(draft, project),
         "preview": preview_gates(draft, project),
     }
-    return _editor(request, project, context, status)
+    return render_tab(request, project, "web/rubric/edit.html", context, status)
 
 
 @require_POST
 def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
     actor = user_of(request)
-    project = access_project(actor, project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     in_use, named = rubric_in_use(project), request.POST.getlist("batch")
     chosen = [batch for batch in _behind(project) if str(batch.public_id) in named]
     if not in_use or not chosen:
@@ -102,12 +105,6 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
         enqueue(rejudging.rejudge.name, [one.pk for one in asked], project=project.pk)
     messages.success(request, f"They will be judged again under version {in_use.number}.")
     return redirect("rubric", project_id)
-
-
-def _editor(
-    request: HttpRequest, project: Project, context: dict[str, Any], status: int
-) -> HttpResponse:
-    return render_tab(request, project, "rubric", "web/rubric/edit.html", context, status)
 
 
 def _behind(project: Project) -> QuerySet[Batch]:

@@ -15,9 +15,10 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Project, Role
-from accounts.queries import access_project, user_of
+from accounts.models import Project
+from accounts.queries import user_of
 from accounts.rest import Errors, Invalid, route
+from batches.access import customers_project
 from batches.queries import batches_of
 from batches.submissions import actions, queries
 from inputs.errors import BadInput, Conflict
@@ -68,7 +69,7 @@ def _upload_schema() -> dict[str, Any]:
 @route("POST", tag=TAG)
 def submit_place(request: Request, project_id: UUID, body: PlaceOrder) -> SubmissionStatus:
     """Submit a dataset that lies in an allowed folder or bucket."""
-    return _submit(request, _project(request, project_id), body)
+    return _submit(request, customers_project(request, project_id), body)
 
 
 @extend_schema(
@@ -81,7 +82,7 @@ def submit_place(request: Request, project_id: UUID, body: PlaceOrder) -> Submis
 @parser_classes([MultiPartParser])
 def submit_upload(request: Request, project_id: UUID) -> Response:
     """Submit `files` (an archive, or up to 100 recordings) or a `place`, with any `labels`."""
-    project = _project(request, project_id)
+    project = customers_project(request, project_id)
     try:
         order = UploadOrder.model_validate({"place": "", **request.POST.dict()})
     except ValidationError as error:
@@ -124,19 +125,15 @@ def discard_submission(request: Request, submission_id: UUID) -> Discarded:
 @route("GET", tag=TAG)
 def list_submissions(request: Request, project_id: UUID) -> SubmissionList:
     """The latest 100 that have made no batch yet, newest first."""
-    waiting = queries.unfinished(_project(request, project_id))[:MOST_LISTED]
+    waiting = queries.unfinished(customers_project(request, project_id))[:MOST_LISTED]
     return SubmissionList(submissions=[status_of(one) for one in waiting])
 
 
 @route("GET", tag=TAG)
 def list_batches(request: Request, project_id: UUID) -> BatchList:
     """The latest 100 batches, newest first."""
-    latest = batches_of(_project(request, project_id))[:MOST_LISTED]
+    latest = batches_of(customers_project(request, project_id))[:MOST_LISTED]
     return BatchList(batches=batch_statuses(list(latest)))
-
-
-def _project(request: Request, project_id: UUID) -> Project:
-    return access_project(user_of(request), project_id, Role.CUSTOMER)
 
 
 def _submit(request: Request, project: Project, order: PlaceOrder, **sent: Any) -> SubmissionStatus:

@@ -11,8 +11,8 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 
-from accounts.models import Role
-from accounts.queries import access_project, user_of
+from accounts.queries import user_of
+from batches.access import customers_project
 from batches.submissions import actions, allowed, queries, uploads
 from batches.submissions.models import Submission
 from inputs.errors import BadInput
@@ -25,7 +25,7 @@ State = Submission.State
 
 
 def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(user_of(request), project_id, Role.CUSTOMER)
+    project = customers_project(request, project_id)
     by_script, error = not request.accepts("text/html"), None
     if request.method == "POST":
         try:
@@ -51,8 +51,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "limit_mb": settings.KEEPSET_UPLOAD_LIMIT_MB,
         "too_large": uploads.too_large(),
     }
-    template = "web/start/dataset.html"
-    return render_tab(request, project, "project", template, context, 400 if error else 200)
+    return render_tab(request, project, "web/start/dataset.html", context, 400 if error else 200)
 
 
 def submission_page(request: HttpRequest, project_id: UUID, submission_id: UUID) -> HttpResponse:
@@ -70,8 +69,7 @@ def submission_page(request: HttpRequest, project_id: UUID, submission_id: UUID)
     if submission.state == State.READY:
         context |= _to_confirm(submission, request.GET.get("page"))
     status = 400 if "error" in context else 200
-    template = "web/start/submission.html"
-    return render_tab(request, submission.project, "project", template, context, status)
+    return render_tab(request, submission.project, "web/start/submission.html", context, status)
 
 
 def progress(request: HttpRequest, project_id: UUID, submission_id: UUID) -> HttpResponse:
