@@ -7,7 +7,7 @@ class Measured(models.Model):
     """What decoding an episode showed, kept so that a new threshold needs no new decoding."""
 
     episode = models.OneToOneField(Episode, models.CASCADE, related_name="measured")
-    # Names the code that measured, and the description that it measured by.
+    # A digest of the checks' version and of the episode's description.
     basis = models.CharField(max_length=64)
     version = models.CharField(max_length=64)
     measurements = models.JSONField()

@@ -24,7 +24,7 @@ class EvaluatorVersion(models.Model):
     # The settings again, with where its models are reached and at what price. Only this may change.
     setup = models.JSONField(null=True)
     weights = models.JSONField()
-    # For a builder-run version, the checks whose measurements it reads. Empty if it reads none.
+    # For a builder-run version, the `view_version` that it reads. Empty if it reads none.
     checks = models.CharField(max_length=64, blank=True)
     fitted_on = models.ManyToManyField(Gold, related_name="versions")
     created_at = models.DateTimeField(auto_now_add=True)

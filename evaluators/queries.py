@@ -8,22 +8,22 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import Role, User
 from accounts.queries import projects_of
-from checks.measure import version as checks_version
 from evaluators.builtin.base import Builtin, Weights, code_digest
 from evaluators.kinds import kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from inputs.errors import Conflict
 from jobs.prepared import prepared
 from judgments.models import Assignment, Source
+from judgments.seeing import view_version
 
 # A customer may build for their own project.
 BUILDING = (Role.BUILDER, Role.CUSTOMER)
 
 
 def is_installed(version: EvaluatorVersion) -> bool:
-    """False once an upgrade has changed the code that this version names."""
+    """False once an upgrade has changed how this version, or what it reads, behaves."""
     if version.builder_run:
-        return version.checks in ("", checks_version())
+        return version.checks in ("", view_version())
     kind = kind_named(version.kind)
     return kind is not None and code_digest(kind) == version.code
 

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Project, User
-from checks.measure import version as checks_version
 from episodes.digests import is_unchanged
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from evaluators.queries import ensure_installed, work_of
@@ -16,6 +15,7 @@ from inputs.errors import Conflict
 from judgments import actions as judgments
 from judgments.models import NO_ANSWER, SOURCE_CHANGED, Assignment, Judgment
 from judgments.queries import in_order
+from judgments.seeing import view_version
 from records.statements import digest
 from rubrics.answers import Answer
 
@@ -37,7 +37,7 @@ def register(
     fixed = {
         "code": code,
         "settings": settings,
-        "checks": checks_version() if reads_measurements else "",
+        "checks": view_version() if reads_measurements else "",
     }
     # Two builders may run the same starter, and neither may answer for the other.
     owners = {"project": str(project.public_id), "builder": str(actor.public_id)}

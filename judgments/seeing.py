@@ -1,9 +1,20 @@
 """From an episode and its measurements to the view. It needs no database."""
 
+import hashlib
+
+from checks import measure
 from checks.findings import Assessment
 from episodes.formats import Episode
 from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
 from rubrics.schema import Rubric
+
+# Raise it when `View` or `view_from` shows judges anything else than before.
+VERSION = 1
+
+
+def view_version() -> str:
+    """A SHA-256 of the versions of the view and of the checks whose results it holds."""
+    return hashlib.sha256(f"view {VERSION} of {measure.version()}".encode()).hexdigest()
 
 
 def view_from(source: Episode, assessment: Assessment, rubric: Rubric) -> View:

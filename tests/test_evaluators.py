@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from evaluators.builtin import load
 from evaluators.builtin.base import CannotFit
 from evaluators.builtin.forest import Forest, vote_shares
 from evaluators.builtin.rules import Rules
+from evaluators.kinds import load
 from evaluators.models import EvaluatorVersion
 from inputs.errors import BadInput
 from judgments.view import SeenFinding, View

@@ -15,10 +15,10 @@ from bench.accuracy import report
 from bench.accuracy.baselines import baselines
 from bench.accuracy.labelled import LabelledSet
 from bench.accuracy.trials import Trial, split
-from evaluators.builtin import load
 from evaluators.builtin.base import CannotFit
 from evaluators.calls.errors import CannotCall
 from evaluators.calls.ledger import MemoryLedger
+from evaluators.kinds import load
 from inputs.errors import BadInput
 
 EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)

@@ -1,6 +1,6 @@
 """The built-in evaluators that read measurements. They cost nothing, so they enter unasked."""
 
-from evaluators.builtin.base import Builtin, Evaluator
+from evaluators.builtin.base import Evaluator
 from evaluators.builtin.forest import Forest
 from evaluators.builtin.rules import Rules
 
@@ -13,10 +13,3 @@ NAMED: dict[str, Evaluator] = {
         Forest(name="cautious-forest", confidence=0.85),
     )
 }
-
-
-def load(file_or_name: str) -> Builtin:
-    # The other kinds are built on this package, so it cannot import them as it loads.
-    from evaluators import kinds
-
-    return kinds.load(file_or_name)

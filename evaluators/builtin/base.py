@@ -1,20 +1,19 @@
-import hashlib
-import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
 
-from checks.measure import version as checks_version
+from evaluators import evidence
 from evaluators.annotations import Annotation
 from evaluators.calls.model import WITHOUT_ACCESS, Model
 from evaluators.calls.questions import Caller, Planned
 from evaluators.evidence.footage import Footage
+from judgments.seeing import view_version
 from judgments.view import View
+from records.statements import digest
 from rubrics.answers import Answer
 from rubrics.fields import Part
 from rubrics.schema import Rubric
@@ -59,18 +58,21 @@ class Opinion:
 class Builtin(Part):
     """A kind of evaluator. Its fields are its settings, and what it learns is plain JSON."""
 
+    # Raise a kind's own when it asks, learns or answers differently than before.
+    VERSION: ClassVar[int] = 1
     SEES_FOOTAGE: ClassVar[bool] = True
 
     kind: str
     name: str = Field(min_length=1, max_length=100)
 
     @classmethod
-    def sources(cls) -> list[Path]:
-        """The files on which its answers depend."""
-        return [Path(inspect.getfile(cls))]
+    def behaviour(cls) -> dict[str, object]:
+        """The versions and prompts on which its answers depend, besides settings and weights."""
+        own = {cls.model_fields["kind"].default: cls.VERSION, "view": view_version()}
+        return own | ({"evidence": evidence.VERSION} if cls.SEES_FOOTAGE else {})
 
     def settings(self) -> dict[str, Any]:
-        """Those that make the version what it is."""
+        """The settings that are part of its version: no name, address or price."""
         return self.model_dump(mode="json", exclude={"name"}, context=WITHOUT_ACCESS)
 
     def models(self) -> list[Model]:
@@ -111,6 +113,5 @@ class Evaluator(Builtin):
 
 @cache
 def code_digest(kind: type[Builtin]) -> str:
-    """Names the evaluator's own files, and the checks whose results it reads."""
-    code = "".join(file.read_text(encoding="utf-8") for file in kind.sources())
-    return hashlib.sha256((code + checks_version()).encode()).hexdigest()
+    """The SHA-256 of a kind's `behaviour`, which comments, formatting and moves leave alone."""
+    return digest(kind.behaviour())

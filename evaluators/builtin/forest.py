@@ -20,6 +20,8 @@ STRANGE_SHARE = 0.5
 
 
 class Forest(Evaluator):
+    VERSION = 1
+
     kind: Literal["forest"] = "forest"
     confidence: float = Field(0.65, gt=0.5, le=1, description="It abstains below this.")
     trees: int = Field(100, ge=1, le=1000)

@@ -22,6 +22,8 @@ class Limit(Part):
 
 
 class Rules(Evaluator):
+    VERSION = 1
+
     kind: Literal["rules"] = "rules"
     limits: tuple[Limit, ...] = ()
     when_clean: Literal["keep", "abstain"] = "keep"

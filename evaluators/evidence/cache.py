@@ -6,7 +6,6 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -14,7 +13,8 @@ import av
 import PIL
 from filelock import FileLock
 
-from episodes import formats
+from checks import measure
+from evaluators import evidence
 
 # Waiting for a file lock is polling, which costs CPU time, so one thread waits for its process.
 POLL_S = 0.1
@@ -26,12 +26,10 @@ def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
 
 
-@cache
 def code_digest() -> str:
-    """Of all that turns a recording into pictures."""
-    folders = (Path(__file__).parent, Path(formats.__file__).parent)
-    files = (file for folder in folders for file in sorted(folder.rglob("*.py")))
-    return digest(av.__version__, PIL.__version__, *(f.read_text(encoding="utf-8") for f in files))
+    """A digest of the versions of all that turns a recording into pictures."""
+    # The readers have the checks' version.
+    return digest(evidence.VERSION, measure.VERSION, av.__version__, PIL.__version__)
 
 
 class Cache:

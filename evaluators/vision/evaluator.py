@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -19,7 +18,6 @@ from evaluators.vision.gallery import Neighbour
 from rubrics.answers import Answer, Failure
 from rubrics.schema import Rubric
 
-PACKAGE = Path(__file__).parent.parent
 LEAST_OF_EACH_SIDE = 3
 
 
@@ -32,16 +30,13 @@ class SecondOpinion:
 
 
 class LocalVision(Builtin):
+    VERSION = 1
+
     kind: Literal["local-vision"] = "local-vision"
     name: str = Field("local-vision", min_length=1, max_length=100)
     confidence: float = Field(0.65, ge=0.5, le=1, description="It abstains below this.")
     size_px: int = Field(224, ge=2 * PATCH_PX, le=518, description="A square frame's side.")
     between: int = Field(0, ge=0, lt=SHEET_STEPS, description="Frames between first and last.")
-
-    @classmethod
-    def sources(cls) -> list[Path]:
-        folders = (PACKAGE / "vision", PACKAGE / "evidence")
-        return [file for folder in folders for file in sorted(folder.glob("*.py"))]
 
     def objections(self, rubric: Rubric) -> list[str]:
         return [] if loading.installed() else [f"{loading.INSTALL}."]

@@ -1,10 +1,8 @@
 """What every evaluator that asks a model has in common."""
 
-import inspect
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -15,18 +13,9 @@ from evaluators.calls.questions import Bounds, Planned, Question, R
 from evaluators.evidence.pictures import Picture
 from evaluators.watchers import prompting
 from evaluators.watchers.read_back import Reader, SendingBack
-from judgments.seeing import view_from
 from rubrics.answers import Answer
 
-PACKAGE = Path(__file__).parent.parent
 SHARED_PROMPTS = ("system.md", "episode.md", "rubric.md", "read_back.md", "sent_back.md")
-SHARED_CODE = (
-    "annotations.py",
-    # Those that word a request, or read its reply.
-    *(f"calls/{name}.py" for name in ("questions", "requests", "caller", "apis/*")),
-    "evidence/*.py",
-    *(f"watchers/{name}.py" for name in ("base", "prompting", "read_back", "preparing")),
-)
 
 
 class Watcher(Builtin):
@@ -42,13 +31,9 @@ class Watcher(Builtin):
         return (*SHARED_PROMPTS, *cls.PROMPTS)
 
     @classmethod
-    def sources(cls) -> list[Path]:
-        """A kind that is a package names every module in it."""
-        own = Path(inspect.getfile(cls))
-        modules = [own] if own.parent == PACKAGE / "watchers" else sorted(own.parent.glob("*.py"))
-        shared = [file for pattern in SHARED_CODE for file in sorted(PACKAGE.glob(pattern))]
-        prompts = (prompting.FOLDER / name for name in cls.prompt_names())
-        return [*modules, *shared, Path(inspect.getfile(view_from)), *prompts]
+    def behaviour(cls) -> dict[str, object]:
+        prompts = {n: (prompting.FOLDER / n).read_text("utf-8") for n in cls.prompt_names()}
+        return super().behaviour() | {"prompts": prompts}
 
     def models(self) -> list[Model]:
         values = [v for _, value in self for v in (value if isinstance(value, tuple) else [value])]

@@ -71,6 +71,7 @@ class Ballot:
 
 
 class CaptionAudit(Watcher):
+    VERSION = 1
     PROMPTS = ("caption.md",)
 
     kind: Literal["caption-audit"] = "caption-audit"

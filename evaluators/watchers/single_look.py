@@ -35,6 +35,7 @@ class Look(Reply):
 
 
 class SingleLook(Watcher):
+    VERSION = 1
     PROMPTS = ("single_look.md",)
 
     kind: Literal["single-look"] = "single-look"

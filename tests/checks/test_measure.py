@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks.assess import assess
-from checks.measure import PROJECT, Measurements, measure, source_files
+from checks.measure import Measurements, measure
 from checks.motion import speed
 from episodes.formats import open_dataset
 from inputs.errors import BadInput
@@ -71,19 +69,6 @@ def test_the_summary_tells_when_the_picture_and_the_robot_were_busy(tmp_path):
     assert summary["duration_s"] == 5
     assert summary["picture_change_part1"] > 10 * summary["picture_change_part5"]
     assert summary["motion_part1"] > summary["motion_part5"] == 0
-
-
-def test_the_version_covers_the_code_that_measures_and_assesses():
-    listing = "import sys, checks.assess, checks.measure; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", listing], cwd=PROJECT, text=True)
-    files = {PROJECT / f"{name.replace('.', '/')}.py" for name in modules.split()}
-    used = {
-        file
-        for file in files
-        if file.is_file() and file.relative_to(PROJECT).parts[0] in ("checks", "episodes")
-    }
-    assert len(used) > 10
-    assert used <= set(source_files())
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.building import Builder, close, code_of, hold_contest
 
 
 def upgrade_checks(monkeypatch):
-    monkeypatch.setattr("evaluators.queries.checks_version", lambda: "upgraded")
+    monkeypatch.setattr("evaluators.queries.view_version", lambda: "upgraded")
 
 
 def test_an_upgrade_that_outdates_a_version_costs_no_attempt(world, small, monkeypatch):

@@ -124,7 +124,7 @@ def test_the_end_of_a_panel_by_audits_is_recorded(world):
 def test_an_upgrade_frees_the_episodes_that_await_a_builders_vote(world, monkeypatch):
     seat(world, "ann")
     submit(world, good=1)
-    monkeypatch.setattr("evaluators.queries.checks_version", lambda: "upgraded")
+    monkeypatch.setattr("evaluators.queries.view_version", lambda: "upgraded")
     assert voids(world) == [("upgrade", True)]
     assert [one.source for one in Assignment.objects.filter(state="open")] == ["expert"]
 

@@ -56,7 +56,7 @@ def test_a_version_that_reads_no_measurements_gets_none_and_outlives_an_upgrade(
     reader = builder.digest
     builder.digest = builder.register("eyes only", reads_measurements=False).json()["digest"]
     builder.enter(small)
-    monkeypatch.setattr("evaluators.queries.checks_version", lambda: "upgraded")
+    monkeypatch.setattr("evaluators.queries.view_version", lambda: "upgraded")
     episode = builder.lease(1)[0]["episode"]
     assert episode["measurements"] is None
     assert builder.get(episode["signals"].replace("signals", "measurements")).status_code == 404

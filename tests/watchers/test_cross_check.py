@@ -248,7 +248,7 @@ def test_without_training_gold_it_works_without_the_second_opinion(recording):
     evaluator = cross_check(second_opinion={})
     weights = evaluator.learn(Lessons([], None))
     assert judge(recording, models(), evaluator, weights=weights).verdict == "keep"
-    assert set(LocalVision.sources()) < set(CrossCheck.sources())
+    assert LocalVision.behaviour().keys() < CrossCheck.behaviour().keys()
 
 
 def test_a_rehearsal_lists_every_call_and_makes_none(recording, second_opinion):

@@ -105,8 +105,6 @@ def test_a_faulty_file_says_what_to_write(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("kind", WATCHERS.values())
-def test_a_version_names_what_words_a_request_and_every_prompt_that_is_included(kind):
-    files = kind.sources()
-    included = {name for f in files for name in re.findall(r'{% include "(.+?)"', f.read_text())}
-    wording = {"requests.py", "caller.py", "completions.py", "messages.py", "seeing.py"}
-    assert included | wording <= {file.name for file in files}
+def test_a_version_holds_every_prompt_that_is_included(kind):
+    prompts = kind.behaviour()["prompts"]
+    assert set(re.findall(r'{% include "(.+?)"', "".join(prompts.values()))) <= prompts.keys()

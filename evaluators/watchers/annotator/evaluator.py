@@ -1,7 +1,6 @@
 """Describes an episode stretch by stretch, and only then says how it ended."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -47,6 +46,7 @@ class Conclusion(Reply):
 
 
 class Annotator(preparing.CloseWatcher):
+    VERSION = 1
     PROMPTS = (*preparing.PROMPTS, "passage.md", "conclusion.md")
 
     kind: Literal["annotator"] = "annotator"
@@ -54,8 +54,8 @@ class Annotator(preparing.CloseWatcher):
     count_flags: bool = Field(True, description="Flags are failures, as they are for `rules`.")
 
     @classmethod
-    def sources(cls) -> list[Path]:
-        return [*super().sources(), *Rules.sources()]
+    def behaviour(cls) -> dict[str, object]:
+        return Rules.behaviour() | super().behaviour()
 
     def look(self, case: Case) -> Opinion:
         detail, events = self.choose_detail(case), self.find_events(case, self.model)

@@ -3,7 +3,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -59,6 +58,7 @@ class Paper:
 
 
 class CrossCheck(CloseWatcher):
+    VERSION = 1
     PROMPTS = (
         *preparing.PROMPTS,
         "objects.md",
@@ -87,8 +87,8 @@ class CrossCheck(CloseWatcher):
         return self
 
     @classmethod
-    def sources(cls) -> list[Path]:
-        return list(dict.fromkeys([*super().sources(), *LocalVision.sources()]))
+    def behaviour(cls) -> dict[str, object]:
+        return LocalVision.behaviour() | super().behaviour()
 
     def objections(self, rubric: Rubric) -> list[str]:
         named = [self.goal_reason, self.object_reason, self.count.reason if self.count else None]

@@ -1,0 +1,143 @@
+"""What the readers, the checks and the judges' view make of seeded episodes.
+
+No input passes through a lossy codec, whose output differs between machines.
+"""
+
+import numpy as np
+
+from checks.assess import assess
+from checks.batch import compare, examine
+from checks.measure import measure
+from checks.rules import joints as joint_rules
+from checks.rules import pictures, sync, tracks
+from episodes.formats import open_dataset
+from judgments.seeing import view_from
+from rubrics.files import load
+from tests.checks.joints import robots
+from tests.checks.pictures import reels
+from tests.checks.sync import rig
+from tests.checks.tracks import hands
+from tests.footage import Take, joints, png, scene, write_lerobot
+from tests.formats.logs import recording
+from tests.formats.test_hdf5 import write_aloha
+
+
+def changed(values, where, to):
+    values = values.copy()
+    values[where] = to
+    return values
+
+
+def recordings(folder):
+    frames, stamps = scene(), np.arange(30) / 10
+    takes = [
+        Take(),
+        Take(),
+        Take(frames=changed(frames, np.s_[8:], frames[8])),
+        Take(frames=changed(frames, np.s_[10:25], 0)),
+        Take(state=changed(joints(30), np.s_[5:9, 1], np.nan)),
+        Take(timestamps=stamps + (stamps > 1.45)),
+        Take(timestamps=changed(stamps, 12, 0.3)),
+        Take(task="", entry={"length": 40}),
+    ]
+    write_lerobot(folder / "lerobot", takes, images=True)
+    write_aloha(folder / "aloha.hdf5")
+    with recording(folder / "take.mcap") as log:
+        for step, pixels in enumerate(frames):
+            picture = {"format": "png", "data": png(pixels)}
+            state = {"name": ["elbow", "gripper"], "position": [step / 20, float(9 < step < 20)]}
+            log.send("/wrist_left", "sensor_msgs/CompressedImage", step / 10, picture)
+            log.send("/joint_states", "sensor_msgs/JointState", step / 10, state)
+    names = ("lerobot", "aloha.hdf5", "take.mcap")
+    return [episode for name in names for episode in open_dataset(folder / name).episodes]
+
+
+def joint_cases():
+    arm, path = robots.arm(), robots.path()
+    closing = robots.ramp((0, 1), (5, 1), (5.5, 0), (12, 0), (12.5, 1), (20, 1))
+    return {
+        "a grasp": robots.gripping(closing, closing),
+        "a stuck gripper": robots.gripping(np.ones_like(closing), closing),
+        "a frozen joint": robots.robot(changed(arm, np.s_[100:250, 2], arm[100, 2]), path),
+        "a jump": robots.robot(changed(arm, np.s_[200, 1], 3), path),
+        "a clipped joint": robots.robot(arm.clip(-0.7, 0.7), path),
+        "an idle end": robots.robot(
+            *(changed(one, np.s_[200:], one[200]) for one in (arm, path)),
+            change=np.repeat([3.0, 0.1], 200),
+        ),
+    }
+
+
+def picture_cases():
+    room = reels.fixed(40)
+    return {
+        "a sharp picture": reels.episode(room),
+        "a blur": reels.episode(reels.blurred(room, 15)),
+        "glare": reels.episode(reels.lit(room, 6)),
+        "repeats": reels.episode(reels.moving(20).repeat(2, axis=0)),
+        "a tear": reels.episode(changed(room, np.s_[20, 120:], reels.moving(40)[39, 120:])),
+        "a slip": reels.episode(changed(room, np.s_[20:], reels.fixed(40, offset=60)[20:])),
+    }
+
+
+def sync_cases():
+    left, right = rig.arm(0), rig.arm(1)
+    return {
+        "a lag": rig.episode([rig.camera(rig.arm(0, rig.TIMES - 0.4))], rig.trace(left)),
+        "swapped wrists": rig.episode(
+            [
+                rig.camera(right, "left", mount="wrist", side="left"),
+                rig.camera(left, "right", mount="wrist", side="right"),
+            ],
+            rig.trace(left, name="left arm", side="left"),
+            rig.trace(right, name="right arm", side="right"),
+        ),
+    }
+
+
+def track_cases():
+    hand, other = hands.hand(), hands.hand(0.2)
+    noise = np.random.default_rng(0).normal(0, 0.03, hand.shape)
+    return {
+        "a lost hand": hands.tracked(changed(hand, np.s_[100:160], np.nan)),
+        "a shaking hand": hands.tracked(changed(hand, np.s_[100:160], (hand + noise)[100:160])),
+        "swapped hands": hands.tracked(
+            changed(hand, np.s_[150:], other[150:]), changed(other, np.s_[150:], hand[150:])
+        ),
+    }
+
+
+def checks(folder):
+    batch = [examine(episode) for episode in recordings(folder)]
+    found = dict(zip((one.name for one in batch), compare(batch), strict=True))
+    families = joint_rules.FAMILY, pictures.FAMILY, sync.FAMILY, tracks.FAMILY
+    measured = joint_cases(), picture_cases(), sync_cases(), track_cases()
+    for family, cases in zip(families, measured, strict=True):
+        found |= {name: assess(with_light(one), family.checks) for name, one in cases.items()}
+    return {name: brief(assessment) for name, assessment in found.items()}
+
+
+def with_light(measured):
+    """Give ordinary brightness to the made-up cameras that have none."""
+    cameras = [
+        one if len(one.levels) else rig.filmed(np.array(one.change), times=np.array(one.times_s))
+        for one in measured.cameras
+    ]
+    return measured.model_copy(update={"cameras": cameras})
+
+
+def brief(assessment):
+    """All of an assessment that a judge can see."""
+    unseen = {"findings": {"__all__": {"expected", "remedy", "file"}}, "not_assessed": True}
+    unknown = sorted({one.check for one in assessment.not_assessed if one.applies})
+    return assessment.model_dump(mode="json", exclude=unseen) | {"unknown": unknown}
+
+
+def view(folder):
+    source = recordings(folder)[-1]
+    captions = [{"start_s": 0.5, "end_s": 2, "text": "Lifts the cup"}]
+    described = {"metadata": {"site": "north", "operator": "ann"}, "captions": captions}
+    source = source.model_validate(source.model_dump() | described | {"root": source.root})
+    rubric = load("default").model_copy(update={"show_fields": ("site",)})
+    seen = view_from(source, assess(measure(source)), rubric)
+    return {"an episode with fields and a caption": seen.model_dump(mode="json")}
