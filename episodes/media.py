@@ -38,16 +38,16 @@ def clip(episode: Episode, camera: int) -> Clip:
     near.mkdir(parents=True, exist_ok=True)
     with writing_for([episode]), FileLock(near / f"{camera}.lock"):
         if not times.is_file():
-            source, film, clock = episode.source, near / f"{camera}.new.mp4", near / f"{camera}.new"
+            source, mp4, clock = episode.source, near / f"{camera}.new.mp4", near / f"{camera}.new"
             try:
-                clock.write_text(json.dumps(write_clip(source, source.cameras[camera], film)))
+                clock.write_text(json.dumps(write_clip(source, source.cameras[camera], mp4)))
                 ensure_unchanged(episode)
                 # Another machine may have finished first, and a browser may be playing its clip.
                 if not times.is_file():
-                    move(film, video)
+                    move(mp4, video)
                     move(clock, times)
             finally:
-                film.unlink(missing_ok=True)
+                mp4.unlink(missing_ok=True)
                 clock.unlink(missing_ok=True)
     return Clip(video, json.loads(times.read_bytes()))
 

@@ -20,9 +20,9 @@ from evaluators.builtin.base import (
     Builtin,
     CannotFit,
     Case,
-    Lessons,
     Opinion,
     Shown,
+    TrainingData,
     Weights,
     code_digest,
 )
@@ -85,7 +85,7 @@ def _learn(evaluator: Builtin, training: Sequence[Gold], rubric: RubricVersion) 
     shown = [(show(one.episode, rubric.definition), one.judgment.answer) for one in training]
     try:
         with watching(watched):
-            return evaluator.learn(Lessons(shown, reference))
+            return evaluator.learn(TrainingData(shown, reference))
     except SourceChanged as change:
         raise CannotFit(str(change).removesuffix(".")) from change
 

@@ -93,8 +93,8 @@ def list_versions(request: Request) -> Versions:
 def lease(request: Request, digest: str, body: Leasing) -> Assignments:
     """Take up to `count` assignments. An empty list means that none is waiting just now."""
     version = access_version(user_of(request), digest)
-    dealt = remote.lease(version, body.count)
-    return Assignments(assignments=[payloads.assignment(request, one, version) for one in dealt])
+    leased = remote.lease(version, body.count)
+    return Assignments(assignments=[payloads.assignment(request, one, version) for one in leased])
 
 
 @route("POST", tag="Work")

@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from checks.batch import examine
 from episodes.formats import Episode
-from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Shown
+from evaluators.builtin.base import Builtin, CannotFit, Case, Shown, TrainingData
 from evaluators.calls.caller import ModelCaller
 from evaluators.calls.estimates import Estimate, estimate
 from evaluators.calls.ledger import MemoryLedger
@@ -50,16 +50,16 @@ def rehearse(
         sample = [show(episodes[n * len(episodes) // count]) for n in range(count)]
         for evaluator in evaluators:
             try:
-                yield _rehearse(evaluator, sample, Lessons([], reference), rubric)
+                yield _rehearse(evaluator, sample, TrainingData([], reference), rubric)
             except TemplateError as error:
                 raise BadInput(f"A prompt of {evaluator.name} fails: {error}.") from error
 
 
 def _rehearse(
-    evaluator: Builtin, sample: Sequence[Shown], lessons: Lessons, rubric: Rubric
+    evaluator: Builtin, sample: Sequence[Shown], data: TrainingData, rubric: Rubric
 ) -> Rehearsal:
     try:
-        weights = evaluator.learn(lessons)
+        weights = evaluator.learn(data)
     except CannotFit as lack:
         raise BadInput(f"The evaluator {evaluator.name} cannot start: {lack}.") from lack
     no_money = ModelCaller(MemoryLedger(cap_usd=0))

@@ -52,15 +52,15 @@ def register(
 
 def lease(version: EvaluatorVersion, count: int) -> list[Assignment]:
     ensure_installed(version)
-    now, dealt = timezone.now(), []
+    now, leased = timezone.now(), []
     offered = work_of(version).filter(offered_at__lte=now).exclude(deadline__lt=now)
     while taken := judgments.lease(offered, judge=version.digest, count=count):
-        dealt = [one for one in taken if is_unchanged(one.episode)]
-        lost = work_of(version).filter(pk__in=[one.pk for one in taken if one not in dealt])
+        leased = [one for one in taken if is_unchanged(one.episode)]
+        lost = work_of(version).filter(pk__in=[one.pk for one in taken if one not in leased])
         judgments.fail_all(lost, SOURCE_CHANGED)
-        if dealt:
+        if leased:
             break
-    return dealt
+    return leased
 
 
 def renew(version: EvaluatorVersion, public_ids: Iterable[UUID]) -> list[Assignment]:

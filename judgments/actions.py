@@ -108,7 +108,7 @@ def submit(
 def hold(
     locked: Assignment, answer: Answer, *, submission: str, seconds: float | None, span: timedelta
 ) -> None:
-    """Store a valid answer that its judge may take back for a while, and owe its sealing."""
+    """Store a valid answer that its judge may take back for a while, and queue its sealing."""
     locked.state, locked.submission = Assignment.State.HELD, submission
     locked.held_answer, locked.held_seconds = answer.model_dump(mode="json"), seconds
     locked.held_until = timezone.now() + span

@@ -69,7 +69,7 @@ class Assignment(models.Model):
     # From when a builder may lease it. Null while its footage is being made ready.
     offered_at = models.DateTimeField(null=True, default=timezone.now)
 
-    # Private: the task that an answer makes owed, and its argument. These tell why it was made.
+    # Private: the task that an answer enqueues, and its argument. These tell why it was made.
     then = models.CharField(max_length=100)
     subject = models.BigIntegerField()
 

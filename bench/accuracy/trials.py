@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from bench.accuracy.labelled import Labelled, LabelledSet, spans
 from contests.statistics.consensus import ERROR
 from contests.statistics.pools import Answer
-from evaluators.builtin.base import Builtin, Case, Lessons, Weights
+from evaluators.builtin.base import Builtin, Case, TrainingData, Weights
 from evaluators.calls.caller import ModelCaller
 from evaluators.calls.errors import CallFailed, CannotCall
 from evaluators.calls.ledger import MemoryLedger
@@ -66,7 +66,7 @@ class Trial:
 
         for fold in folds:
             training = [(e.shown, e.gold) for other in folds if other is not fold for e in other]
-            weights = self.evaluator.learn(Lessons(training, reference))
+            weights = self.evaluator.learn(TrainingData(training, reference))
             self.weights |= dict.fromkeys((episode.name for episode in fold), weights)
 
     def run(self, episodes: Sequence[Labelled], account: MemoryLedger) -> None:

@@ -34,7 +34,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingData:
     """All that an evaluator may learn from."""
 
     training: Sequence[tuple[Shown, Answer]]
@@ -82,7 +82,7 @@ class Builtin(Part):
         """Why these settings cannot work under the rubric; empty if they can."""
         return []
 
-    def learn(self, lessons: Lessons) -> Weights:
+    def learn(self, data: TrainingData) -> Weights:
         return {}
 
     @abstractmethod
@@ -104,8 +104,8 @@ class Evaluator(Builtin):
     @abstractmethod
     def judge(self, view: View, rubric: Rubric, weights: Weights) -> Answer: ...
 
-    def learn(self, lessons: Lessons) -> Weights:
-        return self.fit([(shown.view, answer) for shown, answer in lessons.training])
+    def learn(self, data: TrainingData) -> Weights:
+        return self.fit([(shown.view, answer) for shown, answer in data.training])
 
     def examine(self, case: Case) -> Opinion:
         return Opinion(self.judge(case.view, case.rubric, case.weights))

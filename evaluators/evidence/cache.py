@@ -18,8 +18,8 @@ from evaluators import evidence
 
 # Waiting for a file lock is polling, which costs CPU time, so one thread waits for its process.
 POLL_S = 0.1
-_turns: WeakValueDictionary[tuple[int, Path], threading.Lock] = WeakValueDictionary()
-_finding_a_turn = threading.Lock()
+_thread_locks: WeakValueDictionary[tuple[int, Path], threading.Lock] = WeakValueDictionary()
+_thread_locks_guard = threading.Lock()
 
 
 def digest(*values: object) -> str:
@@ -39,12 +39,12 @@ class Cache:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Whoever writes holds this. The system frees it when its holder dies."""
-        with self._turn(), self._file_lock():
+        with self._thread_lock(), self._file_lock():
             yield
 
-    def _turn(self) -> threading.Lock:
-        with _finding_a_turn:
-            return _turns.setdefault((os.getpid(), self.folder), threading.Lock())
+    def _thread_lock(self) -> threading.Lock:
+        with _thread_locks_guard:
+            return _thread_locks.setdefault((os.getpid(), self.folder), threading.Lock())
 
     def _file_lock(self) -> AbstractContextManager[object]:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -72,7 +72,7 @@ class Cache:
         """Each is made once, however many ask at the same time."""
         if all(map(self.has, makers)):
             return
-        with self._turn():
+        with self._thread_lock():
             if all(map(self.has, makers)):
                 return
             with self._file_lock():

@@ -19,6 +19,7 @@ from episodes.formats import Episode, Unreadable
 from episodes.formats.frames import USUAL_FPS
 from evaluators.evidence import drawing, mounts, stills
 from evaluators.evidence.cache import Cache, digest
+from evaluators.evidence.frame_cache import FrameCache
 from evaluators.evidence.layout import Layout, Size, arrange
 from evaluators.evidence.moments import (
     CLIP_STEP,
@@ -34,7 +35,6 @@ from evaluators.evidence.moments import (
     tick_of,
 )
 from evaluators.evidence.pictures import Detail, Picture
-from evaluators.evidence.reel import Reel
 from judgments.view import SeenCaption, View
 
 # A clip of a caption may begin this much before it, and end this much after.
@@ -58,7 +58,7 @@ class Stretch:
 class _Shown:
     number: int
     name: str
-    reel: Reel
+    cache: FrameCache
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Footage:
         if expected and expected[0] == ticks[0] and ticks[-3] <= expected[-2] <= ticks[-1]:
             ticks = [*expected[:-1], self._last]
         label = f"{len(ticks)} moments from {stamp(ticks[0])} to {stamp(ticks[-1])}, row by row"
-        return self._develop(self._shown, [_Shot(ticks, detail, label)])[0]
+        return self._render(self._shown, [_Shot(ticks, detail, label)])[0]
 
     def stretches(self, most_pictures: int = 80) -> list[Stretch]:
         """The whole episode, split at quiet moments so that no timeline holds more than this."""
@@ -128,14 +128,14 @@ class Footage:
         ticks = sorted({*also, *(tick for tick in self._schedule if tick in span)}) or [span.start]
         sharp = {ticks[0], ticks[-1], *also, *self._key_moments}
         shots = [self._shot(tick, "high" if tick in sharp else detail) for tick in ticks]
-        return self._develop(self._shown, shots)
+        return self._render(self._shown, shots)
 
     def moments(self, times_s: Sequence[float], *, camera: str | None = None) -> list[Picture]:
         """The frames on screen at these times, as sharp as can be: all views, or one alone."""
         shown = [one for one in self._shown if camera in (None, one.name)]
         if not shown:
             raise NoFootage(f"The episode has no camera named {json.dumps(camera)}.")
-        return self._develop(shown, [self._shot(self._tick(t), "high") for t in times_s])
+        return self._render(shown, [self._shot(self._tick(t), "high") for t in times_s])
 
     def clip(self, stretch: Stretch, detail: Detail = "low") -> list[Picture]:
         """Four pictures a second."""
@@ -145,13 +145,13 @@ class Footage:
         captions = [self._around(c) for c in self._view.captions]
         of_a_caption = any(span.start < one.stop and one.start < span.stop for one in captions)
         self._fetch(self._shown, ticks, {t for one in captions for t in one if of_a_caption})
-        return self._develop(self._shown, [self._shot(tick, detail) for tick in ticks])
+        return self._render(self._shown, [self._shot(tick, detail) for tick in ticks])
 
     def frames(self, times_s: Sequence[float]) -> list[list[Image]]:
         """For each time, each camera's frame with nothing drawn on it: plain grey if absent."""
         ticks = list(map(self._tick, times_s))
         self._fetch(self._shown, ticks)
-        return [[_frame(one.reel, t, one.reel.index.size) for one in self._shown] for t in ticks]
+        return [[_frame(one.cache, t, one.cache.index.size) for one in self._shown] for t in ticks]
 
     @cached_property
     def _shown(self) -> list[_Shown]:
@@ -159,15 +159,15 @@ class Footage:
         if not self._view.cameras:
             raise NoFootage("No camera of the episode can be played.")
         end = tick_of(self._view.duration_s) if self._view.duration_s else None
-        keep, shown = self._foreseen(end or 0), []
+        keep, shown = self._expected_ticks(end or 0), []
         for number, seen in enumerate(self._view.cameras, start=1):
             camera = self._source.cameras[seen.number]
             with _playing(seen.name):
-                reel = Reel(self._source, camera, self._folder, end, keep)
-            shown.append(_Shown(number, seen.name, reel))
+                cache = FrameCache(self._source, camera, self._folder, end, keep)
+            shown.append(_Shown(number, seen.name, cache))
         return shown
 
-    def _foreseen(self, end: Tick) -> list[Tick]:
+    def _expected_ticks(self, end: Tick) -> list[Tick]:
         """Every time that a sheet or a timeline may show, as far as is known before decoding."""
         # Where there is no robot, another seat may take the video as egocentric.
         step = self._step if mounts.has_robot_log(self._source) else EGOCENTRIC_STEP
@@ -184,15 +184,15 @@ class Footage:
 
     @cached_property
     def _first(self) -> Tick:
-        return max(0, min(one.reel.index.begins[0] for one in self._shown))
+        return max(0, min(one.cache.index.begins[0] for one in self._shown))
 
     @cached_property
     def _last(self) -> Tick:
-        return max(self._first, *(one.reel.index.begins[-1] for one in self._shown))
+        return max(self._first, *(one.cache.index.begins[-1] for one in self._shown))
 
     @cached_property
     def _end(self) -> Tick:
-        ends = (one.reel.index.ends[-1] for one in self._shown)
+        ends = (one.cache.index.ends[-1] for one in self._shown)
         end = tick_of(self._view.duration_s) if self._view.duration_s else max(ends)
         return max(end, self._last + 1)
 
@@ -205,7 +205,7 @@ class Footage:
                 arm = f" by the {event.side} arm" if event.side else ""
                 notes[self._tick(event.time_s)].append(f"a {event.kind}{arm}")
         for one in self._shown:
-            index = one.reel.index
+            index = one.cache.index
             if self._first < index.begins[0] <= self._last:
                 notes[index.begins[0]].append(f"the first frame of view [{one.number}]")
             if index.frame_at(self._last) is None and self._first <= index.begins[-1] < self._last:
@@ -246,14 +246,14 @@ class Footage:
         def measure() -> bytes:
             self._fetch(self._shown, ticks)
             views = (
-                np.array([_frame(one.reel, tick, THUMBNAIL) for one in self._shown], np.int16)
+                np.array([_frame(one.cache, tick, THUMBNAIL) for one in self._shown], np.int16)
                 for tick in ticks
             )
             steps = [np.abs(after - before).mean() for before, after in pairwise(views)]
             rates = np.pad(steps / np.diff(ticks), 1, mode="edge")
             return json.dumps((rates[:-1] + rates[1:]).tolist()).encode()
 
-        name = digest([one.reel.key for one in self._shown], ticks)
+        name = digest([one.cache.key for one in self._shown], ticks)
         return dict(
             zip(ticks, json.loads(self._pictures.get(f"{name}.json", measure)), strict=True)
         )
@@ -263,23 +263,23 @@ class Footage:
     ) -> None:
         for one in shown:
             with _playing(one.name):
-                one.reel.fetch(ticks, ahead)
+                one.cache.fetch(ticks, ahead)
 
     def _shot(self, tick: Tick, detail: Detail) -> _Shot:
         label = ", ".join([stamp(tick), *dict.fromkeys(self._key_moments.get(tick, ()))])
         return _Shot([tick], detail, label)
 
-    def _develop(self, shown: Sequence[_Shown], shots: Sequence[_Shot]) -> list[Picture]:
+    def _render(self, shown: Sequence[_Shown], shots: Sequence[_Shot]) -> list[Picture]:
         names = [(one.number, one.name) for one in shown]
-        sizes = tuple(one.reel.index.size for one in shown)
-        keys = [one.reel.key for one in shown]
+        sizes = tuple(one.cache.index.size for one in shown)
+        keys = [one.cache.key for one in shown]
         files = [f"{digest(keys, names, shot.ticks, shot.detail)}.jpg" for shot in shots]
 
         def layout(shot: _Shot) -> Layout:
             return arrange(sizes, len(shot.ticks), shot.detail)
 
         def draw(shot: _Shot) -> bytes:
-            frames = [[one.reel.still_at(tick) for one in shown] for tick in shot.ticks]
+            frames = [[one.cache.still_at(tick) for one in shown] for tick in shot.ticks]
             return drawing.draw(layout(shot), list(map(stamp, shot.ticks)), names, frames)
 
         def picture(file: str, shot: _Shot) -> Picture:
@@ -292,8 +292,8 @@ class Footage:
         return list(map(picture, files, shots))
 
 
-def _frame(reel: Reel, tick: Tick, size: Size) -> Image:
-    jpeg = reel.still_at(tick)
+def _frame(cache: FrameCache, tick: Tick, size: Size) -> Image:
+    jpeg = cache.still_at(tick)
     return stills.decode(jpeg, size) if jpeg else drawing.blank(size)
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from evaluators.runner.crew import Crew
 from evaluators.runner.folder import Folder
+from evaluators.runner.pool import WorkerPool
 from evaluators.runner.report import say
 from evaluators.runner.server import Json, Server
-from evaluators.runner.training import rehearse
+from evaluators.runner.training import smoke_test
 from inputs.errors import BadInput
 from inputs.text import printable
 
@@ -32,17 +32,22 @@ def register(server: Server, folder: Folder, project: str) -> str:
 
 
 def enter(
-    crew: Crew, version: str, contest: Json, *, keep_others: bool, confirm: Callable[[str], None]
+    pool: WorkerPool,
+    version: str,
+    contest: Json,
+    *,
+    keep_others: bool,
+    confirm: Callable[[str], None],
 ) -> None:
     """Asking to enter is consent to a first attempt. A later one may be an edit, long forgotten."""
-    entries, left = crew.server.get(f"versions/{version}")["entries"], contest["attempts_left"]
+    entries, left = pool.server.get(f"versions/{version}")["entries"], contest["attempts_left"]
     has_run = any(one["contest"] == contest["id"] and one["state"] != "void" for one in entries)
     if not has_run and contest["state"] == "open" and left != 0:
         if left is not None and left < contest["attempts"]:
             others = "" if keep_others else ", and withdraws your other entries"
             confirm(f"This is a new version. It spends an attempt ({left} left){others}.")
-        rehearse(crew, contest)
-    crew.server.post(f"contests/{contest['id']}/enter", version=version, keep_others=keep_others)
+        smoke_test(pool, contest)
+    pool.server.post(f"contests/{contest['id']}/enter", version=version, keep_others=keep_others)
     if not has_run and left is not None:
         say(f"Entered {contest['name']}. Attempts left: {left - 1}.")
 

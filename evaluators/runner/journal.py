@@ -16,7 +16,7 @@ from inputs.errors import BadInput
 
 class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._turn = database, Lock()
+        self._database, self._lock = database, Lock()
         self._run("CREATE TABLE IF NOT EXISTS work (id TEXT PRIMARY KEY, outcome TEXT)")
 
     def hold(self, id: str) -> None:
@@ -39,7 +39,7 @@ class Journal:
         return {id: Outcome.model_validate_json(outcome) for id, outcome in rows}
 
     def _run(self, statement: str, *values: str) -> list[tuple[str, str]]:
-        with self._turn, self._database:
+        with self._lock, self._database:
             return self._database.execute(statement, values).fetchall()
 
 

@@ -8,8 +8,8 @@ from typing import get_args
 from urllib.parse import quote
 
 from evaluators.runner import footage
-from evaluators.runner.crew import Crew
 from evaluators.runner.journal import open_journal
+from evaluators.runner.pool import WorkerPool
 from evaluators.runner.protocol import Outcome, invalid
 from evaluators.runner.server import Json, Server
 from evaluators.runner.settings import Download
@@ -28,22 +28,22 @@ class Trial:
 
 
 def score(
-    crew: Crew, contest: Json, count: int, on_trial: Callable[[], None]
+    pool: WorkerPool, contest: Json, count: int, on_trial: Callable[[], None]
 ) -> tuple[Json, list[Trial]]:
     """The server's score for the first `count` examples. An interrupted call resumes."""
-    server, rubric = crew.server, crew.server.get(f"contests/{contest['id']}/rubric")
-    with open_journal(crew.folder, "training", contest["id"]) as journal:
+    server, rubric = pool.server, pool.server.get(f"contests/{contest['id']}/rubric")
+    with open_journal(pool.folder, "training", contest["id"]) as journal:
         known = journal.answered()
 
         def attempt(position: int) -> Trial:
             one = _example(server, contest, position)
-            outcome = known.get(one["id"]) or crew.judge(one["id"], rubric, one["episode"])
+            outcome = known.get(one["id"]) or pool.judge(one["id"], rubric, one["episode"])
             if outcome.answer:
                 journal.save(one["id"], outcome)
             on_trial()
             return Trial(one["id"], one["episode"]["instruction"], one["gold"], outcome)
 
-        trials = {one.id: one for one in crew.threads.map(attempt, range(count))}
+        trials = {one.id: one for one in pool.threads.map(attempt, range(count))}
         answers = [_as_sent(one) for one in trials.values()]
         scored = server.post(f"contests/{contest['id']}/score", answers=answers)
         journal.clear()
@@ -52,14 +52,14 @@ def score(
     return scored, list(trials.values())
 
 
-def rehearse(crew: Crew, contest: Json) -> None:
-    """Keep an evaluator that cannot answer at all from spending an attempt."""
-    rubric, why = crew.server.get(f"contests/{contest['id']}/rubric"), ""
+def smoke_test(pool: WorkerPool, contest: Json) -> None:
+    """Raise unless the evaluator can answer training gold, so that it wastes no attempt."""
+    rubric, why = pool.server.get(f"contests/{contest['id']}/rubric"), ""
     for position in range(min(3, contest["training_episodes"])):
-        one = _example(crew.server, contest, position)
-        outcome = crew.judge(one["id"], rubric, one["episode"])
+        one = _example(pool.server, contest, position)
+        outcome = pool.judge(one["id"], rubric, one["episode"])
         answers = [_as_sent(Trial(one["id"], "", one["gold"], outcome))]
-        refused = crew.server.post(f"contests/{contest['id']}/score", answers=answers)["refused"]
+        refused = pool.server.post(f"contests/{contest['id']}/score", answers=answers)["refused"]
         if outcome.answer and not refused:
             return
         why = refused.get(one["id"]) or outcome.why or "The command reported an error."

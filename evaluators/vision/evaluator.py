@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from evaluators.builtin.base import Builtin, CannotFit, Case, Lessons, Opinion, Shown, Weights
+from evaluators.builtin.base import Builtin, CannotFit, Case, Opinion, Shown, TrainingData, Weights
 from evaluators.calls.errors import CannotCall
 from evaluators.evidence.footage import NoFootage
 from evaluators.vision import classifier, gallery, loading
@@ -41,11 +41,11 @@ class LocalVision(Builtin):
     def objections(self, rubric: Rubric) -> list[str]:
         return [] if loading.installed() else [f"{loading.INSTALL}."]
 
-    def learn(self, lessons: Lessons) -> Weights:
+    def learn(self, data: TrainingData) -> Weights:
         """From the episodes that have the commonest set of cameras."""
-        rigs = Counter(rig for shown, _ in lessons.training if (rig := _cameras(shown)))
+        rigs = Counter(rig for shown, _ in data.training if (rig := _cameras(shown)))
         rig = max(sorted(rigs), key=rigs.__getitem__) if rigs else ()
-        alike = [(shown, answer) for shown, answer in lessons.training if _cameras(shown) == rig]
+        alike = [(shown, answer) for shown, answer in data.training if _cameras(shown) == rig]
         _ensure_both_sides([answer for _, answer in alike])
         try:
             describer = self._describer()

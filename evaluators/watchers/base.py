@@ -43,7 +43,7 @@ class Watcher(Builtin):
     def look(self, case: Case) -> Opinion: ...
 
     @abstractmethod
-    def rehearse(self, case: Case) -> Iterator[Planned]:
+    def plan_look(self, case: Case) -> Iterator[Planned]:
         """The calls that `look` would make."""
 
     def examine(self, case: Case) -> Opinion:
@@ -68,7 +68,7 @@ class Watcher(Builtin):
 
     def plan(self, case: Case) -> Iterator[Planned]:
         case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
-        calls = list(self.rehearse(case))
+        calls = list(self.plan_look(case))
         yield from calls
         if self.read_back:
             reader = Reader(self.read_back, case.rubric, self.prompts)

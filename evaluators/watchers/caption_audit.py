@@ -107,7 +107,7 @@ class CaptionAudit(Watcher):
             return Opinion(Answer(verdict="abstain", evidence=why))
         return Opinion(self._answer(case, [self._poll(case, one) for one in _blank_ballots(case)]))
 
-    def rehearse(self, case: Case) -> Iterator[Planned]:
+    def plan_look(self, case: Case) -> Iterator[Planned]:
         if len(case.view.captions) <= MOST_CAPTIONS:
             for ballot in _blank_ballots(case):
                 for cast, (model, question) in enumerate(self._calls(case, ballot)):

@@ -56,7 +56,7 @@ class CloseWatcher(Watcher):
         guessed = [e.time_s for e in within(stretch, events) if e.estimated]
         return case.footage.timeline(stretch, detail, also_s=guessed[:MOST_EVENTS])
 
-    def rehearse_preparing(self, case: Case, model: Model) -> Iterator[Planned]:
+    def plan_preparation(self, case: Case, model: Model) -> Iterator[Planned]:
         if self.triage and self.detail == "high":
             yield Planned(self.triage, self._need(case))
         if not case.view.events:

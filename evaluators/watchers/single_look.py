@@ -52,7 +52,7 @@ class SingleLook(Watcher):
         verdict = "abstain" if torn else said.verdict
         return Opinion(Answer(verdict=verdict, failures=failures, evidence=said.evidence))
 
-    def rehearse(self, case: Case) -> Iterator[Planned]:
+    def plan_look(self, case: Case) -> Iterator[Planned]:
         yield Planned(self.model, self._question(case))
 
     def _question(self, case: Case) -> Question[Look]:

@@ -12,12 +12,12 @@ from rich.console import Console
 from rich.progress import Progress
 
 from evaluators.runner import entering, report, starter, training
-from evaluators.runner.crew import Crew
 from evaluators.runner.folder import Folder
 from evaluators.runner.journal import open_journal
+from evaluators.runner.pool import WorkerPool
 from evaluators.runner.server import Json, Server
-from evaluators.runner.shift import Shift, Until
-from evaluators.runner.standing import Standing
+from evaluators.runner.status import VersionStatus
+from evaluators.runner.work import Until, WorkLoop
 from inputs.errors import BadInput
 from keepset.cli.stopping import sigterm_as_ctrl_c
 
@@ -55,8 +55,8 @@ def with_crew(action: Callable[..., None]) -> Callable[..., None]:
     @wraps(action)
     def staffed(server: Server, folder: Path, jobs: int, words: list[str], **options: Any) -> None:
         try:
-            with sigterm_as_ctrl_c(), Crew(server, Folder(folder, words), jobs) as crew:
-                action(crew, **options)
+            with sigterm_as_ctrl_c(), WorkerPool(server, Folder(folder, words), jobs) as pool:
+                action(pool, **options)
         except KeyboardInterrupt:
             report.say("Stopped. The same command resumes.")
             raise SystemExit(130) from None
@@ -113,17 +113,17 @@ def fetch(server: Server, out: Path, contest: str | None) -> None:
     help="Judge only the first so many.",
 )
 @with_crew
-def score(crew: Crew, contest: str | None, limit: int) -> None:
+def score(pool: WorkerPool, contest: str | None, limit: int) -> None:
     """Score COMMAND on training gold. It costs no attempt.
 
     Exits with 1 if it fails an entry bar, or gives no answer at all.
     """
-    found = entering.find_contest(crew.server, contest)
+    found = entering.find_contest(pool.server, contest)
     if not (count := min(limit, found["training_episodes"])):
         raise BadInput("This contest has no training gold. Ask the customer for some.")
     with _progress() as progress:
         advance = partial(progress.advance, progress.add_task("Judging", total=count))
-        scored, trials = training.score(crew, found, count, advance)
+        scored, trials = training.score(pool, found, count, advance)
     # The scorecard comes last, so that a long list cannot push it off the screen.
     report.mistakes(trials)
     report.scorecard(scored, found, "training")
@@ -149,7 +149,7 @@ def score(crew: Crew, contest: str | None, limit: int) -> None:
 )
 @with_crew
 def run(
-    crew: Crew,
+    pool: WorkerPool,
     contest: str | None,
     yes: bool,
     keep_others: bool,
@@ -161,26 +161,26 @@ def run(
 
     With --until scored, exits with 1 if the run fails an entry bar or is void.
     """
-    server = crew.server
+    server = pool.server
     found: Json | None = None if contest is None else entering.find_contest(server, contest)
     owner = found["project"] if found else entering.find_project(server, project)["id"]
-    version = entering.register(server, crew.folder, owner)
-    with open_journal(crew.folder, version) as journal:
+    version = entering.register(server, pool.folder, owner)
+    with open_journal(pool.folder, version) as journal:
         if found:
             confirm = report.say if yes else _confirm
-            entering.enter(crew, version, found, keep_others=keep_others, confirm=confirm)
-        standing = Standing(server, version)
-        standing.refresh()
-        if not standing.entries:
+            entering.enter(pool, version, found, keep_others=keep_others, confirm=confirm)
+        status = VersionStatus(server, version)
+        status.refresh()
+        if not status.entries:
             raise BadInput(
                 "This version has no entry and no seat, so it would get no work. Enter it with "
                 "--contest. Any change to the folder or the command makes a new version."
             )
-        shift = Shift(crew, journal, standing, most_errors=most_errors)
-        _stop_gently(shift)
-        shift.work(until)
-    if until == "scored" and not standing.passed:
-        raise SystemExit(130 if shift.stopping else 1)
+        loop = WorkLoop(pool, journal, status, most_errors=most_errors)
+        _stop_gently(loop)
+        loop.work(until)
+    if until == "scored" and not status.passed:
+        raise SystemExit(130 if loop.stopping else 1)
 
 
 @command.command()
@@ -193,10 +193,10 @@ def status(server: Server) -> None:
     for one in versions:
         if one in versions[-LATEST:] or server.get(f"versions/{one['digest']}")["seats"]:
             report.version(one)
-            standing = Standing(server, one["digest"])
-            standing.refresh()
-            if not standing.seats:
-                report.show("It has no seat." if standing.entries else "It has no entry.")
+            status = VersionStatus(server, one["digest"])
+            status.refresh()
+            if not status.seats:
+                report.show("It has no seat." if status.entries else "It has no entry.")
             report.show("")
     for notice in server.get("notices")["notices"][:LATEST]:
         report.notice(notice)
@@ -212,11 +212,11 @@ def _confirm(consequence: str) -> None:
         raise BadInput(f"{consequence} Add --yes to do that.")
 
 
-def _stop_gently(shift: Shift) -> None:
+def _stop_gently(loop: WorkLoop) -> None:
     def stop(*_: object) -> None:
-        if shift.stopping:
+        if loop.stopping:
             raise KeyboardInterrupt
-        shift.stopping = True
+        loop.stopping = True
         report.say("Finishing the episodes in hand. Ctrl+C again stops at once.")
 
     signal.signal(signal.SIGINT, stop)

@@ -1,6 +1,6 @@
 import pytest
 
-from evaluators.evidence import reel
+from evaluators.evidence import frame_cache
 from tests.evidence.filming import camera, episode
 from tests.footage import scene
 
@@ -23,7 +23,7 @@ def long(tmp_path_factory):
 @pytest.fixture
 def passes(monkeypatch):
     """How many frames each reading of a camera covered, played or skimmed."""
-    counts, read_frames = [], reel.read_frames
+    counts, read_frames = [], frame_cache.read_frames
 
     def counting(*arguments):
         counts.append(0)
@@ -31,10 +31,10 @@ def passes(monkeypatch):
             counts[-1] += 1
             yield frame
 
-    def skimming(self, film, *arguments, skim=reel.Reel._skim):
+    def skimming(self, film, *arguments, skim=frame_cache.FrameCache._skim):
         counts.append(len(film.file_times_s))
         return skim(self, film, *arguments)
 
-    monkeypatch.setattr(reel, "read_frames", counting)
-    monkeypatch.setattr(reel.Reel, "_skim", skimming)
+    monkeypatch.setattr(frame_cache, "read_frames", counting)
+    monkeypatch.setattr(frame_cache.FrameCache, "_skim", skimming)
     return counts

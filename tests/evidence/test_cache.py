@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from episodes.formats import open_dataset
-from evaluators.evidence import reel, stills
+from evaluators.evidence import frame_cache, stills
 from evaluators.evidence.footage import Stretch
 from tests.evidence.filming import WHOLE, camera, episode, footage, shown, view
 from tests.evidence.reading import numbers_in
@@ -14,10 +14,10 @@ from tests.footage import Take, scene, write_lerobot, write_video
 EVENTS = [("grasp", 0.74), ("release", 2.31)]
 ANOTHER_SEAT = """
 import sys
-from evaluators.evidence import reel
+from evaluators.evidence import frame_cache
 from evaluators.evidence.footage import Episode, Footage, Path, View
 
-reel.read_frames = None
+frame_cache.read_frames = None
 source, view = Episode.model_validate_json(sys.argv[1]), View.model_validate_json(sys.argv[2])
 sys.stdout.buffer.write(Footage(source, view, Path(sys.argv[3])).sheet().jpeg)
 assert "django" not in sys.modules
@@ -108,6 +108,6 @@ def test_nothing_stale_is_shown_after_a_change(tmp_path, monkeypatch, passes):
     write_video(tmp_path / top.source.path, scene(first=200))
     assert numbers_in(at_one(top)) == [210]
     passes.clear()
-    monkeypatch.setattr(reel, "code_digest", lambda: "newer")
+    monkeypatch.setattr(frame_cache, "code_digest", lambda: "newer")
     assert numbers_in(at_one(top)) == [210]
     assert passes == [30]

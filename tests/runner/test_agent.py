@@ -6,12 +6,13 @@ import pytest
 
 from contests.models import Candidate
 from evaluators.runner import server as calls
-from evaluators.runner import shift, training
-from evaluators.runner.crew import Crew
+from evaluators.runner import training
+from evaluators.runner import work as loop
 from evaluators.runner.entering import register
 from evaluators.runner.folder import Folder
 from evaluators.runner.journal import open_journal
-from evaluators.runner.standing import Standing
+from evaluators.runner.pool import WorkerPool
+from evaluators.runner.status import VersionStatus
 from judgments.models import Assignment, Judgment
 from tests.building import hold_contest, prepare
 from tests.runner.machine import SCRIPTED, asked, wait_for, write_evaluator
@@ -50,11 +51,11 @@ def test_an_interrupted_score_resumes_and_a_finished_one_starts_afresh(machine):
     def interrupt():
         raise KeyboardInterrupt
 
-    with Crew(server, Folder(machine.folder, SCRIPTED), 1) as crew:
+    with WorkerPool(server, Folder(machine.folder, SCRIPTED), 1) as pool:
         with pytest.raises(KeyboardInterrupt):
-            training.score(crew, contest, 1, interrupt)
+            training.score(pool, contest, 1, interrupt)
         for paid_for in (2, 4):
-            scored, _ = training.score(crew, contest, 2, lambda: None)
+            scored, _ = training.score(pool, contest, 2, lambda: None)
             assert (scored["scorecard"]["examples"], len(asked(machine.folder))) == (2, paid_for)
 
 
@@ -101,7 +102,7 @@ def test_a_stopped_runner_finishes_what_it_holds_and_a_killed_one_takes_it_up_ag
     assert list(answers().values_list("error", flat=True)) == [""] * 4
 
 
-class TestAShift:
+class TestTheWorkLoop:
     @pytest.fixture
     def work(self, machine, world):
         """Enter the folder and work until idle, with `before` seeing each POST first."""
@@ -116,9 +117,9 @@ class TestAShift:
             folder, [contest] = Folder(machine.folder, SCRIPTED), server.get("contests")["contests"]
             version = register(server, folder, contest["project"])
             server.post(f"contests/{contest['id']}/enter", version=version)
-            with Crew(server, folder, 1) as crew, open_journal(folder, version) as journal:
-                standing = Standing(server, version)
-                shift.Shift(crew, journal, standing, most_errors=most_errors).work("idle")
+            with WorkerPool(server, folder, 1) as pool, open_journal(folder, version) as journal:
+                status = VersionStatus(server, version)
+                loop.WorkLoop(pool, journal, status, most_errors=most_errors).work("idle")
 
         return work
 
@@ -136,8 +137,8 @@ class TestAShift:
         assert answers().count() == len(asked(machine.folder)) == 4
 
     def test_keeps_its_lease_while_the_command_thinks(self, work, machine, monkeypatch):
-        monkeypatch.setattr(shift, "LONGEST_PAUSE_S", 0.05)
-        monkeypatch.setattr(shift, "HEARTBEATS_PER_LEASE", 1000)
+        monkeypatch.setattr(loop, "LONGEST_PAUSE_S", 0.05)
+        monkeypatch.setattr(loop, "HEARTBEATS_PER_LEASE", 1000)
         (machine.folder / "pause.log").touch()
         expiries = set()
 

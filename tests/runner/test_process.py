@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from evaluators.runner.crew import Crew
 from evaluators.runner.folder import Folder
+from evaluators.runner.pool import WorkerPool
 from evaluators.runner.protocol import read_reply
 from evaluators.runner.server import Server
 from inputs.errors import BadInput
@@ -13,11 +13,11 @@ TOKEN = "a-token-for-this-test"
 
 
 def crew_of(folder, command=SCRIPTED, size=1):
-    return Crew(Server("http://127.0.0.1", TOKEN), Folder(folder, command), size)
+    return WorkerPool(Server("http://127.0.0.1", TOKEN), Folder(folder, command), size)
 
 
-def judge(crew, instruction="good"):
-    outcome = crew.judge("id", {}, {"instruction": instruction})
+def judge(pool, instruction="good"):
+    outcome = pool.judge("id", {}, {"instruction": instruction})
     return outcome.error or outcome.answer.verdict
 
 
@@ -25,22 +25,22 @@ def judge(crew, instruction="good"):
     ("does", "error"), [("crash", "crashed"), ("hang", "timed_out"), ("perhaps", "invalid_answer")]
 )
 def test_a_failure_costs_one_episode_and_the_command_starts_again(tmp_path, does, error):
-    with crew_of(write_evaluator(tmp_path, {"odd": does}, timeout_s=1.5)) as crew:
-        assert [judge(crew, one) for one in ("good", "odd", "good")] == ["keep", error, "keep"]
+    with crew_of(write_evaluator(tmp_path, {"odd": does}, timeout_s=1.5)) as pool:
+        assert [judge(pool, one) for one in ("good", "odd", "good")] == ["keep", error, "keep"]
     first, second, third = (request["pid"] for request in asked(tmp_path))
     assert first == second != third
 
 
 def test_a_script_that_answers_once_and_exits_is_started_for_each_episode(tmp_path):
     once = """input(); print('{"id": "id", "verdict": "keep"}', end="")"""
-    with crew_of(write_evaluator(tmp_path), [sys.executable, "-Sc", once]) as crew:
-        assert [judge(crew) for _ in range(3)] == ["keep"] * 3
+    with crew_of(write_evaluator(tmp_path), [sys.executable, "-Sc", once]) as pool:
+        assert [judge(pool) for _ in range(3)] == ["keep"] * 3
 
 
 def test_copies_judge_at_once_and_no_answer_outlives_a_change_to_the_folder(tmp_path):
     (tmp_path / "pause.log").touch()
-    with crew_of(write_evaluator(tmp_path), size=2) as crew:
-        both = [crew.threads.submit(judge, crew) for _ in range(2)]
+    with crew_of(write_evaluator(tmp_path), size=2) as pool:
+        both = [pool.threads.submit(judge, pool) for _ in range(2)]
         wait_for(lambda: len(asked(tmp_path)) == 2)
         (tmp_path / "prompt.txt").write_text("Be lenient.")
         (tmp_path / "pause.log").unlink()

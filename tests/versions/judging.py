@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from evaluators.builtin.base import Lessons
+from evaluators.builtin.base import TrainingData
 from evaluators.builtin.forest import Forest
 from evaluators.builtin.rules import Rules
 from evaluators.calls.caller import ModelCaller
@@ -95,7 +95,7 @@ def forest(folder):
         return recording.case(RUBRIC, None, weights, summary={"x": x, "y": -x})
 
     gold = [(case(x), KEEP if x < 50 else REJECT) for x in (*range(15), *range(85, 100))]
-    weights = evaluator.learn(Lessons(gold, None))
+    weights = evaluator.learn(TrainingData(gold, None))
     return {f"x is {x}": answer(evaluator, case(x, weights)) for x in (5, 90, 500)}
 
 
@@ -112,7 +112,7 @@ def local_vision(folder):
     gold += [(case(level, 20, 20), REJECT) for level in (160, 200, 240)]
     cases = {"green": case(20, 190, 20), "red": case(190, 20, 20), "blue": case(20, 20, 200)}
     with patch.dict("os.environ", {loading.VARIABLE: encoders.write(folder)}):
-        weights = evaluator.learn(Lessons(gold, None))
+        weights = evaluator.learn(TrainingData(gold, None))
         return {n: answer(evaluator, replace(one, weights=weights)) for n, one in cases.items()}
 
 

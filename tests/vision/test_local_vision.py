@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from episodes.formats import open_dataset
-from evaluators.builtin.base import CannotFit, Case, Lessons, Shown
+from evaluators.builtin.base import CannotFit, Case, Shown, TrainingData
 from evaluators.calls.errors import CannotCall
 from evaluators.evidence.footage import Footage
 from evaluators.vision import classifier, gallery, loading
@@ -63,7 +63,7 @@ def lessons(film):
         for colour, answer in GOLD.items()
         for shade in (-10, 0, 10)
     ]
-    return Lessons(training, reference=None)
+    return TrainingData(training, reference=None)
 
 
 @pytest.fixture(scope="module")
@@ -93,13 +93,15 @@ def test_it_can_learn_from_the_middle_of_an_episode(film, through):
     events = [SeenEvent(kind=through, time_s=0.1, stream="state", side=None)]
     vision = LocalVision(size_px=56, between=through == "between")
     gold = [(film(GREY, c, c, GREY, events=events), GOLD[c]) for c in (GREEN, RED)]
-    weights = vision.learn(Lessons(gold * 3, reference=None))
+    weights = vision.learn(TrainingData(gold * 3, reference=None))
     assert [judge(shown, weights, vision).verdict for shown, _ in gold] == ["keep", "reject"]
 
 
 def test_it_abstains_when_unsure(lessons):
     shown, _ = lessons.training[0]
-    weights = VISION.learn(Lessons([(shown, GOLD[c]) for c in (GREEN, RED)] * 3, reference=None))
+    weights = VISION.learn(
+        TrainingData([(shown, GOLD[c]) for c in (GREEN, RED)] * 3, reference=None)
+    )
     answer = judge(shown, weights)
     assert (answer.verdict, answer.evidence[-4:]) == ("abstain", "50%.")
 

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from pydantic import ValidationError
 
-from evaluators.builtin.base import CannotFit, Lessons
+from evaluators.builtin.base import CannotFit, TrainingData
 from evaluators.calls.caller import ModelCaller
 from evaluators.calls.ledger import MemoryLedger
 from evaluators.calls.model import Model
@@ -212,7 +212,7 @@ def test_grasps_estimated_by_eye_cannot_prove_a_count_wrong(recording):
 def test_one_good_episode_gives_pictures_and_a_number_but_not_its_name(recording, example):
     evaluator = cross_check(reference="good_0042", count={"of": "a cup"})
     good = {"good_0042": example.case(RUBRIC, None, events=grasps(1, 2, 2.5, 3))}
-    weights = json.loads(json.dumps(evaluator.learn(Lessons([], good.get))))
+    weights = json.loads(json.dumps(evaluator.learn(TrainingData([], good.get))))
     caller = saying({"opens at": "yes"})
     answer = judge(recording, caller, evaluator, weights=weights)
     assert answer.failures[0].note.endswith("in place: 1. The task needs 2.")
@@ -221,7 +221,7 @@ def test_one_good_episode_gives_pictures_and_a_number_but_not_its_name(recording
     assert shown == [500, 510, 520, 525, 530, 539]
     assert "good_0042" not in repr(caller.asked) + json.dumps(weights)
     with pytest.raises(CannotFit, match=r"count\.expected"):
-        evaluator.learn(Lessons([], lambda _: example.case(RUBRIC, None)))
+        evaluator.learn(TrainingData([], lambda _: example.case(RUBRIC, None)))
 
 
 @pytest.fixture
@@ -246,7 +246,7 @@ def test_the_second_opinion_comes_only_after_an_answer(recording, second_opinion
 
 def test_without_training_gold_it_works_without_the_second_opinion(recording):
     evaluator = cross_check(second_opinion={})
-    weights = evaluator.learn(Lessons([], None))
+    weights = evaluator.learn(TrainingData([], None))
     assert judge(recording, models(), evaluator, weights=weights).verdict == "keep"
     assert LocalVision.behaviour().keys() < CrossCheck.behaviour().keys()
 

@@ -175,9 +175,9 @@ KILLED = """
 import os, sys
 from pathlib import Path
 from episodes.formats import open_dataset
-from episodes.writers.lerobot import shelves, write_lerobot
+from episodes.writers.lerobot import layout, write_lerobot
 from episodes.writers.pieces import Piece
-shelves.Shelf.finish = lambda shelf: os.kill(os.getpid(), 9)
+layout.V2Layout.finish = lambda self: os.kill(os.getpid(), 9)
 write_lerobot([Piece(e) for e in open_dataset(Path("source")).episodes], Path("out"))
 """
 

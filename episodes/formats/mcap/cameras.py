@@ -13,7 +13,7 @@ import numpy as np
 from episodes.formats.episode import Topic
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.mcap.decoding import Fields
-from episodes.formats.mcap.tape import open_tape
+from episodes.formats.mcap.file import open_mcap
 from episodes.formats.pictures import Still, decoded, decoder, ensure_room_to_decode, from_pixels
 from inputs.locations import Location
 
@@ -53,18 +53,18 @@ def is_depth(topic: str, fields: Fields) -> bool:
 
 
 def read_stills(root: Location, source: Topic) -> Iterator[Still]:
-    with open_tape(root / source.path) as tape:
+    with open_mcap(root / source.path) as mcap:
         deliveries = (
-            tape.decode(*each) for each in tape.messages() if each[0].topic == source.topic
+            mcap.decode(*each) for each in mcap.messages() if each[0].topic == source.topic
         )
         messages = ((each.time_s(source), each.fields or {}) for each in deliveries)
         reached_s = None
         for still in _stills(messages):
             reached_s = still.time_s
             yield still
-        if tape.cut_short:
+        if mcap.cut_short:
             raise Unreadable("The file is cut short.", at_s=reached_s)
-        if tape.damaged:
+        if mcap.damaged:
             raise Unreadable("Part of the file is damaged.")
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from episodes.formats.episode import Camera, Column, Defect, Episode, Log, Role, Topic
 from episodes.formats.errors import NoEpisode, NotDownloaded, NotRead, Shortage, Unreadable
 from episodes.formats.mcap.cameras import is_depth
+from episodes.formats.mcap.file import McapFile, open_mcap
 from episodes.formats.mcap.numbers import Parts, joints_of, parts_of
 from episodes.formats.mcap.survey import Seen, Survey
-from episodes.formats.mcap.tape import Tape, open_tape
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
@@ -24,8 +24,8 @@ LONGEST_VALUE = 1000
 def read_mcap(blank: Episode, path: str) -> list[Episode]:
     """`blank` has the file's name, and what `metadata.csv` says of it."""
     try:
-        with open_tape(blank.root / path) as tape:
-            survey = Survey(tape)
+        with open_mcap(blank.root / path) as mcap:
+            survey = Survey(mcap)
     except (Unreadable, NotDownloaded):
         return [_unread(blank, path)]
     except Shortage:
@@ -38,7 +38,7 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
     cameras = [seen for seen in heard if seen.is_camera]
     signals = [(seen, *each) for seen in heard if not seen.is_camera for each in _signals(seen)]
     columns = [column for *_, own in signals for column in own]
-    sound = not (tape.cut_short or tape.damaged)
+    sound = not (mcap.cut_short or mcap.damaged)
     if sound and not cameras and not any(c.role != "other" or c.channels[1:] for c in columns):
         raise NoEpisode(f"no camera, joint state, pose or array. {survey.describe()}")
     leading = cameras or [seen for seen, *_ in signals]
@@ -49,7 +49,7 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
             path=path, topic=seen.topic, joint=joint, origin_s=origin_s, stamped=seen.stamped
         )
 
-    metadata = _metadata(tape)
+    metadata = _metadata(mcap)
     logs = [Log(name=name, source=source(s, joint), columns=own) for s, name, joint, own in signals]
     found = {
         "instruction": blank.instruction or _instruction(metadata, heard),
@@ -66,7 +66,7 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
         ],
         "logs": logs if leading else [Log(source=Topic(path=path, topic=""), columns=[])],
         "duration_s": max(survey.last_s - origin_s, 0) or None,
-        "defects": list(_defects(tape, survey, path)),
+        "defects": list(_defects(mcap, survey, path)),
     }
     return [blank.model_copy(update=found)]
 
@@ -144,8 +144,8 @@ def _is_pose(seen: Seen) -> bool:
     return "orientation.w" in parts_of(seen.fields).get("", {}) and "Imu" not in seen.type
 
 
-def _metadata(tape: Tape) -> dict[str, str]:
-    pairs = (pair for record in tape.metadata.values() for pair in record.items())
+def _metadata(mcap: McapFile) -> dict[str, str]:
+    pairs = (pair for record in mcap.metadata.values() for pair in record.items())
     return {
         key.replace("\0", ""): value.replace("\0", "")
         for key, value in pairs
@@ -162,8 +162,8 @@ def _instruction(metadata: dict[str, str], topics: list[Seen]) -> str:
     return text.encode(errors="replace").decode().replace("\0", "").strip()
 
 
-def _defects(tape: Tape, survey: Survey, path: str) -> Iterator[Defect]:
-    if tape.cut_short:
+def _defects(mcap: McapFile, survey: Survey, path: str) -> Iterator[Defect]:
+    if mcap.cut_short:
         yield Defect(
             check="unreadable",
             message="The log is cut short. Its messages are read as far as they go.",

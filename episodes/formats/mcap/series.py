@@ -10,8 +10,8 @@ import numpy as np
 from episodes.formats.clocks import forwards
 from episodes.formats.episode import Episode, Log, Topic
 from episodes.formats.errors import Missing, Unreadable
+from episodes.formats.mcap.file import Delivery, open_mcap
 from episodes.formats.mcap.numbers import parts_of
-from episodes.formats.mcap.tape import Delivery, open_tape
 from episodes.formats.recording import Recording, Signal, signals_of
 from inputs.locations import Location, stamp_of
 
@@ -56,10 +56,10 @@ def _read_all(path: Location, logs: tuple[str, ...], _changed: object) -> dict[s
     for log in map(Log.model_validate_json, logs):
         if isinstance(log.source, Topic):
             by_topic[log.source.topic].append(_Series(log, log.source))
-    with open_tape(path) as tape:
-        for channel, message in tape.messages():
+    with open_mcap(path) as mcap:
+        for channel, message in mcap.messages():
             for series in by_topic.get(channel.topic, ()):
-                series.add(tape.decode(channel, message))
-        if tape.damaged:
+                series.add(mcap.decode(channel, message))
+        if mcap.damaged:
             raise Unreadable("Part of the file is damaged.")
     return {series.log.name: series for members in by_topic.values() for series in members}

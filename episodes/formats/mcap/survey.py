@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from episodes.formats.mcap.cameras import is_picture
 from episodes.formats.mcap.decoding import Fields
-from episodes.formats.mcap.tape import NANOSECONDS, Delivery, Tape
+from episodes.formats.mcap.file import NANOSECONDS, Delivery, McapFile
 
 SAMPLES = 40
 PICTURE_SAMPLES = 3
@@ -52,32 +52,32 @@ class Seen:
 
 
 class Survey:
-    def __init__(self, tape: Tape) -> None:
-        summary = tape.summary()
+    def __init__(self, mcap: McapFile) -> None:
+        summary = mcap.summary()
         statistics = summary.statistics if summary else None
         self.has_summary = summary is not None
         self.last_s = statistics.message_end_time / NANOSECONDS if statistics else 0
         counts: Counter[str] = Counter()
         for number, count in (statistics.channel_message_counts if statistics else {}).items():
-            if number in tape.channels:
-                counts[tape.channels[number].topic] += count
+            if number in mcap.channels:
+                counts[mcap.channels[number].topic] += count
         self.topics: dict[str, Seen] = {}
-        self._sample(tape, +counts if len(counts) and summary and summary.channels else None)
-        for channel in tape.channels.values():
-            seen = self.topics.setdefault(channel.topic, Seen(channel.topic, tape.type_of(channel)))
+        self._sample(mcap, +counts if len(counts) and summary and summary.channels else None)
+        for channel in mcap.channels.values():
+            seen = self.topics.setdefault(channel.topic, Seen(channel.topic, mcap.type_of(channel)))
             seen.count = max(seen.count, counts[channel.topic])
 
-    def _sample(self, tape: Tape, counts: Counter[str] | None) -> None:
+    def _sample(self, mcap: McapFile, counts: Counter[str] | None) -> None:
         """Without `counts`, only the end of the file shows that no topic is still to come."""
         waiting = set(counts or ())
-        for channel, message in tape.messages():
+        for channel, message in mcap.messages():
             if channel.topic not in self.topics:
-                self.topics[channel.topic] = Seen(channel.topic, tape.type_of(channel))
+                self.topics[channel.topic] = Seen(channel.topic, mcap.type_of(channel))
             seen = self.topics[channel.topic]
             seen.count += 1
             self.last_s = max(self.last_s, message.log_time / NANOSECONDS)
             if not seen.sampled:
-                seen.samples.append(tape.decode(channel, message))
+                seen.samples.append(mcap.decode(channel, message))
             if counts and (seen.sampled or seen.count >= counts[seen.topic]):
                 waiting.discard(seen.topic)
                 if not waiting:

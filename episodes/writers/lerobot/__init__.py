@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from episodes.writers.lerobot.films import Films
+from episodes.writers.lerobot.layout import open_layout
 from episodes.writers.lerobot.meta import Meta
 from episodes.writers.lerobot.origins import Origins, why_not
 from episodes.writers.lerobot.rows import Plan, cut
-from episodes.writers.lerobot.shelves import shelf_for
+from episodes.writers.lerobot.videos import VideoWriter
 from episodes.writers.pieces import Piece, Written
 from episodes.writers.staging import Extras, naming, whole
 from inputs.errors import BadInput
@@ -30,13 +30,13 @@ def write_lerobot(
             raise BadInput(why)
         plan = Plan.of(pieces, origins, keep_clock=keep_clock)
         meta = Meta(origins.of(pieces[0]), plan, pieces[0].cameras)
-        films = Films(pieces, meta)
-        with shelf_for(root, meta) as shelf:
+        videos = VideoWriter(pieces, meta)
+        with open_layout(root, meta) as layout:
             for index, piece in enumerate(pieces):
                 with naming(piece):
                     take = cut(piece, origins.of(piece), plan, meta.place(index))
-                    samples = films.write(take, partial(shelf.film, episode=index))
-                shelf.add(take.table, *meta.describe(take, samples))
+                    samples = videos.write(take, partial(layout.video_path, episode=index))
+                layout.add(take.table, *meta.describe(take, samples))
                 written.append(Written(f"episode_{index:06d}", index, len(take.table)))
         for name, content in origins.of(pieces[0]).tables.items():
             (root / "meta" / name).write_bytes(content)

@@ -74,8 +74,8 @@ class Annotator(preparing.CloseWatcher):
             return withheld(opinion, measured.evidence)
         return opinion
 
-    def rehearse(self, case: Case) -> Iterator[Planned]:
-        yield from self.rehearse_preparing(case, self.model)
+    def plan_look(self, case: Case) -> Iterator[Planned]:
+        yield from self.plan_preparation(case, self.model)
         events = preparing.measured_events(case)
         for stretch in self.stretches(case):
             yield Planned(self.model, self._describe(case, stretch, self.detail, events, ""))

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from evaluators.annotations import KeyEvent
-from evaluators.builtin.base import CannotFit, Case, Lessons, Opinion, Weights
+from evaluators.builtin.base import CannotFit, Case, Opinion, TrainingData, Weights
 from evaluators.calls.model import Model
 from evaluators.calls.questions import Planned, Question, Said
 from evaluators.evidence.pictures import Detail
@@ -100,10 +100,10 @@ class CrossCheck(CloseWatcher):
         ]
         return own + (self.second_opinion.objections(rubric) if self.second_opinion else [])
 
-    def learn(self, lessons: Lessons) -> Weights:
+    def learn(self, data: TrainingData) -> Weights:
         weights: Weights = {}
         if self.reference:
-            reference = Reference.of(lessons.reference(self.reference))
+            reference = Reference.of(data.reference(self.reference))
             if self.count and not (self.count.expected or reference.carries):
                 raise CannotFit(
                     "No grasp and release was measured in the reference. Give count.expected."
@@ -111,7 +111,7 @@ class CrossCheck(CloseWatcher):
             weights["reference"] = reference.model_dump(mode="json")
         if self.second_opinion:
             with suppress(CannotFit):
-                weights["second_opinion"] = self.second_opinion.learn(lessons)
+                weights["second_opinion"] = self.second_opinion.learn(data)
         return weights
 
     def look(self, case: Case) -> Opinion:
@@ -140,9 +140,9 @@ class CrossCheck(CloseWatcher):
         task_reasons = set(self._task_reasons(case.rubric))
         return Opinion(conclude(findings, case.rubric, case.view, task_reasons))
 
-    def rehearse(self, case: Case) -> Iterator[Planned]:
+    def plan_look(self, case: Case) -> Iterator[Planned]:
         """What models would name is not yet known, so stand-ins of a like size take its place."""
-        yield from self.rehearse_preparing(case, self.pair[0])
+        yield from self.plan_preparation(case, self.pair[0])
         yield Planned(self.pair[0], self._naming(case))
         objects = ["the object", "its target"]
         for paper in self._papers(case, self.detail, measured_events(case), objects):

@@ -4,12 +4,12 @@ import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Literal
 
-from evaluators.runner.crew import Crew
 from evaluators.runner.journal import Journal
+from evaluators.runner.pool import WorkerPool
 from evaluators.runner.protocol import Outcome, invalid
 from evaluators.runner.report import say
 from evaluators.runner.server import Json, Refused, Unreachable
-from evaluators.runner.standing import Standing
+from evaluators.runner.status import VersionStatus
 from inputs.errors import BadInput
 
 Until = Literal["scored", "idle"]
@@ -19,17 +19,19 @@ HEARTBEATS_PER_LEASE = 4
 PROGRESS_EVERY_S = 10
 
 
-class Shift:
-    """The journal says what is owed, so a restart and an outage are mended by the same steps."""
+class WorkLoop:
+    """Leases, judges and sends. After a restart or an outage, it goes on from the journal."""
 
-    def __init__(self, crew: Crew, journal: Journal, standing: Standing, *, most_errors: int):
-        self.crew, self.journal, self.standing = crew, journal, standing
-        self.server, self.version = crew.server, standing.version
+    def __init__(
+        self, pool: WorkerPool, journal: Journal, status: VersionStatus, *, most_errors: int
+    ):
+        self.pool, self.journal, self.status = pool, journal, status
+        self.server, self.version = pool.server, status.version
         self.most_errors, self.errors_in_a_row = most_errors, 0
         self.sent, self.errors, self.cost_usd = 0, 0, 0.0
         self.stopping = False
         self._judging: dict[str, Future[None]] = {}
-        self._trouble: BadInput | None = None
+        self._error: BadInput | None = None
         self._heartbeat_due, self._progress_due = 0.0, time.monotonic() + PROGRESS_EVERY_S
 
     def work(self, until: Until | None) -> None:
@@ -37,7 +39,7 @@ class Shift:
         while True:
             self._collect()
             try:
-                if self._turn(until):
+                if self._step(until):
                     break
                 if away:
                     say("The server is back.")
@@ -55,35 +57,35 @@ class Shift:
                 time.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE_S)
         say(self._progress())
-        if self._trouble:
-            raise self._trouble
+        if self._error:
+            raise self._error
 
-    def _turn(self, until: Until | None) -> bool:
-        """Says whether the shift is over."""
+    def _step(self, until: Until | None) -> bool:
+        """Send what is answered and lease more. Returns whether the loop should end."""
         for id, outcome in self.journal.answered().items():
             self._send(id, outcome)
         self._renew()
         if self.stopping:
             return not self._judging
-        if free := self.crew.size - len(self._judging):
+        if free := self.pool.size - len(self._judging):
             leased = self.server.post(f"versions/{self.version}/lease", count=free)["assignments"]
             self._begin(leased)
         if self._judging:
             return False
-        self.standing.refresh()
-        return until == "idle" or (until == "scored" and not self.standing.running)
+        self.status.refresh()
+        return until == "idle" or (until == "scored" and not self.status.running)
 
     def _collect(self) -> None:
         try:
             if not self._judging:
-                self.crew.folder.ensure_unchanged()
+                self.pool.folder.ensure_unchanged()
             for id in [id for id, future in self._judging.items() if future.done()]:
                 self._judging.pop(id).result()
-        except BadInput as trouble:
-            self._stop_for(trouble)
+        except BadInput as error:
+            self._stop_for(error)
 
-    def _stop_for(self, trouble: BadInput) -> None:
-        self.stopping, self._trouble = True, self._trouble or trouble
+    def _stop_for(self, error: BadInput) -> None:
+        self.stopping, self._error = True, self._error or error
 
     def _renew(self) -> None:
         held = self.journal.unanswered()
@@ -99,13 +101,13 @@ class Shift:
     def _begin(self, assignments: list[Json]) -> None:
         for one in assignments:
             self.journal.hold(one["id"])
-            has_room = len(self._judging) < self.crew.size and not self.stopping
+            has_room = len(self._judging) < self.pool.size and not self.stopping
             if has_room and one["id"] not in self._judging:
-                self._judging[one["id"]] = self.crew.threads.submit(self._judge, one)
+                self._judging[one["id"]] = self.pool.threads.submit(self._judge, one)
 
     def _judge(self, assignment: Json) -> None:
         try:
-            outcome = self.crew.judge(assignment["id"], assignment["rubric"], assignment["episode"])
+            outcome = self.pool.judge(assignment["id"], assignment["rubric"], assignment["episode"])
         except (Refused, Unreachable) as error:
             # It stays in the journal, and a heartbeat says whether to try again.
             say(f"{assignment['id']}: cannot fetch its footage. {error}")

@@ -30,7 +30,7 @@ TASKS_AS_PANDAS = {
 }
 
 
-class Shelf:
+class V2Layout:
     """Version 2.1: a file for each episode."""
 
     def __init__(self, root: Path, meta: Meta) -> None:
@@ -38,7 +38,7 @@ class Shelf:
         self.entries: list[Json] = []
         self._schema: pa.Schema | None = None
 
-    def film(self, key: str, episode: int) -> Path:
+    def video_path(self, key: str, episode: int) -> Path:
         return placed(self.root / V2_VIDEO.format(video_key=key, **_v2_place(episode)))
 
     def add(self, table: pa.Table, entry: Json, stats: Json) -> None:
@@ -83,7 +83,7 @@ class Shelf:
             placed(self.root / f"meta/{name}.json").write_text(json.dumps(content, indent=2))
 
 
-class SharedShelf(Shelf):
+class V3Layout(V2Layout):
     """Version 3.0. Episodes share data files, and each keeps a video of its own, unencoded."""
 
     def __init__(self, root: Path, meta: Meta) -> None:
@@ -91,7 +91,7 @@ class SharedShelf(Shelf):
         self._writer: pq.ParquetWriter | None = None
         self._file, self._bytes = -1, 0
 
-    def film(self, key: str, episode: int) -> Path:
+    def video_path(self, key: str, episode: int) -> Path:
         return placed(self.root / V3_VIDEO.format(video_key=key, **_v3_place(episode)))
 
     def add(self, table: pa.Table, entry: Json, stats: Json) -> None:
@@ -103,7 +103,7 @@ class SharedShelf(Shelf):
             self._writer = pq.ParquetWriter(path, table.schema)
         self._writer.write_table(table)
         self._bytes += table.nbytes
-        film = _v3_place(index) | {
+        video = _v3_place(index) | {
             "from_timestamp": 0.0,
             "to_timestamp": len(table) / self.meta.fps,
         }
@@ -114,7 +114,7 @@ class SharedShelf(Shelf):
                 **_under("data", _v3_place(self._file)),
                 "dataset_from_index": self.meta.frames - len(table),
                 "dataset_to_index": self.meta.frames,
-                **_under("videos", dict.fromkeys(self.meta.videos, film)),
+                **_under("videos", dict.fromkeys(self.meta.videos, video)),
                 **_under("stats", stats),
                 **_under("meta/episodes", _v3_place(0)),
             }
@@ -139,13 +139,13 @@ class SharedShelf(Shelf):
 
 
 @contextmanager
-def shelf_for(root: Path, meta: Meta) -> Iterator[Shelf]:
-    shelf = (SharedShelf if meta.shares_files else Shelf)(root, meta)
+def open_layout(root: Path, meta: Meta) -> Iterator[V2Layout]:
+    layout = (V3Layout if meta.shares_files else V2Layout)(root, meta)
     try:
-        yield shelf
-        shelf.finish()
+        yield layout
+        layout.finish()
     finally:
-        shelf.close()
+        layout.close()
 
 
 def _v2_place(episode: int) -> Json:

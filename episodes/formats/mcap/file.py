@@ -61,7 +61,7 @@ class Delivery:
         return self.arrived_s - source.origin_s
 
 
-class Tape:
+class McapFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         if file.read(len(MAGIC)) != MAGIC:
@@ -143,6 +143,6 @@ def _ensure_damage(error: Exception, size: int) -> None:
 
 
 @contextmanager
-def open_tape(path: Location) -> Iterator[Tape]:
+def open_mcap(path: Location) -> Iterator[McapFile]:
     with reading(path, kind="an MCAP log"), path.open("rb") as file:
-        yield Tape(cast(BinaryIO, file))
+        yield McapFile(cast(BinaryIO, file))

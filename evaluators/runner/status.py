@@ -4,7 +4,7 @@ from evaluators.runner import report
 from evaluators.runner.server import Json, Server
 
 
-class Standing:
+class VersionStatus:
     def __init__(self, server: Server, version: str) -> None:
         self.server, self.version = server, version
         self.entries: list[Json] = []

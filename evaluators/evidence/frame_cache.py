@@ -45,7 +45,7 @@ class Index(BaseModel):
         return number if number >= 0 and tick < self.ends[number] else None
 
 
-class Reel:
+class FrameCache:
     def __init__(
         self, episode: Episode, camera: Camera, folder: Path, end: Tick | None, keep: Sequence[Tick]
     ) -> None:
@@ -81,26 +81,26 @@ class Reel:
 
     def _survey(self, end: Tick | None, keep: Sequence[Tick]) -> bytes:
         if isinstance(video := self._camera.source, Video):
-            with suppress(Unskimmable), skim(self._episode.root / video.path, video.window) as film:
-                return self._skim(film, end, keep).model_dump_json().encode()
+            with suppress(Unskimmable), skim(self._episode.root / video.path, video.window) as mp4:
+                return self._skim(mp4, end, keep).model_dump_json().encode()
         return self._play(end, keep).model_dump_json().encode()
 
-    def _skim(self, film: Skim, end: Tick | None, keep: Sequence[Tick]) -> Index:
-        first_s = film.file_times_s[0]
-        times_s = [self._camera.start_s + (file_s - first_s) for file_s in film.file_times_s]
+    def _skim(self, mp4: Skim, end: Tick | None, keep: Sequence[Tick]) -> Index:
+        first_s = mp4.file_times_s[0]
+        times_s = [self._camera.start_s + (file_s - first_s) for file_s in mp4.file_times_s]
         begins = list(map(tick_of, times_s))
         count = len(begins) if end is None else max(bisect_right(begins, end), 1)
         shown = (bisect_right(begins, tick, hi=count) - 1 for tick in keep)
         wanted = sorted({0, count - 1, *shown} - {-1})
         size, reformatter = (0, 0), VideoReformatter()
-        for number, picture in film.pictures(wanted):
+        for number, picture in mp4.pictures(wanted):
             size = size if number else stills.upright_size(picture)
             self._save(number, picture, reformatter)
         return Index(
             size=size,
             begins=begins[:count],
             ends=self._ends(times_s[:count], damaged=False),
-            file_times_s=film.file_times_s[:count],
+            file_times_s=mp4.file_times_s[:count],
         )
 
     def _play(self, end: Tick | None, keep: Sequence[Tick]) -> Index:

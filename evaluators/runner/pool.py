@@ -17,7 +17,7 @@ from evaluators.runner.server import Json, Server
 from inputs.errors import BadInput
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, server: Server, folder: Folder, size: int) -> None:
         if server.token in json.dumps([folder.command, folder.settings.model_dump()]):
             raise BadInput("Take the token out of the command and its settings. Neither needs it.")

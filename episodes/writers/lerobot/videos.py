@@ -23,7 +23,7 @@ from inputs.locations import copy
 SAMPLED_FRAMES = 32
 
 
-class Films:
+class VideoWriter:
     def __init__(self, pieces: Sequence[Piece], meta: Meta) -> None:
         self._meta = meta
         # LeRobot cannot join a file to one whose frames are decoded less far ahead.
