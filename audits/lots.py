@@ -6,19 +6,21 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from audits.models import Alarm, SpotCheck
-from audits.statistics import chance_of_passing, sample_size
 from batches.models import Batch, Decision, Intake
-from batches.states import State
+from batches.queries import unreplaced_intakes
+from batches.states import PENDING, SHELVED
 from contests.statistics.consensus import KEEP
 from judgments.models import RULINGS
 
 KEPT = Q(decision__decided_by=Decision.By.PANEL, decision__verdict=KEEP)
-UNVOTED = Q(
-    decision=None, voted_keep=None, gates__in=[Intake.Gates.UNMEASURED, Intake.Gates.PASSED]
-)
-SHELVED = Q(state=State.SHELVED) & (KEPT | Q(decision=None))
+# Unlike `PENDING` it takes in shelved intakes, which hold up their lot while they are away.
+UNDECIDED = Q(decision=None)
+UNHEARD = UNDECIDED | Q(decision__decided_by=Decision.By.PANEL)
+# A panel may yet keep these, so the draw waits for them.
+UNVOTED = Q(PENDING, voted_keep=None, gates__in=[Intake.Gates.UNMEASURED, Intake.Gates.PASSED])
+MOVED_AWAY = SHELVED & (KEPT | UNDECIDED)
 AUDITED = Q(audited=True, voted_keep=True) & (
-    Q(decision=None)
+    UNDECIDED
     | Q(decision__decided_by=Decision.By.EXPERT)
     # A customer may overrule an audit once it is counted, but it stays in the sample.
     | Q(audit__isnull=False, decision__judgment__source__in=RULINGS)
@@ -35,7 +37,7 @@ class Lot:
 
     @property
     def intakes(self) -> QuerySet[Intake]:
-        return self.batch.intakes.filter(lot=self.number, episode__replaced=False)
+        return unreplaced_intakes(self.batch).filter(lot=self.number)
 
     @cached_property
     def check(self) -> SpotCheck | None:
@@ -47,22 +49,11 @@ class Lot:
 
     @property
     def pending(self) -> QuerySet[Intake]:
-        return self.intakes.filter(decision=None)
-
-    @property
-    def unvoted(self) -> QuerySet[Intake]:
-        """Episodes that a panel may yet keep. The draw waits for them."""
-        return self.intakes.filter(UNVOTED)
-
-    @property
-    def obstacle(self) -> str | None:
-        """Why it cannot be drawn now."""
-        shelved = self.intakes.filter(SHELVED).exists()
-        return obstacle_to(shelved=shelved, unvoted=self.unvoted.count())
+        return self.intakes.filter(UNDECIDED)
 
     @property
     def kept(self) -> QuerySet[Intake]:
-        """What the panel's Keep stands on today."""
+        """The intakes whose decision is the panel's Keep."""
         return self.intakes.filter(KEPT)
 
     @property
@@ -75,33 +66,7 @@ class Lot:
             return self.intakes.none()
         return self.intakes.filter(AUDITED)
 
-    @cached_property
-    def population(self) -> int:
-        return self.kept.count() + self.audited.count()
-
-    @cached_property
-    def sample_size(self) -> int:
-        return max(sample_size(self.population, self.limit), self.audited.count())
-
-    def chance_of_passing(self, share: float) -> float:
-        """If this share of what the votes kept is critical."""
-        return chance_of_passing(self.population, self.sample_size, self.limit, share)
-
-    @property
-    def is_released(self) -> bool:
-        return bool(self.check and self.check.release_id) and not self.pending.exists()
-
-
-def obstacle_to(*, shelved: bool, unvoted: int) -> str | None:
-    if shelved:
-        return "Its episodes have since been submitted under another rubric version."
-    return f"Episodes that still await votes or experts: {unvoted:,}." if unvoted else None
-
 
 def lots_of(batch: Batch) -> list[Lot]:
     numbers = batch.intakes.order_by("lot").values_list("lot", flat=True).distinct()
     return [Lot(batch, number) for number in numbers]
-
-
-def is_released(batch: Batch) -> bool:
-    return all(lot.is_released for lot in lots_of(batch))

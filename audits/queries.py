@@ -1,11 +1,14 @@
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from audits.models import Alarm, Audit, SpotCheck
+from accounts.models import Project
+from audits.models import Alarm, Audit, Evidence, SpotCheck
 from batches.models import Batch, Intake
+from batches.states import SHELVED
 from contests.models import Panel
 from records.models import Record
+from reviews.models import Review
 
 WHOLE_PANEL = "panel"
 
@@ -38,3 +41,13 @@ def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:
         | Q(pk__in=checks.values("failure"))
         | Q(pk__in=checks.values("release"))
     )
+
+
+def misses_of(project: Project) -> QuerySet[Evidence]:
+    """The misses that may be shown. One gives away a vote, so it waits while experts may judge."""
+    # Asked of each miss in turn, SQLite would read every pending intake each time.
+    undecided = Intake.objects.filter(~SHELVED, decision=None).values("episode")
+    asked = Review.objects.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
+    misses = Evidence.objects.filter(panel__round__rubric__project=project, missed=True)
+    settled = misses.filter(~Exists(asked)).exclude(episode__in=undecided)
+    return settled.select_related("episode", "intake__batch").order_by("-pk")

@@ -18,13 +18,13 @@ from reviews.models import Review
 
 
 def recall_after(alarm: Alarm) -> None:
-    """One episode at a time, so that a large recall holds up nothing, and can resume."""
+    """Recall, one at a time, the decisions that lack a quorum without the votes in doubt."""
     why = "Audits raised an alarm, and without the votes in doubt it has no quorum."
     for intake_id in _in_doubt(alarm).values_list("pk", flat=True):
         with transaction.atomic():
-            intake = lock_if_by_panel(intake_id)
+            intake = _lock_if_by_panel(intake_id)
             if intake and Facts(intake).consensus is None:
-                send_back(intake, why=why, cause=alarm.record)
+                _send_back(intake, why=why, cause=alarm.record)
                 alarm.recalled.add(intake)
     Alarm.objects.filter(pk=alarm.pk).update(recall_done=True)
     if count := alarm.recalled.count():
@@ -32,12 +32,20 @@ def recall_after(alarm: Alarm) -> None:
         tell(alarm.record.project, text, kind="recall", key=str(alarm.public_id))
 
 
-def lock_if_by_panel(intake_id: int) -> Intake | None:
+def recall_all(intakes: QuerySet[Intake], *, why: str, cause: Record) -> None:
+    """Recall those that a panel decided. One at a time holds up nothing, and can resume."""
+    for intake_id in intakes.values_list("pk", flat=True):
+        with transaction.atomic():
+            if intake := _lock_if_by_panel(intake_id):
+                _send_back(intake, why=why, cause=cause)
+
+
+def _lock_if_by_panel(intake_id: int) -> Intake | None:
     intake = Intake.objects.select_for_update(no_key=True).get(pk=intake_id)
     return intake if intake.decision and intake.decision.decided_by == Decision.By.PANEL else None
 
 
-def send_back(intake: Intake, *, why: str, cause: Record) -> None:
+def _send_back(intake: Intake, *, why: str, cause: Record) -> None:
     transitions.recall(intake, why=why, cause=cause)
     transitions.send_to_experts(intake, Review.Purpose.RECALL)
     enqueue(ADVANCE, [intake.pk], project=cause.project_id)

@@ -7,10 +7,10 @@ from math import ceil
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from audits.lots import AUDITED, KEPT, SHELVED, UNVOTED, Lot, obstacle_to
+from audits.lots import AUDITED, KEPT, MOVED_AWAY, UNDECIDED, UNHEARD, UNVOTED, Lot
 from audits.models import Alarm, SpotCheck
 from audits.statistics import chance_of_passing, sample_size
-from batches.models import Batch, Decision, Intake
+from batches.models import Batch, Intake
 from batches.queries import replaced_in
 
 
@@ -42,10 +42,10 @@ class Progress:
 
 
 def releases_of(batches: Iterable[Batch]) -> dict[int, Release]:
-    """By batch id, in two queries."""
+    """How far each batch is released, by its id, in two queries."""
     batches = list(batches)
     ours = Intake.objects.filter(batch__in=batches)
-    undecided = Intake.objects.filter(decision=None, episode__replaced=False)
+    undecided = Intake.objects.filter(UNDECIDED, episode__replaced=False)
     pending = Exists(undecided.filter(batch=OuterRef("batch"), lot=OuterRef("lot")))
     checks = SpotCheck.objects.filter(batch__in=batches).values_list(
         "batch", "lot", "state", pending
@@ -76,19 +76,23 @@ class Figures:
 
     @property
     def obstacle(self) -> str | None:
-        return obstacle_to(shelved=bool(self.shelved), unvoted=self.unvoted)
+        """Why the lot cannot be drawn now, if it cannot."""
+        if self.shelved:
+            return "Its episodes have since been submitted under another rubric version."
+        waiting = f"Episodes that still await votes or experts: {self.unvoted:,}."
+        return waiting if self.unvoted else None
 
 
 def figures_of(batch: Batch, lots: Sequence[Lot]) -> list[Figures]:
-    """What each lot's own properties would count, in one pass."""
+    """Count each of these lots' episodes, in one query."""
     kinds = {
         "size": Q(),
-        "pending": Q(decision=None),
+        "pending": UNDECIDED,
         "kept": KEPT,
-        "audited": AUDITED & Q(decision__isnull=False),
+        "audited": AUDITED & ~UNDECIDED,
         "alarmed": Q(panel__in=Alarm.objects.values("panel")),
         "unvoted": UNVOTED,
-        "shelved": SHELVED,
+        "shelved": MOVED_AWAY,
     }
     intakes = batch.intakes.filter(lot__in=[lot.number for lot in lots])
     rows = intakes.exclude(episode__in=replaced_in([batch])).values_list("lot")
@@ -98,7 +102,7 @@ def figures_of(batch: Batch, lots: Sequence[Lot]) -> list[Figures]:
 
 
 def outlook(lot: Lot, figures: Figures | None = None) -> Outlook:
-    """From decided episodes alone: a count of the others would tell of their votes."""
+    """What a draw would sample now. Undecided episodes are left out, lest it reveal their votes."""
     figures = figures or figures_of(lot.batch, [lot])[0]
     covered = 0 if figures.alarmed else figures.audited
     kept = figures.kept + covered
@@ -116,12 +120,12 @@ def _true_shares(kept: int, limit: float) -> list[float]:
 
 
 def progress(lot: Lot, check: SpotCheck | None = None) -> Progress | None:
-    """Through the sample, or after a failure through all that the votes kept."""
+    """How far experts are through the sample or, after a failure, all that the votes kept."""
     check = check or lot.check
     if check is None or check.state == SpotCheck.State.RELEASED:
         return None
     if check.state == SpotCheck.State.CHECKING:
-        heard = check.sample.exclude(decision=None).exclude(decision__decided_by=Decision.By.PANEL)
+        heard = check.sample.exclude(UNHEARD)
         return Progress(heard.count(), check.sample.count())
     left = lot.kept.count() + lot.pending.exclude(decisions=None).count()
     return Progress(max(0, check.kept - left), check.kept)

@@ -8,12 +8,13 @@ from django.db.models import Q
 
 from accounts.actions import tell
 from accounts.draws import draw
-from audits.lots import Lot
+from audits.lots import UNDECIDED, UNHEARD, Lot
 from audits.models import SpotCheck
-from audits.recalls import lock_if_by_panel, send_back
-from audits.statistics import RISK, lot_bound
+from audits.release_status import figures_of
+from audits.statistics import RISK, lot_bound, sample_size
 from batches.facts import ADVANCE
 from batches.models import Decision, Intake
+from batches.states import PENDING
 from batches.transitions import send_all_to_experts
 from contests.examples import classes_in
 from inputs.errors import Conflict
@@ -35,13 +36,13 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
     project.lock()
     if lot.batch.spot_checks.filter(lot=lot.number).exists():
         raise Conflict("already_drawn", "This lot has had its one draw.")
-    if obstacle := lot.obstacle:
+    if obstacle := figures_of(lot.batch, [lot])[0].obstacle:
         raise Conflict("lot_not_ready", obstacle)
     kept, audited = (
         dict(some.values_list("pk", "episode__digest")) for some in (lot.kept, lot.audited)
     )
     shuffled = sorted(kept, key=lambda pk: draw(project.draw_key, "spot check", kept[pk]))
-    further = shuffled[: lot.sample_size - len(audited)]
+    further = shuffled[: max(sample_size(len(kept) + len(audited), lot.limit) - len(audited), 0)]
     check = lot.batch.spot_checks.create(
         lot=lot.number,
         kept=len(kept) + len(audited),
@@ -49,9 +50,7 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
     )
     check.sample.set([*audited, *further])
     # The check cannot speak for what gets past its gates later, so no panel may keep that.
-    late = lot.intakes.filter(
-        Q(decision=None) | Q(decision__decided_by=Decision.By.GATE), audited=False
-    )
+    late = lot.intakes.filter(PENDING | Q(decision__decided_by=Decision.By.GATE), audited=False)
     for some in (lot.intakes.filter(pk__in=further), late):
         send_all_to_experts(some, Review.Purpose.SPOT_CHECK)
     enqueue(ADVANCE, further, project=project.pk)
@@ -62,21 +61,11 @@ def draw_spot_check(lot: Lot) -> SpotCheck:
 def conclude(check_id: int) -> None:
     check = SpotCheck.objects.select_for_update().get(pk=check_id)
     lot = Lot(check.batch, check.lot)
-    unheard = check.sample.filter(
-        Q(decision=None) | Q(decision__decided_by=Decision.By.PANEL), episode__replaced=False
-    )
+    unheard = check.sample.filter(UNHEARD, episode__replaced=False)
     if check.state == SpotCheck.State.CHECKING and not unheard.exists():
         _weigh(check, lot)
     elif check.state == SpotCheck.State.FAILED and not (lot.kept.exists() or lot.pending.exists()):
         _release(check, lot, "Experts have reviewed all that the panel kept in this lot.", 0)
-
-
-def recall_lot(check: SpotCheck) -> None:
-    assert check.failure is not None
-    for intake_id in Lot(check.batch, check.lot).kept.values_list("pk", flat=True):
-        with transaction.atomic():
-            if intake := lock_if_by_panel(intake_id):
-                send_back(intake, why="Its lot failed the spot check.", cause=check.failure)
 
 
 def _weigh(check: SpotCheck, lot: Lot) -> None:
@@ -119,7 +108,7 @@ def _release(check: SpotCheck, lot: Lot, statement: str, share: float) -> None:
 
 
 def _record(check: SpotCheck, lot: Lot, result: str, statement: str, share: float | None) -> Record:
-    heard = check.sample.exclude(decision=None).values("decision__record")
+    heard = check.sample.exclude(UNDECIDED).values("decision__record")
     predicate: dict[str, Any] = {
         "result": result,
         "statement": statement,

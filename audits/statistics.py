@@ -5,7 +5,7 @@ numbered from 1, and p0 is the miss rate that the seat is held to.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import log
@@ -20,28 +20,14 @@ HORIZON = 200
 SIZES_AT_ONCE = 64
 
 
-def wealth(misses: Iterable[bool], p0: float) -> list[float]:
-    """W after each audit: the winnings of a bet, begun anew at every audit, that p0 is exceeded."""
-    path, w = [], 0.0
-    for t, miss in enumerate(misses, start=1):
-        path.append(w := step(w, t, miss, p0))
-    return path
-
-
 def step(w: float, t: int, miss: bool, p0: float) -> float:
-    """W after audit t, from W before it."""
+    """W after audit t: the winnings of a bet, begun anew at every audit, that p0 is exceeded."""
     return (w + _stake(t)) * _payoff(miss, p0)
 
 
 def threshold(streams: int) -> float:
     """The W that raises an alarm, when a seat's risk is shared among this many streams."""
     return streams / RISK
-
-
-def alarm_at(misses: Iterable[bool], p0: float, streams: int) -> int | None:
-    """The number of the audit that raises the alarm, if any does."""
-    path = enumerate(wealth(misses, p0), start=1)
-    return next((t for t, w in path if w >= threshold(streams)), None)
 
 
 def drift_start(misses: Sequence[bool], p0: float) -> int:

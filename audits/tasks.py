@@ -1,6 +1,7 @@
 from django.db.models import Exists, F, OuterRef, Subquery
 
 from audits import fresh, recalls, releases, replays
+from audits.lots import Lot
 from audits.models import Alarm, Replay, SpotCheck
 from contests.models import Panel, Round
 from jobs.actions import task
@@ -21,7 +22,10 @@ def recall(alarm_id: int) -> None:
 
 @task(Queue.DECIDE)
 def recall_lot(check_id: int) -> None:
-    releases.recall_lot(SpotCheck.objects.get(pk=check_id))
+    check = SpotCheck.objects.get(pk=check_id)
+    assert check.failure is not None
+    kept = Lot(check.batch, check.lot).kept
+    recalls.recall_all(kept, why="Its lot failed the spot check.", cause=check.failure)
 
 
 def stock_replays() -> None:

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.actions import tell
 from accounts.models import Membership
-from audits.recalls import lock_if_by_panel, send_back
+from audits.recalls import recall_all
 from audits.seats import stop_asking, unseat
 from batches.models import Decision, Intake
 from contests.models import Panel, Seat, Voiding
@@ -19,29 +19,27 @@ from records.statements import CERTIFICATE_VOID, Subject, digest
 
 
 def sweep() -> None:
-    for_each(_panels().values_list("pk", flat=True), _settle)
+    for_each(Panel.objects.order_by("pk").values_list("pk", flat=True), _settle)
 
 
 def settle_voids(project_id: int) -> None:
-    """Sign what is owed for a project's panels, and recall what no certificate proves any more."""
-    panels = _panels().filter(round__rubric__project=project_id)
+    """Sign a project's void certificates and lost seats, and recall what is no longer proved."""
+    panels = Panel.objects.order_by("pk").filter(round__rubric__project=project_id)
     for panel_id in panels.values_list("pk", flat=True):
         _settle(panel_id)
 
 
-def _panels() -> QuerySet[Panel]:
-    return Panel.objects.order_by("pk")
-
-
 def _settle(panel_id: int) -> None:
-    """It takes no lock and writes nothing unless something is owed."""
+    """Bring one panel's records up to date. If they are, it takes no lock and writes nothing."""
     if _abandoned_seats(panel_id).exists():
         _unseat_those_who_left(panel_id)
     void = void_of(Panel.objects.select_related("round__rubric__project").get(pk=panel_id))
     if void and void.record is None:
         void = _sign(panel_id)
     if void and not void.claim_holds:
-        _recall(panel_id, void)
+        assert void.record is not None
+        why = "The certificate of the panel that decided it is void."
+        recall_all(_decided_by(panel_id), why=why, cause=void.record)
 
 
 def _abandoned_seats(panel_id: int) -> QuerySet[Seat]:
@@ -94,16 +92,6 @@ def _sign(panel_id: int) -> Void | None:
         )
         tell(certificate.project, text, kind="certificate_void", key=str(record.index))
     return Void(void.cause, record)
-
-
-def _recall(panel_id: int, void: Void) -> None:
-    """One episode at a time, so that a large recall holds up nothing, and can resume."""
-    assert void.record is not None
-    for intake_id in _decided_by(panel_id).values_list("pk", flat=True):
-        with transaction.atomic():
-            if intake := lock_if_by_panel(intake_id):
-                why = "The certificate of the panel that decided it is void."
-                send_back(intake, why=why, cause=void.record)
 
 
 def _decided_by(panel_id: int) -> QuerySet[Intake]:

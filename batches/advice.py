@@ -11,7 +11,7 @@ from accounts.models import User
 from batches.advice_summaries import ADVISED as ADVISED
 from batches.advice_summaries import gravity, note_all, sort_key
 from batches.models import AdviceSummary, Batch, Intake
-from batches.queries import current_intakes, replaced_in
+from batches.queries import replaced_in, unreplaced_intakes
 from episodes.models import Episode
 from evaluators.actions import JUDGE, ask
 from evaluators.models import EvaluatorVersion
@@ -102,7 +102,9 @@ def resume_all_but_advice() -> None:
 
 
 def advisable(batch: Batch) -> QuerySet[Intake]:
-    sort_key = current_intakes(batch).filter(gates__in=[Intake.Gates.PASSED, Intake.Gates.UNKNOWN])
+    sort_key = unreplaced_intakes(batch).filter(
+        gates__in=[Intake.Gates.PASSED, Intake.Gates.UNKNOWN]
+    )
     return sort_key.select_related("episode").order_by("position")
 
 

@@ -12,7 +12,7 @@ from accounts.models import User
 from batches.gold import freeze_finished_prefix
 from batches.held_rounds import cancel_if_held
 from batches.models import Batch, Intake
-from contests.actions import open_round
+from contests.actions import close_contest, open_round
 from contests.examples import group_of
 from contests.models import Round
 from contests.queries import is_repeat, newest_of, plan_round, rounds_covering
@@ -78,6 +78,13 @@ def try_round(batch: Batch, evaluators: Sequence[Builtin], *, actor: User) -> At
     if versions and attempt.plan.enough:
         attempt.round = _open_once(batch, versions, gold)
     return attempt
+
+
+def close_round(contest: Round, *, actor: User | None, drop_side_alone: bool = False) -> None:
+    """Freeze what experts have finished, and close the contest on all of its batch's gold."""
+    batch = batch_of(contest)
+    freeze_finished_prefix(batch, actor=actor)
+    close_contest(contest, gold_of(batch), drop_side_alone=drop_side_alone)
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from batches.facts import Facts
 from batches.gates import trips
 from batches.models import Decision
+from batches.overruled import agreeing_answers
 from rubrics.answers import Failure
 
 
@@ -17,8 +18,7 @@ def failures_of(facts: Facts) -> list[Failure]:
         return list(decision.judgment.answer.failures)
     if decision.decided_by == Decision.By.GATE:
         return list(_at_the_gates(facts))
-    votes = facts.seating.counted(facts.votes) if facts.seating else facts.votes
-    agreeing = [vote.answer for vote in votes if vote.verdict == decision.verdict]
+    agreeing = agreeing_answers(facts, decision.verdict)
     return list(dict.fromkeys(failure for answer in agreeing for failure in answer.failures))
 
 

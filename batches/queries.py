@@ -35,7 +35,8 @@ def batches_of(project: Project) -> QuerySet[Batch]:
     return Batch.objects.filter(rubric__project=project).select_related("rubric").order_by("-pk")
 
 
-def current_intakes(batch: Batch) -> QuerySet[Intake]:
+def unreplaced_intakes(batch: Batch) -> QuerySet[Intake]:
+    """Its intakes whose recordings are not replaced. Unlike `CURRENT`, it includes the shelved."""
     return batch.intakes.filter(episode__replaced=False)
 
 

@@ -50,7 +50,13 @@ def overrule(intake: Intake, answer: Answer, *, actor: User) -> None:
     if answer.verdict == "keep" and (why := unkeepable(itself).get(intake.pk)):
         raise Conflict("no_data", f"This episode cannot be kept, since a stream has no data. {why}")
     ensure_valid(answer, intake.episode, intake.rubric)
-    _judgment(intake.episode_id, intake.rubric_id, answer, Source.OVERRULE, actor).save()
+    intake.episode.judgments.create(
+        rubric=intake.rubric,
+        source=Source.OVERRULE,
+        judge=str(actor.public_id),
+        verdict=answer.verdict,
+        content=answer.model_dump(mode="json"),
+    )
     flow.advance(intake.pk)
 
 
@@ -106,14 +112,3 @@ def _ruled(intakes: QuerySet[Intake]) -> QuerySet[Intake]:
     )
     last = said.filter(source__in=RULINGS).order_by("-pk").values("verdict")[:1]
     return intakes.alias(ruling=Subquery(last)).filter(ruling__in=get_args(Verdict))
-
-
-def _judgment(episode: int, rubric: int, answer: Answer, source: Source, actor: User) -> Judgment:
-    return Judgment(
-        episode_id=episode,
-        rubric_id=rubric,
-        source=source,
-        judge=str(actor.public_id),
-        verdict=answer.verdict,
-        content=answer.model_dump(mode="json"),
-    )

@@ -9,6 +9,7 @@ from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, IntakeSummary
+from batches.rework.fixes import length_of
 from batches.states import is_current
 from checks.rank import badness
 from jobs.prepared import update
@@ -116,10 +117,6 @@ def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:
     spans = [(one.start_s or 0, whole[1] if one.end_s is None else one.end_s) for one in failures]
     if facts.intake.decision.verdict == "reject" or not spans:
         spans = [whole]
-    lost_s = reached_s = 0.0
-    for start_s, end_s in sorted(spans):
-        lost_s += max(min(end_s, whole[1]) - max(start_s, reached_s), 0)
-        reached_s = max(reached_s, end_s)
     captions = facts.intake.episode.description.get("captions", ())
     touched = [
         spans == [whole] or any(a < one["end_s"] and one["start_s"] < b for a, b in spans)
@@ -127,6 +124,6 @@ def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:
     ]
     return {
         "stage": min(stages, key=STAGES.index, default=""),
-        "lost_s": lost_s,
+        "lost_s": length_of((start_s, min(end_s, whole[1])) for start_s, end_s in spans),
         "lost_segments": sum(touched) if captions else 1,
     }

@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -6,9 +6,8 @@ from django.utils import timezone
 
 from batches import advice_summaries, flow, summaries, transitions, voting
 from batches.actions import ADMIT
-from batches.automation import batch_of, gold_of
+from batches.automation import close_round
 from batches.facts import ADVANCE
-from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake, IntakeSummary
 from batches.rework.links import link_resent
 from batches.silence import respond, silences
@@ -16,7 +15,6 @@ from batches.states import PENDING, SHELVED, State
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
 from checks.queries import with_measured
-from contests.actions import close_contest
 from contests.models import Panel, Round
 from contests.queries import serving_panel
 from episodes.formats import NotRead
@@ -78,13 +76,8 @@ def watch_seats() -> None:
 
 
 def close_contests() -> None:
-    for_each(Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now()), _close)
-
-
-def _close(contest: Round) -> None:
-    batch = batch_of(contest)
-    freeze_finished_prefix(batch, actor=None)
-    close_contest(contest, gold_of(batch))
+    due = Round.objects.filter(state=Round.State.OPEN, closes_at__lt=timezone.now())
+    for_each(due, partial(close_round, actor=None))
 
 
 def take_over() -> None:

@@ -4,13 +4,14 @@ from django.db.models import Q, QuerySet
 
 from batches.facts import Facts
 from batches.models import Intake
+from batches.states import CURRENT, State
 from judgments.models import Judgment
 
 
 def unkeepable(intakes: QuerySet[Intake]) -> dict[int, str]:
     """Why each of these intakes cannot be kept, by its id, for those that cannot."""
     suspect = Q(gates=Intake.Gates.FAILED) | Q(summary__duration_s=0)
-    measured = intakes.filter(suspect).exclude(gates=Intake.Gates.UNMEASURED)
+    measured = intakes.filter(suspect, CURRENT).exclude(state=State.UNMEASURED)
     rows = measured.select_related("episode", "rubric")
     return {intake.pk: why for intake in rows if (why := Facts(intake).why_unkeepable)}
 

@@ -3,17 +3,32 @@
 python -m bench.detectors
 """
 
+from collections.abc import Iterable
 from math import inf
 
 import numpy as np
 from scipy.stats import binomtest
 
-from audits.statistics import alarm_at
+from audits.statistics import step, threshold
 
 SEATS = AUDITS = 2000
 P0, STEADY, STREAMS, CHANGE = 0.2, 0.14, 6, 200
 # The median delay that the method was designed for, by the miss rate after the change.
 DESIGNED = {0.3: 223, 0.4: 83, 0.6: 36}
+
+
+def wealth(misses: Iterable[bool], p0: float) -> list[float]:
+    """W after each audit."""
+    path, w = [], 0.0
+    for t, miss in enumerate(misses, start=1):
+        path.append(w := step(w, t, miss, p0))
+    return path
+
+
+def alarm_at(misses: Iterable[bool], p0: float, streams: int) -> int | None:
+    """The number of the audit that raises the alarm, if any does."""
+    path = enumerate(wealth(misses, p0), start=1)
+    return next((t for t, w in path if w >= threshold(streams)), None)
 
 
 def is_unseated(rng: np.random.Generator, rate: float) -> bool:

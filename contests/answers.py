@@ -9,12 +9,19 @@ from contests import examples
 from contests.models import Candidate, Round, RoundGold
 from contests.statistics import pools
 from contests.statistics.consensus import ERROR
+from episodes.models import Episode
+from evaluators.actions import ask
 from judgments.models import OUR_FAULTS, Judgment
 from judgments.queries import answers_for, assignments_for
 from reviews.models import Gold, Pool
 
 ADVANCE = "round.advance"
 FINISH_RUN = "entry.score"
+
+
+def ask_about_sealed(entry: Candidate, episodes: Sequence[Episode], contest: Round) -> None:
+    rubric, within = contest.rubric, contest.run_within
+    ask(entry.version, episodes, rubric=rubric, then=ADVANCE, subject=contest.pk, within=within)
 
 
 class RoundAnswers:

@@ -7,13 +7,12 @@ from django.db import transaction
 
 from accounts.actions import tell
 from contests.absence import bar_those_who_never_came, unfit_entries, withdraw_entries
-from contests.answers import ADVANCE, RoundAnswers
+from contests.answers import ADVANCE, RoundAnswers, ask_about_sealed
 from contests.models import Candidate, Panel, Round, Seat
-from contests.queries import is_outsider, reserved_placements
+from contests.queries import is_outsider, outside_builders, reserved_placements
 from contests.statistics.certificates import Certificate
 from contests.statistics.selection import certify, order_sets
 from contests.unserved import is_held, waits_for_gold
-from evaluators.actions import ask
 from evaluators.queries import as_recorded
 from judgments.queries import assignments_for, awaited, seen
 from records.actions import append
@@ -105,14 +104,7 @@ def _offer_sealed_pool(answered: RoundAnswers) -> None:
         conclude(answered, Round.State.GOLD_SPENT)
     else:
         for entry in answered.admitted:
-            ask(
-                entry.version,
-                [one.episode for one in answered.gold(Pool.SEALED)],
-                rubric=contest.rubric,
-                then=ADVANCE,
-                subject=contest.pk,
-                within=contest.run_within,
-            )
+            ask_about_sealed(entry, [one.episode for one in answered.gold(Pool.SEALED)], contest)
         contest.state = Round.State.SEALED
         contest.save()
 
@@ -125,11 +117,7 @@ def _certify(answered: RoundAnswers) -> None:
         answered.answers(Pool.RANKING),
         sealed,
         answered.terms,
-        builders={
-            version.digest: str(version.builder_id)
-            for version in versions
-            if version.builder_run and is_outsider(version.builder, contest)
-        },
+        builders=outside_builders(versions, contest),
         seats_per_builder=contest.seats_per_builder,
     )
     certificate = certify(order, sealed, answered.answers(Pool.SEALED), answered.terms)

@@ -21,7 +21,7 @@ from jobs.prepared import prepared
 from judgments.models import Assignment, Source
 from judgments.queries import seen
 from reviews.models import Gold, Placement, Pool
-from reviews.queries import current_gold
+from reviews.queries import usable_gold
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
@@ -158,6 +158,12 @@ def is_outsider(builder: User, contest: Round) -> bool:
     return Role.CUSTOMER not in roles_in(contest.rubric.project, builder)
 
 
+def outside_builders(versions: Iterable[EvaluatorVersion], contest: Round) -> dict[str, str]:
+    """The builder of each version that an outsider runs, by its digest. Their seats are limited."""
+    run = (one for one in versions if one.builder_run and is_outsider(one.builder, contest))
+    return {version.digest: str(version.builder_id) for version in run}
+
+
 def attempts_left(contest: Round, builder: User) -> int | None:
     """None for a customer, who has seen the gold anyway."""
     if not is_outsider(builder, contest):
@@ -168,8 +174,8 @@ def attempts_left(contest: Round, builder: User) -> int | None:
 
 def training_gold(contest: Round) -> QuerySet[Gold]:
     """The only gold that builders see."""
-    gold = current_gold(contest.rubric).filter(placement__pool=Pool.TRAINING)
-    gold = gold.filter(episode__replaced=False).exclude(episode__measured=None)
+    gold = usable_gold(contest.rubric).filter(placement__pool=Pool.TRAINING)
+    gold = gold.exclude(episode__measured=None)
     gold = gold.exclude(_judged_live(), judgment__created_at__gt=timezone.now() - AUDITS_DELAY)
     return gold.select_related("episode", "judgment").order_by("pk")
 

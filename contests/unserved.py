@@ -6,11 +6,10 @@ from collections import defaultdict
 from django.db import transaction
 
 from accounts.actions import tell
-from contests.answers import ADVANCE, RoundAnswers
+from contests.answers import ADVANCE, RoundAnswers, ask_about_sealed
 from contests.models import Round
 from contests.statistics.planner import plan
 from episodes.digests import is_unchanged
-from evaluators.actions import ask
 from judgments.models import SOURCE_CHANGED, Judgment
 from judgments.queries import assignments_for
 from reviews.models import Pool
@@ -74,14 +73,7 @@ def _ask_again(answered: RoundAnswers, faults: list[Judgment]) -> bool:
         return False
     for entry in answered.admitted:
         if episodes := owed[entry.version.digest]:
-            ask(
-                entry.version,
-                episodes,
-                rubric=contest.rubric,
-                then=ADVANCE,
-                subject=contest.pk,
-                within=contest.run_within,
-            )
+            ask_about_sealed(entry, episodes, contest)
     contest.waits_because = ""
     contest.save(update_fields=["waits_because"])
     told = contest.rubric.project.notices.filter(kind="contest_waiting")

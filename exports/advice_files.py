@@ -53,7 +53,7 @@ def write_caption_defects(advice: Sequence[Advice], file: TextIO) -> None:
             round(one.rate, 4),
             *one.by_aspect.values(),
         ]
-        for one in defects_in(advice)
+        for one in defects_in(one.judgment for one in advice)
     )
     columns = ["episode", "captions", "flagged", "unverified", "defect_rate", *ASPECTS]
     _write_table(columns, rows, file)
@@ -84,13 +84,12 @@ def _cells(advice: Advice) -> list[object]:
     ]
 
 
-def defects_in(advice: Sequence[Advice]) -> list[EpisodeDefects[Episode]]:
-    """An error audited nothing, so it has no rate."""
-    audited = (one for one in advice if not one.judgment.error)
+def defects_in(judgments: Iterable[Judgment]) -> list[EpisodeDefects[Episode]]:
+    """Each episode's caption defects, worst first. An error audited nothing, so it has no rate."""
     return defect_rates(
-        {one.judgment.episode: (count_captions(one.judgment), one.answer) for one in audited}
+        {
+            one.episode: (len(one.episode.description.get("captions", ())), one.answer)
+            for one in judgments
+            if not one.error
+        }
     )
-
-
-def count_captions(judgment: Judgment) -> int:
-    return len(judgment.episode.description.get("captions", ()))

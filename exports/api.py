@@ -20,7 +20,7 @@ from batches.access import customers_project
 from exports import tasks
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
-from exports.models.exports import Export
+from exports.models import Export
 from exports.quality import about_proof, batches_in
 from exports.selection import Filters, select
 from exports.staleness import no_longer_kept

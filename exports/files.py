@@ -21,7 +21,7 @@ from audits.voids import settle_voids
 from batches.models import Intake
 from exports.decisions import decisions_csv, decisions_jsonl, write_records
 from exports.lists import episode_lists
-from exports.models.exports import Export
+from exports.models import Export
 from exports.quality import quality_report
 from exports.selection import Filters, batch_in, intakes_of, select_some, summaries_of
 from exports.staleness import no_longer_kept

@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import BaseModel, Field
 
+from batches.states import State
 from episodes.store import store
 from exports.selection import Selection
 from exports.sources import ensure_as_judged, intakes_in, lerobot_place
@@ -37,7 +38,7 @@ def episode_lists(selection: Selection) -> EpisodeLists:
             continue
         ensure_as_judged(episode)
         if place := lerobot_place(episode.source):
-            found[place[0]][place[1]] = intake.decision is None
+            found[place[0]][place[1]] = intake.state != State.DECIDED
         else:
             unlisted["Episodes that are in no LeRobot dataset"] += 1
     return EpisodeLists(

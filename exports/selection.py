@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from accounts.models import Project
 from batches.models import Batch, Intake, IntakeSummary
@@ -26,9 +26,7 @@ NOTHING = Q(pk__in=[])
 KEPT = Q(verdict="keep")
 
 
-class Filters(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Filters(BaseModel, extra="forbid"):
     batch: UUID | None = None
     task: ShortText = Field("", description="Only episodes whose instruction holds this text.")
     tags: Names = Field([], description="Only episodes with one of these tags.")

@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from accounts.models import Project
 from batches.models import IntakeSummary
-from exports.models.exports import Export, Packed
+from exports.models import Export, Packed
 
 NO_ZIP = "Its zip was not in the backup, and Keepset no longer tells if it is stale. Export again."
 

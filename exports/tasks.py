@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from accounts.models import Project
 from exports.folders import DatasetFormat, export_dataset
-from exports.models.exports import ZIP, Export, Packed
+from exports.models import ZIP, Export, Packed
 from exports.selection import Filters, select_some
 from exports.sources import UNDECIDED
 from inputs.buckets import Unavailable

@@ -2,6 +2,7 @@
 
 from math import ceil
 
+from audits.lots import UNDECIDED
 from audits.models import Alarm
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
@@ -111,27 +112,17 @@ def why_not_serving(panel: Panel) -> str:
 
 
 def _about_recalls(batch: Batch) -> list[str]:
-    return _about_alarms(batch) + _about_void_certificates(batch)
-
-
-def _about_void_certificates(batch: Batch) -> list[str]:
-    disproved = batch.intakes.filter(
-        panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED,
-        sent_for=Review.Purpose.RECALL,
-        decision=None,
-    )
-    if not (count := disproved.count()):
-        return []
-    return [f"Recalled because their certificate is void, and still with experts: {count:,}."]
-
-
-def _about_alarms(batch: Batch) -> list[str]:
+    lines = []
     alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
     recalled = batch.intakes.filter(pk__in=alarms.values("recalled"))
-    if not (count := recalled.count()):
-        return []
-    waiting = recalled.filter(decision=None).count()
-    return [f"Decisions recalled after an alarm: {count:,}. Still with experts: {waiting:,}."]
+    if count := recalled.count():
+        left = recalled.filter(UNDECIDED).count()
+        lines.append(f"Decisions recalled after an alarm: {count:,}. Still with experts: {left:,}.")
+    disproved = batch.intakes.filter(panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED)
+    if count := disproved.filter(UNDECIDED, sent_for=Review.Purpose.RECALL).count():
+        why = "Recalled because their certificate is void"
+        lines.append(f"{why}, and still with experts: {count:,}.")
+    return lines
 
 
 def about_round(contest: Round) -> list[str]:

@@ -1,5 +1,6 @@
 """Who may work a project's queue."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,8 +9,9 @@ from django.db.models import F, QuerySet
 from accounts.models import Project, Role, User
 from judgments.models import Judgment, Source
 from reviews.models import Agreement, Gold, Pool, Qualification
-from reviews.queries import current_gold
+from reviews.queries import usable_gold
 from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def working_experts(project: Project) -> set[str]:
 
 def teaching_gold(rubric: RubricVersion) -> QuerySet[Gold]:
     """The gold that newcomers may be shown, and held to."""
-    training = current_gold(rubric).filter(placement__pool=Pool.TRAINING, episode__replaced=False)
+    training = usable_gold(rubric).filter(placement__pool=Pool.TRAINING)
     return training.exclude(agreement=Agreement.SPLIT).exclude(episode__measured=None)
 
 
@@ -95,3 +97,25 @@ def _tested_since(project: Project) -> datetime | None:
 
 def _said(project: Project) -> QuerySet[Judgment]:
     return Judgment.objects.filter(source=Source.EXPERT, rubric__project=project)
+
+
+def why_no_retest(expert: Expert, *, test_is_ready: bool) -> str | None:
+    """Why this expert cannot be given a new test, or None if they can."""
+    if expert.is_customer:
+        return f"{expert.user} is a customer, who sees the gold and so takes no test."
+    if not expert.qualified and not (
+        expert.attempt and expert.attempt.state == Qualification.State.FAILED
+    ):
+        return f"{expert.user} has a test to finish already."
+    return None if test_is_ready else "The rubric in use has too little training gold for a test."
+
+
+def is_test_ready(project: Project) -> bool:
+    rubric = rubric_in_use(project)
+    return rubric is not None and has_test(rubric)
+
+
+def names_of(judgments: Iterable[Judgment]) -> dict[str, str]:
+    """The names of the experts who made these judgments, by their public ids."""
+    ids = {one.judge for one in judgments if one.source == Source.EXPERT}
+    return {str(user.public_id): user.username for user in User.objects.filter(public_id__in=ids)}

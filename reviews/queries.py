@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -127,3 +127,23 @@ def assignments_of(user: User) -> QuerySet[Assignment]:
 
 def access_assignment(user: User, public_id: UUID) -> Assignment:
     return get_object_or_404(assignments_of(user), public_id=public_id)
+
+
+def settled_reviews(rubric: RubricVersion) -> QuerySet[Review]:
+    """An episode that has gone back to experts is pending again, whatever was settled before."""
+    reviews = Review.objects.filter(
+        rubric__project=rubric.project_id, rubric__standard=rubric.standard
+    )
+    pending = reviews.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
+    return reviews.filter(~Exists(pending), outcome__isnull=False)
+
+
+def usable_gold(rubric: RubricVersion) -> QuerySet[Gold]:
+    return current_gold(rubric).filter(episode__replaced=False)
+
+
+def seconds_per_episode(judgments: QuerySet[Judgment]) -> float | None:
+    """The mean time that these judgments took, with second and third opinions included."""
+    timed = judgments.exclude(seconds=None)
+    seen = timed.aggregate(total=Sum("seconds"), episodes=Count("episode", distinct=True))
+    return seen["total"] / seen["episodes"] if seen["episodes"] else None

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.models import Role
 from accounts.queries import notices_for, projects_of, roles_in, user_of
 from batches.models import Batch
-from batches.queries import current_intakes
+from batches.queries import unreplaced_intakes
 from contests.models import Round
 from contests.queries import contests_for
 from exports.decisions import decisions_csv
@@ -36,13 +36,13 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def decisions(request: HttpRequest, batch_id: UUID) -> FileResponse:
-    intakes = current_intakes(_access_batch(request, batch_id))
+    intakes = unreplaced_intakes(_access_batch(request, batch_id))
     return text_response("".join(decisions_csv(intakes)), "decisions.csv")
 
 
 def bundle(request: HttpRequest, batch_id: UUID) -> FileResponse:
     batch = _access_batch(request, batch_id)
-    return bundle_response(current_intakes(batch), batch.rubric.project)
+    return bundle_response(unreplaced_intakes(batch), batch.rubric.project)
 
 
 def public_key(request: HttpRequest) -> FileResponse:

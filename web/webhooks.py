@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from batches.access import customers_project
-from exports.models.webhooks import Delivery
+from exports.models import Delivery
 from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
 from exports.webhooks.events import send
 from inputs.errors import BadInput

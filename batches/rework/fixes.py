@@ -1,6 +1,6 @@
 """The simple fixes, and the pieces that they make of an episode. All times are the original's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, TypeAdapter, model_validator
@@ -156,7 +156,7 @@ def pieces_of(source: Episode, fixes: Sequence[Fix], duration_s: float) -> list[
         start, end = covered(piece, duration_s)
         if end - start < SHORTEST_S - 1e-9:
             raise BadInput(f"These fixes would leave an episode of less than {SHORTEST_S:g} s.")
-        if end - start - masked_s(piece) < 1e-9:
+        if end - start - length_of(piece.masks) < 1e-9:
             raise BadInput("These fixes would mask every frame of an episode.")
     return pieces
 
@@ -168,9 +168,10 @@ def covered(piece: Piece, duration_s: float) -> Span:
     return max(start, -min(lags)), min(end, duration_s - max(lags))
 
 
-def masked_s(piece: Piece) -> float:
+def length_of(spans: Iterable[Span]) -> float:
+    """The seconds that these spans cover, with their overlaps counted once."""
     total = reached = 0.0
-    for start, end in piece.masks:
+    for start, end in sorted(spans):
         total += max(end - max(start, reached), 0)
         reached = max(reached, end)
     return total

@@ -8,7 +8,7 @@ from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, IntakeSummary, Repair
 from batches.rework.proposals import Proposal, propose
-from batches.states import SHELVED, State
+from batches.states import PENDING, SHELVED, State
 from episodes.models import Episode
 from evaluators.annotations import Annotation
 from evaluators.models import Annotated
@@ -28,16 +28,16 @@ def work_list(project: Project) -> QuerySet[IntakeSummary]:
     """Each with its `status`. One that was reprocessed in place stays, to show how that fared."""
     made = reworks_in(project)
 
-    def redone(**how: object) -> Q:
-        return Q(intake__episode__in=made.filter(**how).values("episode__original"))
+    def redone(*how: Q) -> Q:
+        return Q(intake__episode__in=made.filter(*how).values("episode__original"))
 
     def repairs(*states: str) -> Q:
         return Q(pk__in=project.repairs.filter(state__in=states).values("intake"))
 
     status = Case(
         When(repairs(*Repair.UNDER_WAY), then=Value("applying")),
-        When(redone(decision=None, episode__replaced=False), then=Value("judging")),
-        When(redone(decision__verdict="keep"), then=Value("kept")),
+        When(redone(PENDING), then=Value("judging")),
+        When(redone(Q(decision__verdict="keep")), then=Value("kept")),
         When(redone(), then=Value("dropped")),
         When(repairs(Repair.State.FAILED), then=Value("failed")),
         default=Value("open"),

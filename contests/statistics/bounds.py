@@ -23,12 +23,8 @@ def allowed_at_levels(n: int, a: float, levels: ArrayLike) -> NDArray[np.intp]:
     return np.searchsorted(binom.cdf(np.arange(n + 1), n, a), np.asarray(levels), "right") - 1
 
 
-def chance(x: int, m: int, n_sealed: int, a: float, d: float = 0.025) -> float:
-    """How likely x misses among m ranking examples are to be followed by a pass on sealed gold."""
-    return float(chances(np.array([x]), m, n_sealed, a, d)[0])
-
-
 def chances(x: NDArray[np.intp], m: int, n_sealed: int, a: float, d: float) -> NDArray[np.float64]:
+    """For each x, how likely x misses among m ranking examples are to precede a sealed pass."""
     # The distribution is slow to evaluate, and a great many panels share a few counts.
     seen = np.flatnonzero(np.bincount(x.ravel()))
     table = np.zeros(m + 1)

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import Project
-from exports.models.webhooks import Delivery, Webhook
+from exports.models import Delivery, Webhook
 from exports.webhooks.events import announce, record
 from exports.webhooks.sending import allowed_target
 from inputs.errors import Conflict

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from accounts.models import Project
 from accounts.rest import Invalid, route
 from batches.access import customers_project
-from exports.models.webhooks import Delivery
+from exports.models import Delivery
 from exports.webhooks import actions
 from exports.webhooks.events import send
 from inputs.errors import BadInput

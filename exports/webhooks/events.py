@@ -14,7 +14,7 @@ from batches.actions import ADMIT
 from batches.facts import ADVANCE
 from batches.models import Batch, Decision, IntakeSummary
 from batches.queries import batches_of
-from exports.models.webhooks import Delivery, Webhook, WebhookEvent
+from exports.models import Delivery, Webhook, WebhookEvent
 from jobs.actions import enqueue
 from jobs.models import Job
 

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Project
-from exports.models.webhooks import Delivery, Webhook
+from exports.models import Delivery, Webhook
 from exports.webhooks.events import announce
 from exports.webhooks.sending import post
 from inputs.errors import BadInput

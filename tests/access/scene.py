@@ -17,7 +17,7 @@ from batches.rulings import overrule
 from batches.submissions.actions import submit as submit_dataset
 from contests.models import Candidate, Round
 from evaluators.models import Annotated
-from exports.models.webhooks import Delivery
+from exports.models import Delivery
 from exports.selection import Filters
 from exports.tasks import start_export
 from exports.webhooks.actions import add_webhook, send_test

@@ -1,16 +1,16 @@
 import pytest
 
 from accounts.actions import OWNER, ensure_user
-from audits.lots import is_released, lots_of
+from audits.lots import lots_of
 from audits.releases import draw_spot_check
-from audits.statistics import lot_bound
+from audits.statistics import chance_of_passing, lot_bound, sample_size
 from batches.rulings import overrule
 from contests.models import Seat
 from inputs.errors import Conflict
 from reviews.models import Gold, Review
 from reviews.queries import judgments_of
 from rubrics.answers import Answer
-from tests.auditing import convict, review, seat, submit, vote
+from tests.auditing import convict, is_released, review, seat, submit, vote
 from tests.reviewing import answer_truthfully
 
 
@@ -29,8 +29,9 @@ def test_a_clean_lot_is_released_with_a_signed_bound_and_a_bad_one_goes_to_exper
     clean, bad = lots(world, live[0])
     if clean.intakes.filter(episode__name__contains="bad").exists():
         clean, bad = bad, clean
-    assert (clean.population, clean.chance_of_passing(0)) == (12, 1)
-    audits, size = set(clean.audited), clean.sample_size
+    audits = set(clean.audited)
+    size = max(sample_size(12, 0.3), len(audits))
+    assert (clean.kept.count() + len(audits), chance_of_passing(12, size, 0.3, 0)) == (12, 1)
     check = draw_spot_check(clean)
     assert set() < audits < set(check.sample.all())
     assert check.sample.count() == size < 12

@@ -9,6 +9,7 @@ from django.utils import timezone
 from audits.evidence import observe
 from audits.lots import lots_of
 from audits.models import Alarm, Evidence
+from audits.release_status import figures_of
 from audits.releases import draw_spot_check
 from batches import flow
 from batches.gold import draw_gold, freeze_finished_prefix
@@ -17,7 +18,7 @@ from contests.models import Seat
 from judgments.models import Judgment
 from reviews.models import Gold
 from rubrics.answers import Answer, Failure
-from tests.auditing import convict, review, seat, submit, vote
+from tests.auditing import convict, is_released, review, seat, submit, vote
 
 
 def lot_of(world, name):
@@ -62,10 +63,10 @@ def test_the_panel_keeps_nothing_more_in_a_lot_that_has_had_its_draw(world):
     assert world.decided(second)[1] == "gate"
 
     mark_duplicate(world, second, None)
-    assert not lot_of(world, first).is_released
+    assert not is_released(world.intake(first).batch)
     review(world)
     assert world.decided(second) == ("keep", "expert")
-    assert lot_of(world, first).is_released
+    assert is_released(world.intake(first).batch)
 
 
 def test_a_release_says_that_its_bound_leaves_out_what_experts_found(world):
@@ -107,7 +108,7 @@ def test_an_audit_that_was_voted_on_under_two_rubric_versions_counts_once(world)
     vote(world, builder)
     left = lot_of(world, name)
     change_rubric(world, '"lot_size": 10', '"lot_size": 20')
-    assert "another rubric version" in left.obstacle
+    assert "another rubric version" in figures_of(left.batch, [left])[0].obstacle
     vote(world, builder)
     review(world)
     change_rubric(world, '"lot_size": 20', '"lot_size": 10')

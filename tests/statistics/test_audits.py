@@ -2,15 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from audits.statistics import (
-    alarm_at,
-    chance_of_passing,
-    drift_start,
-    lot_bound,
-    most_critical,
-    sample_size,
-    wealth,
-)
+from audits.statistics import chance_of_passing, drift_start, lot_bound, most_critical, sample_size
+from bench.detectors import alarm_at, wealth
 
 
 def test_wealth_matches_reference_values():

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contests.statistics.bounds import allowed, chance, power, sample_size, upper
+from contests.statistics.bounds import allowed, chances, power, sample_size, upper
 from tests.statistics.gold import TERMS
 
 
@@ -37,11 +38,13 @@ def test_allowed_is_the_last_count_whose_bound_is_within_the_ceiling(n, a, d):
 
 
 def test_chance_of_passing_matches_the_reference_value():
-    assert chance(x=1, m=100, n_sealed=300, a=0.05) == pytest.approx(0.707177, abs=5e-7)
+    assert chances(np.array([1]), m=100, n_sealed=300, a=0.05, d=0.025)[0] == pytest.approx(
+        0.707177, abs=5e-7
+    )
 
 
 def test_there_is_no_chance_of_passing_on_too_little_sealed_gold():
-    assert chance(x=0, m=1000, n_sealed=71, a=0.05) == 0
+    assert chances(np.array([0]), m=1000, n_sealed=71, a=0.05, d=0.025)[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from contests.statistics.bounds import chance
+from contests.statistics.bounds import chances
 from contests.statistics.frontier import frontier
 from contests.statistics.overlap import missed
 from contests.statistics.pools import GOLD_KEEPS, Answer, Example, Terms
@@ -25,7 +26,7 @@ def test_an_estimate_is_discounted_by_the_chance_of_passing():
     tight, usual = frontier(RANKING, {"a": keeps(0)}, [("a",)], SEALED, TERMS, [0.005, 0.05])
     assert (tight.at_face_value, usual.at_face_value) == (0, 0.5)
     assert tight.expected == 0
-    assert usual.expected == pytest.approx(0.5 * chance(1, 100, 300, 0.05))
+    assert usual.expected == pytest.approx(0.5 * chances(np.array([1]), 100, 300, 0.05, 0.025)[0])
 
 
 @pytest.mark.parametrize(("second", "automated"), [(range(20), 0), (range(20, 40), 0.5)])

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from audits.lots import Lot
 from audits.models import Alarm, Evidence
 from audits.release_status import outlook, progress
-from audits.statistics import wealth
 from batches.models import Batch, Intake
 from batches.transitions import restore
+from bench.detectors import wealth
 from contests.models import Panel
 from episodes.models import Episode
 from evaluators.models import EvaluatorVersion

@@ -10,14 +10,14 @@ from django.db.models.functions import Cast
 from batches.advice import Ranking
 from batches.models import AdviceSummary
 from episodes.models import Episode
-from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement, defect_rates
-from exports.advice_files import count_captions
+from evaluators.captions import Agreement, Aspect, EpisodeDefects, agreement
+from exports.advice_files import defects_in
 from judgments.models import Judgment
 from reviews.models import Exposure
+from reviews.queries import settled_reviews
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from web.advice.uuids import digits
-from web.gold.panels import settled_reviews
 
 
 def worst_captioned(advice: Ranking) -> QuerySet[AdviceSummary, int]:
@@ -33,9 +33,7 @@ def worst_captioned(advice: Ranking) -> QuerySet[AdviceSummary, int]:
 
 def defects_on(ids: Sequence[int]) -> list[EpisodeDefects[Episode]]:
     said = Judgment.objects.select_related("episode").in_bulk(ids)
-    return defect_rates(
-        {said[pk].episode: (count_captions(said[pk]), said[pk].answer) for pk in ids}
-    )
+    return defects_in(said[pk] for pk in ids)
 
 
 def against_experts(advice: Ranking, rubric: RubricVersion) -> dict[Aspect, Agreement]:

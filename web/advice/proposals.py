@@ -2,13 +2,13 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from accounts.models import Project, User
+from accounts.models import Project
 from evaluators.models import Proposal
 from judgments.models import Source
+from reviews.experts import names_of
 from reviews.models import Review
-from reviews.queries import SETTLE, current_gold
+from reviews.queries import SETTLE, current_gold, settled_reviews
 from rubrics.queries import rubric_in_use
-from web.gold.panels import settled_reviews
 
 
 def proposals_in(project: Project) -> QuerySet[Proposal]:
@@ -38,6 +38,5 @@ def proposals_in(project: Project) -> QuerySet[Proposal]:
 
 
 def with_experts(proposals: list[Proposal]) -> list[tuple[Proposal, str]]:
-    ids = {one.judgment.judge for one in proposals if one.judgment.source == Source.EXPERT}
-    names = {str(user.public_id): user.username for user in User.objects.filter(public_id__in=ids)}
+    names = names_of(one.judgment for one in proposals)
     return [(one, names.get(one.judgment.judge, "A label file")) for one in proposals]

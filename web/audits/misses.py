@@ -1,29 +1,14 @@
 """The episodes that audits caught a judge getting wrong."""
 
-from django.db.models import Exists, OuterRef, QuerySet
-
-from accounts.models import Project
 from audits.models import Evidence
 from batches.facts import ADVANCE
-from batches.models import Intake
-from batches.states import SHELVED
 from contests.queries import members_of
 from judgments.models import Judgment
 from judgments.queries import answers_for
-from reviews.models import Agreement, Review
+from reviews.models import Agreement
 from reviews.queries import current_gold
 from web.footage import footage_of
 from web.gold.panels import Comparison, Said
-
-
-def misses_of(project: Project) -> QuerySet[Evidence]:
-    """A miss gives away a vote, so it is withheld while its episode is before experts again."""
-    # Asked of each miss in turn, SQLite would read every pending intake each time.
-    undecided = Intake.objects.filter(~SHELVED, decision=None).values("episode")
-    asked = Review.objects.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
-    misses = Evidence.objects.filter(panel__round__rubric__project=project, missed=True)
-    settled = misses.filter(~Exists(asked)).exclude(episode__in=undecided)
-    return settled.select_related("episode", "intake__batch").order_by("-pk")
 
 
 def compare_miss(miss: Evidence) -> Comparison:

@@ -8,20 +8,24 @@ from django.shortcuts import get_object_or_404
 
 from audits.lots import lots_of
 from audits.models import Audit
+from audits.queries import misses_of
 from audits.release_status import figures_of, outlook, progress, releases_of
 from batches.access import customers_batch, customers_project
 from batches.facts import Facts
-from batches.queries import batches_of, tally
+from batches.models import IntakeSummary
+from batches.queries import batches_of
+from batches.totals import Totals
 from contests.models import Panel
 from contests.statistics.consensus import KEEP
 from contests.statistics.pools import GOLD_KEEPS
 from exports.files import text_response
+from reviews.queries import settled_reviews
 from rubrics.queries import rubric_in_use
 from web.audits.alarms import alarms_of, explain, headline, recalled_by, recalled_csv
-from web.audits.misses import compare_miss, misses_of
+from web.audits.misses import compare_miss
 from web.audits.panels import report_on, serving_first
 from web.contests.access import customers_contest
-from web.gold.panels import compare_reviews, settled_reviews
+from web.gold.panels import compare_reviews
 from web.tabs import page_of, render_tab
 
 ROWS, PANELS, LOTS, CLIPS = 50, 3, 20, 10
@@ -90,12 +94,11 @@ def gates(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
 def alarm(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     found = get_object_or_404(alarms_of(project), public_id=alarm_id)
-    counts = tally(found.recalled.all())
     context = {
         "alarm": found,
         "headline": headline(found),
         "sentences": explain(found),
-        "verdicts": {name: counts.of(name) for name in ("keep", "rework", "reject", "pending")},
+        "verdicts": Totals.of(IntakeSummary.objects.filter(intake__alarms=found)).verdicts,
         "page": page_of(request, recalled_by(found), ROWS),
     }
     return render_tab(request, project, "web/audits/alarm.html", context)

@@ -8,10 +8,9 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from accounts.queries import user_of
-from batches.automation import batch_of, gold_of
-from batches.gold import freeze_finished_prefix
+from batches.automation import batch_of, close_round, gold_of
 from contests.absence import absentees, go_on_without
-from contests.actions import cancel_contest, close_contest
+from contests.actions import cancel_contest
 from contests.entries import enter
 from contests.models import Round
 from contests.unserved import is_held, try_again
@@ -74,9 +73,7 @@ def _try_again(request: HttpRequest, contest: Round) -> None:
 
 
 def _close(request: HttpRequest, contest: Round) -> None:
-    batch = batch_of(contest)
-    freeze_finished_prefix(batch, actor=user_of(request))
-    close_contest(contest, gold_of(batch), drop_side_alone="drop_side_alone" in request.POST)
+    close_round(contest, actor=user_of(request), drop_side_alone="drop_side_alone" in request.POST)
     contest.refresh_from_db()
     if contest.state == Round.State.WAITING:
         messages.error(request, "Entries are closed, but the sealed pool stays shut.")

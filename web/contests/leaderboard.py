@@ -6,7 +6,7 @@ from math import comb
 
 from contests.answers import RoundAnswers
 from contests.models import Candidate, Round, Seat
-from contests.queries import is_outsider
+from contests.queries import outside_builders
 from contests.statistics.frontier import Estimate, frontier
 from contests.statistics.overlap import missed
 from contests.statistics.planner import Plan
@@ -100,11 +100,7 @@ class Leaderboard:
             n_sealed |= {need.name: need.have for need in (*plan.classes, plan.gold_keeps)}
         versions = [entry.version for entry in self.answered.admitted]
         answers = {version.digest: self.answers[version.digest] for version in versions}
-        builders = {
-            version.digest: str(version.builder_id)
-            for version in versions
-            if version.builder_run and is_outsider(version.builder, self.contest)
-        }
+        builders = outside_builders(versions, self.contest)
         limit = self.contest.seats_per_builder
         sets = order_sets(
             self.examples, answers, (), terms, builders=builders, seats_per_builder=limit

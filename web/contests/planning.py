@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Sum
-
 from batches.automation import gold_to_plan_on, plan_for
 from batches.models import Batch, Intake
 from batches.queries import replaced_in
 from contests.statistics.planner import Need, Plan
 from judgments.queries import experts_judgments
-from rubrics.models import RubricVersion
+from reviews.queries import seconds_per_episode
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,5 @@ def forecast(batch: Batch, newest: datetime | None) -> Forecast:
     unlabelled = (
         passing.count() - len(gold) if batch.rubric.definition.gold.scope == "pool" else None
     )
-    return Forecast(batch, plan_for(batch, gold, newest), _pace(batch.rubric), unlabelled)
-
-
-def _pace(rubric: RubricVersion) -> float | None:
-    """Expert seconds per episode, second and third opinions included."""
-    timed = experts_judgments(rubric).exclude(assignment=None).exclude(seconds=None)
-    seen = timed.aggregate(total=Sum("seconds"), episodes=Count("episode", distinct=True))
-    return seen["total"] / seen["episodes"] if seen["episodes"] else None
+    pace = seconds_per_episode(experts_judgments(batch.rubric).exclude(assignment=None))
+    return Forecast(batch, plan_for(batch, gold, newest), pace, unlabelled)

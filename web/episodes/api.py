@@ -7,12 +7,12 @@ from rest_framework.request import Request
 
 from accounts.rest import Invalid, route
 from batches.models import Intake
+from batches.readers import Reader
 from batches.rulings import decide_many, overrule
 from judgments.actions import Refused
 from rubrics.models import RubricVersion
 from web.episodes.detail import EpisodeDetail, detail_of
 from web.episodes.filters import Filter, ids_between, matching
-from web.episodes.reader import Reader
 from web.episodes.rows import EpisodeRow, count_verdicts, rows_of
 from web.episodes.ruling import Ruling
 

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from batches.access import customers_batch
 from batches.models import Batch, Intake
+from batches.readers import Reader
 from batches.rulings import WHY_NOT, decide_many, overrule, rulable
 from batches.scheduling import set_state, set_urgent
 from inputs.errors import Conflict
@@ -21,7 +22,6 @@ from rubrics.models import RubricVersion
 from web.accounts import redirect_back
 from web.episodes.filters import matching
 from web.episodes.pages import filter_in, refuse_filter, render_episode
-from web.episodes.reader import Reader
 from web.episodes.ruling import Ruling
 from web.tabs import render_tab
 

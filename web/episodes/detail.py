@@ -9,13 +9,13 @@ from accounts.models import User
 from batches.facts import ADVANCE, Facts
 from batches.failures import failures_of
 from batches.models import Decision, Intake, IntakeSummary
+from batches.readers import Reader
 from checks.findings import Finding
 from checks.models import Measured
 from checks.queries import assessment_of
 from judgments.models import RULINGS, Judgment, Source
 from reviews.queries import SETTLE
 from rubrics.answers import Answer, Failure
-from web.episodes.reader import Reader
 from web.episodes.rows import EpisodeRow, rows_of
 
 

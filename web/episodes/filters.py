@@ -5,12 +5,12 @@ from uuid import UUID
 
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from batches.models import IntakeSummary
+from batches.readers import Reader
 from batches.summaries import listed
 from rubrics.schema import Severity, Stage
-from web.episodes.reader import Reader
 
 # Stands for an empty value, since an empty parameter filters nothing.
 NONE = "(none)"
@@ -20,10 +20,8 @@ DESCRIBED = ("task", "rig", "operator", "session", "pipeline")
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
-class Filter(BaseModel):
-    # A misspelt field would otherwise widen a ruling to every episode.
-    model_config = ConfigDict(extra="forbid")
-
+# A misspelt field is refused, since it would widen a ruling to every episode.
+class Filter(BaseModel, extra="forbid"):
     batch: UUID | None = None
     verdict: Literal["reject", "rework", "pending", "keep"] | None = None
     decided_by: Literal["gate", "panel", "expert", "import", "customer"] | None = None

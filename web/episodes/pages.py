@@ -14,6 +14,7 @@ from batches.access import customers_episode
 from batches.advice import ADVISED
 from batches.models import Intake, IntakeSummary
 from batches.queries import batches_of
+from batches.readers import Reader
 from batches.rulings import rulable
 from episodes.digests import SourceChanged
 from episodes.formats import NotRead, Unreadable
@@ -21,7 +22,6 @@ from episodes.thumbnails import thumbnail
 from exports.files import bundle_response
 from web.episodes.detail import detail_of
 from web.episodes.filters import Filter, ids_between, matching, neighbours
-from web.episodes.reader import Reader
 from web.episodes.rows import count_verdicts, rows_of
 from web.episodes.selects import label_of, selects_for
 from web.player import failure_marks, player_for

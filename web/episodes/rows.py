@@ -8,9 +8,9 @@ from django.db.models import Count, F, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from batches.models import IntakeSummary
+from batches.readers import Reader
 from batches.summaries import names_in
 from web.episodes.filters import DESCRIBED, VERDICTS
-from web.episodes.reader import Reader
 
 UNDECIDED = dict.fromkeys(("decided_by", "reasons", "tags", "severity", "stage"), "") | {
     "verdict": IntakeSummary.PENDING

@@ -1,15 +1,13 @@
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from rubrics.answers import Answer, Failure, ShortText, Text, Verdict
 from rubrics.schema import Rubric
 
 
-class Ruling(BaseModel):
+class Ruling(BaseModel, extra="forbid"):
     """A customer's word, as a form or a request gives it."""
-
-    model_config = ConfigDict(extra="forbid")
 
     verdict: Literal[Verdict, "lift"] = Field(description="`lift` takes a ruling back.")
     reasons: list[ShortText] = Field([], max_length=200)

@@ -16,10 +16,9 @@ from batches.gold import draw_gold, freeze_finished_prefix
 from batches.models import Batch
 from batches.order import set_order
 from reviews import actions, desk, qualifying
-from reviews.experts import Expert, experts_of
+from reviews.experts import Expert, experts_of, is_test_ready, why_no_retest
 from reviews.queries import awaiting_more, skips_of
 from web.gold.forms import DRAW_ERROR, DrawForm
-from web.gold.roster import is_test_ready, why_no_retest
 
 ORDERS = {
     "worst": "Experts now take the worst first. "

@@ -12,14 +12,14 @@ from batches.access import customers_project
 from batches.gold import correct_gold
 from judgments.actions import Refused
 from reviews.models import Agreement, Gold
-from reviews.queries import awaiting_more, skips_of
+from reviews.queries import awaiting_more, skips_of, usable_gold
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 from web.footage import footage_of
 from web.gold import agreement
 from web.gold.forms import MOST_DRAWN, CorrectionForm, GoldFilter
 from web.gold.panels import compare_gold, compare_reviews, panels_of
-from web.gold.pools import progress_of, stock_of, usable_gold
+from web.gold.pools import progress_of, stock_of
 from web.gold.reliance import reliance_on, superseded_gold
 from web.gold.roster import roster_of
 from web.tabs import page_of, render_tab

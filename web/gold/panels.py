@@ -1,17 +1,17 @@
 """Experts' judgments of one episode, side by side. Only settled reviews are read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 
-from accounts.models import User
 from judgments.models import Judgment, Source
+from reviews.experts import names_of
 from reviews.models import Agreement, Gold, Review
-from reviews.queries import SETTLE, current_gold
+from reviews.queries import SETTLE, current_gold, settled_reviews
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from web.footage import Footage, footage_of
@@ -39,15 +39,6 @@ class Comparison:
     gold: Gold | None
 
 
-def settled_reviews(rubric: RubricVersion) -> QuerySet[Review]:
-    """An episode that has gone back to experts is pending again, whatever was settled before."""
-    reviews = Review.objects.filter(
-        rubric__project=rubric.project_id, rubric__standard=rubric.standard
-    )
-    pending = reviews.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
-    return reviews.filter(~Exists(pending), outcome__isnull=False)
-
-
 def panels_of(rubric: RubricVersion) -> dict[int, list[Stance]]:
     """The judgments, in order, of each settled review that had more than one."""
     heard = _judgments_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
@@ -70,7 +61,7 @@ def compare_reviews(review_ids: Iterable[int], rubric: RubricVersion) -> list[Co
     chosen = settled_reviews(rubric).filter(pk__in=review_ids)
     reviews, heard = list(chosen.select_related("episode").order_by("-pk")), _heard_in(chosen)
     episodes = [review.episode for review in reviews]
-    footage, names = footage_of(episodes), _names([j for some in heard.values() for j in some])
+    footage, names = footage_of(episodes), names_of([j for some in heard.values() for j in some])
     gold = {one.episode_id: one for one in current_gold(rubric).filter(episode__in=episodes)}
     return [
         Comparison(
@@ -87,7 +78,7 @@ def compare_gold(gold: Gold) -> Comparison:
     """A label or a correction stands alone."""
     heard = _heard_in(Review.objects.filter(outcome=gold.judgment))
     judgments = next(iter(heard.values()), [gold.judgment])
-    names = _names(judgments)
+    names = names_of(judgments)
     return Comparison(
         footage_of([gold.episode])[gold.episode_id],
         Agreement(gold.agreement),
@@ -107,11 +98,6 @@ def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
     for judgment in _judgments_in(reviews).annotate(review=F("assignment__subject")):
         heard[judgment.review].append(judgment)
     return dict(heard)
-
-
-def _names(judgments: Sequence[Judgment]) -> dict[str, str]:
-    ids = {one.judge for one in judgments if one.source == Source.EXPERT}
-    return {str(user.public_id): user.username for user in User.objects.filter(public_id__in=ids)}
 
 
 def _said(judgment: Judgment, names: dict[str, str], standing: int | None) -> Said:

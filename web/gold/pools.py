@@ -3,16 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
 from batches.models import Batch, Intake
 from batches.queries import batches_of
 from batches.states import CURRENT
 from judgments.models import Assignment, Source
-from reviews.models import Agreement, Gold, Pool
-from reviews.queries import current_gold
+from reviews.models import Agreement, Pool
+from reviews.queries import current_gold, settled_reviews, usable_gold
 from rubrics.models import RubricVersion
-from web.gold.panels import settled_reviews
 
 SUREST_FIRST = (Agreement.UNANIMOUS, Agreement.MAJORITY, Agreement.SPLIT, Agreement.SINGLE)
 USES = {
@@ -84,10 +83,6 @@ class Progress:
     @property
     def rest(self) -> int:
         return self.episodes - self.gold - self.settled - self.waiting
-
-
-def usable_gold(rubric: RubricVersion) -> QuerySet[Gold]:
-    return current_gold(rubric).filter(episode__replaced=False)
 
 
 def stock_of(rubric: RubricVersion) -> Stock:

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from accounts.models import Project
 from judgments.queries import experts_judgments
-from reviews.experts import Expert, experts_of, has_test
+from reviews.experts import Expert, experts_of, is_test_ready, why_no_retest
 from reviews.models import Qualification
 from rubrics.models import RubricVersion
-from rubrics.queries import rubric_in_use
 from web.gold.panels import Stance
 
 State = Qualification.State
@@ -48,20 +46,6 @@ class Member:
     @property
     def can_retest(self) -> bool:
         return why_no_retest(self.expert, test_is_ready=self.test_is_ready) is None
-
-
-def why_no_retest(expert: Expert, *, test_is_ready: bool) -> str | None:
-    """Why this expert cannot be given a new test, or None if they can."""
-    if expert.is_customer:
-        return f"{expert.user} is a customer, who sees the gold and so takes no test."
-    if not expert.qualified and not (expert.attempt and expert.attempt.state == State.FAILED):
-        return f"{expert.user} has a test to finish already."
-    return None if test_is_ready else "The rubric in use has too little training gold for a test."
-
-
-def is_test_ready(project: Project) -> bool:
-    rubric = rubric_in_use(project)
-    return rubric is not None and has_test(rubric)
 
 
 def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Stance]]) -> list[Member]:

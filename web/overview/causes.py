@@ -13,6 +13,7 @@ from django.db.models.functions import Cast, JSONArray
 from batches.models import IntakeSummary
 from batches.summaries import names_in
 from exports.wording import titled
+from web.episodes.filters import NONE
 from web.overview.outliers import Counts, by_group, outliers
 
 DIMENSIONS = {
@@ -24,7 +25,6 @@ DIMENSIONS = {
 # Named as the episodes page's filters are. The two are never added up: judges find what no check
 # can, so a group would look worse merely for having been judged sooner.
 BASES = {"flagged": "Flagged by checks", "reason": "Found in decisions"}
-NONE = "(none)"
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from statistics import median
 from typing import NamedTuple
 
-from django.db.models import Count, Sum
 from django.utils import timezone
 
 from batches.models import Decision, IntakeSummary
 from batches.totals import Totals
 from judgments.models import Judgment, Source
+from reviews.queries import seconds_per_episode
 from web.overview.scope import Scope
 
 LATEST = 200
@@ -39,7 +39,9 @@ def pace_of(scope: Scope, totals: Totals, *, left: int, queued: int) -> Pace:
     deciders = (Decision.By.EXPERT, Decision.By.PANEL, Decision.By.GATE)
     latest = {who.value: _latest(scope, who) for who in deciders if who in totals.deciders}
     experts, panel = latest.get(Decision.By.EXPERT, []), latest.get(Decision.By.PANEL, [])
-    minutes = _minutes_per_review(experts)
+    said = Judgment.objects.filter(episode__in=[one.episode for one in experts])
+    seconds = seconds_per_episode(said.filter(source=Source.EXPERT))
+    minutes = seconds and seconds / 60
     return Pace(
         minutes_per_review=minutes,
         minutes_per_episode=minutes and minutes * totals.deciders["expert"] / totals.decided,
@@ -59,15 +61,6 @@ def _latest(scope: Scope, who: str) -> list[Decided]:
 
 def _median_wait_s(decided: list[Decided]) -> float:
     return median(max((one.at - one.submitted_at).total_seconds(), 0) for one in decided)
-
-
-def _minutes_per_review(decided: list[Decided]) -> float | None:
-    """Second and third opinions included."""
-    timed = Judgment.objects.filter(
-        episode__in=[one.episode for one in decided], source=Source.EXPERT, seconds__isnull=False
-    )
-    seen = timed.aggregate(total=Sum("seconds"), episodes=Count("episode", distinct=True))
-    return seen["total"] / seen["episodes"] / 60 if seen["episodes"] else None
 
 
 def _rate(decided: list[Decided]) -> float | None:

@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from accounts.rest import route
+from batches.readers import Reader
 from rubrics.fields import Part
-from web.episodes.reader import Reader
 from web.rework.items import Status, WorkItem, items_for, keys_of, summaries_to_list
 
 

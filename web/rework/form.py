@@ -7,7 +7,7 @@ from typing import Any
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from batches.rework.fixes import FIXES, Fix, covered, masked_s
+from batches.rework.fixes import FIXES, Fix, covered, length_of
 from batches.rework.proposals import Proposal
 from episodes.formats import Episode
 from episodes.writers.pieces import Piece
@@ -97,4 +97,4 @@ def results_of(pieces: Sequence[Piece], duration_s: float) -> Iterator[str]:
     for piece in pieces:
         start, end = covered(piece, duration_s)
         words = f"{(end - start) * piece.speed:.2f} s long, from {start:.2f} s to {end:.2f} s"
-        yield words + (f", with {masked_s(piece):.2f} s masked" if piece.masks else "")
+        yield words + (f", with {length_of(piece.masks):.2f} s masked" if piece.masks else "")

@@ -11,6 +11,7 @@ from accounts.models import Project
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, IntakeSummary, Repair
+from batches.readers import Reader
 from batches.rework.fixes import Fix
 from batches.rework.proposals import propose
 from batches.rework.queries import TO_DO, reworks_in, work_list
@@ -18,7 +19,6 @@ from judgments.models import RULINGS
 from records.chunking import chunks
 from rubrics.answers import Failure
 from rubrics.schema import Rubric
-from web.episodes.reader import Reader
 
 AT_ONCE = 200
 Status = Literal["open", "failed", "applying", "judging", "kept", "dropped"]

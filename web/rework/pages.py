@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from batches.facts import Facts
 from batches.failures import failures_of
 from batches.models import Intake, IntakeSummary
+from batches.readers import Reader
 from batches.rework import actions
 from batches.rework.fixes import pieces_of
 from batches.rework.queries import STATUSES, TO_DO, proposals_for
 from batches.rulings import WHY_NOT
 from batches.states import SHELVED, State
 from inputs.errors import BadInput, Conflict
-from web.episodes.reader import Reader
 from web.player import failure_marks, player_for
 from web.rework.files import FORMATS
 from web.rework.form import Row, blank_rows, posted_rows, results_of, rows_for

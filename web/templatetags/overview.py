@@ -5,9 +5,11 @@ from django import template
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from batches.submissions.queries import unfinished
 from web.overview.scope import Scope
 
 register = template.Library()
+register.simple_tag(unfinished, name="unfinished_submissions")
 
 
 @register.simple_tag
