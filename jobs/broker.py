@@ -1,4 +1,4 @@
-"""Waking Celery's workers. A message names only a queue: the database knows what is owed.
+"""Waking Celery's workers. A message names only a queue: the database knows what is to be done.
 
 So a message that is lost delays work by a second, and one that comes twice repeats nothing.
 """
@@ -14,9 +14,9 @@ from django.utils import timezone
 from jobs.models import Job, Queue
 
 # Workers look for due jobs this often anyway.
-RING_EVERY_S = 1
+WAKE_EVERY_S = 1
 TIMEOUT_S = 2
-_rung_at: dict[str, float] = {}
+_woken_at: dict[str, float] = {}
 
 
 @cache
@@ -39,18 +39,18 @@ def app() -> Celery:
 def send(jobs: Sequence[Job]) -> None:
     now = timezone.now()
     for queue in {job.queue for job in jobs if job.due_at and job.due_at <= now}:
-        if time.monotonic() - _rung_at.get(queue, -RING_EVERY_S) >= RING_EVERY_S:
-            _rung_at[queue] = time.monotonic()
-            ring(queue)
+        if time.monotonic() - _woken_at.get(queue, -WAKE_EVERY_S) >= WAKE_EVERY_S:
+            _woken_at[queue] = time.monotonic()
+            wake(queue)
 
 
 def resend_overdue(queues: Sequence[str] = Queue.values, processes: int = 1) -> None:
     for queue in queues:
         if due := Job.objects.filter(queue=queue, due_at__lte=timezone.now())[:processes].count():
-            ring(queue, due)
+            wake(queue, due)
 
 
-def ring(queue: str, processes: int = 1) -> None:
+def wake(queue: str, processes: int = 1) -> None:
     """See that this many messages wait on the queue."""
     with app().producer_or_acquire() as producer:
         producer.connection.ensure_connection(max_retries=0)

@@ -59,7 +59,12 @@ def finish(*, project: int, on_progress: OnProgress = lambda _: None) -> None:
             return
 
 
-def work(jobs: QuerySet[Job], on_progress: OnProgress = lambda _: None) -> bool:
+def work(
+    jobs: QuerySet[Job],
+    on_progress: OnProgress = lambda _: None,
+    *,
+    must_stop: Callable[[], bool] = lambda: False,
+) -> bool:
     """Run the jobs that are due, and those that they lead to. Says whether there were any.
 
     One process at a time works for a home folder. The operating system frees its lock when it
@@ -67,7 +72,7 @@ def work(jobs: QuerySet[Job], on_progress: OnProgress = lambda _: None) -> bool:
     """
     with suppress(Timeout), FileLock(settings.KEEPSET_HOME / "pool.lock", blocking=False):
         leases.end_all()
-        return drain(jobs, THREADS, on_progress)
+        return drain(jobs, THREADS, on_progress, must_stop=must_stop)
     return False
 
 

@@ -30,18 +30,9 @@ SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE)$")
 # Hiding a shorter value would garble ordinary words.
 SHORTEST_SECRET = 8
 OURS = (
-    *(
-        "keepset",
-        "web",
-        "exports",
-        "operations",
-        "audits",
-        "batches",
-        "contests",
-        "evaluators",
-        "reviews",
-    ),
-    *("judgments", "checks", "episodes", "rubrics", "records", "accounts", "jobs", "inputs"),
+    *("keepset", "web", "exports", "operations", "audits", "batches", "contests", "evaluators"),
+    *("reviews", "judgments", "checks", "episodes", "rubrics", "records", "accounts", "jobs"),
+    "inputs",
 )
 BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
@@ -129,7 +120,7 @@ def configuration(form: str, level: str) -> dict[str, Any]:
         },
         "root": {"handlers": ["stderr"], "level": theirs},
         "loggers": {
-            **{name: {"level": level} for name in (*OURS, "gunicorn.error")},
+            **{name: {"level": level} for name in OURS},
             **{name: {"level": "ERROR"} for name in ("django", "urllib3")},
             **{name: dict(apart) for name in ("celery.task", "multiprocessing")},
             "django.request": {"filters": [is_a_crash]},

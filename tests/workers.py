@@ -48,7 +48,7 @@ def main():
     from evaluators.builtin import KINDS
     from jobs import pool
     from jobs.models import Queue
-    from keepset.workers import work
+    from operations.workers import work
     from tests.world import Scripted
 
     KINDS["scripted"] = Scripted

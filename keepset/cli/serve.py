@@ -28,9 +28,6 @@ def command(host: str, port: int, processes: int | None, threads: int) -> None:
     if processes and not os.environ.get("REDIS_URL"):
         raise BadInput("--processes needs REDIS_URL, through which they share limits and work.")
     boot(wait=True)
-    from operations.serving.server import serve, serve_on_many
+    from operations.serving.server import serve
 
-    if processes:
-        serve_on_many(host, port, processes=processes, threads=threads)
-    else:
-        serve(host, port, threads=threads)
+    serve(host, port, processes=processes, threads=threads)

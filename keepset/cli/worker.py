@@ -22,8 +22,8 @@ def command(queues: tuple[str, ...], concurrency: int | None) -> None:
         raise BadInput("A worker needs REDIS_URL. Without it, `run` and `serve` do their own work.")
     boot(wait=True)
     from batches.advice import resume_all_but_advice
-    from keepset.workers import work
     from operations.database import start_with
+    from operations.workers import work
 
     start_with(resume_all_but_advice, wait=True)
     usual = dict.fromkeys(QUEUES, os.cpu_count() or 1) | {"decide": 1}

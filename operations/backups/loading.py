@@ -13,7 +13,7 @@ from operations.backups import schema, values
 from operations.backups.archive import Row
 from operations.backups.connections import Connection, as_default, default, run, to_sqlite
 from operations.backups.contents import Census
-from operations.backups.misfits import Misfits
+from operations.backups.invalid_values import InvalidValues
 from operations.backups.reading import Reader, counted_column
 from records.files import sync
 
@@ -43,17 +43,17 @@ def ensure_empty(connection: Connection) -> None:
 @contextmanager
 def filling(census: Census, parts: Parts, *, mend: bool) -> Iterator[list[str]]:
     """Gives what was mended. The default database holds the rows only once the block has ended."""
-    connection, misfits = default(), Misfits(may_mend=mend)
+    connection, invalid = default(), InvalidValues(may_mend=mend)
     if connection.vendor != "sqlite":
         with transaction.atomic():
             ensure_empty(connection)
             tables = schema.migrate_to(connection, census.migrations)
             # Adding a column makes its foreign key immediate, and some tables refer to each other.
             run(connection, "SET CONSTRAINTS ALL DEFERRED")
-            _load(connection, tables, census, parts, misfits)
+            _load(connection, tables, census, parts, invalid)
             # Without statistics, the first queries would walk whole tables.
             run(connection, f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
-            yield misfits.lines()
+            yield invalid.lines()
         return
     # SQLite cannot migrate inside a transaction, so a draft is renamed into place.
     path = Path(connection.settings_dict["NAME"])
@@ -95,7 +95,7 @@ def _load(
     tables: schema.Schema,
     census: Census,
     parts: Parts,
-    misfits: Misfits | None,
+    invalid: InvalidValues | None,
 ) -> None:
     """Rows are only inserted, so the log's triggers stay in force throughout."""
     columns = {name: set(table.columns) for name, table in census.tables.items()}
@@ -107,10 +107,10 @@ def _load(
     for name, rows in parts:
         fields = [tables[name][column] for column in census.tables[name].columns]
         try:
-            if misfits:
-                misfits.mend(name, fields, rows)
+            if invalid:
+                invalid.mend(name, fields, rows)
             # After a refusal the rest is only looked through, so that one message names it all.
-            if not (misfits and misfits.are_refused):
+            if not (invalid and invalid.are_refused):
                 readers = values.readers(fields, connection)
                 ready = (values.converted(row, readers) for row in rows)
                 _insert(connection, name, census.tables[name].columns, ready)
@@ -118,8 +118,8 @@ def _load(
             raise BadInput(
                 f"Cannot store the rows of {name}, so nothing was copied: {error}"
             ) from error
-    if misfits:
-        misfits.ensure_accepted()
+    if invalid:
+        invalid.ensure_accepted()
     connection.check_constraints()
     _ensure_same(reader, census)
     for name, table in census.tables.items():

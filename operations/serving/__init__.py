@@ -1,1 +1,1 @@
-"""Serving: the two web servers, and what an operator watches them by."""
+"""Serving: the web server, and the probes and metrics that an operator watches it by."""

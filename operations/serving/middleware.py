@@ -23,7 +23,7 @@ logger = logging.getLogger("keepset.requests")
 
 
 def largest_body() -> int:
-    """One megabyte more, for the form around an upload."""
+    """The upload limit in bytes, with one megabyte more for the form around an upload."""
     return (settings.KEEPSET_UPLOAD_LIMIT_MB + 1) * 1_000_000
 
 
@@ -46,7 +46,7 @@ def observe(inner: Handler) -> Handler:
 
 
 def answer_probes(inner: Handler) -> Handler:
-    """A probe calls a machine by its own address, over HTTP, which the rest would refuse."""
+    """Answers probes first, since later middleware refuses plain HTTP to a machine's address."""
     paths = {f"/{route.pattern}" for route in probes.urlpatterns}
 
     def probe(request: HttpRequest) -> HttpResponseBase:
@@ -59,12 +59,10 @@ def answer_probes(inner: Handler) -> Handler:
 
 
 def bound_bodies(inner: Handler) -> Handler:
-    """Gunicorn passes on a body of any size, and Django would take one in chunks for empty."""
+    """Refuses a body that is too large by its stated length, without reading it."""
 
     def bounding(request: HttpRequest) -> HttpResponseBase:
         length = request.headers.get("Content-Length", "")
-        if not length and "Transfer-Encoding" in request.headers:
-            return refusal(request, 411, "length_required", "Send a Content-Length header.")
         if length.isdecimal() and float(length) > largest_body():
             return refusal(request, 413, "too_large", too_large())
         return inner(request)
@@ -73,7 +71,7 @@ def bound_bodies(inner: Handler) -> Handler:
 
 
 def bound_methods(inner: Handler) -> Handler:
-    """A page would answer a DELETE as it does a GET. The API's routes name their own methods."""
+    """Refuses methods that pages would take for GET. The API's routes name their own."""
 
     def bounding(request: HttpRequest) -> HttpResponseBase:
         if request.method in OF_PAGES or request.path_info.startswith("/api/"):

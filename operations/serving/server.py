@@ -4,8 +4,12 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from multiprocessing import active_children, get_context
+from socket import socket
 from threading import Event, Thread
 
 import click
@@ -15,22 +19,18 @@ from django.db import connection
 from accounts.actions import OWNER, ensure_user, make_login_link
 from accounts.installation import ensure_same_secret_key
 from batches.advice import resume_all_but_advice
-from inputs.errors import BadInput
 from jobs import pool
 from jobs.models import Job
-from jobs.sweeps import sweep
+from jobs.orphans import end_with_parent
+from jobs.sweeps import repeat, sweep
 from operations.database import start_with
-from operations.serving import one_process
+from operations.serving import http
 
 SWEEP_S = 2
 THREADS = 8
 # Kubernetes kills after 30 seconds.
 GRACE_S = 25
 logger = logging.getLogger(__name__)
-
-
-class Stopping(Exception):
-    """Raised inside the pool, which then lets the jobs under way end and gives the rest back."""
 
 
 def greet_owner(address: str) -> None:
@@ -44,43 +44,66 @@ def greet_owner(address: str) -> None:
 
 
 def serve(
-    host: str, port: int, greet: Callable[[str], None] = greet_owner, *, threads: int = THREADS
+    host: str,
+    port: int,
+    greet: Callable[[str], None] = greet_owner,
+    *,
+    processes: int | None = None,
+    threads: int = THREADS,
 ) -> None:
-    with _listening(host, port):
-        server = one_process.Server(host, port, threads=threads)
-    stopping = Event()
+    """Serves until SIGTERM or Ctrl-C, from this process or from `processes` forked ones."""
+    listeners, stopping = http.listen(host, port), Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    _open(host, server.port, greet)
-    chores = [] if settings.REDIS_URL else _start_local_work(stopping)
+    _open(host, listeners[0].getsockname()[1], _point_to_a_link if processes else greet)
+    if processes:
+        _supervise(processes, listeners, threads, stopping)
+    else:
+        _answer(listeners, threads, stopping)
+
+
+def _answer(listeners: list[socket], threads: int, stopping: Event) -> None:
+    server = http.Server(listeners, threads=threads)
+    background = [] if settings.REDIS_URL else _start_local_work(stopping)
     with suppress(KeyboardInterrupt):
         server.run(until=stopping.is_set)
-    # Whoever pressed Ctrl-C is waiting.
-    deadline = time.monotonic() + (GRACE_S if stopping.is_set() else 1)
+    deadline = _deadline(stopping)
     stopping.set()
     server.finish(deadline)
-    for chore in chores:
-        chore.join(max(0, deadline - time.monotonic()))
-    if any(chore.is_alive() for chore in chores):
+    for thread in background:
+        thread.join(max(0, deadline - time.monotonic()))
+    if any(thread.is_alive() for thread in background):
         logger.warning("Stopped with jobs under way. The next start takes them up.")
         # Python would wait for the pool's threads.
         os._exit(0)
 
 
-def serve_on_many(host: str, port: int, *, processes: int, threads: int = THREADS) -> None:
-    from operations.serving.many_processes import Server
+def _supervise(count: int, listeners: list[socket], threads: int, stopping: Event) -> None:
+    """Keeps this many forked processes answering on the same sockets, replacing any that dies."""
 
-    with _listening(host, port):
-        server = Server(host, port, processes=processes, threads=threads, grace_s=GRACE_S)
-    _open(host, server.port, _point_to_a_link)
-    server.run()
+    def answer() -> None:
+        end_with_parent()
+        _answer(listeners, threads, stopping)
+
+    # Once for all processes, and before any is asked whether it is ready.
+    import_module(settings.ROOT_URLCONF)
+    with suppress(KeyboardInterrupt):
+        while not stopping.is_set():
+            for _ in range(count - len(active_children())):
+                get_context("fork").Process(target=answer).start()
+            time.sleep(0.2)
+    deadline = _deadline(stopping)
+    for listener in listeners:
+        listener.close()
+    for child in active_children():
+        child.terminate()
+    for child in active_children():
+        child.join(max(0, deadline - time.monotonic()))
+        child.kill()
 
 
-@contextmanager
-def _listening(host: str, port: int) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise BadInput(f"Cannot listen on {host}:{port}: {error}. Try another --port.") from error
+def _deadline(stopping: Event) -> float:
+    # Whoever pressed Ctrl-C is waiting.
+    return time.monotonic() + (GRACE_S if stopping.is_set() else 1)
 
 
 def _open(host: str, port: int, greet: Callable[[str], None]) -> None:
@@ -105,27 +128,9 @@ def _say(news: str) -> None:
 
 
 def _start_local_work(stopping: Event) -> list[Thread]:
-    def heed(_: int) -> None:
-        if stopping.is_set():
-            raise Stopping
-
+    work = partial(pool.work, Job.objects.all(), must_stop=stopping.is_set)
     # Apart, so that hours of measuring hold up no deadline or alarm.
-    chores = [(lambda: pool.work(Job.objects.all(), heed), pool.PAUSE_S), (sweep, SWEEP_S)]
-    threads = [Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores]
-    for thread in threads:
-        thread.start()
-    return threads
-
-
-def _repeat(chore: Callable[[], object], pause_s: float, stopping: Event) -> None:
-    while not stopping.is_set():
-        try:
-            chore()
-        except Stopping:
-            break
-        except Exception:
-            logger.exception("Local work failed, and will be tried again")
-            connection.close()
-            stopping.wait(SWEEP_S)
-        stopping.wait(pause_s)
-    connection.close()
+    return [
+        repeat(work, pool.PAUSE_S, until=stopping.is_set),
+        repeat(sweep, SWEEP_S, until=stopping.is_set),
+    ]

@@ -57,7 +57,7 @@ def test_a_move_and_a_backup_carry_every_value_there_and_back(
         assert Organisation.objects.create(name="next").pk == 501
 
 
-def test_misfits_are_all_named_and_mended_only_if_asked(keepset, new_database, started):
+def test_invalid_values_are_all_named_and_mended_only_if_asked(keepset, new_database, started):
     with keepset.running():
         Project.objects.update(name="n" * 101)
         Organisation.objects.update(name="a\0b")

@@ -56,7 +56,7 @@ def stopped_postgres(keepset):
 # Stands in for Celery's workers, which need a broker.
 WORKER = """
 import sys, types
-sys.modules["keepset.workers"] = types.SimpleNamespace(work=lambda _: not print("Working"))
+sys.modules["operations.workers"] = types.SimpleNamespace(work=lambda _: not print("Working"))
 from keepset.cli import main
 main()
 """

@@ -5,10 +5,11 @@ import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import httpx2
+import psutil
 import psycopg
 import pytest
 from django.core.management import call_command
@@ -97,6 +98,23 @@ def test_servers_start_together_count_together_outlive_the_database_and_stop_gen
     assert "secret key is not the one" in stray.communicate()[1]
     assert stray.returncode == 2
 
+    for client in clients:
+        with socket.create_connection((client.base_url.host, client.base_url.port), 60) as raw:
+            head = {**PROXIED, "Content-Length": 3_000_000_000}
+            lines = ["POST /api/v1/me HTTP/1.1", *(f"{k}: {v}" for k, v in head.items()), "", ""]
+            raw.sendall("\r\n".join(lines).encode())
+            answer = raw.makefile().read()
+        assert answer.startswith("HTTP/1.1 413")
+        assert '"too_large"' in answer
+
+    supervisor = psutil.Process(servers[0].pid)
+    killed, survivor = supervisor.children()
+    killed.kill()
+    until(lambda: len(set(supervisor.children()) - {killed, survivor}) == 1)
+    # The client's kept connection may have been to the killed process.
+    with suppress(httpx2.TransportError):
+        clients[0].get("/healthz")
+
     site.postgres.crash()
     for client in clients:
         page = client.get("/", headers={"Cookie": "sessionid=of-an-earlier-visit"})
@@ -117,7 +135,7 @@ def test_servers_start_together_count_together_outlive_the_database_and_stop_gen
         until(lambda: watcher.execute(blocked).fetchone() == (2,))
         for server in servers:
             server.terminate()
-        until(lambda: is_closed(clients[1]))
+        until(lambda: all(map(is_closed, clients)))
     assert [answer.result().status_code for answer in under_way] == [410, 410]
     for server in servers:
         printed, logged = server.communicate(timeout=60)

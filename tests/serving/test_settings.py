@@ -66,12 +66,10 @@ def test_a_printed_link_has_the_public_address(public, monkeypatch):
     assert CliRunner().invoke(main, ["user", "ann"]).stdout.startswith(f"{PUBLIC}/login/")
 
 
-def test_a_body_that_is_too_large_or_of_no_stated_size_is_refused_unread(client, settings):
+def test_a_body_that_is_too_large_is_refused_unread(client, settings):
     settings.KEEPSET_UPLOAD_LIMIT_MB = 1
     refused = client.post("/api/v1/versions/register", CONTENT_LENGTH="2000001")
     assert (refused.status_code, refused.json()["errors"][0]["code"]) == (413, "too_large")
-    chunked = client.post("/login/", CONTENT_LENGTH="", HTTP_TRANSFER_ENCODING="chunked")
-    assert chunked.status_code == 411
 
 
 def test_secrets_come_from_files_unless_their_variables_are_set(read, tmp_path):

@@ -21,10 +21,10 @@ def test_on_stopping_the_local_pool_ends_its_job_and_gives_the_rest_back(
     give_up = pool._Shift.give_up_backlog
     monkeypatch.setattr(pool._Shift, "give_up_backlog", lambda s: (give_up(s), given_back.set()))
     enqueue(slow.name, [1, 2, 3], project=1)
-    chores = server._start_local_work(stopping := Event())
+    threads = server._start_local_work(stopping := Event())
     assert begun.wait(30)
     stopping.set()
-    for chore in chores:
-        chore.join(30)
+    for thread in threads:
+        thread.join(30)
     assert done == [1]
     assert set(Job.objects.values_list("subject", "holder")) == {(2, ""), (3, "")}

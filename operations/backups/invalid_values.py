@@ -32,7 +32,7 @@ class Rows:
     keys: list[Any] = field(default_factory=list)
 
 
-class Misfits:
+class InvalidValues:
     """Changes each to the nearest value that fits, and remembers where."""
 
     def __init__(self, *, may_mend: bool) -> None:

@@ -4,14 +4,14 @@ import pytest
 from django.apps import apps
 
 from inputs.errors import BadInput
-from operations.backups.misfits import Misfits
+from operations.backups.invalid_values import InvalidValues
 
 
 def mended(label, column, value):
     options = apps.get_model(label)._meta
-    misfits, row = Misfits(may_mend=True), [7, value]
-    misfits.mend(options.db_table, [options.pk, options.get_field(column)], [row])
-    return row[1], misfits
+    invalid, row = InvalidValues(may_mend=True), [7, value]
+    invalid.mend(options.db_table, [options.pk, options.get_field(column)], [row])
+    return row[1], invalid
 
 
 @pytest.mark.parametrize(
@@ -24,17 +24,17 @@ def mended(label, column, value):
     ],
 )
 def test_json_becomes_the_nearest_that_fits(stored, fitted):
-    text, misfits = mended("judgments.Judgment", "content", json.dumps(stored))
+    text, invalid = mended("judgments.Judgment", "content", json.dumps(stored))
     assert json.loads(text) == fitted
-    [line] = misfits.summaries()
+    [line] = invalid.lines()
     assert "judgments_judgment.content" in line
     assert line.endswith("in row 7")
 
 
 @pytest.mark.parametrize("sound", ["\\u0000", "😀", "NaN", "Infinity pool", None])
 def test_json_that_only_looks_wrong_is_left_as_it_is(sound):
-    text, misfits = mended("judgments.Judgment", "content", json.dumps(sound))
-    assert (text, misfits.summaries()) == (json.dumps(sound), [])
+    text, invalid = mended("judgments.Judgment", "content", json.dumps(sound))
+    assert (text, invalid.lines()) == (json.dumps(sound), [])
 
 
 @pytest.mark.parametrize(
@@ -48,12 +48,12 @@ def test_json_that_only_looks_wrong_is_left_as_it_is(sound):
     ],
 )
 def test_text_and_numbers_become_the_nearest_that_fit(column, stored, fitted):
-    value, misfits = mended("jobs.Job", column, stored)
+    value, invalid = mended("jobs.Job", column, stored)
     assert value == fitted
-    assert len(misfits.summaries()) == (stored != fitted)
+    assert len(invalid.lines()) == (stored != fitted)
 
 
 def test_what_a_digest_names_is_never_mended():
-    _, misfits = mended("rubrics.RubricVersion", "content", json.dumps({"task": "\0"}))
+    _, invalid = mended("rubrics.RubricVersion", "content", json.dumps({"task": "\0"}))
     with pytest.raises(BadInput, match="this installation needs SQLite"):
-        misfits.ensure_accepted()
+        invalid.ensure_accepted()

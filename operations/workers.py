@@ -9,24 +9,30 @@ import signal
 import socket
 import time
 from collections.abc import Callable, Container, Mapping
-from multiprocessing import get_context
+from functools import partial
+from multiprocessing import RawValue, get_context
 from multiprocessing.connection import wait
-from threading import Thread
 
 from django.conf import settings
 from django.db import connection
 from django.utils.module_loading import import_string
 
 from evaluators.calls.apis import MODULES, dialect
-from jobs import broker
+from jobs import broker, pool
 from jobs.heartbeats import beat, is_our_turn
-from jobs.models import Queue
+from jobs.models import Job, Queue
 from jobs.orphans import end_with_parent
-from jobs.sweeps import sweep
-from keepset.celery import SWEEP_S, app, stopping
+from jobs.sweeps import repeat, sweep
 
+# A process has one interpreter lock, so work for the processor takes more processes instead.
+THREADS = {**pool.THREADS, Queue.DECODE: 1}
+SWEEP_S = 5
+# A lull is no reason to close connections, and lose the queries that they have prepared.
+LINGER_S = 10
 M_ARENA_MAX = -8
 SHORT_RUN_S, MOST_SHORT_RUNS = 60, 5
+# Shared with the processes that are forked from this one.
+stopping = RawValue(ctypes.c_bool)
 logger = logging.getLogger(__name__)
 
 
@@ -58,7 +64,7 @@ def _run_once(processes: Mapping[str, int], *, must_stop: Callable[[], bool]) ->
     for worker in workers:
         worker.start()
 
-    def ring() -> None:
+    def wake() -> None:
         for queue, count in processes.items():
             broker.resend_overdue([queue], count)
 
@@ -66,9 +72,10 @@ def _run_once(processes: Mapping[str, int], *, must_stop: Callable[[], bool]) ->
         if is_our_turn("sweep", every_s=SWEEP_S):
             sweep()
 
-    chores = [_repeat(ring, broker.RING_EVERY_S), _repeat(lambda: beat(name, processes), SWEEP_S)]
+    start = partial(repeat, until=lambda: bool(stopping.value))
+    threads = [start(wake, broker.WAKE_EVERY_S), start(lambda: beat(name, processes), SWEEP_S)]
     if Queue.DECIDE in processes:
-        chores.append(_repeat(sweep_in_turn, 1))
+        threads.append(start(sweep_in_turn, 1))
     while not must_stop() and not wait([worker.sentinel for worker in workers], 0.2):
         pass
 
@@ -78,12 +85,12 @@ def _run_once(processes: Mapping[str, int], *, must_stop: Callable[[], bool]) ->
     for worker in workers:
         worker.join()
     # Forking again is safe only once no other thread runs.
-    while not must_stop() and any(chore.is_alive() for chore in chores):
+    while not must_stop() and any(thread.is_alive() for thread in threads):
         time.sleep(0.2)
 
 
 def _preload(queues: Container[str]) -> None:
-    """Or else each forked process would spend seconds on these, and hold a copy of its own."""
+    """Imports what each forked process would otherwise spend seconds on, and hold a copy of."""
     for name in settings.KEEPSET_SWEEPS:
         import_string(name)
     if Queue.JUDGE in queues:
@@ -106,20 +113,14 @@ def _serve(name: str, queue: str, count: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with_parent()
     options = [f"--hostname={queue}@{name}", f"--queues={queue}", f"--concurrency={count}"]
-    app.worker_main(["--quiet", "worker", *options])
+    broker.app().task(_drain, name="drain")
+    broker.app().worker_main(["--quiet", "worker", *options])
 
 
-def _repeat(chore: Callable[[], object], pause_s: float) -> Thread:
-    def loop() -> None:
-        while not stopping.value:
-            try:
-                chore()
-            except Exception:
-                logger.exception("A worker's chore failed, and will be tried again")
-                connection.close()
-            time.sleep(pause_s)
-        connection.close()
+def _drain(queue: str) -> None:
+    threads, parent = {Queue(queue): THREADS[Queue(queue)]}, os.getppid()
 
-    thread = Thread(target=loop, daemon=True)
-    thread.start()
-    return thread
+    def must_stop() -> bool:
+        return bool(stopping.value) or os.getppid() != parent
+
+    pool.drain(Job.objects.all(), threads, must_stop=must_stop, linger_s=LINGER_S)
