@@ -17,7 +17,7 @@ LINK_LIFE = timedelta(hours=24)
 
 
 def digest(secret: str) -> str:
-    """These secrets are 256 random bits, so a fast hash is as safe as a slow one."""
+    """A secret's SHA-256. Ours are 256 random bits, so a fast hash is as safe as a slow one."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 

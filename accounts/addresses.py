@@ -10,7 +10,7 @@ WITH_A_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 
 
 def address_of(request: HttpRequest) -> str:
-    """Each proxy adds its caller to X-Forwarded-For. What stands before that, anyone can write."""
+    """The caller's address, as our first proxy added it. Anyone can write the entries before it."""
     peer = str(request.META.get("REMOTE_ADDR", ""))
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), peer]
     claimed = hops[-settings.KEEPSET_PROXIES - 1 :][0].strip()
@@ -24,6 +24,6 @@ def address_of(request: HttpRequest) -> str:
 
 
 def network_of(request: HttpRequest) -> str:
-    """One subscriber to IPv6 has a whole /64 to choose from."""
+    """The caller's address, or in IPv6 its /64, which one subscriber has to choose from."""
     address = address_of(request)
     return str(ip_network(f"{address.partition('%')[0]}/64", False)) if ":" in address else address

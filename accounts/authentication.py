@@ -34,7 +34,7 @@ class BearerToken(TokenAuthentication):
 
 
 class SharedThrottle(UserRateThrottle):
-    """DRF's own reads a list and writes it back, so processes would lose each other's counts."""
+    """Limits requests by a shared counter. With DRF's own, processes lose each other's counts."""
 
     num_requests: int
     duration: int

@@ -26,7 +26,7 @@ class Counter:
 
     @classmethod
     def of(cls, *names: object, life_s: int) -> "Counter":
-        """A name may be a password that was typed in the wrong box, so none is stored."""
+        """The counter of these names, hashed, since one may be a password in the wrong box."""
         return cls(salted_hmac("counter", ascii(names), algorithm="sha256").hexdigest(), life_s)
 
     def add(self, amount: int = 1) -> int:

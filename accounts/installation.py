@@ -1,4 +1,4 @@
-"""With two secret keys, each server would refuse the other's sessions and builders' links."""
+"""One secret key for all servers, or each would refuse the others' sessions and links."""
 
 from django.utils.crypto import salted_hmac
 
@@ -7,7 +7,7 @@ from inputs.errors import BadInput
 
 
 def ensure_same_secret_key() -> None:
-    """The first server to start says which key that is."""
+    """Refuses a secret key other than that of the first server to start on this database."""
     ours = _mark()
     first, _ = Installation.objects.get_or_create(pk=1, defaults={"secret_key_mark": ours})
     if first.secret_key_mark != ours:

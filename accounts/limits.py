@@ -32,7 +32,7 @@ class Allowance:
 
 
 def try_password(request: HttpRequest, name: str, check: Callable[[], T | None]) -> T | None:
-    """A browser that has logged in as this person has an allowance that no stranger can spend."""
+    """Checks it within the limits. A known browser has its own, which no stranger spends."""
     user = User.objects.filter(username=name).first()
     if user and (browser := _known_browser(request, user)):
         return _within([Allowance("password from a known browser", browser)], check)
@@ -50,7 +50,7 @@ def try_link(request: HttpRequest, check: Callable[[], T | None]) -> T | None:
 
 
 def try_token(request: HttpRequest, secret: str, check: Callable[[], T | None]) -> T | None:
-    """A token that has worked from an address goes on working, whatever else fails from there."""
+    """Checks it within the limits, unless it has worked from this address before."""
     network = network_of(request)
     known = Counter.of("token", secret, network, life_s=int(TOKEN_KNOWN.total_seconds()))
     if known.read() and (found := check()):
@@ -65,7 +65,7 @@ def try_token(request: HttpRequest, secret: str, check: Callable[[], T | None]) 
 
 
 def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
-    """Until the password changes."""
+    """Marks the browser as known to this person, until the password changes."""
     response.set_signed_cookie(
         BROWSER_COOKIE,
         secrets.token_hex(16),
@@ -84,7 +84,7 @@ def _known_browser(request: HttpRequest, user: User) -> str | None:
 
 
 def _within(allowances: list[Allowance], check: Callable[[], T | None]) -> T | None:
-    """A try counts before it is checked, or else many at once would all get through."""
+    """Calls `check` if all allow it. A try counts first, or many at once would all get through."""
     charged, failed = [], False
     try:
         for allowance in allowances:

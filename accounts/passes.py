@@ -27,7 +27,7 @@ def wards_of(project: Project) -> QuerySet[User]:
 
 
 def live_passes() -> QuerySet[Pass]:
-    """A link works only while its maker is a customer."""
+    """The links that have not expired, and whose maker is still a customer."""
     return Pass.objects.filter(
         expires_at__gt=timezone.now(),
         project__memberships__user=F("made_by"),
@@ -104,7 +104,7 @@ def is_ward_elsewhere(user: User, project: Project) -> bool:
 
 
 def end_wardship(user: User, *, joining: Project, password: str | None = None) -> None:
-    """The first project's customers may hold the password or a token. Neither may travel."""
+    """Ends the password and tokens of another project's account: its customers may hold them."""
     if is_ward_elsewhere(user, joining):
         Ward.objects.filter(user=user).delete()
         change_password(user, password)

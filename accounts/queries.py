@@ -27,12 +27,12 @@ def projects_of(user: User, *roles: Role) -> QuerySet[Project]:
 
 
 def access_project(user: User, public_id: UUID, *roles: Role) -> Project:
-    """A project that someone may not see looks exactly like one that does not exist."""
+    """The project, or a 404 that is the same whether it is someone else's or does not exist."""
     return get_object_or_404(projects_of(user, *roles), public_id=public_id)
 
 
 def project_named(name: str) -> Project:
-    """For the command line, whose user holds the database anyway."""
+    """Finds any project by name or id, for the command line, whose user has the database."""
     projects = Project.objects.filter(organisation__name=LOCAL)
     if project := projects.filter(name=name).first():
         return project

@@ -89,7 +89,7 @@ class Document:
 
 
 def _too_many_values(data: CommentedMap) -> bool:
-    """Aliases let a small file stand for an enormous one, so count the values as expanded."""
+    """Counts values with aliases expanded, since those let a small file mean an enormous one."""
     waiting: list[Any] = [data]
     for _ in range(LIMIT_VALUES):
         if not waiting:

@@ -83,7 +83,7 @@ def copy(source: Location, destination: Path) -> None:
 
 
 def move(file: Path, destination: Location) -> None:
-    """The destination appears whole or not at all."""
+    """Moves the file, so that the destination appears whole or not at all."""
     if isinstance(destination, Path):
         file.replace(destination)
     else:

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Held(Exception):
-    """A task cannot go on until a person acts. Its job stays owed, and is not tried unasked."""
+    """A task cannot go on until a person acts. Its job stays queued, and is not tried unasked."""
 
 
 class Later(Exception):
@@ -66,7 +66,7 @@ def enqueue(
     alike = {"task": name, "project": project, "queue": queue, "due_at": due_at}
     jobs = insert(*(Job(subject=subject, **alike) for subject in subjects))
     if settings.REDIS_URL:
-        # If the broker is down, the job stays owed, and is sent when it is back.
+        # If the broker is down, the job stays queued, and is sent when it is back.
         transaction.on_commit(lambda: broker.send(jobs), robust=True)
 
 
@@ -82,14 +82,14 @@ def run(job: Job) -> None:
 
 
 def attempt(job: Job, *, holder: str | None = None) -> bool:
-    """True if the debt is paid. If not, the job says when it is due again, or why it is not.
+    """Runs the job, and says whether it is done. If not, its row says when it is due, or why not.
 
     `holder` is whoever has just leased it. A full disk is raised, since other jobs need it too.
     """
     # A lease can end under a process that stalls, and the job is then another's.
     row = Job.objects.filter(pk=job.pk, holder=job.holder if holder is None else holder)
     try:
-        if job.holder and not _may_follow_the_dead(job, row):
+        if job.holder and not _may_retry_after_death(job, row):
             return False
         task_named(job.task).function(job.subject)
     except Held as hold:
@@ -111,8 +111,8 @@ def attempt(job: Job, *, holder: str | None = None) -> bool:
     return False
 
 
-def _may_follow_the_dead(job: Job, row: QuerySet[Job]) -> bool:
-    """A file that crashes its decoder must not end one worker after another for ever."""
+def _may_retry_after_death(job: Job, row: QuerySet[Job]) -> bool:
+    """Counts a holder's death, or stops the job, so that no bad file ends workers for ever."""
     if job.deaths < MOST_DEATHS:
         row.update(deaths=job.deaths + 1)
         return True

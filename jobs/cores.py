@@ -24,7 +24,7 @@ _calls = count()
 
 
 def on_any_core(function: Callable[[T], U], argument: T) -> U:
-    """The function's module must not need Django."""
+    """Calls the function, in another process once that pays. Its module must not need Django."""
     if not settings.KEEPSET_PROCESSES or next(_calls) < WORTH_STARTING:
         return function(argument)
     try:

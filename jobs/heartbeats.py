@@ -20,15 +20,15 @@ def beat(name: str, processes: Mapping[str, int]) -> None:
 
 
 def live_processes() -> Counter[str]:
-    """By queue."""
+    """The number of live workers' processes, by queue."""
     alive = Heartbeat.objects.filter(at__gt=timezone.now() - SILENT_AFTER)
     return sum(map(Counter, alive.values_list("processes", flat=True)), Counter[str]())
 
 
-def is_our_turn(chore: str, *, every_s: float) -> bool:
+def is_our_turn(name: str, *, every_s: float) -> bool:
     """True for one caller in each period, on whatever machine."""
     now = timezone.now()
-    overdue = Heartbeat.objects.filter(name=chore, at__lte=now - timedelta(seconds=every_s))
+    overdue = Heartbeat.objects.filter(name=name, at__lte=now - timedelta(seconds=every_s))
     if overdue.update(at=now):
         return True
-    return Heartbeat.objects.get_or_create(name=chore, defaults={"at": now})[1]
+    return Heartbeat.objects.get_or_create(name=name, defaults={"at": now})[1]

@@ -7,7 +7,7 @@ from django.db.models import F, Field, Model, QuerySet, Value
 
 
 def insert_for_each(rows: QuerySet[Any], model: type[Model], **values: Any) -> int:
-    """Each value is a constant, or an `F` on `rows`. A row that is there already is left alone.
+    """Inserts a row for each of `rows`, unless it is there. A value is a constant, or an `F`.
 
     `rows` must be filtered: with no WHERE, SQLite takes ON CONFLICT for a join's condition.
     """

@@ -20,7 +20,7 @@ class Holder:
         self._last_project = dict.fromkeys(Queue, -1)
 
     def take(self, queue: Queue, most: int) -> list[Job]:
-        """Projects take turns, so a large batch holds up no other project's small one.
+        """Leases due jobs of the next project in turn, so a large batch holds up no other's.
 
         A job comes with the holder that it had, which is blank unless that one died.
         """
@@ -64,5 +64,5 @@ def release(jobs: QuerySet[Job]) -> None:
 
 
 def end_all() -> None:
-    """For whoever knows that every holder has died."""
+    """Makes every leased job due, for whoever knows that all their holders have died."""
     Job.objects.exclude(holder="").update(due_at=timezone.now())

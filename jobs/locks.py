@@ -6,7 +6,7 @@ from django.db import connection
 
 
 def lock(kind: str, number: int, *, shared: bool = False) -> None:
-    """Until the transaction ends. On SQLite, every transaction has the database to itself."""
+    """Takes a lock until the transaction ends. On SQLite, each has the database to itself."""
     if connection.vendor == "postgresql":
         take = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
         with connection.cursor() as cursor:

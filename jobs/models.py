@@ -9,7 +9,7 @@ class Queue(models.TextChoices):
 
 
 class Job(models.Model):
-    """Work that is owed: one task on one row. It is deleted once the task has returned."""
+    """One task to run on one row. It is deleted once the task has returned."""
 
     task = models.CharField(max_length=100)
     subject = models.BigIntegerField()
@@ -33,7 +33,7 @@ class Job(models.Model):
 
 
 class Heartbeat(models.Model):
-    """When a worker was last alive, or a shared chore last done."""
+    """When a worker was last alive, or the shared sweep last ran."""
 
     name = models.CharField(max_length=300, primary_key=True)
     at = models.DateTimeField()

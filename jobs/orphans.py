@@ -5,7 +5,7 @@ from threading import Thread
 
 
 def end_with_parent() -> None:
-    """A worker whose parent is killed would otherwise wait on its queue for ever."""
+    """Makes this process ignore Ctrl-C, and exit when its parent does, even if that is killed."""
 
     def watch() -> None:
         if parent := parent_process():

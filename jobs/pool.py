@@ -26,7 +26,7 @@ THREADS = {
     Queue.DECIDE: 1,
 }
 # All of a queue's other threads wait on a model, and hold no connection.
-MOST_TURNS = {Queue.JUDGE: 3}
+MOST_CONNECTIONS = {Queue.JUDGE: 3}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.
 BACKLOG = 32
 PAUSE_S, WORKERS_PAUSE_S = 0.2, 0.4
@@ -36,26 +36,26 @@ OnProgress = Callable[[int], None]
 
 
 def finish(*, project: int, on_progress: OnProgress = lambda _: None) -> None:
-    """Return once nothing is owed for the project, doing the work unless someone else does."""
-    owed = Job.objects.filter(project=project, due_at__isnull=False)
+    """Return once the project has no job to do, doing the work unless someone else does."""
+    queued = Job.objects.filter(project=project, due_at__isnull=False)
     # While this process holds the pool, nobody else can seal other projects' answers.
-    taken = owed | Job.objects.filter(queue=Queue.DECIDE)
+    taken = queued | Job.objects.filter(queue=Queue.DECIDE)
 
-    def pay() -> None:
-        while patiently(owed.exists):
+    def run_queued() -> None:
+        while patiently(queued.exists):
             if settings.REDIS_URL or not patiently(lambda: work(taken, on_progress)):
                 patiently(lambda: on_progress(0))
                 time.sleep(PAUSE_S)
 
     while True:
-        pay()
+        run_queued()
         try:
             patiently(sweep)
         except Exception:
             # The other sweeps have run, and may have found work.
-            pay()
+            run_queued()
             raise
-        if not patiently(owed.exists):
+        if not patiently(queued.exists):
             return
 
 
@@ -88,36 +88,39 @@ def drain(
     if not jobs.filter(queue__in=threads, due_at__lte=timezone.now()).exists():
         return False
     pause_s = WORKERS_PAUSE_S if linger_s else PAUSE_S
-    with _Shift(jobs, threads) as shift:
+    with _WorkerPool(jobs, threads) as pool:
         busy_at = time.monotonic()
         while True:
             began = time.monotonic()
             if must_stop():
-                patiently(shift.give_up_backlog)
-            has_all = must_stop() or patiently(shift.take_more)
-            if shift.taken:
-                wait(shift.taken, pause_s)
-                patiently(lambda: on_progress(shift.clear_finished()))
+                patiently(pool.give_up_backlog)
+            has_all = must_stop() or patiently(pool.take_more)
+            if pool.taken:
+                wait(pool.taken, pause_s)
+                patiently(lambda: on_progress(pool.clear_finished()))
                 busy_at = time.monotonic()
             elif must_stop() or began - busy_at >= linger_s:
-                return shift.has_worked
+                return pool.has_worked
             # Taking each job as it comes would cost as much as running it.
             if linger_s and has_all:
                 time.sleep(max(began + pause_s - time.monotonic(), 0))
 
 
-class _Shift(ExitStack):
+class _WorkerPool(ExitStack):
     def __init__(self, jobs: QuerySet[Job], threads: Mapping[Queue, int]) -> None:
         super().__init__()
         self.taken: dict[Future[bool], Job] = {}
         self.has_worked = False
         self._holder, self._sizes = leases.Holder(jobs), threads
-        self._turns = {q: Turns(min(n, MOST_TURNS.get(q, n))) for q, n in threads.items()}
+        self._connections = {
+            queue: Turns(min(count, MOST_CONNECTIONS.get(queue, count)))
+            for queue, count in threads.items()
+        }
         self._threads = {queue: ThreadPoolExecutor(count) for queue, count in threads.items()}
         self.callback(self._end)
 
     def take_more(self) -> bool:
-        """Says whether it had room for all that was due."""
+        """Leases due jobs for the threads, and says whether it had room for all of them."""
         busy, has_all = Counter(job.queue for job in self.taken.values()), True
         for queue, threads in self._threads.items():
             room = self._sizes[queue] + BACKLOG - busy[queue]
@@ -134,10 +137,10 @@ class _Shift(ExitStack):
         self._holder.give_back([self.taken.pop(future).pk for future in unbegun])
 
     def clear_finished(self) -> int:
-        """Deletes the jobs that are paid, and raises what any of the others raised."""
+        """Deletes the jobs that are done, and raises what any of the others raised."""
         done = [future for future in self.taken if future.done()]
-        if paid := [self.taken[one].pk for one in done if not one.exception() and one.result()]:
-            self._holder.delete(paid)
+        if ended := [self.taken[one].pk for one in done if not one.exception() and one.result()]:
+            self._holder.delete(ended)
         for future in done:
             del self.taken[future]
         lost = self._holder.renew([job.pk for job in self.taken.values()])
@@ -149,7 +152,7 @@ class _Shift(ExitStack):
         return len(done)
 
     def _attempt(self, job: Job) -> bool:
-        with self._turns[Queue(job.queue)].taken():
+        with self._connections[Queue(job.queue)].taken():
             return attempt(job, holder=self._holder.name)
 
     def _end(self) -> None:
@@ -158,12 +161,12 @@ class _Shift(ExitStack):
         finally:
             for queue, threads in self._threads.items():
                 threads.shutdown()
-                self._turns[queue].close()
+                self._connections[queue].close()
         self.clear_finished()
 
 
 def _without_repeats(jobs: Iterable[Job]) -> Iterable[Job]:
-    """One run that has yet to start pays every debt of the same task and subject."""
+    """Deletes all but the first job of each task and subject, since one run does for all."""
     first: dict[tuple[str, int], Job] = {}
     repeats = [job.pk for job in jobs if first.setdefault((job.task, job.subject), job) != job]
     if repeats:

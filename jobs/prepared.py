@@ -24,9 +24,9 @@ FEW = 8
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
-    """`build` is called once, with stand-ins, so it may only pass its arguments on to filters.
+    """Compiles a query once, by calling `build` with stand-ins that it may only pass to filters.
 
-    They are integers or strings, never None, and are given by position.
+    Its arguments are integers or strings, never None, and are given by position.
     """
 
     @cache
@@ -76,7 +76,7 @@ def update(row: Model, **changes: Any) -> bool:
 
 
 def _cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
-    """Django's own cursors send each query as new text, which PostgreSQL must plan again."""
+    """A cursor that prepares statements. PostgreSQL plans each query of Django's own again."""
     if database.vendor != "postgresql":
         return database.cursor()
     database.close_if_health_check_failed()

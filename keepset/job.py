@@ -159,7 +159,7 @@ def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
 
 
 def _update_access(evaluators: Sequence[Builtin], project: Project) -> None:
-    """Work that was held must resume with today's address, key variable and price."""
+    """Stores today's address, key variable and price, with which held work must resume."""
     for evaluator in evaluators:
         if evaluator.models():
             versions = project.versions.filter(kind=evaluator.kind).values_list("pk", "settings")

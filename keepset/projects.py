@@ -48,7 +48,7 @@ def default_name(request: Request) -> tuple[str, list[str]]:
 
 
 def _is_vacated(root: str) -> bool:
-    """An archive is unpacked anew each time that it changes."""
+    """Whether the folder is gone, or is an archive's, which is unpacked anew when it changes."""
     return not locate(root).exists() or is_under(locate(root), store().resolve() / "archives")
 
 
@@ -70,7 +70,7 @@ def _has_its_labels(project: Project, request: Request) -> bool:
 
 
 def _lists_the_same(project: Project, request: Request) -> bool:
-    """Reprocessing a dataset may change every picture, but keeps its names and instructions."""
+    """Whether names and instructions match. Reprocessing keeps those, though pictures change."""
     there = project.episodes.filter(root=str(request.episodes[0].root), replaced=False)
     listed = {(one.name, one.description["instruction"]) for one in there.iterator()}
     return listed == {(one.name, one.instruction) for one in request.episodes}

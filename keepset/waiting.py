@@ -16,14 +16,17 @@ SHOW_EVERY_S = 1
 
 
 def finish(project: Project, progress: Progress, description: str, counting: Queue) -> None:
-    """The bar counts one queue, since an episode's job there leads to small ones elsewhere."""
-    bar, troubles = _Bar(project, progress, description, counting), _Troubles(project, progress)
+    """Waits for the project's jobs. The bar counts one queue, whose jobs lead to small others."""
+    bar, failures = (
+        _Bar(project, progress, description, counting),
+        _ModelFailures(project, progress),
+    )
 
     shown_at = time.monotonic()
 
     def show() -> None:
         bar.update()
-        troubles.tell()
+        failures.tell()
 
     def show_now_and_then(_: int) -> None:
         nonlocal shown_at
@@ -58,8 +61,8 @@ class _Bar:
         self.progress.update(self.task, visible=self.total > 0)
 
 
-class _Troubles:
-    """Retries can take minutes, so each model's first failure of each kind is told at once."""
+class _ModelFailures:
+    """Prints each model's first failure of each kind at once, since retries can take minutes."""
 
     def __init__(self, project: Project, progress: Progress):
         self.calls, self.console = project.calls.order_by("pk"), progress.console

@@ -64,7 +64,7 @@ def secret_key() -> str:
 
 
 def ensure_not_moved() -> None:
-    """Work on the SQLite file that a move left behind would fork every log."""
+    """Refuses the SQLite file that a move left behind, since work on it would fork every log."""
     if (home() / MOVED).exists():
         raise BadInput(
             "This installation has moved to PostgreSQL. Set DATABASE_URL, or to go back to SQLite "

@@ -59,7 +59,7 @@ class Signed:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Read the database as it stands at one moment, while others go on writing."""
+    """Read the database as it is at one moment, while others go on writing."""
     if connection.in_atomic_block:
         yield
         return

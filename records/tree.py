@@ -39,14 +39,10 @@ class Edge:
 
     def subtrees_ending_in(self, leaf_hash: bytes) -> bytes:
         """What to store with the next leaf: its hash, then that of each subtree it completes."""
-        return _joined(leaf_hash, self._siblings)
-
-
-def _joined(leaf_hash: bytes, siblings: Iterable[bytes]) -> bytes:
-    nodes = [leaf_hash]
-    for sibling in siblings:
-        nodes.append(merkle.node_hash(sibling, nodes[-1]))
-    return b"".join(nodes)
+        nodes = [leaf_hash]
+        for sibling in self._siblings:
+            nodes.append(merkle.node_hash(sibling, nodes[-1]))
+        return b"".join(nodes)
 
 
 class Tree:
@@ -69,14 +65,6 @@ class Tree:
 
     def consistency_proofs(self, sizes: Iterable[int]) -> list[list[bytes]]:
         return self._proofs([merkle.consistency_path(size, self.size) for size in sizes])
-
-    def subtrees_ending_in(self, leaf_hash: bytes) -> bytes:
-        """As an `Edge` gives, for a tree of any earlier size too."""
-        siblings, width = [], 1
-        while self.size & width:
-            siblings.append((self.size + 1 - 2 * width, self.size + 1 - width))
-            width *= 2
-        return _joined(leaf_hash, self._proofs([siblings])[0])
 
     def _proofs(self, paths: Sequence[Sequence[Span]]) -> list[list[bytes]]:
         hashes = self._hashes(chain.from_iterable(paths))

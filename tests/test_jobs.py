@@ -14,10 +14,11 @@ from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from jobs import actions, cores, pool
-from jobs.actions import Later, enqueue, task
+from jobs.actions import Later, enqueue
 from jobs.heartbeats import is_our_turn
 from jobs.leases import Holder
 from jobs.models import Job, Queue
+from tests.serving.tasks import task
 
 pytestmark = pytest.mark.django_db(transaction=True)
 ran = []
@@ -181,7 +182,7 @@ def stall(number):
 
 def test_a_stalled_worker_begins_none_of_the_jobs_that_it_has_lost(settings, monkeypatch):
     settings.KEEPSET_LEASE_S = 0
-    clear = pool._Shift.clear_finished
+    clear = pool._WorkerPool.clear_finished
 
     def clear_and_tell(shift):
         is_lost = Job.objects.filter(holder="another").exists()
@@ -190,7 +191,7 @@ def test_a_stalled_worker_begins_none_of_the_jobs_that_it_has_lost(settings, mon
             noticed.set()
         return count
 
-    monkeypatch.setattr(pool._Shift, "clear_finished", clear_and_tell)
+    monkeypatch.setattr(pool._WorkerPool, "clear_finished", clear_and_tell)
     enqueue(stall.name, [0, 1, 2], project=1)
     pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
     assert ran == [0]
@@ -200,13 +201,13 @@ def broken_sweep():
     raise ZeroDivisionError
 
 
-def owing_sweep():
+def enqueuing_sweep():
     if not ran:
         enqueue(count_down.name, [0], project=1)
 
 
 def test_a_sweep_that_raises_stops_no_other_nor_the_work_that_they_find(settings):
-    settings.KEEPSET_SWEEPS = [f"{__name__}.broken_sweep", f"{__name__}.owing_sweep"]
+    settings.KEEPSET_SWEEPS = [f"{__name__}.broken_sweep", f"{__name__}.enqueuing_sweep"]
     with pytest.raises(ZeroDivisionError):
         pool.finish(project=1)
     assert ran == [0]

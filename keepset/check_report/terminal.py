@@ -10,6 +10,7 @@ from rich.text import Text
 from checks.findings import Finding
 from inputs.text import printable
 from keepset.check_report import Report
+from keepset.cli.wording import counted
 
 MOST_EPISODES = 10
 MOST_FINDINGS = 4
@@ -44,10 +45,6 @@ def _lines(first: str, *others: str | None) -> Text:
     return Text("\n", overflow="fold").join(lines)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _section(title: str, rows: Sequence[Row], most: int | None = None) -> Iterator[RenderableType]:
     table = Table.grid(padding=(0, 2))
     for row in rows[:most]:
@@ -63,7 +60,7 @@ def _worst(report: Report) -> Iterator[RenderableType]:
     for entry in report.flagged[:MOST_EPISODES]:
         yield from _findings(f"{entry.rank}. {entry.episode.name}", entry.flags)
     if more := len(report.flagged[MOST_EPISODES:]):
-        yield Text(f"{_count(more, 'more flagged episode')}; --html and --json list them all.\n")
+        yield Text(f"{counted(more, 'more flagged episode')}; --html and --json list them all.\n")
 
 
 def _findings(title: str, findings: Sequence[Finding]) -> Iterator[RenderableType]:
@@ -89,7 +86,7 @@ def _by_check(report: Report) -> Iterator[Row]:
         yield (
             Text(tally.level, STYLES[tally.level]),
             tally.check,
-            _count(len(tally.entries), "episode"),
+            counted(len(tally.entries), "episode"),
             _lines(example, tally.example.remedy),
         )
 
@@ -98,21 +95,21 @@ def _not_assessed(report: Report) -> Iterator[Row]:
     needless: dict[int, list[str]] = {}
     for applies, count, checks, why in report.not_assessed():
         if applies:
-            yield "could not run", _count(count, "episode"), _lines(", ".join(checks), why)
+            yield "could not run", counted(count, "episode"), _lines(", ".join(checks), why)
         else:
             needless.setdefault(count, []).extend(checks)
     for count, checks in needless.items():
-        yield "does not apply", _count(count, "episode"), ", ".join(dict.fromkeys(checks))
+        yield "does not apply", counted(count, "episode"), ", ".join(dict.fromkeys(checks))
 
 
 def _verdict(report: Report) -> Text:
     line = (
-        f"{_count(len(report.entries), 'episode')} ({report.length}): "
+        f"{counted(len(report.entries), 'episode')} ({report.length}): "
         f"{len(report.flagged):,} flagged, {report.noted:,} with notes only, "
         f"{report.clean:,} with no findings."
     )
     if report.not_read:
         line += f" {len(report.not_read):,} not read."
     if report.dataset_flags:
-        line += f" {_count(report.dataset_flags, 'flag')} on the dataset."
+        line += f" {counted(report.dataset_flags, 'flag')} on the dataset."
     return Text(line, "bold")

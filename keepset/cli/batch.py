@@ -52,11 +52,12 @@ def submit(
     from django.core.files import File
 
     from accounts.actions import OWNER, ensure_user
+    from accounts.queries import project_named
     from batches.submissions import actions
     from inputs.locations import locate
     from web.start.status import status_of
 
-    project, where = _project(named), locate(place)
+    project, where = project_named(named), locate(place)
     if isinstance(where, Path) and not (where := where.absolute()).exists():
         raise BadInput(f"{place} does not exist.")
     with ExitStack() as stack:
@@ -93,11 +94,12 @@ def submit(
 def status(named: str, follow: bool, as_json: bool) -> None:
     """List a project's unfinished submissions and its batches, the newest first."""
     boot()
+    from accounts.queries import project_named
     from batches.queries import batches_of
     from batches.submissions.queries import unfinished
     from web.start.status import batch_statuses, status_of
 
-    project = _project(named)
+    project = project_named(named)
     stopped = _follow(project) if follow else []
     waiting = [status_of(one) for one in unfinished(project)]
     batches = batch_statuses(list(batches_of(project)))
@@ -109,12 +111,6 @@ def status(named: str, follow: bool, as_json: bool) -> None:
         for line in [*map(_about, waiting), *map(_about_batch, batches)] or ["No batches yet."]:
             click.echo(printable(line))
     _tell(stopped)
-
-
-def _project(named: str) -> "Project":
-    from accounts.queries import project_named
-
-    return project_named(named)
 
 
 def _follow(project: "Project") -> list[str]:

@@ -17,9 +17,15 @@ from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.check_report import Report
 from keepset.check_report.terminal import print_report
-from keepset.cli.streams import stream_option
 from rubrics.measuring import CheckSettings
 from rubrics.urdf import joint_limits
+
+
+def _as_mapping(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in given]
+    if not all(name and role for name, _, role in pairs):
+        raise click.BadParameter("write it as NAME=ROLE, such as observation.images.top=wrist.")
+    return {name: role for name, _, role in pairs}
 
 
 @click.command()
@@ -33,7 +39,14 @@ from rubrics.urdf import joint_limits
     metavar="[FILE]",
     help="Also write a page with timelines and frames. Default: keepset-check.html.",
 )
-@stream_option
+@click.option(
+    "--stream",
+    "streams",
+    multiple=True,
+    metavar="NAME=ROLE",
+    callback=_as_mapping,
+    help="Override the role inferred for a camera, a signal or a SIGNAL:CHANNEL; repeat for more.",
+)
 @click.option("--rubric", metavar="FILE", help="Use the settings in its `checks` section.")
 @click.option("--urdf", type=Path, metavar="FILE", help="Read joint limits from it.")
 @click.option("--save-reference", type=Path, metavar="FILE", help="Freeze what is usual here.")

@@ -14,13 +14,13 @@ HOUR_S = 3600
 
 
 def show_estimates(request: Request) -> None:
-    paid = [evaluator for evaluator in request.judges if evaluator.models()]
-    if not paid:
+    calling = [evaluator for evaluator in request.judges if evaluator.models()]
+    if not calling:
         raise BadInput(
             "No --advise or --evaluator here calls a model, so there is no cost to tell."
         )
     rubric, _ = request.rubric_given(None, inferred=True)
-    for rehearsal in rehearse(paid, request.episodes_under(rubric), rubric):
+    for rehearsal in rehearse(calling, request.episodes_under(rubric), rubric):
         for line in _lines(rehearsal, len(request.episodes)):
             click.echo(printable(line))
     click.echo("Nothing was sent or stored. Retries are not counted.")

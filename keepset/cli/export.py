@@ -16,7 +16,7 @@ from records.layout import EXPORT_BUNDLE, EXPORT_KEY
 if TYPE_CHECKING:
     from accounts.models import Project
 
-PAPERS = ("bundle", "decisions", "report")
+DOCUMENTS = ("bundle", "decisions", "report")
 
 
 @click.command("export")
@@ -24,7 +24,7 @@ PAPERS = ("bundle", "decisions", "report")
 @click.option("--project", "name", help="Needed if there are several.")
 @click.option(
     "--format",
-    type=click.Choice(["lerobot", "clips", "list", *PAPERS]),
+    type=click.Choice(["lerobot", "clips", "list", *DOCUMENTS]),
     help="By default lerobot for a LeRobot source, and clips for any other.",
 )
 @click.option("--batch", help="Only this batch, by name or id.")
@@ -55,7 +55,7 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
         raise BadInput(f"{problem['loc'][0]}: {problem['msg']}.") from error
     if format == "list":
         lines = [*export_lists(project, filters, folder), f"Wrote {folder / 'episodes.json'}."]
-    elif format in PAPERS:
+    elif format in DOCUMENTS:
         lines = export_papers(project, filters, folder, format)
         lines += [f"Wrote {path}." for path in sorted(folder.iterdir()) if path.is_file()]
     else:
@@ -65,16 +65,8 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
             f"Wrote {counted(made.episodes, 'episode')} to {folder}, as {kind}.",
             *made.notes,
         ]
-    check = [
-        "keepset",
-        "verify",
-        folder / EXPORT_BUNDLE,
-        "--key",
-        folder / EXPORT_KEY,
-        "--data",
-        folder,
-    ]
-    lines.append(f"To verify it: {shlex.join(map(str, check))}")
+    bundle, key, data = (shlex.quote(str(folder / one)) for one in (EXPORT_BUNDLE, EXPORT_KEY, ""))
+    lines.append(f"To verify it: keepset verify {bundle} --key {key} --data {data}")
     for line in lines:
         click.echo(printable(line))
 

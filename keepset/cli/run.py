@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -49,43 +50,13 @@ from operations.home import home
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
 @click.option("--no-round", is_flag=True, help="Leave sealed gold shut, for a contest.")
-def command(
-    path: Location,
-    rubric: str | None,
-    task: str | None,
-    gold: Path | None,
-    evaluators: tuple[str, ...],
-    project: str | None,
-    out: Path,
-    seed: int | None,
-    no_round: bool,
-    advise: str | None,
-    blind: int | None,
-    blind_labels: bool,
-    current_names: bool,
-    max_spend: float | None,
-    dry_run: bool,
-) -> None:
+def command(path: Location, out: Path, dry_run: bool, **options: Any) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
 
     Episodes that neither a gate, a label nor a certified panel decides wait for experts in
     `keepset serve`. Running it again resumes, and repeats nothing.
     """
-    request = Request.read(
-        path,
-        rubric=rubric,
-        task=task,
-        gold=gold,
-        evaluators=evaluators,
-        project=project,
-        seed=seed,
-        no_round=no_round,
-        advise=advise,
-        blind=blind,
-        blind_labels=blind_labels,
-        current_names=current_names,
-        max_spend=max_spend,
-    )
+    request = Request.read(path, **options)
     if dry_run:
         from keepset.cli.costs import show_estimates
 

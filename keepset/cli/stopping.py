@@ -12,7 +12,7 @@ SHOW_CURSOR = b"\x1b[?25h"
 
 @contextmanager
 def sigterm_as_ctrl_c() -> Iterator[None]:
-    """By default SIGTERM ends Python on the spot, and nothing half-written is cleared away."""
+    """Makes SIGTERM raise `KeyboardInterrupt`, so that what is half-written is cleared away."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -47,7 +47,7 @@ def frozen(connection: Connection) -> Iterator[None]:
 
 @contextmanager
 def as_default(connection: Connection) -> Iterator[None]:
-    """Migrations that move data use the default connection, whichever they are run on."""
+    """Makes this the default connection, which data migrations use whichever they are run on."""
     before, connections[DEFAULT_DB_ALIAS] = default(), connection
     try:
         yield

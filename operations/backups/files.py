@@ -25,7 +25,7 @@ LARGEST_KEY = 1 << 20
 
 
 def keys(home: Path) -> dict[str, bytes]:
-    """Found by name and not listed, so that a new kind of key is not forgotten."""
+    """The home's key files, matched by a pattern so that a new kind of key is not forgotten."""
     found = [entry for entry in home.iterdir() if KEY_LIKE.fullmatch(entry.name)]
     return {
         file.relative_to(home).as_posix(): file.read_bytes()
@@ -50,7 +50,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 
 def spellings(home: Path) -> dict[str, str]:
-    """One of these folders may be a link to another disk, and the database has both paths."""
+    """Each copied folder's name, by its path and by where that leads: the database has both."""
     return {str(path): name for name in FINISHED for path in (home / name, (home / name).resolve())}
 
 
@@ -62,7 +62,7 @@ def unknown(home: Path, key_names: list[str]) -> list[str]:
 
 
 def ensure_no_other_keys(staged: Path, home: Path) -> None:
-    """Every start makes a secret key, so that alone is no sign of another installation."""
+    """Refuses a home with keys of its own, but for the secret key, which every start makes."""
     theirs = keys(staged)
     for name, content in keys(home).items():
         if name != SECRET_KEY and theirs.get(name) != content:
@@ -73,7 +73,7 @@ def ensure_no_other_keys(staged: Path, home: Path) -> None:
 
 
 def put_in_place(staged: Path, home: Path) -> None:
-    """What is there already stays: a finished folder's name says what it holds."""
+    """Moves files and keys in. A folder that is there stays: its name fixes its content."""
     for folder in list(finished(staged)):
         target = home / folder.relative_to(staged)
         if not target.exists():

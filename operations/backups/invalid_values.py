@@ -33,7 +33,7 @@ class Rows:
 
 
 class InvalidValues:
-    """Changes each to the nearest value that fits, and remembers where."""
+    """Changes each such value to the nearest that fits, and remembers where it was."""
 
     def __init__(self, *, may_mend: bool) -> None:
         self._may_mend = may_mend

@@ -22,7 +22,7 @@ ELSEWHERE = "Nothing was changed. Give KEEPSET_HOME a new folder, or DATABASE_UR
 
 
 def ensure_empty(connection: Connection) -> None:
-    """A first `keepset serve` makes the tables and an owner, but nothing that anyone would miss."""
+    """Refuses a database with more than the tables and the owner that a first start makes."""
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite" and not Path(name).exists():
         return
@@ -97,7 +97,7 @@ def _load(
     parts: Parts,
     invalid: InvalidValues | None,
 ) -> None:
-    """Rows are only inserted, so the log's triggers stay in force throughout."""
+    """Fills the tables. Rows are only inserted, so the log's triggers stay in force throughout."""
     columns = {name: set(table.columns) for name, table in census.tables.items()}
     if columns != {name: set(fields) for name, fields in tables.items()}:
         raise BadInput("The backup's tables are not those that its migrations make.")

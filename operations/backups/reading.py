@@ -1,4 +1,4 @@
-"""Reading a database at whatever migration it stands, with no model of today's."""
+"""Reading a database as of any migration, with no model of today's."""
 
 from collections.abc import Iterator
 
@@ -71,7 +71,7 @@ class Reader:
         return [self._head(*log) for log in logs]
 
     def _head(self, project_id: int, origin: str, name: str) -> Head:
-        """From the records' bytes, since the stored hashes could arrive though those did not."""
+        """Computes a log's head from its records, since stored hashes could arrive without them."""
         sql = 'SELECT envelope FROM records_record WHERE project_id = %s ORDER BY "index"'
         size, subtrees = 0, list[bytes]()
         for (envelope,) in stream(self.connection, sql, project_id):

@@ -17,7 +17,7 @@ from records.models import Log
 
 @transaction.atomic
 def forget_workers() -> None:
-    """Left to expire, a lease would count as a death against its job."""
+    """Releases every lease, since one that expired would count as a death against its job."""
     release(Job.objects.exclude(holder=""))
     Heartbeat.objects.all().delete()
 

@@ -17,7 +17,7 @@ from records.chunking import chunks
 def chosen(
     project: Project, *, names: Sequence[str], groups: Sequence[str], batches: Sequence[str]
 ) -> set[int]:
-    """A name means every episode that has had it. One that matches nothing is refused."""
+    """The ids of these episodes. A name means all that have had it, and must match some."""
     wanted = [
         *((f"episode {name!r}", Q(name=name) | Q(digest=name)) for name in names),
         *((f"group {group!r}", Q(group=group) & ~Q(group="")) for group in groups),

@@ -34,21 +34,21 @@ class Files:
 
 
 def stores() -> set[Location]:
-    """What was stored before a bucket was set is still in the home folder."""
+    """The store and the home, which still holds what was stored before a bucket was set."""
     return {store().resolve(), Path(settings.KEEPSET_HOME).resolve()}
 
 
 def own_folder(path: Location) -> Location | None:
     """The upload, unpacked archive or fix that this lies in, if it is one of Keepset's."""
-    for shelf, depth in ((one / name, depth) for one in stores() for name, depth in DEPTHS.items()):
-        steps = path.parts[len(shelf.parts) :]
-        if is_under(path, shelf) and len(steps) >= depth and ".." not in steps:
-            return shelf / "/".join(steps[:depth])
+    for top, depth in ((one / name, depth) for one in stores() for name, depth in DEPTHS.items()):
+        steps = path.parts[len(top.parts) :]
+        if is_under(path, top) and len(steps) >= depth and ".." not in steps:
+            return top / "/".join(steps[:depth])
     return None
 
 
 def files_of(ids: set[int]) -> Files:
-    """Another project may have unpacked the same archive, so its episodes count too."""
+    """Sorts these episodes' files by who else uses them, in this project or any other."""
     by_folder: dict[Location, set[Location]] = defaultdict(set)
     for some in chunks(sorted(ids)):
         former = FormerPlace.objects.filter(episode__in=some)
@@ -86,7 +86,7 @@ def caches_of(digest: str) -> list[Location]:
 
 
 def delete(*, folders: Iterable[Location] = (), files: Iterable[Location] = ()) -> None:
-    """Unlike tidying up, it must not pass over what it cannot delete."""
+    """Raises `BadInput` for anything that is there and cannot be deleted."""
     try:
         for folder in folders:
             with suppress(FileNotFoundError):

@@ -25,7 +25,7 @@ from jobs.actions import Later, enqueue
 from jobs.locks import lock
 from judgments.actions import fail_all, withdraw
 from judgments.models import Assignment, Judgment
-from operations.erasing import files, words
+from operations.erasing import files, free_text
 from operations.erasing.choosing import episodes_in, relatives, with_derived
 from operations.erasing.files import Files
 from records import erasing
@@ -49,7 +49,7 @@ class Plan:
 
 
 def plan(project: Project, ids: set[int], *, with_sharers: bool = False) -> Plan:
-    """With sharers, it also takes the episodes that lie in the same uploaded or fixed files."""
+    """What an erasure would take. `with_sharers` adds the episodes in the same stored files."""
     found = files.files_of(ids := with_derived(project, ids))
     while with_sharers:
         sharers = episodes_in(set[int]().union(*found.shared.values()))
@@ -71,7 +71,7 @@ def plan(project: Project, ids: set[int], *, with_sharers: bool = False) -> Plan
 
 @transaction.atomic
 def erase(project: Project, ids: set[int]) -> Record | None:
-    """From its commit on, nothing shows, judges or exports them. None if all are erased already."""
+    """Signs the erasure, after which nothing shows, judges or exports them. None if done before."""
     project.lock()
     lock("import", project.pk)
     episodes = {
@@ -84,7 +84,7 @@ def erase(project: Project, ids: set[int]) -> Record | None:
     for some in chunks(episodes):
         # A decision that is being signed ends first, and none begins.
         list(Intake.objects.filter(episode__in=some).select_for_update(no_key=True).values("pk"))
-        words.blank(Judgment.objects.filter(episode__in=some))
+        free_text.blank(Judgment.objects.filter(episode__in=some))
         _stop_fixes(some, project)
         made = Decision.objects.filter(intake__episode__in=some)
         decisions += made.values_list("record__index", flat=True)
@@ -127,7 +127,7 @@ def clear(record: Record) -> None:
         _stop_work(some)
         _forget(some)
         files.delete(folders=[cache for pk in some for cache in files.caches_of(erased[pk])])
-        files.delete(folders=_barren_fixes(some))
+        files.delete(folders=_unused_fix_folders(some))
 
     if project.submissions.filter(state=Submission.State.IMPORTING).exists():
         raise Later("An import is under way, and may share files with what was erased.")
@@ -175,10 +175,10 @@ def _stop_work(ids: list[int]) -> None:
 
 def _forget(ids: list[int]) -> None:
     judgments = Judgment.objects.filter(episode__in=ids)
-    words.blank(judgments)
-    words.delete_annotations(judgments)
+    free_text.blank(judgments)
+    free_text.delete_annotations(judgments)
     asked = Assignment.objects.filter(episode__in=ids).values_list("public_id", flat=True)
-    words.blank_calls([*map(str, asked), *(f"draft {pk}" for pk in ids)])
+    free_text.blank_calls([*map(str, asked), *(f"draft {pk}" for pk in ids)])
     Skip.objects.filter(review__episode__in=ids).update(note="")
     Measured.objects.filter(episode__in=ids).delete()
     summaries = IntakeSummary.objects.filter(intake__episode__in=ids)
@@ -194,15 +194,15 @@ def _stop_fixes(ids: list[int], project: Project) -> None:
     project.repairs.filter(intake__episode__in=ids).update(fixes=[])
 
 
-def _barren_fixes(ids: list[int]) -> list[Location]:
-    """The folders of those that made no episode, which may be written in part or in full."""
+def _unused_fix_folders(ids: list[int]) -> list[Location]:
+    """The folders of fixes that made no episode, which may be written in part or in full."""
     repairs = Repair.objects.filter(intake__episode__in=ids, results=None)
     names = repairs.values_list("public_id", flat=True)
     return [store / "fixed" / str(name) for name in names for store in files.stores()]
 
 
 def _clear_submissions(project: Project, ids: set[int]) -> None:
-    """An uploaded archive, and a label file's notes, cannot be cut. Neither is needed any more."""
+    """Deletes their uploaded archives and label files, which cannot be cut and are not needed."""
     names = {one.name for one in episodes_in(ids)}
     for submission in project.submissions.iterator(20):
         if ids.isdisjoint(submission.episodes):

@@ -19,7 +19,7 @@ from inputs.errors import BadInput
 from jobs.actions import enqueue
 from judgments.actions import release, withdraw
 from judgments.models import Assignment, Judgment
-from operations.erasing import words
+from operations.erasing import free_text
 from records import erasing
 from records.chunking import chunks
 from records.models import Record
@@ -45,7 +45,7 @@ def person_named(name: str) -> User:
 
 
 def erased_name(user: User) -> str:
-    """Nobody can choose a name with a space in it."""
+    """The name that replaces theirs. It has a space, so nobody can have chosen it."""
     return f"erased {user.public_id}"
 
 
@@ -65,7 +65,7 @@ def plan(user: User) -> Plan:
 
 
 def erase(user: User) -> list[Record]:
-    """The name goes last, so that after a crash the same command ends the work."""
+    """Erases the person, the name last, so that after a crash the same command ends the work."""
     if user.username == erased_name(user):
         return []
     _shut_out(user)
@@ -79,7 +79,7 @@ def _judgments(user: User) -> QuerySet[Judgment]:
 
 
 def _projects_with(user: User) -> list[Project]:
-    """Someone who has left a project has still written in it."""
+    """The projects that they belong to or have written in, even those that they have left."""
     traces: list[tuple[QuerySet[Any], str]] = [
         (user.memberships.all(), "project"),
         (user.qualifications.all(), "project"),
@@ -97,7 +97,7 @@ def _projects_with(user: User) -> list[Project]:
 
 
 def _freezes_by(user: User, gold: QuerySet[Gold]) -> list[Record]:
-    """Those whose source is the name of a file, which this person chose."""
+    """The gold freezes whose source is the name of a file, which this person chose."""
     named = gold.filter(source__startswith="label file ").values("freeze")
     records = Record.objects.filter(pk__in=named).iterator(100)
     return [
@@ -135,7 +135,7 @@ def _erase_in(project: Project, user: User) -> Record:
     for some in chunks(sorted(set(judgments.values_list("episode", flat=True)))):
         # A decision that is being signed ends first, and a later one finds no text.
         list(Intake.objects.filter(episode__in=some).select_for_update(no_key=True).values("pk"))
-        words.blank(judgments.filter(episode__in=some))
+        free_text.blank(judgments.filter(episode__in=some))
         for decision in Decision.objects.filter(intake__episode__in=some).select_related("record"):
             said = decision.record.statement["predicate"]["judgments"]
             texts += erasing.texts_under(decision.record, [j for j in said if j["judge"] == judge])
@@ -145,7 +145,7 @@ def _erase_in(project: Project, user: User) -> Record:
     Skip.objects.filter(expert=user, review__rubric__project=project).update(note="")
     corrections = Annotated.objects.filter(corrected_by=user, judgment__rubric__project=project)
     for pk in list(corrections.order_by("pk").values_list("pk", flat=True)):
-        words.blank_correction(Annotated.objects.get(pk=pk))
+        free_text.blank_correction(Annotated.objects.get(pk=pk))
     project.memberships.filter(user=user).delete()
     record = erasing.erase(
         project=project,
@@ -158,9 +158,9 @@ def _erase_in(project: Project, user: User) -> Record:
 
 
 def clear(record: Record) -> None:
-    """A model may have been reading their notes at the time."""
+    """Blanks their text again, since a model may have been reading their notes at the time."""
     judge = record.statement["predicate"]["person"]
-    words.blank(Judgment.objects.filter(judge=judge, rubric__project=record.project_id))
+    free_text.blank(Judgment.objects.filter(judge=judge, rubric__project=record.project_id))
 
 
 @transaction.atomic

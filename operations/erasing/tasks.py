@@ -42,7 +42,7 @@ def clear(record_id: int) -> None:
 
 
 def sweep() -> None:
-    """Each machine has a cache of its own, so whichever sweeps clears that."""
+    """Clears erased episodes from this machine's cache, and repeats each erasure once, later."""
     global _swept_at
     if time.monotonic() - _swept_at < SWEEP_EVERY_S:
         return

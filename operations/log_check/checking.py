@@ -33,7 +33,7 @@ def check_all(trusted: Sequence[Ed25519PublicKey] = ()) -> Iterator[Checked]:
 
 
 def check_project(project: Project, trusted: Sequence[Ed25519PublicKey] = ()) -> Checked:
-    """It writes nothing, and holds up no writer. Unless given keys, it trusts this machine's."""
+    """Checks the log and its rows, holding up no writer. It trusts the local keys by default."""
     checked = Checked(project)
     with snapshot():
         if log := Log.objects.filter(project=project).first():

@@ -64,10 +64,10 @@ def _links(project: Project) -> Iterator[tuple[QuerySet[Any], str, str, Q]]:
 def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
     intakes = Intake.objects.filter(rubric__project=project)
     own = Decision.objects.filter(intake=OuterRef("pk"))
-    standing = own.filter(successor=None, recall=None)
-    is_wrong = Q(decision__isnull=False) & ~Exists(standing.filter(pk=OuterRef("decision")))
+    current = own.filter(successor=None, recall=None)
+    is_wrong = Q(decision__isnull=False) & ~Exists(current.filter(pk=OuterRef("decision")))
     yield intakes.filter(is_wrong), "follows a decision that is superseded, recalled or not its own"
-    yield intakes.filter(Exists(standing), decision=None), "is pending, yet a decision on it stands"
+    yield intakes.filter(Exists(current), decision=None), "is pending, yet a decision on it stands"
 
     decisions = Decision.objects.filter(intake__rubric__project=project)
     earlier = Decision.objects.filter(intake=OuterRef("intake"), pk__lt=OuterRef("pk"))

@@ -21,7 +21,7 @@ def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpR
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """A middleware would miss what other middleware raises, as when it looks up a session."""
+    """Answers any error, even one of a middleware's, which another middleware would miss."""
     if is_disk_full(error := sys.exception()):
         said = DISK_FULL
     elif error and is_outage(error):

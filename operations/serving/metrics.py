@@ -55,8 +55,8 @@ def _work() -> Iterator[Metric]:
         **{state: Count("pk", filter=among) for state, among in states.items()},
     )
     found: dict[str, Any] = {queue: {} for queue in Queue.values} | {r["queue"]: r for r in rows}
-    owed = [(queue, state, found[queue].get(state, 0)) for queue, state in product(found, states)]
-    yield _gauge("jobs", "Jobs that are owed.", "queue state", owed)
+    jobs = [(queue, state, found[queue].get(state, 0)) for queue, state in product(found, states)]
+    yield _gauge("jobs", "Jobs that are owed.", "queue state", jobs)
     ages = [(q, (now - (row.get("oldest") or now)).total_seconds()) for q, row in found.items()]
     yield _gauge("oldest_due_job_seconds", "How long a job has been due.", "queue", ages)
     alive = live_processes()

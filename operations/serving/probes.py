@@ -18,14 +18,14 @@ from operations.serving.metrics import Everything
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
-    """It asks no other service, since restarting this process would mend none."""
+    """Always 200. It asks no other service, since restarting this process would mend none."""
     return JsonResponse({"status": "ok"})
 
 
 @require_safe
 @never_cache
 def readiness(request: HttpRequest) -> JsonResponse:
-    """Without Redis every page still works, and work stays owed."""
+    """Fails only without the database. Without Redis, pages still work and jobs stay queued."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
     if settings.REDIS_URL and not on_redis(lambda redis: redis.ping()):

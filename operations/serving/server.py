@@ -119,7 +119,7 @@ def _open(host: str, port: int, greet: Callable[[str], None]) -> None:
 
 
 def _point_to_a_link(address: str) -> None:
-    """What a production server prints is collected, so it prints no link."""
+    """Says how to get a login link, and prints none, since a server's output is collected."""
     _say(f"`keepset user NAME` prints a link that logs in at {address}/")
 
 

@@ -14,18 +14,18 @@ from accounts.shared import on_redis
 
 KEY = "keepset:traffic"
 BOUNDS_S = ("0.01", "0.025", "0.05", "0.1", "0.25", "0.5", "1.0", "2.5", "5.0", "10.0", "+Inf")
-# What Redis has yet to be told. With no Redis there is one process, and this is everything.
-_untold: Counter[str] = Counter()
+# What Redis has yet to be sent. With no Redis there is one process, and this is everything.
+_unsent: Counter[str] = Counter()
 _lock = Lock()
 
 
 def count(route: str, method: str, status: int, seconds: float) -> None:
     bound = next(bound for bound in BOUNDS_S if seconds <= float(bound))
     with _lock:
-        _untold[f"requests {route} {method} {status}"] += 1
-        _untold[f"durations {route} {bound}"] += 1
-        _untold[f"durations {route} microseconds"] += round(seconds * 1e6)
-    on_redis(_tell)
+        _unsent[f"requests {route} {method} {status}"] += 1
+        _unsent[f"durations {route} {bound}"] += 1
+        _unsent[f"durations {route} microseconds"] += round(seconds * 1e6)
+    on_redis(_send)
 
 
 def families() -> Iterator[Metric]:
@@ -50,19 +50,19 @@ def families() -> Iterator[Metric]:
 
 
 def _totals() -> dict[str, int]:
-    """While Redis is away there are none: one process's would look like a reset."""
+    """All processes' counts. Empty while Redis is away, since one's would look like a reset."""
     if not settings.REDIS_URL:
         with _lock:
-            return dict(_untold)
-    on_redis(_tell)
+            return dict(_unsent)
+    on_redis(_send)
     stored = on_redis(lambda redis: cast(dict[bytes, bytes], redis.hgetall(KEY))) or {}
     return {field.decode(): int(total) for field, total in stored.items()}
 
 
-def _tell(redis: Redis) -> None:
+def _send(redis: Redis) -> None:
     with _lock:
-        news = _untold.copy()
-        _untold.clear()
+        news = _unsent.copy()
+        _unsent.clear()
     try:
         together = redis.pipeline()
         for field, more in news.items():
@@ -70,5 +70,5 @@ def _tell(redis: Redis) -> None:
         together.execute()
     except Exception:
         with _lock:
-            _untold.update(news)
+            _unsent.update(news)
         raise

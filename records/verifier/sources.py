@@ -135,10 +135,10 @@ class File:
             raise Invalid(f"{self._path} was changed since record {min(self._same_name)}.")
         if not self._same_content:
             raise Invalid(f"{self._path} was changed, or no current decision is about it.")
-        standing = [said for index, said in self._same_content.items() if index not in recalled]
-        if not standing:
+        current = [said for index, said in self._same_content.items() if index not in recalled]
+        if not current:
             raise Invalid(f"The decision on {self._path} was recalled, and none replaces it yet.")
-        return listing(f"{self._path} was decided on as:", standing)
+        return listing(f"{self._path} was decided on as:", current)
 
     def _is_named(self, subject: Subject) -> bool:
         parts = PurePosixPath(subject.name).parts

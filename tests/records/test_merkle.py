@@ -106,8 +106,9 @@ def test_the_rfcs_proofs_hold_until_one_hash_is_changed(leaves, data):
 
 def test_each_record_stores_the_subtrees_that_it_completes(project, leaves):
     for record in project.records.all():
-        before = Tree(project, record.index)
-        assert before.subtrees_ending_in(bytes(record.leaf_hash)) == bytes(record.subtrees)
+        end = record.index + 1
+        widths = [1 << level for level in range((end & -end).bit_length())]
+        assert bytes(record.subtrees) == b"".join(mth(leaves[end - n : end]) for n in widths)
 
 
 def test_a_batch_of_proofs_takes_one_query(project, leaves, django_assert_num_queries):

@@ -12,7 +12,7 @@ def fresh_counts(settings, monkeypatch):
     settings.KEEPSET_FAILURES = defaults.KEEPSET_FAILURES
     monkeypatch.setattr(shared, "_away_until", 0)
     counters.alone.cache_clear()
-    traffic._untold.clear()
+    traffic._unsent.clear()
 
 
 @pytest.fixture

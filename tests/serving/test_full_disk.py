@@ -14,12 +14,13 @@ from accounts.actions import OWNER, ensure_user
 from episodes import outages
 from inputs.disk import DISK_FULL
 from jobs import pool
-from jobs.actions import enqueue, task
+from jobs.actions import enqueue
 from jobs.models import Job, Queue
 from judgments.models import Judgment
 from keepset.cli import main
 from operations.logs import FullDiskInOneLine
 from tests.building import Builder, hold_contest, prepare
+from tests.serving.tasks import task
 
 room = []
 

@@ -1,9 +1,10 @@
 from threading import Event
 
 from jobs import pool
-from jobs.actions import enqueue, task
+from jobs.actions import enqueue
 from jobs.models import Job, Queue
 from operations.serving import server
+from tests.serving.tasks import task
 
 begun, given_back, done = Event(), Event(), []
 
@@ -18,8 +19,10 @@ def slow(subject):
 def test_on_stopping_the_local_pool_ends_its_job_and_gives_the_rest_back(
     transactional_db, monkeypatch
 ):
-    give_up = pool._Shift.give_up_backlog
-    monkeypatch.setattr(pool._Shift, "give_up_backlog", lambda s: (give_up(s), given_back.set()))
+    give_up = pool._WorkerPool.give_up_backlog
+    monkeypatch.setattr(
+        pool._WorkerPool, "give_up_backlog", lambda s: (give_up(s), given_back.set())
+    )
     enqueue(slow.name, [1, 2, 3], project=1)
     threads = server._start_local_work(stopping := Event())
     assert begun.wait(30)

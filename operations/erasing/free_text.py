@@ -15,7 +15,7 @@ PHRASES = ("action", "object", "name", "hands_hidden_by", "what", "place", "came
 
 
 def blank(judgments: QuerySet[Judgment]) -> None:
-    """The one edit that a judgment ever gets. A model's reading of its notes goes with them."""
+    """Removes their free text and models' readings of it. A judgment gets no other edit."""
     for some in chunks(list(judgments.values_list("pk", flat=True))):
         changed = []
         for judgment in Judgment.objects.filter(pk__in=some).only("content"):
@@ -31,7 +31,7 @@ def blank(judgments: QuerySet[Judgment]) -> None:
 
 
 def blank_calls(scopes: list[str]) -> None:
-    """The rows stay, since they add up to what the project has spent."""
+    """Blanks models' raw answers. The rows stay, since they add up to the project's spending."""
     for some in chunks(scopes):
         Call.objects.filter(scope__in=some).exclude(raw="").update(raw="")
 
@@ -43,7 +43,7 @@ def delete_annotations(judgments: QuerySet[Judgment]) -> None:
 
 
 def blank_correction(correction: Annotated) -> None:
-    """The phrases that it brought in, there and in the later corrections that kept them."""
+    """Blanks the phrases that it brought in, there and in the later corrections that kept them."""
     assert correction.supersedes is not None
     theirs = _phrases(correction) - _phrases(correction.supersedes)
     for annotated in correction.judgment.annotations.filter(pk__gte=correction.pk):
