@@ -44,7 +44,7 @@ def install(keepset, version):
 def test_installed_from_its_git_url_it_runs_exports_and_verifies(keepset, version):
     dataset = needs.data("lerobot-v30-cr5")
     packages = install(keepset, version)
-    assert (packages / "keepset/templates/base.html").exists()
+    assert (packages / "web/templates/base.html").exists()
     assert (packages / "web/static/web/keepset.css").exists()
 
     (keepset.folder / "labels.csv").write_text("episode,verdict\n0,keep\n1,reject\n3,keep\n")
