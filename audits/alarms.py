@@ -13,7 +13,7 @@ RECALL = "alarm.recall"
 
 
 def raise_alarm(detector: Detector, latest: Evidence) -> None:
-    """The caller holds the locks of all the project's panels, so no vote is being counted."""
+    """Stop a seat or a panel's side, and queue its recall. The caller locks all its panels."""
     stream = list(detector.evidence)
     start = stream[drift_start([one.missed for one in stream], detector.p0) - 1]
     grounds = {

@@ -53,7 +53,7 @@ def detectors_of(panel: Panel, seat: Seat | None) -> list[Detector]:
 
 
 def _levels(panel: Panel, seat: Seat | None) -> dict[str, float]:
-    """A seat is held to its own bounds on sealed gold, and a panel to its ceilings."""
+    """The miss rates allowed, by stratum: a seat's bounds on sealed gold, or a panel's ceilings."""
     certificate, ceilings = panel.certificate, panel.round.rubric.definition.ceilings
     if seat:
         return certificate.p0[seat.version.digest]

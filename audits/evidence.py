@@ -44,16 +44,14 @@ def observe(
     intake: Intake | None,
     voted_at: datetime,
 ) -> None:
-    """The caller holds the panel's lock. An abstention is no miss: it lets nothing through."""
+    """Count an audit, under the panel's lock. An abstention lets nothing through, so is no miss."""
     contest = panel.round
     source = Evidence.Source.FRESH if intake else Evidence.Source.REPLAY
     if word.verdict == KEEP:
         strata, missed = [GOLD_KEEPS], said in (REWORK, REJECT)
     else:
-        strata, missed = (
-            sorted(classes_in(word, contest.rubric.definition, contest.classes)),
-            said == KEEP,
-        )
+        strata = sorted(classes_in(word, contest.rubric.definition, contest.classes))
+        missed = said == KEEP
     for stratum in strata:
         detector = Detector(panel, seat, source, stratum)
         if not detector.is_watching or _has_heard_its_group(detector, episode):
@@ -76,6 +74,6 @@ def observe(
 
 
 def _has_heard_its_group(detector: Detector, episode: Episode) -> bool:
-    """One session's episodes fail together. In pool scope every episode counts, as in its round."""
+    """Whether its session has counted, as a session fails together. In pool scope all count."""
     by_group = detector.panel.round.rubric.definition.gold.scope == "groups" and episode.group
     return bool(by_group) and detector.evidence.filter(episode__group=episode.group).exists()

@@ -19,7 +19,7 @@ from contests.seating import lock_panels
 
 
 def uncounted() -> QuerySet[Intake]:
-    """A label from a file settles an episode too, but nobody knows how blind it was."""
+    """The audits still to count. One that a label file settled may not be blind, so is none."""
     waiting = Intake.objects.filter(CURRENT, audited=True, audit=None)
     by_others = [Decision.By.IMPORT, Decision.By.GATE]
     return waiting.exclude(decision__decided_by__in=by_others)

@@ -1,11 +1,10 @@
 """A batch's lots, and the spot check that each would get."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
-from audits.models import Alarm, SpotCheck
+from audits.models import Alarm
 from batches.models import Batch, Decision, Intake
 from batches.queries import unreplaced_intakes
 from batches.states import PENDING, SHELVED
@@ -38,10 +37,6 @@ class Lot:
     @property
     def intakes(self) -> QuerySet[Intake]:
         return unreplaced_intakes(self.batch).filter(lot=self.number)
-
-    @cached_property
-    def check(self) -> SpotCheck | None:
-        return self.batch.spot_checks.filter(lot=self.number).first()
 
     @property
     def limit(self) -> float:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -20,15 +21,15 @@ class Misses:
 
 
 def misses(panel: Panel) -> dict[tuple[str, str], Misses]:
-    """In fresh audits, by judge (a version's digest, or WHOLE_PANEL) and stratum."""
+    """Misses in fresh audits, by judge (a version's digest, or WHOLE_PANEL) and stratum."""
     streams = panel.evidence.exclude(intake=None).values_list("seat__version__digest", "stratum")
     counts = streams.annotate(misses=Count("pk", filter=Q(missed=True)), audits=Count("pk"))
     return {(judge or WHOLE_PANEL, name): Misses(*both) for judge, name, *both in counts}
 
 
-def gate_misses(batch: Batch) -> Misses:
+def gate_misses(batches: Iterable[Batch]) -> Misses:
     """Of the audited episodes that a gate would have dropped, those that an expert kept."""
-    dropped = Audit.objects.filter(intake__batch=batch, failed_gates=True)
+    dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
     return Misses(dropped.filter(verdict="keep").count(), dropped.count())
 
 

@@ -52,7 +52,7 @@ def _send_back(intake: Intake, *, why: str, cause: Record) -> None:
 
 
 def _in_doubt(alarm: Alarm) -> QuerySet[Intake]:
-    """A judge drifts in the order of its answers, and data in that of intake. Either counts."""
+    """Decisions since the drift began, in the order of the judge's answers or of intake."""
     start, about_drops = alarm.drift_start, alarm.raised_by.stratum == GOLD_KEEPS
     keeps = [KEEP] if alarm.seat or not about_drops else []
     decided = alarm.panel.intakes.filter(

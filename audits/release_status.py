@@ -101,9 +101,8 @@ def figures_of(batch: Batch, lots: Sequence[Lot]) -> list[Figures]:
     return [found.get(lot.number, Figures()) for lot in lots]
 
 
-def outlook(lot: Lot, figures: Figures | None = None) -> Outlook:
+def outlook(lot: Lot, figures: Figures) -> Outlook:
     """What a draw would sample now. Undecided episodes are left out, lest it reveal their votes."""
-    figures = figures or figures_of(lot.batch, [lot])[0]
     covered = 0 if figures.alarmed else figures.audited
     kept = figures.kept + covered
     sample = max(sample_size(kept, lot.limit), covered)
@@ -119,9 +118,8 @@ def _true_shares(kept: int, limit: float) -> list[float]:
     return [count / kept for count in sorted(counts)]
 
 
-def progress(lot: Lot, check: SpotCheck | None = None) -> Progress | None:
+def progress(lot: Lot, check: SpotCheck | None) -> Progress | None:
     """How far experts are through the sample or, after a failure, all that the votes kept."""
-    check = check or lot.check
     if check is None or check.state == SpotCheck.State.RELEASED:
         return None
     if check.state == SpotCheck.State.CHECKING:

@@ -90,7 +90,7 @@ def _weigh(check: SpotCheck, lot: Lot) -> None:
 
 
 def _is_critical(intake: Intake) -> bool:
-    """One that lost its files or met a gate before anyone could look counts against the lot."""
+    """Whether it counts against its lot, as one does that nobody could look at."""
     word = intake.decision and intake.decision.judgment
     if word and word.source in RULINGS:
         word = final_word(intake.episode, intake.rubric)

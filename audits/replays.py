@@ -73,14 +73,14 @@ def count(seat_id: int) -> None:
             voted_at=vote.created_at,
         )
     Replay.objects.filter(pk__in=due).update(counted=True)
-    if is_running_out(seat):
+    drawn = seat.replays.count()
+    left = seat.replays.filter(assignment__state=Assignment.State.SPARE).count()
+    if are_few(left, of=drawn) and seat_state(seat)[0] == "serving":
         text = (
-            f"Replays for {seat.version.name} are running out: {spares_of(seat).count()} left. "
+            f"Replays for {seat.version.name} are running out: {left} left. "
             "A new round retires more gold. Until then, only fresh audits will watch it."
         )
-        tell(
-            seat.version.project, text, kind="replays_low", key=f"{seat.pk} {seat.replays.count()}"
-        )
+        tell(seat.version.project, text, kind="replays_low", key=f"{seat.pk} {drawn}")
 
 
 def uncounted() -> QuerySet[Replay]:
@@ -88,17 +88,12 @@ def uncounted() -> QuerySet[Replay]:
     return Replay.objects.filter(counted=False, assignment__state__in=sent)
 
 
-def spares_of(seat: Seat) -> QuerySet[Replay]:
-    return seat.replays.filter(assignment__state=Assignment.State.SPARE)
-
-
-def is_running_out(seat: Seat) -> bool:
-    low = spares_of(seat).count() <= RUNNING_OUT * seat.replays.count()
-    return low and seat_state(seat)[0] == "serving"
+def are_few(left: int, *, of: int) -> bool:
+    return left <= RUNNING_OUT * of
 
 
 def _turn(gold: Gold, seat: Seat) -> float:
-    """An exponential clock. The order in which these ring is a weighted draw without repeats."""
+    """Its place in a weighted draw without repeats, as an exponential random time."""
     contest = seat.panel.round
     rubric, key = contest.rubric.definition, contest.rubric.project.draw_key
     classes = classes_in(gold.judgment.answer, rubric, contest.classes)

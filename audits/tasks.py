@@ -29,7 +29,7 @@ def recall_lot(check_id: int) -> None:
 
 
 def stock_replays() -> None:
-    """Only the end of a round retires gold."""
+    """Draw replays for each panel from the gold that rounds have retired since it last drew."""
     ended = Round.objects.filter(
         rubric__project=OuterRef("round__rubric__project"), record__isnull=False
     )

@@ -62,7 +62,7 @@ def _unseat_those_who_left(panel_id: int) -> None:
 
 @transaction.atomic
 def _sign(panel_id: int) -> Void | None:
-    """Under the panel's lock, so that no vote is being counted."""
+    """Sign that the certificate is void, under the panel's lock, so that no vote is counted."""
     panel = lock_panel(panel_id)
     if (void := void_of(panel)) is None or void.record:
         return void
@@ -95,6 +95,6 @@ def _sign(panel_id: int) -> Void | None:
 
 
 def _decided_by(panel_id: int) -> QuerySet[Intake]:
-    """An episode whose files are away is left until they return."""
+    """What the panel decided. An episode whose files are away is left until they return."""
     decided = Intake.objects.filter(panel=panel_id, decision__decided_by=Decision.By.PANEL)
     return decided.filter(episode__replaced=False).order_by("pk")

@@ -68,28 +68,22 @@ def submit_batch(
     measured = dict(
         Measured.objects.filter(episode__project=project).values_list("episode", "basis")
     )
-    stirred = {judgment.episode_id for judgment in labelled} | {
+    changed = {judgment.episode_id for judgment in labelled} | {
         episode.pk for episode in episodes if measured.get(episode.pk) != basis_of(episode)
     }
     # What was answered while an episode's files were away has decided nothing yet.
     idle = rubric.intakes.filter(PENDING).exclude(episode__in=queue_of(project).values("episode"))
-    stirred |= moved | set(idle.values_list("episode", flat=True))
-    again = [intake for episode, intake in known.items() if episode in stirred]
+    changed |= moved | set(idle.values_list("episode", flat=True))
+    again = [intake for episode, intake in known.items() if episode in changed]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
     enqueue(ADMIT, [intake.pk for intake in in_order], project=project.pk)
     # A batch that is not running admits nothing, but must follow what people said meanwhile.
     stopped = set(rubric.batches.exclude(state=Batch.State.RUNNING).values_list("pk", flat=True))
-    back = (one for one in again if one.batch_id in stopped and one.episode_id in moved)
-    enqueue(
-        ADVANCE,
-        [one.pk for one in back if one.state != State.UNMEASURED],
-        project=project.pk,
-    )
-
+    back = [one for one in again if one.episode_id in moved]
+    measured_back = (one for one in back if one.state != State.UNMEASURED)
+    enqueue(ADVANCE, [i.pk for i in measured_back if i.batch_id in stopped], project=project.pk)
     # A decision that was shelved while its episode moved on still names the old files.
-    enqueue(
-        FOLLOW, [one.episode_id for one in again if one.episode_id in moved], project=project.pk
-    )
+    enqueue(FOLLOW, [one.episode_id for one in back], project=project.pk)
 
     known.update((intake.episode_id, intake) for intake in new)
     return [known[episode.pk] for episode in episodes]
@@ -109,7 +103,7 @@ def _without_erased(
 
 
 def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set[int]:
-    """An episode is worked on under one rubric version at a time. Returns those that moved."""
+    """Shelve these episodes under other rubric versions. Returns the ids of those that moved."""
     ours = {episode.pk for episode in episodes}
     active = Intake.objects.filter(~SHELVED, rubric__project=rubric.project_id)
     elsewhere = active.exclude(rubric=rubric).select_related("episode", "rubric")
@@ -126,7 +120,7 @@ def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set
 
 
 def _open_batches(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:
-    """Episodes that first came in different batches stay in different ones.
+    """Admit these episodes. Those that first came in different batches stay in different ones.
 
     A certificate covers a batch, and gold that was drawn from one says nothing of another.
     """
@@ -169,7 +163,7 @@ def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion
 
 
 def _unused(name: str, rubric: RubricVersion) -> str:
-    """People choose a batch by its name, so no two in a project share one."""
+    """The name, numbered if the project has it already, since people choose a batch by name."""
     batches = Batch.objects.filter(rubric__project=rubric.project_id)
     taken = set(batches.values_list("name", flat=True))
     if name not in taken:

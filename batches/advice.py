@@ -26,7 +26,7 @@ from rubrics.schema import Rubric
 
 @dataclass(frozen=True)
 class Advice:
-    """A page shows few of a batch's rows, so each is parsed only when it is read."""
+    """One ranked judgment. A page shows few, so each is parsed only when it is read."""
 
     rank: int
     judgment: Judgment
@@ -96,20 +96,20 @@ def advise(batch: Batch, version: EvaluatorVersion, *, blind: int | None = None)
 
 
 def resume_all_but_advice() -> None:
-    """For a process that is starting, which may have the key that the last one lacked."""
+    """Resume held calls, since a process that is starting may have a key that the last lacked."""
     advice = Assignment.objects.filter(then=ADVISED).values("pk")
     resume_held(among=~Q(task=JUDGE, subject__in=advice))
 
 
 def advisable(batch: Batch) -> QuerySet[Intake]:
-    sort_key = unreplaced_intakes(batch).filter(
+    passing = unreplaced_intakes(batch).filter(
         gates__in=[Intake.Gates.PASSED, Intake.Gates.UNKNOWN]
     )
-    return sort_key.select_related("episode").order_by("position")
+    return passing.select_related("episode").order_by("position")
 
 
 def advisers_of(batch: Batch) -> list[EvaluatorVersion]:
-    """The latest first."""
+    """The versions that were asked for advice on a batch, the latest first."""
     last = dict(assignments_for(ADVISED, batch.pk).values_list("judge").annotate(Max("pk")))
     versions = batch.rubric.project.versions.filter(digest__in=last).defer("weights")
     return sorted(versions, key=lambda version: -last[version.digest])

@@ -20,7 +20,7 @@ LONGEST_NAME = 1000
 
 
 def note_newest(batch: Batch) -> None:
-    """It costs the same in a batch of any size, but may miss an answer that committed late."""
+    """Summarise new answers, at a fixed cost. It may miss one that committed late."""
     newest = batch.advice.aggregate(pk=Max("pk", default=0))["pk"]
     asked = assignments_for(ADVISED, batch.pk).filter(pk=OuterRef("assignment"))
     _note(batch, Judgment.objects.filter(Exists(asked), pk__gt=newest))

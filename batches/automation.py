@@ -31,14 +31,13 @@ class Attempt:
     unfitted: list[str] = field(default_factory=list)
 
 
-def gold_of(batch: Batch) -> list[Gold]:
+def gold_of(batch: Batch, *, light: bool = False) -> list[Gold]:
     """The gold that can speak for this batch. Rates concern only episodes that pass the gates."""
-    return list(_gold_of(batch))
-
-
-def gold_to_plan_on(batch: Batch) -> list[Gold]:
-    """As `gold_of`, without what only judging an episode needs."""
-    return list(_gold_of(batch).defer("episode__description", "episode__files"))
+    passing = _population(batch).filter(episode=OuterRef("episode"))
+    gold = current_gold(batch.rubric).filter(Exists(passing))
+    gold = gold.select_related("episode", "judgment", "placement").order_by("pk")
+    # Planning needs nothing of what only judging an episode does.
+    return list(gold.defer("episode__description", "episode__files") if light else gold)
 
 
 def batch_of(contest: Round) -> Batch:
@@ -48,7 +47,7 @@ def batch_of(contest: Round) -> Batch:
 
 
 def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None) -> Plan:
-    """`newest` is when the last of the round's versions was registered."""
+    """Plan a round on this gold. `newest` is when the last of its versions was registered."""
     if batch.rubric.definition.gold.scope == "pool":
         return plan_round(gold, batch.rubric, newest=newest)
     labelled = set(map(group_of, gold))
@@ -89,7 +88,7 @@ def close_round(contest: Round, *, actor: User | None, drop_side_alone: bool = F
 
 @transaction.atomic
 def _open_once(batch: Batch, versions: Sequence[EvaluatorVersion], gold: Sequence[Gold]) -> Round:
-    """A round that is under way, or that had these very versions and gold, is not held again."""
+    """Open a round, unless one is under way, or the last had these very versions and gold."""
     batch.rubric.project.lock()
     last = rounds_covering(batch.rubric, batch.population).last()
     if last and cancel_if_held(last, versions):
@@ -97,12 +96,6 @@ def _open_once(batch: Batch, versions: Sequence[EvaluatorVersion], gold: Sequenc
     if last and (last.record is None or is_repeat(last, versions, gold, batch.rubric)):
         return last
     return open_round(versions, gold, rubric=batch.rubric, population=batch.population)
-
-
-def _gold_of(batch: Batch) -> QuerySet[Gold]:
-    passing = _population(batch).filter(episode=OuterRef("episode"))
-    gold = current_gold(batch.rubric).filter(Exists(passing))
-    return gold.select_related("episode", "judgment", "placement").order_by("pk")
 
 
 def _population(batch: Batch) -> QuerySet[Intake]:

@@ -196,8 +196,8 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
     gold = Gold.objects.select_related("freeze").filter(judgment=word).first() if word else None
     qualification = None
     if word and word.source == Source.EXPERT:
-        standing = intake.rubric.project.qualifications.filter(expert__public_id=word.judge)
-        qualification = standing.exclude(record=None).order_by("pk").last()
+        attempts = intake.rubric.project.qualifications.filter(expert__public_id=word.judge)
+        qualification = attempts.exclude(record=None).order_by("pk").last()
     records = [
         qualification.record if qualification else None,
         intake.rubric.record,

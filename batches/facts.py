@@ -33,7 +33,7 @@ def _last_ruling(episode_id: int, standard: str) -> QuerySet[Judgment]:
 
 
 class Facts:
-    """Each is looked up when it is first asked for."""
+    """What is known of one intake. Each fact is looked up when it is first asked for."""
 
     def __init__(self, intake: Intake) -> None:
         self.intake = intake
@@ -65,7 +65,7 @@ class Facts:
 
     @cached_property
     def consensus(self) -> str | None:
-        """By the panel as it stands now, whenever the votes were cast."""
+        """The verdict of the panel as it is now, whenever the votes were cast."""
         return self.seating.consensus(self.votes) if self.seating else None
 
     @property
@@ -81,7 +81,7 @@ class Facts:
 
     @cached_property
     def last_ruling(self) -> Judgment | None:
-        """Under any rubric with the same standard. An abstention lifts the ruling before it."""
+        """The latest ruling under this standard. An abstention lifts the ruling before it."""
         return next(iter(_last_ruling(self.intake.episode_id, self.intake.rubric.standard)), None)
 
     @property

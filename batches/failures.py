@@ -10,7 +10,7 @@ from rubrics.answers import Failure
 
 
 def failures_of(facts: Facts) -> list[Failure]:
-    """None while it is pending, since nobody sees an episode's votes until then."""
+    """The failures behind a decision. A pending intake has none, since its votes are secret."""
     decision = facts.intake.decision
     if decision is None:
         return []

@@ -30,7 +30,7 @@ def apply_gates(assessment: Assessment, rubric: Rubric) -> GateResult:
 
 
 def why_unkeepable(assessment: Assessment, gates: GateResult) -> str:
-    """Empty unless a stream with no data at all fails a gate, or no stream has any data."""
+    """Why there is nothing to keep: an empty stream fails a gate, or all are empty. Else empty."""
     for finding in losses(assessment):
         is_whole = finding.start_s is None and finding.stream not in (None, *assessment.playable)
         counts = assessment.duration_s is None or any(trips(gate, finding) for gate in gates.failed)

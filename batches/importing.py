@@ -29,14 +29,9 @@ def what_lapses(
     said = []
     if gone := displaced_by(episodes, project=project):
         work = sum((Work.of(_in_force(some)) for some in chunks(gone)), Work())
-        said.append(
-            f"Episodes set aside, since their recordings have changed or gone: {len(gone):,}."
-            + (
-                f" What people said of them ({work}) counts again if they come back."
-                if work
-                else ""
-            )
-        )
+        aside = f"Episodes set aside, since their recordings have changed or gone: {len(gone):,}."
+        later = f" What people said of them ({work}) counts again if they come back."
+        said.append(aside + later if work else aside)
     work = Work()
     for some in chunks(episodes):
         relabelled = {one.pk for one in some if labels and one.name in labels.rows}

@@ -12,7 +12,7 @@ from reviews.queries import queue_of
 
 
 def priority_of(intake: Intake, assessment: Assessment) -> int:
-    """It depends on measurements alone, so an episode's turn says nothing of why it waits."""
+    """Its priority with experts: from measurements alone, so it does not tell why it waits."""
     worst = round(1000 * badness(assessment)) if intake.batch.worst_first else 0
     return worst + URGENT * intake.batch.urgent
 

@@ -1,4 +1,4 @@
-"""What a ruling leaves standing. It gives a verdict, and says nothing of the job or captions."""
+"""The answers beneath a ruling. Their tags and captions still count, as it gives only a verdict."""
 
 from batches.facts import Facts
 from batches.models import Decision, Intake

@@ -32,7 +32,7 @@ class Reader:
         return Role.EXPERT in roles_in(self.project, self.user)
 
     @cached_property
-    def veiled(self) -> Q:
+    def hidden(self) -> Q:
         """Those that pass for pending: a panel's decisions that this reader may have to check.
 
         Any mark of their own would tell both the panel's verdict and why they wait.
@@ -53,19 +53,19 @@ class Reader:
         intake = summary.intake
         return self.is_expert and (
             intake.decision_id is None
-            or IntakeSummary.objects.filter(self.veiled, pk=summary.pk).exists()
+            or IntakeSummary.objects.filter(self.hidden, pk=summary.pk).exists()
             or open_reviews(intake.episode, intake.rubric).exists()
         )
 
     def sees_judgments(self, summary: IntakeSummary) -> bool:
-        """They are in its records too. Nobody sees them while it is pending."""
+        """Whether they may see its judgments and records. Nobody may while it is pending."""
         return summary.intake.decision_id is not None and not self.is_blind_to(summary)
 
     def note_votes_shown(self, intakes: Iterable[int]) -> None:
-        """As after advice, their later label of these episodes cannot test an evaluator."""
+        """Note that they saw the votes. As after advice, their label cannot test an evaluator."""
         expose_all(self.user, Intake.objects.filter(pk__in=intakes))
 
     def note_failures_shown(self, intakes: Iterable[int]) -> None:
-        """Only a panel's failures are an evaluator's opinion."""
+        """Note that they saw the failures. Only a panel's are an evaluator's opinion."""
         by_panel = Intake.objects.filter(pk__in=intakes, decision__decided_by=Decision.By.PANEL)
         expose_all(self.user, by_panel)

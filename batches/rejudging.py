@@ -1,11 +1,21 @@
+from collections.abc import Iterable
+
 from django.db import transaction
 
+from accounts.models import User
 from batches.actions import submit_batch
-from batches.models import Rejudging
+from batches.models import Batch, Rejudging
 from batches.states import CURRENT
-from jobs.actions import task
+from jobs.actions import enqueue, task
 from jobs.models import Queue
+from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
+
+
+@transaction.atomic
+def ask_to_rejudge(batches: Iterable[Batch], *, rubric: RubricVersion, actor: User) -> None:
+    asked = [Rejudging.objects.create(batch=one, rubric=rubric, asked_by=actor) for one in batches]
+    enqueue(rejudge.name, [one.pk for one in asked], project=rubric.project_id)
 
 
 @task(Queue.DECIDE)

@@ -64,7 +64,7 @@ def overrule(intake: Intake, answer: Answer, *, actor: User) -> None:
 def decide_many(
     intakes: QuerySet[Intake], answer: Answer, *, project: Project, actor: User
 ) -> Ruled:
-    """The decisions follow shortly, each with a record of its own. An abstention lifts rulings."""
+    """Rule on many. Each decision follows shortly, with its record. An abstention lifts rulings."""
     intakes = intakes.filter(rubric__project=project)
     for version in RubricVersion.objects.filter(pk__in=intakes.values("rubric")):
         if objections := answer.objections(version.definition, duration_s=0):
@@ -93,7 +93,7 @@ def decide_many(
 
 
 def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySet[Intake]:
-    """A customer who could settle a panel's audits unheard could hide its misses."""
+    """Those that may be ruled on. Ruling on a panel's unheard audits could hide its misses."""
     uncounted = Q(audited=True, panel__isnull=False, audit=None)
     unheard = PENDING | Q(decision__decided_by=Decision.By.PANEL)
     checking = unheard & Q(sent_for=Review.Purpose.SPOT_CHECK, panel__isnull=False)
@@ -106,7 +106,7 @@ def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySe
 
 
 def _ruled(intakes: QuerySet[Intake]) -> QuerySet[Intake]:
-    """By the judgments, since a ruling on many is made before its decisions are."""
+    """Those with a ruling, going by judgments, since a ruling on many precedes its decisions."""
     said = Judgment.objects.filter(
         episode=OuterRef("episode"), rubric__standard=OuterRef("rubric__standard")
     )

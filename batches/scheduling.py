@@ -21,7 +21,7 @@ from reviews.queries import SETTLE
 
 @transaction.atomic
 def set_state(batch: Batch, state: Batch.State) -> None:
-    """Nothing more of a batch that is not running is measured or offered to any judge."""
+    """Pause, cancel or resume a batch. Unless it runs, nothing more is measured or offered."""
     project = batch.rubric.project
     project.lock()
     changed = Batch.objects.filter(pk=batch.pk).exclude(state=state).update(state=state)

@@ -25,11 +25,11 @@ class Silence:
     batch: Batch
     last_answer: datetime | None
     # Its votes on this batch that have waited too long.
-    owed: QuerySet[Assignment]
+    unanswered: QuerySet[Assignment]
 
 
 def silences(batches: QuerySet[Batch]) -> Iterator[Silence]:
-    """A seat is silent once work has waited a while, and it has answered nothing meanwhile."""
+    """The seats whose work has waited a while, and that have answered nothing meanwhile."""
     since = timezone.now() - SILENT_AFTER
     if Pulse.objects.filter(resumed_at__gt=since).exists():
         return
@@ -45,8 +45,8 @@ def silences(batches: QuerySet[Batch]) -> Iterator[Silence]:
         if last is None or last < since:
             held_up = Intake.objects.filter(pk__in=waiting.values("subject")).values("batch")
             for batch in batches.filter(pk__in=held_up):
-                owed = waiting.filter(subject__in=batch.intakes.values("pk"))
-                yield Silence(version, batch, last, owed)
+                unanswered = waiting.filter(subject__in=batch.intakes.values("pk"))
+                yield Silence(version, batch, last, unanswered)
 
 
 def respond(silence: Silence) -> None:
@@ -59,7 +59,9 @@ def respond(silence: Silence) -> None:
     tell(version.project, f"{text} {choose}", kind="seat_silent", key=f"{spell} {batch.pk}")
     tell(version.project, text, kind="seat_silent", key=spell, builder=version.builder)
     if batch.when_silent == Batch.WhenSilent.EXPERTS:
-        fail_all(silence.owed, SILENT)
+        fail_all(silence.unanswered, SILENT)
     elif batch.when_silent == Batch.WhenSilent.HOLD:
         now = timezone.now()
-        silence.owed.filter(deadline__lt=now + VOTE_WITHIN / 2).update(deadline=now + VOTE_WITHIN)
+        silence.unanswered.filter(deadline__lt=now + VOTE_WITHIN / 2).update(
+            deadline=now + VOTE_WITHIN
+        )

@@ -39,7 +39,7 @@ def note(facts: Facts) -> None:
 
 
 def note_claim(intake: Intake) -> None:
-    """It reads the episode's files, so call it outside any transaction."""
+    """Store whether its logs call it a success. It reads files, so call it in no transaction."""
     if (claimed := claim_in_logs(intake.episode.source)) is not None:
         IntakeSummary.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
 
@@ -108,7 +108,7 @@ def _decided(facts: Facts) -> dict[str, Any]:
 
 
 def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:
-    """A Reject loses the whole episode, and a Rework only the stretches that were marked."""
+    """What a drop loses: the whole episode for a Reject, and the marked stretches for a Rework."""
     assert facts.intake.decision is not None
     reasons = [facts.rubric.reason(failure.reason) for failure in failures]
     # What no reason of the rubric names is a hard gate, and so a fault of the recording.

@@ -65,7 +65,7 @@ def offer(vote_id: int) -> None:
 
 
 def _moment(vote: Assignment, use: str) -> datetime:
-    """Votes and replays all wait alike. If only some did, coming late would mark them."""
+    """When to offer it. Votes and replays all wait alike, or coming late would mark a replay."""
     most_s = settings.KEEPSET_REPLAY_DELAY_S if vote.rubric.definition.audits.replay_rate else 0
     return timezone.now() + timedelta(seconds=most_s * _point(vote, use))
 

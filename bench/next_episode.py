@@ -23,7 +23,7 @@ SHOWING = "[...document.querySelectorAll('video')].some(video => video.currentTi
 # The clock stops at the second animation frame, by which time the first has been painted.
 STOPWATCH = """() => {
   const frame = () => new Promise(requestAnimationFrame);
-  const before = document.querySelector('.sitting');
+  const before = document.querySelector('.review-screen');
   const arrived = () => {
     const videos = [...document.querySelectorAll('video')];
     return !before.isConnected && videos.length && videos.every(video => video.readyState >= 2);

@@ -51,7 +51,7 @@ def absentees(contest: Round, away: timedelta = LEASE) -> list[Candidate]:
         entry
         for entry in entries
         if entry.version.builder_run
-        and _owes(entry, contest)
+        and _is_awaited(entry, contest)
         and _last_seen(entry, contest) < since
     ]
 
@@ -68,9 +68,9 @@ def watch(contest: Round) -> None:
             key = f"{entry.pk} {contest.state}"
             tell(project, text, kind="entrant_absent", key=key, builder=builder)
     if absent := absentees(contest, ABSENT_AFTER):
-        standing = _entries(contest).filter(withdrawn=False).exclude(state=Candidate.State.VOID)
-        others = [entry for entry in standing if entry not in absent and not entry.failed_bars]
-        if others and not any(_owes(entry, contest) for entry in others):
+        active = _entries(contest).filter(withdrawn=False).exclude(state=Candidate.State.VOID)
+        others = [entry for entry in active if entry not in absent and not entry.failed_bars]
+        if others and not any(_is_awaited(entry, contest) for entry in others):
             go_on_without(contest, absent)
 
 
@@ -82,7 +82,7 @@ def go_on_without(contest: Round, absent: list[Candidate]) -> None:
 
 
 def bar_those_who_never_came(contest: Round, admitted: list[Candidate]) -> None:
-    """They would take a share of the risk from the others. No sealed answer sways this."""
+    """Bar entries that took no sealed gold, lest they share the risk. No answer sways this."""
     for entry in admitted:
         if not seen(_work(entry, contest)).exists():
             entry.failed_bars = ["It took none of the sealed gold."]
@@ -101,7 +101,7 @@ def _work(entry: Candidate, contest: Round) -> QuerySet[Assignment]:
     return assignments_for(FINISH_RUN, entry.pk)
 
 
-def _owes(entry: Candidate, contest: Round) -> bool:
+def _is_awaited(entry: Candidate, contest: Round) -> bool:
     return _work(entry, contest).filter(state=Assignment.State.OPEN).exists()
 
 

@@ -91,8 +91,8 @@ def close_contest(contest: Round, gold: Sequence[Gold], *, drop_side_alone: bool
     if contest.state not in (Round.State.OPEN, Round.State.WAITING):
         return
     contest.closes_at = min(contest.closes_at, timezone.now())
-    standing = contest.candidates.filter(withdrawn=False).select_related("version")
-    versions = [entry.version for entry in standing if may_go_on(entry.version)]
+    active = contest.candidates.filter(withdrawn=False).select_related("version")
+    versions = [entry.version for entry in active if may_go_on(entry.version)]
     newest = newest_of(versions)
     if why := _why_shut(contest, gold, newest, drop_side_alone):
         contest.state, contest.waits_because = Round.State.WAITING, why
@@ -102,14 +102,14 @@ def close_contest(contest: Round, gold: Sequence[Gold], *, drop_side_alone: bool
     else:
         told = contest.rubric.project.notices.filter(kind="contest_waiting", key=str(contest.pk))
         told.update(dismissed=True)
-        standing.exclude(version__in=versions).update(withdrawn=True)
+        active.exclude(version__in=versions).update(withdrawn=True)
         _stop_runs(contest.candidates.filter(withdrawn=True))
         _seal(contest, gold, newest)
 
 
 @transaction.atomic
 def cancel_contest(contest: Round) -> None:
-    """On the record. Sealed gold that any candidate has seen stays spent."""
+    """Cancel it, on the record. Sealed gold that any candidate has seen stays spent."""
     contest = Round.objects.select_for_update().get(pk=contest.pk)
     if contest.record is None:
         _stop_runs(contest.candidates.all())

@@ -58,7 +58,7 @@ class RoundAnswers:
         return {entry.version.digest: self.answers_of(entry, pool) for entry in self.admitted}
 
     def answers_of(self, entry: Candidate, pool: Pool) -> list[pools.Answer]:
-        """An answer that never came counts as a call that failed."""
+        """An entry's answers, in the gold's order. One that never came counts as a failed call."""
         asked = (FINISH_RUN, entry.pk) if pool == Pool.RANKING else (ADVANCE, self.round.pk)
         said = {
             one.episode_id: examples.vote(one)

@@ -62,7 +62,7 @@ def start_run(contest: Round, version: EvaluatorVersion) -> Candidate:
 
 @transaction.atomic
 def finish_run(candidate_id: int) -> None:
-    """Feedback comes only when a run has ended, so that no change in it betrays one label."""
+    """Score a run that has ended. Earlier feedback would betray a label with each change."""
     if awaited(FINISH_RUN, candidate_id):
         return
     contest = Round.objects.select_for_update(of=["self"]).get(candidates=candidate_id)
@@ -111,7 +111,7 @@ def may_build(version: EvaluatorVersion) -> bool:
 
 
 def _has_seen_gold(project: Project, builder: User) -> bool:
-    """A customer has too, but only their own certificate is at stake."""
+    """Whether they may know labels. A customer is excused: only their certificate is at stake."""
     roles = roles_in(project, builder)
     labelled = Judgment.objects.filter(
         judge=str(builder.public_id), source=Source.EXPERT, rubric__project=project

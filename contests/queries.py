@@ -165,7 +165,7 @@ def outside_builders(versions: Iterable[EvaluatorVersion], contest: Round) -> di
 
 
 def attempts_left(contest: Round, builder: User) -> int | None:
-    """None for a customer, who has seen the gold anyway."""
+    """How many more runs they may make. None for a customer, who has seen the gold anyway."""
     if not is_outsider(builder, contest):
         return None
     runs = contest.candidates.filter(version__builder=builder).exclude(state=Candidate.State.VOID)

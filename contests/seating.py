@@ -53,7 +53,7 @@ def seating(panel: Panel) -> Seating:
 
 
 def lock_panel(panel_id: int, *, shared: bool = False) -> Panel:
-    """Shared to ask for votes and to count them, and alone to change a seat.
+    """Lock a panel and read it afresh: shared to ask for or count votes, alone to change a seat.
 
     So nobody acts on old news.
     """
@@ -62,7 +62,7 @@ def lock_panel(panel_id: int, *, shared: bool = False) -> Panel:
 
 
 def lock_panels(project_id: int) -> None:
-    """For whoever may raise an alarm, which can reach every panel that a version sits on."""
+    """Lock all a project's panels, since an alarm can reach every one that a version sits on."""
     panels = Panel.objects.filter(round__rubric__project=project_id).order_by("pk")
     for panel_id in panels.values_list("pk", flat=True):
         lock("panel", panel_id)

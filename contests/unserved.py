@@ -65,14 +65,14 @@ def has_files_back(contest: Round) -> bool:
 
 
 def _ask_again(answered: RoundAnswers, faults: list[Judgment]) -> bool:
-    contest, owed = answered.round, defaultdict(list)
+    contest, to_ask = answered.round, defaultdict(list)
     for fault in faults:
         if is_unchanged(fault.episode):
-            owed[fault.judge].append(fault.episode)
-    if not owed:
+            to_ask[fault.judge].append(fault.episode)
+    if not to_ask:
         return False
     for entry in answered.admitted:
-        if episodes := owed[entry.version.digest]:
+        if episodes := to_ask[entry.version.digest]:
             ask_about_sealed(entry, episodes, contest)
     contest.waits_because = ""
     contest.save(update_fields=["waits_because"])

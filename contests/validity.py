@@ -10,6 +10,7 @@ from evaluators.models import ERASED
 from evaluators.queries import is_installed
 from jobs.prepared import prepared
 from records.models import Record
+from reviews.adjudication import agree
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
 from rubrics.queries import rubric_in_use
@@ -62,18 +63,14 @@ def why_stopped(panel: Panel, left: Seating | None = None) -> Cause | None:
 
 
 def _rests_on_wrong_gold(panel: Panel) -> bool:
-    """Once that is signed, changing the gold back does not mend it."""
+    """Whether a correction changed its sealed gold. Once signed, changing it back mends nothing."""
     corrected = _corrected_sealed_gold(panel.round_id)
     if corrected and panel.voidings.filter(cause=Cause.GOLD_CORRECTED).exists():
         return True
     for old in corrected:
         rubric = panel.round.rubric
         new = current_gold(rubric).get(episode=old.episode_id).judgment.answer
-        was = old.judgment.answer
-        if (new.verdict, new.classes(rubric.definition)) != (
-            was.verdict,
-            was.classes(rubric.definition),
-        ):
+        if not agree(old.judgment.answer, new, rubric.definition):
             return True
     return False
 

@@ -104,17 +104,15 @@ def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> N
     draft.replace(folder / "decisions.csv")
 
 
-def _rows(intakes: QuerySet[Intake]) -> Iterator[list[str]]:
+def _rows(intakes: QuerySet[Intake]) -> Iterator[list[object]]:
     fields = ["verdict", "decided_by", "reasons", "tags", "record__index", "judgment__source"]
     rows = intakes.order_by("episode__name", "pk").values_list(
         "episode__name", "episode__group", *(f"decision__{field}" for field in fields)
     )
     for name, group, verdict, by, reasons, tags, index, source in rows.iterator():
-        if verdict is None:
-            yield [name, "pending", "", "", "", group, "", ""]
-        else:
-            ruling = source if source in RULINGS else ""
-            yield [name, verdict, by, "|".join(reasons), "|".join(tags), group, str(index), ruling]
+        lists = ["|".join(names or ()) for names in (reasons, tags)]
+        ruling = source if source in RULINGS else ""
+        yield [name, verdict or "pending", by, *lists, group, index, ruling]
 
 
 def _as_text(cell: object) -> object:

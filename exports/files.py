@@ -30,7 +30,7 @@ from records.keys import public_pem
 
 
 def file_response(project: Project, name: str, filters: Filters) -> HttpResponseBase:
-    """Only the episode list heeds any filter but the batch."""
+    """One of a project's downloads. Only the episode list heeds any filter but the batch."""
     settle_voids(project.pk)
     batch = batch_in(project, filters.batch)
     intakes = intakes_of(project, batch)

@@ -166,7 +166,7 @@ def _staged(project: Project, destination: Path) -> Iterator[Path]:
 
 
 def _ensure_outside_sources(project: Project, destination: Path) -> None:
-    """There, the next import would take the export for new episodes."""
+    """Refuse a folder in a source, where the next import would take it for new episodes."""
     above = [str(folder) for folder in destination.parents]
     if root := project.episodes.filter(root__in=above).values_list("root", flat=True).first():
         raise BadInput(f"{destination} is inside the source {root}. Name a folder outside it.")
@@ -208,7 +208,7 @@ def _about_changes(entries: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> None:
-    """Writing takes long enough for a recall, a ruling or a change to a source to come between."""
+    """Refuse if a recall, a ruling or a change to a source came while the export was written."""
     changed = set(verdicts)
     intakes = intakes.select_related("episode", "decision").defer("episode__description")
     for intake in intakes.iterator(500):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from audits.models import Audit, SpotCheck
-from audits.queries import WHOLE_PANEL, misses
+from audits.queries import WHOLE_PANEL, gate_misses, misses
 from audits.release_status import Release, releases_of
 from batches.models import Batch, Decision, Intake, IntakeSummary
 from batches.summaries import names_in
@@ -20,7 +20,7 @@ from contests.models import Panel
 from contests.queries import members_of
 from contests.statistics.pools import GOLD_KEEPS
 from contests.validity import Void, void_of
-from exports.wording import about_seats, confidence_of
+from exports.wording import about_seats, confidence_of, titled
 from judgments.models import Source
 from records.keys import public_pem
 from records.voids import about_void
@@ -81,7 +81,6 @@ def quality_report(
     panels = Panel.objects.filter(pk__in=decided.values("panel").distinct()).order_by("pk")
     voids = _voids(batches)
     rubrics = RubricVersion.objects.filter(pk__in={batch.rubric_id for batch in batches})
-    audits = Audit.objects.filter(intake__batch__in=batches)
     context = {
         "project": project,
         "made_at": timezone.now(),
@@ -101,9 +100,8 @@ def quality_report(
         .select_related("batch")
         .annotate(sampled=Count("sample"))
         .order_by("batch", "lot"),
-        "audited": audits.count(),
-        "gates_audited": audits.filter(failed_gates=True).count(),
-        "gates_missed": audits.filter(failed_gates=True, verdict="keep").count(),
+        "audited": Audit.objects.filter(intake__batch__in=batches).count(),
+        "gates": gate_misses(batches),
         "recalled": Decision.objects.filter(
             intake__batch__in=batches, recall__isnull=False
         ).count(),
@@ -134,7 +132,7 @@ def _counts(summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
         verdicts[verdict] += count
         by[who][verdict] += count
         for reason in names_in(named):
-            reasons[reason.replace("_", " ").capitalize()][verdict] += count
+            reasons[titled(reason)][verdict] += count
     commonest = sorted(reasons.items(), key=lambda item: -item[1].total())
     return {
         "kept": verdicts["keep"],

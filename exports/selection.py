@@ -57,7 +57,7 @@ def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
 
 
 def summaries_of(project: Project, batch: Batch | None) -> QuerySet[IntakeSummary]:
-    """A batch's come with its fixes, though those were judged in a batch of their own."""
+    """A project's current summaries, or a batch's with those of its fixes in later batches."""
     if batch and (fixes := fixes_of(batch)):
         return IntakeSummary.objects.filter(Q(batch=batch) | Q(pk__in=fixes), current=True)
     return (batch or project).summaries.filter(current=True)
@@ -119,7 +119,7 @@ def _where_it_went(project: Project, filters: Filters) -> str:
 
 
 def _ensure_known(project: Project, filters: Filters) -> None:
-    """A misspelt name would quietly let in what was meant to stay out."""
+    """Refuse a misspelt name, which would quietly let in what was meant to stay out."""
     tags, reasons = vocabulary(project)
     for field, known in (("tags", tags), ("without_tags", tags), ("without_reasons", reasons)):
         for name in getattr(filters, field):

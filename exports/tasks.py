@@ -35,7 +35,7 @@ class Deleted(Exception):
 
 @transaction.atomic
 def start_export(project: Project, filters: Filters, format: DatasetFormat | None) -> Export:
-    """Asking again for one that is under way gives that one."""
+    """Queue an export. Asking again for one that is under way gives that one."""
     count = select_some(project, filters).count
     project.lock()
     asked = filters.model_dump(mode="json", exclude_defaults=True)
@@ -52,7 +52,7 @@ def start_export(project: Project, filters: Filters, format: DatasetFormat | Non
 
 
 def delete_export(export: Export) -> None:
-    """A job that is making it stops at its next step, and clears up after itself."""
+    """Delete it. A job that is making it stops at its next step, and clears up after itself."""
     # First, so that while a bucket is down the export stays listed, and can be deleted later.
     remove(export.shelf)
     Export.objects.filter(pk=export.pk).delete()
@@ -137,7 +137,7 @@ def _make(export: Export) -> None:
 
 
 def _pack(folder: Path, destination: Path) -> None:
-    """Videos are compressed already. Each file goes once packed, so the disk holds one copy."""
+    """Zip the folder uncompressed, as videos are. Each file goes once packed, to spare the disk."""
     with replacing(destination) as file, ZipFile(file, "w", strict_timestamps=False) as archive:
         for path in sorted(folder.rglob("*")):
             if path.is_file():

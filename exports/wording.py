@@ -7,8 +7,9 @@ from audits.models import Alarm
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
+from contests.answers import RoundAnswers
 from contests.certifying import BUILDER_RUN_CAVEAT
-from contests.models import Candidate, Panel, Round, Voiding
+from contests.models import Panel, Round, Voiding
 from contests.queries import members_of, rounds_covering, seat_state, serving_panel, why_void
 from contests.seating import seating
 from contests.statistics.confidence import about_confidence
@@ -19,36 +20,28 @@ from reviews.models import Review
 
 
 def percent(share: float) -> str:
-    """Rounded up, since these are bounds."""
+    """A share as a percentage, rounded up, since these are bounds."""
     return f"{ceil(round(share * 1000, 6)) / 10:g}%"
 
 
-def about_automation(batch: Batch) -> list[str]:
-    return _about_who_decides(batch) + _about_recalls(batch)
-
-
-def about_panel_and_recalls(batch: Batch) -> list[str]:
-    """Without the planner, which reads all of a batch's gold."""
+def about_automation(batch: Batch, *, plan: bool = True) -> list[str]:
+    """Who decides a batch, and what was recalled. A `plan` for a round reads all of its gold."""
     if panel := serving_panel(batch.rubric, batch.population):
         return about_panel(panel) + _about_recalls(batch)
     last = rounds_covering(batch.rubric, batch.population).last()
-    return (about_round(last) if last else []) + _about_recalls(batch)
-
-
-def _about_who_decides(batch: Batch) -> list[str]:
-    if panel := serving_panel(batch.rubric, batch.population):
-        return about_panel(panel)
-    last = rounds_covering(batch.rubric, batch.population).last()
     lines = about_round(last) if last else []
-    if last and last.record is None:
-        return lines
+    if plan and (last is None or last.record):
+        lines += _about_plan(batch, is_first=last is None)
+    return lines + _about_recalls(batch)
+
+
+def _about_plan(batch: Batch, *, is_first: bool) -> list[str]:
     gold = gold_of(batch)
     plan = plan_for(batch, gold)
-    if not gold and not last:
-        return [
-            f"Not enough gold: {need.more} more of class {need.name}." for need in plan.shortfalls
-        ] + ["Experts' work on this batch becomes gold, as do labels given with --gold."]
-    return lines + plan.describe()
+    if gold or not is_first:
+        return plan.describe()
+    lacks = [f"Not enough gold: {need.more} more of class {need.name}." for need in plan.shortfalls]
+    return [*lacks, "Experts' work on this batch becomes gold, as do labels given with --gold."]
 
 
 def about_panel(panel: Panel) -> list[str]:
@@ -104,7 +97,7 @@ def about_seats(panel: Panel) -> list[str]:
 
 
 def why_not_serving(panel: Panel) -> str:
-    """Empty while any of its seats gets work."""
+    """Why a panel gets no work, or empty while any of its seats does."""
     reasons = [seat_state(seat)[1] for seat in panel.seats.filter(unseated=None).order_by("pk")]
     if not reasons:
         return f"{why_void(panel)}."
@@ -141,9 +134,7 @@ def about_round(contest: Round) -> list[str]:
         return [f"A round is held. {contest.waits_because}"]
     if contest.state != Round.State.NOBODY_QUALIFIED:
         return ["A round is under way."]
-    scored = contest.candidates.filter(state=Candidate.State.SCORED, withdrawn=False)
-    entries = scored.select_related("version").defer("version__weights").order_by("pk")
-    if not entries:
+    if not (entries := RoundAnswers(contest).candidates):
         return ["Nobody qualified: no entry was scored."]
     barred = [f"{entry.version.name}: {bar}" for entry in entries for bar in entry.failed_bars]
     if all(entry.failed_bars for entry in entries):
@@ -159,15 +150,12 @@ def about_audits(batch: Batch) -> list[str]:
     panel = serving_panel(batch.rubric, batch.population)
     for (judge, name), count in sorted(misses(panel).items()) if panel else []:
         if judge == WHOLE_PANEL:
-            did, kind = (
-                ("drop", "that experts kept")
-                if name == GOLD_KEEPS
-                else ("keep", f"of class {name}")
-            )
+            drops = name == GOLD_KEEPS
+            did, kind = ("drop", "that experts kept") if drops else ("keep", f"of class {name}")
             lines.append(
                 f"In audits, the panel would {did} {count.missed} of {count.audited} {kind}."
             )
-    if (gates := gate_misses(batch)).audited:
+    if (gates := gate_misses([batch])).audited:
         lines.append(f"In audits, experts kept {gates.missed} of {gates.audited} that gates drop.")
     return lines
 

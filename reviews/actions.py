@@ -65,8 +65,8 @@ def settle(review_id: int) -> None:
     if _needs_another(review, answers):
         _ask(review, assignments_for(SETTLE, review.pk).latest("pk").priority)
         return
-    standing, review.agreement = adjudicate(answers, review.rubric.definition)
-    review.outcome, review.withdrawn = judgments[standing], False
+    chosen, review.agreement = adjudicate(answers, review.rubric.definition)
+    review.outcome, review.withdrawn = judgments[chosen], False
     review.save()
     enqueue(review.then, [review.subject], project=review.rubric.project_id)
 

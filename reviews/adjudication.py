@@ -12,12 +12,12 @@ GRAVITY = {"keep": 0, "rework": 1, "reject": 2}
 
 
 def agree(one: Answer, other: Answer, rubric: Rubric) -> bool:
-    """Times, notes and lesser reasons may differ: no certified rate depends on them."""
+    """Whether verdict and critical classes match. No certified rate depends on the rest."""
     return (one.verdict, one.classes(rubric)) == (other.verdict, other.classes(rubric))
 
 
 def wants_another(answers: Sequence[Answer], rubric: Rubric, *, point: float) -> bool:
-    """`point` is the episode's keyed draw, from 0 up to 1."""
+    """Whether to ask one more expert. `point` is the episode's keyed draw, from 0 up to 1."""
     match answers:
         case [first]:
             return bool(first.classes(rubric)) or point < SECOND_LABEL_SHARE
@@ -38,8 +38,8 @@ def adjudicate(answers: Sequence[Answer], rubric: Rubric) -> tuple[int, Agreemen
             len(answer.classes(rubric)),
         )
 
-    standing = max(range(len(answers)), key=weight)
-    support = weight(standing)[0]
+    chosen = max(range(len(answers)), key=weight)
+    support = weight(chosen)[0]
     if support == len(answers):
-        return standing, Agreement.UNANIMOUS if support > 1 else Agreement.SINGLE
-    return standing, Agreement.MAJORITY if 2 * support > len(answers) else Agreement.SPLIT
+        return chosen, Agreement.UNANIMOUS if support > 1 else Agreement.SINGLE
+    return chosen, Agreement.MAJORITY if 2 * support > len(answers) else Agreement.SPLIT

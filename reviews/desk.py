@@ -72,7 +72,7 @@ def take_back(assignment: Assignment, *, submission: str | None, actor: User) ->
 
 
 def ensure_reasoned(said: Answer) -> None:
-    """An evaluator may abstain, and a label file may give no reason. An expert does neither."""
+    """Refuse an expert's abstention, or a drop with no reason. Other judges may give either."""
     if said.verdict == "abstain":
         raise Refused("Choose Keep, Rework or Reject, or skip the episode.")
     if said.verdict != "keep" and not said.failures:

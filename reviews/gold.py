@@ -70,9 +70,9 @@ def import_labels(
         for name, answer in sorted(labels.answers(rubric.definition).items())
         if is_new(name, answer)
     )
-    standing = list(labels_left_out(rubric)) if blind else judgments
+    to_freeze = list(labels_left_out(rubric)) if blind else judgments
     source = f"label file {labels.name}{', vouched to be blind' if blind else ''}"
-    freeze(standing, rubric=rubric, source=source, actor=actor, blind=blind)
+    freeze(to_freeze, rubric=rubric, source=source, actor=actor, blind=blind)
     return judgments
 
 
@@ -96,7 +96,7 @@ def freeze(
     actor: User | None,
     blind: bool = False,
 ) -> list[Gold]:
-    """The caller vouches that these judgments are a random draw."""
+    """Make these judgments gold, on the record. The caller vouches that they are a random draw."""
     rubric.project.lock()
     if judgments and not blind:
         swayed = advised(judgments, importer=actor)
@@ -106,8 +106,8 @@ def freeze(
     placements = [_place(judgment.episode, rubric) for judgment in judgments]
     frozen = list(zip(judgments, placements, strict=True))
     settled = Review.objects.filter(episode__project=rubric.project_id).exclude(outcome=None)
-    sureness = dict(settled.values_list("outcome", "agreement"))
-    agreements = {j.pk: sureness.get(j.pk, Agreement.SINGLE.value) for j in judgments}
+    by_outcome = dict(settled.values_list("outcome", "agreement"))
+    agreements = {j.pk: by_outcome.get(j.pk, Agreement.SINGLE.value) for j in judgments}
     listing = sorted([j.episode.digest, j.verdict, j.answer.reasons, p.pool] for j, p in frozen)
     record = append(
         project=rubric.project,
@@ -166,13 +166,13 @@ def _may_train(episode: Episode, rubric: RubricVersion) -> bool:
 
 
 def retire(gold: Iterable[Gold]) -> None:
-    """A sealed pool opens once."""
+    """Move this gold out of the sealed pool, which opens only once."""
     for one in gold:
         _placements_at(one.episode).filter(pool=Pool.SEALED).update(pool=Pool.RETIRED)
 
 
 def share_pool(episode: Episode) -> None:
-    """A lineage whose parts were placed apart is no longer unseen where any part has been seen."""
+    """Bring a lineage that was placed apart into one pool: what was seen is no longer sealed."""
     placements = _placements_at(episode)
     pools = set(placements.values_list("pool", flat=True))
     if Pool.TRAINING in pools:

@@ -27,7 +27,7 @@ def ensure_known(labels: LabelFile, project: Project) -> None:
     former = defaultdict(list)
     for one, key in _former_names(labels, project).items():
         former[key].append(one)
-    for name, error in labels.misfits.items():
+    for name, error in labels.unmatched.items():
         rows = known.filter(name__in=former[name])
         if not any(_is_row(row, labels, name) for row in rows):
             raise BadInput(error)
@@ -75,8 +75,8 @@ def bind(
     stale = {name: row for name, row in earlier.items() if row.episode != named.get(name)}
     if _repeat_what_stands(labels, stale, named):
         stale = {}
-    if misfit := next((name for name in labels.misfits if name not in stale), None):
-        raise BadInput(labels.misfits[misfit])
+    if unknown := next((name for name in labels.unmatched if name not in stale), None):
+        raise BadInput(labels.unmatched[unknown])
     edited = (name for name, row in stale.items() if not _is_unedited(row, labels, name))
     if unseen := next(chain((name for name in labels.rows if name not in earlier), edited), None):
         _ensure_not_renumbered(labels, unseen, stale, episodes)
@@ -93,7 +93,7 @@ def bind(
     moves = {name: present.get(row.episode_id) for name, row in stale.items()}
     rows = {now: labels.rows[name] for name, now in moves.items() if now}
     rows |= {name: same for name, same in labels.rows.items() if name not in stale}
-    bound = replace(labels, rows=rows, misfits={})
+    bound = replace(labels, rows=rows, unmatched={})
     _regroup(episodes, bound)
     return bound, _remarks(moves)
 
@@ -228,10 +228,10 @@ def _is_unedited(row: LabelRow, labels: LabelFile, name: str) -> bool:
 
 def _former_names(labels: LabelFile, project: Project) -> dict[str, str]:
     """The labelled names that rows which fit no episode could once have meant, with their keys."""
-    if not labels.misfits:
+    if not labels.unmatched:
         return {}
     # Several folders may have had an episode of one name, so a key that gives the folder is first.
-    keys = {one: key for key in labels.misfits for one in _forms(key)}
+    keys = {one: key for key in labels.unmatched for one in _forms(key)}
     names = LabelRow.objects.filter(episode__project=project).values_list("name", flat=True)
     fits = {name: [keys[one] for one in _forms(name) if one in keys] for name in names.distinct()}
     return {name: found[0] for name, found in fits.items() if found}

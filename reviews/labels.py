@@ -38,7 +38,7 @@ class LabelFile:
     rows: dict[str, list[Row]]
     ignored: list[str]
     # Why some rows fit no episode of the dataset, by their key in `rows`.
-    misfits: dict[str, str]
+    unmatched: dict[str, str]
 
     @classmethod
     def read(
@@ -50,20 +50,20 @@ class LabelFile:
         """
         names = None if episodes is None else _Names(episodes)
         rows: dict[str, list[Row]] = defaultdict(list)
-        misfits: dict[str, str] = {}
+        unmatched: dict[str, str] = {}
         table = read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
         for row in table:
             if not (name := row["episode"]):
                 raise row.error("the episode has no name.")
             try:
                 if names:
-                    episode = names.resolve(row, suggest=len(misfits) < SUGGESTED)
+                    episode = names.resolve(row, suggest=len(unmatched) < SUGGESTED)
                     name = episode.name
                     _check_times(row, episode)
             except BadInput as error:
                 if strict:
                     raise
-                misfits.setdefault(name, str(error))
+                unmatched.setdefault(name, str(error))
             same = rows[name]
             same.append(row)
             if _verdict(row) != _verdict(same[0]):
@@ -75,7 +75,7 @@ class LabelFile:
             raise BadInput(f"{path} holds no labels.")
         ignored = sorted({column for row in table for column in row.cells} - set(COLUMNS))
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-        return cls(path.name, sha256, dict(rows), ignored, misfits)
+        return cls(path.name, sha256, dict(rows), ignored, unmatched)
 
     def said(self, episode: str) -> str:
         """The digest of an episode's verdict and reasons, which no rubric changes."""
@@ -84,14 +84,9 @@ class LabelFile:
 
     def detail(self, episode: str) -> str:
         """The digest of all else that its rows say of an episode."""
-        return digest(
-            sorted(
-                {
-                    repr([row.number("start_s"), row.number("end_s"), row["severity"], row["note"]])
-                    for row in self.rows[episode]
-                }
-            )
-        )
+        rows = self.rows[episode]
+        cells = ([r.number("start_s"), r.number("end_s"), r["severity"], r["note"]] for r in rows)
+        return digest(sorted(set(map(repr, cells))))
 
     def group_of(self, episode: str) -> str:
         return next((row["group"] for row in self.rows.get(episode, []) if row["group"]), "")

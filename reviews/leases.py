@@ -42,8 +42,8 @@ def take(
     queue = queue_for(project, actor)
     begun = _unanswered_by(actor, project).filter(public_id__in=unfinished, episode__replaced=False)
     while True:
-        hand, dealt = _fill_hand(queue, begun, project, actor, tab)
-        stale = [one for one in hand if not is_unchanged(one.episode)]
+        leased, any_new = _lease_enough(queue, begun, project, actor, tab)
+        stale = [one for one in leased if not is_unchanged(one.episode)]
         if not stale:
             break
         Assignment.objects.filter(pk__in=[one.pk for one in stale]).update(
@@ -51,10 +51,10 @@ def take(
         )
         episodes = [one.episode_id for one in stale]
         queue, begun = queue.exclude(episode__in=episodes), begun.exclude(episode__in=episodes)
-    if dealt:
+    if any_new:
         coming = in_order(queue.filter(judge="")).values_list("episode", flat=True)
         enqueue(PREPARE, coming[:PREPARED_AHEAD], project=project.pk)
-    return hand
+    return leased
 
 
 @transaction.atomic
@@ -152,14 +152,14 @@ def _review_for(unqueued: Assignment) -> Review | None:
 
 
 @transaction.atomic
-def _fill_hand(
+def _lease_enough(
     queue: QuerySet[Assignment],
     begun: QuerySet[Assignment],
     project: Project,
     actor: User,
     tab: str,
 ) -> tuple[list[Assignment], bool]:
-    """The hand, and whether any of it is newly dealt."""
+    """The expert's leases, topped up, and whether any of them is new."""
     judge, now = str(actor.public_id), timezone.now()
     _lock_expert(actor)
     Tab.objects.filter(judge=judge, until__lt=now).delete()
@@ -169,22 +169,22 @@ def _fill_hand(
     kept = [one for one in begun.all() if is_wanted(one) and not skips_on(one).exists()]
     for one in kept:
         if one.state not in QUEUED:
-            _deal(queue.filter(episode=one.episode_id), judge)
+            _lease_next(queue.filter(episode=one.episode_id), judge)
     # Found first, or else SQLite walks the whole queue.
     theirs = Assignment.objects.filter(judge=judge, state=State.OPEN)
     queued = queue.filter(judge=judge, pk__in=theirs.values("pk")).values_list("pk", flat=True)
     held = Assignment.objects.filter(judge=judge, pk__in=[*(one.pk for one in kept), *queued])
     renew(held)
-    hand = sorted(held.order_by("leased_at"), key=lambda one: one not in kept)
-    had = len(hand)
-    while len(hand) < 2 and (not hand or _can_spare(queue, project)):
-        if not (dealt := _deal(queue, judge)):
+    leased = sorted(held.order_by("leased_at"), key=lambda one: one not in kept)
+    had = len(leased)
+    while len(leased) < 2 and (not leased or _can_spare(queue, project)):
+        if not (taken := _lease_next(queue, judge)):
             break
-        hand = [*(one for one in hand if one != dealt), dealt]
-    return hand, len(hand) > had
+        leased = [*(one for one in leased if one != taken), taken]
+    return leased, len(leased) > had
 
 
-def _deal(queue: QuerySet[Assignment], judge: str) -> Assignment | None:
+def _lease_next(queue: QuerySet[Assignment], judge: str) -> Assignment | None:
     """Lease the first episode that nobody holds, under the id that the expert knows it by."""
     now = timezone.now()
     free = in_order(queue.exclude(leased_until__gt=now))
@@ -197,14 +197,14 @@ def _deal(queue: QuerySet[Assignment], judge: str) -> Assignment | None:
         state__in=[State.LAPSED, State.WITHDRAWN],
         rubric__standard=first.rubric.standard,
     )
-    dealt = earlier.last() or (first if first.judge in ("", judge) else Assignment())
-    if dealt is not first:
-        _in_place_of(first, dealt)
+    taken = earlier.last() or (first if first.judge in ("", judge) else Assignment())
+    if taken is not first:
+        _in_place_of(first, taken)
         _lapse(first)
-    dealt.judge, dealt.leased_at, dealt.leased_until = judge, now, now + LEASE
-    dealt.save()
-    _note_if_chosen(dealt)
-    return dealt
+    taken.judge, taken.leased_at, taken.leased_until = judge, now, now + LEASE
+    taken.save()
+    _note_if_chosen(taken)
+    return taken
 
 
 def _in_place_of(old: Assignment, new: Assignment) -> Assignment:
@@ -224,7 +224,7 @@ def _lapse(locked: Assignment) -> None:
 
 
 def _lock_expert(actor: User) -> None:
-    """One expert's requests take turns, so that two tabs are not dealt two hands."""
+    """One expert's requests take turns, so that two tabs do not each get leases of their own."""
     User.objects.select_for_update(no_key=True).only("pk").get(pk=actor.pk)
 
 

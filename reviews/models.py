@@ -38,7 +38,7 @@ class Review(models.Model):
     # The episode came by a random draw, so it is labelled as gold is, and may be held-out gold.
     random = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
-    # The task that the outcome makes owed, and its argument.
+    # The task to queue once there is an outcome, and its argument.
     then = models.CharField(max_length=100)
     subject = models.BigIntegerField()
 

@@ -49,13 +49,13 @@ def open_trials(attempt: Qualification) -> QuerySet[Trial]:
 
 
 def right_answer(trial: Trial) -> Answer:
-    """Its gold may have been corrected since the trial was set."""
+    """The episode's gold today, which may have been corrected since the trial was set."""
     gold = current_gold(trial.qualification.rubric).get(episode=trial.gold.episode_id)
     return gold.judgment.answer
 
 
 def is_right(trial: Trial) -> bool:
-    """An expert must give a reason. Where a label file gave none, any will do."""
+    """Whether the trainee agreed with the gold. Where that gives no reason, any will do."""
     given, right = trial.assignment.judgment.answer, right_answer(trial)
     if not right.failures:
         return given.verdict == right.verdict

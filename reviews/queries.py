@@ -130,7 +130,7 @@ def access_assignment(user: User, public_id: UUID) -> Assignment:
 
 
 def settled_reviews(rubric: RubricVersion) -> QuerySet[Review]:
-    """An episode that has gone back to experts is pending again, whatever was settled before."""
+    """The reviews with an outcome, but for those of episodes that have gone back to experts."""
     reviews = Review.objects.filter(
         rubric__project=rubric.project_id, rubric__standard=rubric.standard
     )

@@ -12,7 +12,7 @@ from judgments.models import Assignment
 
 @transaction.atomic
 def set_roles(user: User, roles: Sequence[str], *, project: Project) -> None:
-    """With no role left, the person is out of the project. What they judged stays."""
+    """Give exactly these roles. With none, they leave the project, and what they judged stays."""
     project.lock()
     customers = project.memberships.filter(role=Role.CUSTOMER)
     if Role.CUSTOMER not in roles and not customers.exclude(user=user).exists():

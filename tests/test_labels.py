@@ -121,5 +121,5 @@ def test_only_the_first_unknown_names_are_compared_with_every_episode(tmp_path, 
     """Each comparison reads all the names, and another dataset's file has thousands of rows."""
     path = tmp_path / "labels.csv"
     path.write_text("episode,verdict\n" + "".join(f"episode_{n:06},keep\n" for n in range(2, 102)))
-    errors = list(LabelFile.read(path, episodes, strict=False).misfits.values())
+    errors = list(LabelFile.read(path, episodes, strict=False).unmatched.values())
     assert ["Did you mean" in error for error in errors] == [True] * 3 + [False] * 97

@@ -41,10 +41,5 @@ def clip(request: HttpRequest, project_id: UUID, digest: str, camera: int) -> Ht
     return camera_response(request, customers_episode(request, project_id, digest), camera)
 
 
-urlpatterns = [
-    path(
-        "projects/<uuid:project_id>/episodes/<slug:digest>/cameras/<int:camera>.mp4",
-        clip,
-        name="clip",
-    ),
-]
+EPISODE = "projects/<uuid:project_id>/episodes/<slug:digest>/"
+urlpatterns = [path(EPISODE + "cameras/<int:camera>.mp4", clip, name="clip")]

@@ -15,6 +15,7 @@ from judgments.queries import view_of
 from judgments.streaming import signals_response, times_response
 from rubrics.answers import Failure
 from rubrics.models import RubricVersion
+from web.footage import EPISODE
 
 
 @dataclass(frozen=True)
@@ -75,4 +76,4 @@ of_an_episode = [
     path("cameras/<int:camera>.json", frame_times, name="episode-times"),
     path("signals.json", signals, name="episode-signals"),
 ]
-urlpatterns = [path("projects/<uuid:project_id>/episodes/<slug:digest>/", include(of_an_episode))]
+urlpatterns = [path(EPISODE, include(of_an_episode))]

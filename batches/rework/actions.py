@@ -42,7 +42,7 @@ def confirm(intake: Intake, fixes: Sequence[Fix], *, actor: User) -> Repair:
 def confirm_proposals(
     summaries: QuerySet[IntakeSummary], *, project: Project, actor: User, deleting: bool
 ) -> int:
-    """For summaries of the work list. Each job works out its own, and passes if there are none.
+    """Queue the proposed fixes of these entries of the work list. Each job works out its own.
 
     Fixes that delete are among them only if `deleting`.
     """
@@ -73,9 +73,9 @@ def why_not_now(intake: Intake) -> str | None:
     if Repair.objects.filter(intake__episode=intake.episode, state__in=Repair.UNDER_WAY).exists():
         return "This episode is being fixed."
     made = Intake.objects.filter(CURRENT, episode__in=list(made_from(intake.episode)))
-    if standing := made.exclude(decision__verdict__in=["rework", "reject"]).first():
+    if remake := made.exclude(decision__verdict__in=["rework", "reject"]).first():
         return (
-            f"This episode has been redone as {standing.episode.name}. "
+            f"This episode has been redone as {remake.episode.name}. "
             "Reject that one first, so that both are not trained on."
         )
     return None

@@ -17,7 +17,7 @@ NAMED = 3
 
 
 def link_originals(episodes: Iterable[Episode], rubric: RubricVersion) -> str | None:
-    """One that cannot be linked is still judged, on its own. Returns a message about those."""
+    """Link those that name an original. Returns a message about any that must be judged alone."""
     faults = []
     for episode in episodes:
         if episode.original_id or not (name := named_original(episode)):

@@ -16,7 +16,7 @@ from inputs.locations import Location
 
 
 def make(pieces: Sequence[Piece], folder: Location, *, name: str, original: str) -> list[Episode]:
-    """A writer leaves all or nothing, so a folder that exists is an earlier try's finished work."""
+    """Write the pieces, and read them back. A whole folder is an earlier try's finished work."""
     source = pieces[0].source
     is_lerobot = any(isinstance(log.source, Rows) for log in source.logs)
     link = {REWORK_OF: original}

@@ -56,7 +56,7 @@ def linked_in(project: Project) -> QuerySet[Episode]:
 
 
 def proposals_for(facts: Facts, reader: User | None = None) -> list[Proposal]:
-    """Advice counts only for a reader who has seen it, so that this costs nobody's blindness."""
+    """The fixes to propose. Advice counts only for a reader who has seen it, to keep them blind."""
     annotation = _annotation_seen(facts.intake, reader) if reader else None
     return propose(facts.intake.episode.source, facts.assessment, failures_of(facts), annotation)
 

@@ -67,7 +67,7 @@ def _apply(repair_id: int, *, deleting: bool) -> None:
     except (DatabaseError, Unavailable):
         raise
     except Exception as fault:
-        # Left owed, it would keep all the other fixes from their batch.
+        # Left in the queue, it would keep all the other fixes from their batch.
         logger.exception("Fix %s failed", repair.public_id)
         error = f"Writing it failed. {type(fault).__name__}: {fault}"
     with transaction.atomic():

@@ -12,7 +12,7 @@ from batches.states import CURRENT, UNSHELVED
 
 
 class Versions:
-    """Those of some summaries that have an original, or are one."""
+    """Those episodes among some summaries that have an original, or are one."""
 
     def __init__(self, project: Project, summaries: QuerySet[IntakeSummary]) -> None:
         made = linked_in(project)
@@ -32,7 +32,7 @@ class Versions:
         self.kept = {episode for episode, _, verdict in rows if verdict == "keep"}
 
     def doubles(self) -> set[int]:
-        """What was made from an episode takes its place, unless only the original is decided."""
+        """The summaries to leave out. A remake replaces its original, unless only that is kept."""
         out: set[int] = set()
         for episode in self.summary_of:
             ancestors = self._ancestors(episode)

@@ -35,7 +35,7 @@ def submit(
     reference: str = "",
     confirmed: bool = False,
 ) -> Submission:
-    """Owe the import of these files, or of this place. Only a `trusted` place may be anywhere."""
+    """Queue the import of these files, or of this place. Only a `trusted` place may be anywhere."""
     if bool(files) == bool(place.strip()):
         raise BadInput("Give either files to upload, or a folder or bucket.")
     for text in (name, reference):
@@ -81,7 +81,7 @@ def submit(
 
 @transaction.atomic
 def confirm(submission: Submission, *, reference: str, use_draft: bool, actor: User) -> None:
-    """Confirming twice is confirming once."""
+    """Queue the start of its batch. Confirming twice is confirming once."""
     submission = _locked(submission)
     if submission.state in (State.STARTING, State.SUBMITTED):
         return
@@ -106,7 +106,7 @@ def ask_for_draft(submission: Submission, *, reference: str) -> None:
 def try_again(
     submission: Submission, labels: "File[Any] | None", *, keep_labels: bool, current_names: bool
 ) -> None:
-    """With another label file, the same one or none. The dataset need not be sent again."""
+    """Import a failed submission again, with another label file, the same one or none."""
     given = uploads.keep([labels], submission.project) if labels else ""
     with transaction.atomic():
         submission = _locked(submission)

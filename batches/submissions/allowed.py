@@ -21,7 +21,7 @@ def places() -> list[str]:
 
 
 def may_import(project: Project, user: User) -> bool:
-    """Anyone can make a project, and an expert must not read the sources through their own."""
+    """Whether they may name a place. Anyone can make a project, an expert included."""
     return project.organisation.name == LOCAL or user.username in settings.KEEPSET_IMPORT_USERS
 
 
@@ -41,7 +41,7 @@ def allowed(typed: str) -> str:
 
 
 def ensure_contained(where: str) -> None:
-    """Readers refuse `..` and absolute paths in metadata, which leaves links as the way out."""
+    """Refuse links out of the allowed folders. Readers refuse `..` and absolute paths."""
     if allowed(where).startswith(BUCKET):
         return
     path = Path(where)

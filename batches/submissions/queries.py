@@ -36,12 +36,12 @@ def access_submission(user: User, public_id: UUID) -> Submission:
 
 
 def may_draft(project: Project) -> bool:
-    """Later, other reasons would set aside what experts have judged."""
+    """Whether there is no batch yet. Later, other reasons would set aside experts' work."""
     return not batches_of(project).exists()
 
 
 def draft_of(submission: Submission) -> Rubric | None:
-    """A draft lapses once its rubric is edited, or a batch is judged by it."""
+    """Its drafted rubric, until the one in use is edited, or a batch is judged by that."""
     in_use = rubric_in_use(submission.project)
     is_current = in_use and in_use.digest == submission.drafted_from
     if submission.draft and is_current and may_draft(submission.project):

@@ -34,7 +34,7 @@ def too_large() -> str:
 
 
 def keep(files: Sequence["File[Any]"], project: Project) -> str:
-    """Where they now lie: the file if there is one, and else their folder."""
+    """Store the files. Returns the file's place if there is one, and else their folder's."""
     if sum(file.size for file in files) > settings.KEEPSET_UPLOAD_LIMIT_MB * 1_000_000:
         raise BadInput(too_large())
     named: dict[str, File[Any]] = {}
@@ -62,7 +62,7 @@ def remove(kept: str) -> None:
 
 
 def without_folders(message: str) -> str:
-    """Whoever uploaded a file knows it by its own name, and not by where the server put it."""
+    """The message without the server's folders, since an uploader knows only the file's name."""
     ours = "|".join(re.escape(str(one)) for one in _stores())
     folder = rf"(?:{ours})/(?:uploads/[\w-]+|archives)/\w{{64}}"
     return re.sub(folder, "The upload", re.sub(f"{folder}/", "", message))

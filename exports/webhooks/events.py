@@ -1,4 +1,4 @@
-"""Finding what has happened in a project, and owing its delivery."""
+"""Finding what has happened in a project, and queueing its delivery."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -75,10 +75,10 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
 
 
 def _is_held(batch: Batch) -> bool:
-    """Whether a spot check, an alarm or owed work may yet take back some of its decisions."""
-    owed = Job.objects.filter(project=batch.rubric.project_id, task__in=(ADMIT, ADVANCE))
+    """Whether a spot check, an alarm or a queued job may yet take back some of its decisions."""
+    queued = Job.objects.filter(project=batch.rubric.project_id, task__in=(ADMIT, ADVANCE))
     return (
         batch.spot_checks.exclude(state=SpotCheck.State.RELEASED).exists()
         or Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
-        or owed.filter(subject__in=batch.intakes.values("pk")).exists()
+        or queued.filter(subject__in=batch.intakes.values("pk")).exists()
     )

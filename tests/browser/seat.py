@@ -88,7 +88,7 @@ class Seat:
 
     @property
     def assignment(self):
-        shown = self.page.locator(".sitting").get_attribute("data-assignment")
+        shown = self.page.locator(".review-screen").get_attribute("data-assignment")
         return Assignment.objects.get(public_id=shown)
 
     def numbers(self):

@@ -297,8 +297,8 @@ def test_an_answer_that_an_earlier_release_left_unsent_is_sent(seat):
     id = str(seat.assignment.public_id)
     letter = {"stamp": 0.5, "id": id, "url": f"/review/{id}/", "action": "answer"}
     letter["body"] = {"answer": {"verdict": "keep"}, "seconds": 3}
-    shelf = seat.page.locator("#workstation").get_attribute("data-shelf")
-    stored = [f"keepset:{shelf}:outbox", json.dumps([letter])]
+    store = seat.page.locator("#workstation").get_attribute("data-store")
+    stored = [f"keepset:{store}:outbox", json.dumps([letter])]
     seat.page.evaluate("([name, value]) => localStorage.setItem(name, value)", stored)
     seat.page.reload()
     assert list(map(gist, seat.answers(1))) == [KEPT]

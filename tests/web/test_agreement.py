@@ -2,7 +2,7 @@ import pytest
 
 from rubrics.answers import Answer, Failure
 from rubrics.schema import Reason, Rubric
-from web.gold.agreement import concord, contested, splits
+from web.gold.agreement import contested, pair_agreement, splits
 
 
 def said(verdict, **severities):
@@ -15,7 +15,7 @@ KEEP, REJECT = said("keep"), said("reject", drop="high")
 
 def test_kappa_is_that_of_the_first_two_verdicts():
     panels = [[KEEP, KEEP]] * 10 + [[REJECT, REJECT]] * 6 + [[KEEP, REJECT, said("rework")]] * 4
-    found = concord(panels)
+    found = pair_agreement(panels)
     chance = 0.6**2 + 0.4**2
     assert (found.same, found.pairs) == (16, 20)
     assert found.kappa == pytest.approx((0.8 - chance) / (1 - chance))
@@ -26,7 +26,7 @@ def test_kappa_is_that_of_the_first_two_verdicts():
     [([], 20), ([[KEEP, KEEP]] * 10 + [[REJECT, REJECT]] * 9, 1), ([[KEEP, KEEP]] * 30, 0)],
 )
 def test_there_is_no_kappa_on_few_episodes_or_one_verdict(panels, lacking):
-    assert (concord(panels).kappa, concord(panels).lacking) == (None, lacking)
+    assert (pair_agreement(panels).kappa, pair_agreement(panels).lacking) == (None, lacking)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from audits.lots import Lot
 from audits.models import Alarm, Evidence
-from audits.release_status import outlook, progress
+from audits.release_status import figures_of, outlook
 from batches.models import Batch, Intake
 from batches.transitions import restore
 from bench.detectors import wealth
@@ -165,7 +165,7 @@ def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review
     assert re.search(r"If truly critical 0% 20% 40% Chance of passing 100%", words(page))
     assert "A lot gets one draw" in words(page)
     lot = Lot(Batch.objects.latest("pk"), 1)
-    assert (outlook(lot).sample, progress(lot)) == (size, None)
+    assert outlook(lot, figures_of(lot.batch, [lot])[0]).sample == size
     Intake.objects.update(state="shelved")
     assert "under another rubric version" in refusal(world, batch, 1)
     restore(Intake.objects.all())

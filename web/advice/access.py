@@ -45,14 +45,14 @@ def access_advised(request: HttpRequest, project_id: UUID, batch_id: UUID, advis
 
 
 def agree(request: HttpRequest, advised: Advised) -> None:
-    """The session remembers, so that answers still to come do not ask again."""
+    """Note that they agree to see advice. The session remembers, for answers still to come."""
     request.session[advised.url] = True
     # Noting a large batch as seen takes as long as the page that follows.
     show_advice(advised.batch, advised.version, to=user_of(request))
 
 
 def read_if_agreed(request: HttpRequest, advised: Advised) -> Ranking | None:
-    """Someone who has seen advice on every one of these episodes has nothing left to agree to."""
+    """The advice, if they have agreed to see it, or have seen some on all these episodes."""
     reader = user_of(request)
     if advised.url not in request.session:
         said = summaries_of(advised.batch, advised.version)

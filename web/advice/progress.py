@@ -52,7 +52,7 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
 
 
 def progress_in(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Progress]]:
-    """As in the list, an error stands until a later try ends. All tries add to the spend."""
+    """Each adviser's progress. An error counts until a later try ends, and all tries cost."""
     found: dict[tuple[int, str], Progress] = defaultdict(Progress)
     versions = list(project.versions.defer("weights").order_by("-pk"))
     digests = {version.pk: version.digest for version in versions}

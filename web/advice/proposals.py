@@ -12,7 +12,7 @@ from rubrics.queries import rubric_in_use
 
 
 def proposals_in(project: Project) -> QuerySet[Proposal]:
-    """Of settled reviews alone, since nobody sees votes while an episode is pending."""
+    """The proposals on settled reviews. Nobody sees votes while an episode is pending."""
     if not (rubric := rubric_in_use(project)):
         return Proposal.objects.none()
     settled = settled_reviews(rubric)

@@ -1,12 +1,12 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from web.advice import controls, pages
+from web.advice import pages, saving
 
 of_an_adviser = [
     path("", pages.ranking, name="advice-list"),
     path("captions/", pages.captions, name="advice-captions"),
     path("episodes/<slug:digest>/", pages.episode, name="advice-episode"),
-    path("episodes/<slug:digest>/correct", controls.correct, name="advice-correct"),
+    path("episodes/<slug:digest>/correct", saving.correct, name="advice-correct"),
     path("files/<str:name>", pages.download, name="advice-file"),
 ]
 of_advice: list[URLPattern | URLResolver] = [

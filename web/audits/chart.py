@@ -23,7 +23,7 @@ class Stream:
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
     source: str
     points: list[tuple[int, int]]
     misses: list[tuple[int, int]]
@@ -32,7 +32,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Chart:
-    lines: list[Line]
+    lines: list[Curve]
     alarm_y: int
     x_ticks: list[tuple[int, int]]
     y_ticks: list[tuple[str, int]]
@@ -49,11 +49,11 @@ def chart_of(streams: Mapping[str, Stream], alarm_line: float) -> Chart:
         height = log10(min(max(wealth, FLOOR), highest) / FLOOR) / log10(highest / FLOOR)
         return round(BOTTOM - (BOTTOM - TOP) * height)
 
-    def line(source: str, stream: Stream) -> Line:
+    def line(source: str, stream: Stream) -> Curve:
         points = [(x(number), y(wealth)) for number, wealth in enumerate(stream.wealth, 1)]
         misses = [point for point, missed in zip(points, stream.missed, strict=True) if missed]
         thinned = [one for some in _columns(points) for one in _ends(some)]
-        return Line(
+        return Curve(
             source,
             points=[points[0], *thinned, points[-1]],
             misses=[min(some, key=_depth) for some in _columns(misses)],

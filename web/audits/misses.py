@@ -8,7 +8,7 @@ from judgments.queries import answers_for
 from reviews.models import Agreement
 from reviews.queries import current_gold
 from web.footage import footage_of
-from web.gold.panels import Comparison, Said
+from web.gold.comparisons import Comparison, Said
 
 
 def compare_miss(miss: Evidence) -> Comparison:

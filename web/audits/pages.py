@@ -25,7 +25,7 @@ from web.audits.alarms import alarms_of, explain, headline, recalled_by, recalle
 from web.audits.misses import compare_miss
 from web.audits.panels import report_on, serving_first
 from web.contests.access import customers_contest
-from web.gold.panels import compare_reviews
+from web.gold.comparisons import compare_reviews
 from web.tabs import page_of, render_tab
 
 ROWS, PANELS, LOTS, CLIPS = 50, 3, 20, 10
@@ -118,7 +118,7 @@ def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespo
     for lot, figures in zip(page, figures_of(batch, [*page]), strict=True):
         check = checks.get(lot.number)
         ahead = None if check else outlook(lot, figures)
-        rows.append((lot, check, figures, ahead, progress(lot, check) if check else None))
+        rows.append((lot, check, figures, ahead, progress(lot, check)))
     context = {
         "batch": batch,
         "release": releases_of([batch])[batch.pk],

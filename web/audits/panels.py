@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Q
 from accounts.models import Project
 from audits.detector import Detector, detectors_of
 from audits.models import Alarm, Evidence, Replay
-from audits.replays import RUNNING_OUT
+from audits.replays import are_few
 from contests.models import Panel, Seat
 from contests.queries import SeatState, seat_state
 from contests.statistics.pools import GOLD_KEEPS
@@ -62,7 +62,7 @@ class Judge:
 
     @property
     def is_running_out(self) -> bool:
-        return self.state == "serving" and self.replays_left <= RUNNING_OUT * self.replays
+        return self.state == "serving" and are_few(self.replays_left, of=self.replays)
 
 
 @dataclass(frozen=True)

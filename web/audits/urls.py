@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from web.audits import controls, pages
+from web.audits import buttons, pages
 
 of_audits = [
     path("", pages.overview, name="audits"),
@@ -10,6 +10,6 @@ of_audits = [
     path("alarms/<uuid:alarm_id>/recalled.csv", pages.recalled, name="alarm-recalled"),
     path("batches/<uuid:batch_id>/", pages.release, name="release"),
     path("batches/<uuid:batch_id>/gates/", pages.gates, name="audit-gates"),
-    path("batches/<uuid:batch_id>/draw", controls.draw, name="release-draw"),
+    path("batches/<uuid:batch_id>/draw", buttons.draw, name="release-draw"),
 ]
 urlpatterns = [path("projects/<uuid:project_id>/audits/", include(of_audits))]

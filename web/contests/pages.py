@@ -32,12 +32,12 @@ from web.contests.planning import Forecast, forecast
 from web.tabs import page_of, render_tab
 
 ROWS = 50
-STANDING = Q(candidates__withdrawn=False) & ~Q(candidates__state=Candidate.State.VOID)
+ACTIVE = Q(candidates__withdrawn=False) & ~Q(candidates__state=Candidate.State.VOID)
 
 
 def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    rounds = rounds_of(project).annotate(entries=Count("candidates", filter=STANDING))
+    rounds = rounds_of(project).annotate(entries=Count("candidates", filter=ACTIVE))
     page = page_of(request, rounds, ROWS)
     rows = [(contest, batch_of(contest), _seats(contest)) for contest in page]
     context = {"page": page, "rows": rows, "can_open": live_batches(project).exists()}
@@ -155,13 +155,12 @@ def _forecast(contest: Round) -> Forecast | None:
     """What closing now would find, until the sealed pool is frozen."""
     if contest.state not in (Round.State.OPEN, Round.State.WAITING):
         return None
-    standing = contest.candidates.filter(withdrawn=False).select_related("version")
-    versions = [entry.version for entry in standing.defer("version__weights")]
-    return forecast(batch_of(contest), newest_of(versions))
+    versions = EvaluatorVersion.objects.filter(entries__round=contest, entries__withdrawn=False)
+    return forecast(batch_of(contest), newest_of(versions.defer("weights")))
 
 
 def _seats(contest: Round) -> list[tuple[EvaluatorVersion, SeatState, str]]:
-    """Each seat's version, its standing and, unless it serves, the reason."""
+    """Each seat's version, its state and, unless it serves, the reason."""
     seats = Seat.objects.filter(panel__round=contest).select_related("version__builder")
     return [(seat.version, *seat_state(seat)) for seat in seats.order_by("pk")]
 

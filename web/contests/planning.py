@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from batches.automation import gold_to_plan_on, plan_for
+from batches.automation import gold_of, plan_for
 from batches.models import Batch, Intake
 from batches.queries import replaced_in
 from contests.statistics.planner import Need, Plan
@@ -44,7 +44,7 @@ class Forecast:
 
 
 def forecast(batch: Batch, newest: datetime | None) -> Forecast:
-    gold = gold_to_plan_on(batch)
+    gold = gold_of(batch, light=True)
     passing = batch.intakes.filter(gates=Intake.Gates.PASSED)
     passing = passing.exclude(episode__in=replaced_in([batch]))
     unlabelled = (

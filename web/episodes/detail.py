@@ -14,6 +14,7 @@ from checks.findings import Finding
 from checks.models import Measured
 from checks.queries import assessment_of
 from judgments.models import RULINGS, Judgment, Source
+from records.models import Record
 from reviews.queries import SETTLE
 from rubrics.answers import Answer, Failure
 from web.episodes.rows import EpisodeRow, rows_of
@@ -72,7 +73,7 @@ def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
 
 
 def _judgments(reader: Reader, intake: Intake) -> list[EpisodeJudgment]:
-    """By an allow-list, since advice, contests, replays and trials leave judgments too."""
+    """Its votes and people's judgments. Advice, contests, replays and trials are left out."""
     votes = Q(assignment__then=ADVANCE, assignment__subject=intake.pk)
     people = Q(assignment__then=SETTLE) | Q(source__in=[Source.IMPORT, *RULINGS])
     said = list(intake.episode.judgments.filter(votes | people).order_by("pk"))
@@ -105,25 +106,18 @@ def _history(intake: Intake) -> list[EpisodeEvent]:
     events = []
     for decision in decisions.select_related("record", "recall", "judgment", "intake__rubric"):
         ruled = decision.judgment and decision.judgment.source in RULINGS
-        rubric = decision.intake.rubric.number
-        events.append(
-            EpisodeEvent(
-                record=decision.record.index,
-                at=decision.record.created_at,
-                rubric=rubric,
-                verdict=decision.verdict,
-                decided_by=IntakeSummary.CUSTOMER if ruled else decision.decided_by,
-                restated=decision.restates_id is not None,
-            )
+        event = EpisodeEvent(
+            record=decision.record.index,
+            at=decision.record.created_at,
+            rubric=decision.intake.rubric.number,
+            verdict=decision.verdict,
+            decided_by=IntakeSummary.CUSTOMER if ruled else decision.decided_by,
+            restated=decision.restates_id is not None,
         )
-        if recall := decision.recall:
-            events.append(
-                EpisodeEvent(
-                    record=recall.index,
-                    at=recall.created_at,
-                    rubric=rubric,
-                    verdict=IntakeSummary.PENDING,
-                    why=recall.statement["predicate"]["why"],
-                )
-            )
+        events += [event, _recall(decision.recall, event.rubric)] if decision.recall else [event]
     return sorted(events, key=lambda event: event.record)
+
+
+def _recall(record: Record, rubric: int) -> EpisodeEvent:
+    why, at = record.statement["predicate"]["why"], record.created_at
+    return EpisodeEvent(record=record.index, at=at, rubric=rubric, verdict="pending", why=why)

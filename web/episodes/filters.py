@@ -45,7 +45,7 @@ class Filter(BaseModel, extra="forbid"):
 
 
 def matching(reader: Reader, wanted: Filter) -> QuerySet[IntakeSummary]:
-    conditions = (_condition(name, value, reader.veiled) for name, value in wanted.given.items())
+    conditions = (_condition(name, value, reader.hidden) for name, value in wanted.given.items())
     return reader.project.summaries.filter(*conditions, current=True)
 
 
@@ -55,7 +55,7 @@ def worst_first(reader: Reader, summaries: QuerySet[IntakeSummary]) -> QuerySet[
     severity = Case(*(When(severity=name, then=n) for n, name in enumerate(SEVERITIES)))
     as_pending = VERDICTS.index(IntakeSummary.PENDING) * step + SEVERITIES.index("")
     return summaries.annotate(
-        tier=Case(When(reader.veiled, then=as_pending), default=verdict + severity),
+        tier=Case(When(reader.hidden, then=as_pending), default=verdict + severity),
         mildness=Coalesce(-F("badness"), Value(1.0)),
     ).order_by("tier", "mildness", "pk")
 
@@ -63,7 +63,7 @@ def worst_first(reader: Reader, summaries: QuerySet[IntakeSummary]) -> QuerySet[
 def ids_between(
     reader: Reader, summaries: QuerySet[IntakeSummary], start: int, stop: int, total: int
 ) -> list[int]:
-    """Counted from the nearer end, since a database sorts all the rows that it passes over."""
+    """One page's ids, counted from the nearer end, since a database sorts all that it skips."""
     ids, stop = worst_first(reader, summaries).values_list("pk", flat=True), min(stop, total)
     if start >= stop:
         return []
@@ -88,7 +88,7 @@ def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[s
     return found
 
 
-def _condition(name: str, value: str, veiled: Q) -> Q:
+def _condition(name: str, value: str, hidden: Q) -> Q:
     match name:
         case "batch":
             return Q(batch__public_id=value)
@@ -99,9 +99,9 @@ def _condition(name: str, value: str, veiled: Q) -> Q:
         case "flagged":
             return Q(flagged__contains=listed([value]))
         case "verdict" if value == IntakeSummary.PENDING:
-            return Q(verdict=value) | veiled
+            return Q(verdict=value) | hidden
         case "reason" | "tag":
-            return Q((f"{name}s__contains", listed([value]))) & ~veiled
+            return Q((f"{name}s__contains", listed([value]))) & ~hidden
         case _ if name in DESCRIBED:
             return Q((name, "" if value == NONE else value))
-    return Q((name, value)) & ~veiled
+    return Q((name, value)) & ~hidden

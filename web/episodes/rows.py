@@ -41,18 +41,18 @@ class EpisodeRow(BaseModel):
 def rows_of(reader: Reader, ids: Iterable[int]) -> list[EpisodeRow]:
     ids = list(ids)
     summaries = IntakeSummary.objects.filter(pk__in=ids)
-    veiled = set(summaries.filter(reader.veiled).values_list("pk", flat=True))
+    hidden = set(summaries.filter(reader.hidden).values_list("pk", flat=True))
     plain = ("name", "flagged", "badness", "duration_s", "claimed", *DESCRIBED, *UNDECIDED)
     found = summaries.values(
         "pk", *plain, digest=F("intake__episode__digest"), public_id=F("batch__public_id")
     )
-    rows = {one["pk"]: _row({**one, **(UNDECIDED if one["pk"] in veiled else {})}) for one in found}
+    rows = {one["pk"]: _row({**one, **(UNDECIDED if one["pk"] in hidden else {})}) for one in found}
     return [rows[pk] for pk in ids]
 
 
 def count_verdicts(reader: Reader, summaries: QuerySet[IntakeSummary]) -> dict[str, int]:
     decided = [verdict for verdict in VERDICTS if verdict != IntakeSummary.PENDING]
-    shown = {one: Count("pk", filter=Q(verdict=one) & ~reader.veiled) for one in decided}
+    shown = {one: Count("pk", filter=Q(verdict=one) & ~reader.hidden) for one in decided}
     counts = summaries.aggregate(total=Count("pk"), **shown)
     counts[IntakeSummary.PENDING] = counts["total"] - sum(counts[one] for one in decided)
     return {verdict: counts[verdict] for verdict in VERDICTS}

@@ -1,15 +1,15 @@
 from django.urls import include, path
 
-from web.episodes import api, controls, pages
+from web.episodes import api, buttons, pages
 
 of_a_project = [
     path("episodes/", pages.grid, name="episodes"),
-    path("episodes/rule", controls.rule_many, name="rule-many"),
+    path("episodes/rule", buttons.rule_many, name="rule-many"),
     path("episodes/<slug:digest>/", pages.episode, name="episode"),
-    path("episodes/<slug:digest>/rule", controls.rule, name="rule"),
+    path("episodes/<slug:digest>/rule", buttons.rule, name="rule"),
     path("episodes/<slug:digest>/thumbnail.jpg", pages.picture, name="thumbnail"),
     path("episodes/<slug:digest>/bundle.zip", pages.bundle, name="episode-bundle"),
-    path("batches/<uuid:batch_id>/steer", controls.steer, name="steer"),
+    path("batches/<uuid:batch_id>/steer", buttons.schedule_batch, name="steer"),
 ]
 urlpatterns = [
     path("projects/<uuid:project_id>/", include(of_a_project)),

@@ -12,7 +12,7 @@ FEWEST_PAIRS = 20
 
 
 @dataclass(frozen=True)
-class Concord:
+class PairAgreement:
     """Agreement between the first two verdicts on each episode."""
 
     pairs: int
@@ -32,17 +32,17 @@ class Split:
     marked: int
 
 
-def concord(panels: Sequence[Sequence[Answer]]) -> Concord:
-    """A third expert is asked only after a split, so counting them would understate agreement."""
+def pair_agreement(opinions: Sequence[Sequence[Answer]]) -> PairAgreement:
+    """Compare first and second verdicts. A third follows a split, so would understate agreement."""
     # It brings pandas, which would slow every start of the server.
     from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-    pairs = [(first.verdict, second.verdict) for first, second, *_ in panels]
+    pairs = [(first.verdict, second.verdict) for first, second, *_ in opinions]
     same = sum(first == second for first, second in pairs)
     # With one verdict in use, chance explains everything and kappa is 0/0.
     defined = len(pairs) >= FEWEST_PAIRS and len({said for pair in pairs for said in pair}) > 1
     kappa = float(fleiss_kappa(aggregate_raters(pairs)[0])) if defined else None
-    return Concord(len(pairs), same, kappa)
+    return PairAgreement(len(pairs), same, kappa)
 
 
 def contested(answers: Sequence[Answer]) -> set[str]:
@@ -58,10 +58,10 @@ def contested(answers: Sequence[Answer]) -> set[str]:
     return {reason for reason, _ in differing}
 
 
-def splits(panels: Mapping[int, Sequence[Answer]], rubric: Rubric) -> list[Split]:
+def splits(opinions: Mapping[int, Sequence[Answer]], rubric: Rubric) -> list[Split]:
     """From answers by review. The most episodes first, and among equals the greatest share."""
     split_in, marked_in = defaultdict(list), defaultdict(set)
-    for review, answers in panels.items():
+    for review, answers in opinions.items():
         for name in contested(answers):
             split_in[name].append(review)
         for answer in answers:

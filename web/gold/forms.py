@@ -4,6 +4,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
+from exports.wording import titled
 from reviews.models import Agreement, Pool
 from rubrics.answers import Answer, Failure, Fix, Verdict
 from rubrics.schema import Rubric, Severity
@@ -14,7 +15,7 @@ DRAW_ERROR = f"Say how many episodes to draw: a whole number from 1 to {MOST_DRA
 
 
 def _choices(names: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(name, name.replace("_", " ").capitalize()) for name in names]
+    return [(name, titled(name)) for name in names]
 
 
 class DrawForm(forms.Form):

@@ -17,10 +17,10 @@ from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 from web.footage import footage_of
 from web.gold import agreement
+from web.gold.comparisons import compare_gold, compare_reviews, opinions_by_review
+from web.gold.dependants import superseded_gold, usage_of
 from web.gold.forms import MOST_DRAWN, CorrectionForm, GoldFilter
-from web.gold.panels import compare_gold, compare_reviews, panels_of
-from web.gold.pools import progress_of, stock_of
-from web.gold.reliance import reliance_on, superseded_gold
+from web.gold.pools import count_gold, progress_of
 from web.gold.roster import roster_of
 from web.tabs import page_of, render_tab
 
@@ -35,16 +35,16 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     if not project.rubrics.exists():
         return render_tab(request, project, "web/gold/nothing.html", {})
     rubric = _rubric(request, project)
-    panels = panels_of(rubric)
-    answers = {review: [one.answer for one in heard] for review, heard in panels.items()}
+    opinions = opinions_by_review(rubric)
+    answers = {review: [one.answer for one in heard] for review, heard in opinions.items()}
     splits = agreement.splits(answers, rubric.definition)
-    roster = roster_of(rubric, panels.values())
+    roster = roster_of(rubric, opinions.values())
     standards = {one.standard: one for one in project.rubrics.order_by("chosen_at")}
     context = {
         "rubric": rubric,
         "standards": sorted(standards.values(), key=lambda one: one.number),
-        "stock": stock_of(rubric),
-        "concord": agreement.concord(list(answers.values())),
+        "gold_counts": count_gold(rubric),
+        "pair_agreement": agreement.pair_agreement(list(answers.values())),
         "splits": splits,
         "most_marked": max((split.marked for split in splits), default=0),
         "roster": roster,
@@ -54,7 +54,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "awaiting": awaiting_more(project).count(),
         "skipped": skips_of(project).values("review").distinct().count(),
         "corrected": superseded_gold(rubric).count(),
-        "corrections": reliance_on(superseded_gold(rubric)[:LATEST_CORRECTIONS], rubric),
+        "corrections": usage_of(superseded_gold(rubric)[:LATEST_CORRECTIONS], rubric),
     }
     return render_tab(request, rubric.project, "web/gold/overview.html", context)
 
@@ -65,13 +65,12 @@ def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
     gold = usable_gold(rubric) if form.is_valid() else Gold.objects.none()
     wanted = form.cleaned_data
     agreements = wanted.get("agreement", "").split()
+    unsure = [Agreement.MAJORITY, Agreement.SPLIT]
     lookups = {
         "episode__name__icontains": wanted.get("name"),
         "placement__pool": wanted.get("pool"),
         "source": wanted.get("source"),
-        "agreement__in": (
-            [Agreement.MAJORITY, Agreement.SPLIT] if agreements == ["unsure"] else agreements
-        ),
+        "agreement__in": unsure if agreements == ["unsure"] else agreements,
     }
     gold = gold.filter(**{lookup: value for lookup, value in lookups.items() if value})
     gold = gold.select_related("episode", "judgment", "placement").order_by("episode__name", "pk")
@@ -93,7 +92,7 @@ def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
         raise Http404
     reviews = [
         review
-        for review, heard in panels_of(rubric).items()
+        for review, heard in opinions_by_review(rubric).items()
         if reason.id in agreement.contested([one.answer for one in heard])
     ]
     page = page_of(request, sorted(reviews, reverse=True), PLAYERS)
@@ -106,7 +105,7 @@ def corrections(request: HttpRequest, project_id: UUID) -> HttpResponse:
     rubric = _rubric(request, customers_project(request, project_id))
     wrong = superseded_gold(rubric)
     page = page_of(request, wrong.values_list("pk", flat=True), ROWS)
-    rows = reliance_on(wrong.filter(pk__in=list(page)), rubric)
+    rows = usage_of(wrong.filter(pk__in=list(page)), rubric)
     context = {"rubric": rubric, "page": page, "corrections": rows}
     return render_tab(request, rubric.project, "web/gold/corrections.html", context)
 
@@ -137,12 +136,12 @@ def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
         else:
             messages.success(request, "Corrected. What relied on the old gold is marked below.")
             return redirect("gold-piece", project_id, gold_id)
-    [reliance] = reliance_on(this, rubric)
+    [usage] = usage_of(this, rubric)
     context = {
         "rubric": rubric,
         "gold": gold,
         "comparison": compare_gold(gold),
-        "reliance": reliance,
+        "usage": usage,
         "form": form,
     }
     return render_tab(

@@ -23,7 +23,7 @@ USES = {
 
 
 @dataclass(frozen=True)
-class Stock:
+class GoldCounts:
     """Counts of current gold by pool, agreement and source."""
 
     counts: Counter[tuple[str, str, str]]
@@ -37,9 +37,9 @@ class Stock:
         return self._count(Agreement.MAJORITY) + self._count(Agreement.SPLIT)
 
     @property
-    def pools(self) -> list["PoolStock"]:
+    def pools(self) -> list["PoolCounts"]:
         return [
-            PoolStock(pool, use, {one: self._count(one, pool) for one in SUREST_FIRST})
+            PoolCounts(pool, use, {one: self._count(one, pool) for one in SUREST_FIRST})
             for pool, use in USES.items()
         ]
 
@@ -61,7 +61,7 @@ class Stock:
 
 
 @dataclass(frozen=True)
-class PoolStock:
+class PoolCounts:
     pool: Pool
     use: str
     agreements: dict[Agreement, int]
@@ -85,9 +85,9 @@ class Progress:
         return self.episodes - self.gold - self.settled - self.waiting
 
 
-def stock_of(rubric: RubricVersion) -> Stock:
+def count_gold(rubric: RubricVersion) -> GoldCounts:
     rows = usable_gold(rubric).values_list("placement__pool", "agreement", "source")
-    return Stock(Counter({row[:3]: row[3] for row in rows.annotate(Count("pk"))}))
+    return GoldCounts(Counter({row[:3]: row[3] for row in rows.annotate(Count("pk"))}))
 
 
 def progress_of(rubric: RubricVersion) -> list[Progress]:

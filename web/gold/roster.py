@@ -1,4 +1,4 @@
-"""A project's experts: their standing, their pace, and how often a colleague agreed."""
+"""A project's experts: whether each may work, their pace, and how often a colleague agreed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from judgments.queries import experts_judgments
 from reviews.experts import Expert, experts_of, is_test_ready, why_no_retest
 from reviews.models import Qualification
 from rubrics.models import RubricVersion
-from web.gold.panels import Stance
+from web.gold.comparisons import Opinion
 
 State = Qualification.State
 
@@ -32,7 +32,7 @@ class Member:
         return sum(self.matches)
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         expert, attempt = self.expert, self.expert.attempt
         if attempt is None or attempt.state == State.TRAINING:
             if expert.qualified:
@@ -48,14 +48,14 @@ class Member:
         return why_no_retest(self.expert, test_is_ready=self.test_is_ready) is None
 
 
-def roster_of(rubric: RubricVersion, panels: Iterable[Sequence[Stance]]) -> list[Member]:
+def roster_of(rubric: RubricVersion, opinions: Iterable[Sequence[Opinion]]) -> list[Member]:
     seconds, matches = defaultdict(list), defaultdict(list)
     # A correction is a judgment too, but is not made at the queue.
     for judge, took in (
         experts_judgments(rubric).exclude(assignment=None).values_list("judge", "seconds")
     ):
         seconds[judge].append(took)
-    for first, second, *_ in panels:
+    for first, second, *_ in opinions:
         for one in (first, second):
             matches[one.judge].append(first.answer.verdict == second.answer.verdict)
     experts = {str(expert.user.public_id): expert for expert in experts_of(rubric.project)}

@@ -12,7 +12,6 @@ from django.db.models.functions import Cast, JSONArray
 
 from batches.models import IntakeSummary
 from batches.summaries import names_in
-from exports.wording import titled
 from web.episodes.filters import NONE
 from web.overview.outliers import Counts, by_group, outliers
 
@@ -49,10 +48,6 @@ class Share:
     @property
     def kind(self) -> str:
         return DIMENSIONS[self.dimension]
-
-    @property
-    def label(self) -> str:
-        return titled(self.reason)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from math import ceil
 from django.utils import timezone
 
 from accounts.models import User
-from batches.automation import gold_to_plan_on, plan_for
+from batches.automation import gold_of, plan_for
 from batches.gold_order import GoldOrder
 from batches.models import Batch
 from contests.statistics.planner import Plan
@@ -20,7 +20,7 @@ FIRST_LABELS = 50
 
 
 def towards_a_round(batch: Batch, *, pending: int, user: User, is_expert: bool) -> Step:
-    gold = gold_to_plan_on(batch)
+    gold = gold_of(batch, light=True)
     # As a new contest plans it, with versions that are yet to be registered.
     plan = plan_for(batch, gold, timezone.now())
     ceiling = percent(batch.rubric.definition.ceilings.false_accept)

@@ -16,7 +16,7 @@ from batches.queries import batches_of
 from batches.silence import silences
 from batches.totals import Totals
 from evaluators.ledger import spent
-from exports.wording import about_audits, about_panel_and_recalls, titled
+from exports.wording import about_audits, about_automation, titled
 from jobs.actions import retry_failed
 from web.overview.causes import BASES, DIMENSIONS, Causes
 from web.overview.claims import disagreements, sides_of
@@ -115,7 +115,7 @@ def _cards(scope: Scope, batches: list[Batch], totals: Totals) -> list[dict[str,
             "release": releases[batch.pk],
             "totals": totals.where(batch=batch.pk),
             "silences": [silence for silence in silent if silence.batch == batch],
-            "sentences": about_panel_and_recalls(batch) + about_audits(batch),
+            "sentences": about_automation(batch, plan=False) + about_audits(batch),
         }
         for batch in batches
     ]

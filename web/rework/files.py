@@ -5,28 +5,9 @@ from collections.abc import Iterable, Iterator
 from exports.decisions import csv_text
 from web.rework.items import WorkItem
 
-OF_A_FAILURE = [
-    "reason",
-    "severity",
-    "stage",
-    "start_s",
-    "end_s",
-    "artifact",
-    "place",
-    "note",
-    "fix",
-]
-COLUMNS = [
-    "episode",
-    "digest",
-    "status",
-    *OF_A_FAILURE,
-    "proposed",
-    "redone_as",
-    "fared",
-    "error",
-    "deleting",
-]
+FAILURE = ["reason", "severity", "stage", "start_s", "end_s", "artifact", "place", "note", "fix"]
+OUTCOME = ["proposed", "redone_as", "fared", "error", "deleting"]
+COLUMNS = ["episode", "digest", "status", *FAILURE, *OUTCOME]
 
 
 def as_csv(items: Iterable[WorkItem]) -> Iterator[str]:
@@ -46,7 +27,7 @@ def _rows(items: Iterable[WorkItem]) -> Iterator[Iterable[object]]:
         ]
         for failure in [dict(failure) for failure in item.failures] or [{}]:
             failure["note"] = failure.get("note") or item.note
-            cells = map(failure.get, OF_A_FAILURE)
+            cells = map(failure.get, FAILURE)
             yield [item.episode, item.digest, item.status, *cells, *outcome]
 
 

@@ -48,7 +48,7 @@ class WorkItem(BaseModel):
 
 
 def open_to(reader: Reader) -> QuerySet[IntakeSummary]:
-    return work_list(reader.project).exclude(reader.veiled)
+    return work_list(reader.project).exclude(reader.hidden)
 
 
 def summaries_to_list(

@@ -98,7 +98,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     if intake.state == State.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")
         return redirect("rework", project_id)
-    if veiled := project.summaries.filter(reader.veiled, pk=intake.pk).exists():
+    if hidden := project.summaries.filter(reader.hidden, pk=intake.pk).exists():
         # In this request alone, so that the page is that of any pending episode.
         intake.decision = None
     else:
@@ -110,7 +110,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
         return render(request, "web/rework/_result.html", context)
     if posted:
         try:
-            if veiled:
+            if hidden:
                 raise Conflict("not_yet", WHY_NOT)
             actions.confirm(intake, [row.fix() for row in rows if row.ticked], actor=user)
         except BadInput as error:
@@ -122,6 +122,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     context |= {
         "intake": intake,
         "source": episode.source,
+        "instruction": episode.source.instruction,
         "player": player_for(episode, intake.rubric, marks),
         "marks": marks,
         "rows": rows,

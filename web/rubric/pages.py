@@ -11,15 +11,14 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Project
 from accounts.queries import user_of
-from batches import rejudging
 from batches.access import customers_project
 from batches.importing import lapsing
-from batches.models import Batch, Rejudging
+from batches.models import Batch
 from batches.queries import batches_of
+from batches.rejudging import ask_to_rejudge
 from batches.states import CURRENT
 from contests.voiding import consequences
 from inputs.errors import BadInput
-from jobs.actions import enqueue
 from reviews.work import Work
 from rubrics.actions import publish
 from rubrics.files import as_yaml, parse_typed
@@ -100,9 +99,7 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
     if request.POST.get("under") != in_use.digest:
         messages.error(request, RECOUNTED)
         return redirect("rubric", project_id)
-    with transaction.atomic():
-        asked = [Rejudging.objects.create(batch=b, rubric=in_use, asked_by=actor) for b in chosen]
-        enqueue(rejudging.rejudge.name, [one.pk for one in asked], project=project.pk)
+    ask_to_rejudge(chosen, rubric=in_use, actor=actor)
     messages.success(request, f"They will be judged again under version {in_use.number}.")
     return redirect("rubric", project_id)
 

@@ -50,7 +50,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def make_project(
     name: str, task: str, template: str, *, actor: User, password: str | None
 ) -> Project:
-    """Names are each maker's own, so none reveals another's project or draws in `keepset run`."""
+    """Make a project. Names are each maker's own, so none reveals or draws in another's."""
     home = LOCAL if actor.username == OWNER else f"person {actor.public_id}"
     organisation, _ = Organisation.objects.get_or_create(name=home)
     project, is_new = organisation.projects.get_or_create(name=name)

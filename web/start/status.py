@@ -67,9 +67,6 @@ def _of_batch(batch: Batch, totals: Totals) -> BatchStatus:
         rubric_version=batch.rubric.number,
         episodes=totals.episodes,
         measured=totals.measured,
-        keep=totals.verdicts["keep"],
-        rework=totals.verdicts["rework"],
-        reject=totals.verdicts["reject"],
-        pending=totals.pending.episodes,
         created_at=batch.created_at,
+        **totals.verdicts,
     )

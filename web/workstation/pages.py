@@ -64,7 +64,7 @@ class Skipping(Part):
 
 
 def for_script(view: View) -> View:
-    """A script cannot follow a redirect to the login page, so it is told what is wrong."""
+    """Make a view answer every refusal in JSON, since a script cannot follow one to a login."""
     protected = csrf_protect(view)
 
     @csrf_exempt
@@ -100,8 +100,8 @@ def take(request: HttpRequest, project_id: UUID) -> JsonResponse:
     named = assignments_of(user).filter(episode__project=project)
     [expert] = experts_of(project, only=user)
     if expert.qualified:
-        hand = leases.take(project, actor=user, tab=asked.tab, unfinished=asked.unfinished)
-        told = payloads.at_work(hand, project, user)
+        leased = leases.take(project, actor=user, tab=asked.tab, unfinished=asked.unfinished)
+        told = payloads.at_work(leased, project, user)
     else:
         failed = expert.attempt and expert.attempt.state == Qualification.State.FAILED
         attempt = expert.attempt if expert.attempt and failed else qualifying.enrol(user, project)

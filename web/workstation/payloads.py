@@ -33,12 +33,12 @@ def assignment(one: Assignment) -> Payload:
     }
 
 
-def at_work(hand: list[Assignment], project: Project, expert: User) -> Payload:
+def at_work(leased: list[Assignment], project: Project, expert: User) -> Payload:
     judge, today = str(expert.public_id), timezone.now().date()
     sealed = Judgment.objects.filter(source=Source.EXPERT, judge=judge, created_at__date=today)
     held = Assignment.objects.filter(judge=judge, state=Assignment.State.HELD)
     return {
-        "assignments": [assignment(one) for one in hand],
+        "assignments": [assignment(one) for one in leased],
         "waiting": waiting_for(project, expert),
         "done_today": sum(s.filter(rubric__project=project).count() for s in (sealed, held)),
         "skipped": skips_of(project).filter(expert=expert).count(),

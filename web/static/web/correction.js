@@ -1,5 +1,5 @@
 import { Trouble, post } from "../workstation/api.js";
-import { Shelf } from "../workstation/shelf.js";
+import { LocalStore } from "../workstation/store.js";
 
 const TROUBLES = {
   offline: "The server cannot be reached.",
@@ -19,15 +19,15 @@ export class Correction extends EventTarget {
   #undone = [];
   #gesture = null;
 
-  constructor({ id, spans }, { url, shelf }) {
+  constructor({ id, spans }, { url, store }) {
     super();
-    Object.assign(this, { url, shelf: new Shelf(shelf), saved: { id, spans } });
+    Object.assign(this, { url, store: new LocalStore(store), saved: { id, spans } });
     // A draft keeps the id that it began from, so that a reload cannot hide a conflict.
-    const draft = this.shelf.get(url) ?? this.saved;
+    const draft = this.store.get(url) ?? this.saved;
     [this.supersedes, this.spans] = [draft.id, structuredClone(draft.spans)];
     if (!this.unsaved) this.supersedes = id;
     addEventListener("beforeunload", (event) => {
-      if (this.unsaved && !this.shelf.durable) event.preventDefault();
+      if (this.unsaved && !this.store.durable) event.preventDefault();
     });
   }
 
@@ -87,7 +87,7 @@ export class Correction extends EventTarget {
   }
 
   #changed() {
-    this.shelf.set(this.url, this.unsaved ? { id: this.supersedes, spans: this.spans } : null);
+    this.store.set(this.url, this.unsaved ? { id: this.supersedes, spans: this.spans } : null);
     this.dispatchEvent(new Event("change"));
   }
 }

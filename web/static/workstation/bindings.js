@@ -3,15 +3,15 @@ import { askToSkip } from "./skipping.js";
 import { VERDICTS } from "./verdict.js";
 import { MOD } from "./words.js";
 
-/** The keys that write an answer. `sitting()` gives whichever is on screen. */
-export function answerBindings(sitting, desk) {
+/** The keys that write an answer. `review()` gives whichever is on screen. */
+export function answerBindings(review, queue) {
   const mark =
     (action, ...details) =>
     () =>
-      sitting().marking[action](...details);
+      review().marking[action](...details);
   const digits = (first, action, choices) =>
     Object.fromEntries(choices.map((one, n) => [first + n, mark(action, one)]));
-  const undo = () => (sitting().draft.edited ? sitting().draft.undo() : desk.takeBack());
+  const undo = () => (review().draft.edited ? review().draft.undo() : queue.takeBack());
   return {
     Mark: [
       {
@@ -43,7 +43,7 @@ export function answerBindings(sitting, desk) {
       {
         shown: ["E"],
         does: "Edit it: Tab moves on, Enter ends",
-        keys: { e: () => sitting().focus("reason") },
+        keys: { e: () => review().focus("reason") },
       },
       {
         shown: ["Delete"],
@@ -58,7 +58,7 @@ export function answerBindings(sitting, desk) {
     ],
     Decide: [
       { shown: ["1", "2", "3"], does: "Keep, Rework, Reject", keys: digits(1, "decide", VERDICTS) },
-      { shown: [MOD, "Enter"], does: "Submit", keys: { "mod+enter": () => sitting().submit() } },
+      { shown: [MOD, "Enter"], does: "Submit", keys: { "mod+enter": () => review().submit() } },
       {
         shown: ["4", "5", "6"],
         does: "This caption's scene, objects or action is wrong",
@@ -68,14 +68,14 @@ export function answerBindings(sitting, desk) {
       {
         shown: ["N"],
         does: "Note on the failure, or the episode",
-        keys: { n: () => sitting().focus(sitting().marking.failure ? "note" : "evidence") },
+        keys: { n: () => review().focus(review().marking.failure ? "note" : "evidence") },
       },
       {
         shown: [MOD, "Z"],
         does: "Undo; redo with Shift",
-        keys: { "mod+z": undo, "mod+shift+z": () => sitting().draft.redo() },
+        keys: { "mod+z": undo, "mod+shift+z": () => review().draft.redo() },
       },
-      { shown: ["S"], does: "Skip, with a cause", keys: { s: () => askToSkip(desk) } },
+      { shown: ["S"], does: "Skip, with a cause", keys: { s: () => askToSkip(queue) } },
     ],
   };
 }

@@ -8,11 +8,11 @@ export class Draft extends EventTarget {
   #future = [];
   #gesture = null;
 
-  constructor(assignment, shelf) {
+  constructor(assignment, store) {
     super();
     const { id, view } = assignment;
-    Object.assign(this, { shelf, name: `draft:${id}`, title: titleOf(assignment) });
-    const saved = shelf.get(this.name);
+    Object.assign(this, { store, name: `draft:${id}`, title: titleOf(assignment) });
+    const saved = store.get(this.name);
     const spans = view.captions.map((_, caption) => ({
       caption,
       scene: true,
@@ -57,7 +57,7 @@ export class Draft extends EventTarget {
   #become(answer, gesture) {
     [this.answer, this.#gesture] = [answer, gesture];
     const { title, seconds } = this;
-    this.shelf.set(this.name, { title, answer, seconds, savedAt: Date.now() });
+    this.store.set(this.name, { title, answer, seconds, savedAt: Date.now() });
     this.dispatchEvent(new Event("change"));
   }
 }

@@ -7,28 +7,28 @@ export const newKey = () =>
  * them, and any may send them. Each is stored alone, so that no tab writes over another's.
  */
 export class Outbox {
-  constructor(shelf) {
-    this.shelf = shelf;
+  constructor(store) {
+    this.store = store;
     // Keepset 0.1 stored them as one list.
-    for (const { id, url, action, body } of shelf.get("outbox") ?? [])
+    for (const { id, url, action, body } of store.get("outbox") ?? [])
       this.add({ id, url, action, body });
-    shelf.set("outbox", null);
+    store.set("outbox", null);
   }
 
-  get letters() {
-    return this.shelf.all("letter:").sort((a, b) => a.order - b.order);
+  get requests() {
+    return this.store.all("letter:").sort((a, b) => a.order - b.order);
   }
 
-  add(letter) {
-    const [key, order] = [newKey(), (this.letters.at(-1)?.order ?? 0) + 1];
-    this.shelf.set(`letter:${key}`, { ...letter, key, order });
+  add(request) {
+    const [key, order] = [newKey(), (this.requests.at(-1)?.order ?? 0) + 1];
+    this.store.set(`letter:${key}`, { ...request, key, order });
   }
 
   has({ key }) {
-    return this.shelf.get(`letter:${key}`) !== null;
+    return this.store.get(`letter:${key}`) !== null;
   }
 
   remove({ key }) {
-    this.shelf.set(`letter:${key}`, null);
+    this.store.set(`letter:${key}`, null);
   }
 }

@@ -7,25 +7,25 @@ let seenAt = Date.now();
 export const isPresent = () => !document.hidden && Date.now() - seenAt < AWAY_MS;
 
 /** Leases are renewed while the expert is here, and lapse when they walk away. */
-export function keepInTouch(desk) {
+export function keepInTouch(queue) {
   let askedAt = 0;
   const ask = () => {
     askedAt = Date.now();
-    if (!desk.busy) desk.sync();
+    if (!queue.busy) queue.sync();
   };
   setInterval(() => {
-    const due = Date.now() - askedAt > (desk.current ? HEARTBEAT_MS : EMPTY_QUEUE_MS);
+    const due = Date.now() - askedAt > (queue.current ? HEARTBEAT_MS : EMPTY_QUEUE_MS);
     if (due && Date.now() - seenAt < AWAY_MS) ask();
   }, 1000);
   for (const name of ["keydown", "pointermove"])
     addEventListener(name, () => (seenAt = Date.now()));
-  addEventListener("online", () => desk.sync());
-  addEventListener("focus", () => desk.trouble && ask());
+  addEventListener("online", () => queue.sync());
+  addEventListener("focus", () => queue.trouble && ask());
   addEventListener("pageshow", ({ persisted }) => persisted && ask());
-  addEventListener("storage", () => desk.changed());
+  addEventListener("storage", () => queue.changed());
   addEventListener("beforeunload", (event) => {
-    if (!desk.shelf.durable && desk.outbox.letters.length) event.preventDefault();
+    if (!queue.store.durable && queue.outbox.requests.length) event.preventDefault();
   });
-  addEventListener("pagehide", () => desk.leave());
+  addEventListener("pagehide", () => queue.leave());
   ask();
 }

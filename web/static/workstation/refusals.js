@@ -17,21 +17,21 @@ export function explain(receipt) {
 
 /** What did not count. Each stays, in every tab and through reloads, until the expert dismisses it. */
 export class Refusals {
-  constructor(shelf) {
-    this.shelf = shelf;
+  constructor(store) {
+    this.store = store;
   }
 
   get all() {
-    return this.shelf.all("refusal:").sort((a, b) => a.at - b.at);
+    return this.store.all("refusal:").sort((a, b) => a.at - b.at);
   }
 
   /** {key, id, action, title, answer, why}, and `mendable` if the episode can be answered again. */
   add(refusal) {
-    this.shelf.set(`refusal:${refusal.key}`, { ...refusal, at: Date.now() });
+    this.store.set(`refusal:${refusal.key}`, { ...refusal, at: Date.now() });
   }
 
   dismiss({ key }) {
-    this.shelf.set(`refusal:${key}`, null);
+    this.store.set(`refusal:${key}`, null);
   }
 }
 

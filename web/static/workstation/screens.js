@@ -11,11 +11,11 @@ const screen = (title, text, ...actions) =>
   );
 
 /** What to show when there is no episode to. */
-export function interlude(desk, { home }) {
-  const { standing, trouble } = desk;
+export function interlude(queue, { home }) {
+  const { progress, trouble } = queue;
   const projects = h("a.button", { href: home }, "Projects");
-  if (desk.justQualified) {
-    const start = button("Start", "↵", () => desk.carryOn(), { class: "primary" });
+  if (queue.justQualified) {
+    const start = button("Start", "↵", () => queue.carryOn(), { class: "primary" });
     return screen("You have qualified", "From here on, your answers decide episodes.", start);
   }
   if (trouble)
@@ -24,9 +24,9 @@ export function interlude(desk, { home }) {
       "The next one comes as soon as the server answers.",
       projects,
     );
-  if (!standing || desk.behind)
+  if (!progress || queue.behind)
     return h("p.narrow.quiet.waiting", {}, "Fetching the next episode…");
-  const { training, waiting, skipped } = standing;
+  const { training, waiting, skipped } = progress;
   if (training?.stage === "waiting")
     return screen(
       "Your test is not ready yet",
@@ -43,7 +43,7 @@ export function interlude(desk, { home }) {
   }
   const unskip =
     skipped > 0 &&
-    button(`Bring back ${count(skipped, "skipped episode")}`, "↵", () => desk.unskip(), {
+    button(`Bring back ${count(skipped, "skipped episode")}`, "↵", () => queue.unskip(), {
       class: "primary",
     });
   const text = waiting

@@ -8,18 +8,18 @@ const CAUSES = [
   { id: "other", label: "Another cause", hint: "Say what in the note." },
 ];
 
-export function askToSkip(desk) {
-  const { id } = desk.current;
+export function askToSkip(queue) {
+  const { id } = queue.current;
   const note = h("input", {
     placeholder: "Note, if any (Tab)",
     "aria-label": "Note",
     maxlength: 10_000,
   });
-  const causes = desk.standing.training ? CAUSES.slice(0, 1) : CAUSES;
+  const causes = queue.progress.training ? CAUSES.slice(0, 1) : CAUSES;
   pick(
     "Why skip this episode?",
     causes,
-    (cause) => desk.current?.id === id && !desk.blocked && desk.skip(cause, note.value),
+    (cause) => queue.current?.id === id && !queue.blocked && queue.skip(cause, note.value),
     note,
   );
 }

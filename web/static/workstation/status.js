@@ -15,11 +15,11 @@ export function update(element, ...children) {
   if (fresh.innerHTML !== element.innerHTML) fill(element, [...fresh.childNodes]);
 }
 
-export function showStatus(desk, { login }) {
-  const { standing, last, trouble } = desk;
-  const { letters } = desk.outbox;
-  const takingBack = letters.findLast(({ action, verdict }) => action === "undo" && verdict);
-  const unsent = letters.filter(({ action }) => action === "answer").length;
+export function showStatus(queue, { login }) {
+  const { progress, last, trouble } = queue;
+  const { requests } = queue.outbox;
+  const takingBack = requests.findLast(({ action, verdict }) => action === "undo" && verdict);
+  const unsent = requests.filter(({ action }) => action === "answer").length;
   const kept = unsent
     ? `${count(unsent, "answer")} will be sent as soon as possible.`
     : "Your work is kept in this browser.";
@@ -39,8 +39,8 @@ export function showStatus(desk, { login }) {
         {},
         `${titled(takingBack.verdict)} is not taken back yet. If it has reached the server, it may stand.`,
       ),
-    desk.refusals.all.map((one) => refusalNotice(one, () => desk.dismiss(one))),
-    !desk.shelf.durable &&
+    queue.refusals.all.map((one) => refusalNotice(one, () => queue.dismiss(one))),
+    !queue.store.durable &&
       h(
         "p.notice.rework",
         {},
@@ -49,9 +49,9 @@ export function showStatus(desk, { login }) {
   );
   update(
     document.getElementById("progress"),
-    standing &&
-      !standing.training &&
-      `${standing.done_today} done today · ${standing.waiting} waiting`,
+    progress &&
+      !progress.training &&
+      `${progress.done_today} done today · ${progress.waiting} waiting`,
   );
   update(
     document.getElementById("receipt"),
@@ -66,7 +66,7 @@ export function showStatus(desk, { login }) {
       button(
         "Take back",
         "U",
-        () => desk.takeBack(),
+        () => queue.takeBack(),
         last.undoS ? { class: "sealing", style: { "--seconds": `${last.undoS}s` } } : {},
       ),
     ],

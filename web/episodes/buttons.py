@@ -95,7 +95,7 @@ def rule_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def steer(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
+def schedule_batch(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
     batch = customers_batch(request, project_id, batch_id)
     action = request.POST.get("action", "")
     if action in STATES:
@@ -103,9 +103,8 @@ def steer(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpRespons
         messages.success(request, f"{batch.name} is {batch.state}.")
     elif action in ("urgent", "usual"):
         set_urgent(batch, action == "urgent")
-        messages.success(
-            request, f"{batch.name} {'goes first' if batch.urgent else 'takes its turn'}."
-        )
+        turn = "goes first" if batch.urgent else "takes its turn"
+        messages.success(request, f"{batch.name} {turn}.")
     else:
         return HttpResponseBadRequest("The action is pause, resume, cancel, urgent or usual.")
     return redirect_back(request.POST, reverse("project", args=[project_id]))

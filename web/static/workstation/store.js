@@ -1,7 +1,7 @@
 const KEPT_MS = 14 * 24 * 3600 * 1000;
 
 /** One expert's things for one project, in localStorage, or in memory if that is full or barred. */
-export class Shelf {
+export class LocalStore {
   #unsaved = new Map();
 
   constructor(owner) {

@@ -1,7 +1,6 @@
 """What rests on a piece of gold, and so is in doubt once that gold is corrected."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
@@ -25,7 +24,7 @@ class Dependant:
 
 
 @dataclass(frozen=True)
-class Reliance:
+class Usage:
     gold: Gold
     # The episode's gold today.
     current: Gold
@@ -37,23 +36,24 @@ def superseded_gold(rubric: RubricVersion) -> QuerySet[Gold]:
     return gold.exclude(successor=None).order_by("-successor")
 
 
-def reliance_on(gold: QuerySet[Gold], rubric: RubricVersion) -> list[Reliance]:
-    """In a fixed number of queries."""
+def usage_of(gold: QuerySet[Gold], rubric: RubricVersion) -> list[Usage]:
+    """What rests on each of these pieces of gold, in a fixed number of queries."""
     pieces = list(gold.select_related("episode", "judgment", "placement"))
     latest = current_gold(rubric).filter(episode__in=[one.episode_id for one in pieces])
     current = {one.episode_id: one for one in latest.select_related("judgment", "freeze")}
-    found = {one.pk: Reliance(one, current[one.episode_id], []) for one in pieces}
+    found = {one.pk: Usage(one, current[one.episode_id], []) for one in pieces}
     for finder in (_rounds, _versions, _trials, _decisions):
-        for gold_id, dependants in finder(list(found.values())).items():
+        for gold_id, one in finder(list(found.values())):
             stands = found[gold_id].current.pk == gold_id
-            found[gold_id].dependants.extend(Dependant(d.what) if stands else d for d in dependants)
+            found[gold_id].dependants.append(Dependant(one.what) if stands else one)
     return list(found.values())
 
 
-Found = dict[int, list[Dependant]]
+# Each dependant, after the id of the gold that it rests on.
+Found = Iterator[tuple[int, Dependant]]
 
 
-def _rounds(pieces: Sequence[Reliance]) -> Found:
+def _rounds(pieces: Sequence[Usage]) -> Found:
     by_id = {piece.gold.pk: piece for piece in pieces}
     uses = RoundGold.objects.filter(gold__in=by_id).select_related("round__rubric", "round__record")
     automated = Decision.objects.filter(
@@ -65,56 +65,45 @@ def _rounds(pieces: Sequence[Reliance]) -> Found:
     disproved = set(
         signed.filter(panel__round__in=uses.values("round")).values_list("panel__round", flat=True)
     )
-    found: Found = defaultdict(list)
     for use in uses.order_by("round"):
         contest, piece = use.round, by_id[use.gold_id]
         what = f"The round of {contest.created_at:%Y-%m-%d}, as {use.pool} gold"
-        found[use.gold_id].append(Dependant(what, "held on wrong gold"))
+        yield use.gold_id, Dependant(what, "held on wrong gold")
         if contest.state != Round.State.CERTIFIED or contest.record is None:
             continue
         was, now = piece.gold.judgment.answer, piece.current.judgment.answer
         void = use.pool == Pool.SEALED and not agree(was, now, contest.rubric.definition)
         what = f"Its certificate, record {contest.record.index}"
         mark = "void" if void or contest.pk in disproved else "its proof is unaffected"
-        found[use.gold_id].append(Dependant(what, mark, grave=void))
+        yield use.gold_id, Dependant(what, mark, grave=void)
         if void and (count := decided.get(contest.pk)):
             what = f"{count} decision{'s' * (count > 1)} by its panel"
-            found[use.gold_id].append(Dependant(what, "made under a void certificate", grave=True))
-    return found
+            yield use.gold_id, Dependant(what, "made under a void certificate", grave=True)
 
 
-def _versions(pieces: Sequence[Reliance]) -> Found:
+def _versions(pieces: Sequence[Usage]) -> Found:
     fitted = EvaluatorVersion.objects.filter(fitted_on__in=[piece.gold for piece in pieces])
-    found: Found = defaultdict(list)
     for gold_id, name, digest in fitted.order_by("pk").values_list("fitted_on", "name", "digest"):
         what = f"Evaluator {name}, version {digest[:8]}"
-        found[gold_id].append(Dependant(what, "fitted on wrong gold"))
-    return found
+        yield gold_id, Dependant(what, "fitted on wrong gold")
 
 
-def _trials(pieces: Sequence[Reliance]) -> Found:
+def _trials(pieces: Sequence[Usage]) -> Found:
     trials = Trial.objects.filter(gold__in=[piece.gold for piece in pieces])
     trials = trials.exclude(assignment__state=Assignment.State.WITHDRAWN).order_by("pk")
-    found: Found = defaultdict(list)
     for gold_id, name, practice in trials.values_list(
         "gold", "qualification__expert__username", "practice"
     ):
         what = f"{name}’s {'practice' if practice else 'test'}"
-        found[gold_id].append(Dependant(what, "set from wrong gold"))
-    return found
+        yield gold_id, Dependant(what, "set from wrong gold")
 
 
-def _decisions(pieces: Sequence[Reliance]) -> Found:
+def _decisions(pieces: Sequence[Usage]) -> Found:
     gold_of = {piece.gold.judgment_id: piece.gold.pk for piece in pieces}
-    decisions = Decision.objects.filter(judgment__in=gold_of, successor__restates=None).order_by(
-        "pk"
-    )
-    found: Found = defaultdict(list)
-    for judgment, verdict, index, successor in decisions.values_list(
+    decisions = Decision.objects.filter(judgment__in=gold_of, successor__restates=None)
+    for judgment, verdict, index, successor in decisions.order_by("pk").values_list(
         "judgment", "verdict", "record__index", "successor__record__index"
     ):
         mark = "follows wrong gold" if successor is None else f"superseded by record {successor}"
-        found[gold_of[judgment]].append(
-            Dependant(f"The decision to {verdict}, record {index}", mark, grave=successor is None)
-        )
-    return found
+        what = f"The decision to {verdict}, record {index}"
+        yield gold_of[judgment], Dependant(what, mark, grave=successor is None)

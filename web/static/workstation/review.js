@@ -15,17 +15,17 @@ const BOUNCE_MS = 500;
 const PAGE = 0.8;
 
 /** One assignment's whole screen. It is built, and loading, before its turn comes. */
-export class Sitting {
+export class ReviewScreen {
   #shownAt = 0;
   #shownAnswer = null;
   #taught = false;
 
-  constructor(assignment, desk) {
-    this.desk = desk;
-    this.draft = new Draft(assignment, desk.shelf);
+  constructor(assignment, queue) {
+    this.queue = queue;
+    this.draft = new Draft(assignment, queue.store);
     this.player = new Player(assignment.url, assignment.view);
     this.marking = new Marking(assignment, this.draft, this.player);
-    const { training } = desk.standing;
+    const { training } = queue.progress;
     this.rubric = rubricSection(assignment.rubric);
     this.sections = h(
       ".sections",
@@ -38,16 +38,16 @@ export class Sitting {
     );
     this.footer = verdictSection(this.marking, {
       submit: () => this.submit(),
-      skip: () => askToSkip(desk),
+      skip: () => askToSkip(queue),
     });
     this.blockage = h(
       "footer.verdict",
       { hidden: true },
       h("p.notice.rework", { role: "alert" }),
-      button("Continue", "↵", () => desk.carryOn(), { class: "primary" }),
+      button("Continue", "↵", () => queue.carryOn(), { class: "primary" }),
     );
     this.element = h(
-      ".sitting",
+      ".review-screen",
       { "data-assignment": assignment.id },
       h(".viewer", {}, instruction(assignment), this.player.element),
       h("aside.panel", {}, this.sections, this.footer, this.blockage),
@@ -67,12 +67,12 @@ export class Sitting {
   }
 
   submit() {
-    const { draft, desk } = this;
-    if (desk.practised || desk.blocked) return;
+    const { draft, queue } = this;
+    if (queue.practised || queue.blocked) return;
     const untouched = draft.answer === this.#shownAnswer;
     if (untouched && performance.now() - this.#shownAt < BOUNCE_MS) return;
     const objection = this.#objection();
-    if (!objection) return desk.submit(draft);
+    if (!objection) return queue.submit(draft);
     const notice = this.footer.querySelector(".objection");
     notice.textContent = objection;
     notice.animate({ opacity: [0.2, 1] }, 300);
@@ -98,7 +98,7 @@ export class Sitting {
     if (this.#taught) return;
     this.#taught = true;
     const { section, footer } = feedbackPanel(feedback, answer, this.player, () =>
-      this.desk.carryOn(),
+      this.queue.carryOn(),
     );
     fill(this.sections, section, this.rubric);
     this.footer.replaceWith(footer);

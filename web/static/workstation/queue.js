@@ -7,13 +7,13 @@ const RETRY_MS = 4000;
 const MOST_DRAFTS_ASKED = 20;
 
 /**
- * The expert's hand, kept in step with the server. It never makes them wait for it, but reports an
+ * The expert's leases, kept in step with the server. It never makes them wait for it, but reports an
  * act as done only on a receipt: the server's statement of what it holds for that episode.
  */
-export class Desk extends EventTarget {
-  hand = [];
+export class ReviewQueue extends EventTarget {
+  leased = [];
   /** The server's latest counts and training stage; null until it first replies. */
-  standing = null;
+  progress = null;
   trouble = null;
   /** The last submission while it can be taken back, with `undoS` once the server holds it. */
   last = null;
@@ -24,34 +24,34 @@ export class Desk extends EventTarget {
   /** {assignment, receipt}: the episode stays on screen, though it cannot be answered. */
   blocked = null;
   busy = false;
-  /** The expert has acted since the hand was dealt. */
+  /** The expert has acted since the server last sent the leases. */
   behind = false;
   #tab = newKey();
   #again = false;
   #retry = 0;
 
-  constructor(url, expert, shelf) {
+  constructor(url, expert, store) {
     super();
-    const [outbox, refusals] = [new Outbox(shelf), new Refusals(shelf)];
-    Object.assign(this, { url, expert, shelf, outbox, refusals });
+    const [outbox, refusals] = [new Outbox(store), new Refusals(store)];
+    Object.assign(this, { url, expert, store, outbox, refusals });
   }
 
   get current() {
-    return this.practised ?? this.blocked?.assignment ?? this.hand[0];
+    return this.practised ?? this.blocked?.assignment ?? this.leased[0];
   }
 
   get justQualified() {
-    return Boolean(this.standing && !this.standing.training && this.shelf.get("training"));
+    return Boolean(this.progress && !this.progress.training && this.store.get("training"));
   }
 
   submit({ answer, seconds }) {
-    const { current: assignment, standing } = this;
+    const { current: assignment, progress } = this;
     const body = { answer, seconds, submission: newKey() };
-    if (standing.training?.stage === "practice") this.practised = assignment;
-    this.last = standing.training ? null : { assignment, ...body, at: Date.now() };
+    if (progress.training?.stage === "practice") this.practised = assignment;
+    this.last = progress.training ? null : { assignment, ...body, at: Date.now() };
     this.#dispose(assignment, "answer", body);
     // Only now that the outbox has the answer.
-    this.shelf.set(`draft:${assignment.id}`, null);
+    this.store.set(`draft:${assignment.id}`, null);
   }
 
   skip(cause, note) {
@@ -64,12 +64,12 @@ export class Desk extends EventTarget {
     const { id, url } = assignment;
     this.#restoreDraft({ id, title: titleOf(assignment) }, { answer, seconds });
     this.last = this.blocked = null;
-    this.hand = [assignment, ...this.hand.filter((one) => one.id !== id)];
+    this.leased = [assignment, ...this.leased.filter((one) => one.id !== id)];
     // An answer that got no reply may have arrived, so the server is told even then.
-    const unsent = this.outbox.letters.filter(({ body }) => body?.submission === submission);
+    const unsent = this.outbox.requests.filter(({ body }) => body?.submission === submission);
     const about = { title: titleOf(assignment), verdict: answer.verdict };
     this.outbox.add({ id, url, ...about, action: "undo", body: { submission } });
-    for (const letter of unsent) this.outbox.remove(letter);
+    for (const request of unsent) this.outbox.remove(request);
     this.sync();
   }
 
@@ -81,8 +81,8 @@ export class Desk extends EventTarget {
   /** Leave a practice episode's feedback, a blocked episode, or the news of having qualified. */
   carryOn() {
     const { assignment, receipt } = this.blocked ?? {};
-    if (assignment && isOver(receipt)) this.shelf.set(`draft:${assignment.id}`, null);
-    if (this.justQualified && !this.practised && !assignment) this.shelf.set("training", null);
+    if (assignment && isOver(receipt)) this.store.set(`draft:${assignment.id}`, null);
+    if (this.justQualified && !this.practised && !assignment) this.store.set("training", null);
     this.practised = this.lesson = this.blocked = null;
     this.changed();
   }
@@ -96,7 +96,7 @@ export class Desk extends EventTarget {
     this.#post(`${this.url}leave?tab=${this.#tab}`, {}, { keepalive: true }).catch(() => {});
   }
 
-  /** Send what is owed, then ask for the hand, which renews its leases. One call at a time. */
+  /** Send what is in the outbox, then fetch and renew the leases. One call at a time. */
   async sync() {
     const running = this.busy;
     this.busy = this.#again = true;
@@ -120,16 +120,16 @@ export class Desk extends EventTarget {
   }
 
   async #exchange() {
-    for (let letter; (letter = this.outbox.letters[0]);) {
-      const reply = await this.#post(letter.url + letter.action, letter.body);
+    for (let request; (request = this.outbox.requests[0]);) {
+      const reply = await this.#post(request.url + request.action, request.body);
       // It is gone if it was taken back meanwhile, or another tab has had the reply.
-      if (this.outbox.has(letter)) this.#replied(letter, reply);
-      this.outbox.remove(letter);
+      if (this.outbox.has(request)) this.#replied(request, reply);
+      this.outbox.remove(request);
       this.changed();
     }
     this.#again = false;
-    const drafts = this.shelf.names("draft:").slice(0, MOST_DRAFTS_ASKED);
-    const unfinished = new Set([(this.blocked?.assignment ?? this.hand[0])?.id, ...drafts]);
+    const drafts = this.store.names("draft:").slice(0, MOST_DRAFTS_ASKED);
+    const unfinished = new Set([(this.blocked?.assignment ?? this.leased[0])?.id, ...drafts]);
     const asked = [
       ["tab", this.#tab],
       ...[...unfinished].map((id) => ["unfinished", id]),
@@ -138,9 +138,9 @@ export class Desk extends EventTarget {
     const query = new URLSearchParams(asked.filter(([, value]) => value));
     const { ok, body } = await this.#post(`${this.url}next?${query}`);
     this.trouble = ok ? null : "no_access";
-    // A hand that was dealt before the expert's latest act, in any tab, knows nothing of it.
-    if (this.outbox.letters.length) this.#again = true;
-    if (ok && !this.#again) this.#deal(body, unfinished);
+    // Leases from before the expert's latest act, in any tab, know nothing of it.
+    if (this.outbox.requests.length) this.#again = true;
+    if (ok && !this.#again) this.#accept(body, unfinished);
   }
 
   async #post(url, body, options) {
@@ -150,26 +150,26 @@ export class Desk extends EventTarget {
     return reply;
   }
 
-  #deal({ assignments, receipts, ...standing }, unfinished) {
+  #accept({ assignments, receipts, ...progress }, unfinished) {
     const receiptOf = (id) => receipts.find((one) => one.id === id);
-    const shown = this.blocked?.assignment ?? (this.practised ? null : this.hand[0]);
+    const shown = this.blocked?.assignment ?? (this.practised ? null : this.leased[0]);
     // The expert went on to it while the request was under way.
     if (shown && !unfinished.has(shown.id)) return void (this.#again = true);
-    this.hand = assignments.toSorted((a, b) => (b.id === shown?.id) - (a.id === shown?.id));
-    const lost = shown && this.hand[0]?.id !== shown.id;
+    this.leased = assignments.toSorted((a, b) => (b.id === shown?.id) - (a.id === shown?.id));
+    const lost = shown && this.leased[0]?.id !== shown.id;
     this.blocked = lost ? { assignment: shown, receipt: receiptOf(shown.id) } : null;
     for (const id of unfinished)
       if (id !== shown?.id && isOver(receiptOf(id))) this.#closeDraft(id, receiptOf(id));
     for (const one of [this.last?.assignment, this.practised])
       if (one) this.#confirm(one.id, receiptOf(one.id));
-    [this.standing, this.behind] = [standing, false];
-    if (standing.training) this.shelf.set("training", true);
+    [this.progress, this.behind] = [progress, false];
+    if (progress.training) this.store.set("training", true);
   }
 
   #dispose(assignment, action, body) {
     const { id, url } = assignment;
     this.behind = true;
-    this.hand = this.hand.filter((one) => one.id !== id);
+    this.leased = this.leased.filter((one) => one.id !== id);
     this.outbox.add({ id, url, title: titleOf(assignment), action, body });
     this.sync();
   }
@@ -209,16 +209,16 @@ export class Desk extends EventTarget {
   }
 
   #restoreDraft({ id, title }, { answer, seconds }) {
-    this.shelf.set(`draft:${id}`, { title, answer, seconds, savedAt: Date.now() });
+    this.store.set(`draft:${id}`, { title, answer, seconds, savedAt: Date.now() });
   }
 
   /** A draft that is not on screen, and can never be submitted, is shown before it is dropped. */
   #closeDraft(id, receipt) {
-    const draft = this.shelf.get(`draft:${id}`);
+    const draft = this.store.get(`draft:${id}`);
     if (!draft) return;
     const { title, answer } = draft;
     this.refusals.add({ key: id, id, action: "draft", title, answer, why: explain(receipt) });
-    this.shelf.set(`draft:${id}`, null);
+    this.store.set(`draft:${id}`, null);
   }
 }
 

@@ -17,7 +17,7 @@ from rubrics.models import RubricVersion
 from web.footage import Footage, footage_of
 
 
-class Stance(NamedTuple):
+class Opinion(NamedTuple):
     judge: str
     # Only the verdict, reasons and severities, so that thousands of judgments share a few.
     answer: Answer
@@ -39,16 +39,16 @@ class Comparison:
     gold: Gold | None
 
 
-def panels_of(rubric: RubricVersion) -> dict[int, list[Stance]]:
+def opinions_by_review(rubric: RubricVersion) -> dict[int, list[Opinion]]:
     """The judgments, in order, of each settled review that had more than one."""
     heard = _judgments_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
-    panels: dict[int, list[Stance]] = defaultdict(list)
+    opinions: dict[int, list[Opinion]] = defaultdict(list)
     for review, judge, verdict, failures in heard.values_list(
         "assignment__subject", "judge", "verdict", "content__failures"
     ):
         marks = tuple((one["reason"], one["severity"]) for one in failures or ())
-        panels[review].append(Stance(judge, _bare(verdict, marks)))
-    return dict(panels)
+        opinions[review].append(Opinion(judge, _bare(verdict, marks)))
+    return dict(opinions)
 
 
 @lru_cache(maxsize=1024)
@@ -100,6 +100,6 @@ def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
     return dict(heard)
 
 
-def _said(judgment: Judgment, names: dict[str, str], standing: int | None) -> Said:
+def _said(judgment: Judgment, names: dict[str, str], outcome_id: int | None) -> Said:
     who = "Label file" if judgment.source == Source.IMPORT else names[judgment.judge]
-    return Said(who, judgment.answer, judgment.seconds, stands=judgment.pk == standing)
+    return Said(who, judgment.answer, judgment.seconds, stands=judgment.pk == outcome_id)
