@@ -8,7 +8,7 @@ import pytest
 from django.urls import reverse
 
 from accounts.models import Role
-from batches.models import Line
+from batches.models import IntakeSummary
 from keepset.demo.simulator import write_dataset
 from tests.records.making import assert_refused, keepset
 from tests.web.test_exports import rule
@@ -24,7 +24,7 @@ def kept(world, monkeypatch):
         else:
             world.add("good", 3)
         world.run(source if robot else None)
-        first, second, third = Line.objects.order_by("name").values_list("name", flat=True)
+        first, second, third = IntakeSummary.objects.order_by("name").values_list("name", flat=True)
         rule(world, first)
         rule(world, second, "reject")
         rule(world, third)
