@@ -1,6 +1,6 @@
 """The CPU time of building an episode's evidence, beside decoding it once.
 
-python -m bench.evidence_speed FOOTAGE [--repeats 5] [--long]
+python -m bench.evidence_speed FOOTAGE [--repeats 5] [--long | --joining]
 
 FOOTAGE is a folder of real 640x480 MP4s. They are cut into a minute of three cameras.
 """
@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 import av
 
 from episodes.formats.episode import Camera, Column, Episode, Log, Nowhere, Video
+from evaluators.evidence import drawing
 from evaluators.evidence.footage import Footage
 from judgments.view import SeenCamera, SeenEvent, View
 
@@ -106,6 +107,18 @@ def panel(folder, details):
         list(seats.map(partial(seat, folder, Path(cache)), details))
 
 
+def panel_without_joining(folder, details):
+    """Every picture is drawn from decoded stills, and encoded again."""
+    drawing._column = lambda *_: None
+    panel(folder, details)
+
+
+def compare_joining(folder, repeats):
+    works = [partial(work, folder, PANELS["3 seats"]) for work in (panel_without_joining, panel)]
+    ratios = [slow_s / fast_s for slow_s, fast_s in (side_by_side(*works) for _ in range(repeats))]
+    print(f"Without joining: {median(ratios):.2f} x, from {min(ratios):.2f} to {max(ratios):.2f}")
+
+
 def cpu_s(work):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     start = time.process_time()
@@ -138,10 +151,14 @@ def main():
     parser.add_argument("footage", type=Path)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--long", action="store_true", help="Also the memory for 30 minutes.")
+    parser.add_argument("--joining", action="store_true", help="What joining JPEGs saves.")
     given = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
         film(given.footage, folder)
+        if given.joining:
+            compare_joining(folder, given.repeats)
+            return
         for title, details in PANELS.items():
             works = partial(panel, folder, details), partial(decode, folder)
             runs = [side_by_side(*works) for _ in range(given.repeats)]

@@ -8,7 +8,7 @@ from episodes.formats import Episode
 from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
 from rubrics.schema import Rubric
 
-# Raise it when `View` or `view_from` shows judges anything else than before.
+# Raise it when `view_from` or `seen_signals` shows judges anything else than before.
 VERSION = 1
 
 

@@ -5,14 +5,20 @@ No input passes through a lossy codec, whose output differs between machines.
 
 import numpy as np
 
-from checks.assess import assess
-from checks.batch import compare, examine
+from checks import smoothness
+from checks.assess import assess, checks_for
+from checks.batch import Examined, compare, examine
 from checks.measure import measure
+from checks.measurements import Measurements
+from checks.relative.reference import Profile, Reference
 from checks.rules import joints as joint_rules
 from checks.rules import pictures, sync, tracks
 from episodes.formats import open_dataset
+from episodes.formats.episode import PipelineFlag
 from judgments.seeing import view_from
+from judgments.signals import seen_signals
 from rubrics.files import load
+from rubrics.measuring import CheckSettings
 from tests.checks.joints import robots
 from tests.checks.pictures import reels
 from tests.checks.sync import rig
@@ -39,8 +45,13 @@ def recordings(folder):
         Take(timestamps=stamps + (stamps > 1.45)),
         Take(timestamps=changed(stamps, 12, 0.3)),
         Take(task="", entry={"length": 40}),
+        Take(length=90),
     ]
     write_lerobot(folder / "lerobot", takes, images=True)
+    write_lerobot(folder / "damaged", [Take(), Take(), Take(frames=frames[:20])])
+    missing, broken, _ = sorted((folder / "damaged").rglob("*.mp4"))
+    missing.unlink()
+    broken.write_bytes(b"no video" * 100)
     write_aloha(folder / "aloha.hdf5")
     with recording(folder / "take.mcap") as log:
         for step, pixels in enumerate(frames):
@@ -48,8 +59,11 @@ def recordings(folder):
             state = {"name": ["elbow", "gripper"], "position": [step / 20, float(9 < step < 20)]}
             log.send("/wrist_left", "sensor_msgs/CompressedImage", step / 10, picture)
             log.send("/joint_states", "sensor_msgs/JointState", step / 10, state)
-    names = ("lerobot", "aloha.hdf5", "take.mcap")
-    return [episode for name in names for episode in open_dataset(folder / name).episodes]
+    return {
+        f"{name}/{episode.name}": episode
+        for name in ("lerobot", "damaged", "aloha.hdf5", "take.mcap")
+        for episode in open_dataset(folder / name).episodes
+    }
 
 
 def joint_cases():
@@ -61,6 +75,10 @@ def joint_cases():
         "a frozen joint": robots.robot(changed(arm, np.s_[100:250, 2], arm[100, 2]), path),
         "a jump": robots.robot(changed(arm, np.s_[200, 1], 3), path),
         "a clipped joint": robots.robot(arm.clip(-0.7, 0.7), path),
+        "failed inverse kinematics": Measurements(
+            logs=[robots.log(robots.trace("ik_failure", changed(0 * closing, np.s_[20:30], 1)))],
+            flags=[PipelineFlag(start_s=1, end_s=1.5, label="low confidence")],
+        ),
         "an idle end": robots.robot(
             *(changed(one, np.s_[200:], one[200]) for one in (arm, path)),
             change=np.repeat([3.0, 0.1], 200),
@@ -76,6 +94,7 @@ def picture_cases():
         "glare": reels.episode(reels.lit(room, 6)),
         "repeats": reels.episode(reels.moving(20).repeat(2, axis=0)),
         "a tear": reels.episode(changed(room, np.s_[20, 120:], reels.moving(40)[39, 120:])),
+        "a second attempt": reels.episode(np.concatenate([reels.fixed(60), room[:20]])),
         "a slip": reels.episode(changed(room, np.s_[20:], reels.fixed(40, offset=60)[20:])),
     }
 
@@ -84,6 +103,7 @@ def sync_cases():
     left, right = rig.arm(0), rig.arm(1)
     return {
         "a lag": rig.episode([rig.camera(rig.arm(0, rig.TIMES - 0.4))], rig.trace(left)),
+        "sped up": rig.episode([], rig.trace(left), stamps_s=(1.4 * rig.TIMES).tolist()),
         "swapped wrists": rig.episode(
             [
                 rig.camera(right, "left", mount="wrist", side="left"),
@@ -97,10 +117,13 @@ def sync_cases():
 
 def track_cases():
     hand, other = hands.hand(), hands.hand(0.2)
+    area = changed(5000 + 2000 * np.sin(np.arange(300) / 20), np.s_[100:150], 500)
     noise = np.random.default_rng(0).normal(0, 0.03, hand.shape)
     return {
         "a lost hand": hands.tracked(changed(hand, np.s_[100:160], np.nan)),
         "a shaking hand": hands.tracked(changed(hand, np.s_[100:160], (hand + noise)[100:160])),
+        "a hand at the edge": hands.tracked(hand[:, :, :2] + 0.45, units="normalised"),
+        "a leaping mask": Measurements(logs=[hands.logged(area, role="mask_area")]),
         "swapped hands": hands.tracked(
             changed(hand, np.s_[150:], other[150:]), changed(other, np.s_[150:], hand[150:])
         ),
@@ -108,13 +131,29 @@ def track_cases():
 
 
 def checks(folder):
-    batch = [examine(episode) for episode in recordings(folder)]
-    found = dict(zip((one.name for one in batch), compare(batch), strict=True))
+    read = recordings(folder)
+    found = dict(zip(read, compare([examine(one) for one in read.values()]), strict=True))
+    limit = checks_for(CheckSettings(joint_limits={"j0": (-0.5, 2)}))["joint_limit"]
+    found["a joint limit"] = assess(with_light(robots.robot(robots.arm())), {"joint_limit": limit})
+    found["an odd one among many"] = odd_one()
     families = joint_rules.FAMILY, pictures.FAMILY, sync.FAMILY, tracks.FAMILY
     measured = joint_cases(), picture_cases(), sync_cases(), track_cases()
     for family, cases in zip(families, measured, strict=True):
         found |= {name: assess(with_light(one), family.checks) for name, one in cases.items()}
     return {name: brief(assessment) for name, assessment in found.items()}
+
+
+def odd_one():
+    """Its motion is rough, and its numbers lie far from those of the batch."""
+    shaky = robots.arm() + np.random.default_rng(1).normal(0, 0.05, (robots.ROWS, 6))
+    usual, odd = (smoothness.windows(robots.robot(arm)) for arm in (robots.arm(), shaky))
+    rows = np.random.default_rng(0).normal(size=(40, 3))
+    profiles = [Profile(summary=dict(zip("abc", row, strict=True)), windows=usual) for row in rows]
+    profile = Profile(summary={"a": 30, "b": 20, "c": 10}, windows=odd)
+    [found] = compare(
+        [Examined("odd", assess(Measurements(), {}), profile, None)], Reference.of(profiles)
+    )
+    return found
 
 
 def with_light(measured):
@@ -134,10 +173,13 @@ def brief(assessment):
 
 
 def view(folder):
-    source = recordings(folder)[-1]
+    source = recordings(folder)["take.mcap/take"]
     captions = [{"start_s": 0.5, "end_s": 2, "text": "Lifts the cup"}]
     described = {"metadata": {"site": "north", "operator": "ann"}, "captions": captions}
     source = source.model_validate(source.model_dump() | described | {"root": source.root})
     rubric = load("default").model_copy(update={"show_fields": ("site",)})
     seen = view_from(source, assess(measure(source)), rubric)
-    return {"an episode with fields and a caption": seen.model_dump(mode="json")}
+    return {
+        "an episode with fields and a caption": seen.model_dump(mode="json"),
+        "its signals": seen_signals(source, most_rows=6),
+    }

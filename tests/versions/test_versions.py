@@ -1,4 +1,5 @@
 import shutil
+from typing import get_args
 
 import pytest
 
@@ -11,6 +12,7 @@ from evaluators.kinds import WATCHERS, WATCHING, kind_named
 from evaluators.vision.evaluator import LocalVision
 from evaluators.watchers import prompting
 from judgments import seeing
+from rubrics.check_ids import CheckId
 from tests.versions import recorded
 
 EVERY_KIND = {*KINDS, *WATCHING}
@@ -28,6 +30,12 @@ def test_outputs_change_only_with_the_version(name, tmp_path):
     before = recorded.read(name)
     now = recorded.version_of(name), outputs.keys()
     assert (before["version"], before["outputs"].keys()) == now, "Run `python -m tests.versions`."
+
+
+def test_every_check_has_a_recorded_finding():
+    assessments = recorded.read("checks")["outputs"].values()
+    found = {finding["check"] for one in assessments for finding in one["findings"]}
+    assert found == set(get_args(CheckId))
 
 
 def test_a_change_of_behaviour_is_noticed(monkeypatch, tmp_path):
