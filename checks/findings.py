@@ -1,9 +1,11 @@
 """What the checks say about an episode."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from checks.measurements import Stream
+from checks.series import Span
 from episodes.formats.episode import Defect
 from rubrics.check_ids import CheckId
 
@@ -29,6 +31,13 @@ class Finding(BaseModel):
     @classmethod
     def of(cls, defect: Defect) -> Self:
         return cls.model_validate(defect.model_dump())
+
+    @classmethod
+    def at(cls, place: Stream, span: Span | None, **fields: Any) -> Self:
+        """A finding on a run of a stream's samples, or with no span on all of them."""
+        start_s, end_s = place.interval(span) if span else (None, None)
+        fields.setdefault("stream", place.name)
+        return cls(start_s=start_s, end_s=end_s, file=place.file, **fields)
 
 
 class NotAssessed(BaseModel):

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Span = tuple[int, int]
 
 
-def runs(mask: NDArray[np.bool_]) -> list[Span]:
+def runs(mask: Mask) -> list[Span]:
     """The half-open stretches over which the mask holds."""
     if not mask.any():
         return []

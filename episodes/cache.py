@@ -29,12 +29,12 @@ THREAD = "media cache"
 logger = logging.getLogger(__name__)
 
 
-def shelf_of(episode: Episode) -> str:
+def relative_folder(episode: Episode) -> str:
     return f"media/{episode.digest[:2]}/{episode.digest}"
 
 
 def folder_of(episode: Episode) -> Path:
-    return settings.KEEPSET_HOME / shelf_of(episode)
+    return settings.KEEPSET_HOME / relative_folder(episode)
 
 
 def note_use(episode: Episode) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from filelock import FileLock
 from PIL.Image import Image
 
-from episodes.cache import folder_of, note_use, shelf_of, writing_for
+from episodes.cache import folder_of, note_use, relative_folder, writing_for
 from episodes.digests import SourceChanged, ensure_not_erased, ensure_unchanged
 from episodes.formats import NotRead, Unreadable
 from episodes.formats.clips import read_picture, write_clip
@@ -29,7 +29,7 @@ class Clip:
 def clip(episode: Episode, camera: int) -> Clip:
     ensure_not_erased(episode)
     note_use(episode)
-    folder = store() / shelf_of(episode)
+    folder = store() / relative_folder(episode)
     video, times = folder / f"{camera}.mp4", folder / f"{camera}.json"
     # The times appear last and whole, so they mark a finished clip.
     with suppress(FileNotFoundError):

@@ -9,6 +9,7 @@ from evaluators.ledger import ProjectLedger
 from evaluators.models import Proposal
 from evaluators.watchers.read_back import Reader, notes_in
 from judgments.models import Judgment, Source
+from judgments.queries import said_under
 from reviews.models import Review
 from reviews.queries import SETTLE
 from rubrics.models import RubricVersion
@@ -31,10 +32,8 @@ def propose(judgment: Judgment, reader: Reader) -> Proposal:
 def _settled(rubric: RubricVersion) -> QuerySet[Judgment]:
     """Nobody sees an episode's votes while it is pending."""
     waiting = Review.objects.filter(episode__project=rubric.project_id, outcome=None)
-    said = Judgment.objects.filter(
+    said = said_under(rubric).filter(
         ~Q(assignment__then=SETTLE, assignment__subject__in=waiting.values("pk")),
         source__in=[Source.EXPERT, Source.IMPORT],
-        rubric__project=rubric.project_id,
-        rubric__standard=rubric.standard,
     )
     return said.select_related("episode", "rubric").order_by("pk")

@@ -31,12 +31,12 @@ def times_response(episode: Episode, camera: int) -> JsonResponse:
     return JsonResponse({"times": _clip(episode, camera).times})
 
 
-def signals_response(episode: Episode, *, most_rows: int | None = PLOTTED_ROWS) -> JsonResponse:
+def signals_response(episode: Episode) -> JsonResponse:
     try:
         ensure_unchanged(episode)
     except SourceChanged:
         raise Http404 from None
-    return JsonResponse({"signals": seen_signals(episode.source, most_rows=most_rows)})
+    return JsonResponse({"signals": seen_signals(episode.source, most_rows=PLOTTED_ROWS)})
 
 
 def _clip(episode: Episode, camera: int) -> Clip:

@@ -11,14 +11,13 @@ from checks.rules.views import (
     BLACK_LEVEL,
     WHITE_LEVEL,
     Fault,
-    Mask,
     blank,
     frames_in,
     seconds,
     views,
     windows,
 )
-from checks.series import Floats, Span, runs
+from checks.series import Floats, Mask, Span, runs
 
 BLANK = Fault(
     "camera_black",
@@ -50,16 +49,14 @@ AROUND_S = 0.5
 EDGE_FRAMES = 3
 
 
-def camera_black(
-    episode: Measurements, *, shortest_s: float = SHORTEST_BLANK_S
-) -> Iterator[Outcome]:
+def camera_black(episode: Measurements) -> Iterator[Outcome]:
     yield from BLANK.unseen(episode)
     for camera in views(episode):
         for span in runs(blank(camera) | _covered(camera)):
             look, length_s = _look(camera, span), seconds(camera, span)
             # A wrist camera close to a plain table is featureless for a while, and sound.
             covered = look != "featureless" or _comes_at_once(camera, span)
-            sure = span == (0, camera.count) or (covered and length_s >= shortest_s)
+            sure = span == (0, camera.count) or (covered and length_s >= SHORTEST_BLANK_S)
             message = f"The picture is {look} for {length_s:.2f} s."
             yield BLANK.found(camera, span, "flag" if sure else "note", message, length_s)
 

@@ -7,10 +7,8 @@ import numpy as np
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
+from checks.rules.joints.wording import MOST_FINDINGS, listing
 from checks.series import runs
-
-NAMED_CHANNELS = 4
-MOST_INTERVALS = 10
 
 
 def missing_values(episode: Measurements) -> Iterator[Outcome]:
@@ -26,24 +24,20 @@ def missing_values(episode: Measurements) -> Iterator[Outcome]:
 
 
 def _holes(log: Logbook, trace: Trace, *, vital: bool) -> Iterator[Finding]:
-    channels = ", ".join(trace.holed_channels[:NAMED_CHANNELS])
-    if len(trace.holed_channels) > NAMED_CHANNELS:
-        channels += f" and {len(trace.holed_channels) - NAMED_CHANNELS} more"
-    scattered = len(trace.holes) > MOST_INTERVALS
+    channels = listing(trace.holed_channels)
+    scattered = len(trace.holes) > MOST_FINDINGS
     for holes in [trace.holes] if scattered else [[hole] for hole in trace.holes]:
-        start_s, end_s = log.interval((holes[0][0], holes[-1][1]))
         rows = sum(stop - start for start, stop in holes)
-        yield Finding(
+        yield Finding.at(
+            log,
+            (holes[0][0], holes[-1][1]),
             check="missing_values",
             level="flag" if vital else "note",
             stream=trace.name,
-            start_s=start_s,
-            end_s=end_s,
             message=f"NaN, infinite or absent values in {rows} of {log.count} rows"
             + (f" (channels: {channels})." if channels else "."),
             expected="A finite number in every channel of every row.",
             remedy="Interpolate over a short hole; trim or drop the episode for a long one.",
-            file=log.file,
         )
 
 

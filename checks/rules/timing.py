@@ -7,6 +7,7 @@ import numpy as np
 
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Logbook, Measurements, Stream
+from checks.relative.reference import MAD_TO_SIGMA
 from checks.rules.coverage import unseen
 from checks.series import Floats, runs
 from rubrics.check_ids import CheckId
@@ -19,30 +20,24 @@ FLAGGED_GAP_STEPS = 2.9
 RATE_TOLERANCE = 0.1
 JITTER = 0.25
 FEWEST_STEPS = 10
-MAD_TO_SIGMA = 1.4826
 
 
-def timestamp_gap(
-    episode: Measurements, *, shortest_s: float = SHORTEST_GAP_S
-) -> Iterator[Outcome]:
+def timestamp_gap(episode: Measurements) -> Iterator[Outcome]:
     yield from _unseen("timestamp_gap", episode)
     for stream, steps in _steps(episode):
         usual, deviation = _typical(steps)
-        limit = max(shortest_s, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
+        limit = max(SHORTEST_GAP_S, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
         steady = _should_be_steady(episode, stream, steps)
         for index in np.flatnonzero(steps > limit).tolist():
             sure = steady and steps[index] >= FLAGGED_GAP_STEPS * usual
-            start_s, end_s = stream.interval((index, index + 2))
-            yield Finding(
+            yield Finding.at(
+                stream,
+                (index, index + 2),
                 check="timestamp_gap",
                 level="flag" if sure else "note",
-                stream=stream.name,
-                start_s=start_s,
-                end_s=end_s,
                 message=f"Nothing was recorded for {steps[index]:.2f} s.",
                 expected=f"A sample about every {usual:.3g} s.",
                 remedy="Split or trim the episode at the gap, and look for load on the recorder.",
-                file=stream.file,
                 value=round(float(steps[index]), 4),
             )
 
@@ -67,18 +62,15 @@ def clock(episode: Measurements) -> Iterator[Outcome]:
             sure = isinstance(stream, Logbook) and bool(
                 stream.fps or back_s or stop - start >= FEWEST_STEPS
             )
-            start_s, end_s = stream.interval((start, stop + 1))
             repeat = f"{stop - start + 1} samples share one timestamp."
-            yield Finding(
+            yield Finding.at(
+                stream,
+                (start, stop + 1),
                 check="clock",
                 level="flag" if sure else "note",
-                stream=stream.name,
-                start_s=start_s,
-                end_s=end_s,
                 message=f"Time runs backwards by {back_s:.3g} s." if back_s else repeat,
                 expected="Each timestamp later than the one before.",
                 remedy="Retime the episode, and record from a monotonic clock.",
-                file=stream.file,
             )
         if isinstance(stream, Logbook) and stream.fps and (steps > 0).sum() >= FEWEST_STEPS:
             yield from _pace(stream, steps, stream.fps, in_step=stream.fps == episode.fps)

@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from checks.findings import Finding, Level, NotAssessed
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
-from checks.series import Floats, Span
+from checks.series import Floats, Mask, Span
 from rubrics.check_ids import CheckId
-
-Mask = NDArray[np.bool_]
 
 BLACK_LEVEL = 24
 WHITE_LEVEL = 240
@@ -32,36 +30,17 @@ class Fault:
     def found(
         self, camera: Footage, span: Span | None, level: Level, message: str, value: float
     ) -> Finding:
-        whole = span is None or span == (0, camera.count)
-        start_s, end_s = (None, None) if span is None or whole else camera.interval(span)
-        return Finding(
-            check=self.check,
-            level=level,
-            stream=camera.name,
-            start_s=start_s,
-            end_s=end_s,
-            message=message,
-            expected=self.expected,
-            remedy=self.remedy,
-            file=camera.file,
-            value=round(float(value), 3),
-        )
+        part = None if span == (0, camera.count) else span
+        value = round(float(value), 3)
+        return Finding.at(camera, part, level=level, message=message, value=value, **vars(self))
 
     def throughout(self, stream: str, message: str, value: float) -> Finding:
         """A flag from a comparison, which knows a camera only by its name."""
-        return Finding(
-            check=self.check,
-            level="flag",
-            stream=stream,
-            message=message,
-            expected=self.expected,
-            remedy=self.remedy,
-            value=round(value, 3),
-        )
+        value = round(value, 3)
+        return Finding(level="flag", stream=stream, message=message, value=value, **vars(self))
 
     def unseen(self, episode: Measurements) -> Iterator[NotAssessed]:
-        cameras = [camera for camera in episode.cameras if not camera.is_depth]
-        return unseen(self.check, cameras, kind="colour camera")
+        return unseen(self.check, views(episode, fewest=0), kind="colour camera")
 
 
 def views(episode: Measurements, fewest: int = 1) -> list[Footage]:

@@ -17,7 +17,7 @@ from episodes.formats.frames import USUAL_FPS, read_frames
 from episodes.formats.signals import Signal, read_log
 from episodes.writers import spans
 from episodes.writers.pieces import Piece, Span, Written
-from episodes.writers.staging import Extras, naming, placed, whole
+from episodes.writers.staging import naming, placed, whole
 from episodes.writers.video import Clock, write_video
 from inputs.locations import copy
 
@@ -26,11 +26,9 @@ SLACK_S = 1e-4
 Entry = dict[str, Any]
 
 
-def write_clips(
-    pieces: Sequence[Piece], destination: Path, *, extras: Extras | None = None
-) -> list[Written]:
+def write_clips(pieces: Sequence[Piece], destination: Path) -> list[Written]:
     written, entries, used = [], [], Counter[str]()
-    with whole(destination, pieces, extras) as root:
+    with whole(destination, pieces) as root:
         for number, piece in enumerate(pieces):
             name = piece.source.name
             used[name.casefold()] += 1

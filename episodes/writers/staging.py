@@ -1,7 +1,7 @@
 """A folder that appears whole or not at all."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,11 +13,9 @@ from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
 from inputs.locations import is_under
 
-Extras = Mapping[str, Path | bytes]
-
 
 @contextmanager
-def whole(destination: Path, pieces: Sequence[Piece], extras: Extras | None) -> Iterator[Path]:
+def whole(destination: Path, pieces: Sequence[Piece]) -> Iterator[Path]:
     """Gives a hidden folder beside the destination. The next try clears one that a kill left."""
     destination = destination.resolve()
     _ensure_free(destination, pieces)
@@ -30,11 +28,6 @@ def whole(destination: Path, pieces: Sequence[Piece], extras: Extras | None) -> 
             try:
                 draft.mkdir()
                 yield draft
-                for name, extra in (extras or {}).items():
-                    if isinstance(extra, Path):
-                        shutil.copyfile(extra, placed(draft / name))
-                    else:
-                        placed(draft / name).write_bytes(extra)
                 draft.replace(destination)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)

@@ -34,7 +34,9 @@ def test_the_official_loader_returns_the_sources_pictures_rows_and_tasks(name, t
     # The cut falls between keyframes, so its first frame is encoded again.
     cut = Piece(episodes[0], span=(1.1, 3), masks=((2, 2.5),), instruction="Trimmed")
     pieces, kept = [Piece(episodes[3]), cut, Piece(episodes[1])], [slice(None), slice(11, 30)] * 2
-    write_lerobot(pieces, tmp_path / "out", extras={"keepset/map.jsonl": b"{}"})
+    write_lerobot(pieces, tmp_path / "out")
+    (tmp_path / "out/keepset").mkdir()
+    (tmp_path / "out/keepset/map.jsonl").write_text("{}")
     assert faults(tmp_path / "out") == []
     official("official.py", tmp_path / "out", tmp_path / "got.npz", home=tmp_path)
 

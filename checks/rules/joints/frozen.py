@@ -29,15 +29,15 @@ FOLLOWED = 0.04
 FEWEST_JOINTS = 3
 
 
-def joint_frozen(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+def joint_frozen(episode: Measurements) -> Iterator[Outcome]:
     fingers = [finger for hand in hands(episode) for finger in hand]
     joints = [each for each in positions(episode) if each not in fingers]
     yield from unassessed("joint_frozen", episode, needs="measured joints", found=bool(joints))
     sightings = list(_lone_fingers(episode))
     for kin in by_trace(joints):
         for joint in kin:
-            sightings += _freezes(joint, kin, commands(episode).get(joint), shortest_s)
-        sightings += _stopped_log(episode, kin, shortest_s)
+            sightings += _freezes(joint, kin, commands(episode).get(joint))
+        sightings += _stopped_log(episode, kin)
     yield from findings(
         "joint_frozen",
         sightings,
@@ -46,12 +46,10 @@ def joint_frozen(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> It
     )
 
 
-def _freezes(
-    joint: Channel, kin: list[Channel], command: Command | None, shortest_s: float
-) -> Iterator[Sighting]:
+def _freezes(joint: Channel, kin: list[Channel], command: Command | None) -> Iterator[Sighting]:
     if not joint.scale:
         return
-    for hold in holds(joint, shortest_s):
+    for hold in holds(joint, SHORTEST_S):
         travel, leap = _travel(hold, command) / joint.scale, hold.leap / joint.scale
         if (joint.is_stepwise or not leap) and _against_a_stop(hold):
             continue
@@ -68,7 +66,7 @@ def _freezes(
         elif not command and _dies(hold) and hold.is_unnatural(kin):
             yield _sighting(hold, "from mid-movement to the end")
     if command:
-        for hold in holds(joint, shortest_s, tolerance=TREMOR * joint.scale):
+        for hold in holds(joint, SHORTEST_S, tolerance=TREMOR * joint.scale):
             travel, moved = _travel(hold, command), np.ptp(joint.values[hold.start : hold.stop])
             told = travel >= TRAVEL_DESPITE_TREMOR * joint.scale
             if told and 0 < moved <= FOLLOWED * travel and (hold.leap or not _against_a_stop(hold)):
@@ -105,14 +103,12 @@ def _dies(hold: Hold) -> bool:
     return hold.stop == len(hold.channel.values) and hold.is_corner(hold.before)
 
 
-def _stopped_log(
-    episode: Measurements, kin: list[Channel], shortest_s: float
-) -> Iterator[Sighting]:
+def _stopped_log(episode: Measurements, kin: list[Channel]) -> Iterator[Sighting]:
     """Every joint holds at once, so only the picture can tell that the robot did not."""
     if len(kin) < FEWEST_JOINTS:
         return
     lead = max(kin, key=lambda each: each.range)
-    for hold in holds(lead, shortest_s):
+    for hold in holds(lead, SHORTEST_S):
         if any(each.sizes[hold.start : hold.stop - 1].any() for each in kin):
             continue
         alike = [Hold(each, *hold.rows) for each in kin]

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from checks.channels import Channel, by_trace, positions
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.grippers import hands, is_worked
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
-from checks.rules.joints.view import NOISE_LEVELS, watching
-from checks.series import Floats, runs
+from checks.rules.joints.view import NOISE_LEVELS
+from checks.rules.views import views
+from checks.series import Floats, Mask, runs
 
 SHORTEST_S = 5.0
 NOTED_S = 2.5
@@ -24,13 +24,11 @@ FLICKER_SHARE = 0.25
 BESIDE_A_STILL_LOG = 3
 MOST_TICKS = 100_000
 
-Mask = NDArray[np.bool_]
 
-
-def idle(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
-    cameras, groups = watching(episode), by_trace(_telling(episode))
+def idle(episode: Measurements) -> Iterator[Outcome]:
+    cameras, groups = views(episode, fewest=2), by_trace(_telling(episode))
     logs = [log for log in episode.logs if log.failure or any(g[0].log is log for g in groups)]
-    colour = [camera for camera in episode.cameras if not camera.is_depth]
+    colour = views(episode, fewest=0)
     yield from unseen("idle", [*colour, *logs], kind="camera or measured state")
     if not (cameras or groups):
         return
@@ -47,15 +45,15 @@ def idle(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[O
     stirs = np.any([np.interp(ticks, times, stir) > 0 for times, stir in witnesses], axis=0)
     for start, stop in runs(~stirs):
         start_s, stop_s = round(start * tick_s, 4), min(round(stop * tick_s, 4), end_s)
-        if (seconds := stop_s - start_s) >= min(NOTED_S, shortest_s):
+        if (seconds := stop_s - start_s) >= NOTED_S:
             where = " or ".join(["the log"] * bool(groups) + ["the picture"] * bool(cameras))
             yield Finding(
                 check="idle",
-                level="flag" if seconds >= shortest_s else "note",
+                level="flag" if seconds >= SHORTEST_S else "note",
                 start_s=start_s,
                 end_s=stop_s,
                 message=f"Nothing moves in {where} for {seconds:.1f} s.",
-                expected=f"No pause as long as {shortest_s:g} s.",
+                expected=f"No pause as long as {SHORTEST_S:g} s.",
                 remedy="Trim the stretch, unless waiting is part of the task.",
                 value=round(seconds, 2),
             )

@@ -9,8 +9,9 @@ from checks.commands import Command, commands
 from checks.findings import Outcome
 from checks.grippers import hands
 from checks.measurements import Logbook, Measurements
-from checks.rules.joints.view import sees_leap, watching
+from checks.rules.joints.view import sees_leap
 from checks.rules.joints.wording import Sighting, findings, unassessed
+from checks.rules.views import views
 from checks.series import Floats
 
 TIMES_THE_USUAL = 5.0
@@ -88,4 +89,5 @@ def _sighting(episode: Measurements, channel: Channel, step: int) -> Sighting:
         return Sighting(channel, rows, share, f"{seen}, from a first row that is stale", "note")
     if sees_leap(episode, float(channel.times[step + 1])):
         return Sighting(channel, rows, share, f"{seen}, and the picture leaps too", "note")
-    return Sighting(channel, rows, share, seen + ", and no picture does" * bool(watching(episode)))
+    filmed = bool(views(episode, fewest=2))
+    return Sighting(channel, rows, share, seen + ", and no picture does" * filmed)

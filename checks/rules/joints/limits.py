@@ -70,18 +70,16 @@ def _breaches(
     slack = TOLERANCE * (high - low) if np.isfinite(high - low) else 0
     for start, stop in intervals(excess > slack):
         worst = start + int(excess[start:stop].argmax())
-        start_s, end_s = log.interval((start, stop))
         measured = trace.role == "state"
-        yield Finding(
+        yield Finding.at(
+            log,
+            (start, stop),
             check="joint_limit",
             level="flag",
             stream=trace.name,
-            start_s=start_s,
-            end_s=end_s,
             message=f"Channel {trace.names[index]} {'reaches' if measured else 'is sent to'} "
             f"{values[worst]:.4g}.",
             expected=f"From {low:.4g} to {high:.4g}.",
             remedy="Check the calibration, and that the limits are in the log's units.",
-            file=log.file,
             value=round(float(excess[worst]), 6),
         )

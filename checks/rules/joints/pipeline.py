@@ -23,18 +23,16 @@ def ik_failure(episode: Measurements) -> Iterator[Outcome]:
     for log, trace in columns:
         failed = np.nansum(np.abs(trace.values), axis=1) > 0
         for start, stop in intervals(failed):
-            start_s, end_s = log.interval((start, stop))
             rows = int(failed[start:stop].sum())
-            yield Finding(
+            yield Finding.at(
+                log,
+                (start, stop),
                 check="ik_failure",
                 level="flag",
                 stream=trace.name,
-                start_s=start_s,
-                end_s=end_s,
                 message=f"Inverse kinematics failed in {rows} of {log.count} rows.",
                 expected="A solution for every row.",
                 remedy="Solve again with another seed or base pose, or trim the stretch.",
-                file=log.file,
                 value=rows,
             )
 

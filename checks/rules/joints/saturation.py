@@ -20,7 +20,7 @@ OVERSHOOT = 0.1
 FEWEST_LEVELS = 10
 
 
-def saturation(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+def saturation(episode: Measurements) -> Iterator[Outcome]:
     # Fully open and fully closed are where a gripper belongs.
     fingers = [finger for hand in hands(episode) for finger in hand]
     joints = [each for each in channels(episode) if not each.is_gripper and each not in fingers]
@@ -31,16 +31,14 @@ def saturation(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iter
             sighting
             for kin in by_trace(joints)
             for channel in kin
-            for sighting in _clipped(channel, kin, commands(episode).get(channel), shortest_s)
+            for sighting in _clipped(channel, kin, commands(episode).get(channel))
         ),
         expected="A signal that stays inside its range.",
         remedy="Widen the limit or lower the gain, and keep the task within the robot's reach.",
     )
 
 
-def _clipped(
-    channel: Channel, kin: list[Channel], command: Command | None, shortest_s: float
-) -> Iterator[Sighting]:
+def _clipped(channel: Channel, kin: list[Channel], command: Command | None) -> Iterator[Sighting]:
     if channel.range < SMALLEST_RANGE * channel.scale or channel.is_stepwise:
         return
     # A channel that runs from 0 to 1 is a finger or a gripper, whatever its name.
@@ -57,7 +55,7 @@ def _clipped(
         end = "highest" if limit == channel.values.max() else "lowest"
         for hold in alike if clips else []:
             seen = f"is cut off at its {end} value, {limit:.4g}, for {hold.seconds:.1f} s"
-            sure = seconds >= shortest_s - 1e-3
+            sure = seconds >= SHORTEST_S - 1e-3
             yield Sighting(channel, hold.rows, hold.seconds, seen, "flag" if sure else "note")
 
 

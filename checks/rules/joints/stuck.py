@@ -23,27 +23,25 @@ FASTER = 1.5
 FEWEST_STEPS = 3
 
 
-def gripper_stuck(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+def gripper_stuck(episode: Measurements) -> Iterator[Outcome]:
     grippers = [each for hand in hands(episode) for each in hand if each in commands(episode)]
     needs = "gripper with both a command and a reading"
     yield from unassessed("gripper_stuck", episode, needs=needs, found=bool(grippers))
     yield from findings(
         "gripper_stuck",
-        (spell for each in grippers for spell in stuck_spells(each, episode, shortest_s)),
+        (spell for each in grippers for spell in stuck_spells(each, episode)),
         expected="A gripper that moves when told to, until it meets an object.",
         remedy="Check the gripper's power, cable and driver. Trim the stretch or drop the episode.",
     )
 
 
-def stuck_spells(
-    gripper: Channel, episode: Measurements, shortest_s: float = SHORTEST_S
-) -> Iterator[Sighting]:
+def stuck_spells(gripper: Channel, episode: Measurements) -> Iterator[Sighting]:
     command = commands(episode).get(gripper)
     if not command or not is_worked(command.source, episode):
         return
     stroke = float(np.ptp(command.target))
     exact = holds(gripper, SHORTEST_BEFORE_A_LEAP_S)
-    trembling = holds(gripper, shortest_s, tolerance=TREMOR * stroke)
+    trembling = holds(gripper, SHORTEST_S, tolerance=TREMOR * stroke)
     for hold in dict.fromkeys(exact + trembling):
         during = slice(*hold.rows)
         if np.ptp(gripper.values[during]) > 2 * TREMOR * stroke:
@@ -54,7 +52,7 @@ def stuck_spells(
             # It may start with an object in its grasp, so only a change of command counts.
             demand = demand - demand[0] if np.ptp(np.sign(demand)) < 2 else demand
         ignored = (np.abs(demand) >= DEMAND) & (np.sign(demand) != approach)
-        if ignored.sum() >= gripper.rows(shortest_s) or _snaps(hold, stroke):
+        if ignored.sum() >= gripper.rows(SHORTEST_S) or _snaps(hold, stroke):
             seen = f"holds for {hold.seconds:.1f} s while it is told to move"
             yield Sighting(gripper, hold.rows, hold.seconds, seen)
 

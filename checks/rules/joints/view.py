@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from checks.measurements import Footage, Measurements
+from checks.measurements import Measurements
+from checks.rules.views import views
 
 # Sensor and codec noise stay under this many grey levels in the small copy of a frame.
 NOISE_LEVELS = 8
@@ -12,13 +13,9 @@ AROUND_S = 1.0
 STANDS_OUT = 2.5
 
 
-def watching(episode: Measurements) -> list[Footage]:
-    return [camera for camera in episode.cameras if camera.count > 1 and not camera.is_depth]
-
-
 def sees_movement(episode: Measurements, start_s: float, end_s: float) -> bool:
     """Whether some picture is at least half as busy as it usually is."""
-    for camera in watching(episode):
+    for camera in views(episode, fewest=2):
         first, last = np.searchsorted(camera.times_s, (start_s, end_s))
         during = slice(first + 1, last)
         peaks, usual = camera.peak_change[during], np.median(camera.change)
@@ -29,7 +26,7 @@ def sees_movement(episode: Measurements, start_s: float, end_s: float) -> bool:
 
 
 def sees_leap(episode: Measurements, time_s: float) -> bool:
-    for camera in watching(episode):
+    for camera in views(episode, fewest=2):
         change, away = np.array(camera.change), np.abs(np.array(camera.times_s) - time_s)
         reach_s = max(IN_STEP_S, camera.period_s)
         near, around = away <= reach_s, (away > reach_s) & (away <= reach_s + AROUND_S)

@@ -50,21 +50,19 @@ def findings(
         for group in [alike] if scattered else groups:
             worst = max(group, key=lambda each: each.size)
             log = worst.channel.log
-            start_s, end_s = log.interval((group[0].rows[0], max(each.rows[1] for each in group)))
             others = list(dict.fromkeys(s.channel.name for s in group))
             others.remove(worst.channel.name)
-            yield Finding(
+            yield Finding.at(
+                log,
+                (group[0].rows[0], max(each.rows[1] for each in group)),
                 check=check,
                 level=worst.level,
                 stream=worst.channel.trace.name,
-                start_s=start_s,
-                end_s=end_s,
                 message=f"Channel {worst.channel.name} {worst.seen}."
                 + (f" Also affected: {listing(others)}." if others else "")
                 + (f" It is the worst of {len(groups)} such stretches." if scattered else ""),
                 expected=expected,
                 remedy=remedy,
-                file=log.file,
                 value=round(worst.size, 4),
             )
 

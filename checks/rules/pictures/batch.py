@@ -77,10 +77,6 @@ def _beside_others(
 ) -> Iterator[tuple[str, float, Usual]]:
     """Each camera whose number lies well outside the spread of the reference."""
     for key, value in profile.numbers.items():
-        usual = reference.overall.get(key)
-        if (
-            key.startswith(prefix)
-            and usual
-            and abs(value - usual.median) > DEVIATIONS * usual.spread
-        ):
+        usual = reference.overall.get(key) if key.startswith(prefix) else None
+        if usual and abs(value - usual.median) > DEVIATIONS * usual.spread:
             yield key.removeprefix(prefix), value, usual

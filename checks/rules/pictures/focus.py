@@ -8,8 +8,8 @@ from checks.findings import Level, Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.steps import raised
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, Mask, frames_in, joined, seconds, views, windows
-from checks.series import Floats, Span, runs
+from checks.rules.views import Fault, frames_in, joined, seconds, views, windows
+from checks.series import Floats, Mask, Span, runs
 
 BLURRED = Fault(
     "out_of_focus",
@@ -31,9 +31,7 @@ LEAST_CONTRAST = 40
 USUAL_PX, TINY_PX = 224, 64
 
 
-def out_of_focus(
-    episode: Measurements, *, shortest_s: float = SHORTEST_BLUR_S
-) -> Iterator[Outcome]:
+def out_of_focus(episode: Measurements) -> Iterator[Outcome]:
     yield from BLURRED.unseen(episode)
     for camera in views(episode):
         if (best := sharpest(camera)) is None:
@@ -44,7 +42,7 @@ def out_of_focus(
             continue
         for span, level in _blurs(camera, best):
             width = float(np.median(camera.edge_width[slice(*span)]))
-            if seconds(camera, span) >= shortest_s and width >= soft_width(camera):
+            if seconds(camera, span) >= SHORTEST_BLUR_S and width >= soft_width(camera):
                 message = (
                     f"The picture is blurred for {seconds(camera, span):.1f} s: "
                     f"{_edges(camera, width)}, against {in_pixels(camera, best):.1f} elsewhere."

@@ -7,8 +7,8 @@ import numpy as np
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, seconds, views
-from checks.series import Floats, Span, runs
+from checks.rules.views import Fault, beside, blank, frames_in, joined, seconds, views
+from checks.series import Floats, Mask, Span, runs
 
 EXPOSURE = Fault(
     "exposure",
@@ -30,7 +30,7 @@ SHORTEST_S = 0.4
 PEDESTAL = 8.0
 
 
-def exposure(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterator[Outcome]:
+def exposure(episode: Measurements) -> Iterator[Outcome]:
     yield from EXPOSURE.unseen(episode)
     for camera in views(episode):
         seen = ~blank(camera)
@@ -40,7 +40,7 @@ def exposure(episode: Measurements, *, shortest_s: float = SHORTEST_S) -> Iterat
         bright = (camera.clipped >= BURNT_SHARE) | ((gain > 0) & glaring)
         for look, poor in (("dark", dark & seen), ("bright", bright & seen)):
             for span in joined(runs(poor), frames_in(camera, 0.3)):
-                if span == (0, camera.count) or seconds(camera, span) >= shortest_s:
+                if span == (0, camera.count) or seconds(camera, span) >= SHORTEST_S:
                     yield _finding(camera, span, look, sudden=bool(gain[slice(*span)].any()))
 
 
@@ -76,9 +76,8 @@ def _gain(camera: Footage, seen: Mask) -> Floats:
     sudden = np.abs(steps) >= np.log(SUDDEN_GAIN)
     sudden &= np.abs(steps) >= 3 * np.sort(beside(np.abs(steps), 3), axis=1)[:, -2]
     # A change of light leaves the shapes in the picture as they were, and a cut does not.
-    sudden &= camera.unlike_last[seen] <= ALIKE + beside(camera.unlike_last[seen], 2).max(1).clip(
-        0, ALIKE
-    )
+    unlike = camera.unlike_last[seen]
+    sudden &= unlike <= ALIKE + beside(unlike, 2).max(1).clip(0, ALIKE)
     if sudden.any():
         level = _settled(np.where(sudden, steps, 0))
         gain[seen] += level - level[_proper(camera, seen, level)]

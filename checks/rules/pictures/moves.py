@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from checks.measurements import Footage
 from checks.rules.pictures.viewpoint import FEWEST_TILES, STEADY_SHARE, UPSET_SHARE, Tiles, shift
-from checks.rules.views import Mask, blank
-from checks.series import Span, runs
+from checks.rules.views import blank
+from checks.series import Mask, Span, runs
 
 SEARCHES = ((1, UPSET_SHARE), (1, 0.6), (3, UPSET_SHARE))
 """Lags in stills, and shares of tiles upset: for a plain slip, a slight one and a slow one."""

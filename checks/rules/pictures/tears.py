@@ -7,8 +7,8 @@ import numpy as np
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, Mask, beside, blank, frames_in, joined, views, windows
-from checks.series import Floats, runs
+from checks.rules.views import Fault, beside, blank, frames_in, joined, views, windows
+from checks.series import Floats, Mask, runs
 
 TORN = Fault(
     "torn_frame",

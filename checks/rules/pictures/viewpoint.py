@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.measurements import Footage
-from checks.rules.views import Mask
-from checks.series import Floats
+from checks.series import Floats, Mask
 
 TILE = 4
 LEAST_TEXTURE = 4.0

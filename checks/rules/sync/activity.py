@@ -5,14 +5,11 @@ from functools import reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from checks.measurements import Footage, Logbook, Measurements, Trace
-from checks.series import Floats, runs
+from checks.series import Floats, Mask, runs
 from episodes.formats.episode import Side
 from episodes.formats.roles.names import side_of
-
-Mask = NDArray[np.bool_]
 
 STEP_S = 0.05
 # Starts and stops carry the timing. Faster changes are noise, and slower ones are the scenery.

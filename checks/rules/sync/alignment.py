@@ -1,6 +1,5 @@
 """The offset at which a picture's motion best matches the robot's, and how it changes in time."""
 
-import weakref
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,14 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from checks.latest import once_per_episode
 from checks.measurements import Footage, Measurements
-from checks.rules.sync.activity import (
-    STEP_S,
-    Activity,
-    grid_of,
-    picture_activity,
-    robot_activity,
-)
+from checks.rules.sync.activity import STEP_S, Activity, grid_of, picture_activity, robot_activity
 from checks.series import Floats
 from episodes.formats.episode import Side
 
@@ -143,18 +137,8 @@ class View:
         return max(self.matches.values(), key=lambda each: each.correlation, default=None)
 
 
-_views: dict[int, list[View]] = {}
-
-
+@once_per_episode
 def views(episode: Measurements) -> list[View]:
-    """Computed once for as long as these measurements live, since several rules read them."""
-    if id(episode) not in _views:
-        _views[id(episode)] = _matched(episode)
-        weakref.finalize(episode, _views.pop, id(episode), None)
-    return _views[id(episode)]
-
-
-def _matched(episode: Measurements) -> list[View]:
     grid = grid_of(episode)
     robot = robot_activity(episode, grid) if any(each.count for each in episode.cameras) else {}
     found = []

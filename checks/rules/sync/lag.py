@@ -29,9 +29,7 @@ def offsets(episode: Measurements) -> dict[str, float]:
     return {name: match.offset_s for name, match in _matches(episode).items() if _told(match)}
 
 
-def camera_lag(
-    episode: Measurements, *, late_s: float = LATE_S, early_s: float = EARLY_S
-) -> Iterator[Outcome]:
+def camera_lag(episode: Measurements) -> Iterator[Outcome]:
     logs = [
         log
         for log in episode.logs
@@ -47,7 +45,7 @@ def camera_lag(
         if match and (drift := _drift(camera, match)) and drift.level == "flag":
             yield drift
         elif match and _told(match):
-            if not -early_s < match.offset_s < late_s:
+            if not -EARLY_S < match.offset_s < LATE_S:
                 yield _lag(camera, match, list(matches.values()))
             if drift:
                 yield drift

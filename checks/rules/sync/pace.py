@@ -21,17 +21,14 @@ GAP_STEPS = 2.5
 SHORTEST_LAG_S = 0.03
 
 
-def sped_up(episode: Measurements, *, factor: float = FACTOR) -> Iterator[Outcome]:
+def sped_up(episode: Measurements) -> Iterator[Outcome]:
     yield from unseen("sped_up", episode.logs, kind="log")
     stamped = {log.name: (log, ratio) for log in episode.logs if (ratio := _stamped_factor(log))}
     for log, ratio in stamped.values():
-        if ratio >= factor:
-            seen = (
-                f"Rows that were taken {ratio * log.period_s:.3g} s apart play {log.period_s:.3g}"
-            )
-            finding = _finding(
-                "flag", ratio, f"{seen} s apart", "Rows that play as they were taken."
-            )
+        if ratio >= FACTOR:
+            taken_s = ratio * log.period_s
+            seen = f"Rows that were taken {taken_s:.3g} s apart play {log.period_s:.3g} s apart"
+            finding = _finding("flag", ratio, seen, "Rows that play as they were taken.")
             yield finding.model_copy(update={"stream": log.name, "file": log.file})
     roles = {trace.role for log in episode.logs for trace in log.traces}
     if episode.logs and not stamped and not roles >= {"state", "action"}:
@@ -54,9 +51,8 @@ def sped_up_beside_others(profile: Profile, reference: Reference) -> Iterator[Ou
             expected = f"{usual_gain.median:.3g} times, as in the reference."
             yield _finding(_level(gain, usual_gain), factor, seen, expected)
     elif lag_s and usual_lag and min(lag_s, usual_lag.median) >= SHORTEST_LAG_S / 2:
-        if (
-            factor := usual_lag.median / lag_s
-        ) >= LAG_FACTOR and usual_lag.median >= SHORTEST_LAG_S:
+        factor = usual_lag.median / lag_s
+        if factor >= LAG_FACTOR and usual_lag.median >= SHORTEST_LAG_S:
             seen = f"The joints follow their commands after {lag_s * 1000:.0f} ms"
             expected = f"{usual_lag.median * 1000:.0f} ms, as in the reference."
             yield _finding(_level(lag_s, usual_lag), factor, seen, expected)

@@ -17,19 +17,19 @@ LEAP = 3
 STEPS_AROUND = 3
 
 
-def track_gap(episode: Measurements, *, shortest_s: float = SHORTEST_GAP_S) -> Iterator[Outcome]:
+def track_gap(episode: Measurements) -> Iterator[Outcome]:
     yield from untracked("track_gap", episode)
     for path in paths(episode):
-        yield from _losses(path, shortest_s)
+        yield from _losses(path)
         yield from _holds(path)
 
 
-def _losses(path: Path, shortest_s: float) -> Iterator[Finding]:
+def _losses(path: Path) -> Iterator[Finding]:
     missing = path.missing[:, path.tracked]
     share = missing.mean(axis=1)
     for span in runs(share > 0):
         mostly = share[slice(*span)].max() >= 0.5
-        sure = mostly and path.seconds(span) >= shortest_s - 1e-3
+        sure = mostly and path.seconds(span) >= SHORTEST_GAP_S - 1e-3
         lost = int(missing[slice(*span)].any(axis=0).sum())
         extent = "" if lost == missing.shape[1] else f" {lost} of {missing.shape[1]} points"
         filled = np.isfinite(path.points[slice(*span)]).all()
@@ -70,9 +70,9 @@ def _leaps(path: Path, row: int) -> bool:
 
 def _gap(path: Path, level: Level, span: Span, seen: str) -> Finding:
     return path.finding(
-        "track_gap",
-        level,
         span,
+        check="track_gap",
+        level=level,
         message=f"For {path.seconds(span):.2f} s the track {seen}.",
         expected="A fresh position in every row.",
         remedy="Track the stretch again, or mask it. Interpolate only across a few frames.",

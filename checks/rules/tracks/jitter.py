@@ -7,9 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from checks.findings import Finding, Outcome
 from checks.measurements import Measurements
-from checks.rules.tracks.path import Mask, Path, distance, paths, untracked
+from checks.rules.tracks.path import Path, distance, paths, untracked
 from checks.rules.tracks.swaps import swap_rows
-from checks.series import Floats, runs
+from checks.rules.views import joined
+from checks.series import Floats, Mask, runs
 
 FEWEST_ROWS = 10
 # Each fault must stand out from the track's own noise, and be visible beside the hand's size.
@@ -32,9 +33,9 @@ def track_jitter(episode: Measurements) -> Iterator[Outcome]:
 def _jitter(path: Path, swaps: set[int]) -> Iterator[Finding]:
     points = path.sound / path.size
     # The leap out of a gap, or to the other hand, is another check's finding.
-    joined = np.diff(path.rows) <= 2 * np.median(np.diff(path.rows))
-    joined &= ~np.isin(path.rows[1:], list(swaps))
-    steps = np.diff(points, axis=0) * joined[:, None, None]
+    near = np.diff(path.rows) <= 2 * np.median(np.diff(path.rows))
+    near &= ~np.isin(path.rows[1:], list(swaps))
+    steps = np.diff(points, axis=0) * near[:, None, None]
     recoil = _recoil(steps)
     shake = _shake(recoil, path.has_shape)
     leaps = np.append(0, distance(steps, np.zeros(1)))
@@ -42,14 +43,14 @@ def _jitter(path: Path, swaps: set[int]) -> Iterator[Finding]:
     for rows in range(2, int(LONGEST_SPIKE_S / (path.log.period_s or 1)) + 1):
         rough |= _spikes(_recoil(steps, rows), size=2 * SPIKE_SIZE)
     reach = np.append(0, np.linalg.norm(steps, axis=2).max(axis=1)) * path.size
-    for start, stop in _joined(rough, round(JOINED_S / (path.log.period_s or 1))):
+    for start, stop in joined(runs(rough), round(JOINED_S / (path.log.period_s or 1))):
         span = int(path.rows[max(start - 1, 0)]), int(path.rows[stop - 1]) + 1
         furthest = float(reach[start:stop].max())
         seen = f"shakes for {path.seconds(span):.2f} s" if shake[start:stop].any() else "leaps"
         yield path.finding(
-            "track_jitter",
-            "flag",
             span,
+            check="track_jitter",
+            level="flag",
             message=f"The track {seen}, by up to {furthest:.3g} from one row to the next.",
             expected=f"A continuous motion; its usual step is {np.median(reach):.2g}.",
             remedy="Track the stretch again, or replace it by interpolation if it is brief.",
@@ -91,10 +92,3 @@ def _jumps(leaps: Floats) -> Mask:
     unusual = max(JUMP_SIZE, JUMP_STEPS * np.percentile(leaps, 95))
     jumps: Mask = (leaps >= unusual) & (leaps >= JUMP_NEIGHBOURS * np.sort(around)[:, -2])
     return jumps
-
-
-def _joined(rough: Mask, rows: int) -> list[tuple[int, int]]:
-    filled = rough.copy()
-    for start, stop in runs(~rough):
-        filled[start:stop] = start > 0 and stop < len(rough) and stop - start <= rows
-    return runs(filled)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from checks.findings import Finding, Level, NotAssessed
+from checks.findings import Finding, NotAssessed
 from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
-from checks.series import Floats, Span
+from checks.series import Floats, Mask, Span
 from episodes.formats.episode import Role, Side, Track
 from episodes.formats.roles.names import side_of
 from rubrics.check_ids import CheckId
 
-Mask = NDArray[np.bool_]
 FILL_VALUES = (0, -1)
 # Fewer points than this have no shape whose size could serve as a yardstick.
 FEWEST_FOR_SHAPE = 5
@@ -79,30 +79,8 @@ class Path:
         low, high = np.percentile(self.sound.mean(axis=1), [5, 95], axis=0)
         return float(np.linalg.norm(high - low)) / 3
 
-    def finding(
-        self,
-        check: CheckId,
-        level: Level,
-        span: Span,
-        *,
-        message: str,
-        expected: str,
-        remedy: str,
-        value: float,
-    ) -> Finding:
-        start_s, end_s = self.log.interval(span)
-        return Finding(
-            check=check,
-            level=level,
-            stream=self.name,
-            start_s=start_s,
-            end_s=end_s,
-            message=message,
-            expected=expected,
-            remedy=remedy,
-            file=self.log.file,
-            value=round(value, 3),
-        )
+    def finding(self, span: Span, *, value: float, **fields: Any) -> Finding:
+        return Finding.at(self.log, span, stream=self.name, value=round(value, 3), **fields)
 
     def seconds(self, span: Span) -> float:
         start_s, end_s = self.log.interval(span)

@@ -100,9 +100,9 @@ def _findings(path: Path, rows: list[int], seen: str) -> Iterator[Finding]:
         seconds = path.seconds((start, stop))
         extent = "from here on" if stop == path.log.count else f"for {seconds:.2f} s"
         yield path.finding(
-            "track_swap",
-            "flag",
             span,
+            check="track_swap",
+            level="flag",
             message=f"{seen} {extent}.",
             expected="A track that stays with one hand or object.",
             remedy="See in the video which side of the change is right, and relabel the other.",

@@ -10,22 +10,18 @@ from episodes.writers.lerobot.origins import Origins, why_not
 from episodes.writers.lerobot.rows import Plan, cut
 from episodes.writers.lerobot.videos import VideoWriter
 from episodes.writers.pieces import Piece, Written
-from episodes.writers.staging import Extras, naming, whole
+from episodes.writers.staging import naming, whole
 from inputs.errors import BadInput
 
 __all__ = ["why_not", "write_lerobot"]
 
 
 def write_lerobot(
-    pieces: Sequence[Piece],
-    destination: Path,
-    *,
-    extras: Extras | None = None,
-    keep_clock: bool = False,
+    pieces: Sequence[Piece], destination: Path, *, keep_clock: bool = False
 ) -> list[Written]:
     """`keep_clock` leaves uneven timestamps for checks to see. The official loader needs even."""
     origins, written = Origins(), []
-    with whole(destination, pieces, extras) as root:
+    with whole(destination, pieces) as root:
         if why := why_not(pieces, origins):
             raise BadInput(why)
         plan = Plan.of(pieces, origins, keep_clock=keep_clock)
