@@ -10,7 +10,7 @@ from jobs.cores import on_any_core
 
 
 def ensure_measured(episode: Episode) -> None:
-    """Decodes for a while, so call it outside any transaction."""
+    """Measure the episode if it needs it. That is slow, so call it outside any transaction."""
     if not needs_measuring(episode):
         return
     found = on_any_core(measure_to_store, episode.source)

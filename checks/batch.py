@@ -40,7 +40,7 @@ def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
 
 
 def unexamined(episode: Episode, cause: str) -> Examined:
-    """Nothing is known of this episode, so nothing is flagged and nothing passes."""
+    """The result for an episode that was not read: nothing is flagged, and nothing passes."""
     skipped = [NotAssessed(check=name, why="It was not read.", applies=True) for name in CHECKS]
     assessment = Assessment(
         findings=[], not_assessed=skipped, duration_s=None, playable=[], summary={}
@@ -93,7 +93,7 @@ def duplicate_of(original: str) -> Finding:
 
 
 def extended(assessment: Assessment, outcomes: Sequence[Outcome]) -> Assessment:
-    """A comparison does not repeat what the episode showed alone."""
+    """The assessment with these outcomes added, except those that it already flags."""
     said = {
         (f.check, f.stream) for f in assessment.findings if f.level == "flag" and f.start_s is None
     }

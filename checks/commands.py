@@ -31,7 +31,7 @@ class Command:
 
 @once_per_episode
 def commands(episode: Measurements) -> dict[Channel, Command]:
-    """A channel is absent if no action is seen to drive it."""
+    """Each measured channel's command, where an action is seen to drive it."""
     actions = [each for each in channels(episode) if not each.is_state]
     measured = positions(episode)
     found: dict[Channel, Command] = {}

@@ -46,7 +46,7 @@ LAYOUTS = {
 
 
 def events(measurements: Measurements, offset_s: float = 0) -> list[Event]:
-    """`offset_s` is how far the picture runs behind the log. Tracks come from the picture."""
+    """The grasps and releases. `offset_s` is how far the picture runs behind the log."""
     found = [
         event for hand in hands(measurements) for event in _of_hand(hand, measurements, offset_s)
     ]

@@ -40,7 +40,7 @@ class Fingerprint(Stored):
 
 
 def fingerprint(measurements: Measurements) -> Fingerprint | None:
-    """None if nothing changes, which tells no episode from another, or if a stream is lost.
+    """What identifies a recording. None if nothing in it changes, or if a stream is lost.
 
     A broken copy must never be the original for which a sound one is dropped.
     """
@@ -64,7 +64,7 @@ def fingerprint(measurements: Measurements) -> Fingerprint | None:
 
 
 def same(a: Fingerprint, b: Fingerprint) -> bool:
-    """The pictures decide where both have one. Logs confirm a looser match, or stand in."""
+    """Whether two are one recording. Pictures decide; logs confirm a loose match, or stand in."""
     short, long = sorted((a, b), key=lambda each: (each.duration_s, each.bucket))
     for part in _alignments(short, long):
         logs = _distance(short.log, long.log, part)

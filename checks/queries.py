@@ -23,7 +23,7 @@ def basis_of(episode: Episode) -> str:
 
 
 def with_measured(rows: QuerySet[M]) -> QuerySet[M]:
-    """For rows with an episode: what the functions here read comes along, as it is now."""
+    """Rows that have an episode, with what the functions here read fetched in the same query."""
     bulky = ("episode__measured__measurements", "episode__measured__fingerprint")
     return rows.select_related("episode__measured").defer(*bulky)
 

@@ -81,7 +81,7 @@ MEASURES = {
 
 @once_per_episode
 def windows(episode: Measurements) -> list[Window]:
-    """Half overlapping and all of one length, since every measure depends on the length."""
+    """Smoothness in half-overlapping windows of one length, since every measure depends on it."""
     if not (joints := _joints(episode)):
         return []
     lead = joints[0]

@@ -11,7 +11,7 @@ RANKS = (10, 50, 90)
 
 
 def summarise(measurements: Measurements) -> dict[str, float]:
-    """Streams of a kind are averaged. A key is absent where there was nothing to measure."""
+    """The episode's numbers, averaged over streams of a kind. What was not measured is absent."""
     pictures = [_picture(c) for c in measurements.cameras if c.count > 1 and not c.is_depth]
     motions = [_motion(log) for log in measurements.logs if log.count > 1 and log.speed]
     summary = _average(pictures) | _average(motions)

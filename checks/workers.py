@@ -24,7 +24,7 @@ CRASHED = "The process that read it crashed, or was killed for lack of memory."
 
 
 def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterator[Examined]:
-    """In order. After a crash the next episode runs alone, which shows whether it was the cause."""
+    """Examine episodes in order. After a crash the next runs alone, to see if it was the cause."""
     work = partial(_examine, settings=settings.model_copy(update={"reference": None}))
     # A forked worker would otherwise copy all our memory, page by page, by collecting it.
     gc.freeze()
@@ -45,7 +45,7 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
 
 
 def measure_to_store(episode: Episode) -> dict[str, Any]:
-    """Raises `NotRead`, so that nothing is stored, if a stream that may be sound gave no data."""
+    """The fields of a `Measured`. Raises `NotRead` if a stream that may be sound gave no data."""
     if episode.not_read:
         raise NotRead(f"{episode.name} {NOT_READ} {episode.not_read}")
     try:

@@ -20,7 +20,7 @@ class SourceChanged(Exception):
 
 
 def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None:
-    """None if the file is absent or closed to us. It is read again only after it was written to.
+    """A file's SHA-256, or None if it cannot be opened. It is read again only once it changes.
 
     A bucket that does not answer, or a disk that fails, raises, and never makes a file seem gone.
     Given `learnt`, it adds a new digest there, for the caller to `remember` with others.
@@ -64,7 +64,7 @@ def ensure_not_erased(episode: Episode) -> None:
 
 
 def ensure_unchanged(episode: Episode) -> None:
-    """A file that it shares may have grown, as long as its own frames and rows are the same."""
+    """Raise `SourceChanged` if its own frames or rows differ. A shared file may have grown."""
     ensure_not_erased(episode)
     root = locate(episode.root)
     now = tuple(sha256(root / file["path"]) for file in episode.files)

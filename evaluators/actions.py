@@ -133,7 +133,7 @@ def ask(
 
 
 def ask_again(assignments: QuerySet[Assignment], *, project: int) -> None:
-    """After a pause. Two jobs for one assignment could run at once, and each pay for it."""
+    """Queue these again after a pause, never as two jobs at once, since each would pay."""
     jobs = Job.objects.filter(task=JUDGE, subject__in=assignments.values("pk"))
     jobs.filter(holder="").delete()
     taken = set(jobs.values_list("subject", flat=True))
@@ -144,7 +144,7 @@ def ask_again(assignments: QuerySet[Assignment], *, project: int) -> None:
 
 @transaction.atomic
 def judge_next(assignment_id: int) -> None:
-    """A job that a worker holds may be waiting on a model, or may have found the pause."""
+    """Queue an open assignment once no worker holds its job, which may have found the pause."""
     still_open = Assignment.objects.filter(pk=assignment_id, state=Assignment.State.OPEN)
     if assignment := still_open.select_for_update(no_key=True).first():
         project = assignment.rubric.project_id

@@ -50,7 +50,7 @@ class Agreement:
 
 
 def defect_rates(audits: Mapping[K, tuple[int, Answer]]) -> list[EpisodeDefects[K]]:
-    """Takes each episode's caption count and audit. Worst first; no captions, no rate."""
+    """Each episode's defects, worst first, from its caption count (unless 0) and its audit."""
     found = []
     for key, (captions, audit) in audits.items():
         wrong = {aspect: _wrong(audit, aspect, captions) for aspect in ASPECTS}

@@ -49,7 +49,7 @@ def configured_model() -> Model:
 
 
 def draft(template: Rubric, good: Episode) -> Rubric:
-    """The episode must be measured. Raises `BadInput`, saying why, if there is no draft."""
+    """Draft a rubric from a measured episode. Raises `BadInput`, saying why, if there is none."""
     model = configured_model()
     caller = ProjectCaller(ProjectLedger(good.project_id, f"draft {good.pk}"))
     try:
@@ -68,7 +68,7 @@ def draft(template: Rubric, good: Episode) -> Rubric:
 
 
 def merge(template: Rubric, said: Draft) -> Rubric:
-    """A model adds questions and reasons. What is critical, gated or checked stays as it was."""
+    """The template with the draft's questions and reasons. Gates and critical reasons stay."""
     reasons = {reason.id.lower(): reason for reason in template.reasons}
     for one in said.reasons:
         name = "_".join(re.findall(r"\w+", one.id.lower()))[:100]

@@ -33,7 +33,7 @@ def kind_named(name: str) -> type[Builtin] | None:
 
 
 def load(file_or_name: str) -> Builtin:
-    """A YAML file or its folder, a name, or a kind and models: `annotator:openai/MODEL`."""
+    """The evaluator of a YAML file or its folder, of a name, or of `annotator:openai/MODEL`."""
     if (path := Path(file_or_name)).is_file():
         return _read(path)
     name, _, models = file_or_name.partition(":")

@@ -29,7 +29,7 @@ class Linked:
 
     @property
     def shows_measurements(self) -> bool:
-        """A version that is not pinned to the checks must not read them."""
+        """Whether the link may show measurements: not to a version that is not pinned to them."""
         if self.assignment is None:
             return True
         versions = EvaluatorVersion.objects.filter(project=self.rubric.project_id)
@@ -37,7 +37,7 @@ class Linked:
 
 
 def to_assignment(assignment: Assignment) -> str:
-    """It names the assignment alone, so two links to one episode have nothing in common."""
+    """A link that names the assignment alone, so two to one episode have nothing in common."""
     return signing.dumps(assignment.public_id.hex, salt=SALT)
 
 

@@ -50,7 +50,7 @@ def runnable(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
 
 
 def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
-    """With its models' addresses, limits and prices as they were last given."""
+    """As `runnable`, with its models' addresses, limits and prices as they were last given."""
     found = runnable(project_id, digest)
     if not (found and found[0].models()):
         return found

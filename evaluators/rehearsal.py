@@ -33,7 +33,7 @@ class Rehearsal:
 def rehearse(
     evaluators: Sequence[Builtin], episodes: Sequence[Episode], rubric: Rubric
 ) -> Iterator[Rehearsal]:
-    """On a sample that is spread through the dataset."""
+    """Estimate each evaluator's calls, on a sample that is spread through the dataset."""
     with TemporaryDirectory() as cache:
 
         def show(source: Episode) -> Shown:

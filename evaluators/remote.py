@@ -32,7 +32,7 @@ def register(
     reads_measurements: bool,
     actor: User,
 ) -> EvaluatorVersion:
-    """The same code and settings give the same version, whatever it is called."""
+    """Find or make the version of this code and these settings, whatever it is called."""
     project.lock()
     fixed = {
         "code": code,

@@ -22,7 +22,7 @@ def show(episode: Episode, rubric: Rubric) -> Shown:
 
 @contextmanager
 def watching(episodes: Sequence[Episode]) -> Iterator[None]:
-    """If a file changes meanwhile, neither the outcome nor the cached pictures are kept."""
+    """Guard a reading of footage: if a file changes, drop the cached pictures and raise."""
     try:
         with writing_for(episodes):
             yield

@@ -174,13 +174,13 @@ def withdraw(assignments: QuerySet[Assignment]) -> int:
 
 
 def pause(assignments: QuerySet[Assignment]) -> None:
-    """One that a judge holds goes on."""
+    """Pause the open assignments, except those that a judge holds."""
     idle = assignments.filter(state=Assignment.State.OPEN).exclude(leased_until__gt=timezone.now())
     idle.update(state=Assignment.State.PAUSED)
 
 
 def resume(assignments: QuerySet[Assignment], *, within: timedelta) -> None:
-    """Those that have a deadline get their whole time again."""
+    """Open paused assignments. Those that have a deadline get their whole time again."""
     now, paused = timezone.now(), assignments.filter(state=Assignment.State.PAUSED)
     paused.exclude(deadline=None).update(deadline=now + within)
     paused.filter(offered_at__lt=now).update(offered_at=now)

@@ -49,7 +49,7 @@ def _clip(episode: Episode, camera: int) -> Clip:
 
 
 def video_response(request: HttpRequest, path: Location) -> HttpResponseBase:
-    """Seeking needs HTTP Range, which Django's own file response lacks."""
+    """Serve a video with HTTP Range, which seeking needs and Django's file response lacks."""
     size = size_of(path)
     response = StreamingHttpResponse(content_type="video/mp4")
     start, stop = 0, size

@@ -8,7 +8,7 @@ from rubrics.check_ids import CheckId
 
 
 def unseen(check: CheckId, streams: Sequence[Stream], *, kind: str) -> Iterator[NotAssessed]:
-    """For a check that needs the whole of each of these streams."""
+    """A `NotAssessed` for each stream that was not read whole, or one if there is no stream."""
     if not streams:
         yield NotAssessed(check=check, why=f"The episode has no {kind}.", applies=False)
     for stream in streams:

@@ -71,11 +71,11 @@ def windows(series: ArrayLike, reach: int) -> NDArray[Any]:
     return sliding_window_view(np.pad(series, reach, mode="reflect"), 2 * reach + 1)
 
 
-def beside(series: ArrayLike, reach: int, skip: int = 0) -> Floats:
-    """For each sample, those within `reach`, without itself or the `skip` nearest on each side."""
+def beside(series: ArrayLike, reach: int) -> Floats:
+    """For each sample, those within `reach`, without itself."""
     values = np.asarray(series)
     margin = np.zeros(reach, values.dtype)
-    offsets = [*range(reach - skip), *range(reach + skip + 1, 2 * reach + 1)]
+    offsets = [*range(reach), *range(reach + 1, 2 * reach + 1)]
     places = np.arange(len(values))[:, None] + np.array(offsets, int)
     around: Floats = np.concatenate([margin, values, margin])[places]
     return around

@@ -32,7 +32,7 @@ def read_files(
     *,
     only_these: bool = False,
 ) -> Dataset:
-    """A file that a table lists is an episode even if it is absent, so that it is missed."""
+    """An episode for each file, and for each absent one that a table lists, to be flagged."""
     found = [relative(file, root) for file in files]
     rows = _described(root, tables, found)
     if not only_these:

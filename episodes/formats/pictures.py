@@ -49,7 +49,7 @@ def decoder(codec: str) -> VideoCodecContext:
 
 
 def ensure_room_to_decode(context: VideoCodecContext) -> None:
-    """Call it when decoding fails: FFmpeg reports a lack of memory as invalid data."""
+    """Raise if memory is short. Call it when decoding fails: FFmpeg calls that invalid data."""
     ensure_memory(DECODER_BYTES_A_PIXEL * min(context.width * context.height, MOST_PIXELS))
 
 

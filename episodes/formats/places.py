@@ -33,7 +33,7 @@ class Place:
         return relative(place, self.root)
 
     def holds(self, path: str) -> bool:
-        """False for a link that leads out of the dataset."""
+        """Whether the path stays inside the dataset, once links are followed."""
         file = self.root / path
         real = Path(os.path.realpath(file)) if isinstance(file, Path) else file
         return any(is_under(real, place) for place in self._own)

@@ -37,7 +37,7 @@ class Packets:
 def packets_of(
     stream: av.VideoStream, window: Window | None, first: int, count: int
 ) -> Packets | None:
-    """For `count` frames from the window's frame `first`. None if they need other frames."""
+    """The packets of `count` frames from the window's frame `first`, unless they need others."""
     container = stream.container
     assert isinstance(container, InputContainer)
     if stream.codec_context.codec.canonical_name not in MP4_CODECS:

@@ -19,7 +19,7 @@ def kept(piece: Piece, duration_s: float = math.inf) -> Span:
 
 
 def moved(span: Span, piece: Piece, within: Span) -> Span | None:
-    """None if nothing of it is left."""
+    """Where a span lies in the written episode. None if nothing of it is left."""
     start_s, end_s = max(span[0], within[0]), min(span[1], within[1])
     if end_s <= start_s:
         return None

@@ -1,6 +1,5 @@
 """A random forest over measurements. scikit-learn fits it, and its trees are kept as JSON."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -9,11 +8,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evaluators.builtin.base import CannotFit, Evaluator, Weights
+from evaluators.builtin.learning import ensure_both_sides, likeliest
 from judgments.view import View
-from rubrics.answers import Answer, Failure
+from rubrics.answers import Answer
 from rubrics.schema import Rubric
 
-LEAST_OF_EACH_SIDE = 3
 LEAF = -1
 # It abstains when over this share of the measurements lie outside all that training showed.
 STRANGE_SHARE = 0.5
@@ -31,12 +30,7 @@ class Forest(Evaluator):
     def fit(self, training: Sequence[tuple[View, Answer]]) -> Weights:
         from sklearn.ensemble import RandomForestClassifier
 
-        kept = sum(answer.verdict == "keep" for _, answer in training)
-        if min(kept, len(training) - kept) < LEAST_OF_EACH_SIDE:
-            raise CannotFit(
-                f"it needs {LEAST_OF_EACH_SIDE} kept and {LEAST_OF_EACH_SIDE} dropped episodes of "
-                f"training gold, and there are {kept} and {len(training) - kept}"
-            )
+        ensure_both_sides([answer for _, answer in training])
         shared = set.intersection(*(set(view.summary) for view, _ in training))
         measures = sorted(shared - set(self.ignore))
         if not measures:
@@ -60,20 +54,9 @@ class Forest(Evaluator):
         if np.mean((row < weights["lowest"]) | (row > weights["highest"])) > STRANGE_SHARE:
             return Answer(verdict="abstain", evidence="It is unlike the training gold.")
 
-        shares = vote_shares(row, weights["trees"])
-        by_verdict: Counter[str] = Counter()
-        for (verdict, _), share in zip(weights["outcomes"], shares, strict=True):
-            by_verdict[verdict] += share
-        [(verdict, share)] = by_verdict.most_common(1)
-        evidence = f"{share:.0%} of its trees say {verdict}."
-        if share < self.confidence:
-            return Answer(verdict="abstain", evidence=evidence)
-        likeliest = (weights["outcomes"][index] for index in np.argsort(-shares, kind="stable"))
-        reason = rubric.reason(next(name for said, name in likeliest if said == verdict))
-        failures = [Failure(reason=reason.id, severity=reason.severity)] if reason else []
-        return Answer.model_validate(
-            {"verdict": verdict, "failures": failures, "evidence": evidence}
-        )
+        outcomes = map(tuple, weights["outcomes"])
+        shares = dict(zip(outcomes, vote_shares(row, weights["trees"]), strict=True))
+        return likeliest(shares, rubric, self.confidence, "{share:.0%} of its trees say {verdict}.")
 
 
 def vote_shares(row: NDArray[np.float32], trees: list[dict[str, Any]]) -> NDArray[np.float64]:

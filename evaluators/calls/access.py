@@ -25,7 +25,7 @@ def lacks(model: Model) -> str | None:
 
 
 def key_for(model: Model) -> str:
-    """Empty for a server that needs none."""
+    """The model's key, which is empty for a server that needs none."""
     if not (name := variable(model)):
         return ""
     key = os.environ.get(name, "").strip()

@@ -46,7 +46,7 @@ def estimate(planned: Iterable[Planned]) -> Estimate:
 
 
 def total_usd(costs: Iterable[float | None]) -> float | None:
-    """None if any part has no price."""
+    """The sum of the costs, or None if any has no price."""
     total = 0.0
     for cost in costs:
         if cost is None:

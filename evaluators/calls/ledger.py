@@ -34,7 +34,7 @@ class Entry:
 class Ledger(Protocol):
     @property
     def cost_usd(self) -> float | None:
-        """None if a model had no price."""
+        """What its calls have cost, or None if a model had no price."""
 
     def recall(self, request: str) -> Entry | None:
         """The model's answer to the request with this digest, usable or not."""

@@ -24,7 +24,7 @@ class Provider:
 
     @contextmanager
     def turn(self, model: Model) -> Iterator[None]:
-        """Each model measures all of the provider's calls against its own limits."""
+        """Wait until the provider's calls, all together, are within this model's limits."""
         gap_s = 60 / model.per_minute if model.per_minute else 0
         with self._changed:
             while True:

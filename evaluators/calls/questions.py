@@ -106,7 +106,7 @@ class Question(Generic[R]):
             yield from (part for part in said if isinstance(part, Picture))
 
     def schema(self, *, stamped_times: bool = False) -> dict[str, Any]:
-        """Servers compile a schema and cache it, so by default none depends on the episode."""
+        """The reply's JSON schema. Servers cache it, so by default it depends on no episode."""
         schema: dict[str, Any] = json.loads(_schema_of(self.reply))
         shared = schema.get("$defs", {})
         if "ReasonId" in shared:

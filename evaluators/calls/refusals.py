@@ -21,7 +21,7 @@ OF_ITS_CONTENT = re.compile(
 
 
 def outcome_of(model: Model, response: httpx2.Response) -> Outcome:
-    """A refusal in unknown words is `cannot_call`: vendors give most of them the same status."""
+    """Classify a refusal. Unknown words mean `cannot_call`: most refusals share one status."""
     status, said = response.status_code, response.text if response.is_closed else ""
     if why := _hindrance(model, status, said):
         return Outcome(why, "cannot_call")

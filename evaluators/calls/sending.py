@@ -95,7 +95,7 @@ def _lost(model: Model, error: BaseException) -> Outcome:
 @lru_cache(maxsize=64)
 def _client(api: str, url: str, key: str, *, foreign: bool) -> Any:
     def keep_own_headers(request: httpx2.Request) -> None:
-        """The SDKs add what the environment holds for their vendor: accounts, and more keys."""
+        """Drop the headers that the SDKs add from the environment: accounts, and more keys."""
         for name in set(request.headers) - PLAIN_HEADERS:
             del request.headers[name]
         if key:

@@ -38,7 +38,7 @@ class Cache:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Whoever writes holds this. The system frees it when its holder dies."""
+        """Hold the lock that every writer needs. The system frees it when its holder dies."""
         with self._thread_lock(), self._file_lock():
             yield
 
@@ -69,7 +69,7 @@ class Cache:
         return self.read(name)
 
     def fill(self, makers: Mapping[str, Callable[[], bytes]]) -> None:
-        """Each is made once, however many ask at the same time."""
+        """Make the files that are lacking, each once, however many ask at the same time."""
         if all(map(self.has, makers)):
             return
         with self._thread_lock():

@@ -31,7 +31,7 @@ def draw(
     names: Sequence[tuple[int, str]],
     frames: Sequence[Sequence[bytes | None]],
 ) -> bytes:
-    """`names` has each view's number and name. `frames` goes by moment, then by view."""
+    """One JPEG of `frames`, by moment and then view. `names` has each view's number and name."""
     height = layout.heading
     views = [
         _View(tile, _heading(stamp, *name, (tile.room, height)), still)

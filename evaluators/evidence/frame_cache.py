@@ -59,7 +59,7 @@ class FrameCache:
         )
 
     def still_at(self, tick: Tick) -> bytes | None:
-        """Once fetched. None if no frame is on screen."""
+        """The fetched JPEG of the frame on screen at this tick, or None if there is no frame."""
         number = self.index.frame_at(tick)
         return None if number is None else self._cache.read(f"{number}.jpg")
 

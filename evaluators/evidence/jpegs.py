@@ -25,7 +25,7 @@ def encode(image: Image, quality: int = QUALITY) -> bytes:
 
 
 def stacked(jpegs: Sequence[bytes], heights: Sequence[int]) -> bytes | None:
-    """None unless they were encoded alike, and have these heights in whole rows of blocks."""
+    """Join JPEGs top to bottom. None unless encoded alike, in whole rows of these heights."""
     rows, first = [], _split(jpegs[0])[0]
     for jpeg, height in zip(jpegs, heights, strict=True):
         header, scan = _split(jpeg)

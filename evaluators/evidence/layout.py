@@ -99,7 +99,7 @@ def within(size: Size, side: int) -> Size:
 
 @lru_cache(maxsize=256)
 def arrange(sizes: tuple[Size, ...], moments: int, detail: Detail) -> Layout:
-    """Views and moments both run in reading order."""
+    """The best layout of these views and moments, both in reading order."""
     side = max(map(max, sizes))
     if detail == "low":
         side = min(side, max(LOW_VIEW_SIDES[0], min(side // 2, LOW_VIEW_SIDES[1])))

@@ -30,12 +30,12 @@ def stamp(tick: Tick) -> str:
 
 
 def grid(start: Tick, end: Tick, step: Tick) -> range:
-    """Counted from the episode's start, so that stretches which overlap share their stills."""
+    """Even ticks, counted from the episode's start, so that overlapping stretches share stills."""
     return range(math.ceil(start / step) * step, end, step)
 
 
 def spread(first: Tick, last: Tick) -> list[Tick]:
-    """Moments far apart move to whole seconds, whose stills the timeline needs anyway."""
+    """A sheet's moments. Those far apart move to whole seconds, which the timeline needs anyway."""
     apart = (last - first) / (SHEET_MOMENTS - 1)
     unit = ROBOT_STEP if apart >= FAR_APART else 1
     inner = (round((first + apart * n) / unit) * unit for n in range(1, SHEET_MOMENTS - 1))

@@ -39,7 +39,7 @@ def enter(
     keep_others: bool,
     confirm: Callable[[str], None],
 ) -> None:
-    """Asking to enter is consent to a first attempt. A later one may be an edit, long forgotten."""
+    """Enter a contest. A later attempt is confirmed first, since it may be a forgotten edit."""
     entries, left = pool.server.get(f"versions/{version}")["entries"], contest["attempts_left"]
     has_run = any(one["contest"] == contest["id"] and one["state"] != "void" for one in entries)
     if not has_run and contest["state"] == "open" and left != 0:

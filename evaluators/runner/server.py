@@ -54,7 +54,7 @@ class Server:
         return self._call("POST", path, body)
 
     def download(self, link: str, to: Path) -> None:
-        """A link is its own credential, so the token stays behind."""
+        """Save a link's content. A link is its own credential, so the token is not sent."""
         try:
             response = self._pool.request("GET", link, preload_content=False, redirect=False)
             if response.status != 200:

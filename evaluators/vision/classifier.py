@@ -14,7 +14,7 @@ FREEDOM = 10
 
 
 def fit(table: Array, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Keeps and drops weigh the same in all, or rare failures would always be kept."""
+    """Fit with Keeps and drops weighing the same in all, or rare failures would always be kept."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.utils.class_weight import compute_sample_weight
 

@@ -9,16 +9,17 @@ import numpy as np
 from pydantic import Field
 
 from evaluators.builtin.base import Builtin, CannotFit, Case, Opinion, Shown, TrainingData, Weights
+from evaluators.builtin.learning import ensure_both_sides, likeliest, share_of
 from evaluators.calls.errors import CannotCall
 from evaluators.evidence.footage import NoFootage
 from evaluators.vision import classifier, gallery, loading
 from evaluators.vision.dinov2 import PATCH_PX
 from evaluators.vision.features import SHEET_STEPS, Described, Describer
 from evaluators.vision.gallery import Neighbour
-from rubrics.answers import Answer, Failure
+from rubrics.answers import Answer
 from rubrics.schema import Rubric
 
-LEAST_OF_EACH_SIDE = 3
+SAME_CAMERAS = " with the same cameras"
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,11 @@ class LocalVision(Builtin):
         return [] if loading.installed() else [f"{loading.INSTALL}."]
 
     def learn(self, data: TrainingData) -> Weights:
-        """From the episodes that have the commonest set of cameras."""
+        """Fit on the episodes that have the commonest set of cameras."""
         rigs = Counter(rig for shown, _ in data.training if (rig := _cameras(shown)))
         rig = max(sorted(rigs), key=rigs.__getitem__) if rigs else ()
         alike = [(shown, answer) for shown, answer in data.training if _cameras(shown) == rig]
-        _ensure_both_sides([answer for _, answer in alike])
+        ensure_both_sides([answer for _, answer in alike], SAME_CAMERAS)
         try:
             describer = self._describer()
         except loading.NoEncoder as error:
@@ -56,7 +57,7 @@ class LocalVision(Builtin):
             with suppress(NoFootage):
                 described.append(describer.describe(shown))
                 training.append((shown, answer))
-        _ensure_both_sides([answer for _, answer in training])
+        ensure_both_sides([answer for _, answer in training], SAME_CAMERAS)
         outcomes = [_outcome(answer) for _, answer in training]
         return {
             "encoder_sha256": describer.encoder.digest,
@@ -70,25 +71,16 @@ class LocalVision(Builtin):
         if isinstance(described, str):
             return Opinion(Answer(verdict="abstain", evidence=described))
         shares = classifier.shares(described.features, case.weights["classifier"])
-        verdict = max((said for said, _ in shares), key=lambda said: _share(said, shares))
-        share = _share(verdict, shares)
-        evidence = f"By its key frames, the chance of {verdict} is {share:.0%}."
-        if share < self.confidence:
-            return Opinion(Answer(verdict="abstain", evidence=evidence))
-        _, named = max((one for one in shares if one[0] == verdict), key=lambda one: shares[one])
-        reason = case.rubric.reason(named)
-        failures = [Failure(reason=reason.id, severity=reason.severity)] if reason else []
-        return Opinion(
-            Answer.model_validate({"verdict": verdict, "failures": failures, "evidence": evidence})
-        )
+        evidence = "By its key frames, the chance of {verdict} is {share:.0%}."
+        return Opinion(likeliest(shares, case.rubric, self.confidence, evidence))
 
-    def second_opinion(self, shown: Shown, weights: Weights, each_side: int = 2) -> SecondOpinion:
+    def second_opinion(self, shown: Shown, weights: Weights) -> SecondOpinion:
         described = self._recognise(shown, weights)
         if isinstance(described, str):
             return SecondOpinion(0.5, [])
         return SecondOpinion(
-            _share("keep", classifier.shares(described.features, weights["classifier"])),
-            gallery.neighbours(described.ending, weights["gallery"], each_side),
+            share_of("keep", classifier.shares(described.features, weights["classifier"])),
+            gallery.neighbours(described.ending, weights["gallery"]),
         )
 
     def _recognise(self, shown: Shown, weights: Weights) -> Described | str:
@@ -116,19 +108,6 @@ def _cameras(shown: Shown) -> tuple[str, ...]:
     return tuple(camera.name for camera in shown.view.cameras)
 
 
-def _ensure_both_sides(answers: list[Answer]) -> None:
-    kept = sum(answer.verdict == "keep" for answer in answers)
-    if min(kept, len(answers) - kept) < LEAST_OF_EACH_SIDE:
-        raise CannotFit(
-            f"it needs {LEAST_OF_EACH_SIDE} kept and {LEAST_OF_EACH_SIDE} dropped episodes of "
-            f"training gold with the same cameras, and there are {kept} and {len(answers) - kept}"
-        )
-
-
 def _outcome(answer: Answer) -> classifier.Outcome:
     harms = [failure.reason for failure in answer.failures if failure.severity != "low"]
     return answer.verdict, harms[0] if harms and answer.verdict != "keep" else ""
-
-
-def _share(verdict: str, shares: dict[classifier.Outcome, float]) -> float:
-    return sum(share for (said, _), share in shares.items() if said == verdict)

@@ -18,6 +18,7 @@ from rubrics.answers import Answer
 
 MOST_EXAMPLES, MOST_JPEG_BYTES = 100, 10_000
 TILE_PX = 224
+EACH_SIDE = 2
 # An episode is far when it lies this many times further off than 95% of training gold does.
 REACH, USUAL = 1.5, 95
 # Embeddings are rounded, and training gold may all look the same.
@@ -51,13 +52,13 @@ def is_far(ending: Array, gallery: Gallery) -> bool:
     return bool(_distances(ending, gallery).min() > gallery["reach"])
 
 
-def neighbours(ending: Array, gallery: Gallery, each_side: int) -> list[Neighbour]:
+def neighbours(ending: Array, gallery: Gallery) -> list[Neighbour]:
     """The nearest Keeps and the nearest drops, nearest first, so that both can be compared."""
     examples = gallery["examples"]
     order = np.argsort(_distances(ending, gallery), kind="stable").tolist()
     kept = [index for index in order if examples[index]["verdict"] == "keep"]
     dropped = [index for index in order if index not in kept]
-    nearest = kept[:each_side] + dropped[:each_side]
+    nearest = kept[:EACH_SIDE] + dropped[:EACH_SIDE]
     return [_neighbour(examples[index]) for index in order if index in nearest]
 
 

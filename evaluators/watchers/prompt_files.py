@@ -19,7 +19,7 @@ NEAR_SUFFIXES = (".md", ".txt", ".markdown", ".j2", ".jinja")
 
 
 def read_prompts(folder: Path, kind: type[Watcher]) -> dict[str, str]:
-    """Those that differ from Keepset's own. A copy that nobody changed makes no new version."""
+    """The prompts that differ from Keepset's own. An unchanged copy makes no new version."""
     if not folder.is_dir():
         raise BadInput(f"There is no folder of prompts {folder}.")
     names, replaced = kind.prompt_names(), {}

@@ -22,13 +22,13 @@ class Reader:
     prompts: dict[str, str]
 
     def question(self, answer: Answer) -> Question[Reading]:
-        """It is not told the verdict, so that it cannot simply agree. Code compares the two."""
+        """Ask where the notes point. The verdict is left out, so the model cannot simply agree."""
         asked = render("read_back.md", self.prompts, rubric=self.rubric, notes=notes_in(answer))
         system = render("system.md", self.prompts, rubric=self.rubric)
         return Question("read_back", system, (asked,), Reading)
 
     def disagreement(self, answer: Answer, caller: Caller) -> Reading | None:
-        """Rework and Reject both drop an episode, so neither contradicts the other."""
+        """The reading, if it contradicts the verdict. Rework and Reject count as agreeing."""
         if answer.verdict == "abstain" or not notes_in(answer):
             return None
         reading = caller.ask(self.model, self.question(answer))

@@ -61,7 +61,7 @@ class Hold:
         return bool(self.channel.range) and self.value in (values.min(), values.max())
 
     def is_abrupt(self, edge: Steps, pace: float = CREEP) -> bool:
-        """Friction holds a joint only once it has slowed. The nearest step may be partial."""
+        """Whether it stops without slowing, as friction cannot. The nearest step may be partial."""
         if len(edge) < EDGE_STEPS:
             return False
         ticks = FEWEST_TICKS * self.channel.resolution

@@ -20,7 +20,7 @@ TOLERANCE = 0.002
 
 
 def joint_limit(episode: Measurements, *, limits: Limits = NO_LIMITS) -> Iterator[Outcome]:
-    """`limits` are keyed by `channel`, or by `signal:channel`, which takes precedence."""
+    """Flag values outside `limits`, keyed by `channel` or, overruling it, `signal:channel`."""
     if not limits:
         yield NotAssessed(check="joint_limit", why="No joint limits are given.", applies=False)
         return

@@ -81,7 +81,7 @@ def _overlapping(ordered: list[Sighting]) -> list[list[Sighting]]:
 def unassessed(
     check: CheckId, episode: Measurements, *, needs: str, found: bool
 ) -> Iterator[NotAssessed]:
-    """An unreadable log may have held what the check needs; a sound one plainly does not."""
+    """Why a check cannot run: a log is unreadable, or lacks what the check needs."""
     lost = [log for log in episode.logs if log.failure]
     absent = [t for log in episode.logs for t in log.absent if t.role in ("state", "action")]
     if lost:

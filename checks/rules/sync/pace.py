@@ -37,7 +37,7 @@ def sped_up(episode: Measurements) -> Iterator[Outcome]:
 
 
 def numbers(episode: Measurements) -> dict[str, float]:
-    """Nothing where the stamps have told already, which also keeps it out of the reference."""
+    """The lag and gain for the reference, unless the stamps already show a speed-up."""
     told = any((_stamped_factor(log) or 0) >= FACTOR for log in episode.logs)
     return {} if told else follower_numbers(episode)
 

@@ -36,7 +36,7 @@ NAMED_ARRAYS = 5
 
 
 def read_hdf5(blank: Episode, path: str) -> list[Episode]:
-    """`blank` has the file's name, and what `metadata.csv` says of it."""
+    """Read an HDF5 file. `blank` has its name, and what `metadata.csv` says of it."""
     try:
         with tree.open_hdf5(blank.root / path) as file:
             return list(_demos(blank, path, file)) or [_whole(blank, path, file)]

@@ -27,7 +27,7 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
 
 
 def child(group: h5py.Group, name: str) -> Any:
-    """None for whatever may lie elsewhere: even a soft link can lead through an external one."""
+    """A group's member, or None for any link: even a soft one can lead out of the file."""
     if not isinstance(group.get(name, getlink=True), h5py.HardLink):
         return None
     node = group[name]
@@ -47,7 +47,7 @@ def find(file: h5py.File, path: str) -> Any:
 
 
 def ensure_filters(array: h5py.Dataset) -> None:
-    """Without its compression filter, reading a sound array fails as if it were damaged."""
+    """Raise if an array's compression filter is lacking, or it would read as if damaged."""
     layout = array.id.get_create_plist()
     for number, *_ in map(layout.get_filter, range(layout.get_nfilters())):
         if not h5py.h5z.filter_avail(number):

@@ -74,14 +74,12 @@ class _Reader:
             except (Unreadable, NotRead) as error:
                 if type(error) is NotRead:
                     self.unsupported[file] = f"{file}: {error}"
-                yield (
-                    Defect(
-                        check="unreadable",
-                        message=str(error),
-                        expected="A complete parquet file.",
-                        remedy="Download it again, or record its episodes again.",
-                        file=file,
-                    )
+                yield Defect(
+                    check="unreadable",
+                    message=str(error),
+                    expected="A complete parquet file.",
+                    remedy="Download it again, or record its episodes again.",
+                    file=file,
                 )
 
     def episode(self, index: int) -> Episode:

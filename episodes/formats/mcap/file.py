@@ -75,7 +75,7 @@ class McapFile:
         self._decoders: dict[tuple[str, int], Decoder] = {}
 
     def summary(self) -> Summary | None:
-        """Also learns the channels and the metadata that the summary lists."""
+        """Read the file's summary, and note the channels and the metadata that it lists."""
         with suppress(*DAMAGE):
             self._file.seek(0)
             reader = SeekingReader(self._file, record_size_limit=self._size)

@@ -22,7 +22,7 @@ LONGEST_VALUE = 1000
 
 
 def read_mcap(blank: Episode, path: str) -> list[Episode]:
-    """`blank` has the file's name, and what `metadata.csv` says of it."""
+    """Read an MCAP file. `blank` has its name, and what `metadata.csv` says of it."""
     try:
         with open_mcap(blank.root / path) as mcap:
             survey = Survey(mcap)

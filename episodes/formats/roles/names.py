@@ -37,7 +37,7 @@ MOUNTS: dict[Mount, set[str]] = {
 
 
 def words_of(name: str) -> set[str]:
-    """`kLeftHandThumb0` and `left_hand/thumb_0` have the same words."""
+    """A name's words, which are the same for `kLeftHandThumb0` and `left_hand/thumb_0`."""
     return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 

@@ -19,7 +19,7 @@ __all__ = ["why_not", "write_lerobot"]
 def write_lerobot(
     pieces: Sequence[Piece], destination: Path, *, keep_clock: bool = False
 ) -> list[Written]:
-    """`keep_clock` leaves uneven timestamps for checks to see. The official loader needs even."""
+    """Write a dataset. `keep_clock` leaves uneven timestamps, which LeRobot's loader refuses."""
     origins, written = Origins(), []
     with whole(destination, pieces) as root:
         if why := why_not(pieces, origins):

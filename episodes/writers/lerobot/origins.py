@@ -47,7 +47,7 @@ class Origin:
         }
 
     def fps(self, piece: Piece) -> float:
-        """LeRobot takes a whole number, so a retimed rate is rounded."""
+        """The frame rate, rounded, since LeRobot takes a whole number."""
         fps = self.layout.info.fps
         return fps if piece.speed == 1 else max(round(fps / piece.speed), 1)
 

@@ -21,7 +21,7 @@ class Stats:
         self._least, self._most = np.array([np.inf]), np.array([-np.inf])
 
     def add(self, rows: Floats, count: int) -> "Stats":
-        """`count` is in frames, each of which gives a picture's statistics many rows."""
+        """Count these rows in. `count` is in frames, each of which may give many rows."""
         self._kept.append(rows[-self._rows % self._stride :: self._stride].copy())
         self._size += self._kept[-1].size
         if self._size > MOST_KEPT:

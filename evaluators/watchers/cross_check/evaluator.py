@@ -40,7 +40,7 @@ AROUND_S, NEAR_S = (-0.5, 0, 0.5), 5
 
 
 @dataclass(frozen=True)
-class Paper:
+class Questionnaire:
     """One call's worth of questions, which each of the pair gets alike."""
 
     points: Sequence[Point]
@@ -118,12 +118,12 @@ class CrossCheck(CloseWatcher):
         detail, events = self.choose_detail(case), self.find_events(case, self.pair[0])
         objects = case.caller.ask(self.pair[0], self._naming(case)).objects
         by_point: defaultdict[Point, list[Finding]] = defaultdict(list)
-        for paper in self._papers(case, detail, events, objects):
-            replies = [self._sit(case, paper, seat) for seat in range(len(self.pair))]
-            for number, point in enumerate(paper.points, start=1):
+        for form in self._questionnaires(case, detail, events, objects):
+            replies = [self._ask_seat(case, form, seat) for seat in range(len(self.pair))]
+            for number, point in enumerate(form.points, start=1):
                 said = [sighting for reply in replies if (sighting := reply.to(number))]
                 if is_disputed(said):
-                    close_look = self._close_look(case, paper, number, said)
+                    close_look = self._close_look(case, form, number, said)
                     said.insert(0, case.caller.ask(self.arbiter, close_look))
                 by_point[point].append(weigh(point, said))
 
@@ -145,14 +145,14 @@ class CrossCheck(CloseWatcher):
         yield from self.plan_preparation(case, self.pair[0])
         yield Planned(self.pair[0], self._naming(case))
         objects = ["the object", "its target"]
-        for paper in self._papers(case, self.detail, measured_events(case), objects):
+        for form in self._questionnaires(case, self.detail, measured_events(case), objects):
             for seat, model in enumerate(self.pair):
-                yield Planned(model, paper.first(seat))
-                if paper.afterwards:
-                    yield Planned(model, paper.second(seat, Answers(answers=[])))
+                yield Planned(model, form.first(seat))
+                if form.afterwards:
+                    yield Planned(model, form.second(seat, Answers(answers=[])))
             named = [_stand_in(case, share) for share in (1 / 3, 2 / 3)]
-            for number in range(1, len(paper.points) + 1):
-                close_look = self._close_look(case, paper, number, named)
+            for number in range(1, len(form.points) + 1):
+                close_look = self._close_look(case, form, number, named)
                 yield Planned(self.arbiter, close_look, always=False)
 
     def _task_reasons(self, rubric: Rubric) -> tuple[str | None, str | None]:
@@ -180,9 +180,9 @@ class CrossCheck(CloseWatcher):
             points += [Point("carry", self.count.of, during=one) for one in carries(events)]
         return points
 
-    def _papers(
+    def _questionnaires(
         self, case: Case, detail: Detail, events: list[KeyEvent], objects: list[str]
-    ) -> Iterator[Paper]:
+    ) -> Iterator[Questionnaire]:
         points, stretches = self._points(case, events, objects), self.stretches(case)
         example = self._example(case)
         for part, stretch in enumerate(stretches, start=1):
@@ -204,13 +204,13 @@ class CrossCheck(CloseWatcher):
                     part=part,
                     parts=len(stretches),
                 )
-                yield Paper(asked, question, afterwards)
+                yield Questionnaire(asked, question, afterwards)
 
-    def _sit(self, case: Case, paper: Paper, seat: int) -> Answers:
-        answers = case.caller.ask(self.pair[seat], paper.first(seat))
-        if not paper.afterwards:
+    def _ask_seat(self, case: Case, form: Questionnaire, seat: int) -> Answers:
+        answers = case.caller.ask(self.pair[seat], form.first(seat))
+        if not form.afterwards:
             return answers
-        return case.caller.ask(self.pair[seat], paper.second(seat, answers))
+        return case.caller.ask(self.pair[seat], form.second(seat, answers))
 
     def _example(self, case: Case) -> Said:
         if "reference" not in case.weights:
@@ -235,10 +235,10 @@ class CrossCheck(CloseWatcher):
         return *pictures, self.say("second_opinion.md", case, opinion=opinion)
 
     def _close_look(
-        self, case: Case, paper: Paper, number: int, said: Sequence[Sighting]
+        self, case: Case, form: Questionnaire, number: int, said: Sequence[Sighting]
     ) -> Question[Sighting]:
         """Leads come in order of time and without their answers, so none betrays its author."""
-        point, end_s = paper.points[number - 1], case.view.duration_s or 0
+        point, end_s = form.points[number - 1], case.view.duration_s or 0
         leads = sorted({(one.time_s, one.place) for one in said})
         times = {min(max(time_s + gap, 0), end_s) for time_s, _ in leads for gap in AROUND_S}
         times |= {one.until_s for one in said if one.until_s is not None}
@@ -260,7 +260,7 @@ class CrossCheck(CloseWatcher):
             Sighting,
             case,
             pictures,
-            step=f"{paper.question.step}/arbiter/{number}",
+            step=f"{form.question.step}/arbiter/{number}",
             decides=True,
             point=point,
             leads=leads,

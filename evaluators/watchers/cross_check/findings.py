@@ -50,7 +50,7 @@ class Finding:
 
 
 def weigh(point: Point, sightings: Sequence[Sighting]) -> Finding:
-    """An answer needs two models behind it."""
+    """Combine the models' findings on a point. An answer needs two models behind it."""
     for word in ("yes", "no"):
         if len(behind := [one for one in sightings if one.answer == word]) >= 2:
             return Finding(point, behind[0].answer, behind)

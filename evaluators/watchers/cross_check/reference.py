@@ -47,7 +47,7 @@ class Reference(BaseModel):
         )
 
     def pictures(self) -> list[Picture]:
-        """They carry no times, since none of theirs may be named in an answer."""
+        """Its pictures, without times, since none of theirs may be named in an answer."""
         return [
             Picture(one.jpeg, one.width, one.height, (), one.detail, f"The example, {one.label}")
             for one in self.stills

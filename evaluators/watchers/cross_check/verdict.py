@@ -17,7 +17,7 @@ MOST_FAILURES, MOST_TAGS, MOST_EVIDENCE = 200, 50, 10_000
 def conclude(
     findings: Sequence[Finding], rubric: Rubric, view: View, task_reasons: set[str | None]
 ) -> Answer:
-    """`task_reasons` hold an episode against its task, and so do not apply to a different job."""
+    """The answer from the findings. `task_reasons` do not apply to an episode of another job."""
     tagged = [one for one in findings if one.point.kind in ("job", "tag") and one.answer == "yes"]
     jobs = [one for one in findings if one.point.kind == "job" and one.answer != "no"]
     faults = [one for one in findings if one.point.kind not in ("job", "tag")]
