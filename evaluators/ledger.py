@@ -21,9 +21,9 @@ from evaluators.calls.model import Model
 from evaluators.calls.questions import Question, R
 from evaluators.models import Call, Reservation, Spending
 from inputs.errors import BadInput
+from jobs.connections import briefly, waiting
 from jobs.outages import patiently
 from jobs.prepared import insert, prepared
-from jobs.turns import briefly, waiting
 
 NOTHING_RESERVED = 0
 GRACE_S = 60

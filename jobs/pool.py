@@ -14,10 +14,10 @@ from filelock import FileLock, Timeout
 
 from jobs import leases
 from jobs.actions import attempt
+from jobs.connections import ConnectionPool
 from jobs.models import Job, Queue
 from jobs.outages import patiently
 from jobs.sweeps import sweep
-from jobs.turns import Turns
 
 THREADS = {
     # One more than the cores, so that none idles while a thread writes its result.
@@ -113,7 +113,7 @@ class _WorkerPool(ExitStack):
         self.has_worked = False
         self._holder, self._sizes = leases.Holder(jobs), threads
         self._connections = {
-            queue: Turns(min(count, MOST_CONNECTIONS.get(queue, count)))
+            queue: ConnectionPool(min(count, MOST_CONNECTIONS.get(queue, count)))
             for queue, count in threads.items()
         }
         self._threads = {queue: ThreadPoolExecutor(count) for queue, count in threads.items()}

@@ -9,7 +9,7 @@ from exports.models import Delivery, Webhook
 from exports.webhooks.events import announce
 from exports.webhooks.sending import post
 from inputs.errors import BadInput
-from jobs import turns
+from jobs import connections
 from jobs.actions import enqueue, task
 from jobs.models import Queue
 from jobs.sweeps import for_each
@@ -29,7 +29,7 @@ def deliver(delivery_id: int) -> None:
     hook, event, tried = delivery.webhook, delivery.event, delivery.attempts
     state = Delivery.State.WAITING if tried < len(RETRY_AFTER_S) else Delivery.State.FAILED
     try:
-        with turns.waiting():
+        with connections.waiting():
             status = post(hook.url, event.body, secret=hook.secret, message_id=str(event.public_id))
     except BadInput as refusal:
         state, outcome = Delivery.State.FAILED, str(refusal)

@@ -16,7 +16,7 @@ from evaluators.calls.requests import Request
 from evaluators.ledger import ProjectCaller, ProjectLedger, Spent, set_cap, spent
 from evaluators.models import Call, Reservation
 from inputs.errors import BadInput
-from jobs.turns import Turns
+from jobs.connections import ConnectionPool
 from tests.calls.asking import KEEP, PRICE, question, together
 from tests.model_server import MALFORMED, RATE_LIMITED, REFUSAL, Fault
 
@@ -152,16 +152,16 @@ def test_what_a_crash_reserved_is_freed_once_its_call_must_have_ended(project, s
 
 @pytest.mark.django_db(transaction=True)
 def test_a_waiting_call_leaves_its_connection_to_other_calls(project, server):
-    turns, everyone = Turns(1), Barrier(3)
+    pool, everyone = ConnectionPool(1), Barrier(3)
     server.reply = lambda _: everyone.wait(timeout=20) * 0 or KEEP
     set_cap(project, 10)
 
     def work(scope):
-        with turns.taken():
+        with pool.taken():
             ProjectCaller(ProjectLedger(project.pk, scope)).ask(
                 server.model(price=PRICE), question()
             )
 
-    with closing(turns), ThreadPoolExecutor(3) as threads:
+    with closing(pool), ThreadPoolExecutor(3) as threads:
         list(threads.map(work, "abc"))
     assert spent(project).calls == 3

@@ -1,4 +1,4 @@
-"""Many threads and few connections. A thread computes and queries only while it has a turn."""
+"""Many threads and few connections. A thread computes and queries only while it holds one."""
 
 import threading
 from collections.abc import Iterator
@@ -11,9 +11,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 _thread = threading.local()
 
 
-class Turns:
-    """A turn is a database connection, which passes from thread to thread."""
-
+class ConnectionPool:
     def __init__(self, count: int) -> None:
         self._all = [connections.create_connection(DEFAULT_DB_ALIAS) for _ in range(count)]
         self._free: LifoQueue[BaseDatabaseWrapper] = LifoQueue()
@@ -23,15 +21,16 @@ class Turns:
 
     @contextmanager
     def taken(self) -> Iterator[None]:
+        """Waits for a free connection, and makes it this thread's default one meanwhile."""
         self.take()
         try:
             yield
         finally:
             self.give_back()
-            _thread.turns = None
+            _thread.pool = None
 
     def take(self) -> None:
-        connections[DEFAULT_DB_ALIAS], _thread.turns = self._free.get(), self
+        connections[DEFAULT_DB_ALIAS], _thread.pool = self._free.get(), self
 
     def give_back(self) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
@@ -49,27 +48,27 @@ class Turns:
 
 @contextmanager
 def waiting() -> Iterator[None]:
-    """Around a wait on another machine, outside any transaction. Query inside it `briefly`."""
-    if (turns := getattr(_thread, "turns", None)) is None:
+    """Frees this thread's connection while it waits on another machine, outside any transaction."""
+    if (pool := getattr(_thread, "pool", None)) is None:
         yield
         return
-    turns.give_back()
+    pool.give_back()
     _thread.is_waiting = True
     try:
         yield
     finally:
         _thread.is_waiting = False
-        turns.take()
+        pool.take()
 
 
 @contextmanager
 def briefly() -> Iterator[None]:
-    """Takes a turn again, for a few queries in the middle of a wait."""
+    """Takes a connection again, for a few queries in the middle of `waiting`."""
     if not getattr(_thread, "is_waiting", False):
         yield
         return
-    _thread.turns.take()
+    _thread.pool.take()
     try:
         yield
     finally:
-        _thread.turns.give_back()
+        _thread.pool.give_back()
