@@ -116,32 +116,25 @@ def draw_for_gold(intake: Intake) -> None:
     update(intake, drawn=True)
 
 
-@transaction.atomic(savepoint=False)
 def shelve(intakes: QuerySet[Intake]) -> None:
-    summaries.set_current(intakes, current=False)
-    intakes.update(state=State.SHELVED)
+    _move_all(intakes, State.SHELVED, current=False)
 
 
-@transaction.atomic(savepoint=False)
 def restore(intakes: QuerySet[Intake]) -> None:
     """Bring back shelved or replaced intakes. Advancing one finds what it waits for."""
-    summaries.set_current(intakes, current=True)
-    intakes.update(
-        state=Case(
-            When(decision__isnull=False, then=Value(State.DECIDED)),
-            When(gates=Intake.Gates.UNMEASURED, then=Value(State.UNMEASURED)),
-            default=Value(State.WAITING),
-        )
+    state = Case(
+        When(decision__isnull=False, then=Value(State.DECIDED)),
+        When(gates=Intake.Gates.UNMEASURED, then=Value(State.UNMEASURED)),
+        default=Value(State.WAITING),
     )
+    _move_all(intakes, state, current=True)
 
 
 @transaction.atomic(savepoint=False)
 def note_replaced(project: Project) -> set[int]:
     """Follow the episodes that have gone, or come back. Returns the ids of the latter."""
     intakes = Intake.objects.filter(rubric__project=project)
-    gone = intakes.filter(CURRENT, episode__replaced=True)
-    summaries.set_current(gone, current=False)
-    gone.update(state=State.REPLACED)
+    _move_all(intakes.filter(CURRENT, episode__replaced=True), State.REPLACED, current=False)
     back = intakes.filter(state=State.REPLACED, episode__replaced=False)
     returned = set(back.values_list("episode", flat=True))
     restore(back)
@@ -152,3 +145,11 @@ def _move(intake: Intake, state: str, **facts: Any) -> None:
     if state != intake.state and state not in MOVES[intake.state]:
         raise IllegalMove(f"Intake {intake.pk} cannot go from {intake.state} to {state}.")
     update(intake, state=state, **facts)
+
+
+@transaction.atomic(savepoint=False)
+def _move_all(intakes: QuerySet[Intake], state: State | Case, *, current: bool) -> None:
+    # Intakes are locked before their summaries, as in `advance`, or the two would deadlock.
+    list(Intake.objects.filter(pk__in=intakes).select_for_update(no_key=True).values("pk"))
+    summaries.set_current(intakes, current=current)
+    intakes.update(state=state)

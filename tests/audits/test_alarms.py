@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from audits.evidence import PATIENCE, in_turn
 from audits.models import Evidence
 from batches import flow, transitions
-from batches.models import Decision
+from batches.models import Decision, Intake
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
 from operations.erasing.footage import erase
@@ -80,6 +80,19 @@ def test_a_decision_that_waited_behind_an_erasure_is_not_signed(world):
             wait([waiting], timeout=0.3)
         waiting.result()
     assert not intake.decisions.exists()
+
+
+def test_shelving_waits_for_an_intake_that_is_being_advanced(world):
+    world.add("good")
+    world.run()
+    with ThreadPoolExecutor(1) as thread:
+        with transaction.atomic():
+            intake = Intake.objects.select_for_update().get()
+            shelving = thread.submit(apart, transitions.shelve, Intake.objects.all())
+            wait([shelving], timeout=0.3)
+            flow.advance(intake.pk)
+        shelving.result()
+    assert Intake.objects.values_list("state", "summary__current").get() == ("shelved", False)
 
 
 def test_keeps_that_have_their_quorum_without_the_seat_stand(world):
