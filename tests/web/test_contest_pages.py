@@ -229,7 +229,7 @@ def test_the_planner_warns_when_gold_can_certify_keeping_but_not_dropping():
     def card(lacking):
         forecast = {
             "plan": {"enough": True, "gold_keeps": {"more": lacking}},
-            "batch": {"rubric": {"rubric": {"ceilings": {"false_accept": 0.25}}}},
+            "batch": {"rubric": {"definition": {"ceilings": {"false_accept": 0.25}}}},
         }
         return render_to_string("web/contests/_plan.html", {"forecast": forecast})
 
