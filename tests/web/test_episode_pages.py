@@ -156,7 +156,7 @@ def test_to_an_expert_a_keep_under_spot_check_looks_like_any_pending_episode(wor
         assert "blind check" in both.post(url(world, name) + "rule", REJECT).text
 
     review(world)
-    judgments = both.get(url(world, checked)).context["story"].judgments
+    judgments = both.get(url(world, checked)).context["detail"].judgments
     assert [(one.source, one.decides) for one in judgments] == [
         ("evaluator", False),
         ("expert", True),
