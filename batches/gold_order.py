@@ -47,6 +47,8 @@ class GoldOrder:
             stops |= CHOSEN
         stopped = Q(episode__in=self.reviews.filter(stops).values("episode"))
         recalled = self.batch.rubric.intakes.filter(FOR_EXPERTS, sent_for=Review.Purpose.RECALL)
+        # One that was drawn before its recall still has its random label.
+        recalled = recalled.filter(~self._has(SETTLED))
         ends = Intake.objects.filter(stopped).values("pk").union(recalled.values("pk"))
         # Found first, so that the batch's other episodes are not looked up.
         return min(self.candidates.filter(pk__in=ends), key=lambda one: one.position, default=None)
