@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from accounts.models import Project
 from batches.submissions.models import Submission
+from batches.transitions import note_replaced
 from episodes.actions import CHANGEABLE, FOLLOW, PLACE
 from episodes.digests import is_unchanged
 from episodes.models import Episode
@@ -50,6 +51,7 @@ def undo(submission: Submission) -> None:
     for some in chunks(states):
         for episode in submission.project.episodes.filter(pk__in=some, erasure=None):
             _restore(episode, states[str(episode.pk)])
+    note_replaced(submission.project)
 
 
 def _restore(episode: Episode, state: dict[str, Any]) -> None:

@@ -114,3 +114,19 @@ def test_the_page_counts_what_lapses_under_a_rubric_that_was_edited_since_the_up
     publish(edited, project=lead.project, actor=ensure_user("owner"))
     above_the_buttons = lead.client.get(lead.page).text.partition('value="template"')[0]
     assert "(2 labels) does not count" in above_the_buttons
+
+
+def test_a_replaced_episode_that_a_discarded_upload_brought_back_is_set_aside_again(lead, upload):
+    def run(seeds):
+        folder = write_robot(lead.world.folder / "local", seeds)
+        lead.world.run(folder, project=lead.project.name, seed=None)
+
+    run([0])
+    run([1])
+    upload([0])
+    run([1])
+    lead.act("discard")
+    assert list(Intake.objects.filter(episode__replaced=True).values_list("state")) == [
+        ("replaced",)
+    ]
+    assert verdicts() == ["pending"]
