@@ -69,6 +69,19 @@ def test_a_pointer_is_not_decided_until_it_is_downloaded(world, label):
     assert queue_of(world.project).count() == (label is None)
 
 
+def test_the_fix_page_turns_away_an_episode_that_was_replaced_before_it_was_read(world):
+    _, name = world.add("good", 2)
+    video = world.data / f"{name}.mp4"
+    content = video.read_bytes()
+    video.write_text(POINTER)
+    world.run()
+    video.write_bytes(content)
+    world.run()
+    digest = Intake.objects.get(state="replaced").episode.digest
+    page = f"/projects/{world.project.public_id}/episodes/{digest}/fix/"
+    assert world.client(OWNER).get(page).status_code == 302
+
+
 def test_a_lack_of_memory_holds_its_episode_alone_and_a_round_goes_on(world, monkeypatch):
     world.add_gold()
     gold, (first, second) = world.add("good", label="keep,")[0], world.add("good", 2)

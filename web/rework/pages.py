@@ -18,7 +18,7 @@ from batches.rework import actions
 from batches.rework.fixes import pieces_of
 from batches.rework.queries import STATUSES, TO_DO, proposals_for
 from batches.rulings import WHY_NOT
-from batches.states import SHELVED, State
+from batches.states import SHELVED
 from inputs.errors import BadInput, Conflict
 from web.player import failure_marks, player_for
 from web.rework.files import FORMATS
@@ -95,7 +95,7 @@ def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     project, user = reader.project, reader.user
     intakes = Intake.objects.filter(~SHELVED, rubric__project=project)
     intake = get_object_or_404(intakes.select_related("episode"), episode__digest=digest)
-    if intake.state == State.UNMEASURED:
+    if intake.gates == Intake.Gates.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")
         return redirect("rework", project_id)
     if hidden := project.summaries.filter(reader.hidden, pk=intake.pk).exists():
