@@ -2,12 +2,16 @@ import csv
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 
 from tests import needs
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Shell:
