@@ -4,15 +4,18 @@ import shutil
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
+from django.db import connection
 from django.db.models.signals import post_migrate
 from hypothesis import settings
 
 from accounts.models import Organisation, Project
 from checks.assess import assess
 from checks.measure import measure
+from checks.queries import _reassessed
 from evaluators.builtin import KINDS
 from evaluators.queries import runnable
 from jobs import pool
+from tests import patches
 from tests.world import Scripted, World
 
 pytest_plugins = ["tests.one_writer", "tests.records.flushing", "tests.workers"]
@@ -51,10 +54,6 @@ def assess_once(measurements):
     return assessed[key]
 
 
-def patches_of(monkeypatch):
-    return len(monkeypatch._setattr) + len(monkeypatch._setitem)
-
-
 @pytest.fixture
 def project(db):
     return Project.objects.create(
@@ -64,16 +63,20 @@ def project(db):
 
 @pytest.fixture
 def world(transactional_db, tmp_path_factory, monkeypatch):
-    before = patches_of(monkeypatch)
+    before = patches.in_force()
     monkeypatch.setitem(KINDS, "scripted", Scripted)
     monkeypatch.setattr("checks.workers.measure", measure_once)
     monkeypatch.setattr("checks.workers.assess", assess_once)
     # Scripted evaluators wait on nothing, so more threads would only queue for the database.
     monkeypatch.setattr(pool, "THREADS", dict.fromkeys(pool.THREADS, 1))
+    # Every world counts its ids from 1, so what is cached by id must go.
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("DELETE FROM sqlite_sequence")
     runnable.cache_clear()
+    _reassessed.cache_clear()
     # The database says where episodes lie, so a snapshot fits only the folder that it was taken in.
     folder = tmp_path_factory.getbasetemp() / "world"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    ours = patches_of(monkeypatch) - before
-    return World(folder, is_patched=lambda: patches_of(monkeypatch) > ours)
+    ours = patches.in_force() - before
+    return World(folder, is_patched=lambda: patches.in_force() != ours)
