@@ -6,12 +6,10 @@ import pytest
 
 from keepset.cli.boot import boot
 from tests import needs
-from tests.installations import PAIRS, Installation, facts_of, unpack
+from tests.installations import PAIRS, Installation, unpack
 from tests.services import Postgres, postgres_bin
 
-FIRST = next(pair for pair in PAIRS if pair.name == "6164a41")
-# One that has uploads, an archive and a fix.
-RICH = next(pair for pair in PAIRS if facts_of(pair)["has_backup"])
+FIRST = next(pair for pair in PAIRS if pair.name == "0.1.0")
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +21,7 @@ def own_databases(django_db_blocker):
 @pytest.fixture(scope="session")
 def original(tmp_path_factory, django_db_blocker):
     """An installation at today's migrations. No test changes it."""
-    installation = unpack(RICH, tmp_path_factory.mktemp("original"))
+    installation = unpack(FIRST, tmp_path_factory.mktemp("original"))
     with django_db_blocker.unblock(), installation.running():
         boot()
     return installation

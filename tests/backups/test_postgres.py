@@ -100,7 +100,6 @@ def test_an_old_backup_fills_a_started_database_beside_its_keys(new_database, st
     files, new = files_in(old.home), Installation(old.home, new_database(started))
     new("restore", tmp_path / "b")
     assert files_in(old.home) == files
-    # An export reads lines, which a later migration makes owed for each row that it finds.
     kept = sum(verdict == "keep" for verdict, _ in facts_of(FIRST)["decisions"].values())
     assert f"Wrote {kept} episodes" in new("export", tmp_path / "kept")
     assert "Sound" in new("log", "check", "--key", FIRST / "public.pem")

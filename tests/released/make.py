@@ -1,4 +1,4 @@
-"""Make what every later version must open: `python tests/released/make.py NAME [--code DIR]`.
+"""Make what every later version must open: `python tests/released/make.py NAME PART [--code DIR]`.
 
 Its videos are generated and its verdicts scripted. Its keys and token are for tests only.
 """
@@ -35,12 +35,6 @@ def keepset(*arguments):
     from keepset.cli import main
 
     main(list(map(str, arguments)), standalone_mode=False)
-
-
-def has(command):
-    from keepset.cli import COMMANDS
-
-    return command in COMMANDS
 
 
 def film(path, seed, *, dark=False):
@@ -95,10 +89,10 @@ def fix_and_upload(project, owner):
         pool.finish(project=project.pk)
 
 
-def fill():
+def make_home(folder):
+    """A home with no work under way, its backup, and a bundle."""
     run()
     from django.conf import settings
-    from django.db import connections
 
     from accounts.actions import OWNER, ensure_user, make_token
     from accounts.models import Project
@@ -109,8 +103,7 @@ def fill():
     settings.KEEPSET_UNDO_S = 0
     project, owner = Project.objects.get(), ensure_user(OWNER)
     review(project, owner)
-    if has("batch"):
-        fix_and_upload(project, owner)
+    fix_and_upload(project, owner)
     token = make_token("for tests only", actor=owner)
     write_all(Intake.objects.all(), project=project, folder=Path("out"))
     with Path("out/decisions.csv").open(newline="") as file:
@@ -119,48 +112,78 @@ def fill():
     assert Panel.objects.exists(), "No panel was certified"
     assert not WANTED - outcomes, f"No episode came to {WANTED - outcomes}"
     facts = {
-        "made_in": str(Path.cwd()),
         "token": token,
-        "has_backup": has("backup"),
         "records": project.records.count(),
         "decisions": {row["episode"]: [row["verdict"], row["decided_by"]] for row in rows},
     }
-    if has("backup"):
-        keepset("backup", "backup.tar")
-    connections.close_all()
-    return facts
+    keepset("backup", "backup.tar")
+    pack(folder, facts)
+    for name in ("bundle.zip", "public.pem"):
+        shutil.copyfile(Path("out", name), folder / name)
 
 
-def pack(destination):
+def make_under_way(folder):
+    """A home that is stopped with work under way, and what this version decides if it goes on."""
+    from django.conf import settings
+    from django.test.utils import setup_test_environment
+
+    from keepset.cli.boot import boot
+
+    boot()
+    import under_way
+
+    setup_test_environment()
+    settings.KEEPSET_UNDO_S = settings.KEEPSET_REPLAY_DELAY_S = 0
+    pack(folder := folder / "under-way", facts := under_way.build(run_tiles=run))
+    under_way.finish()
+    write_facts(folder, facts | {"decisions": under_way.decisions()})
+
+
+def make_interface(folder):
+    from keepset.cli.boot import boot
+
+    boot()
+    import interface
+
+    (folder / "interface.txt").write_text("".join(f"{line}\n" for line in interface.lines()))
+
+
+def write_facts(folder, facts):
+    (folder / "facts.json").write_text(json.dumps({"made_in": str(Path.cwd()), **facts}) + "\n")
+
+
+def pack(folder, facts):
+    from django.db import connections
+
     def anonymous(member):
         member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
         return None if member.name == "home/media" or member.name.endswith(".lock") else member
 
+    connections.close_all()
+    folder.mkdir(exist_ok=True)
+    write_facts(folder, facts)
     Path("FOR-TESTS-ONLY.txt").write_text(NOTICE)
-    with tarfile.open(destination, "w:xz", preset=9) as tar:
-        for name in ("FOR-TESTS-ONLY.txt", "data", "home", "backup.tar"):
+    with tarfile.open(folder / "home.tar.xz", "w:xz", preset=9) as tar:
+        for name in ("FOR-TESTS-ONLY.txt", "data", "datasets", "home", "backup.tar"):
             if Path(name).exists():
                 tar.add(name, filter=anonymous)
 
 
 def main():
+    parts = {"home": make_home, "under-way": make_under_way, "interface": make_interface}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", help="The folder to make, or replace, beside this script.")
+    parser.add_argument("name", help="The release's folder, beside this script.")
+    parser.add_argument("part", choices=parts)
     parser.add_argument("--code", type=Path, default=HERE.parent.parent, help="Another checkout.")
     given = parser.parse_args()
-    sys.path[0] = str(given.code.resolve())
+    sys.path.insert(0, str(given.code.resolve()))
     for name in list(os.environ):
         if name.startswith(("KEEPSET_", "DATABASE_URL", "REDIS_URL", "DJANGO_")):
             del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="keepset-released-") as folder, chdir(folder):
         os.environ["KEEPSET_HOME"] = str(Path("home").resolve())
-        facts = fill()
-        (pair := HERE / given.name).mkdir(exist_ok=True)
-        pack(pair / "home.tar.xz")
-        for name in ("bundle.zip", "public.pem"):
-            shutil.copyfile(Path("out", name), pair / name)
-        (pair / "facts.json").write_text(json.dumps(facts) + "\n")
-    print(f"Wrote {pair}, {sum(file.stat().st_size for file in pair.iterdir()) // 1000} KB.")
+        (release := HERE / given.name).mkdir(exist_ok=True)
+        parts[given.part](release)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def addresses(project):
 
 
 def test_the_first_release_is_among_the_pairs():
-    assert "6164a41" in [pair.name for pair in PAIRS]
+    assert "0.1.0" in [pair.name for pair in PAIRS]
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=name_of)
@@ -102,7 +102,7 @@ def test_a_released_homes_labels_stay_with_their_footage(pair, tmp_path):
     assert "Sound" in keepset("log", "check")
 
 
-@pytest.mark.parametrize("pair", [one for one in PAIRS if facts_of(one)["has_backup"]], ids=name_of)
+@pytest.mark.parametrize("pair", PAIRS, ids=name_of)
 def test_a_released_backup_restores(pair, tmp_path):
     unpack(pair, tmp_path)
     keepset = Installation(tmp_path / "restored")

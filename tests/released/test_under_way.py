@@ -1,0 +1,133 @@
+"""A released home with work under way finishes with the decisions that its release came to."""
+
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+from django.utils import timezone
+
+from batches.facts import ADVANCE
+from batches.models import Rejudging
+from contests.models import Voiding
+from exports.models import Export
+from jobs.models import Job
+from judgments.models import Assignment
+from keepset.cli.boot import boot
+from operations.backups import schema
+from operations.backups.moving import move
+from reviews.models import Review
+from tests import needs
+from tests.clock import postpone
+from tests.installations import Installation, facts_of, unpack
+from tests.released import under_way
+from tests.services import Postgres, postgres_bin
+
+HOME = Path(__file__).parent / "0.1.0/under-way"
+STATES = {
+    "unmeasured": {"unmeasured-good", "unmeasured-bad"},
+    # Their last vote is in, and the job that counts it is queued.
+    "waiting": {"source-good-021", "source-bad-024", "take-22", "take-23"},
+    "voting": {"source-good-022", "source-bad-025", "take-24", "take-25"},
+    "in_review": {
+        *("open-good", "sealing-good", "settling-bad", "again-good", "again-bad"),
+        *("moved-good (2)", "rewritten-good (2)", "take-20", "take-26", "take-27"),
+    },
+    "shelved": {"moved-good"},
+    "replaced": {"rewritten-good"},
+}
+# An upgrade gives a built-in evaluator another version, so its panel stops serving. Experts then
+# decide what it had voted on, what it was to vote on, and what it had yet to be asked.
+LEFT_TO_EXPERTS = {
+    "take-22": "no_consensus",
+    "take-23": "no_consensus",
+    "take-24": "no_panel",
+    "take-26": "no_panel",
+}
+UNDER_WAY = (
+    "SELECT id, shelved, gates, decision_id FROM batches_intake ORDER BY id",
+    "SELECT id, task, subject FROM jobs_job ORDER BY id",
+    'SELECT id, "then", state FROM judgments_assignment ORDER BY id',
+    'SELECT id, "then" FROM reviews_review ORDER BY id',
+    "SELECT id, batch_id, rubric_id FROM reports_rejudging ORDER BY id",
+    "SELECT intake_id, verdict FROM batches_line ORDER BY intake_id",
+)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def keepset(request, tmp_path, django_db_blocker):
+    """The installation, still at its release's migrations."""
+    with django_db_blocker.unblock():
+        installation = unpack(HOME, tmp_path)
+        if request.param == "sqlite":
+            yield installation
+            return
+        if not postgres_bin():
+            needs.missing("needs PostgreSQL's initdb")
+        with Postgres(fsync=False) as server:
+            moved = Installation(installation.home, server.url)
+            with moved.running():
+                move()
+            yield moved
+
+
+def test_it_migrates_and_finishes_with_the_same_decisions(keepset):
+    facts = facts_of(HOME)
+    # Only a restore to PostgreSQL ever undoes migrations.
+    if "postgresql" in keepset.database["ENGINE"]:
+        migrate_there_and_back(keepset)
+    with keepset.running():
+        boot()
+        assert undecided() == STATES
+        tasks = set(Job.objects.values_list("task", flat=True))
+        assert tasks >= {
+            *("intake.admit", "intake.advance", "evaluator.judge", "answer.seal"),
+            *("review.settle", "batch.rejudge", "export.make"),
+        }
+        for model in (Assignment, Review):
+            tasks |= set(model.objects.exclude(then="").values_list("then", flat=True))
+        assert tasks <= settings.KEEPSET_TASKS.keys()
+
+        postpone(timezone.now() - datetime.fromisoformat(facts["stopped_at"]))
+        under_way.finish()
+
+        expected = facts["decisions"]
+        for name in LEFT_TO_EXPERTS:
+            assert expected[name][1] == "panel"
+            expected[name][1] = "expert"
+        assert under_way.decisions() == expected
+        asked = Review.objects.filter(episode__name__in=LEFT_TO_EXPERTS, withdrawn=False)
+        assert dict(asked.values_list("episode__name", "purpose")) == LEFT_TO_EXPERTS
+        # The sweep that voids the panel comes before the jobs of its votes.
+        votes = Assignment.objects.filter(episode__name__in=STATES["voting"], source="evaluator")
+        assert dict(votes.filter(then=ADVANCE).values_list("episode__name", "state")) == {
+            **dict.fromkeys(["take-24", "take-25"], "withdrawn"),
+            **dict.fromkeys(["source-good-022", "source-bad-025"], "answered"),
+        }
+        voided = Voiding.objects.values_list("panel__round__rubric__project__name", "cause")
+        assert list(voided) == [("tiles", "upgrade")]
+        assert undecided().keys() == {"shelved", "replaced"}
+        assert list(Job.objects.values_list("task", "error")) == []
+        assert not Rejudging.objects.exists()
+        assert Export.objects.get().state == "ready"
+    # The gold of `cups` was put in its pools by hand, so its rows never matched its log.
+    for project in ("tiles", "plates"):
+        assert "Sound" in keepset("log", "check", "--project", project)
+
+
+def migrate_there_and_back(keepset):
+    stored = [keepset.sql(query) for query in UNDER_WAY]
+    with keepset.running() as connection:
+        released = schema.applied(connection)
+        boot()
+        assert set(schema.applied(connection)) > set(released)
+        schema.migrate_to(connection, released)
+    assert [keepset.sql(query) for query in UNDER_WAY] == stored
+
+
+def undecided():
+    found = {}
+    for name, [state] in under_way.by_intake("state").items():
+        if state != "decided":
+            found.setdefault(state, set()).add(name)
+    return found
