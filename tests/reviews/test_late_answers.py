@@ -157,7 +157,7 @@ def test_a_skip_sent_twice_counts_once_and_an_answer_from_another_tab_replaces_i
     assert ids(one.a, one, unfinished=one.held.public_id) == []
     assert answer(one.a, one.held, "keep").status_code == 200
     one.settle()
-    assert (verdicts(), Skip.objects.get().standing) == (["keep"], False)
+    assert (verdicts(), Skip.objects.get().active) == (["keep"], False)
 
 
 def test_a_lease_lasts_until_the_last_tab_closes(one):
