@@ -1,13 +1,12 @@
 """Which project a dataset belongs to when nobody names one."""
 
-from collections.abc import Sequence
 from itertools import chain, count
+from math import ceil
 
 from django.db.models import Q
 
 from accounts.models import LOCAL, Project
 from checks.recognising import resembles
-from episodes import formats
 from episodes.drafts import read_drafts
 from episodes.store import store
 from inputs.locations import is_under, locate
@@ -60,7 +59,7 @@ def _has(project: Project, request: Request, *, same_place: bool) -> bool:
             return True
     if same_place and (_has_its_labels(project, request) or _lists_the_same(project, request)):
         return True
-    found = resembles(_spread(request.episodes), project)
+    found = resembles(request.episodes[:: ceil(len(request.episodes) / SAMPLE)], project)
     return same_place if found is None else found
 
 
@@ -74,7 +73,3 @@ def _lists_the_same(project: Project, request: Request) -> bool:
     there = project.episodes.filter(root=str(request.episodes[0].root), replaced=False)
     listed = {(one.name, one.description["instruction"]) for one in there.iterator()}
     return listed == {(one.name, one.instruction) for one in request.episodes}
-
-
-def _spread(episodes: Sequence[formats.Episode]) -> Sequence[formats.Episode]:
-    return episodes[:: -(-len(episodes) // SAMPLE)]

@@ -2,7 +2,10 @@ from typing import Any
 
 from django.apps.registry import Apps
 from django.db import migrations
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import CharField, Exists, OuterRef, Q
+
+STATES = ("unmeasured", "waiting", "voting", "in_review", "decided", "shelved", "replaced")
+CHOICES = [(state, state.replace("_", " ").title()) for state in STATES]
 
 
 def name_states(apps: Apps, _: object) -> None:
@@ -36,8 +39,13 @@ def mark_shelved(apps: Apps, _: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("batches", "0009_state"),
+        ("batches", "0008_restated_decisions"),
         ("judgments", "0005_page_indexes"),
         ("reviews", "0003_page_indexes"),
     ]
-    operations = [migrations.RunPython(name_states, mark_shelved)]
+    operations = [
+        migrations.AddField(
+            "intake", "state", CharField(choices=CHOICES, default="unmeasured", max_length=10)
+        ),
+        migrations.RunPython(name_states, mark_shelved),
+    ]

@@ -49,5 +49,8 @@ def lengthen(apps: Apps, _: object) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("batches", "0011_drop_shelved"), ("jobs", "0002_leases")]
-    operations = [migrations.RunPython(shorten, lengthen)]
+    dependencies = [("batches", "0009_states"), ("jobs", "0002_leases")]
+    operations = [
+        migrations.RemoveField("intake", "shelved"),
+        migrations.RunPython(shorten, lengthen),
+    ]
