@@ -143,7 +143,7 @@ def test_audited_episodes_wait_for_an_expert_and_misses_are_counted(world):
     assert world.decided(fooling) == ("reject", "expert")
     count = misses(Panel.objects.get())[WHOLE_PANEL, "task_not_completed"]
     assert (count.missed, count.audited) == (1, 2)
-    gates = gate_misses(world.batches[0])
+    gates = gate_misses(world.batches)
     assert (gates.missed, gates.audited) == (1, 1)
 
 
