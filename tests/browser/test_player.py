@@ -100,8 +100,8 @@ def test_a_loop_turns_back_before_the_frame_past_its_end_shows(seat, world):
     world.run(annotated(world.folder / "rig"))
     seat.sit()
     shown = seat.page.evaluate("""async () => {
-      const { Frames } = await import('/static/workstation/player/frames.js');
-      const { Playhead } = await import('/static/workstation/player/playhead.js');
+      const { Frames } = await import('/static/reviews/player/frames.js');
+      const { Playhead } = await import('/static/reviews/player/playhead.js');
       const head = new Playhead(5);
       head.stepBy(new Frames([0, 1, 2, 3, 4]), 5);
       Object.assign(head, { loop: { start: 1, end: 3 }, time: 3 - 1e-5, stalled: () => true });

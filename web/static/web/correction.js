@@ -1,5 +1,5 @@
-import { Trouble, post } from "../workstation/api.js";
-import { LocalStore } from "../workstation/store.js";
+import { Trouble, post } from "../reviews/api.js";
+import { LocalStore } from "../reviews/store.js";
 
 const TROUBLES = {
   offline: "The server cannot be reached.",

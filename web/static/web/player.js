@@ -1,10 +1,10 @@
 // The workstation's player on a customer's page. It fills web/player.html.
 
-import { fill } from "../workstation/dom.js";
-import { showHelp } from "../workstation/help.js";
-import { listen } from "../workstation/keys.js";
-import { playerBindings } from "../workstation/player/bindings.js";
-import { Player } from "../workstation/player/player.js";
+import { fill } from "../reviews/dom.js";
+import { showHelp } from "../reviews/help.js";
+import { listen } from "../reviews/keys.js";
+import { playerBindings } from "../reviews/player/bindings.js";
+import { Player } from "../reviews/player/player.js";
 
 export const readData = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
 

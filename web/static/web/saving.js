@@ -1,5 +1,5 @@
-import { button, fill, h } from "../workstation/dom.js";
-import { MOD } from "../workstation/words.js";
+import { button, fill, h } from "../reviews/dom.js";
+import { MOD } from "../reviews/words.js";
 
 /** Whose annotation this is, the buttons that save it, and why a save failed. */
 export function showSaving(correction, footer) {

@@ -1,5 +1,5 @@
-import { button, fill, h } from "../workstation/dom.js";
-import { MOD, interval, titled } from "../workstation/words.js";
+import { button, fill, h } from "../reviews/dom.js";
+import { MOD, interval, titled } from "../reviews/words.js";
 import { LISTS, progressSignals, recoveryMarks, spanMarks } from "./spans.js";
 
 const NEW_SPAN_S = 1;

@@ -1,6 +1,6 @@
 // How an annotation's spans read, on the timeline and beside it.
 
-import { titled } from "../workstation/words.js";
+import { titled } from "../reviews/words.js";
 
 const HANDS = { left: "Left hand", right: "Right hand", only: "Hand" };
 const graded = ({ severity, reason }) => [`${severity} severity`, reason];
