@@ -5,7 +5,8 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from judgments.actions import seal
+from jobs.models import Job
+from judgments.actions import SEAL, seal
 from judgments.models import Assignment, Judgment
 
 
@@ -27,6 +28,8 @@ def seal_now(assignment):
     """End the time in which its answer can be taken back, and return what is sealed."""
     Assignment.objects.filter(pk=assignment.pk, state="held").update(held_until=timezone.now())
     seal(assignment.pk)
+    # Or else settling would wait until its job is due.
+    Job.objects.filter(task=SEAL, subject=assignment.pk).delete()
     return Judgment.objects.get(assignment=assignment).answer
 
 
