@@ -9,8 +9,8 @@ import pytest
 from tests import needs
 from tests.footage import scene, write_video
 
-# The installed command runs the CR5 recordings, in test_install.py.
-LEROBOT = ["v21-g1", "layouts"]
+# test_install.py runs v30-cr5.
+LEROBOT = ["v21-cr5", "v21-g1", "layouts"]
 
 
 def connect(keepset):
@@ -79,6 +79,8 @@ def test_a_lerobot_dataset_runs_with_no_options(keepset, migrated, name):
     gated = [row["episode"] for row in keepset.decisions() if row["verdict"] != "pending"]
     if name == "v21-g1":
         assert gated == [f"episode_{index:06}" for index in (0, 3, 6, 9)]
+    elif name == "v21-cr5":
+        assert gated == []
     assert "keep" not in {row["verdict"] for row in keepset.decisions()}
 
 
