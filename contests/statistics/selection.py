@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contests.statistics.bounds import allowed, allowed_at_levels, chances, upper
-from contests.statistics.certificates import Certificate, Proof
+from contests.statistics.certificates import Bound, Certificate
 from contests.statistics.consensus import ERROR, KEEP, Quorums
 from contests.statistics.pools import GOLD_KEEPS, Answer, Example, Terms, count_misses, stratify
 from contests.statistics.walks import Counts, Pool, Walk
@@ -50,7 +50,7 @@ def order_sets(
     scores = []
     owners = [builders.get(name) for name in names]
     may_join = np.array([not _has_one_answer(answers[name], ranking) for name in names])
-    for panels in _panels(owners, may_join, terms.seats, seats_per_builder):
+    for panels in member_sets(owners, may_join, terms.seats, seats_per_builder):
         sets += zip(*np.array(names, object)[panels.T], strict=True)
         keep, drop = (promise(side, pool, n_sealed, terms) for side in pool.walk(panels))
         scores.append(keep + drop)
@@ -107,7 +107,7 @@ def _has_one_answer(answers: Sequence[Answer], examples: Sequence[Example]) -> b
     return gold_differs and len({answer.verdict for answer in answers} - {ERROR}) <= 1
 
 
-def _panels(
+def member_sets(
     builders: Sequence[str | None], may_join: NDArray[np.bool_], seats: int, per_builder: int
 ) -> Iterator[Counts]:
     """The permitted sets of each size, as rows of positions in lexical order."""
@@ -148,17 +148,17 @@ def _passed(side: Walk, pool: Pool, levels: NDArray[np.float64], terms: Terms) -
 
 def _prove(
     side: Walk, pool: Pool, size: int, level: float, terms: Terms
-) -> tuple[int | None, dict[str, Proof]]:
+) -> tuple[int | None, dict[str, Bound]]:
     """One panel's lowest passing quorum, and the counts behind it."""
     step = int(_passed(side, pool, np.array([level]), terms).sum()) - 1
     if step < 0:
         return None, {}
-    proofs = {}
+    bounds = {}
     for stratum, misses in side.misses.items():
         x, n = int(misses[step, 0]), len(pool.strata[stratum])
         most = allowed(n, terms.ceiling(stratum), level)
-        proofs[stratum] = Proof(misses=x, n=n, allowed=most, upper=upper(x, n, level))
-    return size - step, proofs
+        bounds[stratum] = Bound(misses=x, n=n, allowed=most, upper=upper(x, n, level))
+    return size - step, bounds
 
 
 def _own_bounds(

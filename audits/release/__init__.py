@@ -1,0 +1,1 @@
+"""The release: experts check a growing random share of a delivery, until its bound holds."""
