@@ -40,6 +40,11 @@ class Member:
         return self.clock <= self.left_at
 
     @property
+    def failures(self) -> frozenset[str] | None:
+        """Its critical classes, if they are known. What people keep is in none."""
+        return frozenset() if self.verdict == KEEP else self.classes
+
+    @property
     def time(self) -> float:
         return min(self.clock, self.left_at)
 
@@ -66,8 +71,8 @@ def read(limits: Limits, level: float, members: Sequence[Member], standing: Stan
 
 
 def _failures(name: str, limits: Limits, members: Sequence[Member], standing: Standing) -> Stream:
-    ours = [one for one in members if one.verdict != KEEP and name in (one.classes or ())]
-    unknown = [one for one in members if one.classes is None and one.panel_verdict == KEEP]
+    ours = [one for one in members if name in (one.failures or ())]
+    unknown = [one for one in members if one.failures is None and one.panel_verdict == KEEP]
     return Stream(
         kind="failure",
         name=name,
@@ -98,15 +103,15 @@ def _kept(limit: float, limits: Limits, members: Sequence[Member], standing: Sta
     That is its worst term, since a right decision's time only lowers the evidence.
     """
     kept = [one for one in members if one.panel_verdict == KEEP]
-    unknown = [one for one in kept if one.classes is None and one.is_reached]
-    known = [one for one in kept if one.classes is not None or not one.is_reached]
+    unknown = [one for one in kept if one.failures is None and one.is_reached]
+    known = [one for one in kept if one.failures is not None or not one.is_reached]
     return Stream(
         kind="kept",
         ceiling=limit,
         risk=limits.risk,
         judged=sum(one.verdict == KEEP for one in members),
         unreached=standing.kept,
-        **_counted(known, unknown, is_wrong=lambda one: bool(one.classes)),
+        **_counted(known, unknown, is_wrong=lambda one: bool(one.failures)),
     )
 
 

@@ -1,6 +1,6 @@
 """Qualifying: seating a panel on an estimate from held-back gold. It claims nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from contests.statistics.consensus import (
     REJECT,
     REWORK,
     VERDICTS,
+    Bits,
     Quorums,
     decide,
     tally,
@@ -28,9 +29,13 @@ LEAST_EXAMPLES = 20
 MARGIN = 0.9
 GROWTH = 1.5
 POOLED = "(all classes)"
-PANELS_AT_ONCE = 256
+PANELS_AT_ONCE = 512
+WORD = 64
+# So that noise in the last digits cannot settle a tie differently on another machine.
+DECIMALS = 7
 
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +58,13 @@ def shortfall(labels: Iterable[Label], classes: Sequence[str]) -> dict[str, int]
     Of the classes it names the commonest, since the others are pooled with that one.
     """
     counts = Counter(name for label in labels for name in label.strata)
-    needed = (max(classes, key=counts.__getitem__), GOLD_KEEPS)
+    needed = (*sorted(classes, key=lambda name: -counts[name])[:1], GOLD_KEEPS)
     return {name: LEAST_EXAMPLES - counts[name] for name in needed if counts[name] < LEAST_EXAMPLES}
 
 
 def is_due(labels_then: int, labels_now: int, *, batch_has_passed: bool) -> bool:
     """Whether gold has grown enough since the last round: by half, or by a batch."""
-    return labels_now >= GROWTH * labels_then or (batch_has_passed and labels_now > labels_then)
+    return labels_now > labels_then and (batch_has_passed or labels_now >= GROWTH * labels_then)
 
 
 def qualify(
@@ -86,7 +91,7 @@ def qualify(
             some = panels[first : first + PANELS_AT_ONCE]
             correct, quorums = gold.walk(some)
             at = int(correct.argmax())
-            if correct[at] > most * (1 + 1e-9):
+            if correct[at] > most:
                 best, most = (some[at], quorums[:, at]), correct[at]
     if best is None:
         return None
@@ -98,103 +103,123 @@ def qualify(
         quorums=chosen,
         false_drops=estimates.pop(GOLD_KEEPS, None),
         false_accepts=estimates,
-        automation=most / gold.weights.sum(),
+        automation=most / gold.total,
         p0={names[i]: gold.own_bounds(i, terms.delta / len(names)) for i in members},
     )
 
 
 class _Gold:
-    """Weighted labels, and the candidates' ballots on them as bitsets."""
+    """Weighted labels, and the candidates' ballots on them as bitsets.
+
+    Each word of a bitset holds labels that are alike, so weighing episodes is counting bits.
+    """
 
     def __init__(self, labels: Sequence[Label], votes: NDArray[np.str_], terms: Terms) -> None:
         self.terms = terms
-        self.weights = np.array([label.weight for label in labels], float)
-        self.good = np.array([label.verdict == KEEP for label in labels])
+        words, places = _words(labels)
+        self.sizes = (places >= 0).sum(axis=1)
+        self.weights = np.array([label.weight for label in words], float)
+        self.total = float(self.weights @ self.sizes)
+        self.good = np.array([label.verdict == KEEP for label in words])
         self.strata = {
-            name: np.array([name in label.strata for label in labels])
+            name: np.array([name in label.strata for label in words])
             for name in (*terms.classes, GOLD_KEEPS)
         }
-        self.tested = self._tested()
-        failed = votes == ERROR
-        # A failed call is the worst answer.
-        self.votes = np.stack(
-            [(votes == said) | (failed & (self.good != (said == KEEP))) for said in VERDICTS]
-        )
-        self.ballots = _packed(self.votes)
-        answers = sum((votes == said).any(axis=1).astype(int) for said in (*VERDICTS, ABSTAIN))
-        self.may_join = np.asarray(answers) > 1
+        classes = {name: self.strata[name] for name in terms.classes}
+        ready = {n: among for n, among in classes.items() if self.sizes @ among >= LEAST_EXAMPLES}
+        self.short = [among for name, among in classes.items() if name not in ready]
+        if self.short:
+            pooled = POOLED if len(classes) > 1 else terms.classes[0]
+            ready[pooled] = np.logical_or.reduce(list(classes.values()))
+        # The strata that each side is estimated on: the Keep side's, then the drop side's.
+        self.tested = (ready, {GOLD_KEEPS: self.strata[GOLD_KEEPS]})
 
-    def walk(self, panels: NDArray[np.intp]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        """Each panel's correct automation, and its Keep and drop quorums, 0 for a side that is off."""
+        def bits(answer: str) -> Bits:
+            given = (votes == answer).take(places, axis=1) & (places >= 0)
+            return np.packbits(given, axis=2).view(np.uint64)[..., 0]
+
+        said = {answer: bits(answer) for answer in (*VERDICTS, ABSTAIN)}
+        failed = bits(ERROR)
+        # A failed call is the worst answer.
+        self.ballots = np.stack([said[v] | failed * (self.good != (v == KEEP)) for v in VERDICTS])
+        self.may_join = np.sum([given.any(axis=1) for given in said.values()], axis=0) > 1
+
+    def walk(self, panels: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+        """Each panel's correct automation, and its Keep and drop quorums, 0 for a side left off."""
         size = panels.shape[1]
         counted = tally(self.ballots.take(seat, axis=1) for seat in panels.T)
         correct, quorums = np.zeros((2, len(panels))), np.zeros((2, len(panels)), np.intp)
         for quorum in range(size, size // 2, -1):
-            for side, episodes in enumerate(self._decided(counted, Quorums(quorum, quorum))):
-                right, rates = self._weigh(episodes, keeps=not side)
-                passes = right > correct[side]
-                for name, rate in rates.items():
-                    passes &= rate <= MARGIN * self.terms.ceiling(name)
+            for side, decided in enumerate(_decided(counted, quorum)):
+                right = (decided @ (self.weights * (self.good != side))).round(DECIMALS)
+                passes = (right > correct[side]) & self._is_within(decided, side)
                 correct[side, passes], quorums[side, passes] = right[passes], quorum
-        return correct.sum(axis=0), quorums
+        return correct.sum(axis=0).round(DECIMALS), quorums
 
     def estimates(self, members: NDArray[np.intp], quorums: Quorums) -> dict[str, Estimate]:
-        counted = tally(self.ballots.take([seat], axis=1) for seat in members)
-        sides = self._decided(counted, Quorums(quorums.keep or 1, quorums.drop or 1))
+        counted = tally(self.ballots.take(seat, axis=1) for seat in members)
         found = {}
-        for keeps, quorum, episodes in zip(
-            (True, False), (quorums.keep, quorums.drop), sides, strict=True
-        ):
-            for name, rate in self._weigh(episodes, keeps=keeps)[1].items() if quorum else ():
-                among = self.tested[name]
-                found[name] = Estimate(misses=episodes[0, among].sum(), n=among.sum(), rate=rate[0])
+        for side, quorum in enumerate((quorums.keep, quorums.drop)):
+            if quorum:
+                decided = _decided(counted, quorum)[side]
+                for name, among in self.tested[side].items():
+                    found[name] = Estimate(
+                        misses=int(decided @ among),
+                        n=int(self.sizes @ among),
+                        rate=float(self._estimate(decided, among)),
+                    )
         return found
 
     def own_bounds(self, candidate: int, level: float) -> dict[str, float]:
         """Upper bounds on one candidate's miss rates, at each stratum's effective size."""
-        keep, rework, reject = self.votes[:, candidate]
-        missed, bounds = np.where(self.good, rework | reject, keep), {}
+        keep, drop = _decided([self.ballots[:, candidate]], 1)
+        missed, bounds = np.where(self.good, drop, keep), {}
         for name, among in self.strata.items():
-            weights = self.weights[among]
-            if missed[among].all():
+            if missed @ among == self.sizes @ among:
                 bounds[name] = 1.0
             else:
-                n = weights.sum() ** 2 / (weights**2).sum()
-                x = n * np.average(missed[among], weights=weights)
+                weights = self.weights * among / self._unit(among)
+                x, n = missed @ weights, self.sizes @ weights
                 bounds[name] = float(beta.isf(level, x + 1, n - x))
         return bounds
 
-    def _tested(self) -> dict[str, Flags]:
-        """The strata that are estimated. A class that is short is pooled with the others."""
-        classes = {name: self.strata[name] for name in self.terms.classes}
-        ready = {name: among for name, among in classes.items() if among.sum() >= LEAST_EXAMPLES}
-        if len(classes) == 1:
-            ready = classes
-        elif len(ready) < len(classes):
-            ready[POOLED] = np.logical_or.reduce(list(classes.values()))
-        return ready | {GOLD_KEEPS: self.strata[GOLD_KEEPS]}
+    def _is_within(self, decided: Floats, side: int) -> Flags:
+        """Which panels may have this side on. With no class to estimate, none may keep."""
+        ceiling = (self.terms.false_accept, self.terms.false_drop)[side]
+        most = MARGIN * ceiling + 10**-DECIMALS
+        within = np.full(len(decided), bool(self.tested[side]))
+        for among in self.tested[side].values():
+            within &= self._estimate(decided, among) <= most
+        # Pooling makes up for a class having few examples, and not for those being missed.
+        for among in () if side else self.short:
+            within &= decided @ (self.weights * among) <= most * self.sizes @ (self.weights * among)
+        return within
 
-    def _decided(self, counted: Sequence[NDArray[np.uint64]], quorums: Quorums) -> list[Flags]:
-        decided = decide(counted, quorums)
-        sides = (decided[KEEP], decided[REWORK] | decided[REJECT])
-        count = len(self.weights)
-        return [np.unpackbits(one.view(np.uint8), axis=1, count=count).view(bool) for one in sides]
+    def _estimate(self, decided: Floats, among: Flags) -> Floats:
+        """The weighted share of these labels that is decided, with half a typical miss added."""
+        weights, unit = self.weights * among, self._unit(among)
+        return np.asarray((decided @ weights + unit / 2) / (self.sizes @ weights + unit))
 
-    def _weigh(
-        self, episodes: Flags, *, keeps: bool
-    ) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-        """The weight that a side decides rightly, and its estimated miss rates, for each panel."""
-        tested = {name: one for name, one in self.tested.items() if (name != GOLD_KEEPS) == keeps}
-        columns = np.stack([self.good == keeps, *tested.values()]) * self.weights
-        right, *missed = columns @ episodes.T
-        rates = {}
-        for name, misses, weights in zip(tested, missed, columns[1:], strict=True):
-            total = weights.sum()
-            unit = (weights**2).sum() / total if total else 1
-            rates[name] = (misses + unit / 2) / (total + unit)
-        return right, rates
+    def _unit(self, among: Flags) -> float:
+        weights = self.weights * among
+        return float(self.sizes @ weights**2 / (self.sizes @ weights)) if among.any() else 1
 
 
-def _packed(flags: Flags) -> NDArray[np.uint64]:
-    padded = np.pad(flags, [(0, 0), (0, 0), (0, -flags.shape[2] % 64)])
-    return np.packbits(padded, axis=2).view(np.uint64)
+def _words(labels: Sequence[Label]) -> tuple[list[Label], NDArray[np.intp]]:
+    """The label that each word stands for, and the positions of its bits, -1 for one unused."""
+    alike = defaultdict(list)
+    for position, label in enumerate(labels):
+        alike[label].append(position)
+    words, places = [], []
+    for label in sorted(alike, key=lambda one: (one.verdict, sorted(one.classes), one.weight)):
+        padded = alike[label] + [-1] * (-len(alike[label]) % WORD)
+        words += [label] * (len(padded) // WORD)
+        places += padded
+    return words, np.array(places).reshape(-1, WORD)
+
+
+def _decided(counted: Sequence[Bits], quorum: int) -> list[Floats]:
+    """How many episodes of each word a quorum keeps, and how many it drops."""
+    decided = decide(counted, Quorums(quorum, quorum))
+    sides = (decided[KEEP], decided[REWORK] | decided[REJECT])
+    return [np.bitwise_count(side).astype(float) for side in sides]
