@@ -35,7 +35,7 @@ class Detector:
 
     @property
     def is_watching(self) -> bool:
-        """False for a class that the round did not prove, and once its judge is stopped."""
+        """False for a class that the round did not test, and once its judge is stopped."""
         if self.stratum not in _levels(self.panel, self.seat):
             return False
         if self.seat:
@@ -53,9 +53,10 @@ def detectors_of(panel: Panel, seat: Seat | None) -> list[Detector]:
 
 
 def _levels(panel: Panel, seat: Seat | None) -> dict[str, float]:
-    """The miss rates allowed, by stratum: a seat's bounds on sealed gold, or a panel's ceilings."""
-    certificate, ceilings = panel.certificate, panel.round.rubric.definition.ceilings
+    """The miss rates allowed, by stratum: a seat's bounds on gold, or a panel's ceilings."""
+    chosen, ceilings = panel.selection, panel.round.rubric.definition.ceilings
     if seat:
-        return certificate.p0[seat.version.digest]
-    drops = {GOLD_KEEPS: ceilings.false_drop} if certificate.false_drops else {}
-    return dict.fromkeys(certificate.false_accepts, ceilings.false_accept) | drops
+        return chosen.p0[seat.version.digest]
+    drops = {GOLD_KEEPS: ceilings.false_drop} if chosen.false_drops else {}
+    classes = panel.round.classes if chosen.false_accepts else ()
+    return dict.fromkeys(classes, ceilings.false_accept) | drops

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actions import tell
 from audits.evidence import in_turn, observe
@@ -16,17 +16,19 @@ from batches.states import CURRENT
 from contests.models import Seat
 from contests.queries import newest_of, rounds_covering
 from contests.seating import lock_panels
+from reviews.models import Review
+
+HEARD = Exists(Review.objects.filter(outcome=OuterRef("decision__judgment")))
 
 
 def uncounted() -> QuerySet[Intake]:
-    """The audits still to count. One that a label file settled may not be blind, so is none."""
+    """The audits still to count. A label that nobody asked for may not be blind, so is none."""
     waiting = Intake.objects.filter(CURRENT, audited=True, audit=None)
-    by_others = [Decision.By.IMPORT, Decision.By.GATE]
-    return waiting.exclude(decision__decided_by__in=by_others)
+    return waiting.filter(HEARD | Q(decision=None) | Q(decision__decided_by=Decision.By.PANEL))
 
 
 def count_finished() -> None:
-    finished = uncounted().filter(decision__decided_by=Decision.By.EXPERT)
+    finished = uncounted().filter(HEARD)
     for panel in set(finished.values_list("panel", flat=True)):
         audits = (uncounted() if panel else finished).filter(panel=panel)
         in_order = audits.order_by("batch", "position")

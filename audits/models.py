@@ -2,11 +2,14 @@ import uuid
 
 from django.db import models
 
-from batches.models import Batch, Intake
+from accounts.models import User
+from batches.models import Batch, Delivery, Intake
 from contests.models import Panel, Round, Seat
 from episodes.models import Episode
 from judgments.models import Assignment
 from records.models import Record
+from records.release_bound import Reading
+from rubrics.models import RubricVersion
 
 
 class Audit(models.Model):
@@ -72,25 +75,30 @@ class Alarm(models.Model):
     recall_done = models.BooleanField(default=False)
 
 
-class SpotCheck(models.Model):
-    """The one draw that a lot gets."""
+class Release(models.Model):
+    """The experts' check of one delivery. It ends when the delivery has its record."""
 
-    class State(models.TextChoices):
-        CHECKING = "checking", "experts are checking the sample"
-        FAILED = "failed", "failed, so experts review all that the panel kept"
-        RELEASED = "released"
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    delivery = models.OneToOneField(Delivery, models.PROTECT, related_name="release")
+    # Whose ceilings it proves, and for which classes.
+    rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+")
+    classes = models.JSONField()
+    # The evidence at each finished level, in order.
+    readings = models.JSONField(default=list)
+    # The labels still expected once those that are owed are in.
+    further_labels = models.PositiveIntegerField(default=0)
+    begun_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # Whoever asked for the weaker statement.
+    stopped_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
 
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="spot_checks")
-    lot = models.PositiveIntegerField()
-    state = models.CharField(max_length=10, choices=State, default=State.CHECKING)
-    # How many episodes the votes kept, and the digest of their sorted digests.
-    kept = models.PositiveIntegerField()
-    population = models.CharField(max_length=64)
-    sample = models.ManyToManyField(Intake, related_name="spot_checks")
-    critical = models.PositiveIntegerField(null=True)
-    bound = models.FloatField(null=True)
-    failure = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
-    release = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
+    @property
+    def last_reading(self) -> Reading | None:
+        return Reading.model_validate(self.readings[-1]) if self.readings else None
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "lot"], name="one_draw_per_lot")]
+
+class LotRecord(models.Model):
+    """What Keepset 0.1.0 signed of a spot check on part of a batch. It stays in its bundles."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lot_records")
+    record = models.OneToOneField(Record, models.PROTECT, related_name="+")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
-from audits.models import Alarm, Audit, Evidence, SpotCheck
-from batches.models import Batch, Intake
+from audits.models import Alarm, Audit, Evidence, LotRecord
+from batches.models import Batch, Delivery, Intake
 from batches.states import SHELVED
 from contests.models import Panel
 from records.models import Record
@@ -34,13 +34,14 @@ def gate_misses(batches: Iterable[Batch]) -> Misses:
 
 
 def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:
-    """The alarms on these episodes' panels, and the spot checks of their batches."""
+    """The alarms on these episodes' panels, and their releases."""
     alarms = Alarm.objects.filter(panel__in=intakes.values("panel"))
-    checks = SpotCheck.objects.filter(batch__in=intakes.values("batch"))
+    deliveries = Delivery.objects.filter(pk__in=intakes.values("delivery"))
+    lots = LotRecord.objects.filter(batch__in=intakes.values("batch"))
     return Record.objects.filter(
         Q(pk__in=alarms.values("record"))
-        | Q(pk__in=checks.values("failure"))
-        | Q(pk__in=checks.values("release"))
+        | Q(pk__in=deliveries.values("record"))
+        | Q(pk__in=lots.values("record"))
     )
 
 

@@ -46,8 +46,8 @@ def _lock_if_by_panel(intake_id: int) -> Intake | None:
 
 
 def _send_back(intake: Intake, *, why: str, cause: Record) -> None:
-    transitions.recall(intake, why=why, cause=cause)
     transitions.send_to_experts(intake, Review.Purpose.RECALL)
+    transitions.recall(intake, why=why, cause=cause)
     enqueue(ADVANCE, [intake.pk], project=cause.project_id)
 
 

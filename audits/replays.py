@@ -13,6 +13,7 @@ from accounts.draws import uniform
 from audits.evidence import in_turn, observe
 from audits.models import Replay, Stock
 from batches.automation import batch_of, gold_of
+from batches.panels.held_back import passing_gold
 from contests.examples import classes_in
 from contests.models import Round, Seat
 from contests.queries import seat_state
@@ -24,6 +25,7 @@ from reviews.queries import current_gold
 COUNT = "replay.count"
 # Of a seat's whole stock.
 RUNNING_OUT = 0.1
+MOST_WHEN_QUALIFIED = 500
 
 
 @transaction.atomic
@@ -31,7 +33,7 @@ def stock(panel_id: int, latest: Round) -> None:
     panel = lock_panel(panel_id)
     Stock.objects.update_or_create(panel=panel, defaults={"round": latest})
     seats = [seat for seat in seating(panel).seated if seat_state(seat)[0] == "serving"]
-    gold = gold_of(batch_of(panel.round)) if seats else []
+    gold = _retired_gold(panel.round) if seats else []
     for seat in seats:
         drawn = set(seat.replays.values_list("assignment__episode", flat=True))
         spares = Assignment.objects.bulk_create(
@@ -47,9 +49,17 @@ def stock(panel_id: int, latest: Round) -> None:
                 subject=seat.pk,
             )
             for one in gold
-            if one.placement.pool == Pool.RETIRED and one.episode_id not in drawn
+            if one.episode_id not in drawn
         )
         Replay.objects.bulk_create(Replay(seat=seat, assignment=spare) for spare in spares)
+
+
+def _retired_gold(held: Round) -> list[Gold]:
+    """Of random draws alone. A qualified panel is soon chosen again, so the latest will do."""
+    if not held.qualifying:
+        return [one for one in gold_of(batch_of(held)) if one.placement.pool == Pool.RETIRED]
+    retired = passing_gold(held.rubric).filter(random=True, placement__pool=Pool.RETIRED)
+    return list(retired.order_by("-pk")[:MOST_WHEN_QUALIFIED])
 
 
 @transaction.atomic
@@ -75,7 +85,8 @@ def count(seat_id: int) -> None:
     Replay.objects.filter(pk__in=due).update(counted=True)
     drawn = seat.replays.count()
     left = seat.replays.filter(assignment__state=Assignment.State.SPARE).count()
-    if are_few(left, of=drawn) and seat_state(seat)[0] == "serving":
+    restocks = seat.panel.round.qualifying
+    if are_few(left, of=drawn) and not restocks and seat_state(seat)[0] == "serving":
         text = (
             f"Replays for {seat.version.name} are running out: {left} left. "
             "A new round retires more gold. Until then, only fresh audits will watch it."

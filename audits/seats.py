@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from batches.facts import ADVANCE
+from batches.models import Delivery
 from contests.models import Panel, Seat
 from contests.statistics.pools import GOLD_KEEPS
 from evaluators.queries import as_recorded, work_of
@@ -44,13 +45,21 @@ def stop_asking(panel: Panel, seats: Iterable[Seat]) -> None:
 
 
 def _record(panel: Panel, change: dict[str, Any], alarm: dict[str, Any] | None) -> Record:
-    certificate = panel.round.record
-    assert certificate is not None
-    predicate = {**change, "certificate": certificate.index, "alarm": alarm}
+    seated_by = panel.round.record
+    assert seated_by is not None
+    signed = Delivery.objects.filter(pk__in=panel.intakes.values("delivery")).values("record")
+    releases = list(Record.objects.filter(pk__in=signed).order_by("index")) if alarm else []
+    predicate = {
+        **change,
+        "round": seated_by.index,
+        "certificate": seated_by.index if panel.certificate else None,
+        "alarm": alarm,
+        "amends_releases": [release.index for release in releases],
+    }
     return append(
-        project=certificate.project,
+        project=seated_by.project,
         kind="seat",
         subjects=[Subject("seat", digest(predicate))],
         predicate=predicate,
-        cites=[certificate],
+        cites=[seated_by, *releases],
     )

@@ -1,8 +1,8 @@
 from django.db.models import Exists, F, OuterRef, Subquery
 
-from audits import fresh, recalls, releases, replays
-from audits.lots import Lot
-from audits.models import Alarm, Replay, SpotCheck
+from audits import fresh, recalls, replays
+from audits.models import Alarm, Release, Replay
+from audits.release import actions as releases
 from contests.models import Panel, Round
 from jobs.actions import task
 from jobs.models import Queue
@@ -18,14 +18,6 @@ def count_replays(seat_id: int) -> None:
 @task(Queue.DECIDE)
 def recall(alarm_id: int) -> None:
     recalls.recall_after(Alarm.objects.get(pk=alarm_id))
-
-
-@task(Queue.DECIDE)
-def recall_lot(check_id: int) -> None:
-    check = SpotCheck.objects.get(pk=check_id)
-    assert check.failure is not None
-    kept = Lot(check.batch, check.lot).kept
-    recalls.recall_all(kept, why="Its lot failed the spot check.", cause=check.failure)
 
 
 def stock_replays() -> None:
@@ -45,6 +37,6 @@ def count() -> None:
     for_each(set(out_of_turn.values_list("seat", flat=True)), replays.count)
 
 
-def conclude_spot_checks() -> None:
-    unreleased = SpotCheck.objects.exclude(state=SpotCheck.State.RELEASED)
-    for_each(unreleased.values_list("pk", flat=True), releases.conclude)
+def advance_releases() -> None:
+    unsigned = Release.objects.filter(delivery__record=None)
+    for_each(unsigned.select_related("delivery"), releases.advance_if_ready)

@@ -1,39 +1,62 @@
 """Signing that a certificate is void or a builder has left, and what follows from either."""
 
+from typing import Any
+
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actions import tell
 from accounts.models import Membership
 from audits.recalls import recall_all
 from audits.seats import stop_asking, unseat
+from batches.facts import ADVANCE
 from batches.models import Decision, Intake
 from contests.models import Panel, Seat, Voiding
 from contests.seating import lock_panel, seating
-from contests.validity import Cause, Void, void_of
+from contests.validity import Void, void_of, why_stopped
 from evaluators.models import BUILDER_RUN
 from evaluators.queries import BUILDING
 from jobs.sweeps import for_each
+from judgments.models import Assignment, Source
 from records.actions import append
 from records.statements import CERTIFICATE_VOID, Subject, digest
 
 
 def sweep() -> None:
-    for_each(Panel.objects.order_by("pk").values_list("pk", flat=True), _settle)
+    for_each(_watched().values_list("pk", flat=True), _settle)
 
 
 def settle_voids(project_id: int) -> None:
     """Sign a project's void certificates and lost seats, and recall what is no longer proved."""
-    panels = Panel.objects.order_by("pk").filter(round__rubric__project=project_id)
+    panels = _watched().filter(round__rubric__project=project_id)
     for panel_id in panels.values_list("pk", flat=True):
         _settle(panel_id)
+
+
+def _watched() -> QuerySet[Panel]:
+    """Certified panels, and the qualified ones that are their project's last or still owe votes."""
+    later = Panel.objects.filter(
+        round__rubric__project=OuterRef("round__rubric__project"), pk__gt=OuterRef("pk")
+    )
+    watched = Q(round__qualifying=False) | ~Exists(later) | Q(pk__in=_voting())
+    return Panel.objects.filter(watched).order_by("pk")
+
+
+def _voting() -> QuerySet[Intake, Any]:
+    unanswered = [Assignment.State.OPEN, Assignment.State.PAUSED]
+    votes = Assignment.objects.filter(source=Source.EVALUATOR, state__in=unanswered, then=ADVANCE)
+    return Intake.objects.filter(pk__in=votes.values("subject")).values("panel")
 
 
 def _settle(panel_id: int) -> None:
     """Bring one panel's records up to date. If they are, it takes no lock and writes nothing."""
     if _abandoned_seats(panel_id).exists():
         _unseat_those_who_left(panel_id)
-    void = void_of(Panel.objects.select_related("round__rubric__project").get(pk=panel_id))
+    panel = Panel.objects.select_related("round__rubric__project").get(pk=panel_id)
+    if why_stopped(panel) and _voting().filter(panel=panel).exists():
+        with transaction.atomic():
+            stop_asking(panel, seating(lock_panel(panel_id)).seated)
+    void = void_of(panel)
     if void and void.record is None:
         void = _sign(panel_id)
     if void and not void.claim_holds:
@@ -82,8 +105,7 @@ def _sign(panel_id: int) -> Void | None:
         cites=[certificate],
     )
     Voiding.objects.create(panel=panel, cause=void.cause, record=record)
-    # A batch that is still under the old rubric keeps its panel.
-    if void.cause != Cause.RUBRIC_CHANGED:
+    if why_stopped(panel):
         stop_asking(panel, seating(panel).seated)
     if not void.claim_holds:
         text = (

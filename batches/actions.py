@@ -1,16 +1,18 @@
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from math import ceil, inf
+from math import inf
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.actions import tell
 from accounts.draws import uniform
 from accounts.models import Project, User
 from batches import transitions
+from batches.clocks import level_of
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake
 from batches.queries import batches_of
@@ -18,11 +20,13 @@ from batches.rework.links import link_originals, unlink_namesakes
 from batches.states import PENDING, SHELVED, State
 from checks.models import Measured
 from checks.queries import basis_of
+from contests.examples import least_for_a_certificate
 from episodes.actions import FOLLOW, mark_replaced
 from episodes.models import Episode
-from inputs.errors import BadInput
+from inputs.errors import BadInput, Conflict
 from jobs.actions import enqueue
 from judgments.actions import position
+from judgments.models import Judgment
 from records.chunking import chunks
 from records.statements import digest
 from reviews.actions import stop_waiting, withdraw_reviews
@@ -43,10 +47,12 @@ def submit_batch(
     actor: User,
     labels: LabelFile | None = None,
     blind_labels: bool = False,
+    release_alone: bool = False,
 ) -> list[Intake]:
     """Start these episodes on their way. Those new to the project form a new batch.
 
     Labels go in with them, so that no gate or panel decides an episode that has one.
+    With `release_alone`, the new batch is a delivery of its own.
     """
     project = rubric.project
     project.lock()
@@ -65,6 +71,7 @@ def submit_batch(
 
     known = {intake.episode_id: intake for intake in rubric.intakes.all()}
     new = _open_batches([e for e in episodes if e.pk not in known], name=name, rubric=rubric)
+    _set_up_batches(new, labelled, release_alone=release_alone)
     measured = dict(
         Measured.objects.filter(episode__project=project).values_list("episode", "basis")
     )
@@ -89,6 +96,16 @@ def submit_batch(
     return [known[episode.pk] for episode in episodes]
 
 
+def ensure_no_release_of(intakes: QuerySet[Intake]) -> None:
+    """Refuse to judge again what a release is checking, since that would be a second draw."""
+    if intakes.filter(delivery__isnull=False, delivery__record=None).exists():
+        raise Conflict(
+            "release_under_way",
+            "A release is checking these episodes, so they cannot be judged under another rubric "
+            "yet. Finish it or stop it first, with `keepset release`.",
+        )
+
+
 def _without_erased(
     episodes: list[Episode], labels: LabelFile | None, project: Project
 ) -> tuple[list[Episode], LabelFile | None]:
@@ -108,6 +125,8 @@ def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set
     active = Intake.objects.filter(~SHELVED, rubric__project=rubric.project_id)
     elsewhere = active.exclude(rubric=rubric).select_related("episode", "rubric")
     moved = [intake for intake in elsewhere if intake.episode_id in ours]
+    for some in chunks(moved):
+        ensure_no_release_of(Intake.objects.filter(pk__in=[intake.pk for intake in some]))
     for some in chunks(moved):
         transitions.shelve(Intake.objects.filter(pk__in=[intake.pk for intake in some]))
         transitions.restore(rubric.intakes.filter(episode__in=[one.episode_id for one in some]))
@@ -137,29 +156,45 @@ def _open_batches(episodes: Sequence[Episode], *, name: str, rubric: RubricVersi
             together[batch],
             name=names[batch] if batch and len(together) > 1 else name,
             rubric=rubric,
+            again=batch is not None,
         )
     ]
 
 
-def _open_batch(episodes: Sequence[Episode], *, name: str, rubric: RubricVersion) -> list[Intake]:
+def _open_batch(
+    episodes: Sequence[Episode], *, name: str, rubric: RubricVersion, again: bool
+) -> list[Intake]:
     batch = Batch.objects.create(
         rubric=rubric,
         name=_unused(name, rubric),
         population=digest(sorted(e.digest for e in episodes)),
+        fresh_level=level_of(rubric.definition.audits.fresh_rate),
     )
-    key, rate = rubric.project.draw_key, rubric.definition.audits.fresh_rate
-    lots = ceil(len(episodes) / rubric.definition.audits.lot_size)
+    # Episodes that are judged again get new clocks, since their audits have told of the old ones.
+    key, purpose = rubric.project.draw_key, f"audit {rubric.number}" if again else "audit"
+    clocks = (level_of(uniform(key, purpose, episode.digest)) for episode in episodes)
     return transitions.admit(
         Intake(
             batch=batch,
             episode=episode,
             rubric=rubric,
             position=position(episode, rubric),
-            audited=uniform(key, "audit", episode.digest) < rate,
-            lot=1 + index * lots // len(episodes),
+            clock=clock,
+            audited=clock <= batch.fresh_level,
         )
-        for index, episode in enumerate(episodes)
+        for episode, clock in zip(episodes, clocks, strict=True)
     )
+
+
+def _set_up_batches(
+    new: Sequence[Intake], labelled: Sequence[Judgment], *, release_alone: bool
+) -> None:
+    dropped = {label.episode_id for label in labelled if label.verdict != "keep"}
+    failures = Counter(intake.batch_id for intake in new if intake.episode_id in dropped)
+    for batch in {intake.batch for intake in new}:
+        batch.released_alone = release_alone
+        batch.awaits_round = failures[batch.pk] >= least_for_a_certificate(batch.rubric.definition)
+        batch.save(update_fields=["released_alone", "awaits_round"])
 
 
 def _unused(name: str, rubric: RubricVersion) -> str:

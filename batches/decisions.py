@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from batches.facts import Facts
-from batches.models import Decision, Intake
+from batches.models import Decision, Intake, Proof
 from batches.overruled import agreeing_answers, overruled_answers
 from checks.queries import version_of
 from episodes.models import Episode
@@ -68,8 +68,13 @@ def sign_recall(intake: Intake, *, why: str, cause: Record | None) -> None:
         project=intake.rubric.project,
         kind="recall",
         subjects=subjects_of(intake.episode),
-        predicate={"episode": intake.episode.name, "recalls": decision.record.index, "why": why},
-        cites=[decision.record, *([cause] if cause else [])],
+        predicate={
+            "episode": intake.episode.name,
+            "recalls": decision.record.index,
+            "why": why,
+            **_amended(intake),
+        },
+        cites=[record for record in (decision.record, cause, _release_of(intake)) if record],
     )
     decision.save(update_fields=["recall"])
 
@@ -112,6 +117,7 @@ def sign(facts: Facts, decided: Outcome) -> Decision:
     """A new decision with its record, superseding the intake's last."""
     intake, word = facts.intake, decided.word
     older = next(iter(_last_decision(intake.pk)), None)
+    is_certified = decided.by == Decision.By.PANEL and intake.certified
     outcome = {
         "verdict": decided.verdict,
         "decided_by": decided.by.value,
@@ -125,7 +131,9 @@ def sign(facts: Facts, decided: Outcome) -> Decision:
         predicate={
             "episode": intake.episode.name,
             **outcome,
+            "proof": Proof.CERTIFICATE.value if is_certified else None,
             "supersedes": older.record.index if older else None,
+            **_amended(intake),
             **_grounds(facts, word),
         },
         cites=[*_cited(facts, word), *([older.record] if older else [])],
@@ -137,6 +145,16 @@ def sign(facts: Facts, decided: Outcome) -> Decision:
 @prepared
 def _last_decision(intake_id: int) -> QuerySet[Decision]:
     return Decision.objects.filter(intake=intake_id).order_by("-pk")[:1]
+
+
+def _release_of(intake: Intake) -> Record | None:
+    return intake.delivery.record if intake.delivery else None
+
+
+def _amended(intake: Intake) -> dict[str, int]:
+    """A change to an episode that has been released names that release."""
+    release = _release_of(intake)
+    return {"amends_release": release.index} if release else {}
 
 
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
@@ -177,11 +195,12 @@ def _link(episode: Episode) -> dict[str, Any]:
 
 
 def _panel(facts: Facts) -> dict[str, Any] | None:
-    if facts.certificate is None or facts.seating is None:
+    if facts.round_record is None or facts.seating is None:
         return None
     seats = sorted(facts.seating.seated + facts.seating.unseated, key=attrgetter("version_id"))
     return {
-        "certificate": facts.certificate.index,
+        "round": facts.round_record.index,
+        "certificate": facts.round_record.index if facts.intake.certified else None,
         "versions": [evaluators.as_recorded(seat.version) for seat in seats],
         "unseated": [seat.version.digest for seat in facts.seating.unseated],
         "keep_quorum": facts.seating.quorums.keep,
@@ -201,7 +220,8 @@ def _cited(facts: Facts, word: Judgment | None) -> list[Record]:
     records = [
         qualification.record if qualification else None,
         intake.rubric.record,
-        facts.certificate,
+        facts.round_record,
+        _release_of(intake),
         *(facts.seating.changes if facts.seating else ()),
         gold.freeze if gold else None,
     ]

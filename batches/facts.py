@@ -10,6 +10,7 @@ from checks.queries import assessment_of
 from contests.models import Panel, Round
 from contests.queries import serving_panel
 from contests.seating import Seating, seating
+from contests.validity import Cause, why_stopped
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Judgment
 from judgments.queries import answers_for
@@ -21,7 +22,7 @@ _answers_for = prepared(answers_for)
 
 
 @prepared
-def _certificate(round_id: int) -> QuerySet[Record]:
+def _round_record(round_id: int) -> QuerySet[Record]:
     signed = Round.objects.filter(pk=round_id).values("record")
     return Record.objects.filter(pk__in=signed).defer("envelope")
 
@@ -53,20 +54,33 @@ class Facts:
 
     @cached_property
     def votes(self) -> list[Judgment]:
-        return _answers_for(ADVANCE, self.intake.pk) if self.intake.panel_id else []
+        """Those of its panel's seats. An earlier panel may have had others."""
+        if self.seating is None:
+            return []
+        seats = {seat.version.digest for seat in self.seating.seated + self.seating.unseated}
+        return [vote for vote in _answers_for(ADVANCE, self.intake.pk) if vote.judge in seats]
 
     @cached_property
     def seating(self) -> Seating | None:
         return seating(self.intake.panel) if self.intake.panel else None
 
     @cached_property
-    def certificate(self) -> Record | None:
-        return _certificate(self.intake.panel.round_id)[0] if self.intake.panel else None
+    def round_record(self) -> Record | None:
+        """The record that seated its panel."""
+        return _round_record(self.intake.panel.round_id)[0] if self.intake.panel else None
+
+    @cached_property
+    def why_panel_stopped(self) -> Cause | None:
+        return why_stopped(self.intake.panel, self.seating) if self.intake.panel else None
 
     @cached_property
     def consensus(self) -> str | None:
         """The verdict of the panel as it is now, whenever the votes were cast."""
         return self.seating.consensus(self.votes) if self.seating else None
+
+    def forget_panel(self) -> None:
+        for fact in ("votes", "seating", "round_record", "why_panel_stopped", "consensus"):
+            vars(self).pop(fact, None)
 
     @property
     def reserved(self) -> list[str]:
@@ -96,4 +110,5 @@ class Facts:
 
     @cached_property
     def seated_panel(self) -> Panel | None:
-        return serving_panel(self.intake.rubric, self.intake.batch.population)
+        batch = self.intake.batch
+        return None if batch.awaits_round else serving_panel(self.intake.rubric, batch.population)

@@ -1,5 +1,7 @@
 """Advancing an intake: gather its facts, ask `routing` what comes next, and make that move."""
 
+from collections.abc import Collection
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -10,9 +12,9 @@ from batches.models import Batch, Intake
 from batches.routing import Gates, Purpose, RoutingFacts, Step, needs_gold, next_step
 from batches.states import SHELVED, State
 from checks.queries import needs_measuring, with_measured
-from contests.queries import why_void
 from contests.seating import lock_panel
 from contests.statistics.consensus import KEEP
+from contests.validity import Cause
 from jobs.actions import enqueue
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Assignment, Judgment
@@ -20,6 +22,9 @@ from judgments.queries import assignments_for, awaited
 from reviews.actions import withdraw_reviews
 from reviews.models import Review
 from reviews.queries import open_reviews_now
+
+# Why experts get what no panel has decided. A newly seated panel takes these over.
+UNDECIDED_BY_PANEL = (Purpose.NO_PANEL, Purpose.NO_CONSENSUS, Purpose.RESERVED)
 
 
 @transaction.atomic
@@ -32,7 +37,7 @@ def advance(intake_id: int) -> None:
         enqueue(ADVANCE, successors, project=intake.rubric.project_id)
         return
     if intake.panel_id:
-        _withdraw(intake, only=Purpose.NO_PANEL)
+        _withdraw(intake, only=[Purpose.NO_PANEL])
     if intake.episode.replaced:
         return
     if intake.state == State.REPLACED:
@@ -48,7 +53,7 @@ def advance(intake_id: int) -> None:
     if intake.panel_id:
         intake.panel = lock_panel(intake.panel_id, shared=True)
     _note_gates(facts)
-    if intake.panel and intake.voted_keep is None and not voting:
+    if intake.panel and intake.panel_verdict is None and not voting:
         transitions.note_votes(facts)
     _note_recall(intake)
     while _take_step(facts, voting=voting):
@@ -128,7 +133,7 @@ def _take_step(facts: Facts, *, voting: bool) -> bool:
         case Step.ASK_PANEL:
             assert facts.seated_panel is not None
             if known.is_with_experts:
-                _withdraw(intake, only=Purpose.NO_PANEL)
+                _withdraw(intake, only=UNDECIDED_BY_PANEL)
             transitions.ask_panel(intake, facts.seated_panel)
         case Step.WAIT:
             idle = State.IN_REVIEW if known.is_with_experts else State.WAITING
@@ -159,10 +164,28 @@ def _routing_facts(facts: Facts) -> RoutingFacts:
         is_drawn=intake.drawn,
         sent_for=Purpose(intake.sent_for) if intake.sent_for else None,
         is_with_experts=bool(_reviews(intake)),
-        panel_is_seated=bool(panel or (is_open and facts.seated_panel)),
+        panel_could_be_asked=is_open and _panel_could_be_asked(facts),
         panel_was_asked=intake.panel_id is not None,
         is_reserved=bool(panel and facts.reserved),
-        panel_agrees=bool(panel and facts.consensus and not why_void(panel, facts.seating)),
+        panel_agrees=bool(panel and _panel_agrees(facts)),
+    )
+
+
+def _panel_could_be_asked(facts: Facts) -> bool:
+    intake = facts.intake
+    escalated = intake.panel_verdict == "" and not intake.sent_for
+    if intake.delivery_id or (intake.panel_id and not escalated):
+        return False
+    return facts.seated_panel not in (None, intake.panel)
+
+
+def _panel_agrees(facts: Facts) -> bool:
+    """An upgrade ends a panel's work, but casts no doubt on the votes that it has given."""
+    verdict = facts.intake.panel_verdict
+    return (
+        bool(verdict)
+        and verdict == facts.consensus
+        and facts.why_panel_stopped in (None, Cause.UPGRADE)
     )
 
 
@@ -170,9 +193,9 @@ def _reviews(intake: Intake) -> list[Review]:
     return open_reviews_now(intake.episode, intake.rubric)
 
 
-def _withdraw(intake: Intake, *, only: str | None = None, but: str | None = None) -> None:
+def _withdraw(intake: Intake, *, only: Collection[str] = (), but: str | None = None) -> None:
     reviews = [one for one in _reviews(intake) if one.purpose != but]
-    withdraw_reviews(one for one in reviews if only in (None, one.purpose))
+    withdraw_reviews(one for one in reviews if not only or one.purpose in only)
 
 
 def _note_lifted_ruling(facts: Facts) -> None:
@@ -180,9 +203,6 @@ def _note_lifted_ruling(facts: Facts) -> None:
     if facts.ruling or not facts.last_ruling:
         return
     if intake.decision and (word := intake.decision.judgment) and word.source in RULINGS:
-        # A spot check passes over what is ruled on, both in its draw and in its recall.
-        if intake.batch.spot_checks.filter(lot=intake.lot).exists():
-            transitions.send_to_experts(intake, Purpose.SPOT_CHECK)
         transitions.recall(intake, why="The customer has lifted their ruling.")
 
 

@@ -103,7 +103,9 @@ def correct_gold(gold: Gold, answer: Answer, *, actor: User) -> Gold:
         then=ADVANCE,
         subject=intake.pk,
     )
-    [corrected] = freeze([judgment], rubric=rubric, source="a correction", actor=actor)
+    [corrected] = freeze(
+        [judgment], rubric=rubric, source="a correction", actor=actor, random=gold.random
+    )
     enqueue(ADVANCE, [intake.pk], project=rubric.project_id)
     return corrected
 

@@ -14,6 +14,8 @@ from rubrics.models import RubricVersion
 
 # The intakes that go to experts whatever a panel says. Only this very form finds their index.
 FOR_EXPERTS = models.Q(drawn=True) | ~models.Q(sent_for="")
+# Among summaries.
+UNPROVED = models.Q(decided_by="panel", proof="")
 
 
 class Batch(models.Model):
@@ -39,7 +41,48 @@ class Batch(models.Model):
     urgent = models.BooleanField(default=False)
     worst_first = models.BooleanField(default=False)
     when_silent = models.CharField(max_length=10, choices=WhenSilent, default=WhenSilent.DEADLINE)
+    # The level to which fresh audits watch its episodes' clocks.
+    fresh_level = models.FloatField(default=0)
+    # It is a delivery of its own. That is chosen at intake, before any audit is known.
+    released_alone = models.BooleanField(default=False)
+    # It came with enough labels to try for a certificate, so no other panel is asked meanwhile.
+    awaits_round = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Shortlist(models.Model):
+    """The built-in evaluators from which a project's panels are chosen."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="shortlist")
+    # Each one's name and settings. Null for those that enter unasked.
+    evaluators = models.JSONField(null=True)
+    changed_at = models.DateTimeField(null=True)
+    # Sealed gold is saved for a contest, so no round opens it unasked.
+    saves_sealed = models.BooleanField(default=False)
+    # Why some of them did not enter the last round.
+    unfitted = models.JSONField(default=list)
+    # The digest of what was so when a round was last considered.
+    considered = models.CharField(max_length=64, blank=True)
+
+
+class Delivery(models.Model):
+    """Episodes that are handed over together, and that one release bounds."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="deliveries")
+    # Of its episodes' sorted digests.
+    digest = models.CharField(max_length=64)
+    size = models.PositiveIntegerField()
+    # Experts are asked about every automatic decision whose clock is at or below it.
+    level = models.FloatField()
+    # The signed release.
+    record = models.OneToOneField(Record, models.PROTECT, null=True, related_name="+")
+
+
+class Proof(models.TextChoices):
+    """What bounds a panel's decision. One with neither is unproved."""
+
+    CERTIFICATE = "certificate"
+    RELEASE = "release"
 
 
 class Intake(models.Model):
@@ -60,24 +103,28 @@ class Intake(models.Model):
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="intakes")
     state = models.CharField(max_length=10, choices=State, default=State.UNMEASURED)
     position = models.CharField(max_length=64)
+    # Secret. It is audited if this is at or below its batch's `fresh_level`.
+    clock = models.FloatField(default=0)
     audited = models.BooleanField()
     # Drawn for gold: it goes to experts, whatever a panel has said.
     drawn = models.BooleanField(default=False)
-    # Why it must go to experts, whatever a panel has said: a spot check, or a recall.
+    # Why it must go to experts, whatever a panel has said: a release, or a recall.
     sent_for = models.CharField(max_length=20, choices=Review.Purpose, blank=True)
-    # A batch is released lot by lot. Lots are cut at intake, in the dataset's own order.
-    lot = models.PositiveIntegerField(default=1)
     gates = models.CharField(max_length=10, choices=Gates, default=Gates.UNMEASURED)
     panel = models.ForeignKey(Panel, models.PROTECT, null=True, related_name="intakes")
-    # When its votes came in, the panel kept it, or would have but for an audit.
-    voted_keep = models.BooleanField(null=True)
+    # Whether that panel's certificate covers it.
+    certified = models.BooleanField(default=False)
+    # What the votes decided when they came in, or would have but for an audit. Empty if nothing.
+    panel_verdict = models.CharField(max_length=10, null=True)  # noqa: DJ001
+    delivery = models.ForeignKey(Delivery, models.PROTECT, null=True, related_name="intakes")
+    # The level at which its release found that it no longer rested on the panel's word.
+    left_at = models.FloatField(null=True)
     decision = models.OneToOneField("Decision", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["episode", "rubric"], name="one_intake")]
         indexes = [
             models.Index(fields=["batch", "position"]),
-            models.Index(fields=["batch", "lot"], name="intakes_by_lot"),
             models.Index(
                 fields=["rubric"],
                 condition=FOR_EXPERTS,
@@ -150,6 +197,7 @@ class IntakeSummary(models.Model):
     verdict = models.CharField(max_length=10, default=PENDING)
     decided_by = models.CharField(max_length=10, blank=True)
     decided_at = models.DateTimeField(null=True)
+    proof = models.CharField(max_length=12, choices=Proof, blank=True)
     # The next three are lists written as `|one|two|`, or empty.
     reasons = models.TextField(blank=True)
     # The reasons that its flags suggest, decided or not.

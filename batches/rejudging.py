@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from accounts.models import User
-from batches.actions import submit_batch
-from batches.models import Batch, Rejudging
+from batches.actions import ensure_no_release_of, submit_batch
+from batches.models import Batch, Intake, Rejudging
 from batches.states import CURRENT
 from jobs.actions import enqueue, task
 from jobs.models import Queue
@@ -14,6 +14,8 @@ from rubrics.queries import rubric_in_use
 
 @transaction.atomic
 def ask_to_rejudge(batches: Iterable[Batch], *, rubric: RubricVersion, actor: User) -> None:
+    batches = list(batches)
+    ensure_no_release_of(Intake.objects.filter(CURRENT, batch__in=batches))
     asked = [Rejudging.objects.create(batch=one, rubric=rubric, asked_by=actor) for one in batches]
     enqueue(rejudge.name, [one.pk for one in asked], project=rubric.project_id)
 

@@ -39,10 +39,11 @@ class RoutingFacts:
     is_audited: bool
     # Drawn for gold.
     is_drawn: bool
-    # A spot check or a recall, if one sends it to experts.
+    # A release or a recall, if one sends it to experts.
     sent_for: Purpose | None
     is_with_experts: bool
-    panel_is_seated: bool
+    # A seated panel has not been asked, and no earlier verdict or release stands in its way.
+    panel_could_be_asked: bool
     panel_was_asked: bool
     # A vote or a flag names a reason that the rubric reserves for experts.
     is_reserved: bool
@@ -60,7 +61,7 @@ def next_step(facts: RoutingFacts) -> Step | Purpose:
         check = _check_of_the_panel(facts)
         return check if check and not facts.is_with_experts else Step.WAIT
     # The seats vote even on what experts will decide, since that is how they are audited.
-    if facts.gates == Gates.PASSED and not facts.panel_was_asked and facts.panel_is_seated:
+    if facts.gates == Gates.PASSED and facts.panel_could_be_asked:
         return Step.ASK_PANEL
     if facts.is_with_experts:
         return Step.WAIT

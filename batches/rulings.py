@@ -19,11 +19,10 @@ from jobs.actions import enqueue_each
 from jobs.inserting import insert_for_each
 from judgments.actions import Refused, ensure_valid
 from judgments.models import RULINGS, Judgment, Source
-from reviews.models import Review
 from rubrics.answers import Answer, Verdict
 from rubrics.models import RubricVersion
 
-# A panel's decision that an expert is still to check, for gold or for its lot's release.
+# A panel's decision that an expert is still to check, for gold or for a release.
 SECOND_LOOK = Q(decision__decided_by=Decision.By.PANEL) & FOR_EXPERTS
 WHY_NOT = (
     "An episode cannot be ruled on before it is measured, once it is replaced, "
@@ -96,13 +95,12 @@ def rulable(intakes: QuerySet[Intake], project: Project, actor: User) -> QuerySe
     """Those that may be ruled on. Ruling on a panel's unheard audits could hide its misses."""
     uncounted = Q(audited=True, panel__isnull=False, audit=None)
     unheard = PENDING | Q(decision__decided_by=Decision.By.PANEL)
-    checking = unheard & Q(sent_for=Review.Purpose.SPOT_CHECK, panel__isnull=False)
     audit = uncounted & (unheard | Q(decision__decided_by=Decision.By.EXPERT))
     measured = intakes.exclude(state=State.UNMEASURED)
     if Role.EXPERT in roles_in(project, actor):
         # Refusing only the audits would tell this expert which of their assignments are audits.
         measured = measured.exclude(Q(PENDING, panel__isnull=False) | SECOND_LOOK)
-    return measured.filter(~checking, ~audit, CURRENT)
+    return measured.filter(~audit, CURRENT)
 
 
 def _ruled(intakes: QuerySet[Intake]) -> QuerySet[Intake]:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Intake, IntakeSummary
+from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.rework.fixes import length_of
 from batches.states import is_current
 from checks.rank import badness
@@ -46,6 +46,10 @@ def note_claim(intake: Intake) -> None:
 
 def set_current(intakes: QuerySet[Intake], *, current: bool) -> None:
     IntakeSummary.objects.filter(pk__in=intakes.values("pk")).update(current=current)
+
+
+def note_released(intakes: QuerySet[Intake]) -> None:
+    IntakeSummary.objects.filter(pk__in=intakes.values("pk")).update(proof=Proof.RELEASE)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -100,11 +104,21 @@ def _decided(facts: Facts) -> dict[str, Any]:
         "verdict": decision.verdict if decision else IntakeSummary.PENDING,
         "decided_by": IntakeSummary.CUSTOMER if ruled else decision.decided_by if decision else "",
         "decided_at": (decision.restates or decision).record.created_at if decision else None,
+        "proof": _proof(facts.intake),
         "reasons": listed(failure.reason for failure in failures),
         "tags": listed(decision.tags if decision else ()),
         "severity": next((name for name in get_args(Severity) if name in severities), ""),
         **(_loss(facts, harmful) if dropped else {"stage": "", "lost_s": 0, "lost_segments": 0}),
     }
+
+
+def _proof(intake: Intake) -> str:
+    if intake.decision is None or intake.decision.decided_by != Decision.By.PANEL:
+        return ""
+    if intake.certified:
+        return Proof.CERTIFICATE
+    is_released = intake.delivery and intake.delivery.record_id and intake.left_at is None
+    return Proof.RELEASE if is_released else ""
 
 
 def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:

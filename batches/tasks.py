@@ -1,14 +1,16 @@
-from functools import cache, partial
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from accounts.models import Project
 from batches import advice_summaries, flow, summaries, transitions, voting
 from batches.actions import ADMIT
 from batches.automation import close_round
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake, IntakeSummary
+from batches.panels import rounds
 from batches.rework.links import link_resent
 from batches.silence import respond, silences
 from batches.states import PENDING, SHELVED, State
@@ -80,25 +82,39 @@ def close_contests() -> None:
     for_each(due, partial(close_round, actor=None))
 
 
+@task(Queue.JUDGE)
+def choose_panel(project_id: int) -> None:
+    rounds.consider(Project.objects.get(pk=project_id))
+
+
+def watch_gold() -> None:
+    """Have a round considered in each project where something that bears on one has changed."""
+    busy = Job.objects.filter(
+        Q(task__in=(ADMIT, ADVANCE), due_at__isnull=False) | Q(task=rounds.CONSIDER)
+    )
+    batches = Batch.objects.filter(rubric__project=OuterRef("pk"))
+    idle = Project.objects.filter(Exists(batches)).exclude(pk__in=busy.values("project"))
+    for_each(idle, rounds.consider_if_changed)
+
+
 def take_over() -> None:
-    """Offer a newly seated panel the episodes that were waiting for experts, or that they left."""
+    """Offer a newly seated panel the episodes that wait for experts, or that they left."""
     left = unbegun(Review.objects.filter(then=ADVANCE, purpose=Review.Purpose.NO_PANEL))
-    waiting = Intake.objects.filter(
-        Q(panel=None) | Q(pk__in=left.values("subject")),
-        PENDING,
-        gates=Intake.Gates.PASSED,
-        batch__state=Batch.State.RUNNING,
-    ).exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
+    waiting = Intake.objects.filter(PENDING, gates=Intake.Gates.PASSED, delivery=None)
+    waiting = waiting.exclude(pk__in=Job.objects.filter(task=ADVANCE).values("subject"))
     panels = Panel.objects.filter(round__rubric__project=OuterRef("rubric__project"))
     pending = IntakeSummary.objects.filter(
         project=OuterRef("rubric__project"), batch=OuterRef("pk"), verdict=IntakeSummary.PENDING
     )
-    unfinished = Batch.objects.filter(Exists(panels), Exists(pending)).select_related("rubric")
-    serves = cache(serving_panel)
-    served = {batch.pk: batch for batch in unfinished if serves(batch.rubric, batch.population)}
-    for pk in set(waiting.filter(batch__in=served).values_list("batch", flat=True)):
-        intakes = waiting.filter(batch=pk).order_by("position").values_list("pk", flat=True)
-        enqueue(ADVANCE, intakes, project=served[pk].rubric.project_id)
+    running = Batch.objects.filter(state=Batch.State.RUNNING, awaits_round=False)
+    for batch in running.filter(Exists(panels), Exists(pending)).select_related("rubric"):
+        if panel := serving_panel(batch.rubric, batch.population):
+            escalated = Q(panel_verdict="", sent_for="") & ~Q(panel=panel)
+            intakes = waiting.filter(
+                Q(panel=None) | escalated | Q(pk__in=left.values("subject")), batch=batch
+            )
+            in_order = intakes.order_by("position").values_list("pk", flat=True)
+            enqueue(ADVANCE, in_order, project=batch.rubric.project_id)
 
 
 def find_duplicates() -> None:

@@ -7,22 +7,25 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, Q, QuerySet, Value, When
 
 from accounts.models import Project
 from batches import decisions, summaries
 from batches.facts import ADVANCE, Facts
-from batches.models import Intake
+from batches.models import FOR_EXPERTS, Batch, Delivery, Intake
 from batches.order import priority_of
 from batches.states import CURRENT, MOVES, State, is_current
 from batches.voting import ask_seats
 from contests.models import Panel
+from contests.queries import certificate_covers
 from contests.seating import lock_panel
-from contests.statistics.consensus import KEEP
+from contests.validity import Cause
 from jobs.prepared import update
+from judgments.models import UNANSWERED, VERSION_CHANGED, Assignment
 from records.models import Record
 from reviews.actions import request_review
 from reviews.models import Review
+from rubrics.models import RubricVersion
 
 
 class IllegalMove(Exception):
@@ -49,16 +52,24 @@ def note_gates(intake: Intake, result: Intake.Gates) -> None:
 
 @transaction.atomic(savepoint=False)
 def ask_panel(intake: Intake, panel: Panel) -> None:
-    _move(intake, State.VOTING, panel=lock_panel(panel.pk, shared=True))
+    certified = certificate_covers(panel, intake.episode, intake.rubric, intake.batch.population)
+    locked = lock_panel(panel.pk, shared=True)
+    _move(intake, State.VOTING, panel=locked, certified=certified, panel_verdict=None)
     ask_seats(intake)
 
 
 def note_votes(facts: Facts) -> None:
-    """Store whether the panel would keep it. With no votes left, it has never met a panel."""
-    if facts.votes:
-        update(facts.intake, voted_keep=facts.consensus == KEEP and not facts.reserved)
+    """Store what the votes decide. If the panel stopped before it gave them, it was never asked."""
+    assert facts.seating is not None
+    voted = {vote.judge for vote in facts.votes if vote.error != VERSION_CHANGED}
+    is_missing = any(seat.version.digest not in voted for seat in facts.seating.seated)
+    if not facts.votes or (is_missing and facts.why_panel_stopped in (Cause.UPGRADE, Cause.ERASED)):
+        update(facts.intake, panel=None, certified=False)
+        facts.forget_panel()
     else:
-        update(facts.intake, panel=None)
+        # A release has fixed which of its episodes are automatic decisions.
+        decides = not (facts.reserved or facts.intake.delivery_id)
+        update(facts.intake, panel_verdict=(decides and facts.consensus) or "")
 
 
 @transaction.atomic(savepoint=False)
@@ -98,6 +109,9 @@ def restate(intake: Intake) -> None:
 def recall(intake: Intake, *, why: str, cause: Record | None = None) -> None:
     """Take back the decision, on the record."""
     decisions.sign_recall(intake, why=why, cause=cause)
+    # Its release has counted it as gone, so it cannot return to the panel's word.
+    if intake.delivery_id:
+        send_to_experts(intake, Review.Purpose.RELEASE)
     _move(intake, State.WAITING if is_current(intake.state) else intake.state, decision=None)
     summaries.note(Facts(intake))
 
@@ -110,6 +124,35 @@ def send_to_experts(intake: Intake, purpose: Review.Purpose) -> None:
 
 def send_all_to_experts(intakes: QuerySet[Intake], purpose: Review.Purpose) -> None:
     intakes.filter(sent_for="").update(sent_for=purpose)
+
+
+def deliver(intakes: QuerySet[Intake], delivery: Delivery) -> None:
+    intakes.update(delivery=delivery)
+
+
+def note_left(intakes: QuerySet[Intake], level: float) -> None:
+    """Store the level at which these stopped resting on the panel's word. None returns to it."""
+    send_all_to_experts(
+        intakes.filter(Q(decision=None) | Q(decision__judgment=None), ~FOR_EXPERTS, audited=False),
+        Review.Purpose.RELEASE,
+    )
+    intakes.update(left_at=level)
+
+
+def stop_sampling(intakes: QuerySet[Intake]) -> None:
+    """Leave these on the panel's word after all."""
+    intakes.filter(sent_for=Review.Purpose.RELEASE).update(sent_for="")
+
+
+@transaction.atomic(savepoint=False)
+def move_to_version(older: RubricVersion, newer: RubricVersion) -> None:
+    """Put a version's batches, with all their decisions and open work, under another.
+
+    The two must share their standard, checks and gates, and the newer must have no batches.
+    """
+    unanswered = Assignment.objects.filter(state__in=UNANSWERED)
+    for rows in (Batch.objects, Intake.objects, unanswered, Review.objects.filter(outcome=None)):
+        rows.filter(rubric=older).update(rubric=newer)
 
 
 def draw_for_gold(intake: Intake) -> None:

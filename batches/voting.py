@@ -16,17 +16,19 @@ from episodes.media import prepare
 from evaluators.actions import JUDGE, ask
 from jobs.actions import enqueue, hurry
 from jobs.models import Job
-from judgments.models import Assignment
-from judgments.queries import assignments_for
+from jobs.prepared import prepared
+from judgments.models import Assignment, Judgment
+from judgments.queries import answers_for, assignments_for
 
 OFFER = "vote.offer"
 VOTE_WITHIN = timedelta(hours=24)
 
 
 def ask_seats(intake: Intake) -> None:
-    """Ask each seat of the intake's panel for its vote."""
+    """Ask each seat of the intake's panel for its vote, unless it gave one on an earlier panel."""
     assert intake.panel is not None
-    project, seated = intake.rubric.project_id, seating(intake.panel).seated
+    project, voted = intake.rubric.project_id, _voters(intake.pk)
+    seated = [seat for seat in seating(intake.panel).seated if seat.version.digest not in voted]
     for seat in seated:
         [vote] = ask(
             seat.version,
@@ -45,6 +47,11 @@ def ask_seats(intake: Intake) -> None:
         hurry(Job.objects.filter(task=JUDGE, subject__in=assignments_for(ADVANCE, intake.pk)))
     if not seated:
         enqueue(ADVANCE, [intake.pk], project=project)
+
+
+@prepared
+def _voters(intake_id: int) -> QuerySet[Judgment, str]:
+    return answers_for(ADVANCE, intake_id).filter(error="").values_list("judge", flat=True)
 
 
 def offer(vote_id: int) -> None:

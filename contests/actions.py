@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.actions import tell
 from accounts.models import User
-from contests import examples
+from contests import examples, qualifying
 from contests.absence import unfit_entries, withdraw_entries
 from contests.answers import ADVANCE, FINISH_RUN, RoundAnswers
 from contests.certifying import conclude
@@ -111,7 +111,9 @@ def close_contest(contest: Round, gold: Sequence[Gold], *, drop_side_alone: bool
 def cancel_contest(contest: Round) -> None:
     """Cancel it, on the record. Sealed gold that any candidate has seen stays spent."""
     contest = Round.objects.select_for_update().get(pk=contest.pk)
-    if contest.record is None:
+    if contest.qualifying:
+        qualifying.cancel(contest)
+    elif contest.record is None:
         _stop_runs(contest.candidates.all())
         withdraw(assignments_for(ADVANCE, contest.pk))
         conclude(RoundAnswers(contest), Round.State.CANCELLED)

@@ -1,9 +1,11 @@
 """Turning stored gold, judgments and rubrics into what the statistics take."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from accounts.draws import draw
 from contests.statistics import pools
+from contests.statistics.bounds import sample_size
 from contests.statistics.consensus import ERROR
 from contests.statistics.scorecards import Bars
 from episodes.lineage import first_of
@@ -16,10 +18,14 @@ from rubrics.schema import UNEXPLAINED, Rubric
 
 
 def classes_for(gold: Sequence[Gold], rubric: Rubric) -> list[str]:
-    """The classes that a round must prove. Where no Reject gives a reason, Reject is the one."""
-    seen = {name for one in gold for name in one.judgment.answer.classes(rubric)}
+    return classes_among([one.judgment.answer for one in gold], rubric)
+
+
+def classes_among(answers: Sequence[Answer], rubric: Rubric) -> list[str]:
+    """The classes that must be proved. Where no Reject gives a reason, Reject is the one."""
+    seen = {name for one in answers for name in one.classes(rubric)}
     if seen == {UNEXPLAINED} and not any(
-        one.judgment.verdict == "reject" and one.judgment.answer.failures for one in gold
+        one.verdict == "reject" and one.failures for one in answers
     ):
         return [UNEXPLAINED]
     return sorted(rubric.classes | seen) or [UNEXPLAINED]
@@ -41,6 +47,14 @@ def terms_for(rubric: Rubric, classes: Iterable[str], seats: int | None = None) 
         seats=seats or rubric.seats,
         scope=rubric.gold.scope,
     )
+
+
+def least_for_a_certificate(rubric: Rubric) -> int:
+    """The fewest sealed examples of a class on which a panel could pass."""
+    return _least(rubric.ceilings.false_accept, terms_for(rubric, ()).level(1))
+
+
+_least = cache(sample_size)
 
 
 def bars_for(rubric: Rubric) -> Bars:

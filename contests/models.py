@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
-from contests.statistics.certificates import Certificate
+from contests.statistics.certificates import Certificate, Qualified
 from evaluators.models import EvaluatorVersion
 from records.models import Record
 from reviews.models import Gold, Pool
@@ -13,7 +13,7 @@ from rubrics.models import RubricVersion
 
 
 class Round(models.Model):
-    """One contest. `keepset run` holds one that opens and closes at the same moment."""
+    """Versions are scored and a panel is seated. A contest is a round that builders may enter."""
 
     class State(models.TextChoices):
         OPEN = "open", "taking entries"
@@ -24,12 +24,22 @@ class Round(models.Model):
         NOBODY_QUALIFIED = "nobody_qualified", "nobody qualified"
         GOLD_SPENT = "gold_spent", "another round opened its sealed gold"
         CANCELLED = "cancelled"
+        VOTING = "voting", "judging held-back gold"
+        QUALIFIED = "qualified", "a panel has qualified"
+        UNCHANGED = "unchanged", "the same panel has qualified again"
 
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     name = models.CharField(max_length=100, blank=True)
     rubric = models.ForeignKey(RubricVersion, models.PROTECT, related_name="rounds")
     # In pool scope, the digest of the one batch that the gold was drawn from.
     population = models.CharField(max_length=64, blank=True)
+    # It seats a panel on an estimate from held-back gold, and certifies nothing.
+    qualifying = models.BooleanField(default=False)
+    # In a qualifying round, in place of candidates: nobody enters it, or is scored in it.
+    versions = models.ManyToManyField(EvaluatorVersion, related_name="+")
+    # How many labels the project had, and how many batches had come or been finished.
+    labels_then = models.PositiveIntegerField(null=True)
+    batches_then = models.PositiveIntegerField(null=True)
     classes = models.JSONField()
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     waits_because = models.TextField(blank=True)
@@ -58,6 +68,8 @@ class RoundGold(models.Model):
     gold = models.ForeignKey(Gold, models.PROTECT, related_name="rounds")
     pool = models.CharField(max_length=10, choices=Pool)
     group = models.TextField()
+    # In a qualifying round, one over the chance that experts would see its episode.
+    weight = models.FloatField(default=1)
 
 
 class Candidate(models.Model):
@@ -96,8 +108,13 @@ class Panel(models.Model):
     lacks_sessions = models.BooleanField(default=False)
 
     @cached_property
-    def certificate(self) -> Certificate:
-        return Certificate.model_validate(self.content)
+    def selection(self) -> Certificate | Qualified:
+        """Its members and quorums, and what its round found of them."""
+        return (Certificate if "level" in self.content else Qualified).model_validate(self.content)
+
+    @property
+    def certificate(self) -> Certificate | None:
+        return self.selection if isinstance(self.selection, Certificate) else None
 
 
 class Seat(models.Model):
@@ -118,8 +135,8 @@ class Voiding(models.Model):
         GOLD_CORRECTED = "gold_corrected", "Gold that certified the panel has since been corrected"
         AUDITS = "audits", "Audits have ended the panel's automation"
         BUILDER_LEFT = "builder_left", "A builder has left, and the other seats make no quorum"
-        ERASED = "erased", "Footage in the weights of the certified panel has been erased"
-        UPGRADE = "upgrade", "An upgrade has changed the certified panel's code"
+        ERASED = "erased", "Footage in the weights of the panel has been erased"
+        UPGRADE = "upgrade", "An upgrade has changed the panel's code"
         NO_SESSIONS = "no_sessions", "Gold that names no sessions cannot speak for later batches"
         RUBRIC_CHANGED = "rubric_changed", "The rubric has changed"
 

@@ -11,11 +11,13 @@ from accounts.models import Role, User
 from accounts.queries import projects_of, roles_in
 from contests import examples
 from contests.models import Candidate, Panel, Round, Seat
-from contests.seating import Seating
+from contests.seating import Seating, seating
 from contests.statistics.planner import Plan, plan
 from contests.validity import why_stopped
+from episodes.lineage import first_of
+from episodes.models import Episode
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import builds_for_its_project, registered_at
+from evaluators.queries import builds_for_its_project, reads_words, registered_at
 from inputs.text import name_key
 from jobs.prepared import prepared
 from judgments.models import Assignment, Source
@@ -31,13 +33,22 @@ AUDITS_DELAY = timedelta(days=7)
 
 
 def rounds_covering(rubric: RubricVersion, population: str) -> QuerySet[Round]:
-    """The rounds, oldest first, whose result speaks for this batch under this rubric."""
-    return _rounds(rubric.project_id, rubric.terms, population).order_by("pk")
+    """The rounds, oldest first, that could certify a panel for this batch under this rubric."""
+    return _covering(rubric.project_id, rubric.terms, population).order_by("pk")
 
 
-def _rounds(project_id: int, terms: str, population: str) -> QuerySet[Round]:
+def rounds_under(rubric: RubricVersion) -> QuerySet[Round]:
+    """The rounds of both kinds whose panels could serve under this rubric."""
+    return _under(rubric.project_id, rubric.terms)
+
+
+def _under(project_id: int, terms: str) -> QuerySet[Round]:
+    return Round.objects.filter(rubric__project=project_id, rubric__terms=terms)
+
+
+def _covering(project_id: int, terms: str, population: str) -> QuerySet[Round]:
     covered = Q(population=population) | Q(population="")
-    return Round.objects.filter(covered, rubric__project=project_id, rubric__terms=terms)
+    return _under(project_id, terms).filter(covered, qualifying=False)
 
 
 def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
@@ -45,14 +56,56 @@ def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
 
 
 def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
-    latest = _latest_panel(rubric.project_id, rubric.terms, population)
-    return latest[0] if latest and not why_void(latest[0]) else None
+    """The panel that decides a batch: its certified one while that is whole, or else the latest."""
+    certified = next(iter(_last_certified(rubric.project_id, rubric.terms, population)), None)
+    if certified is None or certified.lacks_sessions:
+        return current_panel(rubric)
+    left = seating(certified)
+    if why_stopped(certified, left):
+        return current_panel(rubric)
+    return (current_panel(rubric) or certified) if left.changes else certified
+
+
+def current_panel(rubric: RubricVersion) -> Panel | None:
+    """The panel that a new batch would get."""
+    panel = last_panel(rubric)
+    return panel if panel and not why_stopped(panel) else None
+
+
+def last_panel(rubric: RubricVersion) -> Panel | None:
+    """The panel that was seated last, unless a qualifying round has since found nobody."""
+    last = _last_seating(rubric.project_id, rubric.terms)
+    return getattr(last[0], "panel", None) if last else None
 
 
 @prepared
-def _latest_panel(project_id: int, terms: str, population: str) -> QuerySet[Panel]:
-    rounds = _rounds(project_id, terms, population)
-    return Panel.objects.filter(round__in=rounds).order_by("-pk")[:1]
+def _last_certified(project_id: int, terms: str, population: str) -> QuerySet[Panel]:
+    rounds = _covering(project_id, terms, population)
+    return Panel.objects.filter(round__in=rounds).select_related("round").order_by("-pk")[:1]
+
+
+@prepared
+def _last_seating(project_id: int, terms: str) -> QuerySet[Round]:
+    nobody = Q(qualifying=True, state=Round.State.NOBODY_QUALIFIED)
+    rounds = _under(project_id, terms).filter(Q(panel__isnull=False) | nobody)
+    return rounds.select_related("panel").order_by("-record_id")[:1]
+
+
+def certificate_covers(
+    panel: Panel, episode: Episode, rubric: RubricVersion, population: str
+) -> bool:
+    """Whether a panel's gold could have been drawn from this episode, asked in these words."""
+    held = panel.round
+    if held.qualifying or panel.lacks_sessions:
+        return False
+    if held.population:
+        drawn_from = held.population == population
+    else:
+        drawn_from = bool(episode.group or first_of(episode).group)
+    if not drawn_from or held.rubric_id == rubric.pk:
+        return drawn_from
+    reworded = held.rubric.definition.standard != rubric.definition.standard
+    return not (reworded and any(map(reads_words, members_of(panel))))
 
 
 def why_void(panel: Panel, left: Seating | None = None) -> str | None:
@@ -125,21 +178,6 @@ def plan_round(
     )
 
 
-def is_repeat(
-    contest: Round,
-    versions: Sequence[EvaluatorVersion],
-    gold: Sequence[Gold],
-    rubric: RubricVersion,
-) -> bool:
-    entered = set(contest.candidates.values_list("version", flat=True))
-    frozen = set(contest.gold.values_list("gold", flat=True))
-    return (contest.rubric_id, entered, frozen) == (
-        rubric.pk,
-        {version.pk for version in versions},
-        {one.pk for pool in split(gold, rubric, newest_of(versions)) for one in pool},
-    )
-
-
 def contests_for(builder: User) -> QuerySet[Round]:
     """The contests that this person may enter, or could have."""
     theirs = Q(rubric__project__in=projects_of(builder, Role.CUSTOMER))
@@ -184,14 +222,17 @@ def seat_state(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round
     if seat.unseated_id and not seat.builder_left:
-        return "unseated", "Audits found it missing more than it did on sealed gold."
+        return "unseated", "Audits found it missing more than it did on gold."
     if seat.builder_left or (seat.version.builder_run and not builds_for_its_project(seat.version)):
         return "void", "Its builder has left the project."
     if why := why_void(seat.panel):
         return "void", f"{why}."
-    later = rounds_covering(contest.rubric, contest.population).filter(panel__gt=seat.panel_id)
-    if later.exists():
-        return "replaced", "A later round has certified a panel."
+    if contest.qualifying:
+        serving = current_panel(contest.rubric)
+    else:
+        serving = serving_panel(contest.rubric, contest.population)
+    if serving != seat.panel:
+        return "replaced", "A later round has chosen again."
     in_use = rubric_in_use(contest.rubric.project)
     if in_use and in_use.terms != contest.rubric.terms:
         return "void", "The rubric has changed."

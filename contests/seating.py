@@ -17,7 +17,7 @@ from records.models import Record
 class Seating:
     seated: list[Seat]
     unseated: list[Seat]
-    # A side is None if it was never proved, was turned off, or is now out of reach.
+    # A side is None if it was never on, was turned off, or is now out of reach.
     quorums: Quorums
     changes: list[Record]
 
@@ -38,7 +38,7 @@ def seating(panel: Panel) -> Seating:
     for seat in seats:
         seat.panel = panel
     seated = [seat for seat in seats if seat.unseated_id is None]
-    certified = panel.certificate.quorums
+    chosen = panel.selection.quorums
 
     def left(quorum: int | None, off: Record | None) -> int | None:
         return quorum if quorum and not off and quorum <= len(seated) else None
@@ -47,7 +47,7 @@ def seating(panel: Panel) -> Seating:
     return Seating(
         seated=seated,
         unseated=[seat for seat in seats if seat not in seated],
-        quorums=Quorums(left(certified.keep, panel.keep_off), left(certified.drop, panel.drop_off)),
+        quorums=Quorums(left(chosen.keep, panel.keep_off), left(chosen.drop, panel.drop_off)),
         changes=[record for record in changes if record],
     )
 

@@ -1,4 +1,4 @@
-from contests import absence, certifying, entries, unserved
+from contests import absence, certifying, entries, qualifying, unserved
 from contests.actions import dismiss_unfit_entries
 from contests.models import Round
 from jobs.actions import task
@@ -16,6 +16,11 @@ def advance(round_id: int) -> None:
     certifying.advance(round_id)
 
 
+@task(Queue.DECIDE)
+def qualify(round_id: int) -> None:
+    qualifying.conclude(round_id)
+
+
 def sweep() -> None:
     """See that no unfinished round waits for what will not come."""
     for_each(Round.objects.filter(record=None).values_list("pk", flat=True), _watch)
@@ -23,6 +28,9 @@ def sweep() -> None:
 
 def _watch(round_id: int) -> None:
     contest = Round.objects.select_related("rubric__project").get(pk=round_id)
+    if contest.qualifying:
+        qualifying.watch(contest)
+        return
     dismiss_unfit_entries(contest)
     absence.watch(contest)
     if unserved.is_held(contest) and unserved.has_files_back(contest):

@@ -35,8 +35,10 @@ class Void:
 
 
 def void_of(panel: Panel) -> Void | None:
-    """The gravest reason that a certificate is void today, if there is one."""
-    cause = why_stopped(panel)
+    """The gravest reason that a panel's certificate is void today, if it has one that is."""
+    if panel.certificate is None:
+        return None
+    cause = why_stopped(panel) or (Cause.NO_SESSIONS if panel.lacks_sessions else None)
     if cause is None:
         in_use = rubric_in_use(panel.round.rubric.project)
         if in_use is None or in_use.terms == panel.round.rubric.terms:
@@ -47,7 +49,7 @@ def void_of(panel: Panel) -> Void | None:
 
 
 def why_stopped(panel: Panel, left: Seating | None = None) -> Cause | None:
-    """Why a panel may not decide even under the rubric that it was certified for."""
+    """Why a panel may not decide even under the rubric that it was seated for."""
     left = left or seating(panel)
     if _rests_on_wrong_gold(panel):
         return Cause.GOLD_CORRECTED
@@ -59,7 +61,7 @@ def why_stopped(panel: Panel, left: Seating | None = None) -> Cause | None:
         return Cause.ERASED
     if not all(is_installed(seat.version) for seat in left.seated):
         return Cause.UPGRADE
-    return Cause.NO_SESSIONS if panel.lacks_sessions else None
+    return None
 
 
 def _rests_on_wrong_gold(panel: Panel) -> bool:

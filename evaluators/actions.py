@@ -13,6 +13,7 @@ from django.utils import timezone
 from accounts.actions import tell
 from accounts.models import User
 from checks.actions import ensure_measured
+from checks.queries import needs_measuring
 from episodes.digests import SourceChanged, ensure_unchanged, is_unchanged
 from episodes.formats import NotRead
 from episodes.models import Episode
@@ -37,7 +38,7 @@ from inputs.disk import is_disk_full
 from jobs.actions import Held, Later, enqueue
 from jobs.models import Job
 from judgments.actions import Refused, assign, fail, submit
-from judgments.models import SOURCE_CHANGED, UNPLAYABLE, Assignment, Source
+from judgments.models import SOURCE_CHANGED, UNPLAYABLE, VERSION_CHANGED, Assignment, Source
 from records.statements import digest
 from reviews.gold import keep_for_training
 from reviews.models import Gold, Pool
@@ -59,6 +60,8 @@ def register(
     )
     if evaluator.SEES_FOOTAGE:
         training = [one for one in training if is_unchanged(one.episode)]
+    for one in training:
+        _measure_again(one.episode)
     fixed = {
         "code": code_digest(type(evaluator)),
         "settings": evaluator.settings(),
@@ -73,6 +76,12 @@ def register(
         if version.weights:
             version.fitted_on.add(*training)
     return version
+
+
+def _measure_again(episode: Episode) -> None:
+    """After an upgrade of the checks. If its files are away, the older measurements must do."""
+    if needs_measuring(episode) and is_unchanged(episode):
+        ensure_measured(episode)
 
 
 def _learn(evaluator: Builtin, training: Sequence[Gold], rubric: RubricVersion) -> Weights:
@@ -202,7 +211,7 @@ class _NoAnswer(Exception):
 def _answer(assignment: Assignment, ledger: ProjectLedger) -> None:
     found = runnable_now(assignment.rubric.project_id, assignment.judge)
     if found is None:
-        raise _NoAnswer("version_changed")
+        raise _NoAnswer(VERSION_CHANGED)
     (evaluator, weights), episode, rubric = found, assignment.episode, assignment.rubric.definition
     try:
         ensure_unchanged(episode)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Role, User
 from accounts.queries import projects_of
 from evaluators.builtin.base import Builtin, Weights, code_digest
-from evaluators.kinds import kind_named
+from evaluators.kinds import WATCHERS, kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from inputs.errors import Conflict
 from jobs.prepared import prepared
@@ -26,6 +26,11 @@ def is_installed(version: EvaluatorVersion) -> bool:
         return version.checks in ("", view_version())
     kind = kind_named(version.kind)
     return kind is not None and code_digest(kind) == version.code
+
+
+def reads_words(version: EvaluatorVersion) -> bool:
+    """Whether the wording of the rubric can change its answers."""
+    return version.builder_run or version.kind in WATCHERS
 
 
 def builds_for_its_project(version: EvaluatorVersion) -> bool:

@@ -9,9 +9,9 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from accounts.models import Project
-from audits.models import Audit, SpotCheck
+from audits.models import Audit, Release
 from audits.queries import WHOLE_PANEL, gate_misses, misses
-from audits.release_status import Release, releases_of
+from audits.release.status import statement_of
 from batches.models import Batch, Decision, Intake, IntakeSummary
 from batches.summaries import names_in
 from batches.totals import Totals
@@ -36,22 +36,14 @@ DECIDERS = {
 }
 
 
-def about_release(release: Release) -> str:
-    if release.lots and release.is_done:
-        return "released by its spot check"
-    if not release.drawn:
-        return "not released: no spot check has been drawn"
-    failed = f", and {release.failed} failed" if release.failed else ""
-    return f"not released: {release.released} of {release.lots} lots are through{failed}"
-
-
 def batches_in(summaries: QuerySet[IntakeSummary]) -> list[Batch]:
     return list(Batch.objects.filter(pk__in=summaries.values("batch").distinct()).order_by("pk"))
 
 
 def about_releases(batches: list[Batch]) -> list[str]:
-    releases = releases_of(batches)
-    return [f"The batch {one.name} is {about_release(releases[one.pk])}." for one in batches]
+    delivered = Intake.objects.filter(batch__in=batches).values("delivery")
+    signed = Release.objects.filter(delivery__in=delivered).exclude(delivery__record=None)
+    return [statement_of(release) for release in signed.order_by("pk")]
 
 
 def about_proof(batches: list[Batch]) -> list[str]:
@@ -92,14 +84,10 @@ def quality_report(
         "certificates": [
             _certificate(panel)
             for panel in panels
-            if panel not in voids or voids[panel].claim_holds
+            if panel.certificate and (panel not in voids or voids[panel].claim_holds)
         ],
         "voids": [_about(panel, void) for panel, void in voids.items()],
         "releases": about_releases(batches),
-        "checks": SpotCheck.objects.filter(batch__in=batches)
-        .select_related("batch")
-        .annotate(sampled=Count("sample"))
-        .order_by("batch", "lot"),
         "audited": Audit.objects.filter(intake__batch__in=batches).count(),
         "gates": gate_misses(batches),
         "recalled": Decision.objects.filter(

@@ -2,7 +2,6 @@
 
 from math import ceil
 
-from audits.lots import UNDECIDED
 from audits.models import Alarm
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
@@ -48,6 +47,8 @@ def about_panel(panel: Panel) -> list[str]:
     certificate, contest = panel.certificate, panel.round
     ceilings = contest.rubric.definition.ceilings
     names = ", ".join(version.name for version in members_of(panel))
+    if certificate is None:
+        return [f"Qualified panel: {names}.", *about_seats(panel)]
     lines = [f"Certified panel: {names}."]
     for name, proof in certificate.false_accepts.items():
         lines.append(
@@ -71,13 +72,13 @@ def about_panel(panel: Panel) -> list[str]:
 
 
 def confidence_of(panel: Panel) -> str:
-    quorums, risk = panel.certificate.quorums, panel.round.rubric.definition.ceilings.risk
+    quorums, risk = panel.selection.quorums, panel.round.rubric.definition.ceilings.risk
     return about_confidence(risk, keeps=bool(quorums.keep), drops=bool(quorums.drop))
 
 
 def about_seats(panel: Panel) -> list[str]:
     """What has changed in the panel since the certificate."""
-    left, certified = seating(panel), panel.certificate.quorums
+    left, certified = seating(panel), panel.selection.quorums
     lines = [
         f"The builder of {seat.version.name} has left, so its seat is empty."
         if seat.builder_left
@@ -109,10 +110,10 @@ def _about_recalls(batch: Batch) -> list[str]:
     alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
     recalled = batch.intakes.filter(pk__in=alarms.values("recalled"))
     if count := recalled.count():
-        left = recalled.filter(UNDECIDED).count()
+        left = recalled.filter(decision=None).count()
         lines.append(f"Decisions recalled after an alarm: {count:,}. Still with experts: {left:,}.")
     disproved = batch.intakes.filter(panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED)
-    if count := disproved.filter(UNDECIDED, sent_for=Review.Purpose.RECALL).count():
+    if count := disproved.filter(decision=None, sent_for=Review.Purpose.RECALL).count():
         why = "Recalled because their certificate is void"
         lines.append(f"{why}, and still with experts: {count:,}.")
     return lines

@@ -26,6 +26,8 @@ URGENT = 1_000_000
 
 # Errors that say nothing of the judge: we could not show the episode.
 SOURCE_CHANGED, UNPLAYABLE = OUR_FAULTS = ("source_changed", "unplayable")
+# An upgrade came between the question and the answer.
+VERSION_CHANGED = "version_changed"
 # Errors given for a judge who never answered.
 DEADLINE, SILENT = NO_ANSWER = ("deadline", "silent")
 

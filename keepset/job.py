@@ -13,12 +13,12 @@ from rich.text import Text
 from accounts.actions import OWNER, ensure_project, ensure_user
 from accounts.models import Project, User
 from batches.actions import submit_batch
-from batches.automation import try_round
+from batches.gold import freeze_finished_prefix
 from batches.importing import read_dataset, what_lapses
 from batches.models import Batch, Intake
+from batches.panels.shortlist import save_sealed_gold, set_evaluators, shortlist_of
 from batches.rework.links import link_originals
 from batches.unkeepable import about_refused_keeps
-from contests.queries import serving_panel
 from contests.voiding import consequences
 from episodes.actions import store_episodes
 from evaluators.builtin.base import Builtin
@@ -87,7 +87,11 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
             actor=owner,
             labels=labels,
             blind_labels=request.blind_labels,
+            release_alone=request.release_alone,
         )
+        if request.evaluators:
+            set_evaluators(project, request.evaluators)
+        save_sealed_gold(project, request.no_round)
     remarks = [*lapses, *remarks, *moved]
     if erased := sum(bool(one.erasure_id) for one in episodes):
         remarks.append(f"Episodes left out, since they were erased: {erased:,}.")
@@ -99,7 +103,9 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     # Advice costs money, so what is left of it goes on only when its adviser is named again.
     wanted = ~advising.jobs_of(project)
     retry_failed(project=project.pk, among=wanted)
-    finish(project, progress, "Measuring", Queue.DECODE)
+    for batch in batches:
+        freeze_finished_prefix(batch, actor=owner)
+    finish(project, progress, {"Measuring": Queue.DECODE, "Judging": Queue.JUDGE})
 
     if request.labels and request.labels.ignored:
         remarks.append(f"Label columns not read: {', '.join(request.labels.ignored)}.")
@@ -108,22 +114,15 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
             f"{unfrozen:,} labels decide their episodes but are not gold, since you had seen "
             "advice on them. If their authors had not, add --blind-labels."
         )
-    # Before any round, since a reference episode can be kept for training only until it is gold.
     adviser = None
     if request.adviser:
         adviser = advising.ask_advice(request.adviser, batches, blind=request.blind, actor=owner)
         advice = advising.jobs_of(project, adviser)
         retry_failed(project=project.pk, among=advice)
         wanted |= advice
-        finish(project, progress, "Asking for advice", Queue.JUDGE)
+        finish(project, progress, {"Asking for advice": Queue.JUDGE})
     remarks += advising.unfinished(project, apart_from=adviser)
-    for batch in batches:
-        if request.chose_evaluators or not serving_panel(rubric, batch.population):
-            attempt = try_round(batch, request.evaluators, actor=owner)
-            remarks += attempt.unfitted
-            if attempt.round:
-                finish(project, progress, "Holding a round, and judging", Queue.JUDGE)
-
+    remarks += shortlist_of(project).unfitted
     remarks += about_refused_keeps(intakes)
     write_all(intakes, project=project, folder=out)
     failed = Job.objects.filter(wanted, project=project.pk, due_at=None, failures__gt=0)

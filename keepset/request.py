@@ -11,7 +11,6 @@ from episodes.formats import roles
 from episodes.formats.archives import is_archive
 from episodes.formats.screening import screened
 from evaluators import kinds
-from evaluators.builtin import NAMED
 from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
@@ -33,9 +32,11 @@ class Request:
     rubric: Rubric | None
     task: str | None
     labels: LabelFile | None
+    # Empty leaves the project's shortlist as it is.
     evaluators: Sequence[Builtin]
-    chose_evaluators: bool
     seed: int | None
+    no_round: bool = False
+    release_alone: bool = False
     adviser: Builtin | None = None
     # How many episodes get no advice, so that they can still become held-out gold.
     blind: int | None = None
@@ -60,6 +61,7 @@ class Request:
         project: str | None = None,
         seed: int | None = None,
         no_round: bool = False,
+        release_alone: bool = False,
         advise: str | None = None,
         blind: int | None = None,
         blind_labels: bool = False,
@@ -70,8 +72,6 @@ class Request:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
         if task is not None and not task.strip():
             raise BadInput("--task needs a sentence that says what the robot should do.")
-        if no_round and evaluators:
-            raise BadInput("With --no-round, no --evaluator can qualify. Leave one of them out.")
         if blind and not advise:
             raise BadInput("--blind holds episodes back from advice, so it needs --advise.")
         if blind_labels and not gold:
@@ -96,8 +96,9 @@ class Request:
             rubric=written,
             task=task and task.strip(),
             labels=labels,
-            evaluators=[] if no_round else chosen or list(NAMED.values()),
-            chose_evaluators=bool(chosen),
+            evaluators=chosen,
+            no_round=no_round,
+            release_alone=release_alone,
             seed=seed,
             adviser=adviser,
             blind=blind,

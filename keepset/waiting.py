@@ -1,6 +1,7 @@
 """Waiting for a project's work, and showing how it goes."""
 
 import time
+from collections.abc import Mapping
 
 from django.db.models import Count, Max
 from rich.progress import Progress
@@ -15,17 +16,15 @@ from jobs.models import Job, Queue
 SHOW_EVERY_S = 1
 
 
-def finish(project: Project, progress: Progress, description: str, counting: Queue) -> None:
-    """Waits for the project's jobs. The bar counts one queue, whose jobs lead to small others."""
-    bar, failures = (
-        _Bar(project, progress, description, counting),
-        _ModelFailures(project, progress),
-    )
-
+def finish(project: Project, progress: Progress, queues: Mapping[str, Queue]) -> None:
+    """Waits for the project's jobs, with a bar under each description that counts one queue."""
+    bars = [_Bar(project, progress, description, queue) for description, queue in queues.items()]
+    failures = _ModelFailures(project, progress)
     shown_at = time.monotonic()
 
     def show() -> None:
-        bar.update()
+        for bar in bars:
+            bar.update()
         failures.tell()
 
     def show_now_and_then(_: int) -> None:
@@ -37,7 +36,8 @@ def finish(project: Project, progress: Progress, description: str, counting: Que
     show()
     pool.finish(project=project.pk, on_progress=show_now_and_then)
     show()
-    bar.close()
+    for bar in bars:
+        bar.close()
 
 
 class _Bar:
@@ -54,11 +54,10 @@ class _Bar:
         )
         self.total, self.newest = self.total + new["count"], new["newest"]
         done = max(self.total - (self.jobs.count() - self.stopped), 0)
-        self.progress.update(self.task, completed=done, total=self.total or None)
+        self.progress.update(self.task, completed=done, total=self.total, visible=self.total > 0)
 
     def close(self) -> None:
         self.progress.stop_task(self.task)
-        self.progress.update(self.task, visible=self.total > 0)
 
 
 class _ModelFailures:

@@ -102,7 +102,7 @@ def _needs_another(review: Review, answers: list[Answer]) -> bool:
     point = uniform(project.draw_key, "second label", review.episode.digest)
     given_up = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.WITHDRAWN)
     return (
-        (review.random or review.purpose == Review.Purpose.SPOT_CHECK)
+        (review.random or review.purpose == Review.Purpose.RELEASE)
         and wants_another(answers, review.rubric.definition, point=point)
         and not given_up.exists()
         and bool(working_experts(project) - done_with(review))

@@ -95,8 +95,9 @@ def freeze(
     source: str,
     actor: User | None,
     blind: bool = False,
+    random: bool = True,
 ) -> list[Gold]:
-    """Make these judgments gold, on the record. The caller vouches that they are a random draw."""
+    """Make these judgments gold, on the record. `random` vouches that they are a random draw."""
     rubric.project.lock()
     if judgments and not blind:
         swayed = advised(judgments, importer=actor)
@@ -132,6 +133,7 @@ def freeze(
             placement=placement,
             agreement=agreements[judgment.pk],
             source=source,
+            random=random,
             freeze=record,
             supersedes_id=older.get(judgment.episode_id),
         )
@@ -205,6 +207,11 @@ def pool_of(episode: Episode, rubric: RubricVersion) -> str:
     same = rubric.project.placements.filter(content=episode.content).first()
     if earlier := same or _placements_at(episode).order_by("pk").last():
         return earlier.pool
+    return drawn_pool(episode, rubric)
+
+
+def drawn_pool(episode: Episode, rubric: RubricVersion) -> Pool:
+    """The pool that the keyed hash gives an episode, wherever its recording has been placed."""
     rules, first = rubric.definition.gold, first_of(episode)
     by_group = rules.scope == "groups" and first.group
     unit = f"group {first.group}" if by_group else first.content

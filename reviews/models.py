@@ -26,7 +26,7 @@ class Review(models.Model):
         RESERVED = "reserved", "a reason is reserved for experts"
         AUDIT = "audit", "drawn for a fresh audit"
         GOLD = "gold", "drawn for gold"
-        SPOT_CHECK = "spot_check", "drawn for its lot's spot check"
+        RELEASE = "release", "drawn for a release"
         RECALL = "recall", "the panel's decision was recalled"
         CORRECTION = "correction", "its gold was wrong"
 
@@ -118,6 +118,8 @@ class Gold(models.Model):
     placement = models.ForeignKey(Placement, models.PROTECT, related_name="gold")
     agreement = models.CharField(max_length=10, choices=Agreement, default=Agreement.SINGLE)
     source = models.TextField()
+    # If not, as with an escalation, a panel may qualify on it but never be certified on it.
+    random = models.BooleanField(default=True)
     freeze = models.ForeignKey(Record, models.PROTECT, related_name="+")
     supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
 

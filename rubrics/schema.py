@@ -88,7 +88,7 @@ class Audits(Part):
     replay_weights: dict[Name, Annotated[float, Field(ge=0.01, le=100)]] = Field(
         {}, description="By class. Other classes, and gold Keeps, weigh 1."
     )
-    release_limit: Risk = Field(0.05, description="The critical share of a lot's Keeps.")
+    release_limit: Risk | None = Field(None, description="The critical share of what is kept.")
     lot_size: int = Field(2000, ge=1, le=100_000)
 
 

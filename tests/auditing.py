@@ -6,7 +6,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from audits.evidence import observe
-from audits.release_status import releases_of
 from batches.models import Intake
 from contests.seating import lock_panels
 from contests.statistics.pools import GOLD_KEEPS
@@ -78,7 +77,3 @@ def convict(seat=None, *, panel=None, stratum="task_not_completed"):
                 intake=intake,
                 voted_at=timezone.now(),
             )
-
-
-def is_released(batch):
-    return releases_of([batch])[batch.pk].is_done

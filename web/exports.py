@@ -12,12 +12,10 @@ from django.views.decorators.http import require_POST, require_safe
 from pydantic import ValidationError
 
 from accounts.models import Project
-from audits.release_status import releases_of
 from batches.access import customers_project
 from batches.queries import batches_of
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
-from exports.quality import about_release
 from exports.selection import Filters, select, vocabulary
 from exports.staleness import no_longer_kept
 from exports.tasks import delete_export, start_export
@@ -114,12 +112,10 @@ def _page(
 ) -> HttpResponse:
     batches = list(batches_of(project))
     shown = Paginator(batches, PER_PAGE).get_page(request.GET.get("batches"))
-    releases = releases_of(shown)
     tags, reasons = vocabulary(project)
     context = {
         "batches": batches,
         "shown": shown,
-        "releases": [(batch, about_release(releases[batch.pk])) for batch in shown],
         "tags": tags,
         "reasons": reasons,
         "format": given.get("format"),

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import Project
-from audits.models import Alarm, SpotCheck
+from audits.models import Alarm
 from batches.actions import ADMIT
 from batches.facts import ADVANCE
 from batches.models import Batch, Decision, IntakeSummary
@@ -23,7 +23,6 @@ OF_NOTICES = {
     "seat_lost": "seat.lost",
     "recall": "decisions.recalled",
     "certificate_void": "decisions.recalled",
-    "lot_failed": "lot.failed",
 }
 
 
@@ -75,10 +74,9 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
 
 
 def _is_held(batch: Batch) -> bool:
-    """Whether a spot check, an alarm or a queued job may yet take back some of its decisions."""
+    """Whether an alarm or a queued job may yet take back some of its decisions."""
     queued = Job.objects.filter(project=batch.rubric.project_id, task__in=(ADMIT, ADVANCE))
     return (
-        batch.spot_checks.exclude(state=SpotCheck.State.RELEASED).exists()
-        or Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
+        Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
         or queued.filter(subject__in=batch.intakes.values("pk")).exists()
     )

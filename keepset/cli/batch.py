@@ -120,7 +120,7 @@ def _follow(project: "Project") -> list[str]:
     from keepset.waiting import finish
 
     with progress_bars() as progress:
-        finish(project, progress, "Importing and measuring", Queue.DECODE)
+        finish(project, progress, {"Importing and measuring": Queue.DECODE, "Judging": Queue.JUDGE})
     stopped = Job.objects.filter(project=project.pk, due_at=None)
     return sorted(set(stopped.values_list("error", flat=True)))
 

@@ -25,7 +25,8 @@ from operations.home import home
     "evaluators",
     multiple=True,
     metavar="FILE_OR_NAME",
-    help="A candidate for the panel; repeat for more. Default: rules, forest, cautious-forest.",
+    help="A candidate for the panel; repeat for more. Default: those last named for the project, "
+    "or else rules, forest and cautious-forest.",
 )
 @click.option(
     "--advise", metavar="FILE_OR_NAME", help="An evaluator that ranks the batch, as advice."
@@ -50,10 +51,11 @@ from operations.home import home
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
 @click.option("--no-round", is_flag=True, help="Leave sealed gold shut, for a contest.")
+@click.option("--release-alone", is_flag=True, help="Bound the new batch by a release of its own.")
 def command(path: Location, out: Path, dry_run: bool, **options: Any) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
 
-    Episodes that neither a gate, a label nor a certified panel decides wait for experts in
+    Episodes that neither a gate, a label nor a panel decides wait for experts in
     `keepset serve`. Running it again resumes, and repeats nothing.
     """
     request = Request.read(path, **options)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from django.db.models import Q
 from pydantic import ValidationError
 
 from accounts.models import User
-from audits.models import Alarm, SpotCheck
-from batches.models import Decision
+from audits.models import Alarm, LotRecord
+from batches.models import Decision, Delivery
 from contests.models import Panel, Round, Seat, Voiding
 from episodes.drafts import content_of
 from episodes.models import Episode, FormerPlace
@@ -50,6 +49,11 @@ def _differing(signed: dict[str, Any], **stored: Any) -> list[str]:
 
 def _failing(**holds: object) -> list[str]:
     return [name for name, is_so in holds.items() if not is_so]
+
+
+def _round_in(signed: dict[str, Any]) -> int:
+    """The index of the record that seated a panel. Older records know only certified panels."""
+    return int(signed.get("round", signed["certificate"]))
 
 
 class _Decisions:
@@ -107,7 +111,7 @@ class _Decisions:
                 files=digest(files or name) in contents,
                 content=content in contents or Episode.objects.filter(content=content).count() > 1,
                 panel=one.says["decided_by"] != Decision.By.PANEL
-                or panel["certificate"] == row["intake__panel__round__record__index"],
+                or _round_in(panel) == row["intake__panel__round__record__index"],
             ),
             *differences_in(one.says, self._said[row["intake__episode"]], row["judgment"]),
         ]
@@ -190,14 +194,15 @@ def _void(one: Signed) -> Differences:
 
 def _seat(one: Signed) -> Differences:
     if left := Seat.objects.filter(unseated=one.record, builder_left=True).first():
-        certificate = left.panel.round.record
-        return _differing(
-            one.says, alarm=None, certificate=certificate and certificate.index
-        ) + _failing(change=left.version.digest == one.says["version"]["digest"])
+        seated_by = left.panel.round.record
+        return _differing(one.says, alarm=None) + _failing(
+            certificate=seated_by and seated_by.index == _round_in(one.says),
+            change=left.version.digest == one.says["version"]["digest"],
+        )
     if not (alarm := Alarm.objects.filter(record=one.record).first()):
         return None
     change, seat = one.says["change"], alarm.seat
-    certified = Round.objects.filter(panel=alarm.panel_id, record__index=one.says["certificate"])
+    certified = Round.objects.filter(panel=alarm.panel_id, record__index=_round_in(one.says))
     if change == "unseated":
         is_done = seat and seat.unseated_id == one.record.pk
         is_done = seat and is_done and seat.version.digest == one.says["version"]["digest"]
@@ -207,18 +212,11 @@ def _seat(one: Signed) -> Differences:
 
 
 def _release(one: Signed) -> Differences:
-    row = SpotCheck.objects.filter(Q(failure=one.record) | Q(release=one.record)).first()
-    if row is None:
+    if lot := LotRecord.objects.filter(record=one.record).first():
+        return _differing(one.says, batch=str(lot.batch.public_id))
+    if not (row := Delivery.objects.filter(record=one.record).first()):
         return None
-    result = "released" if row.release_id == one.record.pk else "failed"
-    found = {"kept": row.kept, "critical": row.critical, "bound": row.bound}
-    return _differing(
-        one.says,
-        result=result,
-        batch=str(row.batch.public_id),
-        lot=row.lot,
-        spot_check=found | {"sample": row.sample.count()},
-    ) + _failing(episodes=row.population == one.subject)
+    return _differing(one.says, level=row.level) + _failing(episodes=row.digest == one.subject)
 
 
 def _qualification(one: Signed) -> Differences:

@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from accounts.models import Project
-from audits.models import Alarm, SpotCheck
+from audits.models import Alarm, LotRecord
 from batches.models import Decision, Intake, IntakeSummary
 from batches.states import PENDING, SHELVED, State
 from contests.models import Panel, Round, Seat, Voiding
@@ -17,7 +17,13 @@ from records.statements import CERTIFICATE_VOID
 from reviews.models import Gold, Qualification
 
 ALWAYS, NEVER = ~Q(pk__in=[]), Q(pk__in=[])
-UNDER_WAY = (Round.State.OPEN, Round.State.WAITING, Round.State.RANKING, Round.State.SEALED)
+UNDER_WAY = (
+    Round.State.OPEN,
+    Round.State.WAITING,
+    Round.State.RANKING,
+    Round.State.SEALED,
+    Round.State.VOTING,
+)
 PAGE = 1000
 
 
@@ -37,7 +43,6 @@ def _links(project: Project) -> Iterator[tuple[QuerySet[Any], str, str, Q]]:
     """Rows, their field that names a record, its kind, and the rows in which it must be set."""
     decisions = Decision.objects.filter(intake__rubric__project=project)
     panels = Panel.objects.filter(round__rubric__project=project)
-    checks = SpotCheck.objects.filter(batch__rubric__project=project)
     rounds = Round.objects.filter(rubric__project=project)
     yield decisions, "record", "decision", ALWAYS
     yield decisions, "recall", "recall", NEVER
@@ -49,8 +54,8 @@ def _links(project: Project) -> Iterator[tuple[QuerySet[Any], str, str, Q]]:
     yield panels, "drop_off", "seat", NEVER
     yield Alarm.objects.filter(panel__in=panels), "record", "seat", ALWAYS
     yield Voiding.objects.filter(panel__in=panels), "record", CERTIFICATE_VOID, ALWAYS
-    yield checks, "failure", "release", Q(state=SpotCheck.State.FAILED)
-    yield checks, "release", "release", Q(state=SpotCheck.State.RELEASED)
+    yield project.deliveries.all(), "record", "release", NEVER
+    yield LotRecord.objects.filter(batch__rubric__project=project), "record", "release", ALWAYS
     yield (
         project.qualifications.all(),
         "record",

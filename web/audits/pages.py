@@ -6,10 +6,8 @@ from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from audits.lots import lots_of
 from audits.models import Audit
 from audits.queries import misses_of
-from audits.release_status import figures_of, outlook, progress, releases_of
 from batches.access import customers_batch, customers_project
 from batches.facts import Facts
 from batches.models import IntakeSummary
@@ -28,14 +26,13 @@ from web.contests.access import customers_contest
 from web.gold.comparisons import compare_reviews
 from web.tabs import page_of, render_tab
 
-ROWS, PANELS, LOTS, CLIPS = 50, 3, 20, 10
+ROWS, PANELS, CLIPS = 50, 3, 10
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     page = page_of(request, serving_first(project), PANELS)
     batches, in_use = list(batches_of(project)), rubric_in_use(project)
-    releases = releases_of(batches)
     dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
     counted = dropped.values_list("intake__batch").annotate(
         wrong=Count("pk", filter=Q(verdict=KEEP)), audited=Count("pk")
@@ -45,7 +42,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "page": page,
         "reports": [report_on(panel) for panel in page],
         "alarms": [(one, headline(one)) for one in alarms_of(project)],
-        "batches": [(one, releases[one.pk], *at_gates.get(one.pk, (0, 0))) for one in batches],
+        "batches": [(one, *at_gates.get(one.pk, (0, 0))) for one in batches],
         "settings": in_use.definition.audits if in_use else None,
     }
     return render_tab(request, project, "web/audits/overview.html", context)
@@ -107,23 +104,3 @@ def alarm(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> HttpRespons
 def recalled(request: HttpRequest, project_id: UUID, alarm_id: UUID) -> FileResponse:
     found = get_object_or_404(alarms_of(customers_project(request, project_id)), public_id=alarm_id)
     return text_response("".join(recalled_csv(found)), "recalled.csv")
-
-
-def release(request: HttpRequest, project_id: UUID, batch_id: UUID) -> HttpResponse:
-    batch = customers_batch(request, project_id, batch_id)
-    page = page_of(request, lots_of(batch), LOTS)
-    drawn = batch.spot_checks.filter(lot__in=[lot.number for lot in page])
-    checks = {check.lot: check for check in drawn.select_related("failure", "release")}
-    rows = []
-    for lot, figures in zip(page, figures_of(batch, [*page]), strict=True):
-        check = checks.get(lot.number)
-        ahead = None if check else outlook(lot, figures)
-        rows.append((lot, check, figures, ahead, progress(lot, check)))
-    context = {
-        "batch": batch,
-        "release": releases_of([batch])[batch.pk],
-        "limit": batch.rubric.definition.audits.release_limit,
-        "page": page,
-        "rows": rows,
-    }
-    return render_tab(request, batch.rubric.project, "web/audits/release.html", context)

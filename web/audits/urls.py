@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from web.audits import buttons, pages
+from web.audits import pages
 
 of_audits = [
     path("", pages.overview, name="audits"),
@@ -8,8 +8,6 @@ of_audits = [
     path("misses/<int:evidence_id>/", pages.miss, name="audit-miss"),
     path("alarms/<uuid:alarm_id>/", pages.alarm, name="alarm"),
     path("alarms/<uuid:alarm_id>/recalled.csv", pages.recalled, name="alarm-recalled"),
-    path("batches/<uuid:batch_id>/", pages.release, name="release"),
     path("batches/<uuid:batch_id>/gates/", pages.gates, name="audit-gates"),
-    path("batches/<uuid:batch_id>/draw", buttons.draw, name="release-draw"),
 ]
 urlpatterns = [path("projects/<uuid:project_id>/audits/", include(of_audits))]

@@ -10,7 +10,6 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from accounts.queries import user_of
-from audits.release_status import releases_of
 from batches.models import Batch
 from batches.queries import batches_of
 from batches.silence import silences
@@ -108,11 +107,9 @@ def retry(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 def _cards(scope: Scope, batches: list[Batch], totals: Totals) -> list[dict[str, object]]:
     silent = list(silences(scope.batches.filter(pk__in=[batch.pk for batch in batches])))
-    releases = releases_of(batches)
     return [
         {
             "batch": batch,
-            "release": releases[batch.pk],
             "totals": totals.where(batch=batch.pk),
             "silences": [silence for silence in silent if silence.batch == batch],
             "sentences": about_automation(batch, plan=False) + about_audits(batch),

@@ -56,7 +56,9 @@ class Safety:
 def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
     """Of the newest panel that covers one of these batches. No two panels' counts are added."""
     covered = {(one.rubric.terms, whom) for one in live for whom in (one.population, "")}
-    rounds = Panel.objects.filter(round__rubric__project=scope.project).order_by("-pk")
+    rounds = Panel.objects.filter(
+        round__rubric__project=scope.project, round__qualifying=False
+    ).order_by("-pk")
     terms = rounds.values_list("pk", "round__rubric__terms", "round__population")
     if not (found := [pk for pk, *covers in terms if tuple(covers) in covered]):
         return None

@@ -3,11 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef
-
 from accounts.models import Role, User
 from accounts.queries import roles_in
-from audits.models import SpotCheck
 from batches.models import Batch, Decision, IntakeSummary
 from batches.rework.queries import TO_DO, work_list
 from batches.submissions.models import Submission
@@ -38,7 +35,6 @@ class Situation:
             self._deciding,
             self._reviewing,
             self._paused,
-            self._spot_check,
             self._rework,
         )
         step = next(filter(None, (rule() for rule in rules)), None) or self._take_away()
@@ -162,16 +158,6 @@ class Situation:
         pending = self.totals.pending.where(batch=batch.pk).episodes
         sentence = f"{batch.name} is paused, with {counted(pending)} undecided."
         return Step(sentence, "Resume", "steer", batch.public_id, {"action": "resume"})
-
-    def _spot_check(self) -> Step | None:
-        on_its_word = self.running.where(verdict="keep", decided_by=Decision.By.PANEL).batches
-        drawn = SpotCheck.objects.filter(batch=OuterRef("batch"), lot=OuterRef("intake__lot"))
-        kept = self.scope.summaries.filter(verdict="keep", decided_by=Decision.By.PANEL)
-        unchecked = kept.filter(~Exists(drawn), batch__in=on_its_word)
-        for name, public_id in unchecked.values_list("batch__name", "batch__public_id")[:1]:
-            sentence = f"Spot-check what the panel kept of {name}, to release it."
-            return Step(sentence, "Plan the spot check", "release", public_id)
-        return None
 
     def _rework(self) -> Step | None:
         if not self.totals.verdicts["rework"]:

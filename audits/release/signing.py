@@ -1,0 +1,104 @@
+"""The record of a release."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from accounts.actions import tell
+from accounts.models import Role
+from audits.models import Release
+from audits.release.deliveries import AUTOMATIC, BY_PANEL
+from batches import summaries
+from batches.models import Batch, Decision, Intake
+from contests.models import Panel
+from judgments.models import RULINGS, Source
+from records.actions import append
+from records.models import Record
+from records.release_bound import Reading
+from records.statements import Subject
+from reviews.models import Exposure
+
+
+def sign(release: Release, reading: Reading) -> None:
+    """Sign a reading, which proves the automatic decisions that were unreached at its level."""
+    delivery, project = release.delivery, release.rubric.project
+    intakes = delivery.intakes.all()
+    proved = intakes.filter(BY_PANEL, left_at=None)
+    first_signed = Coalesce("decision__restates__record__index", "decision__record__index")
+    batches = Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk")
+    rounds = Panel.objects.filter(pk__in=intakes.values("panel")).values("round__record")
+    counts = _counts(release, intakes)
+    statements = [*reading.statements(), *_caveats(**counts)]
+    delivery.record = append(
+        project=project,
+        kind="release",
+        subjects=[Subject("delivery", delivery.digest)],
+        predicate={
+            "result": "released" if reading.passes else "stopped_early",
+            "statement": " ".join(statements),
+            "rubric": release.rubric.digest,
+            "delivery": {
+                "episodes": delivery.size,
+                "batches": [str(batch.public_id) for batch in batches],
+                **counts,
+            },
+            "level": reading.level,
+            "streams": [
+                stream.model_dump(mode="json")
+                | {
+                    "log_evidence": stream.log_evidence(reading.level),
+                    "excess": stream.least_excess(reading.level),
+                }
+                for stream in reading.streams
+            ],
+            "proves": _ranges(sorted(proved.values_list(first_signed, flat=True))),
+            "begun_by": str(release.begun_by.public_id),
+            "stopped_by": release.stopped_by and str(release.stopped_by.public_id),
+        },
+        cites=[release.rubric.record, *Record.objects.filter(pk__in=rounds).defer("envelope")],
+    )
+    delivery.save(update_fields=["record"])
+    release.further_labels = 0
+    release.save(update_fields=["further_labels"])
+    summaries.note_released(proved)
+    text = f"A release of {delivery.size:,} episodes is signed. {' '.join(statements)}"
+    tell(project, text, kind="release_signed", key=str(release.public_id))
+
+
+def _ranges(indexes: Sequence[int]) -> list[list[int]]:
+    """Ascending numbers as runs, each from its first to one past its last."""
+    runs: list[list[int]] = []
+    for index in indexes:
+        if runs and runs[-1][1] == index:
+            runs[-1][1] += 1
+        else:
+            runs.append([index, index + 1])
+    return runs
+
+
+def _counts(release: Release, intakes: QuerySet[Intake]) -> dict[str, int]:
+    """The episodes of which the bound says less than of the others."""
+    customers = release.rubric.project.memberships.filter(role=Role.CUSTOMER)
+    could_see = Q(decision__judgment__source=Source.IMPORT) | Q(
+        decision__judgment__judge__in=[str(one.user.public_id) for one in customers]
+    )
+    shown = Exists(Decision.objects.filter(intake=OuterRef("pk"), decided_by=Decision.By.PANEL))
+    advised = Exists(Exposure.objects.filter(episode=OuterRef("episode")))
+    by_people = intakes.filter(decision__judgment__isnull=False)
+    ruled = Q(decision__judgment__source__in=RULINGS)
+    gone = intakes.filter(AUTOMATIC, left_at__isnull=False, decision__judgment=None)
+    return {
+        "ruled": by_people.filter(ruled).count(),
+        "unchecked": gone.count(),
+        "sighted": by_people.filter(~ruled, could_see, shown | advised).count(),
+    }
+
+
+def _caveats(*, ruled: int, unchecked: int, sighted: int) -> list[str]:
+    caveats = {
+        "Episodes that the customer ruled on, which the bounds do not count as wrong": ruled,
+        "Decisions that experts could not check, which this release does not prove": unchecked,
+        "Labels from people who could have seen the panel's verdict or advice": sighted,
+    }
+    return [f"{what}: {count:,}." for what, count in caveats.items() if count]

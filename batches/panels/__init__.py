@@ -1,0 +1,1 @@
+"""How a project comes by its panel, with nobody asking."""

@@ -1,0 +1,124 @@
+"""Whether a qualifying round is due, and how far a project is from its first."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from math import ceil
+
+from django.db.models import Exists, OuterRef, Q
+
+from accounts.models import Project
+from batches.models import Decision, IntakeSummary
+from batches.panels.held_back import held_back_answers, shortfall_of
+from batches.panels.shortlist import builders_versions, shortlist_of
+from batches.queries import batches_of
+from contests.entries import may_go_on
+from contests.models import Panel, Round
+from contests.queries import current_panel, last_panel, members_of, rounds_under
+from contests.seating import seating
+from contests.statistics.qualifying import LEAST_EXAMPLES, is_due
+from evaluators.queries import reads_words
+from rubrics.models import RubricVersion
+from rubrics.schema import RANKING_SHARE
+
+
+@dataclass(frozen=True)
+class Progress:
+    labels: int
+    # Each batch counts once when it comes, and again when it is finished.
+    batches: int
+
+
+class Due(Enum):
+    FIRST = auto()
+    GOLD_GREW = auto()
+    NEW_EVALUATORS = auto()
+    PANEL_CHANGED = auto()
+    # An upgrade, an erasure or a clarification has changed a version that held a seat.
+    SUCCESSION = auto()
+
+    @property
+    def waits_for_gold(self) -> bool:
+        """A successor needs no more gold than was there for the version that it follows."""
+        return self != Due.SUCCESSION
+
+
+@dataclass(frozen=True)
+class Readiness:
+    # The held-back examples that are lacking, by class and for `GOLD_KEEPS`.
+    lacking: dict[str, int]
+    # The labels that are likely to bring them. None while a stratum has no example to go by.
+    labels: int | None
+
+
+def progress_of(project: Project) -> Progress:
+    labels = project.summaries.filter(decided_by__in=[Decision.By.EXPERT, Decision.By.IMPORT])
+    pending = project.summaries.filter(
+        batch=OuterRef("pk"), verdict=IntakeSummary.PENDING, current=True
+    )
+    unfinished = list(batches_of(project).values_list(Exists(pending), flat=True))
+    return Progress(labels.count(), 2 * len(unfinished) - sum(unfinished))
+
+
+def opens_sealed(rubric: RubricVersion) -> bool:
+    """False while sealed gold is saved for a contest, or one is under way."""
+    contests = Round.objects.filter(rubric__project=rubric.project_id, record=None).exclude(name="")
+    return not (shortlist_of(rubric.project).saves_sealed or contests.exists())
+
+
+def last_choice(rubric: RubricVersion) -> Round | None:
+    """The last round that seated a panel, or tried to qualify one."""
+    ended = rounds_under(rubric).filter(Q(qualifying=True) | Q(state=Round.State.CERTIFIED))
+    return ended.exclude(record=None).select_related("rubric").order_by("record_id").last()
+
+
+def why_due(rubric: RubricVersion, progress: Progress) -> Due | None:
+    last = last_choice(rubric)
+    if last is None:
+        return Due.FIRST
+    if _needs_successors(last, rubric):
+        return Due.SUCCESSION
+    if (panel := last_panel(rubric)) and _has_changed(panel, since=last):
+        return Due.PANEL_CHANGED
+    changed_at = shortlist_of(rubric.project).changed_at
+    if changed_at and changed_at > last.created_at:
+        return Due.NEW_EVALUATORS
+    # A certificate that covers later batches is worth more than a better estimate.
+    if panel and current_panel(rubric) and _covers_later_batches(panel):
+        return None
+    passed = progress.batches != last.batches_then
+    if progress.labels > (then := last.labels_then or 0):
+        return Due.GOLD_GREW if is_due(then, progress.labels, batch_has_passed=passed) else None
+    return None
+
+
+def readiness(rubric: RubricVersion) -> Readiness:
+    """What the first qualifying round still waits for."""
+    sealed = opens_sealed(rubric)
+    answers = held_back_answers(rubric, opens_sealed=sealed)
+    lacking = shortfall_of(answers, rubric)
+    share = (1 - rubric.definition.gold.training_share) * (1 if sealed else RANKING_SHARE)
+    rarest = LEAST_EXAMPLES - max(lacking.values(), default=0)
+    if not (rarest and share):
+        return Readiness(lacking, None)
+    return Readiness(lacking, ceil((LEAST_EXAMPLES - rarest) * len(answers) / rarest / share))
+
+
+def _needs_successors(last: Round, rubric: RubricVersion) -> bool:
+    entered = list(last.versions.defer("weights") if last.qualifying else members_of(last.panel))
+    reworded = last.rubric.definition.standard != rubric.definition.standard
+    outdated = [one for one in entered if not may_go_on(one) or (reworded and reads_words(one))]
+    newcomers = set(builders_versions(rubric)) - set(entered)
+    seated = Panel.objects.filter(round__in=rounds_under(rubric))
+    return bool(outdated or (newcomers and last.qualifying)) and seated.exists()
+
+
+def _has_changed(panel: Panel, *, since: Round) -> bool:
+    assert since.record_id is not None
+    changes = [record.pk for record in seating(panel).changes]
+    changes += panel.voidings.values_list("record", flat=True)
+    return max(changes, default=0) > since.record_id
+
+
+def _covers_later_batches(panel: Panel) -> bool:
+    for_one_batch = panel.round.population or panel.lacks_sessions
+    return bool(panel.certificate) and not (for_one_batch or seating(panel).changes)

@@ -1,0 +1,164 @@
+"""Holding the round that a project's gold calls for: to certify if it can, or else to qualify."""
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+
+from accounts.models import Project
+from batches.automation import gold_of, plan_for
+from batches.gold import freeze_finished_prefix
+from batches.models import Batch, Intake, IntakeSummary, Shortlist
+from batches.panels import held_back
+from batches.panels.held_rounds import cancel_if_held
+from batches.panels.progress import Progress, opens_sealed, progress_of, why_due
+from batches.panels.shortlist import builders_versions, evaluators_of, fit_versions, shortlist_of
+from batches.queries import batches_of
+from contests import qualifying
+from contests.actions import open_round
+from contests.examples import least_for_a_certificate
+from contests.models import Panel, Round
+from contests.queries import newest_of, rounds_covering, rounds_under
+from evaluators.builtin.base import code_digest
+from jobs.actions import enqueue
+from judgments.seeing import view_version
+from records.statements import digest
+from reviews.models import Gold, Pool
+from rubrics.models import RubricVersion
+from rubrics.queries import rubric_in_use
+
+CONSIDER = "round.consider"
+
+
+def consider_if_changed(project: Project) -> None:
+    shortlist = shortlist_of(project)
+    if shortlist.considered != _situation(project, shortlist):
+        enqueue(CONSIDER, [project.pk], project=project.pk)
+
+
+def consider(project: Project) -> None:
+    """Open a round for each rubric that has work for a panel, where one is due."""
+    situation = _situation(project, shortlist_of(project))
+    for rubric in _rubrics_with_work(project):
+        if not (_is_under_way(rubric) or _certify(rubric)):
+            _under(rubric).filter(awaits_round=True).update(awaits_round=False)
+            _qualify(rubric)
+    Shortlist.objects.update_or_create(project=project, defaults={"considered": situation})
+
+
+def _situation(project: Project, shortlist: Shortlist) -> str:
+    """The digest of all that could make a round due. It is cheap, since every sweep asks."""
+    panels = Panel.objects.filter(round__rubric__project=project)
+    changes = ("keep_off", "drop_off", "seats__unseated", "voidings")
+    rounds = Round.objects.filter(rubric__project=project).aggregate(Max("pk"), Max("record"))
+    progress, in_use = progress_of(project), rubric_in_use(project)
+    return digest(
+        [
+            [progress.labels, progress.batches, in_use and in_use.pk, rounds],
+            [str(shortlist.changed_at), shortlist.saves_sealed],
+            [view_version(), *(code_digest(type(one)) for one in evaluators_of(shortlist))],
+            panels.aggregate(*map(Max, changes)),
+            project.versions.aggregate(Max("pk")),
+            project.placements.aggregate(Max("pk")),
+            project.episodes.aggregate(Max("erasure")) if rounds["pk__max"] else None,
+        ]
+    )
+
+
+def _rubrics_with_work(project: Project) -> list[RubricVersion]:
+    """The one in use, and any that asks something else and still has undecided episodes."""
+    pending = IntakeSummary.objects.filter(
+        project=project, batch=OuterRef("pk"), verdict=IntakeSummary.PENDING, current=True
+    )
+    unfinished = batches_of(project).filter(Exists(pending) | Q(awaits_round=True))
+    versions = list(project.rubrics.order_by("chosen_at"))
+    wanted = {versions[-1].terms, *unfinished.values_list("rubric__terms", flat=True)}
+    return list({one.terms: one for one in versions if one.terms in wanted}.values())
+
+
+def _under(rubric: RubricVersion) -> QuerySet[Batch]:
+    return batches_of(rubric.project).filter(rubric__terms=rubric.terms).order_by("pk")
+
+
+def _unfinished(rubric: RubricVersion) -> QuerySet[Round]:
+    """The rounds that Keepset opened by itself, and that have not ended."""
+    return rounds_under(rubric).filter(record=None, name="")
+
+
+def _is_under_way(rubric: RubricVersion) -> bool:
+    """Whether a round must be waited for. One among other evaluators is given up if it can be."""
+    changed_at = shortlist_of(rubric.project).changed_at
+    for held in _unfinished(rubric).filter(created_at__lt=changed_at) if changed_at else ():
+        if held.qualifying:
+            qualifying.cancel(held)
+        else:
+            cancel_if_held(held, fit_versions(rubric))
+    return _unfinished(rubric).exists()
+
+
+def _certify(rubric: RubricVersion) -> bool:
+    """Open a round on the first batch whose sealed gold is enough. Says whether there was one."""
+    if not opens_sealed(rubric):
+        return False
+    for batch in _under(rubric):
+        if _has_had_its_round(batch) or not _may_have_enough(batch):
+            continue
+        freeze_finished_prefix(batch, actor=None)
+        if not plan_for(batch, gold_of(batch)).enough:
+            continue
+        versions, gold = fit_versions(rubric), gold_of(batch)
+        if versions and plan_for(batch, gold, newest_of(versions)).enough:
+            with transaction.atomic():
+                rubric.project.lock()
+                if not (_unfinished(rubric).exists() or _has_had_its_round(batch)):
+                    open_round(versions, gold, rubric=batch.rubric, population=batch.population)
+            return True
+    return False
+
+
+def _has_had_its_round(batch: Batch) -> bool:
+    tested = rounds_covering(batch.rubric, batch.population).filter(
+        state__in=[Round.State.CERTIFIED, Round.State.NOBODY_QUALIFIED]
+    )
+    return tested.filter(~Q(population="") | Q(created_at__gt=batch.created_at)).exists()
+
+
+def _may_have_enough(batch: Batch) -> bool:
+    """A count that spares planning: the failures that people found, but for unsealed gold."""
+    rubric = batch.rubric
+    intakes = batch.intakes.all()
+    if rubric.definition.gold.scope == "groups":
+        intakes = Intake.objects.filter(batch__in=_under(rubric))
+    unsealed = Gold.objects.filter(episode=OuterRef("episode")).exclude(placement__pool=Pool.SEALED)
+    failures = intakes.filter(
+        ~Exists(unsealed), decision__judgment__verdict__in=["rework", "reject"]
+    )
+    least = least_for_a_certificate(rubric.definition)
+    return failures[:least].count() == least
+
+
+def _qualify(rubric: RubricVersion) -> None:
+    progress = progress_of(rubric.project)
+    # A certified panel serves on until gold has grown beyond what it was certified with.
+    _note(rounds_under(rubric).filter(state=Round.State.CERTIFIED), progress)
+    if not (due := why_due(rubric, progress)):
+        return
+    sealed = opens_sealed(rubric)
+    if due.waits_for_gold and held_back.lacking(rubric, opens_sealed=sealed):
+        return
+    held_back.freeze_all(rubric, opens_sealed=sealed)
+    fitted = [one for one in fit_versions(rubric) if not one.seats.exclude(unseated=None).exists()]
+    with transaction.atomic():
+        rubric.project.lock()
+        if _unfinished(rubric).exists() or opens_sealed(rubric) != sealed:
+            return
+        gold = held_back.weighted_gold(rubric, opens_sealed=sealed)
+        answers = [one.judgment.answer for one in gold]
+        if not (due.waits_for_gold and held_back.shortfall_of(answers, rubric)):
+            versions = [*fitted, *builders_versions(rubric)]
+            held = qualifying.open_qualifying(versions, gold, rubric=rubric)
+            _note(Round.objects.filter(pk=held.pk), progress)
+
+
+def _note(rounds: QuerySet[Round], progress: Progress) -> None:
+    rounds.filter(labels_then=None).update(
+        labels_then=progress.labels, batches_then=progress.batches
+    )

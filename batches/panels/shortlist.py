@@ -1,0 +1,85 @@
+"""The evaluators from which a project's panels are chosen."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import Project, Role
+from batches.models import Shortlist
+from batches.panels.held_back import passing_gold
+from contests.entries import may_go_on
+from contests.models import Panel
+from evaluators.actions import register
+from evaluators.builtin import NAMED
+from evaluators.builtin.base import Builtin, CannotFit
+from evaluators.kinds import kind_named
+from evaluators.models import BUILDER_RUN, EvaluatorVersion
+from reviews.models import Pool
+from rubrics.models import RubricVersion
+
+
+def shortlist_of(project: Project) -> Shortlist:
+    """It is not stored until something is said of it."""
+    return Shortlist.objects.filter(project=project).first() or Shortlist(project=project)
+
+
+def evaluators_of(shortlist: Shortlist) -> list[Builtin]:
+    if shortlist.evaluators is None:
+        return list(NAMED.values())
+    kinds = ((kind_named(fields["kind"]), fields) for fields in shortlist.evaluators)
+    return [kind.model_validate(fields) for kind, fields in kinds if kind]
+
+
+@transaction.atomic
+def set_evaluators(project: Project, evaluators: Sequence[Builtin]) -> None:
+    """Choose panels from these from now on. A new address or price is no reason for a round."""
+    project.lock()
+    shortlist = shortlist_of(project)
+    if _identities(evaluators) != _identities(evaluators_of(shortlist)):
+        shortlist.changed_at = timezone.now()
+    shortlist.evaluators = [evaluator.model_dump(mode="json") for evaluator in evaluators]
+    shortlist.save()
+
+
+def save_sealed_gold(project: Project, saves: bool) -> None:
+    """Say whether sealed gold is kept shut for a contest."""
+    Shortlist.objects.update_or_create(project=project, defaults={"saves_sealed": saves})
+
+
+def fit_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
+    """Fit the shortlist on today's training gold, and note those that cannot be fitted."""
+    project = rubric.project
+    training = list(passing_gold(rubric).filter(placement__pool=Pool.TRAINING))
+    owner = project.memberships.filter(role=Role.CUSTOMER).earliest("pk").user
+    versions, unfitted = [], []
+    for evaluator in evaluators_of(shortlist_of(project)):
+        try:
+            versions.append(register(evaluator, training, rubric=rubric, actor=owner))
+        except CannotFit as lack:
+            unfitted.append(f"{evaluator.name} did not enter: {lack}.")
+    Shortlist.objects.update_or_create(project=project, defaults={"unfitted": unfitted})
+    return versions
+
+
+def builders_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
+    """The builders' versions on the last panel, and on the last certified one, or their successors.
+
+    An upgrade outdates one that reads measurements, and its runner then registers it again.
+    """
+    panels = Panel.objects.filter(
+        round__rubric__project=rubric.project_id, round__rubric__standard=rubric.standard
+    ).order_by("pk")
+    last = {some.last() for some in (panels, panels.filter(round__qualifying=False))}
+    theirs = rubric.project.versions.filter(kind=BUILDER_RUN).order_by("pk")
+    found = []
+    for seated in theirs.filter(seats__panel__in=last - {None}).distinct():
+        alike = theirs.filter(builder=seated.builder_id, code=seated.code, pk__gte=seated.pk)
+        same = [one for one in alike if one.settings == seated.settings]
+        if not any(one.seats.exclude(unseated=None).exists() for one in same):
+            found += [one for one in same if may_go_on(one)][:1]
+    return found
+
+
+def _identities(evaluators: Sequence[Builtin]) -> list[object]:
+    return [one.settings() for one in sorted(evaluators, key=lambda one: one.name)]
