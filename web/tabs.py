@@ -15,6 +15,7 @@ TABS = {
     "episodes": "Episodes",
     "advice": "Advice",
     "rework": "Rework",
+    "release": "Release",
     "exports": "Take away",
     "gold": "Gold",
     "contests": "Contests",
