@@ -6,16 +6,42 @@ from audits.models import Alarm
 from audits.queries import WHOLE_PANEL, gate_misses, misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch
+from batches.panels.progress import last_choice, opens_sealed, progress_of, readiness, why_due
 from contests.answers import RoundAnswers
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Panel, Round, Voiding
-from contests.queries import members_of, rounds_covering, seat_state, serving_panel, why_void
+from contests.queries import (
+    certificate_covers,
+    members_of,
+    rounds_covering,
+    rounds_under,
+    seat_state,
+    serving_panel,
+    why_void,
+)
 from contests.seating import seating
+from contests.statistics.certificates import Bound, Estimate, Qualified
 from contests.statistics.confidence import about_confidence
 from contests.statistics.pools import GOLD_KEEPS
+from contests.statistics.qualifying import GROWTH, POOLED
 from contests.unserved import is_held
 from evaluators.ledger import Spent
 from reviews.models import Review
+from rubrics.models import RubricVersion
+
+ONLY_ESTIMATES = (
+    "These are estimates, and claim nothing: its decisions are unproved until a release."
+)
+UNPROVED_HERE = "It serves here as a qualified panel: its decisions are unproved until a release."
+QUALIFYING: dict[str, str] = {
+    Round.State.VOTING: "A qualifying round is under way: evaluators are judging held-back gold.",
+    Round.State.UNCHANGED: "The same panel has qualified again.",
+    Round.State.CANCELLED: "A qualifying round was cancelled, and seated nobody.",
+    Round.State.NOBODY_QUALIFIED: (
+        "Nobody qualified: on held-back gold, no panel was far enough within the ceilings. "
+        "Experts decide until one is."
+    ),
+}
 
 
 def percent(share: float) -> str:
@@ -24,51 +50,110 @@ def percent(share: float) -> str:
 
 
 def about_automation(batch: Batch, *, plan: bool = True) -> list[str]:
-    """Who decides a batch, and what was recalled. A `plan` for a round reads all of its gold."""
-    if panel := serving_panel(batch.rubric, batch.population):
-        return about_panel(panel) + _about_recalls(batch)
-    last = rounds_covering(batch.rubric, batch.population).last()
-    lines = about_round(last) if last else []
-    if plan and (last is None or last.record):
-        lines += _about_plan(batch, is_first=last is None)
+    """Who decides a batch, and what was recalled. With a `plan`, also what a panel waits for.
+
+    A plan reads all the gold.
+    """
+    rubric = batch.rubric
+    rounds = rounds_covering(rubric, batch.population) | rounds_under(rubric).filter(
+        qualifying=True
+    )
+    if panel := serving_panel(rubric, batch.population):
+        again = rounds.filter(state=Round.State.VOTING).exists()
+        lines = about_panel(panel, batch) + ["The panel is being chosen again."] * again
+    elif unfinished := list(rounds.filter(record=None)):
+        lines = [line for held in unfinished for line in about_round(held)]
+    else:
+        last = rounds.exclude(state=Round.State.UNCHANGED).order_by("record_id").last()
+        lines = (about_round(last) if last else []) + (_about_plan(batch) if plan else [])
     return lines + _about_recalls(batch)
 
 
-def _about_plan(batch: Batch, *, is_first: bool) -> list[str]:
-    gold = gold_of(batch)
-    plan = plan_for(batch, gold)
-    if gold or not is_first:
-        return plan.describe()
-    lacks = [f"Not enough gold: {need.more} more of class {need.name}." for need in plan.shortfalls]
-    return [*lacks, "Experts' work on this batch becomes gold, as do labels given with --gold."]
+def _about_plan(batch: Batch) -> list[str]:
+    """A certificate's cost is told only to those who have asked for one."""
+    rubric = batch.rubric
+    lines = about_readiness(rubric)
+    if rubric.definition.gold.scope == "groups" or not opens_sealed(rubric):
+        lines += ["For a certificate:", *plan_for(batch, gold_of(batch)).describe()]
+    return lines
 
 
-def about_panel(panel: Panel) -> list[str]:
-    certificate, contest = panel.certificate, panel.round
-    ceilings = contest.rubric.definition.ceilings
-    names = ", ".join(version.name for version in members_of(panel))
-    if certificate is None:
-        return [f"Qualified panel: {names}.", *about_seats(panel)]
-    lines = [f"Certified panel: {names}."]
-    for name, proof in certificate.false_accepts.items():
-        lines.append(
-            f"It kept {proof.misses} of {proof.n} sealed episodes of class {name}: "
-            f"at most {percent(proof.upper)}, for a ceiling of {percent(ceilings.false_accept)}."
+def about_readiness(rubric: RubricVersion) -> list[str]:
+    """How many more labels the next qualifying round waits for."""
+    ready = readiness(rubric)
+    if ready.lacking:
+        lacks = " and ".join(
+            f"{more} more {'that experts keep' if name == GOLD_KEEPS else f'of class {name}'}"
+            for name, more in ready.lacking.items()
         )
-    if certificate.quorums.keep is None:
+        when = f"after about {_labels(ready.labels)}" if ready.labels else "once there is gold"
+        return [
+            f"A panel can qualify {when}. Of held-back examples, it needs {lacks}.",
+            "Experts' labels become gold, as do labels given with --gold.",
+        ]
+    last, progress = last_choice(rubric), progress_of(rubric.project)
+    if last is None or why_due(rubric, progress):
+        return ["There is gold enough for a qualifying round, which Keepset holds by itself."]
+    more = max(ceil(GROWTH * (last.labels_then or 0)) - progress.labels, 1)
+    return [f"Keepset tries again after {_labels(more)}, or sooner with those of another batch."]
+
+
+def _labels(count: int) -> str:
+    return f"{count:,} more label{'s' * (count != 1)}"
+
+
+def about_panel(panel: Panel, batch: Batch | None = None) -> list[str]:
+    """Who sits on a panel, what its round found, and what that proves of this batch."""
+    members = members_of(panel)
+    names = ", ".join(version.name for version in members)
+    if isinstance(panel.selection, Qualified):
+        lines = [f"Qualified panel: {names}.", *_about_sides(panel), ONLY_ESTIMATES]
+    elif batch and not _covers(panel, batch):
+        lines = [f"Panel: {names}. Its certificate does not cover this batch.", UNPROVED_HERE]
+    else:
+        lines = [f"Certified panel: {names}.", *_about_sides(panel), confidence_of(panel)]
+        lines.append(f"The certificate covers {_covered(panel)}.")
+        if any(version.builder_run for version in members):
+            lines.append(BUILDER_RUN_CAVEAT)
+    return lines + about_seats(panel)
+
+
+def _covers(panel: Panel, batch: Batch) -> bool:
+    """Whether its certificate covers any of a batch. One episode with a session stands for all."""
+    in_sessions = batch.intakes.exclude(episode__group="").first() or batch.intakes.first()
+    return in_sessions is not None and certificate_covers(
+        panel, in_sessions.episode, batch.rubric, batch.population
+    )
+
+
+def _covered(panel: Panel) -> str:
+    if panel.round.population or panel.lacks_sessions:
+        return "this batch"
+    return "later batches too, where episodes name their session"
+
+
+def _about_sides(panel: Panel) -> list[str]:
+    found, ceilings = panel.selection, panel.round.rubric.definition.ceilings
+    lines = []
+    for name, rate in found.false_accepts.items():
+        kind = "with a critical failure" if name == POOLED else f"of class {name}"
+        lines.append(f"It kept {_missed(rate, kind, ceilings.false_accept)}.")
+    if found.quorums.keep is None:
         lines.append("It may not keep: that stays with experts.")
-    if drops := certificate.false_drops:
-        lines.append(
-            f"It dropped {drops.misses} of {drops.n} sealed episodes that gold keeps: "
-            f"at most {percent(drops.upper)}, for a ceiling of {percent(ceilings.false_drop)}."
-        )
+    if drops := found.false_drops:
+        lines.append(f"It dropped {_missed(drops, 'that gold keeps', ceilings.false_drop)}.")
     else:
         lines.append("It may not drop: that stays with experts.")
-    covers = "this batch" if contest.population else "later batches too"
-    lines += [confidence_of(panel), f"The certificate covers {covers}."]
-    if any(version.builder_run for version in members_of(panel)):
-        lines.append(BUILDER_RUN_CAVEAT)
-    return lines + about_seats(panel)
+    return lines
+
+
+def _missed(rate: Bound | Estimate, kind: str, ceiling: float) -> str:
+    if isinstance(rate, Bound):
+        gold, share = "sealed", f"at most {percent(rate.upper)}"
+    else:
+        gold, share = "held-back", f"an estimated {percent(rate.rate)}"
+    seen = f"{rate.misses} of {rate.n} {gold} episodes {kind}"
+    return f"{seen}: {share}, for a ceiling of {percent(ceiling)}"
 
 
 def confidence_of(panel: Panel) -> str:
@@ -77,8 +162,8 @@ def confidence_of(panel: Panel) -> str:
 
 
 def about_seats(panel: Panel) -> list[str]:
-    """What has changed in the panel since the certificate."""
-    left, certified = seating(panel), panel.selection.quorums
+    """What has changed in the panel since it was seated."""
+    left, chosen = seating(panel), panel.selection.quorums
     lines = [
         f"The builder of {seat.version.name} has left, so its seat is empty."
         if seat.builder_left
@@ -86,8 +171,8 @@ def about_seats(panel: Panel) -> list[str]:
         for seat in left.unseated
     ]
     for side, quorum, now, off in (
-        ("keep", certified.keep, left.quorums.keep, panel.keep_off_id),
-        ("drop", certified.drop, left.quorums.drop, panel.drop_off_id),
+        ("keep", chosen.keep, left.quorums.keep, panel.keep_off_id),
+        ("drop", chosen.drop, left.quorums.drop, panel.drop_off_id),
     ):
         if quorum and not now:
             why = "audits found it above your ceiling" if off else "too few seats are left"
@@ -120,9 +205,12 @@ def _about_recalls(batch: Batch) -> list[str]:
 
 
 def about_round(contest: Round) -> list[str]:
-    if contest.state == Round.State.CERTIFIED:
-        ended = f"{why_void(contest.panel)}, so it must qualify again."
-        return [*about_seats(contest.panel), ended]
+    """How a round stands, if no panel of it serves."""
+    if contest.state in (Round.State.CERTIFIED, Round.State.QUALIFIED):
+        why = why_void(contest.panel) or "A later round has replaced the panel"
+        return [*about_seats(contest.panel), f"{why}, so it must qualify again."]
+    if contest.qualifying:
+        return [QUALIFYING[contest.state]]
     if contest.state == Round.State.GOLD_SPENT:
         return ["Another round opened the sealed gold first."]
     if contest.state == Round.State.CANCELLED:

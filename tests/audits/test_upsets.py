@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 
+from audits.lots import lots_of
+from audits.release_status import figures_of
+from audits.releases import draw_spot_check
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from audits.evidence import observe
-from audits.lots import lots_of
 from audits.models import Alarm, Evidence
-from audits.release_status import figures_of
-from audits.releases import draw_spot_check
 from batches import flow
 from batches.gold import draw_gold, freeze_finished_prefix
 from checks.models import Measured

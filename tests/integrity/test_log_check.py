@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from audits.lots import lots_of
+from audits.releases import draw_spot_check
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import connection, transaction
 from django.urls import reverse
 
 from accounts.actions import ensure_user
 from accounts.models import User
-from audits.lots import lots_of
 from audits.models import Alarm, SpotCheck
-from audits.releases import draw_spot_check
 from batches.facts import ADVANCE
 from batches.models import Decision, Intake, IntakeSummary
 from batches.rulings import overrule

@@ -3,14 +3,14 @@ import html
 import io
 import re
 
+from audits.lots import Lot
+from audits.release_status import figures_of, outlook
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audits.lots import Lot
 from audits.models import Alarm, Evidence
-from audits.release_status import figures_of, outlook
 from batches.models import Batch, Intake
 from batches.transitions import restore
 from bench.detectors import wealth

@@ -4,6 +4,7 @@ import json
 
 from audits.lots import lots_of
 from audits.releases import conclude, draw_spot_check
+
 from batches.facts import ADVANCE
 from contests.models import Seat
 from exports.webhooks.events import announce

@@ -1,14 +1,14 @@
 import io
 import zipfile
 
+from audits.lots import Lot
+from audits.releases import draw_spot_check
 from django.test import Client
 from django.urls import reverse
 from PIL import Image
 
 from accounts.actions import ensure_user, make_token
 from accounts.models import Role
-from audits.lots import Lot
-from audits.releases import draw_spot_check
 from batches.gold import draw_gold, freeze_finished_prefix
 from batches.models import Batch, IntakeSummary
 from judgments.models import Judgment
