@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ def locate(file_or_template: str) -> Path:
 
 def load(file_or_template: str) -> Rubric:
     path = locate(file_or_template)
+    if path.parent == FOLDER and path.suffix == ".yaml":
+        return _template(path.stem)
     return parse(Document.read(path), folder=path.parent)
 
 
@@ -43,7 +46,7 @@ def parse(document: Document, *, folder: Path | None = None) -> Rubric:
     if (parent := fields.pop("extends", None)) is not None:
         if parent not in template_names():
             raise document.error(["extends"], _no_template(str(parent)))
-        inherited = parse(Document.read(FOLDER / f"{parent}.yaml")).content()
+        inherited = _template(parent).content()
         for name, value in fields.items():
             both = isinstance(value, dict) and isinstance(inherited.get(name), dict)
             inherited[name] = {**inherited[name], **value} if both else value
@@ -68,6 +71,16 @@ def as_yaml(rubric: Rubric) -> str:
     yaml.width = sys.maxsize
     yaml.dump(rubric.content(), text)
     return text.getvalue()
+
+
+def _template(name: str) -> Rubric:
+    return _read_template(name).model_copy(deep=True)
+
+
+@cache
+def _read_template(name: str) -> Rubric:
+    """Templates never change while Keepset runs, and YAML is slow to read."""
+    return parse(Document.read(FOLDER / f"{name}.yaml"), folder=FOLDER)
 
 
 def _with_files(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
