@@ -1,10 +1,11 @@
 """Sending a request once. Whatever the server does comes back as an outcome that holds no key."""
 
 import logging
+import ssl
 import threading
 import time
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -107,12 +108,20 @@ def _client(api: str, url: str, key: str, *, foreign: bool) -> Any:
 
     for name in LOGGERS:
         logging.getLogger(name).addFilter(holds_no_key)
+    # A proxy cannot reach this machine's own servers.
+    trust_env = urlsplit(url).hostname not in LOOPBACK
     http = httpx2.Client(
+        verify=_tls(trust_env=trust_env),
         follow_redirects=False,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
         event_hooks={"request": [keep_own_headers] if foreign else []},
-        # A proxy cannot reach this machine's own servers.
-        trust_env=urlsplit(url).hostname not in LOOPBACK,
+        trust_env=trust_env,
     )
     # Given no key, an SDK would look for its vendor's.
     return dialect(api).connect(url, key or "unused", http)
+
+
+@cache
+def _tls(*, trust_env: bool) -> ssl.SSLContext:
+    """The default TLS settings, shared because reading the trusted certificates is slow."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
