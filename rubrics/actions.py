@@ -5,39 +5,39 @@ from records.actions import append
 from records.statements import Subject
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
-from rubrics.standards import standard_for
+from rubrics.standards import version_for
 
 
 @transaction.atomic
 def publish(
-    rubric: Rubric, *, project: Project, actor: User, inferred: bool = False
+    rubric: Rubric,
+    *,
+    project: Project,
+    actor: User,
+    inferred: bool = False,
+    clarifies: RubricVersion | None = None,
 ) -> RubricVersion:
-    """Put this rubric in use. Its version is new only if its content is."""
+    """Put this rubric in use. Its version is new only if its content or its standard is."""
     project.lock()
-    if known := project.rubrics.filter(digest=rubric.digest).first():
-        known.inferred &= inferred
-        known.save(update_fields=["inferred", "chosen_at"])
-        return known
-    number, standard = project.rubrics.count() + 1, standard_for(rubric, project, inferred=inferred)
-    record = append(
+    version = version_for(rubric, project, inferred=inferred, clarifies=clarifies)
+    if version.pk:
+        version.inferred &= inferred
+        version.save(update_fields=["inferred", "chosen_at"])
+        return version
+    version.record = append(
         project=project,
         kind="rubric",
         subjects=[Subject("rubric", rubric.digest)],
         predicate={
-            "number": number,
-            "content": rubric.content(),
+            "number": version.number,
+            "content": version.content,
             "effective": rubric.model_dump(mode="json"),
-            "standard": standard,
-            "terms": rubric.terms,
+            "standard": version.standard,
+            "terms": version.terms,
+            "clarifies": clarifies and {"number": clarifies.number, "digest": clarifies.digest},
             "published_by": str(actor.public_id),
         },
+        cites=[clarifies.record] if clarifies else [],
     )
-    return project.rubrics.create(
-        number=number,
-        content=rubric.content(),
-        digest=rubric.digest,
-        standard=standard,
-        terms=rubric.terms,
-        inferred=inferred,
-        record=record,
-    )
+    version.save()
+    return version

@@ -18,7 +18,10 @@ class RubricVersion(models.Model):
     digest = models.CharField(max_length=64)
     # Judgments and gold hold among the versions that share it. See `rubrics.standards`.
     standard = models.CharField(max_length=64)
+    # Panels and contests hold among the versions that share it.
     terms = models.CharField(max_length=64)
+    # The version that it only words better, and whose standard and terms it therefore has.
+    clarifies = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     # Nobody wrote it: it is the default, with the critical reasons that a label file names.
     inferred = models.BooleanField(default=False)
     chosen_at = models.DateTimeField(auto_now=True)
@@ -27,7 +30,11 @@ class RubricVersion(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="one_rubric_per_number"),
-            models.UniqueConstraint(fields=["project", "digest"], name="one_rubric_per_digest"),
+            models.UniqueConstraint(
+                fields=["project", "digest"],
+                condition=models.Q(clarifies=None),
+                name="one_rubric_per_digest",
+            ),
         ]
 
     @cached_property

@@ -89,7 +89,14 @@ class Audits(Part):
         {}, description="By class. Other classes, and gold Keeps, weigh 1."
     )
     release_limit: Risk | None = Field(None, description="The critical share of what is kept.")
-    lot_size: int = Field(2000, ge=1, le=100_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_lot_size(cls, fields: Any) -> Any:
+        """Rubrics that were stored while there were lots may give their size."""
+        if isinstance(fields, dict):
+            return {name: value for name, value in fields.items() if name != "lot_size"}
+        return fields
 
 
 class Rubric(Part):
@@ -165,7 +172,7 @@ class Rubric(Part):
 
     @property
     def standard(self) -> str:
-        """Names what a judge is asked."""
+        """Names what a judge is asked, word for word. A version may have inherited another."""
         return self._digest_of(*STANDARD)
 
     @property

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -16,14 +16,15 @@ from batches.importing import lapsing
 from batches.models import Batch
 from batches.queries import batches_of
 from batches.rejudging import ask_to_rejudge
+from batches.rubric_changes import put_in_use, version_to_clarify
+from batches.rubric_costs import costs_of, proofs_lost
 from batches.states import CURRENT
-from contests.voiding import consequences
 from inputs.errors import BadInput
 from reviews.work import Work
-from rubrics.actions import publish
 from rubrics.files import as_yaml, parse_typed
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
+from rubrics.schema import Rubric
 from web.rubric.preview import difference, preview_gates
 from web.tabs import render_tab
 
@@ -42,7 +43,9 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     in_use, behind = rubric_in_use(project), list(_behind(project)[:100])
     context: dict[str, Any] = {
         "in_use": in_use,
-        "versions": project.rubrics.defer("content").order_by("-number"),
+        "versions": project.rubrics.select_related("clarifies")
+        .defer("content", "clarifies__content")
+        .order_by("-number"),
         "behind": behind,
         "lapsing": _lapsing(behind, in_use) if in_use else [],
     }
@@ -55,36 +58,52 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     in_use, status = rubric_in_use(project), 200
-    context: dict[str, Any] = {"base": request.POST.get("base", _digest(in_use))}
+    context: dict[str, Any] = {"base": request.POST.get("base", _digest(in_use)), "in_use": in_use}
     if request.method != "POST":
         start = _version(project, request.GET["from"]) if "from" in request.GET else in_use
         context["text"] = as_yaml(start.definition) if start else "extends: default\n"
         return render_tab(request, project, "web/rubric/edit.html", context, status)
 
-    context["text"] = request.POST.get("text", "")
+    is_clarification = "clarification" in request.POST
+    context |= {"text": request.POST.get("text", ""), "is_clarification": is_clarification}
     try:
         draft = parse_typed(context["text"])
+        # Only what has been previewed is published: a draft changed since is previewed again.
+        previewed = draft.digest + (" clarification" if is_clarification else "")
+        with transaction.atomic():
+            project.lock()
+            in_use = rubric_in_use(project)
+            clarifies = version_to_clarify(draft, project) if is_clarification else None
+            if context["base"] != _digest(in_use):
+                context, status = context | {"error": OVERTAKEN, "base": _digest(in_use)}, 409
+            elif request.POST.get("publish") == previewed:
+                _publish(request, draft, project, clarifies)
+                return redirect("rubric", project_id)
     except BadInput as error:
         return render_tab(
             request, project, "web/rubric/edit.html", context | {"error": str(error)}, 400
         )
-    with transaction.atomic():
-        project.lock()
-        in_use = rubric_in_use(project)
-        if context["base"] != _digest(in_use):
-            context, status = context | {"error": OVERTAKEN, "base": _digest(in_use)}, 409
-        # Only what has been previewed is published: text edited since is previewed again.
-        elif request.POST.get("publish") == draft.digest:
-            version = publish(draft, project=project, actor=user_of(request))
-            messages.success(request, f"Version {version.number} is in use for new batches.")
-            return redirect("rubric", project_id)
     context |= {
         "draft": draft,
+        "previewed": previewed,
         "diff": difference(in_use.definition if in_use else None, draft),
-        "voids": consequences(draft, project),
+        "costs": costs_of(draft, project, clarifies=clarifies),
         "preview": preview_gates(draft, project),
     }
     return render_tab(request, project, "web/rubric/edit.html", context, status)
+
+
+def _publish(
+    request: HttpRequest, draft: Rubric, project: Project, clarifies: RubricVersion | None
+) -> None:
+    version = put_in_use(draft, project=project, actor=user_of(request), clarifies=clarifies)
+    said = f"Version {version.number} is in use for new batches."
+    if clarifies:
+        said = (
+            f"Version {version.number} is in use, as a clarification of version "
+            f"{clarifies.number}. Experts now see its words, and nothing is judged again."
+        )
+    messages.success(request, said)
 
 
 @require_POST
@@ -109,8 +128,10 @@ def _behind(project: Project) -> QuerySet[Batch]:
     return live.exclude(rubric=rubric_in_use(project))
 
 
-def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work]]:
-    """Each with people's work on it that would no longer count under this version."""
+def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work, int]]:
+    """Each with people's work that would lapse under this version, and the proofs that would."""
+    lost = proofs_lost(in_use.project, [in_use]).filter(batch__in=batches)
+    released = dict(lost.values_list("batch").annotate(Count("pk")))
 
     def work_in(batch: Batch) -> Work:
         if batch.rubric.standard == in_use.standard:
@@ -118,7 +139,7 @@ def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, W
         intakes = batch.intakes.filter(CURRENT)
         return lapsing(intakes.values_list("episode", flat=True), in_use.standard)
 
-    return [(batch, work_in(batch)) for batch in batches]
+    return [(batch, work_in(batch), released.get(batch.pk, 0)) for batch in batches]
 
 
 def _digest(version: RubricVersion | None) -> str:
