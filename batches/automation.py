@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
 from accounts.models import User
 from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
+from batches.queries import batches_of
 from contests.actions import close_contest
 from contests.examples import group_of
 from contests.models import Round
@@ -29,9 +30,18 @@ def gold_of(batch: Batch, *, light: bool = False) -> list[Gold]:
 
 
 def batch_of(contest: Round) -> Batch:
-    """The batch whose gold a round is held on. In groups scope, any of the rubric's will do."""
-    batches = contest.rubric.batches.order_by("pk")
-    return (batches.filter(population=contest.population) if contest.population else batches)[0]
+    """The batch whose gold a round is held on. In groups scope, any of the rubric's will do.
+
+    It may since have moved to another version of the same standard.
+    """
+    rubric = contest.rubric
+    batches = batches_of(rubric.project).filter(rubric__standard=rubric.standard)
+    if contest.population:
+        batches = batches.filter(population=contest.population)
+    remoteness = Case(
+        When(rubric=rubric, then=0), When(rubric__terms=rubric.terms, then=1), default=2
+    )
+    return batches.order_by(remoteness, "-rubric__chosen_at", "pk")[0]
 
 
 def plan_for(batch: Batch, gold: Sequence[Gold], newest: datetime | None = None) -> Plan:

@@ -21,7 +21,7 @@ from contests.queries import certificate_covers
 from contests.seating import lock_panel
 from contests.validity import Cause
 from jobs.prepared import update
-from judgments.models import UNANSWERED, VERSION_CHANGED, Assignment
+from judgments.models import UNANSWERED, VERSION_CHANGED, Assignment, Source
 from records.models import Record
 from reviews.actions import request_review
 from reviews.models import Review
@@ -148,10 +148,11 @@ def stop_sampling(intakes: QuerySet[Intake]) -> None:
 def move_to_version(older: RubricVersion, newer: RubricVersion) -> None:
     """Put a version's batches, with all their decisions and open work, under another.
 
-    The two must share their standard, checks and gates, and the newer must have no batches.
+    The two must share their standard, checks and gates, and no episode. Evaluators finish in the
+    words that they were asked in, which are those that their round or certificate speaks of.
     """
-    unanswered = Assignment.objects.filter(state__in=UNANSWERED)
-    for rows in (Batch.objects, Intake.objects, unanswered, Review.objects.filter(outcome=None)):
+    for_people = Assignment.objects.filter(state__in=UNANSWERED).exclude(source=Source.EVALUATOR)
+    for rows in (Batch.objects, Intake.objects, Review.objects.filter(outcome=None), for_people):
         rows.filter(rubric=older).update(rubric=newer)
 
 

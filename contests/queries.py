@@ -58,7 +58,7 @@ def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
 def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
     """The panel that decides a batch: its certified one while that is whole, or else the latest."""
     certified = next(iter(_last_certified(rubric.project_id, rubric.terms, population)), None)
-    if certified is None or certified.lacks_sessions:
+    if certified is None or certified.lacks_sessions or reads_other_words(certified, rubric):
         return current_panel(rubric)
     left = seating(certified)
     if why_stopped(certified, left):
@@ -102,10 +102,15 @@ def certificate_covers(
         drawn_from = held.population == population
     else:
         drawn_from = bool(episode.group or first_of(episode).group)
-    if not drawn_from or held.rubric_id == rubric.pk:
-        return drawn_from
-    reworded = held.rubric.definition.standard != rubric.definition.standard
-    return not (reworded and any(map(reads_words, members_of(panel))))
+    return drawn_from and not reads_other_words(panel, rubric)
+
+
+def reads_other_words(panel: Panel, rubric: RubricVersion) -> bool:
+    """Whether a member reads words, and this version's differ from those that seated the panel."""
+    held = panel.round
+    if held.rubric_id == rubric.pk or held.rubric.definition.standard == rubric.definition.standard:
+        return False
+    return any(map(reads_words, members_of(panel)))
 
 
 def why_void(panel: Panel, left: Seating | None = None) -> str | None:
@@ -227,14 +232,15 @@ def seat_state(seat: Seat) -> tuple[SeatState, str]:
         return "void", "Its builder has left the project."
     if why := why_void(seat.panel):
         return "void", f"{why}."
+    in_use = rubric_in_use(contest.rubric.project)
+    rubric = in_use if in_use and in_use.terms == contest.rubric.terms else contest.rubric
     if contest.qualifying:
-        serving = current_panel(contest.rubric)
+        serving = current_panel(rubric)
     else:
-        serving = serving_panel(contest.rubric, contest.population)
+        serving = serving_panel(rubric, contest.population)
     if serving != seat.panel:
         return "replaced", "A later round has chosen again."
-    in_use = rubric_in_use(contest.rubric.project)
-    if in_use and in_use.terms != contest.rubric.terms:
+    if rubric != in_use:
         return "void", "The rubric has changed."
     return "serving", ""
 

@@ -17,6 +17,10 @@ from rubrics.urdf import joint_limits
 
 FOLDER = Path(__file__).parent / "presets"
 REFERENCE_LIMIT_MB = 5
+NO_LOTS = (
+    "there are no lots any more, since one release covers a whole delivery. Delete this field: "
+    "nothing will be judged again. To bound a batch by itself, use `keepset run --release-alone`."
+)
 
 
 def template_names() -> list[str]:
@@ -41,6 +45,8 @@ def load(file_or_template: str) -> Rubric:
 def parse(document: Document, *, folder: Path | None = None) -> Rubric:
     """With `extends`, a section of settings is merged into the template's; a list replaces it."""
     fields: dict[str, Any] = dict(document.data)
+    if isinstance(fields.get("audits"), dict) and "lot_size" in fields["audits"]:
+        raise document.error(["audits", "lot_size"], NO_LOTS)
     if folder and isinstance(fields.get("checks"), dict):
         fields["checks"] = _with_files(dict(fields["checks"]), folder)
     if (parent := fields.pop("extends", None)) is not None:
