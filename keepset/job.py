@@ -15,6 +15,8 @@ from accounts.models import Project, User
 from batches.actions import submit_batch
 from batches.gold import freeze_finished_prefix
 from batches.importing import read_dataset, what_lapses
+from batches.labelling.actions import take_placed
+from batches.labelling.placing import split
 from batches.models import Batch, Intake
 from batches.panels.shortlist import save_sealed_gold, set_evaluators, shortlist_of
 from batches.rework.links import link_originals
@@ -25,13 +27,13 @@ from evaluators.builtin.base import Builtin
 from evaluators.ledger import set_cap
 from exports.decisions import write_all
 from inputs.text import printable
-from jobs.actions import retry_failed, why_held
-from jobs.models import Job, Queue
+from jobs.actions import retry_failed
+from jobs.models import Queue
 from judgments.queries import peoples_answers
-from keepset import advising
+from keepset import advising, telling
 from keepset.projects import default_name
 from keepset.request import Request
-from keepset.waiting import finish
+from keepset.waiting import finish, stopped_work
 from records.keys import signing_key
 from reviews import label_names
 from reviews.gold import labels_left_out
@@ -69,12 +71,16 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     with transaction.atomic():
         project.lock()
         episodes = store_episodes(drafts, project=project)
-        if request.labels and not request.current_names:
-            label_names.ensure_not_outdated_elsewhere(request.labels, episodes, project=project)
-        labels, moved = label_names.bind(
-            request.labels, episodes, project=project, current_names=request.current_names
-        )
         standard = standard_for(written, project, inferred=inferred)
+        own, answers = split(request.labels, episodes, name=request.path.name, standard=standard)
+        if own and not request.current_names:
+            label_names.ensure_not_outdated_elsewhere(own, episodes, project=project)
+        labels, moved = label_names.bind(
+            own, episodes, project=project, current_names=request.current_names
+        )
+        if answers:
+            taken = take_placed(answers, project=project, actor=owner, blind=request.blind_labels)
+            moved += telling.about_taken(taken)
         lapses = consequences(written, project, inferred=inferred)
         lapses += what_lapses(episodes, standard, labels, project=project)
         for line in lapses:
@@ -99,6 +105,11 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     remarks += filter(None, [link_originals(episodes, rubric)])
     intakes = rubric.intakes.filter(episode__in=[episode.pk for episode in episodes])
     batches = list(Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk"))
+    if request.release_alone and (joint := [one.name for one in batches if not one.released_alone]):
+        remarks.append(
+            f"--release-alone is chosen when a batch first comes, so {', '.join(joint)} will be "
+            "released with the project's other batches."
+        )
     _update_access(request.judges, project)
     # Advice costs money, so what is left of it goes on only when its adviser is named again.
     wanted = ~advising.jobs_of(project)
@@ -107,8 +118,8 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         freeze_finished_prefix(batch, actor=owner)
     finish(project, progress, {"Measuring": Queue.DECODE, "Judging": Queue.JUDGE})
 
-    if request.labels and request.labels.ignored:
-        remarks.append(f"Label columns not read: {', '.join(request.labels.ignored)}.")
+    if request.labels:
+        remarks += telling.about_ignored(request.labels)
     if request.labels and (unfrozen := labels_left_out(rubric).count()):
         remarks.append(
             f"{unfrozen:,} labels decide their episodes but are not gold, since you had seen "
@@ -125,16 +136,16 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     remarks += shortlist_of(project).unfitted
     remarks += about_refused_keeps(intakes)
     write_all(intakes, project=project, folder=out)
-    failed = Job.objects.filter(wanted, project=project.pk, due_at=None, failures__gt=0)
+    stopped = stopped_work(project, wanted)
     return Outcome(
         project,
         rubric,
         intakes,
         batches,
         remarks,
-        errors=sorted({job.error for job in failed}),
+        errors=stopped.errors,
         advice=advising.report(adviser, batches, out, to=owner) if adviser else None,
-        holds=why_held(project=project.pk, among=wanted),
+        holds=stopped.holds,
     )
 
 

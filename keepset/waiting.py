@@ -1,9 +1,10 @@
 """Waiting for a project's work, and showing how it goes."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 from rich.progress import Progress
 from rich.text import Text
 
@@ -11,9 +12,24 @@ from accounts.models import Project
 from evaluators.calls.caller import TRIES
 from inputs.text import printable
 from jobs import pool
+from jobs.actions import why_held
 from jobs.models import Job, Queue
 
 SHOW_EVERY_S = 1
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Why some of a project's work has not been done."""
+
+    errors: Sequence[str]
+    # What a person must see to before work can go on.
+    holds: Sequence[str]
+
+
+def stopped_work(project: Project, among: Q) -> Stopped:
+    failed = Job.objects.filter(among, project=project.pk, due_at=None, failures__gt=0)
+    return Stopped(sorted({job.error for job in failed}), why_held(project=project.pk, among=among))
 
 
 def finish(project: Project, progress: Progress, queues: Mapping[str, Queue]) -> None:

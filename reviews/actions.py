@@ -62,13 +62,23 @@ def settle(review_id: int) -> None:
     if not judgments:
         return
     answers = [judgment.answer for judgment in judgments]
-    if _needs_another(review, answers):
+    # A label file's answer is the last that is asked for.
+    if all(one.source == Source.EXPERT for one in judgments) and _needs_another(review, answers):
         _ask(review, assignments_for(SETTLE, review.pk).latest("pk").priority)
         return
     chosen, review.agreement = adjudicate(answers, review.rubric.definition)
     review.outcome, review.withdrawn = judgments[chosen], False
     review.save()
     enqueue(review.then, [review.subject], project=review.rubric.project_id)
+
+
+@transaction.atomic(savepoint=False)
+def ask_nobody_else(review: Review) -> None:
+    """Take a review out of the queue, and settle it once no expert has it on their screen."""
+    withdraw(_idle(review))
+    begun = assignments_for(SETTLE, review.pk).filter(state=Assignment.State.OPEN)
+    begun.update(state=Assignment.State.LAPSED)
+    settle(review.pk)
 
 
 @transaction.atomic

@@ -37,8 +37,7 @@ def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]
     recordings = {word.episode_id: contents_in_lineage(word.episode) for word in judgments}
 
     def had_seen(said: Judgment) -> bool:
-        vouches = str(importer.public_id) if importer else ""
-        person = vouches if said.source == Source.IMPORT else said.judge
+        person = _person_behind(said, importer)
         times = (since.get((content, person)) for content in recordings[said.episode_id])
         return any(at is not None and at <= said.created_at for at in times)
 
@@ -47,6 +46,15 @@ def advised(judgments: Sequence[Judgment], *, importer: User | None) -> set[int]
         for word in judgments
         if recordings[word.episode_id] & exposed and any(map(had_seen, _behind(word)))
     }
+
+
+def _person_behind(said: Judgment, importer: User | None) -> str:
+    """Empty for a label that is vouched to be blind."""
+    if said.source != Source.IMPORT:
+        return said.judge
+    if said.assignment:
+        return said.assignment.judge
+    return str(importer.public_id) if importer else ""
 
 
 def _behind(word: Judgment) -> list[Judgment]:

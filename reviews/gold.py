@@ -16,7 +16,7 @@ from records.statements import FreeText, Subject, digest
 from reviews.exposure import advised
 from reviews.labels import LabelFile
 from reviews.models import Agreement, Gold, Placement, Pool, Review
-from reviews.queries import current_gold
+from reviews.queries import SETTLED_WORD, current_gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.schema import RANKING_SHARE
@@ -77,14 +77,13 @@ def import_labels(
 
 
 def labels_left_out(rubric: RubricVersion) -> QuerySet[Judgment]:
-    """The imported labels that are an episode's last word, and are not gold."""
+    """The labels that came with a dataset, are an episode's last word, and are not gold."""
     alike = Judgment.objects.filter(
         rubric__project=rubric.project_id, rubric__standard=rubric.standard
     )
-    later = alike.filter(episode=OuterRef("episode"), pk__gt=OuterRef("pk")).filter(
-        Q(source=Source.IMPORT) | Q(settles__isnull=False)
-    )
-    return alike.filter(~Exists(later), source=Source.IMPORT, gold=None).order_by("pk")
+    later = alike.filter(SETTLED_WORD, episode=OuterRef("episode"), pk__gt=OuterRef("pk"))
+    with_dataset = alike.filter(source=Source.IMPORT, assignment=None)
+    return with_dataset.filter(~Exists(later), gold=None).order_by("pk")
 
 
 @transaction.atomic

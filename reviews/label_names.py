@@ -81,13 +81,14 @@ def bind(
     if unseen := next(chain((name for name in labels.rows if name not in earlier), edited), None):
         _ensure_not_renumbered(labels, unseen, stale, episodes)
     # A Git LFS pointer is no footage, so its label is bound once the footage is there.
-    meant = (name for name in labels.rows if name not in stale)
+    fresh = (name for name in labels.rows if name not in stale)
     current = {
         name: named[name]
-        for name in meant
+        for name in fresh
         if name in earlier or not awaits_files(named[name].source)
     }
-    _store(labels, current, stale)
+    meant = {name: (name, episode.pk, episode.root) for name, episode in current.items()}
+    remember(labels, meant | {name: (r.name, r.episode_id, r.root) for name, r in stale.items()})
 
     present = {episode.pk: episode.name for episode in episodes}
     moves = {name: present.get(row.episode_id) for name, row in stale.items()}
@@ -161,9 +162,8 @@ def _ensure_not_renumbered(
             )
 
 
-def _store(labels: LabelFile, current: dict[str, Episode], stale: dict[str, LabelRow]) -> None:
-    meant = {name: (name, episode.pk, episode.root) for name, episode in current.items()}
-    meant |= {name: (row.name, row.episode_id, row.root) for name, row in stale.items()}
+def remember(labels: LabelFile, meant: dict[str, tuple[str, int, str]]) -> None:
+    """Store whose each row is: by its key, the name that it goes by, an episode's id and a root."""
     rows = {
         (name, episode): LabelRow(
             episode_id=episode,

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import get_args
 from unicodedata import category, normalize
@@ -20,7 +20,8 @@ from records.statements import digest
 from rubrics.answers import TIME_SLACK_S, Answer, Failure, Verdict
 from rubrics.schema import Reason, Rubric
 
-COLUMNS = ["episode", "verdict", "reason", "start_s", "end_s", "severity", "note", "group"]
+SAYING = ["verdict", "reason", "start_s", "end_s", "severity", "note"]
+COLUMNS = ["episode", *SAYING, "group", "digest", "batch"]
 SYNONYMS = {"reasons": "reason", "notes": "note"}
 # With the commas and semicolons of Arabic, Chinese and Japanese.
 REASON_SEPARATORS = r"[|,;\n،؛，；、]"
@@ -47,35 +48,49 @@ class LabelFile:
         """With no dataset to look them up in, episodes' names stand as they are written.
 
         Unless `strict`, a row that fits no episode is kept: it may be one that has been renamed.
+        So is one with a digest or a batch, which only a project can place.
         """
-        names = None if episodes is None else _Names(episodes)
-        rows: dict[str, list[Row]] = defaultdict(list)
-        unmatched: dict[str, str] = {}
-        table = read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
-        for row in table:
-            if not (name := row["episode"]):
-                raise row.error("the episode has no name.")
+        table = _table(path)
+        if episodes is None:
+            return cls._of(table, path, _sha256(path), lambda row: row["episode"])
+        names, unmatched = Names(episodes), dict[str, str]()
+
+        def key_of(row: Row) -> str:
+            if is_pinned(row):
+                return _pin(row)
             try:
-                if names:
-                    episode = names.resolve(row, suggest=len(unmatched) < SUGGESTED)
-                    name = episode.name
-                    _check_times(row, episode)
+                episode = names.resolve(row, suggest=len(unmatched) < SUGGESTED)
+                check_times(row, episode)
             except BadInput as error:
                 if strict:
                     raise
-                unmatched.setdefault(name, str(error))
-            same = rows[name]
-            same.append(row)
-            if _verdict(row) != _verdict(same[0]):
-                raise row.error(
-                    f"{row['episode']} is {_verdict(row)} here, "
-                    f"but {_verdict(same[0])} on line {same[0].line}."
-                )
-        if not rows:
+                unmatched.setdefault(row["episode"], str(error))
+                return row["episode"]
+            return episode.name
+
+        filled = [row for row in table if not (row["digest"] and _is_blank(row))]
+        return replace(cls._of(filled, path, _sha256(path), key_of), unmatched=unmatched)
+
+    @classmethod
+    def read_for_project(cls, path: Location) -> "LabelFile":
+        """Answers to a project's queue. Rows that say nothing are those still to be done."""
+        return cls.of_rows(_table(path), path, _sha256(path))
+
+    @classmethod
+    def of_rows(cls, table: Sequence[Row], path: Location, sha256: str) -> "LabelFile":
+        return cls._of([row for row in table if not _is_blank(row)], path, sha256, _pin)
+
+    @classmethod
+    def _of(
+        cls, table: Sequence[Row], path: Location, sha256: str, key_of: Callable[[Row], str]
+    ) -> "LabelFile":
+        if not table:
             raise BadInput(f"{path} holds no labels.")
+        if nameless := next((row for row in table if not row["episode"]), None):
+            raise nameless.error("the episode has no name.")
+        rows = grouped((key_of(row), row) for row in table)
         ignored = sorted({column for row in table for column in row.cells} - set(COLUMNS))
-        sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-        return cls(path.name, sha256, dict(rows), ignored, unmatched)
+        return cls(path.name, sha256, rows, ignored, {})
 
     def said(self, episode: str) -> str:
         """The digest of an episode's verdict and reasons, which no rubric changes."""
@@ -93,6 +108,9 @@ class LabelFile:
 
     def answers(self, rubric: Rubric) -> dict[str, Answer]:
         return {episode: _answer(rows, rubric) for episode, rows in self.rows.items()}
+
+    def answer(self, episode: str, rubric: Rubric) -> Answer:
+        return _answer(self.rows[episode], rubric)
 
     def repeats(self, episode: str, answer: Answer, rubric: Rubric) -> bool:
         """Whether an episode's rows give this answer under that rubric."""
@@ -136,7 +154,44 @@ class LabelFile:
             ) from None
 
 
-class _Names:
+def grouped(keyed: Iterable[tuple[str, Row]]) -> dict[str, list[Row]]:
+    """The rows of each episode, which must agree on its verdict."""
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for key, row in keyed:
+        same = rows[key]
+        same.append(row)
+        if _verdict(row) != _verdict(same[0]):
+            raise row.error(
+                f"{row['episode']} is {_verdict(row)} here, "
+                f"but {_verdict(same[0])} on line {same[0].line}."
+            )
+    return dict(rows)
+
+
+def is_pinned(row: Row) -> bool:
+    """Whether a digest or a batch says which of the episodes with its name it means."""
+    return bool(row["digest"] or row["batch"])
+
+
+def _pin(row: Row) -> str:
+    return (
+        f"{row['episode']}\0{row['digest']}\0{row['batch']}" if is_pinned(row) else row["episode"]
+    )
+
+
+def _table(path: Location) -> list[Row]:
+    return read_table(path, required=COLUMNS[:2], synonyms=SYNONYMS)
+
+
+def _sha256(path: Location) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _is_blank(row: Row) -> bool:
+    return not any(row[column] for column in SAYING if column != "note")
+
+
+class Names:
     def __init__(self, episodes: Sequence[formats.Episode]) -> None:
         self.exact = {episode.name: episode for episode in episodes}
         self.loose: dict[str, set[str]] = defaultdict(set)
@@ -169,7 +224,7 @@ def loosely(name: str) -> str:
     return re.sub(r"(?<![^/])episode[ _-]?0*(\d+)$", r"episode_\1", plain)
 
 
-def _check_times(row: Row, episode: formats.Episode) -> None:
+def check_times(row: Row, episode: formats.Episode) -> None:
     last = max(row.number("start_s") or 0, row.number("end_s") or 0)
     if last and (duration := declared_duration_s(episode)) and last > duration + TIME_SLACK_S:
         raise row.error(f"{last:g} s is past the episode's end at {duration:.1f} s. Give seconds.")

@@ -140,6 +140,7 @@ def _review_for(unqueued: Assignment) -> Review | None:
     judged = Assignment.objects.filter(
         then=SETTLE,
         subject=OuterRef("pk"),
+        source=Source.EXPERT,
         judge=unqueued.judge,
         state__in=[State.HELD, State.ANSWERED],
     )

@@ -14,6 +14,8 @@ from reviews.models import Gold, Review, Skip
 from rubrics.models import RubricVersion
 
 SETTLE = "review.settle"
+# Among judgments: people's word. A label that answers a review is that only if it stands.
+SETTLED_WORD = Q(settles__isnull=False) | (Q(source=Source.IMPORT) & ~Q(assignment__then=SETTLE))
 
 
 def current_gold(rubric: RubricVersion) -> QuerySet[Gold]:
@@ -30,7 +32,7 @@ def final_word(episode: Episode, rubric: RubricVersion) -> Judgment | None:
 @prepared
 def _last_settled(episode_id: int, standard: str) -> QuerySet[Judgment]:
     said = Judgment.objects.filter(episode=episode_id, rubric__standard=standard)
-    return said.filter(Q(source=Source.IMPORT) | Q(settles__isnull=False)).order_by("-pk")[:1]
+    return said.filter(SETTLED_WORD).order_by("-pk")[:1]
 
 
 def open_reviews(episode: Episode, rubric: RubricVersion) -> QuerySet[Review]:
@@ -73,6 +75,7 @@ def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
     judged = Assignment.objects.filter(
         then=SETTLE,
         subject=OuterRef("subject"),
+        source=Source.EXPERT,
         state__in=[Assignment.State.HELD, Assignment.State.ANSWERED],
         judge=str(expert.public_id),
     )

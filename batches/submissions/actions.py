@@ -31,6 +31,7 @@ def submit(
     trusted: bool = False,
     labels: "File[Any] | None" = None,
     current_names: bool = False,
+    release_alone: bool = False,
     name: str = "",
     reference: str = "",
     confirmed: bool = False,
@@ -59,7 +60,10 @@ def submit(
         project.lock()
         same = unfinished(project).filter(source=source)
         submission = same.filter(
-            labels=label_file, current_names=current_names, reference=reference
+            labels=label_file,
+            current_names=current_names,
+            release_alone=release_alone,
+            reference=reference,
         ).first()
         if submission and submission.state != State.FAILED:
             return _confirm_too(submission) if confirmed else submission
@@ -72,6 +76,7 @@ def submit(
             source=source,
             labels=label_file,
             current_names=current_names,
+            release_alone=release_alone,
             reference=reference,
             confirmed=confirmed,
         )

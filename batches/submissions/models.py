@@ -37,6 +37,8 @@ class Submission(models.Model):
     labels = models.TextField(blank=True)
     # That file names the episodes as they are now, whatever those names meant before.
     current_names = models.BooleanField(default=False)
+    # Its batch is to be a delivery of its own.
+    release_alone = models.BooleanField(default=False)
     confirmed = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
     imported = models.PositiveIntegerField(default=0)

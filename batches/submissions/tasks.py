@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 from accounts.actions import tell
 from batches.actions import submit_batch
 from batches.importing import read_dataset, what_lapses
+from batches.labelling.actions import take_placed
+from batches.labelling.placing import split
 from batches.submissions import moves, uploads
 from batches.submissions.actions import START, release
 from batches.submissions.allowed import ensure_contained
@@ -112,11 +114,12 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
             return
         before = moves.known_states(drafts, project)
         episodes = store_episodes(drafts, project=project)
+        standard = standard_for(rubric, project, inferred=inferred)
+        labels, _ = split(labels, episodes, name=submission.name, standard=standard)
         # Now, since another import may rename these episodes before this one is confirmed.
         labels, moved = label_names.bind(
             labels, episodes, project=project, current_names=submission.current_names
         )
-        standard = standard_for(rubric, project, inferred=inferred)
         found.notes += moved
         found.lapses = what_lapses(episodes, standard, labels, project=project)
         ids = [episode.pk for episode in episodes]
@@ -161,8 +164,11 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         if len(episodes) < submission.total or is_stale:
             raise BadInput("The dataset has changed since it was read. Try again.")
         rubric, inferred = rubric_for(submission, labels)
-        labels, moved = label_names.bind(labels, episodes, project=project)
         standard = standard_for(rubric, project, inferred=inferred)
+        labels, answers = split(labels, episodes, name=submission.name, standard=standard)
+        labels, moved = label_names.bind(labels, episodes, project=project)
+        if answers:
+            take_placed(answers, project=project, actor=actor)
         # By API or command, nobody saw these on the page that confirms a dataset.
         lapses = [*moved, *what_lapses(episodes, standard, labels, project=project)]
         if lapses:
@@ -175,7 +181,12 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         if (good := _good(submission, episodes)) and not keep_for_training(good, version):
             raise BadInput(f"{good.name} is held-out gold already. Choose another good episode.")
         intakes = submit_batch(
-            episodes, name=submission.name, rubric=version, actor=actor, labels=labels
+            episodes,
+            name=submission.name,
+            rubric=version,
+            actor=actor,
+            labels=labels,
+            release_alone=submission.release_alone,
         )
         batch = max(intake.batch_id for intake in intakes)
         row.update(state=State.SUBMITTED, batch=batch, overwritten={})

@@ -21,6 +21,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 COMMANDS = [
     "run",
     "batch",
+    "queue",
+    "label",
+    "release",
     "check",
     "certify",
     "serve",
@@ -44,7 +47,7 @@ COMMANDS = [
     "move-to-postgres",
 ]
 # These do jobs on threads, and lose nothing if they are killed.
-RUN_JOBS = ("run", "batch", "demo")
+RUN_JOBS = ("run", "batch", "label", "release", "demo")
 
 
 class Refusal(click.ClickException):

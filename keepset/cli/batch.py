@@ -35,6 +35,7 @@ def command() -> None:
     "--current-names", is_flag=True, help="The label file names the episodes as they are now."
 )
 @click.option("--reference", default="", metavar="EPISODE", help="One good episode.")
+@click.option("--release-alone", is_flag=True, help="Bound the batch by a release of its own.")
 @follow_option
 @json_option
 def submit(
@@ -44,6 +45,7 @@ def submit(
     labels: Path | None,
     current_names: bool,
     reference: str,
+    release_alone: bool,
     follow: bool,
     as_json: bool,
 ) -> None:
@@ -68,6 +70,7 @@ def submit(
             trusted=True,
             labels=File(stack.enter_context(labels.open("rb")), labels.name) if labels else None,
             current_names=current_names,
+            release_alone=release_alone,
             name=name,
             reference=reference,
             confirmed=True,

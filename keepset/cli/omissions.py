@@ -1,6 +1,7 @@
-"""What `keepset run` says of the files that it left out, and of the work that it could not do."""
+"""What a command says of the files that it left out, and of the work that it could not do."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +9,9 @@ from checks.workers import NOT_READ
 from episodes.formats import Defect
 from episodes.formats.screening import told
 from inputs.text import printable
+
+if TYPE_CHECKING:
+    from keepset.waiting import Stopped
 
 MOST_NAMED = 10
 
@@ -26,6 +30,23 @@ def tell_omissions(
     if holds or left_out:
         click.echo("Nothing is lost. Once that is seen to, run this again to go on.", err=True)
     return bool(holds or left_out)
+
+
+def tell_stopped(stopped: "Stopped") -> None:
+    tell_omissions((), (), stopped.holds)
+    if stopped.errors:
+        click.echo(about_failures(stopped.errors), err=True)
+
+
+def fail_if_stopped(stopped: "Stopped") -> None:
+    tell_stopped(stopped)
+    if stopped.holds or stopped.errors:
+        raise SystemExit(1)
+
+
+def about_failures(errors: Sequence[str]) -> str:
+    said = "Some work failed, and its episodes are pending. Run this again to retry it."
+    return "\n".join([said, *errors[:5]])
 
 
 def _list(title: str, lines: Sequence[str]) -> None:

@@ -56,7 +56,7 @@ def command(path: Location, out: Path, dry_run: bool, **options: Any) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
 
     Episodes that neither a gate, a label nor a panel decides wait for experts in
-    `keepset serve`. Running it again resumes, and repeats nothing.
+    `keepset serve` or `keepset queue`. Running it again resumes, and repeats nothing.
     """
     request = Request.read(path, **options)
     if dry_run:
@@ -75,7 +75,7 @@ def execute(request: Request, out: Path) -> None:
         request.rubric_given(None, inferred=True)
     boot()
     from keepset import job
-    from keepset.cli.omissions import tell_omissions
+    from keepset.cli.omissions import about_failures, tell_omissions
     from keepset.cli.summary import progress_bars, show
 
     with progress_bars() as progress:
@@ -83,10 +83,7 @@ def execute(request: Request, out: Path) -> None:
     show(outcome, out)
     incomplete = tell_omissions(request.defects, request.left_out, outcome.holds)
     if outcome.errors:
-        raise click.ClickException(
-            "Some work failed, and its episodes are pending. Run this again to retry it.\n"
-            + "\n".join(outcome.errors[:5])
-        )
+        raise click.ClickException(about_failures(outcome.errors))
     if incomplete:
         raise SystemExit(1)
     if outcome.advice and outcome.advice.all_failed:

@@ -20,6 +20,7 @@ from inputs.text import printable
 from keepset.advising import Report
 from keepset.cli.wording import counted
 from keepset.job import Outcome
+from keepset.telling import next_steps
 
 VERDICTS = ["keep", "rework", "reject"]
 WORST = 10
@@ -121,5 +122,5 @@ def _remarks(outcome: Outcome) -> list[str]:
         lines += about_automation(batch)
     running = outcome.intakes.filter(batch__state=Batch.State.RUNNING)
     if pending := running.filter(PENDING).exclude(state=State.UNMEASURED).count():
-        lines.append(f"Pending: {pending:,}. Experts decide them in `keepset serve`.")
-    return lines
+        lines.append(f"Pending: {pending:,}.")
+    return lines + next_steps(outcome.project)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field, ValidationError
 from rest_framework.decorators import api_view, parser_classes
@@ -32,6 +32,7 @@ class SubmissionTerms(BaseModel, extra="forbid"):
     name: str = Field("", description="The batch's. By default, the dataset's own.")
     reference: str = Field("", description="One good episode, which is kept for training.")
     confirm: bool = Field(True, description="If false, it stops at `ready` until confirmed.")
+    release_alone: bool = Field(False, description="Bound the batch by a release of its own.")
 
 
 class PlaceOrder(SubmissionTerms):
@@ -161,4 +162,6 @@ urlpatterns = [
     path(ONE, get_submission, name="api-submission"),
     path(f"{ONE}/confirm", confirm_submission, name="api-submission-confirm"),
     path(f"{ONE}/discard", discard_submission, name="api-submission-discard"),
+    path("", include("web.daily.queue")),
+    path("", include("web.daily.releases")),
 ]

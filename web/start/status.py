@@ -17,6 +17,7 @@ class BatchStatus(BaseModel):
     name: str
     state: Batch.State
     rubric_version: int
+    release_alone: bool = Field(description="A release of its own bounds it.")
     episodes: int = Field(description="Less those that were since replaced or submitted again.")
     measured: int
     keep: int
@@ -65,6 +66,7 @@ def _of_batch(batch: Batch, totals: Totals) -> BatchStatus:
         name=batch.name,
         state=Batch.State(batch.state),
         rubric_version=batch.rubric.number,
+        release_alone=batch.released_alone,
         episodes=totals.episodes,
         measured=totals.measured,
         created_at=batch.created_at,

@@ -1,0 +1,1 @@
+"""Working the experts' queue elsewhere: listing it, and taking label files as its answers."""

@@ -1,0 +1,1 @@
+"""The API of a team that labels elsewhere: the queue, its answers, and releases."""
