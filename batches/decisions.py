@@ -159,7 +159,7 @@ def _amended(intake: Intake) -> dict[str, int]:
 
 def _grounds(facts: Facts, word: Judgment | None) -> dict[str, Any]:
     intake, assessment = facts.intake, facts.assessment
-    review = word.settles.first() if word and word.source == Source.EXPERT else None
+    review = word.settles.first() if word else None
     heard = list(judgments_of(review)) if review else []
     people = heard or ([word] if word else [])
     return {

@@ -13,8 +13,9 @@ from batches.queries import batches_of
 from batches.states import PENDING, SHELVED, State
 from contests.examples import classes_among, classes_in
 from contests.statistics.consensus import KEEP, VERDICTS
-from judgments.models import Judgment, Source
+from judgments.models import Judgment
 from judgments.queries import said_under
+from reviews.queries import SETTLED_WORD
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.schema import UNEXPLAINED
@@ -116,5 +117,4 @@ def members_among(
 
 def _words(rubric: RubricVersion) -> QuerySet[Judgment]:
     """What experts and label files have settled, oldest first."""
-    settled = Q(source=Source.IMPORT) | Q(settles__isnull=False)
-    return said_under(rubric).filter(settled).order_by("pk")
+    return said_under(rubric).filter(SETTLED_WORD).order_by("pk")

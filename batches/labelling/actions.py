@@ -11,11 +11,11 @@ from enum import Enum, auto
 from django.db import transaction
 
 from accounts.models import Project, User
-from batches import transitions
 from batches.facts import ADVANCE
 from batches.labelling.placing import place
 from batches.models import Intake
 from batches.panels.rounds import CONSIDER
+from batches.rubric_changes import put_in_use
 from batches.states import CURRENT
 from jobs.actions import enqueue
 from judgments.models import Assignment, Judgment, Source
@@ -27,7 +27,6 @@ from reviews.gold import freeze
 from reviews.labels import LabelFile, check_times, reasons_in
 from reviews.models import Review
 from reviews.queries import SETTLE, current_gold, final_word, judgments_of, open_reviews
-from rubrics.actions import publish
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -98,9 +97,7 @@ def _reshape_rubric(labels: LabelFile, project: Project, actor: User) -> RubricV
     shaped = labels.infer_rubric(in_use.definition, peoples_answers(in_use))
     if shaped.digest == in_use.digest:
         return None
-    version = publish(shaped, project=project, actor=actor, inferred=True)
-    transitions.move_to_version(in_use, version)
-    return version
+    return put_in_use(shaped, project=project, actor=actor, inferred=True, replaces=in_use)
 
 
 def _intakes_of(labels: LabelFile, project: Project) -> Iterator[Intake]:
