@@ -37,6 +37,8 @@ class Request:
     seed: int | None
     no_round: bool = False
     release_alone: bool = False
+    # The rubric or task only words better what the one in use says.
+    clarification: bool = False
     adviser: Builtin | None = None
     # How many episodes get no advice, so that they can still become held-out gold.
     blind: int | None = None
@@ -62,6 +64,7 @@ class Request:
         seed: int | None = None,
         no_round: bool = False,
         release_alone: bool = False,
+        clarification: bool = False,
         advise: str | None = None,
         blind: int | None = None,
         blind_labels: bool = False,
@@ -72,6 +75,8 @@ class Request:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
         if task is not None and not task.strip():
             raise BadInput("--task needs a sentence that says what the robot should do.")
+        if clarification and not (rubric or task):
+            raise BadInput("--clarification marks new wording, so it needs --rubric or --task.")
         if blind and not advise:
             raise BadInput("--blind holds episodes back from advice, so it needs --advise.")
         if blind_labels and not gold:
@@ -99,6 +104,7 @@ class Request:
             evaluators=chosen,
             no_round=no_round,
             release_alone=release_alone,
+            clarification=clarification,
             seed=seed,
             adviser=adviser,
             blind=blind,
@@ -128,6 +134,11 @@ class Request:
     def episodes_under(self, rubric: Rubric) -> list[formats.Episode]:
         return roles.override(self.episodes, rubric.checks.streams)
 
+    def as_worded(self, in_use: Rubric | None) -> Rubric:
+        """The rubric that was given, or else the one in use, with the task that was given."""
+        rubric = self.rubric or in_use or files.load("default")
+        return rubric.model_copy(update={"task": self.task}) if self.task else rubric
+
     def rubric_given(
         self, in_use: Rubric | None, inferred: bool, said: Iterable[Answer] = ()
     ) -> tuple[Rubric, bool]:
@@ -135,12 +146,10 @@ class Request:
 
         `said` holds people's answers under the one in use.
         """
-        rubric = self.rubric or in_use or files.load("default")
+        rubric = self.as_worded(in_use)
         inferred = inferred and self.rubric is None
         frozen_reference(rubric.checks)
         self.episodes_under(rubric)
-        if self.task:
-            rubric = rubric.model_copy(update={"task": self.task})
         if self.labels:
             rubric = self.labels.infer_rubric(rubric, said) if inferred else rubric
             self.labels.answers(rubric)

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from accounts.actions import ensure_user
@@ -7,6 +9,7 @@ from rubrics.actions import publish
 from rubrics.answers import Answer, Failure
 from rubrics.files import load, parse, template_names
 from rubrics.schema import Rubric
+from rubrics.wording import changes_beyond_wording, only_rewords
 
 
 def rubric(text):
@@ -38,6 +41,10 @@ def test_world_models_keep_a_recovered_mistake():
         ("extends: teleop", "line 1: extends: The templates are"),
         ("task: a\ntask: b", "line 2: not valid YAML"),
         ("task: [a\nseats: 1", "line 2: not valid YAML"),
+        (
+            "extends: default\naudits:\n  lot_size: 9",
+            "line 3: audits.lot_size: .*Delete this field",
+        ),
         ("", "should hold fields"),
         ("a: &a [*a, *a]\ntask: *a", "my.yaml"),
     ],
@@ -84,3 +91,60 @@ def test_publishing_makes_a_signed_version_only_for_new_content(project):
     versions = [publish(load(name), project=project, actor=actor) for name in names]
     assert [version.number for version in versions] == [1, 2, 1]
     assert versions[1].record.statement["subject"][0]["digest"]["sha256"] == load("captions").digest
+
+
+def drafted(task="Stack.", guidance="It falls.", reasons=("drop",), **fields):
+    listed = [{"id": name, "guidance": guidance if name == "drop" else ""} for name in reasons]
+    return Rubric.model_validate({"task": task, "reasons": listed, **fields})
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"reasons": [{"id": "a", "question": "Fell?"}, {"id": "b", "guidance": "Slips."}]}, []),
+        ({"brief": "Look twice.", "tags": [{"id": "t", "guidance": "Other."}], "seats": 1}, []),
+        ({"reasons": [{"id": "a", "critical": True}, {"id": "b"}]}, ["reasons.a.critical"]),
+        ({"reasons": [{"id": "a"}, {"id": "c"}]}, ["reasons.b (removed)", "reasons.c (added)"]),
+        ({"reasons": [{"id": "b"}, {"id": "a"}]}, ["the order of reasons"]),
+        ({"tags": [{"id": "t", "different_job": False}]}, ["tags.t.different_job"]),
+        ({"checks": {"least_px": 9}, "ceilings": {"risk": 0.1}}, ["checks", "ceilings"]),
+    ],
+)
+def test_a_clarification_may_change_wording_and_nothing_else_that_a_verdict_needs(fields, named):
+    old = drafted(reasons="ab", tags=[{"id": "t"}])
+    new = Rubric.model_validate(old.content() | fields)
+    assert changes_beyond_wording(old, new) == named
+    assert only_rewords(old, new) == (not named)
+
+
+def test_a_later_change_voids_no_more_than_it_would_have_without_the_clarification(project):
+    def published(clarifies=None, **fields):
+        actor = ensure_user("owner")
+        return publish(drafted(**fields), project=project, actor=actor, clarifies=clarifies)
+
+    first, words = published(), {"task": "Stack the cups.", "guidance": "A cup falls."}
+    published(first, **words)
+
+    def shares(**fields):
+        later = published(**words | fields)
+        return later.standard == first.standard, later.terms == first.terms
+
+    assert shares(seats=1) == (True, True)
+    assert shares(ceilings={"risk": 0.1}) == (True, False)
+    assert shares(reasons=("drop", "spill")) == (True, False)
+    assert shares(guidance="A cup breaks.") == (False, False)
+
+
+def test_versions_that_share_terms_share_a_standard_and_differ_only_in_wording(project):
+    choose, actor, in_use = random.Random(1).choice, ensure_user("owner"), None
+    for _ in range(80):
+        new = drafted(
+            choose("ABC"), choose("xy"), choose([["drop"], ["drop", "spill"]]), seats=choose([1, 2])
+        )
+        marked = in_use and only_rewords(in_use.definition, new) and choose([True, False])
+        in_use = publish(new, project=project, actor=actor, clarifies=in_use if marked else None)
+        assert in_use.definition == new
+        for other in project.rubrics.filter(terms=in_use.terms):
+            assert other.standard == in_use.standard
+            assert not changes_beyond_wording(other.definition, new)
+    assert project.rubrics.exclude(clarifies=None).exists()

@@ -18,6 +18,11 @@ from operations.home import home
 )
 @click.option("--task", metavar="SENTENCE", help="What the robot should do; replaces the rubric's.")
 @click.option(
+    "--clarification",
+    is_flag=True,
+    help="--rubric or --task changes only wording: keep judgments, gold, decisions and seats.",
+)
+@click.option(
     "--gold", type=Path, metavar="LABELS.csv", help="Labels of a random draw of episodes."
 )
 @click.option(
