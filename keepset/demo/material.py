@@ -1,4 +1,4 @@
-"""The demo's dataset, rubric and simulator-labelled gold."""
+"""The demo's dataset and rubric, and the simulator's label for each episode."""
 
 import csv
 import shutil
@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from rich.console import Console
 from rich.progress import track
 
 from keepset.demo.simulator import write_dataset
 
-PROJECT = "demo"
-GOLD = 850
-LIVE = 150
+WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
+# It is recorded after the release, and its queue is left for the visitor.
+LAST_DAY = "Saturday"
+DAYS = (*WEEK, LAST_DAY)
+DAILY = 125
 STDERR = Console(stderr=True)
 
 
@@ -25,23 +26,22 @@ class Material:
     rubric: Path = Path(__file__).parent / "rubric.yaml"
 
 
-def prepare(folder: Path, *, gold: int = GOLD, live: int = LIVE) -> Material:
-    folder /= f"{gold}-and-{live}"
+def prepare(folder: Path) -> Material:
+    """Simulate every day's episodes as one dataset, unless that has been done."""
+    folder /= f"{len(WEEK) * DAILY}-and-{DAILY}"
     material = Material(folder / "pick-and-place", folder / "simulator-labelled.csv")
     # The labels appear last and whole, so they mark a finished dataset.
     if not material.labels.exists():
         shutil.rmtree(folder, ignore_errors=True)
-        counted = partial(track, description="Simulating", total=gold + live, console=STDERR)
-        labels = write_dataset(material.dataset, episodes=gold + live, seed=2, track=counted)
-        # Gold is a random draw from the whole batch, as a certificate requires.
-        drawn = sorted(np.random.default_rng(2).choice(len(labels), gold, replace=False))
+        total = len(DAYS) * DAILY
+        counted = partial(track, description="Simulating", total=total, console=STDERR)
+        labels = write_dataset(material.dataset, episodes=total, seed=2, track=counted)
         draft = material.labels.with_suffix(".new")
         with draft.open("w", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["episode", "verdict", "reason", "start_s", "end_s"])
             writer.writerows(
-                [label.episode, label.verdict, label.reason, label.start_s, label.end_s]
-                for label in (labels[index] for index in drawn)
+                [one.episode, one.verdict, one.reason, one.start_s, one.end_s] for one in labels
             )
         draft.rename(material.labels)
     return material

@@ -23,8 +23,9 @@ def welcome(project: Project) -> dict[str, str]:
     grant(expert, [Role.EXPERT], project=project)
     if not project.qualifications.filter(expert=expert).exists():
         waive(expert, project, actor=owner)
-    batch = batches_of(project).latest("pk")
-    if not batch.rubric.rounds.filter(name=CONTEST).exists():
+    # Experts labelled nearly all of the first day, so that has the most gold to be ranked on.
+    batch = batches_of(project).earliest("pk")
+    if not project.rubrics.filter(rounds__name=CONTEST).exists():
         open_contest(
             gold_of(batch),
             rubric=batch.rubric,
