@@ -57,15 +57,19 @@ def main(folder: Path, seeds: int, scratch: Path) -> None:
                 request, scratch / "out", Progress(console=Console(file=io.StringIO()))
             )
         panel = Panel.objects.filter(round__rubric__project=outcome.project).first()
-        totals["certified"] += panel is not None
-        totals["may keep"] += bool(panel and panel.certificate.quorums.keep)
-        totals["may drop"] += bool(panel and panel.certificate.quorums.drop)
+        how = (
+            "no panel" if panel is None else "certified" if panel.certificate else "only qualified"
+        )
+        quorums = panel and panel.selection.quorums
+        totals[how] += 1
+        totals[f"{how}, and may keep"] += bool(quorums and quorums.keep)
+        totals[f"{how}, and may drop"] += bool(quorums and quorums.drop)
         with (scratch / "out/decisions.csv").open(newline="") as file:
             for row in csv.DictReader(file):
                 if row["decided_by"] != "import":
                     totals[f"live {truth[row['episode']]} -> {row['verdict']}"] += 1
-        print(f"seed {seed}: {panel.certificate.quorums if panel else 'no panel'}", flush=True)
-    for name, count in sorted(totals.items()):
+        print(f"seed {seed}: {how} {quorums or ''}", flush=True)
+    for name, count in sorted((+totals).items()):
         print(f"{name}: {count}")
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.actions import ensure_user, grant
 from accounts.models import Role, User
 from audits.models import Audit
+from audits.release import actions as releases
 from batches.automation import gold_of
 from batches.gold import correct_gold
 from batches.models import Batch
@@ -40,10 +41,11 @@ RUBRIC = """
 extends: default
 ceilings: {{false_accept: {ceiling}, false_drop: 40%}}
 gold: {{training_share: 0}}
-audits: {{fresh_rate: 0.3, replay_rate: 0, lot_size: {lot_size}}}
+audits: {{fresh_rate: 0.3, replay_rate: 0}}
 """
 # The panel keeps what is `missed`, and experts differ on what is `disputed`.
-TASKS = {"good": 18, "bad": 4, "missed": 5, "fixable": 3, "disputed": 1, "unclear": 6}
+TASKS = {"good": 18, "bad": 12, "missed": 3, "fixable": 3, "disputed": 1}
+UNCLEAR = 6
 CAPTIONS = [{"start_s": n / 4, "end_s": (n + 1) / 4, "text": f"Step {n}"} for n in range(4)]
 SPANS = tuple(SpanVerdict(caption=n, action=n != 1) for n in range(4))
 ADVICE = {
@@ -57,16 +59,27 @@ ADVICE = {
 
 # An audit that is left unfinished would otherwise hold the others back for an hour.
 @patch("audits.evidence.PATIENCE", timedelta(0))
-def originals(folder: Path, *, panel: bool, lot_size: int) -> World:
-    """With no panel, the ceiling is one that its gold falls short of."""
+def originals(folder: Path, *, panel: bool) -> World:
+    """Three batches: a label file's, one with every kind of decision, and one that waits.
+
+    With a panel, the first is certified, and a qualified panel decides the second. With none, the
+    ceiling is one that no estimate is within.
+    """
     world = World(folder)
-    world.rubric = RUBRIC.format(ceiling="40%" if panel else "0.5%", lot_size=lot_size)
-    world.add_gold()
+    world.rubric = RUBRIC.format(ceiling="40%" if panel else "0.5%")
+    world.add_gold(each=22)
+    world.add("good", 4)
+    world.enter()
+    world.run()
+    world.enter(missed="keep")
+    del world.evaluators[0]
+    world.run()
     for task, count in TASKS.items():
         world.add(task, count)
-    if panel:
-        world.enter(missed="keep")
     world.run()
+    world.add("unclear", UNCLEAR)
+    # Or else a release of the others would wait for these.
+    world.run(release_alone=True)
     for name, roles in ({name: [Role.EXPERT] for name in EXPERTS} | PEOPLE).items():
         grant(ensure_user(name), roles, project=world.project)
     for episode in world.project.episodes.all():
@@ -76,7 +89,7 @@ def originals(folder: Path, *, panel: bool, lot_size: int) -> World:
         ensure_measured(episode)
     _review(world)
     if panel:
-        convict(panel=Panel.objects.get(), stratum=GOLD_KEEPS)
+        convict(panel=Panel.objects.get(round__qualifying=True), stratum=GOLD_KEEPS)
         _review(world)
     _leave_loose_ends(world)
     advised(world, ADVICE, kind="caption-audit")
@@ -97,6 +110,11 @@ def open_a_contest(world: World, batch: Batch) -> None:
         entrant = Scripted(name=name, says=says)
         start_run(contest, register(entrant, [], rubric=batch.rubric, actor=actor))
     world.settle()
+
+
+def release(world: World) -> None:
+    [begun] = releases.begin(world.project, actor=ensure_user("customer"))
+    assert begun.delivery.record_id, "The copied labels should have been enough for a release."
 
 
 def _review(world: World) -> None:
