@@ -20,6 +20,8 @@ from batches.labelling.placing import split
 from batches.models import Batch, Intake
 from batches.panels.shortlist import save_sealed_gold, set_evaluators, shortlist_of
 from batches.rework.links import link_originals
+from batches.rubric_changes import put_in_use, version_to_clarify
+from batches.rubric_costs import costs_of
 from batches.unkeepable import about_refused_keeps
 from contests.voiding import consequences
 from episodes.actions import store_episodes
@@ -37,11 +39,15 @@ from keepset.waiting import finish, stopped_work
 from records.keys import signing_key
 from reviews import label_names
 from reviews.gold import labels_left_out
-from rubrics.actions import publish
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 from rubrics.schema import Rubric
 from rubrics.standards import standard_for
+
+COULD_CLARIFY = (
+    "Only the wording has changed. If it means what it did, run this again with --clarification, "
+    "before anyone judges by it, and the earlier judgments, gold, decisions and seats count again."
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     with transaction.atomic():
         project.lock()
         episodes = store_episodes(drafts, project=project)
+        # First and by itself, since labels may also add reasons to an inferred rubric.
+        clarified = _clarify(request, project, owner, inferred) if request.clarification else []
         standard = standard_for(written, project, inferred=inferred)
         own, answers = split(request.labels, episodes, name=request.path.name, standard=standard)
         if own and not request.current_names:
@@ -81,11 +89,13 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
         if answers:
             taken = take_placed(answers, project=project, actor=owner, blind=request.blind_labels)
             moved += telling.about_taken(taken)
-        lapses = consequences(written, project, inferred=inferred)
-        lapses += what_lapses(episodes, standard, labels, project=project)
+        costs = costs_of(written, project, inferred=inferred, episodes=episodes)
+        lapses = clarified + costs.lines + what_lapses(episodes, standard, labels, project=project)
+        if lapses and costs.could_clarify:
+            lapses.append(COULD_CLARIFY)
         for line in lapses:
             progress.console.print(Text(printable(line)), soft_wrap=True)
-        rubric = publish(written, project=project, actor=owner, inferred=inferred)
+        rubric = put_in_use(written, project=project, actor=owner, inferred=inferred)
         submit_batch(
             episodes,
             name=request.path.name,
@@ -161,11 +171,29 @@ def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
         set_cap(project, request.max_spend if request.max_spend < math.inf else None)
     if request.labels:
         label_names.ensure_known(request.labels, project)
-    if in_use := rubric_in_use(project):
+    in_use = rubric_in_use(project)
+    if request.clarification:
+        version_to_clarify(request.as_worded(in_use and in_use.definition), project)
+    if in_use:
         given = request.rubric_given(in_use.definition, in_use.inferred, peoples_answers(in_use))
     else:
         given = request.rubric_given(None, inferred=True)
     return owner, project, *given
+
+
+def _clarify(request: Request, project: Project, owner: User, inferred: bool) -> list[str]:
+    """Publish the new wording, unless an earlier run has. Returns what to say of it."""
+    in_use = rubric_in_use(project)
+    worded = request.as_worded(in_use and in_use.definition)
+    if not (older := version_to_clarify(worded, project)):
+        return []
+    follows = consequences(worded, project, clarifies=older)
+    version = put_in_use(worded, project=project, actor=owner, inferred=inferred, clarifies=older)
+    said = (
+        f"Version {version.number} of the rubric clarifies version {older.number}, "
+        "whose judgments, gold, decisions and releases stand."
+    )
+    return [said, *follows]
 
 
 def _update_access(evaluators: Sequence[Builtin], project: Project) -> None:

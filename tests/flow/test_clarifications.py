@@ -3,9 +3,10 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 from django.urls import reverse
 
-from accounts.actions import OWNER, ensure_user
+from accounts.actions import ensure_user
 from accounts.models import Role
 from audits.models import Release
 from batches.models import Batch, Decision, Intake
@@ -14,17 +15,21 @@ from contests.models import Round
 from contests.queries import current_panel
 from inputs.errors import BadInput
 from judgments.models import Assignment, Judgment, Source
+from keepset.cli import main
 from reviews.qualifying import enrol, open_trials
-from reviews.queries import current_gold, queue_of
+from reviews.queries import queue_of
 from rubrics.files import as_yaml, parse_typed
 from rubrics.queries import rubric_in_use
 from rubrics.schema import Rubric
 from tests import daily
 from tests.building import Builder, close, hold_contest, prepare
-from tests.commands import keepset
 from tests.snapshots import remembered
 
 CLEARER = "Put the cup upright on the saucer."
+
+
+def keepset(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
 
 
 def reworded(world, **fields):
@@ -98,7 +103,7 @@ def test_the_old_file_brings_back_the_old_words_and_judges_nothing_again(world):
 
 def test_what_is_no_clarification_is_refused_and_changes_nothing(world):
     world.add("good")
-    with pytest.raises(BadInput, match="nothing to clarify: .* has no rubric yet"):
+    with pytest.raises(BadInput, match=r"nothing to clarify: .* has no rubric yet"):
         world.run(clarification=True)
     world.run()
     with pytest.raises(BadInput, match="nothing to clarify: version 1 has the same wording"):
@@ -280,18 +285,17 @@ def test_a_contest_goes_on_in_its_own_words(world):
 
 
 def as_stored_with_lots(world, monkeypatch):
-    """Run as a release did that had lots, and whose `release_limit` was 5% unless given."""
+    """Store the world's rubric as it was stored while there were lots."""
     content = Rubric.content
 
     def with_lots(rubric):
         fields = content(rubric)
-        return fields | {"audits": fields["audits"] | {"lot_size": 500}}
+        if "audits" in fields:
+            fields["audits"]["lot_size"] = 500
+        return fields
 
     with monkeypatch.context() as older:
         older.setattr(Rubric, "content", with_lots)
-        older.setattr(
-            "rubrics.files.parse", lambda *_, rubric=parse_typed(world.rubric), **__: rubric
-        )
         begun(world)
     return world.project.rubrics.get()
 
