@@ -3,6 +3,7 @@
 It reads only finished labels, so no error in it can break the bound. It can only waste labels.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from math import ceil, exp
 
@@ -17,7 +18,7 @@ STEP_SHARE = 0.6
 LEAST_STEP = 8
 # Before any is found, wrong decisions are taken to be at this share of the ceiling.
 HOPED_SHARE = 0.25
-SHARES = np.geomspace(1e-4, 1, 200)
+SHARES: list[float] = np.geomspace(1e-5, 1, 2000).tolist()
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def _share_needed(stream: Stream, reading: Reading, standing: Standing) -> float
     right = _right_left(stream, reading, standing)
     hoped = HOPED_SHARE * stream.ceiling * max(stream.judged + right, 1)
     wrong = (stream.wrong + 0.5) / (share_at(level) * exp(level) + 0.5 / hoped)
-    for share in SHARES[:-1].tolist():
+
+    def is_enough(share: float) -> bool:
         rise = level_of(share)
         # The mean clock of those reached on the way.
         time = level + 1 - rise * (1 - share) / share
@@ -56,9 +58,9 @@ def _share_needed(stream: Stream, reading: Reading, standing: Standing) -> float
                 "right_time": stream.right_time + share * right * time,
             }
         )
-        if later.passes(level + rise):
-            return float(share)
-    return 1
+        return later.passes(level + rise)
+
+    return SHARES[bisect_left(SHARES, True, hi=len(SHARES) - 1, key=is_enough)]
 
 
 def _right_left(stream: Stream, reading: Reading, standing: Standing) -> float:

@@ -38,53 +38,88 @@ class Evidence:
             )
 
 
+@dataclass(frozen=True)
+class Verdicts:
+    """A verdict file. Of the label file, only the episodes' names bear on it."""
+
+    # By evaluator, and then by labelled episode.
+    answers: dict[str, dict[str, Answer]]
+    repeats: int
+    # By evaluator, the episodes whose row is missing or has no verdict.
+    absent: dict[str, set[str]]
+    notes: list[str]
+
+    def about_absent(self, counted_as: str) -> list[str]:
+        if not (count := sum(map(len, self.absent.values()))):
+            return []
+        evaluator = max(sorted(self.absent), key=lambda name: len(self.absent[name]))
+        return [
+            f"Absent verdicts, each counted as {counted_as}: {count:,}, "
+            f"such as that of {evaluator!r} on {min(self.absent[evaluator])!r}."
+        ]
+
+
 def read(
     gold_path: Path, verdicts_path: Path, rubric: Rubric, *, infer: bool, one_class: bool = False
 ) -> Evidence:
     """With `infer`, nobody wrote the rubric, so the labels say which reasons are critical."""
-    rows = read_table(
-        verdicts_path, required=["episode", "evaluator", "verdict"], synonyms=SYNONYMS
-    )
-    if not rows:
-        raise BadInput(f"{verdicts_path} holds no verdicts.")
     labels = LabelFile.read(gold_path, None)
-    gold, classes = _gold(
-        labels, labels.infer_rubric(rubric) if infer else rubric, infer, one_class
-    )
-    evaluators = _one_spelling((row["evaluator"] for row in rows), name_key)
-    matched, unlabelled = _match(rows, gold, evaluators)
-    if not any(matched.values()):
-        raise BadInput(
-            f"No episode is in both files: {gold_path} has names like {min(gold)!r}, "
-            f"and {verdicts_path} like {min(unlabelled)!r}."
-        )
-    repeats = sum(
-        len(same) - len({tuple(row.cells.values()) for row in same})
-        for by_episode in (labels.rows, *matched.values())
-        for same in by_episode.values()
-        if len(same) > 1
-    )
+    verdicts = read_verdicts(verdicts_path, labels)
+    gold, classes = gold_in(labels, rubric, infer=infer, one_class=one_class)
+    repeats = _repeats(labels.rows) + verdicts.repeats
     notes = [
-        *_about_absent(matched, gold),
-        *_listed("Episodes with verdicts but no label, left out", unlabelled),
-        *_listed("Columns of the label file that were ignored", labels.ignored),
+        *verdicts.about_absent("the worst answer"),
+        *verdicts.notes,
         *([f"Repeated rows, counted once: {repeats:,}."] if repeats else []),
         *_listed(
             "Labels whose name is like another's, so that only one of them is tested",
             [name for name, example in gold.items() if example.lineage != name],
         ),
+    ]
+    ungrouped = [same[0] for same in labels.rows.values() if not any(row["group"] for row in same)]
+    return Evidence(gold, classes, verdicts.answers, notes, ungrouped)
+
+
+def read_verdicts(path: Path, labels: LabelFile) -> Verdicts:
+    rows = read_table(path, required=["episode", "evaluator", "verdict"], synonyms=SYNONYMS)
+    if not rows:
+        raise BadInput(f"{path} holds no verdicts.")
+    evaluators = _one_spelling((row["evaluator"] for row in rows), name_key)
+    matched, unlabelled = _match(rows, labels.rows, evaluators)
+    if not any(matched.values()):
+        raise BadInput(
+            f"No episode is in both files: {labels.name} has names like {min(labels.rows)!r}, "
+            f"and {path} like {min(unlabelled)!r}."
+        )
+    notes = [
+        *_listed("Episodes with verdicts but no label, left out", unlabelled),
+        *_listed("Columns of the label file that were ignored", labels.ignored),
         *(
             f"{written!r} and {name!r} are taken for one evaluator."
             for written, name in sorted(evaluators.items())
             if written != name
         ),
     ]
-    verdicts = {
-        evaluator: {episode: _answer(same) for episode, same in given.items()}
-        for evaluator, given in matched.items()
-    }
-    ungrouped = [same[0] for same in labels.rows.values() if not any(row["group"] for row in same)]
-    return Evidence(gold, classes, verdicts, notes, ungrouped)
+    return Verdicts(
+        answers={
+            evaluator: {episode: _answer(same) for episode, same in given.items()}
+            for evaluator, given in matched.items()
+        },
+        repeats=sum(map(_repeats, matched.values())),
+        absent={
+            evaluator: labels.rows.keys() - {e for e, same in given.items() if same[0]["verdict"]}
+            for evaluator, given in matched.items()
+        },
+        notes=notes,
+    )
+
+
+def _repeats(by_episode: Mapping[str, list[Row]]) -> int:
+    return sum(
+        len(same) - len({tuple(row.cells.values()) for row in same})
+        for same in by_episode.values()
+        if len(same) > 1
+    )
 
 
 def _one_spelling(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
@@ -93,26 +128,12 @@ def _one_spelling(names: Iterable[str], key: Callable[[str], str]) -> dict[str, 
     return {name: first.setdefault(key(name), name) for name in sorted(set(names))}
 
 
-def _about_absent(
-    matched: Mapping[str, Mapping[str, list[Row]]], gold: Collection[str]
-) -> list[str]:
-    answered = {
-        evaluator: {episode for episode, same in given.items() if same[0]["verdict"]}
-        for evaluator, given in matched.items()
-    }
-    if not (count := sum(len(gold) - len(episodes) for episodes in answered.values())):
-        return []
-    evaluator = min(sorted(answered), key=lambda name: len(answered[name]))
-    episode = min(set(gold) - answered[evaluator])
-    return [
-        f"Absent verdicts, each counted as the worst answer: {count:,}, "
-        f"such as that of {evaluator!r} on {episode!r}."
-    ]
-
-
-def _gold(
-    labels: LabelFile, rubric: Rubric, inferred: bool, one_class: bool
+def gold_in(
+    labels: LabelFile, rubric: Rubric, *, infer: bool, one_class: bool
 ) -> tuple[dict[str, Example], tuple[str, ...]]:
+    """Each labelled episode as an example, and the critical classes."""
+    if infer:
+        rubric = labels.infer_rubric(rubric)
     answers = labels.answers(rubric)
     written = (row["group"] for same in labels.rows.values() for row in same)
     groups = _one_spelling(written, name_key)
@@ -132,7 +153,7 @@ def _gold(
         return gold, (POOLED,)
     seen = {name for example in gold.values() for name in example.classes}
     explained = any(answer.verdict == REJECT and answer.failures for answer in answers.values())
-    if not explained and (inferred or seen == {UNEXPLAINED}):
+    if not explained and (infer or seen == {UNEXPLAINED}):
         return gold, tuple(sorted(seen | {UNEXPLAINED}))
     # A critical class with no example must still be tested, and so keep the Keep side off.
     return gold, tuple(sorted(seen | rubric.classes)) or (UNEXPLAINED,)

@@ -49,7 +49,7 @@ def hold(
     drop_only: bool = False,
 ) -> Outcome:
     """`gold` is by episode, and `verdicts` by evaluator and then episode."""
-    _ensure_feasible(len(verdicts), terms)
+    ensure_feasible(len(verdicts), terms)
     ranking, sealed = deal(gold, terms, seed)
     ranked, held_back = list(ranking.values()), list(sealed.values())
     sizes = plan(held_back, terms, labelled=len(gold))
@@ -101,7 +101,7 @@ def _aligned(
     }
 
 
-def _ensure_feasible(candidates: int, terms: Terms) -> None:
+def ensure_feasible(candidates: int, terms: Terms) -> None:
     if min(terms.false_accept, terms.false_drop, terms.delta) < LOWEST_RATE:
         raise BadInput(f"The ceilings and the risk must be at least {LOWEST_RATE:.2%}.")
     if candidates > MOST_CANDIDATES:

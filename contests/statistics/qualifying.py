@@ -28,6 +28,8 @@ LEAST_EXAMPLES = 20
 # Of each ceiling, since the set that looks best has also been lucky.
 MARGIN = 0.9
 GROWTH = 1.5
+# A seated side is given up when luck would explain its misses less often than this.
+DOUBT = 0.01
 POOLED = "(all classes)"
 PANELS_AT_ONCE = 512
 WORD = 64
@@ -52,6 +54,14 @@ class Label:
         return frozenset({GOLD_KEEPS}) if self.verdict == KEEP else self.classes
 
 
+@dataclass(frozen=True)
+class Seated:
+    """The panel that is serving when a round is held, or the successors of its members."""
+
+    members: tuple[str, ...]
+    quorums: Quorums
+
+
 def shortfall(labels: Iterable[Label], classes: Sequence[str]) -> dict[str, int]:
     """How many more examples qualifying waits for, by stratum. Empty when there are enough.
 
@@ -74,30 +84,40 @@ def qualify(
     *,
     builders: Mapping[str, str] = {},
     seats_per_builder: int = 1,
+    seated: Seated | None = None,
 ) -> Qualified | None:
     """The set and quorums with the most correct automation whose estimates are within bounds.
 
-    `votes` has each candidate's verdict on each label. Ties go to the smaller set, and then to
-    the higher quorum. None if no panel automates anything.
+    `votes` has each candidate's verdict on each label. Ties go to the seated set, then to the
+    smaller one, and then to the higher quorum. None if no panel automates anything.
+
+    A panel's own work thins the gold, and one audit's weight would soon put a flawless panel out
+    of bounds. So the seated set holds a side until gold refutes it. What it could add, experts
+    have been deciding in full, so there its half miss has the weight 1.
     """
     if not (votes and labels):
         return None
     names = sorted(votes)
     gold = _Gold(labels, np.array([votes[name] for name in names]), terms)
     owners = [builders.get(name) for name in names]
-    best, most = None, 0.0
+    best, most, is_seated = None, 0.0, False
+    if seated and set(seated.members) <= set(names):
+        members = np.array(sorted(map(names.index, seated.members)))
+        correct, quorums = gold.walk(members[None], held=seated.quorums)
+        if correct[0]:
+            best, most, is_seated = (members, quorums[:, 0]), correct[0], True
     for panels in member_sets(owners, gold.may_join, terms.seats, seats_per_builder):
         for first in range(0, len(panels), PANELS_AT_ONCE):
             some = panels[first : first + PANELS_AT_ONCE]
             correct, quorums = gold.walk(some)
             at = int(correct.argmax())
             if correct[at] > most:
-                best, most = (some[at], quorums[:, at]), correct[at]
+                best, most, is_seated = (some[at], quorums[:, at]), correct[at], False
     if best is None:
         return None
     members, (keep, drop) = best
     chosen = Quorums(int(keep) or None, int(drop) or None)
-    estimates = gold.estimates(members, chosen)
+    estimates = gold.estimates(members, chosen, is_seated=is_seated)
     return Qualified(
         members=tuple(names[i] for i in members),
         quorums=chosen,
@@ -144,7 +164,9 @@ class _Gold:
         self.ballots = np.stack([said[v] | failed * (self.good != (v == KEEP)) for v in VERDICTS])
         self.may_join = np.sum([given.any(axis=1) for given in said.values()], axis=0) > 1
 
-    def walk(self, panels: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+    def walk(
+        self, panels: NDArray[np.intp], held: Quorums | None = None
+    ) -> tuple[Floats, NDArray[np.intp]]:
         """Each panel's correct automation, and its Keep and drop quorums, 0 for a side left off."""
         size = panels.shape[1]
         counted = tally(self.ballots.take(seat, axis=1) for seat in panels.T)
@@ -152,11 +174,16 @@ class _Gold:
         for quorum in range(size, size // 2, -1):
             for side, decided in enumerate(_decided(counted, quorum)):
                 right = (decided @ (self.weights * (self.good != side))).round(DECIMALS)
-                passes = (right > correct[side]) & self._is_within(decided, side)
+                passes = self._is_within(decided, side, is_seated=bool(held))
+                if held and quorum == (held.keep, held.drop)[side]:
+                    passes |= not self._is_refuted(decided[0], side)
+                passes &= right > correct[side]
                 correct[side, passes], quorums[side, passes] = right[passes], quorum
         return correct.sum(axis=0).round(DECIMALS), quorums
 
-    def estimates(self, members: NDArray[np.intp], quorums: Quorums) -> dict[str, Estimate]:
+    def estimates(
+        self, members: NDArray[np.intp], quorums: Quorums, *, is_seated: bool
+    ) -> dict[str, Estimate]:
         counted = tally(self.ballots.take(seat, axis=1) for seat in members)
         found = {}
         for side, quorum in enumerate((quorums.keep, quorums.drop)):
@@ -166,7 +193,7 @@ class _Gold:
                     found[name] = Estimate(
                         misses=int(decided @ among),
                         n=int(self.sizes @ among),
-                        rate=float(self._estimate(decided, among)),
+                        rate=float(self._estimate(decided, among, is_seated=is_seated)),
                     )
         return found
 
@@ -178,26 +205,39 @@ class _Gold:
             if missed @ among == self.sizes @ among:
                 bounds[name] = 1.0
             else:
-                weights = self.weights * among / self._unit(among)
-                x, n = missed @ weights, self.sizes @ weights
+                x, n = self._effective(missed, among)
                 bounds[name] = float(beta.isf(level, x + 1, n - x))
         return bounds
 
-    def _is_within(self, decided: Floats, side: int) -> Flags:
+    def _is_within(self, decided: Floats, side: int, *, is_seated: bool) -> Flags:
         """Which panels may have this side on. With no class to estimate, none may keep."""
         ceiling = (self.terms.false_accept, self.terms.false_drop)[side]
         most = MARGIN * ceiling + 10**-DECIMALS
         within = np.full(len(decided), bool(self.tested[side]))
         for among in self.tested[side].values():
-            within &= self._estimate(decided, among) <= most
+            within &= self._estimate(decided, among, is_seated=is_seated) <= most
         # Pooling makes up for a class having few examples, and not for those being missed.
         for among in () if side else self.short:
             within &= decided @ (self.weights * among) <= most * self.sizes @ (self.weights * among)
         return within
 
-    def _estimate(self, decided: Floats, among: Flags) -> Floats:
+    def _is_refuted(self, decided: Floats, side: int) -> bool:
+        """Whether gold shows one panel's side to be over its ceiling, beyond bad luck."""
+        ceiling = (self.terms.false_accept, self.terms.false_drop)[side]
+        for among in (*self.tested[side].values(), *(() if side else self.short)):
+            x, n = self._effective(decided, among)
+            if x and beta.cdf(ceiling, x, n - x + 1) < DOUBT:
+                return True
+        return False
+
+    def _effective(self, missed: Floats, among: Flags) -> tuple[float, float]:
+        """The misses and the size of an unweighted sample that would tell as much as these."""
+        weights = self.weights * among / self._unit(among)
+        return float(missed @ weights), float(self.sizes @ weights)
+
+    def _estimate(self, decided: Floats, among: Flags, *, is_seated: bool) -> Floats:
         """The weighted share of these labels that is decided, with half a typical miss added."""
-        weights, unit = self.weights * among, self._unit(among)
+        weights, unit = self.weights * among, 1 if is_seated else self._unit(among)
         return np.asarray((decided @ weights + unit / 2) / (self.sizes @ weights + unit))
 
     def _unit(self, among: Flags) -> float:

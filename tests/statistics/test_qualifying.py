@@ -8,7 +8,7 @@ import pytest
 from contests.statistics.bounds import upper
 from contests.statistics.consensus import Quorums, consensus
 from contests.statistics.pools import GOLD_KEEPS
-from contests.statistics.qualifying import POOLED, Label, is_due, qualify, shortfall
+from contests.statistics.qualifying import POOLED, Label, Seated, is_due, qualify, shortfall
 from tests.statistics.gold import TERMS, terms
 
 OPPOSITE = {"keep": "reject", "reject": "keep", "rework": "keep"}
@@ -111,6 +111,33 @@ def test_p0_allows_for_every_candidate_and_is_one_for_a_class_with_no_example():
     assert won.p0["a"] == pytest.approx(
         {"slip": upper(1, 100, 0.025), "unseen": 1, GOLD_KEEPS: upper(0, 30, 0.025)}
     )
+
+
+def test_a_flawless_seated_panel_is_not_put_out_by_the_weight_of_its_own_audits():
+    gold = labels(slip=26) + labels(keep=100) + labels(keep=8, slip=2, weight=20)
+    votes = {"a": voting(gold)}
+    assert qualify(gold, votes, TERMS).quorums == Quorums(None, 1)
+    for quorums in (Quorums(1, 1), Quorums(None, 1)):
+        assert qualify(gold, votes, TERMS, seated=Seated(("a",), quorums)).quorums == Quorums(1, 1)
+
+
+def test_a_seated_side_lasts_until_gold_refutes_it_but_is_gained_only_within_the_margin():
+    gold = labels(slip=100) + labels(keep=100)
+
+    def after(misses, quorums):
+        votes = {"a": voting(gold, range(misses))}
+        return qualify(gold, votes, TERMS, seated=Seated(("a",), quorums)).quorums.keep
+
+    assert [after(misses, Quorums(1, 1)) for misses in (4, 11, 12)] == [1, 1, None]
+    assert [after(misses, Quorums(None, 1)) for misses in (4, 5)] == [1, None]
+
+
+def test_a_seated_panel_wins_a_tie_and_yields_to_more_automation_or_when_it_cannot_vote():
+    gold, seated = labels(keep=50, slip=50), Seated(("z",), Quorums(1, 1))
+    sure, shy = voting(gold), voting(gold, {0}, "abstain")
+    assert qualify(gold, {"a": sure, "z": sure}, TERMS, seated=seated).members == ("z",)
+    assert qualify(gold, {"a": sure, "z": shy}, TERMS, seated=seated).members == ("a",)
+    assert qualify(gold, {"a": shy}, TERMS, seated=seated).members == ("a",)
 
 
 def test_nobody_qualifies_with_no_candidates_or_no_gold():

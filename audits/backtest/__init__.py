@@ -1,0 +1,1 @@
+"""What qualifying and releasing would have done on past data. Nothing here knows about Django."""
