@@ -218,7 +218,7 @@ class IntakeSummary(models.Model):
             models.Index(
                 fields=[
                     *("project", "batch", "verdict", "decided_by", "stage", "intake", "current"),
-                    *("badness", "duration_s", "segments", "lost_s", "lost_segments"),
+                    *("proof", "badness", "duration_s", "segments", "lost_s", "lost_segments"),
                 ],
                 name="lines_summed",
             ),

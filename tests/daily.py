@@ -9,6 +9,7 @@ from judgments.models import Assignment
 from judgments.queries import in_order
 from reviews.queries import queue_of
 from rubrics.answers import Answer, Failure
+from tests.snapshots import remembered
 
 # Too tight for these few labels to earn a certificate, and loose enough to release on few.
 RUBRIC = """
@@ -19,6 +20,7 @@ audits: {fresh_rate: 5%, replay_rate: 0}
 """
 
 
+@remembered
 def first_day(world, *, good=60, bad=45, **says):
     """One batch, of which experts label just enough for a panel to qualify and take the rest."""
     world.rubric = RUBRIC

@@ -28,8 +28,7 @@ def sign(release: Release, reading: Reading) -> None:
     first_signed = Coalesce("decision__restates__record__index", "decision__record__index")
     batches = Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk")
     rounds = Panel.objects.filter(pk__in=intakes.values("panel")).values("round__record")
-    counts = _counts(release, intakes)
-    statements = [*reading.statements(), *_caveats(**counts)]
+    statements = statements_for(release, reading)
     delivery.record = append(
         project=project,
         kind="release",
@@ -41,7 +40,7 @@ def sign(release: Release, reading: Reading) -> None:
             "delivery": {
                 "episodes": delivery.size,
                 "batches": [str(batch.public_id) for batch in batches],
-                **counts,
+                **_counts(release, intakes),
             },
             "level": reading.level,
             "streams": [
@@ -64,6 +63,11 @@ def sign(release: Release, reading: Reading) -> None:
     summaries.note_released(proved)
     text = f"A release of {delivery.size:,} episodes is signed. {' '.join(statements)}"
     tell(project, text, kind="release_signed", key=str(release.public_id))
+
+
+def statements_for(release: Release, reading: Reading) -> list[str]:
+    """The sentences that signing this reading now would sign."""
+    return [*reading.statements(), *_caveats(**_counts(release, release.delivery.intakes.all()))]
 
 
 def _ranges(indexes: Sequence[int]) -> list[list[int]]:

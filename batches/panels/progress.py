@@ -11,12 +11,14 @@ from batches.models import Decision, IntakeSummary
 from batches.panels.held_back import held_back_answers, shortfall_of
 from batches.panels.shortlist import builders_versions, shortlist_of
 from batches.queries import batches_of
+from contests.answers import ADVANCE
 from contests.entries import may_go_on
 from contests.models import Panel, Round
 from contests.queries import current_panel, last_panel, members_of, rounds_under
 from contests.seating import seating
 from contests.statistics.qualifying import LEAST_EXAMPLES, is_due
 from evaluators.queries import reads_words
+from judgments.queries import assignments_for, seen
 from rubrics.models import RubricVersion
 from rubrics.schema import RANKING_SHARE
 
@@ -60,9 +62,24 @@ def progress_of(project: Project) -> Progress:
 
 
 def opens_sealed(rubric: RubricVersion) -> bool:
-    """False while sealed gold is saved for a contest, or one is under way."""
+    """False while sealed gold is saved for a contest, or for evaluators that clear the bars."""
     contests = Round.objects.filter(rubric__project=rubric.project_id, record=None).exclude(name="")
-    return not (shortlist_of(rubric.project).saves_sealed or contests.exists())
+    if shortlist_of(rubric.project).saves_sealed or contests.exists():
+        return False
+    last = rounds_under(rubric).exclude(record=None).order_by("record_id").last()
+    if last is None or last.qualifying or last.state != Round.State.NOBODY_QUALIFIED:
+        return True
+    return has_opened_sealed(last) or not is_of_shortlist(last)
+
+
+def has_opened_sealed(held: Round) -> bool:
+    return seen(assignments_for(ADVANCE, held.pk)).exists()
+
+
+def is_of_shortlist(held: Round) -> bool:
+    """Whether the project's evaluators are still those that it had when a round opened."""
+    changed_at = shortlist_of(held.rubric.project).changed_at
+    return not changed_at or changed_at < held.created_at
 
 
 def last_choice(rubric: RubricVersion) -> Round | None:
@@ -79,8 +96,7 @@ def why_due(rubric: RubricVersion, progress: Progress) -> Due | None:
         return Due.SUCCESSION
     if (panel := last_panel(rubric)) and _has_changed(panel, since=last):
         return Due.PANEL_CHANGED
-    changed_at = shortlist_of(rubric.project).changed_at
-    if changed_at and changed_at > last.created_at:
+    if not is_of_shortlist(last):
         return Due.NEW_EVALUATORS
     # A certificate that covers later batches is worth more than a better estimate.
     if panel and current_panel(rubric) and _covers_later_batches(panel):

@@ -1,5 +1,7 @@
 """Holding the round that a project's gold calls for: to certify if it can, or else to qualify."""
 
+from itertools import filterfalse
+
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
@@ -9,7 +11,14 @@ from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake, IntakeSummary, Shortlist
 from batches.panels import held_back
 from batches.panels.held_rounds import cancel_if_held
-from batches.panels.progress import Progress, opens_sealed, progress_of, why_due
+from batches.panels.progress import (
+    Progress,
+    has_opened_sealed,
+    is_of_shortlist,
+    opens_sealed,
+    progress_of,
+    why_due,
+)
 from batches.panels.shortlist import builders_versions, evaluators_of, fit_versions, shortlist_of
 from batches.queries import batches_of
 from contests import qualifying
@@ -85,8 +94,7 @@ def _unfinished(rubric: RubricVersion) -> QuerySet[Round]:
 
 def _is_under_way(rubric: RubricVersion) -> bool:
     """Whether a round must be waited for. One among other evaluators is given up if it can be."""
-    changed_at = shortlist_of(rubric.project).changed_at
-    for held in _unfinished(rubric).filter(created_at__lt=changed_at) if changed_at else ():
+    for held in filterfalse(is_of_shortlist, _unfinished(rubric)):
         if held.qualifying:
             qualifying.cancel(held)
         else:
@@ -118,7 +126,8 @@ def _has_had_its_round(batch: Batch) -> bool:
     tested = rounds_covering(batch.rubric, batch.population).filter(
         state__in=[Round.State.CERTIFIED, Round.State.NOBODY_QUALIFIED]
     )
-    return tested.filter(~Q(population="") | Q(created_at__gt=batch.created_at)).exists()
+    tested = tested.filter(~Q(population="") | Q(created_at__gt=batch.created_at))
+    return any(has_opened_sealed(held) or is_of_shortlist(held) for held in tested)
 
 
 def _may_have_enough(batch: Batch) -> bool:

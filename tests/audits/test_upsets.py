@@ -2,37 +2,20 @@
 
 from datetime import timedelta
 
-from audits.lots import lots_of
-from audits.release_status import figures_of
-from audits.releases import draw_spot_check
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from audits.evidence import observe
 from audits.models import Alarm, Evidence
-from batches import flow
+from audits.recalls import recall_all
 from batches.gold import draw_gold, freeze_finished_prefix
-from checks.models import Measured
+from batches.models import Intake
 from contests.models import Seat
 from judgments.models import Judgment
 from reviews.models import Gold
 from rubrics.answers import Answer, Failure
-from tests.auditing import convict, is_released, review, seat, submit, vote
-
-
-def lot_of(world, name):
-    [lot] = lots_of(world.intake(name).batch)
-    return lot
-
-
-def mark_duplicate(world, name, original):
-    intake = world.intake(name)
-    Measured.objects.filter(episode=intake.episode).update(
-        duplicate_of=original and world.intake(original).episode
-    )
-    flow.advance(intake.pk)
-    world.settle()
+from tests.auditing import convict, review, seat, submit, vote
 
 
 def change_rubric(world, old, new):
@@ -41,54 +24,15 @@ def change_rubric(world, old, new):
     world.run(no_round=True)
 
 
-def test_a_sampled_episode_that_a_gate_then_drops_does_not_hold_up_its_lot(world):
-    [builder] = seat(world, "seat")
-    first, second = submit(world, good=2)
-    vote(world, builder)
-    check = draw_spot_check(lot_of(world, first))
-    world.settle()
-    mark_duplicate(world, second, first)
-    review(world)
-    check.refresh_from_db()
-    assert (world.decided(second)[1], check.state) == ("gate", "released")
-
-
-def test_the_panel_keeps_nothing_more_in_a_lot_that_has_had_its_draw(world):
-    [builder] = seat(world, "seat")
-    first, second = submit(world, good=2)
-    vote(world, builder)
-    mark_duplicate(world, second, first)
-    draw_spot_check(lot_of(world, first))
-    review(world)
-    assert world.decided(second)[1] == "gate"
-
-    mark_duplicate(world, second, None)
-    assert not is_released(world.intake(first).batch)
-    review(world)
-    assert world.decided(second) == ("keep", "expert")
-    assert is_released(world.intake(first).batch)
-
-
-def test_a_release_says_that_its_bound_leaves_out_what_experts_found(world):
-    [builder] = seat(world, "seat")
-    builder.says["bad-new"] = "keep"
-    name, _ = submit(world, **{"bad-new": 1, "good": 1})
-    vote(world, builder)
-    check = draw_spot_check(lot_of(world, name))
-    review(world)
-    check.refresh_from_db()
-    assert "apart from 1 " in check.release.statement["predicate"]["statement"]
-
-
 def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
     [builder] = seat(world, "seat", release_limit=0.4)
     builder.says["bad-new"] = "keep"
     live = submit(world, **{"bad-new": 6})
     vote(world, builder)
-    draw_spot_check(lot_of(world, live[0]))
-    review(world)
+    recall_all(Intake.objects.all(), why="A test.", cause=Seat.objects.get().panel.round.record)
+    world.settle()
     recalled = [name for name in live if world.decided(name) is None]
-    assert recalled
+    assert len(recalled) == 6
 
     change_rubric(world, '"release_limit": 0.4', '"release_limit": 0.3')
     vote(world, builder)
@@ -103,15 +47,13 @@ def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
 
 
 def test_an_audit_that_was_voted_on_under_two_rubric_versions_counts_once(world):
-    [builder] = seat(world, "seat", fresh_rate=1, lot_size=10)
-    [name] = submit(world, good=1)
+    [builder] = seat(world, "seat", fresh_rate=1, release_limit=0.1)
+    submit(world, good=1)
     vote(world, builder)
-    left = lot_of(world, name)
-    change_rubric(world, '"lot_size": 10', '"lot_size": 20')
-    assert "another rubric version" in figures_of(left.batch, [left])[0].obstacle
+    change_rubric(world, '"release_limit": 0.1', '"release_limit": 0.2')
     vote(world, builder)
     review(world)
-    change_rubric(world, '"lot_size": 20', '"lot_size": 10')
+    change_rubric(world, '"release_limit": 0.2', '"release_limit": 0.1')
     review(world)
     assert Evidence.objects.filter(seat=None).count() == 1
 

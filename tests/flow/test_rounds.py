@@ -67,6 +67,10 @@ def test_a_version_that_fails_an_entry_bar_never_sees_sealed_gold(world):
     assert "sealed" in pools()
     assert not Assignment.objects.filter(episode__gold__placement__pool="sealed").exists()
 
+    world.enter()
+    world.run()
+    assert Round.objects.last().state == "certified"
+
 
 def test_experts_work_becomes_gold_and_the_panel_takes_over_what_still_waits(world):
     world.add("good", 22)
@@ -84,7 +88,7 @@ def test_experts_work_becomes_gold_and_the_panel_takes_over_what_still_waits(wor
     assert not Assignment.objects.filter(state="open").exists()
 
 
-def test_escalations_never_become_gold(world):
+def test_escalations_never_become_gold_for_a_certificate(world):
     world.add_gold()
     world.add("unsure", 3)
     world.enter()
@@ -93,7 +97,7 @@ def test_escalations_never_become_gold(world):
     world.run()
 
     assert {row["verdict"] for row in world.table().values()} == {"keep", "reject"}
-    assert Gold.objects.count() == len(world.labels)
+    assert Gold.objects.filter(random=True).count() == len(world.labels)
 
 
 def test_a_certificate_of_pool_scope_does_not_cover_a_later_batch(world):
@@ -104,7 +108,10 @@ def test_a_certificate_of_pool_scope_does_not_cover_a_later_batch(world):
     world.run()
 
     assert Panel.objects.count() == 1
-    assert world.decided(later) is None
+    assert world.decided(later) == ("keep", "panel")
+    signed = world.intake(later).decision.record.statement["predicate"]
+    assert (signed["proof"], signed["panel"]["certificate"]) == (None, None)
+    assert signed["panel"]["round"] == Round.objects.get().record.index
 
 
 def test_a_certificate_of_groups_scope_covers_a_later_batch_and_keeps_groups_whole(world):
@@ -178,8 +185,7 @@ def test_a_certificate_never_covers_episodes_that_came_after_its_gold_was_drawn(
     world.enter(**{"unlike the gold": "keep"})
     world.run()
 
-    assert world.decided(early) == ("keep", "panel")
-    assert world.decided(late) is None
+    assert [world.intake(name).summary.proof for name in (early, late)] == ["certificate", ""]
 
 
 def test_correcting_sealed_gold_voids_the_certificate(world):

@@ -13,7 +13,7 @@ CHOICES = {
     "gates": (Gates.PASSED, Gates.FAILED, Gates.UNKNOWN),
     "ruling": VERDICTS,
     "label": VERDICTS,
-    "sent_for": (None, Purpose.SPOT_CHECK, Purpose.RECALL),
+    "sent_for": (None, Purpose.RELEASE, Purpose.RECALL),
 }
 
 
@@ -65,7 +65,7 @@ def test_a_batch_that_is_not_running_asks_nobody(routes):
 
 def test_nobody_is_asked_twice(routes):
     assert not any(facts.is_with_experts for facts in those(routes, *Purpose))
-    assert not any(facts.panel_was_asked for facts in those(routes, Step.ASK_PANEL))
+    assert all(facts.panel_could_be_asked for facts in those(routes, Step.ASK_PANEL))
 
 
 def test_an_undecided_episode_of_a_running_batch_never_waits_for_nobody(routes):
@@ -76,7 +76,7 @@ def test_an_undecided_episode_of_a_running_batch_never_waits_for_nobody(routes):
 
 def test_seats_are_asked_alike_whether_or_not_an_episode_is_checked(routes):
     for facts in those(routes, Step.ASK_PANEL):
-        checked = replace(facts, is_audited=True, is_drawn=True, sent_for=Purpose.SPOT_CHECK)
+        checked = replace(facts, is_audited=True, is_drawn=True, sent_for=Purpose.RELEASE)
         assert next_step(checked) == Step.ASK_PANEL
 
 

@@ -7,9 +7,8 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from batches.facts import ADVANCE
-from batches.models import Rejudging
-from contests.models import Voiding
+from batches.models import Intake, IntakeSummary, Rejudging
+from contests.models import Round, Voiding
 from exports.models import Export
 from jobs.models import Job
 from judgments.models import Assignment
@@ -36,14 +35,9 @@ STATES = {
     "shelved": {"moved-good"},
     "replaced": {"rewritten-good"},
 }
-# An upgrade gives a built-in evaluator another version, so its panel stops serving. Experts then
-# decide what it had voted on, what it was to vote on, and what it had yet to be asked.
-LEFT_TO_EXPERTS = {
-    "take-22": "no_consensus",
-    "take-23": "no_consensus",
-    "take-24": "no_panel",
-    "take-26": "no_panel",
-}
+# An upgrade gives a built-in evaluator another version. The votes that it had given still count
+# under its certificate, and its successor qualifies and decides the rest.
+PROOFS = {"take-22": "certificate", "take-23": "certificate", "take-24": "", "take-26": ""}
 UNDER_WAY = (
     "SELECT id, shelved, gates, decision_id FROM batches_intake ORDER BY id",
     "SELECT id, task, subject FROM jobs_job ORDER BY id",
@@ -91,19 +85,15 @@ def test_it_migrates_and_finishes_with_the_same_decisions(keepset):
         postpone(timezone.now() - datetime.fromisoformat(facts["stopped_at"]))
         under_way.finish()
 
-        expected = facts["decisions"]
-        for name in LEFT_TO_EXPERTS:
-            assert expected[name][1] == "panel"
-            expected[name][1] = "expert"
-        assert under_way.decisions() == expected
-        asked = Review.objects.filter(episode__name__in=LEFT_TO_EXPERTS, withdrawn=False)
-        assert dict(asked.values_list("episode__name", "purpose")) == LEFT_TO_EXPERTS
-        # The sweep that voids the panel comes before the jobs of its votes.
-        votes = Assignment.objects.filter(episode__name__in=STATES["voting"], source="evaluator")
-        assert dict(votes.filter(then=ADVANCE).values_list("episode__name", "state")) == {
-            **dict.fromkeys(["take-24", "take-25"], "withdrawn"),
-            **dict.fromkeys(["source-good-022", "source-bad-025"], "answered"),
-        }
+        assert under_way.decisions() == facts["decisions"]
+        by_panel = IntakeSummary.objects.filter(name__in=PROOFS, decided_by="panel")
+        assert dict(by_panel.values_list("name", "proof")) == PROOFS
+        [successor] = Round.objects.filter(qualifying=True)
+        assert (successor.rubric.project.name, successor.state) == ("tiles", "qualified")
+        for clock, level, audited in Intake.objects.values_list(
+            "clock", "batch__fresh_level", "audited"
+        ):
+            assert (clock > 0, clock <= level) == (True, audited)
         voided = Voiding.objects.values_list("panel__round__rubric__project__name", "cause")
         assert list(voided) == [("tiles", "upgrade")]
         assert undecided().keys() == {"shelved", "replaced"}
