@@ -53,7 +53,8 @@ class Readiness:
 
 
 def progress_of(project: Project) -> Progress:
-    labels = project.summaries.filter(decided_by__in=[Decision.By.EXPERT, Decision.By.IMPORT])
+    by_people = [Decision.By.EXPERT, Decision.By.IMPORT]
+    labels = project.summaries.filter(decided_by__in=by_people, current=True)
     pending = project.summaries.filter(
         batch=OuterRef("pk"), verdict=IntakeSummary.PENDING, current=True
     )
