@@ -25,7 +25,7 @@ def change_rubric(world, old, new):
 
 
 def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
-    [builder] = seat(world, "seat", release_limit=0.4)
+    [builder] = seat(world, "seat")
     builder.says["bad-new"] = "keep"
     live = submit(world, **{"bad-new": 6})
     vote(world, builder)
@@ -34,7 +34,7 @@ def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
     recalled = [name for name in live if world.decided(name) is None]
     assert len(recalled) == 6
 
-    change_rubric(world, '"release_limit": 0.4', '"release_limit": 0.3')
+    change_rubric(world, "extends: default", "seats: 2\nextends: default")
     vote(world, builder)
     assert set(map(world.decided, recalled)) == {None}
     review(world)
@@ -47,13 +47,13 @@ def test_a_new_rubric_version_neither_lifts_a_recall_nor_makes_it_gold(world):
 
 
 def test_an_audit_that_was_voted_on_under_two_rubric_versions_counts_once(world):
-    [builder] = seat(world, "seat", fresh_rate=1, release_limit=0.1)
+    [builder] = seat(world, "seat", fresh_rate=1)
     submit(world, good=1)
     vote(world, builder)
-    change_rubric(world, '"release_limit": 0.1', '"release_limit": 0.2')
+    change_rubric(world, "extends: default", "seats: 2\nextends: default")
     vote(world, builder)
     review(world)
-    change_rubric(world, '"release_limit": 0.2', '"release_limit": 0.1')
+    change_rubric(world, "seats: 2\n", "")
     review(world)
     assert Evidence.objects.filter(seat=None).count() == 1
 
