@@ -13,16 +13,17 @@ from accounts.actions import tell
 from contests import examples
 from contests.entries import may_go_on
 from contests.models import Panel, Round, RoundGold, Seat
-from contests.queries import is_outsider, last_panel, outside_builders
+from contests.queries import is_outsider, last_panel, members_of, outside_builders
+from contests.seating import seating
 from contests.statistics import pools
 from contests.statistics.certificates import Qualified
 from contests.statistics.consensus import ERROR
-from contests.statistics.qualifying import Label, qualify, shortfall
+from contests.statistics.qualifying import Label, Seated, qualify, shortfall
 from contests.statistics.scorecards import failed_bars, score
 from contests.validity import Cause, why_stopped
 from evaluators.actions import JUDGE, ask
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import as_recorded, reads_words
+from evaluators.queries import as_recorded, reads_words, succeeds
 from jobs.actions import enqueue
 from jobs.models import Job
 from judgments.actions import withdraw
@@ -84,6 +85,7 @@ def conclude(round_id: int) -> None:
         _terms(held),
         builders=outside_builders(versions, held),
         seats_per_builder=held.seats_per_builder,
+        seated=_seated(held, versions),
     )
     # Gold whose files are away says nothing against the panel that serves.
     if len(labels) < held.gold.count() and shortfall(labels.values(), held.classes):
@@ -126,6 +128,21 @@ def _seat(round_id: int, chosen: Qualified | None) -> None:
         Seat.objects.bulk_create(Seat(panel=panel, version=version) for version in members)
     _record(held, Round.State.QUALIFIED if chosen else Round.State.NOBODY_QUALIFIED, chosen)
     _announce(held, before, members)
+
+
+def _seated(held: Round, versions: Sequence[EvaluatorVersion]) -> Seated | None:
+    """The last panel, with a successor for each member that is gone, unless it is in doubt."""
+    panel = last_panel(held.rubric)
+    if panel is None or seating(panel).changes or why_stopped(panel) == Cause.GOLD_CORRECTED:
+        return None
+    members = []
+    for member in members_of(panel):
+        alike = [member] if member in versions else [v for v in versions if succeeds(v, member)]
+        if not alike:
+            return None
+        members.append(alike[-1].digest)
+    is_whole = len(set(members)) == len(members)
+    return Seated(tuple(members), panel.selection.quorums) if is_whole else None
 
 
 def _is_the_same(panel: Panel, chosen: Qualified) -> bool:

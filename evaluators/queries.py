@@ -33,6 +33,13 @@ def reads_words(version: EvaluatorVersion) -> bool:
     return version.builder_run or version.kind in WATCHERS
 
 
+def succeeds(later: EvaluatorVersion, earlier: EvaluatorVersion) -> bool:
+    """Whether they are one evaluator, but for an upgrade or what each has learned."""
+    theirs = (later.builder_id, later.code) == (earlier.builder_id, earlier.code)
+    alike = (later.kind, later.settings) == (earlier.kind, earlier.settings)
+    return alike and (theirs or not later.builder_run)
+
+
 def builds_for_its_project(version: EvaluatorVersion) -> bool:
     """False once its builder has lost the role that lets them run it."""
     return projects_of(version.builder, *BUILDING).filter(pk=version.project_id).exists()

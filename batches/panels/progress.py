@@ -14,7 +14,7 @@ from batches.queries import batches_of
 from contests.answers import ADVANCE
 from contests.entries import may_go_on
 from contests.models import Panel, Round
-from contests.queries import current_panel, last_panel, members_of, rounds_under
+from contests.queries import current_panel, last_panel, members_of, reads_other_words, rounds_under
 from contests.seating import seating
 from contests.statistics.qualifying import LEAST_EXAMPLES, is_due
 from evaluators.queries import reads_words
@@ -100,7 +100,7 @@ def why_due(rubric: RubricVersion, progress: Progress) -> Due | None:
     if not is_of_shortlist(last):
         return Due.NEW_EVALUATORS
     # A certificate that covers later batches is worth more than a better estimate.
-    if panel and current_panel(rubric) and _covers_later_batches(panel):
+    if panel and current_panel(rubric) and _covers_later_batches(panel, rubric):
         return None
     passed = progress.batches != last.batches_then
     if progress.labels > (then := last.labels_then or 0):
@@ -136,6 +136,7 @@ def _has_changed(panel: Panel, *, since: Round) -> bool:
     return max(changes, default=0) > since.record_id
 
 
-def _covers_later_batches(panel: Panel) -> bool:
+def _covers_later_batches(panel: Panel, rubric: RubricVersion) -> bool:
     for_one_batch = panel.round.population or panel.lacks_sessions
-    return bool(panel.certificate) and not (for_one_batch or seating(panel).changes)
+    has_changed = seating(panel).changes or reads_other_words(panel, rubric)
+    return bool(panel.certificate) and not (for_one_batch or has_changed)

@@ -19,7 +19,7 @@ from batches.panels.progress import (
     progress_of,
     why_due,
 )
-from batches.panels.shortlist import builders_versions, evaluators_of, fit_versions, shortlist_of
+from batches.panels.shortlist import candidates_for, evaluators_of, fit_versions, shortlist_of
 from batches.queries import batches_of
 from contests import qualifying
 from contests.actions import open_round
@@ -154,7 +154,7 @@ def _qualify(rubric: RubricVersion) -> None:
     if due.waits_for_gold and held_back.lacking(rubric, opens_sealed=sealed):
         return
     held_back.freeze_all(rubric, opens_sealed=sealed)
-    fitted = [one for one in fit_versions(rubric) if not one.seats.exclude(unseated=None).exists()]
+    versions = candidates_for(rubric)
     with transaction.atomic():
         rubric.project.lock()
         if _unfinished(rubric).exists() or opens_sealed(rubric) != sealed:
@@ -162,7 +162,6 @@ def _qualify(rubric: RubricVersion) -> None:
         gold = held_back.weighted_gold(rubric, opens_sealed=sealed)
         answers = [one.judgment.answer for one in gold]
         if not (due.waits_for_gold and held_back.shortfall_of(answers, rubric)):
-            versions = [*fitted, *builders_versions(rubric)]
             held = qualifying.open_qualifying(versions, gold, rubric=rubric)
             _note(Round.objects.filter(pk=held.pk), progress)
 

@@ -10,11 +10,13 @@ from batches.models import Shortlist
 from batches.panels.held_back import passing_gold
 from contests.entries import may_go_on
 from contests.models import Panel
+from contests.queries import last_panel, members_of
 from evaluators.actions import register
 from evaluators.builtin import NAMED
 from evaluators.builtin.base import Builtin, CannotFit
 from evaluators.kinds import kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
+from evaluators.queries import succeeds
 from reviews.models import Pool
 from rubrics.models import RubricVersion
 
@@ -62,6 +64,16 @@ def fit_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
     return versions
 
 
+def candidates_for(rubric: RubricVersion) -> list[EvaluatorVersion]:
+    """The shortlist as fitted today, its earlier fits that hold seats, and seated builders."""
+    fitted = fit_versions(rubric)
+    panel = last_panel(rubric)
+    members = members_of(panel) if panel else ()
+    earlier = [one for one in members if any(succeeds(new, one) for new in fitted)]
+    ours = (one for one in dict.fromkeys([*earlier, *fitted]) if may_go_on(one))
+    return [one for one in ours if not _was_unseated(one)] + builders_versions(rubric)
+
+
 def builders_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
     """The builders' versions on the last panel, and on the last certified one, or their successors.
 
@@ -74,11 +86,14 @@ def builders_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
     theirs = rubric.project.versions.filter(kind=BUILDER_RUN).order_by("pk")
     found = []
     for seated in theirs.filter(seats__panel__in=last - {None}).distinct():
-        alike = theirs.filter(builder=seated.builder_id, code=seated.code, pk__gte=seated.pk)
-        same = [one for one in alike if one.settings == seated.settings]
-        if not any(one.seats.exclude(unseated=None).exists() for one in same):
+        same = [one for one in theirs.filter(pk__gte=seated.pk) if succeeds(one, seated)]
+        if not any(map(_was_unseated, same)):
             found += [one for one in same if may_go_on(one)][:1]
     return found
+
+
+def _was_unseated(version: EvaluatorVersion) -> bool:
+    return version.seats.exclude(unseated=None).exists()
 
 
 def _identities(evaluators: Sequence[Builtin]) -> list[object]:
