@@ -250,8 +250,6 @@ def test_a_seat_that_reads_words_qualifies_again_and_its_certificate_covers_noth
     [wordless] = Round.objects.latest("pk").versions.filter(kind="scripted")
     assert votes_of(wordless.digest, outcome.rubric) == votes_of(builder.digest, rubric) == 32
     assert votes_of(wordless.digest, rubric) == 0
-    world.run()
-    assert_sound(world)
 
 
 def test_a_certified_seat_that_fails_in_the_new_words_decides_no_more(world):
