@@ -83,14 +83,17 @@ class Delivery:
 
     def release(self, limits: Limits) -> Iterator[Step]:
         """Each finished level, until one passes. The streams are of the classes known by then."""
+        members: list[Member] = []
         while True:
             self.send(np.flatnonzero(self.stands & (self.clocks <= self.level)).tolist())
             verdicts = self.panel_verdicts[self.stands]
             kept = int((verdicts == KEEP).sum())
             standing = Standing(kept, len(verdicts) - kept)
-            members = [self.member(episode) for episode in self.left_at]
-            known = replace(limits, classes=self.experts.classes)
-            reading = read(known, self.level, members, standing)
+            if limits.classes != self.experts.classes:
+                # A new class can take in labels that were given before it.
+                limits, members = replace(limits, classes=self.experts.classes), []
+            members += map(self.member, list(self.left_at)[len(members) :])
+            reading = read(limits, self.level, members, standing)
             ahead = forecast(reading, standing)
             yield Step(reading, len(members), ahead)
             if reading.passes:

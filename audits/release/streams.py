@@ -63,7 +63,9 @@ class Standing:
 
 def read(limits: Limits, level: float, members: Sequence[Member], standing: Standing) -> Reading:
     """The evidence at a level whose labels are all in."""
-    streams = [_failures(name, limits, members, standing) for name in limits.classes]
+    # What people keep is in no class, and is most of a delivery.
+    others = [one for one in members if one.verdict != KEEP]
+    streams = [_failures(name, limits, others, standing) for name in limits.classes]
     streams.append(_good(limits, members, standing))
     if limits.release_limit:
         streams.append(_kept(limits.release_limit, limits, members, standing))
@@ -71,8 +73,8 @@ def read(limits: Limits, level: float, members: Sequence[Member], standing: Stan
 
 
 def _failures(name: str, limits: Limits, members: Sequence[Member], standing: Standing) -> Stream:
-    ours = [one for one in members if name in (one.failures or ())]
-    unknown = [one for one in members if one.failures is None and one.panel_verdict == KEEP]
+    ours = [one for one in members if name in (one.classes or ())]
+    unknown = [one for one in members if one.classes is None and one.panel_verdict == KEEP]
     return Stream(
         kind="failure",
         name=name,

@@ -1,15 +1,14 @@
 """What `keepset certify` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from math import ceil
 from typing import Any
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from contests.offline.files import Evidence
+from contests.offline.printing import Printer, percent, table_of
 from contests.offline.rounds import Outcome
 from contests.statistics.certificates import Certificate
 from contests.statistics.confidence import about_confidence
@@ -26,7 +25,6 @@ UNOPENED = (
     "Sealed gold was not opened, so you may add labels or change the terms and run this again. "
     "Keep the seed: trying several voids the guarantee."
 )
-FILE_WIDTH = 1000
 LONGEST_UNBROKEN_NAME = 24
 
 
@@ -54,31 +52,21 @@ def as_json(outcome: Outcome, evidence: Evidence) -> dict[str, Any]:
 
 
 def show(outcome: Outcome, evidence: Evidence) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = FILE_WIDTH
-
-    def section(title: str, *parts: str | Table) -> None:
-        console.print(printable(title), style="bold")
-        for part in parts:
-            console.print(printable(part) if isinstance(part, str) else part)
-        if not (parts and isinstance(parts[-1], Table)):
-            console.print()
-
+    printer = Printer()
     if won := outcome.certificate:
-        section(f"Certified: {', '.join(won.members)}", *_rule(won, outcome))
-        section("On sealed gold", _proofs(won, outcome), *_promise(won, outcome))
+        printer.section(f"Certified: {', '.join(won.members)}", *_rule(won, outcome))
+        printer.section("On sealed gold", _proofs(won, outcome), *_promise(won, outcome))
     else:
-        section("Nobody is certified", *_why_nobody(outcome))
-    section("The round", *_round(outcome), *_notes(outcome, evidence))
-    section(
+        printer.section("Nobody is certified", *_why_nobody(outcome))
+    printer.section("The round", *_round(outcome), *_notes(outcome, evidence))
+    printer.section(
         "Each evaluator alone, on ranking gold",
         "Misses out of examples, with an uncorrected "
-        f"{_term(1 - outcome.terms.delta)} upper bound. These certify nothing.",
+        f"{percent(1 - outcome.terms.delta)} upper bound. These certify nothing.",
         *(f"{name} is barred. {' '.join(why)}" for name, why in outcome.barred.items()),
         _scorecards(outcome, evidence),
     )
-    console.print(ONE_TRY if outcome.opened else UNOPENED, style="bold")
+    printer.print(ONE_TRY if outcome.opened else UNOPENED, style="bold")
 
 
 def _rule(won: Certificate, outcome: Outcome) -> Iterator[str]:
@@ -107,16 +95,16 @@ def _proofs(won: Certificate, outcome: Outcome) -> Table:
     rows = [(f"Accepts {name}", p, terms.false_accept) for name, p in won.false_accepts.items()]
     if won.false_drops:
         rows.append(("Drops gold Keeps", won.false_drops, terms.false_drop))
-    table = _table("Error", ["Misses", "Of", "Allowed", "Rate", "Upper bound", "Ceiling"])
+    table = table_of("Error", ["Misses", "Of", "Allowed", "Rate", "Upper bound", "Ceiling"])
     for name, proof, ceiling in rows:
         counts = (f"{count:,}" for count in (proof.misses, proof.n, proof.allowed))
         rate = f"{proof.misses / proof.n:.2%}"
-        table.add_row(printable(name), *counts, rate, _bound(proof.upper, 2), _term(ceiling))
+        table.add_row(printable(name), *counts, rate, _bound(proof.upper, 2), percent(ceiling))
     return table
 
 
 def _promise(won: Certificate, outcome: Outcome) -> Iterator[str]:
-    risk = _term(outcome.terms.delta)
+    risk = percent(outcome.terms.delta)
     yield (
         f"Automation: it rightly decides {won.automation:.1%} of sealed gold. That gold also chose "
         "it, so expect slightly less."
@@ -164,8 +152,8 @@ def _too_few_keeps(plan: Plan) -> str:
 def _round(outcome: Outcome) -> Iterator[str]:
     terms, plan = outcome.terms, outcome.plan
     yield (
-        f"Ceilings: {_term(terms.false_accept)} on false accepts, {_term(terms.false_drop)} on "
-        f"false drops. Risk {_term(terms.delta)}, scope {terms.scope}, seed {outcome.seed}."
+        f"Ceilings: {percent(terms.false_accept)} on false accepts, {percent(terms.false_drop)} on "
+        f"false drops. Risk {percent(terms.delta)}, scope {terms.scope}, seed {outcome.seed}."
     )
     yield f"Evaluators: {len(outcome.scorecards):,}. Seats: at most {terms.seats}."
     yield f"Gold: {outcome.ranking:,} episodes for ranking, and {outcome.sealed:,} sealed."
@@ -197,7 +185,7 @@ def _scorecards(outcome: Outcome, evidence: Evidence) -> Table:
     columns["Abstains"] = [f"{card.abstentions:,}" for card in cards.values()]
     if any(card.errors for card in cards.values()):
         columns["Errors"] = [f"{card.errors:,}" for card in cards.values()]
-    table = _table("Evaluator", list(columns))
+    table = table_of("Evaluator", list(columns))
     table.columns[0].no_wrap = max(map(len, cards)) <= LONGEST_UNBROKEN_NAME
     for row in sorted(
         zip(cards, *columns.values(), strict=True), key=lambda r: _worst(cards[r[0]])
@@ -210,14 +198,6 @@ def _worst(card: Scorecard) -> float:
     return max(rate.upper for rate in card.false_accepts.values())
 
 
-def _table(first: str, figures: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE, pad_edge=False, collapse_padding=True)
-    table.add_column(first, overflow="fold")
-    for heading in figures:
-        table.add_column(printable(heading), justify="right", overflow="fold")
-    return table
-
-
 def _rate(rate: Rate) -> str:
     return f"{rate.misses}/{rate.n} (max {_bound(rate.upper, 0)})" if rate.n else "no gold"
 
@@ -225,10 +205,6 @@ def _rate(rate: Rate) -> str:
 def _bound(share: float, decimals: int) -> str:
     """Rounded up, so that the figure shown is still a bound."""
     return f"{ceil(share * 10 ** (decimals + 2)) / 10**decimals:.{decimals}f}%"
-
-
-def _term(share: float) -> str:
-    return f"{share * 100:g}%"
 
 
 def _blank_or(value: float | None, form: str) -> str:

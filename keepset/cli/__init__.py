@@ -26,6 +26,7 @@ COMMANDS = [
     "release",
     "check",
     "certify",
+    "backtest",
     "serve",
     "demo",
     "export",
