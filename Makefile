@@ -24,7 +24,7 @@ check: setup
 	$(RUN) python manage.py makemigrations --check --dry-run
 
 setup: | $(UV)
-	$(UV) sync --locked --extra vision
+	$(UV) sync --locked --extra vision $(SYNC)
 
 # Debian's Python comes without venv, and others come without pip, so either will do.
 .tools/bin/uv:

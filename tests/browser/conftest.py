@@ -8,7 +8,7 @@ from tests.live import live_server  # noqa: F401
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = needs.program("chromium")
+    chromium = needs.program("chromium-headless-shell")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django mistakes Playwright's event loop for one of its own.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
