@@ -1,21 +1,42 @@
 import shutil
+import sqlite3
 from itertools import count
 
 import psycopg
 import pytest
 
 from keepset.cli.boot import boot
+from operations.backups import schema
 from tests import needs
 from tests.installations import PAIRS, Installation, unpack
 from tests.services import Postgres, postgres_bin
 
 FIRST = next(pair for pair in PAIRS if pair.name == "0.1.0")
+migrated = {}
 
 
 @pytest.fixture(autouse=True)
 def own_databases(django_db_blocker):
     with django_db_blocker.unblock():
         yield
+
+
+@pytest.fixture(autouse=True)
+def migrating_once(monkeypatch):
+    """The same migrations make the same of every empty SQLite file, so later ones get a copy."""
+    migrate_to = schema.migrate_to
+
+    def migrate_or_copy(connection, migrations):
+        if connection.vendor != "sqlite" or connection.introspection.table_names():
+            return migrate_to(connection, migrations)
+        if (key := frozenset(migrations)) not in migrated:
+            migrated[key] = migrate_to(connection, migrations), sqlite3.connect(":memory:")
+            connection.connection.backup(migrated[key][1])
+        tables, database = migrated[key]
+        database.backup(connection.connection)
+        return tables
+
+    monkeypatch.setattr(schema, "migrate_to", migrate_or_copy)
 
 
 @pytest.fixture(scope="session")
