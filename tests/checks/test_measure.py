@@ -74,7 +74,7 @@ def test_the_summary_tells_when_the_picture_and_the_robot_were_busy(tmp_path):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("lerobot-v21-g1", {index: {"missing_stream"} for index in (0, 3, 6, 9)}),
+        # tests/command/test_run.py decodes lerobot-v21-g1, and so checks its flags.
         ("lerobot-v30-cr5", {1: {"timestamp_gap"}, 4: {"idle"}}),
         (
             "lerobot-v30-droid-irregular",

@@ -6,7 +6,9 @@ from contextlib import closing, suppress
 
 import pytest
 
+from checks.findings import Assessment
 from tests import needs
+from tests.checks.outcomes import flags
 from tests.footage import scene, write_video
 
 # test_install.py runs v30-cr5.
@@ -20,6 +22,18 @@ def connect(keepset):
 def count(keepset, query):
     with closing(connect(keepset)) as database:
         return database.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
+
+
+def stored_flags(keepset):
+    """The flags of each episode that has any."""
+    query = (
+        "SELECT name, assessment FROM episodes_episode AS episode"
+        " LEFT JOIN checks_measured ON episode_id = episode.id"
+    )
+    with closing(connect(keepset)) as database:
+        rows = database.execute(query).fetchall()
+    found = {name: flags(Assessment.model_validate_json(stored)) for name, stored in rows}
+    return {name: checks for name, checks in found.items() if checks}
 
 
 def wait_for(keepset, process, rows):
@@ -79,6 +93,7 @@ def test_a_lerobot_dataset_runs_with_no_options(keepset, migrated, name):
     gated = [row["episode"] for row in keepset.decisions() if row["verdict"] != "pending"]
     if name == "v21-g1":
         assert gated == [f"episode_{index:06}" for index in (0, 3, 6, 9)]
+        assert stored_flags(keepset) == {episode: {"missing_stream"} for episode in gated}
     elif name == "v21-cr5":
         assert gated == []
     assert "keep" not in {row["verdict"] for row in keepset.decisions()}
