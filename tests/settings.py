@@ -7,6 +7,8 @@ os.environ["KEEPSET_HOME"] = tempfile.mkdtemp(prefix="keepset-test-")
 os.environ.pop("REDIS_URL", None)
 os.environ.pop("KEEPSET_BUCKET", None)
 os.environ.pop("KEEPSET_KEYS", None)
+# The tests keep every core busy, so threads inside numpy and scikit-learn would only spin.
+os.environ["OMP_NUM_THREADS"] = "1"
 atexit.register(shutil.rmtree, os.environ["KEEPSET_HOME"], ignore_errors=True)
 
 from keepset.settings import *  # noqa: F403
