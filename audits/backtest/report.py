@@ -137,12 +137,8 @@ def _panels(outcome: Outcome) -> Iterator[str]:
 
 def _rule(panel: Qualified) -> str:
     sides = {"keep": panel.quorums.keep, "drop": panel.quorums.drop}
-    return " ".join(
-        f"It could {side} on {quorum} of {len(panel.members)} votes."
-        if quorum
-        else f"Only experts could {side}."
-        for side, quorum in sides.items()
-    )
+    needed = (f"{quorum} to {side}" for side, quorum in sides.items() if quorum)
+    return f"Votes needed: {', '.join(needed)}. Experts decided the rest."
 
 
 def _batches(outcome: Outcome) -> Table:
