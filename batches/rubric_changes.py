@@ -9,7 +9,7 @@ from accounts.models import Project, User
 from batches import transitions
 from batches.models import Rejudging
 from inputs.errors import BadInput
-from judgments.models import Source
+from judgments.models import RULINGS, Source
 from judgments.queries import said_under
 from reviews.models import Qualification
 from rubrics.actions import publish
@@ -119,4 +119,5 @@ def _has_work_of_its_own(version: RubricVersion, before: RubricVersion) -> bool:
     """Whether people have said anything under it but to import earlier labels again."""
     labelled = said_under(before).filter(source=Source.IMPORT).values("episode")
     again = Q(source=Source.IMPORT, assignment=None, episode__in=labelled)
-    return said_under(version).exclude(again).exists()
+    by_people = said_under(version).filter(source__in=[Source.EXPERT, Source.IMPORT, *RULINGS])
+    return by_people.exclude(again).exists()

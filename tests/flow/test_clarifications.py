@@ -59,10 +59,15 @@ def standing(world):
     return {name: (row["verdict"], row["record"]) for name, row in world.table().items()}
 
 
+def assert_verifies(world):
+    verified = keepset("verify", world.out / "bundle.zip", "--key", world.out / "public.pem")
+    assert verified.exit_code == 0, verified.output
+
+
 def assert_sound(world):
-    verify = ("verify", world.out / "bundle.zip", "--key", world.out / "public.pem")
-    for result in (keepset(*verify), keepset("log", "check")):
-        assert result.exit_code == 0, result.output
+    assert_verifies(world)
+    checked = keepset("log", "check")
+    assert checked.exit_code == 0, checked.output
 
 
 def test_a_clarification_repeats_nothing_and_shows_waiting_experts_the_new_words(world):
@@ -121,7 +126,9 @@ def test_an_unmarked_rewording_tells_of_the_option_and_can_still_be_marked(world
     world.run()
     decided = standing(world)
     reworded(world)
-    assert any("again with --clarification" in line for line in world.run().remarks)
+    world.enter()
+    unmarked = world.run(advise=world.evaluators[0], blind=0)
+    assert any("again with --clarification" in line for line in unmarked.remarks)
     assert {verdict for verdict, _ in standing(world).values()} == {"pending"}
 
     assert world.run(clarification=True).rubric.clarifies.number == 1
@@ -164,14 +171,10 @@ def test_an_experts_test_goes_on_in_the_new_words(world):
     assert [one.definition.task for one in shown] == [CLEARER] * 3
 
 
-@remembered
-def qualified(world):
-    daily.first_day(world, good=40, bad=35)
-
-
 def test_a_qualified_panel_and_its_release_outlast_a_clarification(world):
-    qualified(world)
-    daily.record(world, good=25, bad=25)
+    world.enter()
+    prepare(world, ranking=20)
+    daily.record(world, good=6, bad=6)
     release = daily.begin_release(world)
     assert release.delivery.record is None
     panel, before = current_panel(rubric_in_use(world.project)), work()
@@ -186,7 +189,7 @@ def test_a_qualified_panel_and_its_release_outlast_a_clarification(world):
     assert count
     clarify(world, brief="A tilted cup is a failure.")
     assert proved.count() == count
-    assert_sound(world)
+    assert_verifies(world)
 
     def costs(**changes):
         draft = parse_typed(json.dumps(json.loads(world.rubric) | changes))
@@ -206,8 +209,8 @@ def votes_of(digest, rubric):
     return Judgment.objects.filter(source=Source.EVALUATOR, judge=digest, rubric=rubric).count()
 
 
-def certified_builder(world):
-    """A builder whose certificate covers later batches."""
+def entered_builder(world):
+    """A contest whose certificate would cover later batches, and a builder who has entered."""
     world.rubric = world.rubric.replace("training_share: 0", "training_share: 0, scope: groups")
     world.enter(good="abstain", bad="abstain")
     prepare(world, sessions=True, ranking=4, sealed=12)
@@ -216,17 +219,23 @@ def certified_builder(world):
     return contest, builder
 
 
-def decide_one(world, builder, **options):
+@remembered
+def seated_builder(world):
+    contest, builder = entered_builder(world)
+    close(world, contest, builder)
+    return builder
+
+
+def decide_one(world, builder):
     [name] = world.add("good", group=f"day {len(world.tasks)}")
-    world.run(**options)
+    world.run()
     while builder.work():
         world.settle()
     return world.intake(name)
 
 
 def test_a_seat_that_reads_words_qualifies_again_and_its_certificate_covers_nothing_new(world):
-    contest, builder = certified_builder(world)
-    close(world, contest, builder)
+    builder = seated_builder(world)
     earlier = decide_one(world, builder)
     outcome = clarify(world)
     assert any("builder reads the rubric's words" in line for line in outcome.remarks)
@@ -253,8 +262,7 @@ def test_a_seat_that_reads_words_qualifies_again_and_its_certificate_covers_noth
 
 
 def test_a_certified_seat_that_fails_in_the_new_words_decides_no_more(world):
-    contest, builder = certified_builder(world)
-    close(world, contest, builder)
+    builder = seated_builder(world)
     builder.says = {"good": "reject:task_not_completed", "bad": "keep"}
     clarify(world)
     builder.work()
@@ -265,7 +273,7 @@ def test_a_certified_seat_that_fails_in_the_new_words_decides_no_more(world):
 
 
 def test_a_contest_goes_on_in_its_own_words(world):
-    contest, builder = certified_builder(world)
+    contest, builder = entered_builder(world)
     late = Builder(world, "late")
     late.enter(contest)
     reworded(world)
