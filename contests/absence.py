@@ -10,6 +10,7 @@ from accounts.actions import tell
 from contests.answers import ADVANCE, FINISH_RUN
 from contests.entries import may_build, may_go_on
 from contests.models import Candidate, Round
+from evaluators.models import EvaluatorVersion
 from jobs.actions import enqueue
 from judgments.actions import LEASE, fail_all, withdraw
 from judgments.models import SILENT, Assignment, Pulse
@@ -43,17 +44,21 @@ def absentees(contest: Round, away: timedelta = LEASE) -> list[Candidate]:
     """The entries that a closed contest waits for, whose runners have done nothing for so long."""
     if contest.state not in CLOSED:
         return []
-    since = timezone.now() - away
-    if Pulse.objects.filter(resumed_at__gt=since).exists():
-        return []
     entries = _entries(contest).filter(withdrawn=False)
-    return [
-        entry
-        for entry in entries
-        if entry.version.builder_run
-        and _is_awaited(entry, contest)
-        and _last_seen(entry, contest) < since
-    ]
+    return [one for one in entries if is_absent(one.version, _work(one, contest), contest, away)]
+
+
+def is_absent(
+    version: EvaluatorVersion, work: QuerySet[Assignment], contest: Round, away: timedelta
+) -> bool:
+    """Whether this work waits for a builder's runner that has done nothing for so long."""
+    since = timezone.now() - away
+    return (
+        version.builder_run
+        and work.filter(state=Assignment.State.OPEN).exists()
+        and _last_seen(version, work, contest) < since
+        and not Pulse.objects.filter(resumed_at__gt=since).exists()
+    )
 
 
 def watch(contest: Round) -> None:
@@ -105,8 +110,8 @@ def _is_awaited(entry: Candidate, contest: Round) -> bool:
     return _work(entry, contest).filter(state=Assignment.State.OPEN).exists()
 
 
-def _last_seen(entry: Candidate, contest: Round) -> datetime:
+def _last_seen(version: EvaluatorVersion, work: QuerySet[Assignment], contest: Round) -> datetime:
     """When its runner last held a lease, on any work, or else when this work went out."""
-    held = Assignment.objects.filter(judge=entry.version.digest).aggregate(at=Max("leased_until"))
-    sent = _work(entry, contest).aggregate(at=Max("offered_at"))
+    held = Assignment.objects.filter(judge=version.digest).aggregate(at=Max("leased_until"))
+    sent = work.aggregate(at=Max("offered_at"))
     return max(at for at in (held["at"], sent["at"], contest.closes_at) if at)

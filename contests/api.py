@@ -18,7 +18,7 @@ from contests.statistics.scorecards import Scorecard, failed_bars, score
 from evaluators import links
 from evaluators.api import MOST_AT_ONCE, Digest
 from evaluators.payloads import Episode, Standard, Version, episode, standard, version
-from evaluators.queries import access_version, versions_of
+from evaluators.queries import access_version, succeeds, versions_of
 from judgments.queries import faults_in
 from reviews.models import Gold
 from rubrics.answers import Answer
@@ -74,6 +74,9 @@ class Status(BaseModel):
     version: Version
     entries: list[payloads.Entry]
     seats: list[payloads.Seat]
+    follows: str | None = Field(
+        description="An outdated version with a seat, in whose place this one may qualify."
+    )
 
 
 @route("GET", tag="Contests")
@@ -155,10 +158,13 @@ def get_entry(request: Request, id: UUID) -> payloads.Entry:
 def get_status(request: Request, digest: str) -> Status:
     """A version, with its entries and its seats."""
     found = access_version(user_of(request), digest)
+    earlier = versions_of(user_of(request)).filter(project=found.project_id, pk__lt=found.pk)
+    seated = earlier.filter(seats__isnull=False).reverse()
     return Status(
         version=version(found),
         entries=[payloads.entry(one) for one in found.entries.order_by("pk")],
         seats=[payloads.seat(one) for one in found.seats.order_by("pk")],
+        follows=next((one.digest for one in seated if succeeds(found, one)), None),
     )
 
 

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from accounts.actions import tell
 from contests import examples
+from contests.absence import WARN_AFTER, is_absent
 from contests.entries import may_go_on
 from contests.models import Panel, Round, RoundGold, Seat
 from contests.queries import is_outsider, last_panel, members_of, outside_builders
@@ -95,9 +96,11 @@ def conclude(round_id: int) -> None:
 
 
 def watch(held: Round) -> None:
-    """Go on without versions that can no longer answer."""
-    gone = [version.digest for version in _versions(held) if not may_go_on(version)]
-    withdraw(assignments_for(CONCLUDE, held.pk).filter(judge__in=gone))
+    """Go on without versions that can no longer answer, or whose runners have stopped."""
+    for version in _versions(held):
+        work = assignments_for(CONCLUDE, held.pk).filter(judge=version.digest)
+        if not may_go_on(version) or is_absent(version, work, held, WARN_AFTER):
+            withdraw(work)
     queued = Job.objects.filter(task=CONCLUDE, subject=held.pk)
     if not (awaited(CONCLUDE, held.pk) or queued.exists()):
         enqueue(CONCLUDE, [held.pk], project=held.rubric.project_id)

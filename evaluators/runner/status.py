@@ -9,6 +9,7 @@ class VersionStatus:
         self.server, self.version = server, version
         self.entries: list[Json] = []
         self.seats: list[Json] = []
+        self.follows: str | None = None
         self._told: dict[str, object] = {}
 
     @property
@@ -23,6 +24,7 @@ class VersionStatus:
     def refresh(self) -> None:
         status = self.server.get(f"versions/{self.version}")
         self.entries, self.seats = status["entries"], status["seats"]
+        self.follows = status["follows"]
         for entry in self.entries:
             contest = self.server.get(f"contests/{entry['contest']}")
             if self._is_news(entry["id"], (entry["state"], entry["standing"])):

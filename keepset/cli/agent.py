@@ -171,7 +171,7 @@ def run(
             entering.enter(pool, version, found, keep_others=keep_others, confirm=confirm)
         status = VersionStatus(server, version)
         status.refresh()
-        if not status.entries:
+        if not (status.entries or status.follows):
             raise BadInput(
                 "This version has no entry and no seat, so it would get no work. Enter it with "
                 "--contest. Any change to the folder or the command makes a new version."

@@ -1,6 +1,9 @@
 """Panels that qualify by themselves as gold grows, and that last."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from batches.models import Intake, IntakeSummary
 from batches.panels.held_back import held_back_answers, weighted_gold
@@ -144,11 +147,27 @@ def test_a_builders_successor_qualifies_once_its_runner_has_registered_it(world,
     [name] = submit(world, good=1)
     assert world.decided(name) is None
 
-    builder.digest = builder.register("seat").json()["digest"]
+    outdated, builder.digest = builder.digest, builder.register("seat").json()["digest"]
+    assert builder.get(f"versions/{builder.digest}").json()["follows"] == outdated
     world.settle()
     vote(world, builder)
     assert world.decided(name) == ("keep", "panel")
     assert builder.seats() == ["serving"]
+
+
+def test_a_round_does_not_wait_for_a_builder_whose_runner_has_stopped(world, monkeypatch):
+    [builder] = seat(world, "seat")
+    for module in ("evaluators.queries", "evaluators.remote", "batches.panels.rounds"):
+        monkeypatch.setattr(f"{module}.view_version", lambda: "upgraded")
+    builder.register("seat")
+    world.settle()
+    assert states()[-1] == "voting"
+
+    earlier = timezone.now() - timedelta(minutes=16)
+    Round.objects.update(closes_at=earlier)
+    Assignment.objects.filter(state="open").update(offered_at=earlier)
+    world.settle()
+    assert "voting" not in states()
 
 
 def test_after_an_alarm_the_others_qualify_and_the_unseated_version_does_not(world):
