@@ -5,12 +5,11 @@ Any finished prefix of the order is a random draw, and so may become held-out go
 
 from functools import cached_property
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from accounts.models import User
 from batches.models import FOR_EXPERTS, Batch, Intake
-from judgments.models import Assignment, Judgment, Source
-from reviews.models import Exposure, Review, Skip
+from judgments.models import Assignment
+from reviews.models import Review, Skip
 from reviews.queries import SETTLE, current_gold
 
 # The customer had experts take it early, as one of the worst.
@@ -67,33 +66,6 @@ class GoldOrder:
         """The labelled prefix. It passes over what does not play, and what was chosen."""
         prefix = self._ahead.filter(self._has(SETTLED))
         return prefix.filter(position__lt=self._next.position) if self._next else prefix
-
-    @cached_property
-    def freezable(self) -> int:
-        """How many labels freezing would add now, but for those made after seeing advice."""
-        prefix = self.finished
-        swayed = Judgment.objects.filter(
-            episode__in=prefix.values("episode"),
-            source=Source.EXPERT,
-            episode__exposures__at__lte=F("created_at"),
-        ).values_list("episode", "judge", "episode__exposures__person__public_id")
-        return prefix.count() - len({one for one, judge, seer in swayed if judge == str(seer)})
-
-    @property
-    def needs_a_draw(self) -> bool:
-        """Whether experts' ordinary work would never reach the episode that comes next."""
-        if self._next is None or self._next.drawn:
-            return False
-        waiting = self.reviews.filter(episode=self._next.episode_id, outcome=None, random=True)
-        return not waiting.exists()
-
-    def has_room(self, labels: int, *, by: User | None = None) -> bool:
-        """Whether this many more can be had, by someone new or by this person."""
-        unlabelled = self._unlabelled
-        if by:
-            seen = Exposure.objects.filter(person=by, episode=OuterRef("episode"))
-            unlabelled = unlabelled.filter(~Exists(seen))
-        return unlabelled.values("pk")[:labels].count() == labels
 
     def with_reviews(self, intakes: QuerySet[Intake]) -> list[tuple[Intake, Review | None]]:
         """In the keyed order, each with its latest review."""

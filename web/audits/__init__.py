@@ -1,1 +1,1 @@
-"""The audits tab: evidence, alarms, and the release of batches."""
+"""The audits tab: evidence against panels and seats, and their alarms."""

@@ -47,7 +47,8 @@ def explain(alarm: Alarm) -> list[str]:
     audits = "fresh audits" if fresh else "replays"
     where = "" if latest.panel_id == alarm.panel_id else " of its seat on another panel,"
     of = "that experts keep" if drops else f"of class {latest.stratum}"
-    held = "its level on sealed gold" if alarm.seat else "your ceiling"
+    gold = "held-back" if latest.panel.round.qualifying else "sealed"
+    held = f"its level on {gold} gold" if alarm.seat else "your ceiling"
     since = "from then on, by their vote or their place in intake" if fresh else "from then on"
     if fresh and start.number == 1 and start.panel_id == alarm.panel_id:
         since = "however old, since no earlier audit speaks for them"
@@ -58,8 +59,8 @@ def explain(alarm: Alarm) -> list[str]:
         )
     else:
         effect = (
-            f"{'Dropping' if drops else 'Keeping'} is back with experts until a new round "
-            f"certifies a panel. Its {'drops' if drops else 'Keeps'} are recalled {since}."
+            f"{'Dropping' if drops else 'Keeping'} is back with experts until another panel "
+            f"is seated. Its {'drops' if drops else 'Keeps'} are recalled {since}."
         )
     return [
         f"In {audits}{where} it {'dropped' if drops else 'kept'} "

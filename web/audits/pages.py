@@ -22,7 +22,7 @@ from rubrics.queries import rubric_in_use
 from web.audits.alarms import alarms_of, explain, headline, recalled_by, recalled_csv
 from web.audits.misses import compare_miss
 from web.audits.panels import report_on, serving_first
-from web.contests.access import customers_contest
+from web.contests.access import customers_round
 from web.gold.comparisons import compare_reviews
 from web.tabs import page_of, render_tab
 
@@ -32,7 +32,7 @@ ROWS, PANELS, CLIPS = 50, 3, 10
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     page = page_of(request, serving_first(project), PANELS)
-    batches, in_use = list(batches_of(project)), rubric_in_use(project)
+    batches, in_use = batches_of(project), rubric_in_use(project)
     dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
     counted = dropped.values_list("intake__batch").annotate(
         wrong=Count("pk", filter=Q(verdict=KEEP)), audited=Count("pk")
@@ -42,7 +42,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "page": page,
         "reports": [report_on(panel) for panel in page],
         "alarms": [(one, headline(one)) for one in alarms_of(project)],
-        "batches": [(one, *at_gates.get(one.pk, (0, 0))) for one in batches],
+        "batches": [(one, *at_gates[one.pk]) for one in batches.filter(pk__in=at_gates)],
         "settings": in_use.definition.audits if in_use else None,
     }
     return render_tab(request, project, "web/audits/overview.html", context)
@@ -50,7 +50,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 def misses(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
     """Of one class, by the seat whose version `of` names, or else by the whole panel."""
-    contest = customers_contest(request, project_id, contest_id)
+    contest = customers_round(request, project_id, contest_id)
     project, panel = contest.rubric.project, get_object_or_404(Panel, round=contest)
     seats = {seat.version.digest: seat for seat in panel.seats.select_related("version")}
     named, stratum = request.GET.get("of", ""), request.GET.get("class")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Exists, Max, OuterRef, Q
 
 from accounts.models import Project
 from audits.detector import Detector, detectors_of
@@ -75,9 +75,18 @@ class Report:
 
 
 def serving_first(project: Project) -> list[Panel]:
-    panels = Panel.objects.filter(round__rubric__project=project).order_by("-pk")
-    found = panels.select_related("round__rubric__project")
-    return sorted(found, key=lambda panel: bool(why_not_serving(panel)))
+    """Without the qualified panels that were replaced before any audit.
+
+    A project gets those daily, so only each rubric's last one is asked whether it serves.
+    """
+    panels = Panel.objects.filter(round__rubric__project=project)
+    last = panels.values("round__rubric__terms").annotate(last=Max("pk")).values("last")
+    may_serve = Q(round__qualifying=False) | Q(pk__in=last)
+    audited = Exists(Evidence.objects.filter(panel=OuterRef("pk")))
+    newest_first = panels.select_related("round").order_by("-pk")
+    serving = [panel for panel in newest_first.filter(may_serve) if not why_not_serving(panel)]
+    others = newest_first.filter(may_serve | audited).exclude(pk__in=[one.pk for one in serving])
+    return [*serving, *others]
 
 
 def report_on(panel: Panel) -> Report:

@@ -5,10 +5,13 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.queries import user_of
+from batches.access import customers_project
 from batches.automation import batch_of, close_round, gold_of
+from batches.panels.shortlist import save_sealed_gold
 from contests.absence import absentees, go_on_without
 from contests.actions import cancel_contest
 from contests.entries import enter
@@ -18,7 +21,24 @@ from evaluators.actions import register
 from evaluators.builtin import NAMED
 from evaluators.builtin.base import CannotFit
 from inputs.errors import Conflict
+from web.accounts import redirect_back
 from web.contests.access import customers_contest
+
+SAVING = {
+    "yes": "Sealed gold now stays shut until you hold a contest. Panels qualify on the rest.",
+    "no": "Keepset may now open sealed gold by itself, to certify or qualify a panel.",
+}
+
+
+@require_POST
+def save_sealed(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    if (chosen := request.POST.get("saves", "")) in SAVING:
+        save_sealed_gold(project, chosen == "yes")
+        messages.success(request, SAVING[chosen])
+    else:
+        messages.error(request, "Choose whether to save sealed gold: yes or no.")
+    return redirect_back(request.POST, reverse("contests", args=[project_id]))
 
 
 @require_POST

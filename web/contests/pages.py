@@ -2,46 +2,63 @@
 
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.models import Project
 from accounts.queries import user_of
 from batches.access import customers_project
 from batches.automation import batch_of, gold_of
 from batches.gold import freeze_finished_prefix
+from batches.panels.shortlist import shortlist_of
 from contests.absence import absentees
 from contests.actions import open_contest
 from contests.answers import ADVANCE
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Candidate, Panel, Round, Seat
+from contests.qualifying import CONCLUDE
 from contests.queries import SeatState, newest_of, rounds_covering, seat_state
 from contests.validity import void_of
 from evaluators.models import EvaluatorVersion
 from exports.wording import about_panel, about_round, about_seats, confidence_of, why_not_serving
 from inputs.errors import Conflict
+from judgments.models import UNANSWERED
 from judgments.queries import answers_for, assignments_for
 from reviews.models import Agreement, Pool
-from web.contests.access import customers_contest, rounds_of
+from web.contests.access import customers_contest, customers_round, rounds_of
 from web.contests.chart import chart_of
 from web.contests.forms import ContestForm, builders_of, live_batches
 from web.contests.leaderboard import Leaderboard
 from web.contests.planning import Forecast, forecast
+from web.release.panels import describe
 from web.tabs import page_of, render_tab
 
-ROWS = 50
+ROWS, LATEST_QUALIFYING = 50, 3
 ACTIVE = Q(candidates__withdrawn=False) & ~Q(candidates__state=Candidate.State.VOID)
 
 
 def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    rounds = rounds_of(project).annotate(entries=Count("candidates", filter=ACTIVE))
-    page = page_of(request, rounds, ROWS)
-    rows = [(contest, batch_of(contest), _seats(contest)) for contest in page]
-    context = {"page": page, "rows": rows, "can_open": live_batches(project).exists()}
+    rounds = rounds_of(project).filter(qualifying=False)
+    page = page_of(request, rounds.annotate(entries=Count("candidates", filter=ACTIVE)), ROWS)
+    context = {
+        "page": page,
+        "rows": [(contest, batch_of(contest), _seats(contest)) for contest in page],
+        "can_open": live_batches(project).exists(),
+        "saves_sealed": shortlist_of(project).saves_sealed,
+        "qualifying": _qualifying(project)[:LATEST_QUALIFYING],
+        "qualifying_count": _qualifying(project).count(),
+    }
     return render_tab(request, project, "web/contests/list.html", context)
+
+
+def qualifying_rounds(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = customers_project(request, project_id)
+    page = page_of(request, _qualifying(project), ROWS)
+    return render_tab(request, project, "web/contests/qualifying_rounds.html", {"page": page})
 
 
 def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -79,7 +96,9 @@ def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResponse:
-    contest = customers_contest(request, project_id, contest_id)
+    contest = customers_round(request, project_id, contest_id)
+    if contest.qualifying:
+        return _qualifying_round(request, contest)
     project, board, drops = contest.rubric.project, Leaderboard(contest), "drops" in request.GET
     entries = contest.candidates.select_related("version__builder").defer("version__weights")
     ahead = _forecast(contest)
@@ -149,6 +168,24 @@ def certificate(request: HttpRequest, project_id: UUID, contest_id: UUID) -> Htt
         "earlier": earlier.count(),
     }
     return render_tab(request, contest.rubric.project, "web/contests/certificate.html", context)
+
+
+def _qualifying(project: Project) -> QuerySet[Round]:
+    seated = Prefetch("panel__seats__version", EvaluatorVersion.objects.only("name"))
+    return rounds_of(project).filter(qualifying=True).prefetch_related(seated)
+
+
+def _qualifying_round(request: HttpRequest, held: Round) -> HttpResponse:
+    panel = Panel.objects.filter(round=held).first()
+    context = {
+        "contest": held,
+        "seated": panel and describe(panel),
+        "ended": panel and why_not_serving(panel),
+        "versions": held.versions.select_related("builder").defer("weights").order_by("pk"),
+        "labels": held.gold.count(),
+        "owed": assignments_for(CONCLUDE, held.pk).filter(state__in=UNANSWERED).count(),
+    }
+    return render_tab(request, held.rubric.project, "web/contests/qualifying.html", context)
 
 
 def _forecast(contest: Round) -> Forecast | None:

@@ -1,6 +1,7 @@
 """All that was said and decided about one episode, as far as one reader may know it."""
 
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Q
 from pydantic import BaseModel, Field
@@ -8,7 +9,7 @@ from pydantic import BaseModel, Field
 from accounts.models import User
 from batches.facts import ADVANCE, Facts
 from batches.failures import failures_of
-from batches.models import Decision, Intake, IntakeSummary
+from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.readers import Reader
 from checks.findings import Finding
 from checks.models import Measured
@@ -17,6 +18,7 @@ from judgments.models import RULINGS, Judgment, Source
 from records.models import Record
 from reviews.queries import SETTLE
 from rubrics.answers import Answer, Failure
+from rubrics.models import RubricVersion
 from web.episodes.rows import EpisodeRow, rows_of
 
 
@@ -42,8 +44,14 @@ class EpisodeEvent(BaseModel):
     restated: bool = Field(False, description="Only signed again, for a new name or new files.")
 
 
+class EpisodeProof(BaseModel):
+    id: UUID = Field(description="Of the release, or of the round that gave the certificate.")
+    record: int
+
+
 class EpisodeDetail(BaseModel):
     episode: EpisodeRow
+    proved_by: EpisodeProof | None = Field(description="Null unless the episode has a `proof`.")
     metadata: dict[str, str]
     findings: list[Finding]
     failures: list[Failure]
@@ -62,6 +70,7 @@ def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
         reader.note_votes_shown([summary.pk])
     return EpisodeDetail(
         episode=row,
+        proved_by=_proof(intake, row.proof) if row.proof else None,
         metadata=episode.description.get("metadata", {}),
         findings=assessment_of(episode, intake.rubric.definition).findings if measured else [],
         failures=failures_of(Facts(intake)) if measured and row.decided_by else [],
@@ -70,6 +79,15 @@ def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
         original=episode.original.digest if episode.original else None,
         reworks=list(episode.reworks.order_by("pk").values_list("digest", flat=True)),
     )
+
+
+def _proof(intake: Intake, proof: str) -> EpisodeProof:
+    if proof == Proof.RELEASE:
+        fields = "delivery__release__public_id", "delivery__record__index"
+    else:
+        fields = "panel__round__public_id", "panel__round__record__index"
+    public_id, record = Intake.objects.values_list(*fields).get(pk=intake.pk)
+    return EpisodeProof(id=public_id, record=record)
 
 
 def _judgments(reader: Reader, intake: Intake) -> list[EpisodeJudgment]:
@@ -103,13 +121,16 @@ def _is_by_user(judgment: Judgment) -> bool:
 
 def _history(intake: Intake) -> list[EpisodeEvent]:
     decisions = Decision.objects.filter(intake__episode=intake.episode_id)
+    # A clarification moves an intake, so only the record says which version it was signed under.
+    versions = RubricVersion.objects.filter(project=intake.episode.project_id)
+    numbers = dict(versions.values_list("record__index", "number"))
     events = []
-    for decision in decisions.select_related("record", "recall", "judgment", "intake__rubric"):
+    for decision in decisions.select_related("record", "recall", "judgment"):
         ruled = decision.judgment and decision.judgment.source in RULINGS
         event = EpisodeEvent(
             record=decision.record.index,
             at=decision.record.created_at,
-            rubric=decision.intake.rubric.number,
+            rubric=next(numbers[one] for one in decision.record.cited_indexes if one in numbers),
             verdict=decision.verdict,
             decided_by=IntakeSummary.CUSTOMER if ruled else decision.decided_by,
             restated=decision.restates_id is not None,

@@ -7,7 +7,7 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from pydantic import BaseModel, Field
 
-from batches.models import IntakeSummary
+from batches.models import UNPROVED, IntakeSummary, Proof
 from batches.readers import Reader
 from batches.summaries import listed
 from rubrics.schema import Severity, Stage
@@ -25,6 +25,9 @@ class Filter(BaseModel, extra="forbid"):
     batch: UUID | None = None
     verdict: Literal["reject", "rework", "pending", "keep"] | None = None
     decided_by: Literal["gate", "panel", "expert", "import", "customer"] | None = None
+    proof: Literal["proved", "unproved", "certificate", "release"] | None = Field(
+        None, description="What bounds a panel's decision. No other decision matches."
+    )
     reason: Text | None = None
     flagged: Text | None = Field(None, description="A reason that a flag suggests.")
     tag: Text | None = None
@@ -100,6 +103,10 @@ def _condition(name: str, value: str, hidden: Q) -> Q:
             return Q(flagged__contains=listed([value]))
         case "verdict" if value == IntakeSummary.PENDING:
             return Q(verdict=value) | hidden
+        case "proof" if value == "unproved":
+            return UNPROVED & ~hidden
+        case "proof" if value == "proved":
+            return Q(proof__in=Proof.values) & ~hidden
         case "reason" | "tag":
             return Q((f"{name}s__contains", listed([value]))) & ~hidden
         case _ if name in DESCRIBED:

@@ -7,14 +7,14 @@ from uuid import UUID
 from django.db.models import Count, F, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from batches.models import IntakeSummary
+from batches.models import IntakeSummary, Proof
 from batches.readers import Reader
 from batches.summaries import names_in
 from web.episodes.filters import DESCRIBED, VERDICTS
+from web.release.proofs import stopped_early
 
-UNDECIDED = dict.fromkeys(("decided_by", "reasons", "tags", "severity", "stage"), "") | {
-    "verdict": IntakeSummary.PENDING
-}
+OF_A_DECISION = ("decided_by", "proof", "reasons", "tags", "severity", "stage")
+UNDECIDED = dict.fromkeys(OF_A_DECISION, "") | {"verdict": IntakeSummary.PENDING}
 
 
 class EpisodeRow(BaseModel):
@@ -23,6 +23,10 @@ class EpisodeRow(BaseModel):
     batch: UUID
     verdict: str
     decided_by: str = Field(description="`customer` for a ruling, and empty while it is pending.")
+    proof: str = Field(
+        description="`certificate` or `release`. Empty unless a panel decided, and while unproved."
+    )
+    stopped_early: bool = Field(description="Its release signed a weaker statement.")
     reasons: list[str]
     flagged: list[str]
     tags: list[str]
@@ -44,10 +48,15 @@ def rows_of(reader: Reader, ids: Iterable[int]) -> list[EpisodeRow]:
     hidden = set(summaries.filter(reader.hidden).values_list("pk", flat=True))
     plain = ("name", "flagged", "badness", "duration_s", "claimed", *DESCRIBED, *UNDECIDED)
     found = summaries.values(
-        "pk", *plain, digest=F("intake__episode__digest"), public_id=F("batch__public_id")
+        "pk",
+        *plain,
+        digest=F("intake__episode__digest"),
+        public_id=F("batch__public_id"),
+        delivery=F("intake__delivery"),
     )
-    rows = {one["pk"]: _row({**one, **(UNDECIDED if one["pk"] in hidden else {})}) for one in found}
-    return [rows[pk] for pk in ids]
+    shown = {one["pk"]: {**one, **(UNDECIDED if one["pk"] in hidden else {})} for one in found}
+    weaker = {release.delivery_id for release in stopped_early(reader.project)}
+    return [_row(shown[pk], weaker) for pk in ids]
 
 
 def count_verdicts(reader: Reader, summaries: QuerySet[IntakeSummary]) -> dict[str, int]:
@@ -58,6 +67,9 @@ def count_verdicts(reader: Reader, summaries: QuerySet[IntakeSummary]) -> dict[s
     return {verdict: counts[verdict] for verdict in VERDICTS}
 
 
-def _row(fields: dict[str, Any]) -> EpisodeRow:
+def _row(fields: dict[str, Any], weaker_deliveries: set[int]) -> EpisodeRow:
     lists = {name: names_in(fields[name]) for name in ("reasons", "flagged", "tags")}
-    return EpisodeRow.model_validate(fields | lists | {"batch": fields["public_id"]})
+    stopped = fields["proof"] == Proof.RELEASE and fields["delivery"] in weaker_deliveries
+    return EpisodeRow.model_validate(
+        fields | lists | {"batch": fields["public_id"], "stopped_early": stopped}
+    )

@@ -11,6 +11,12 @@ from web.episodes.filters import DESCRIBED, NONE, SEVERITIES, VERDICTS, Filter
 
 MOST_OPTIONS = 200
 LABELS = {"flagged": "Flagged for", "claimed": "Dataset says", "q": "Name"}
+PROOFS = {
+    "unproved": "Unproved",
+    "proved": "Proved",
+    "certificate": "By a certificate",
+    "release": "By a release",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ def selects_for(project: Project, wanted: Filter) -> list[Select]:
     options = {
         "verdict": _titles(VERDICTS),
         "decided_by": _titles(("gate", "panel", "expert", "import", "customer")),
+        "proof": PROOFS,
         "reason": reasons,
         "flagged": reasons,
         "severity": _titles(filter(None, SEVERITIES)),

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, Max, QuerySet
 
+from audits.models import Release
+from audits.release.status import is_weaker
 from batches.models import Decision
 from contests.models import Round, RoundGold, Voiding
 from evaluators.models import EvaluatorVersion
@@ -42,7 +44,7 @@ def usage_of(gold: QuerySet[Gold], rubric: RubricVersion) -> list[Usage]:
     latest = current_gold(rubric).filter(episode__in=[one.episode_id for one in pieces])
     current = {one.episode_id: one for one in latest.select_related("judgment", "freeze")}
     found = {one.pk: Usage(one, current[one.episode_id], []) for one in pieces}
-    for finder in (_rounds, _versions, _trials, _decisions):
+    for finder in (_rounds, _qualifying, _releases, _versions, _trials, _decisions):
         for gold_id, one in finder(list(found.values())):
             stands = found[gold_id].current.pk == gold_id
             found[gold_id].dependants.append(Dependant(one.what) if stands else one)
@@ -55,7 +57,8 @@ Found = Iterator[tuple[int, Dependant]]
 
 def _rounds(pieces: Sequence[Usage]) -> Found:
     by_id = {piece.gold.pk: piece for piece in pieces}
-    uses = RoundGold.objects.filter(gold__in=by_id).select_related("round__rubric", "round__record")
+    uses = RoundGold.objects.filter(gold__in=by_id, round__qualifying=False)
+    uses = uses.select_related("round__rubric", "round__record")
     automated = Decision.objects.filter(
         intake__panel__round__in=uses.values("round"), decided_by=Decision.By.PANEL
     )
@@ -79,6 +82,31 @@ def _rounds(pieces: Sequence[Usage]) -> Found:
         if void and (count := decided.get(contest.pk)):
             what = f"{count} decision{'s' * (count > 1)} by its panel"
             yield use.gold_id, Dependant(what, "made under a void certificate", grave=True)
+
+
+def _qualifying(pieces: Sequence[Usage]) -> Found:
+    """In one line, since every qualifying round reads all the held-back gold."""
+    uses = RoundGold.objects.filter(gold__in=[one.gold for one in pieces], round__qualifying=True)
+    counted = uses.values_list("gold").annotate(Count("pk"), Max("round__created_at"))
+    for gold_id, count, last in counted:
+        rounds = f"{count} qualifying rounds, the last" if count > 1 else "The qualifying round"
+        yield gold_id, Dependant(f"{rounds} of {last:%Y-%m-%d}", "estimated on wrong gold")
+
+
+def _releases(pieces: Sequence[Usage]) -> Found:
+    gold_of = {piece.gold.judgment_id: piece.gold.pk for piece in pieces}
+    counted = Decision.objects.filter(
+        judgment__in=gold_of, record__lt=F("intake__delivery__record")
+    )
+    found = set(counted.values_list("intake__delivery", "judgment"))
+    releases = Release.objects.filter(delivery__in={delivery for delivery, _ in found})
+    for release in releases.select_related("delivery__record").order_by("pk"):
+        assert release.delivery.record is not None
+        stopped = ", which was stopped early" if is_weaker(release) else ""
+        what = f"The release in record {release.delivery.record.index}{stopped}"
+        for delivery, judgment in found:
+            if delivery == release.delivery_id:
+                yield gold_of[judgment], Dependant(what, "counted the old label")
 
 
 def _versions(pieces: Sequence[Usage]) -> Found:

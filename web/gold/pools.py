@@ -16,9 +16,9 @@ from rubrics.models import RubricVersion
 SUREST_FIRST = (Agreement.UNANIMOUS, Agreement.MAJORITY, Agreement.SPLIT, Agreement.SINGLE)
 USES = {
     Pool.TRAINING: "Teaches evaluators and experts",
-    Pool.RANKING: "Orders a round’s candidates",
-    Pool.SEALED: "Certifies a panel, once",
-    Pool.RETIRED: "Once sealed, and now ranks",
+    Pool.RANKING: "Qualifies panels, and ranks entries",
+    Pool.SEALED: "Unopened, so it can certify",
+    Pool.RETIRED: "Once sealed, and now as ranking",
 }
 
 

@@ -23,6 +23,7 @@ from web.overview.pace import pace_of
 from web.overview.safety import safety_of
 from web.overview.scope import Scope
 from web.overview.steps import Situation
+from web.release.proofs import batches_stopped_early
 from web.tabs import page_of, render_tab
 
 BATCHES = 5
@@ -39,9 +40,12 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     now = Situation(scope, totals, user_of(request))
     left = now.running.pending.episodes
     page = page_of(request, scope.batches, BATCHES)
+    weaker = batches_stopped_early(scope.project)
     context = {
         "step": now.next_step(),
         "totals": totals,
+        "proofs": now.proofs,
+        "stopped_early": bool(weaker & totals.batches),
         "funnel": totals.without(redone).funnel,
         "redone": redone,
         "safety": safety_of(scope, now.live),
@@ -50,7 +54,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "pace": pace_of(scope, totals, left=left, queued=now.queued),
         "spend": spent(scope.project),
         "page": page,
-        "batches": _cards(scope, list(page), totals),
+        "batches": _cards(now, list(page), weaker),
     }
     return _render(request, scope, "project", "web/project.html", context)
 
@@ -105,17 +109,27 @@ def retry(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return redirect("project", project_id)
 
 
-def _cards(scope: Scope, batches: list[Batch], totals: Totals) -> list[dict[str, object]]:
-    silent = list(silences(scope.batches.filter(pk__in=[batch.pk for batch in batches])))
+def _cards(now: Situation, batches: list[Batch], weaker: set[int]) -> list[dict[str, object]]:
+    silent = list(silences(now.scope.batches.filter(pk__in=[batch.pk for batch in batches])))
     return [
         {
             "batch": batch,
-            "totals": totals.where(batch=batch.pk),
+            "only": {"batch": batch.public_id},
+            "totals": now.totals.where(batch=batch.pk),
+            "proofs": now.proofs.in_batch(batch.pk),
+            "stopped_early": batch.pk in weaker,
             "silences": [silence for silence in silent if silence.batch == batch],
-            "sentences": about_automation(batch, plan=False) + about_audits(batch),
+            "sentences": _about_its_panel(now, batch),
         }
         for batch in batches
     ]
+
+
+def _about_its_panel(now: Situation, batch: Batch) -> list[str]:
+    """Nothing for a finished batch with no certificate: today's panel may not have decided it."""
+    if batch.pk in now.totals.pending.batches or now.proofs.in_batch(batch.pk).certified:
+        return about_automation(batch, plan=False) + about_audits(batch)
+    return []
 
 
 def _render(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from audits.queries import WHOLE_PANEL, misses
 from batches.models import Batch
 from contests.models import Panel
+from contests.queries import why_void
 from contests.statistics.bounds import upper
-from contests.validity import Cause, Void, void_of
+from contests.validity import Void, void_of
 from exports.wording import about_seats
 from web.overview.scope import Scope
 
@@ -32,7 +33,7 @@ class OfClass:
 @dataclass(frozen=True)
 class Safety:
     panel: Panel
-    # None if it covers later batches too.
+    # None unless it was drawn from one batch.
     only: Batch | None
     ceiling: float
     confidence: float
@@ -54,7 +55,7 @@ class Safety:
 
 
 def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
-    """Of the newest panel that covers one of these batches. No two panels' counts are added."""
+    """Of the newest certificate that covers one of these batches. No two are added up."""
     covered = {(one.rubric.terms, whom) for one in live for whom in (one.population, "")}
     rounds = Panel.objects.filter(
         round__rubric__project=scope.project, round__qualifying=False
@@ -71,9 +72,7 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
         return Rate(seen.missed, seen.audited, upper(seen.missed, seen.audited, ceilings.risk))
 
     void = void_of(panel)
-    # These batches are under the panel's own rubric, whichever is in use.
-    stopped = void and void.cause != Cause.RUBRIC_CHANGED
-    ended = [f"{void.why}, so it no longer decides."] if void and stopped else []
+    ended = [f"{why}, so it no longer decides."] if (why := why_void(panel)) else []
     return Safety(
         panel=panel,
         only=next((one for one in live if one.population == panel.round.population), None),

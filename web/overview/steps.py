@@ -5,7 +5,8 @@ from functools import cached_property
 
 from accounts.models import Role, User
 from accounts.queries import roles_in
-from batches.models import Batch, Decision, IntakeSummary
+from audits.release.status import labels_owed, under_way
+from batches.models import UNPROVED, Batch, Decision, IntakeSummary
 from batches.rework.queries import TO_DO, work_list
 from batches.submissions.models import Submission
 from batches.submissions.queries import unfinished
@@ -15,9 +16,10 @@ from contests.queries import serving_panel
 from inputs.disk import DISK_FULL
 from jobs.models import Job, Queue
 from reviews.queries import queue_of
-from web.overview.certifying import towards_a_round
+from web.overview.qualifying import towards_a_panel
 from web.overview.scope import Scope
 from web.overview.step import Step, counted, review
+from web.release.proofs import Proofs
 
 
 @dataclass
@@ -32,9 +34,11 @@ class Situation:
             self._stopped_work,
             self._waiting_contest,
             self._measuring,
+            self._releasing,
             self._deciding,
             self._reviewing,
             self._paused,
+            self._release,
             self._rework,
         )
         step = next(filter(None, (rule() for rule in rules)), None) or self._take_away()
@@ -54,6 +58,10 @@ class Situation:
         return self.totals.among(one.pk for one in self.live if one.state == Batch.State.RUNNING)
 
     @cached_property
+    def proofs(self) -> Proofs:
+        return Proofs.of(self.scope.summaries)
+
+    @cached_property
     def queued(self) -> int:
         return self.scope.queue.count()
 
@@ -66,6 +74,10 @@ class Situation:
         summaries = self.scope.summaries.filter(decided_by__in=settled)
         queue = queue_of(self.scope.project)
         return queue.filter(episode__in=summaries.values("intake__episode")).count()
+
+    @property
+    def _exportable(self) -> int:
+        return self.totals.verdicts["keep"] - self.proofs.unproved_keeps
 
     @cached_property
     def _is_expert(self) -> bool:
@@ -130,6 +142,17 @@ class Situation:
         sentence = f"Keepset is measuring, with {counted(left)} to go."
         return Step(sentence, "See the worst so far", "episodes")
 
+    def _releasing(self) -> Step | None:
+        if not (releases := list(under_way(self.scope.project))):
+            return None
+        labels = sum(labels_owed(one) + one.further_labels for one in releases)
+        sentence = f"A release is under way, with about {counted(labels, 'label')} to go."
+        if not (labels and self.queued):
+            return Step("A release is under way.", "Follow the release", "release")
+        return review(
+            sentence, f"In the experts' queue: {self.queued:,}.", is_expert=self._is_expert
+        )
+
     def _deciding(self) -> Step | None:
         if (batch := self._unfinished(Batch.State.RUNNING)) is None:
             return None
@@ -141,9 +164,10 @@ class Situation:
             if contest.state == Round.State.OPEN:
                 sentence = f"The contest {contest.name} is taking entries: enter, or close it."
             else:
-                sentence = f"A round on {batch.name} is under way."
-            return Step(sentence, "Open the contest", "contest", contest.public_id)
-        return towards_a_round(batch, pending=pending, user=self.user, is_expert=self._is_expert)
+                sentence = f"Keepset is choosing a panel for {batch.name}."
+            button = "Open the contest" if contest.name else "Follow the round"
+            return Step(sentence, button, "contest", contest.public_id)
+        return towards_a_panel(batch, self.totals, user=self.user, is_expert=self._is_expert)
 
     def _reviewing(self) -> Step | None:
         """Escalations are not told from audits, since whoever reads this may be the judge."""
@@ -159,19 +183,27 @@ class Situation:
         sentence = f"{batch.name} is paused, with {counted(pending)} undecided."
         return Step(sentence, "Resume", "steer", batch.public_id, {"action": "resume"})
 
+    def _release(self) -> Step | None:
+        unreleased = self.scope.summaries.filter(UNPROVED, intake__delivery=None)
+        if not (self.proofs.unproved and unreleased.exists()):
+            return None
+        sentence = f"Start a release, to prove {counted(self.proofs.unproved, 'decision')}."
+        note = "If more batches are to come before you hand the data over, add them first."
+        return Step(sentence, "See what it takes", "release", notes=[note])
+
     def _rework(self) -> Step | None:
         if not self.totals.verdicts["rework"]:
             return None
         to_do = work_list(self.scope.project).filter(status__in=TO_DO)  # type: ignore[misc]
         if not (count := to_do.filter(batch__in=self.scope.batches).count()):
             return None
-        kept = self.totals.verdicts["keep"]
+        kept = self._exportable
         notes = [f"You can take away the {kept:,} kept meanwhile."] if kept else []
         sentence = f"Fix {counted(count)} marked Rework."
         return Step(sentence, "Open the work list", "rework", notes=notes)
 
     def _take_away(self) -> Step:
-        if kept := self.totals.verdicts["keep"]:
+        if kept := self._exportable:
             return Step(f"Take away {counted(kept, 'kept episode')}.", "Take away", "exports")
         if self.totals.decided:
             return Step("No episode was kept.", "See why", "causes")

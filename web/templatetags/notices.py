@@ -12,10 +12,10 @@ TONES = {
     "certificate_void": "reject",
     "side_off": "reject",
     "recall": "reject",
-    "lot_failed": "reject",
     "replays_low": "flag",
-    "lot_released": "keep",
 }
+# The routes of the notices whose key is the id of what they are about.
+SUBJECTS = {"recall": "alarm", "release_signed": "release-detail"}
 
 
 @register.filter
@@ -26,8 +26,11 @@ def tone(notice: Notice) -> str:
 @register.filter
 def details_url(notice: Notice) -> str:
     """Empty for a builder, who may not see audits."""
-    if notice.builder_id or notice.kind not in TONES:
+    if notice.builder_id:
         return ""
-    if notice.kind == "recall":
-        return reverse("alarm", args=[notice.project.public_id, notice.key])
-    return reverse("audits", args=[notice.project.public_id])
+    project_id = notice.project.public_id
+    if notice.kind in SUBJECTS:
+        return reverse(SUBJECTS[notice.kind], args=[project_id, notice.key])
+    if notice.kind == "panel_changed":
+        return reverse("release", args=[project_id])
+    return reverse("audits", args=[project_id]) if notice.kind in TONES else ""

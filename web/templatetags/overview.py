@@ -34,5 +34,18 @@ def lasting(seconds: float) -> str:
 
 
 @register.filter
+def working(seconds: float) -> str:
+    """People's time, which is never counted in days."""
+    if seconds >= 3600:
+        return f"{seconds / 3600:,.1f}".removesuffix(".0") + " h"
+    return f"{seconds / 60:.0f} min" if seconds >= 60 else f"{seconds:.0f} s"
+
+
+@register.filter
+def times(count: float, each: float) -> float:
+    return count * each
+
+
+@register.filter
 def over(part: float, total: float) -> float:
     return part / total if total else 0
