@@ -10,7 +10,8 @@ from django.utils import timezone
 from accounts import passes
 from accounts.actions import ensure_project, ensure_user, grant, make_login_link, make_token, tell
 from accounts.models import Pass, Role, Ward
-from audits.models import Alarm, Evidence
+from audits.models import Alarm, Evidence, Release
+from audits.release import actions as releases
 from batches.gold import draw_gold
 from batches.models import Batch
 from batches.rulings import overrule
@@ -59,7 +60,7 @@ class Scene:
     def _judge(self):
         world = self.world
         world.rubric += "experts: {practice: 1, test: 1}\n"
-        [self.builder] = seat(world, "builder", lot_size=5, release_limit=0.4)
+        [self.builder] = seat(world, "builder")
         self.project, self.gold_batch = world.project, world.batches[0]
         taught = world.add("good", 2, label="keep,")
         submit(world, good=3)
@@ -149,6 +150,20 @@ class Scene:
         Evidence.objects.update(episode=Gold.objects.earliest("pk").episode, intake=None)
         miss = Evidence.objects.filter(missed=True).earliest("pk")
         return {"alarm_id": Alarm.objects.get().public_id, "evidence_id": miss.pk}
+
+    def with_unproved_decisions(self):
+        self.voted_batch.intakes.update(certified=False)
+        self.voted_batch.summaries.update(proof="")
+
+    def with_a_release(self):
+        self.with_unproved_decisions()
+        [release] = releases.begin(self.project, actor=self.users["customer"])
+        return {"release_id": release.public_id}
+
+    def with_a_signed_release(self):
+        names = self.with_a_release()
+        releases.stop(Release.objects.get(), actor=self.users["customer"])
+        return names
 
     def with_agreement_to_see_advice(self):
         self.clients["customer"].post(self.advice.url)

@@ -11,6 +11,8 @@ from datetime import timedelta
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from audits.models import Release
+from audits.release.signing import statements_for
 from jobs.models import Job
 from rubrics.files import parse_typed
 from rubrics.queries import rubric_in_use
@@ -81,6 +83,20 @@ def contest_terms(scene, names):
     }
 
 
+def the_weaker_statement(scene, names):
+    release = Release.objects.get()
+    return {"statement": " ".join(statements_for(release, release.last_reading))}
+
+
+def waiting(scene):
+    return {"episode": scene.assignment.episode.name, "digest": scene.assignment.episode.digest}
+
+
+def a_label_file(scene, names):
+    rows = f"episode,verdict\n{waiting(scene)['episode']},keep\n"
+    return {"labels": SimpleUploadedFile("labels.csv", rows.encode())}
+
+
 def a_trial(scene, names):
     [example, *_] = scene.builder.get(f"contests/{names['id']}/training").json()["examples"]
     return {"answers": [{"id": example["id"], "answer": KEEP}]}
@@ -95,6 +111,8 @@ NEW_PASSWORD = {"new_password1": PASSWORD + "!", "new_password2": PASSWORD + "!"
 RUBRIC = "extends: default\ntask: Stack the cups.\n"
 OPEN_CONTEST, ALARM = Scene.with_an_open_contest, Scene.with_an_alarm
 AGREED, LEASE = Scene.with_agreement_to_see_advice, Scene.with_a_lease
+UNPROVED, RELEASE = Scene.with_unproved_decisions, Scene.with_a_release
+SIGNED = Scene.with_a_signed_release
 VERSION = named(digest=lambda scene: scene.builder.digest)
 VOTED_BATCH = named(batch_id=lambda scene: scene.voted_batch.public_id)
 ADVICE = get(CUSTOMER, AGREED) + post(CUSTOMER)
@@ -130,7 +148,7 @@ READ_BY_CUSTOMERS = """
     export-progress export-zip rework gold gold-episodes gold-corrections gold-skipped contests
     contest contest-certificate audits release audit-gates rubric api-episodes api-episode
     api-rework api-webhooks api-batches api-submissions api-submission api-selection api-exports
-    api-export api-export-zip
+    api-export api-export-zip qualifying-rounds api-queue api-releases
 """
 CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "retry": post(CUSTOMER, a_stopped_job),
@@ -177,7 +195,17 @@ CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "audit-miss": get(CUSTOMER, ALARM),
     "alarm": get(CUSTOMER, ALARM),
     "alarm-recalled": get(CUSTOMER, ALARM),
-    "release-draw": post(CUSTOMER, VOTED_BATCH, data={"lot": "ready"}),
+    "save-sealed": post(CUSTOMER, data={"saves": "no"}),
+    "release-begin": post(CUSTOMER, UNPROVED),
+    "release-detail": get(CUSTOMER, RELEASE),
+    "release-stop": get(CUSTOMER, RELEASE) + post(CUSTOMER, RELEASE, data=the_weaker_statement),
+    "release-record": get(CUSTOMER, SIGNED),
+    "release-bundle": get(CUSTOMER, SIGNED),
+    "api-release": get(CUSTOMER, RELEASE),
+    "api-release-begin": send(CUSTOMER, UNPROVED),
+    "api-release-stop": send(CUSTOMER, RELEASE),
+    "api-labels": send(CUSTOMER, data=lambda scene, _: {"labels": [KEEP | waiting(scene)]}),
+    "api-labels-upload": post(CUSTOMER, status=200, data=a_label_file),
     "rubric-edit": get(CUSTOMER)
     + post(CUSTOMER, data={"text": RUBRIC, "publish": parse_typed(RUBRIC).digest}),
     "rubric-rejudge": post(

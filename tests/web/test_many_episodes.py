@@ -12,21 +12,21 @@ from tests.web.summaries import add_batch
 
 PAGES = (
     *("project", "causes", "stand-outs", "claims", "episodes", "advice", "exports"),
-    *("gold", "contests", "contest-new", "audits", "rubric"),
+    *("gold", "contests", "contest-new", "audits", "rubric", "release", "qualifying-rounds"),
 )
 LINES = [
     {"verdict": "keep", "decided_by": "expert", "rig": "a", "claimed": False},
     {"verdict": "reject", "decided_by": "gate", "rig": "b", "claimed": True, "reasons": "|dark|"},
+    {"verdict": "keep", "decided_by": "panel"},
+    {"verdict": "keep", "decided_by": "panel", "proof": "certificate"},
     {"verdict": "pending"},
 ]
 
 
 def test_pages_and_sweeps_take_no_more_queries_for_more_episodes(world, project):
-    def queries(lots):
-        batch = add_batch(project, LINES * lots)
-        for place, intake in enumerate(batch.intakes.order_by("pk")):
-            intake.lot = 1 + place // len(LINES)
-            intake.save()
+    def queries(copies):
+        batch = add_batch(project, LINES * copies)
+        for intake in batch.intakes.order_by("pk"):
             if intake.summary.verdict == "pending":
                 asked = {"purpose": "no_panel", "then": "", "subject": intake.pk}
                 request_review(intake.episode, rubric=batch.rubric, **asked)
@@ -37,7 +37,7 @@ def test_pages_and_sweeps_take_no_more_queries_for_more_episodes(world, project)
             batch.summaries.update(batch=first)
             batch.delete()
         owner, counts = world.client("boss", Role.CUSTOMER, Role.EXPERT), {}
-        addresses = [url(world, name) for name in PAGES] + [url(world, "release", first.public_id)]
+        addresses = [url(world, name) for name in PAGES] + [url(world, "episodes", proof="proved")]
         for address in ["/", *addresses]:
             with CaptureQueriesContext(connection) as made:
                 assert owner.get(address).status_code == 200
@@ -48,7 +48,7 @@ def test_pages_and_sweeps_take_no_more_queries_for_more_episodes(world, project)
         return counts, len(made)
 
     world.project = project
-    (few, swept_few), (many, swept_many) = queries(lots=2), queries(lots=30)
+    (few, swept_few), (many, swept_many) = queries(copies=2), queries(copies=30)
     assert [address for address in few if many[address] > few[address]] == []
     assert swept_many <= swept_few
 

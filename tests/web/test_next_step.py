@@ -6,7 +6,9 @@ from batches.models import Intake
 from batches.rulings import decide_many
 from jobs.models import Job
 from rubrics.answers import Answer
+from tests import daily
 from tests.reviewing import answer_truthfully
+from tests.web.labelling import press, read
 
 
 class Customer:
@@ -53,13 +55,35 @@ def test_each_steps_button_leads_to_the_next_until_the_data_is_taken_away(world)
     assert boss.press() == "Take away"
 
 
-def test_enough_gold_leads_to_a_round_and_its_contest(world):
-    world.add_gold()
+def test_saved_gold_that_would_seat_a_panel_leads_to_the_switch(world):
+    world.add_gold(each=20)
     world.add("good")
+    world.enter()
     world.run(no_round=True)
     boss = Customer(world)
-    assert boss.step.sentence == "Hold a round: secret-folder has enough gold to certify 40%."
-    assert boss.press() == "Hold a round"
+    assert boss.step.sentence.startswith("A panel could start on the sealed gold")
+    assert boss.press() == "Choose"
+    assert "if it may use the sealed gold" in read(world, "release")
+    press(world, "save-sealed", saves="no")
+    assert boss.step.sentence == "Take away 21 kept episodes."
+    assert "1 certified" in read(world, "project")
+    text = read(world, "release")
+    assert "in sealed gold at most" in text
+    assert "1 decision is under a certificate" in text
+    episode = read(world, "episode", Intake.objects.get(certified=True).episode.digest)
+    assert "A certificate bounds" in episode
+
+
+def test_after_a_round_that_seats_nobody_it_says_when_the_next_is(world):
+    world.rubric = daily.RUBRIC
+    world.add_gold(each=20)
+    world.add("good")
+    world.enter(good="abstain", bad="abstain")
+    world.run()
+    assert Customer(world).step.notes == [
+        "No panel qualifies yet. Keepset tries again within 20 more labels."
+    ]
+    assert "20 more labels until Keepset tries again" in read(world, "release")
 
 
 def test_a_ruled_episode_that_awaits_a_second_expert_hides_no_rework(world):

@@ -6,7 +6,7 @@ from django.urls import reverse
 from accounts.actions import ensure_user, grant
 from accounts.models import Role
 from batches.claims import claim_in_logs
-from batches.models import Intake
+from batches.models import Batch
 from batches.totals import Totals
 from episodes.formats.discover import open_dataset
 from tests import needs
@@ -50,7 +50,7 @@ def test_names_stay_text(project, client):
         assert (page.status_code, "<i>" in page.text) == (200, False)
 
 
-def test_the_next_step_asks_for_no_labels_beyond_a_recall(project, client):
+def test_the_next_step_leads_from_labelling_to_a_release_to_the_export(project, client):
     client.force_login(user := ensure_user("boss"))
     grant(user, [Role.CUSTOMER], project=project)
 
@@ -59,11 +59,22 @@ def test_the_next_step_asks_for_no_labels_beyond_a_recall(project, client):
 
     assert "Add a dataset, and" in home()
     batch = add_batch(project, [{}] * 400)
-    assert "label 50 episodes" in home()
-    Intake.objects.filter(pk=batch.intakes.first().pk).update(sent_for="recall")
-    assert "More labels here cannot certify" in home()
-    batch.summaries.update(verdict="keep", decided_by="import")
+    assert "Have experts label episodes, and a panel can start" in home()
+    Batch.objects.update(worst_first=True)
+    assert "Switch Monday to random order" in home()
+    batch.summaries.update(verdict="keep", decided_by="panel")
+    assert "Start a release, to prove 400 decisions" in home()
+    batch.summaries.update(proof="release")
     assert "Take away 400 kept episodes" in home()
+
+
+def test_the_next_step_reads_no_label_once_there_are_many(project, client, monkeypatch):
+    client.force_login(user := ensure_user("boss"))
+    grant(user, [Role.CUSTOMER], project=project)
+    add_batch(project, [{}, *[{"verdict": "keep", "decided_by": "expert"}] * 3])
+    monkeypatch.setattr("web.overview.qualifying.MOST_READ", 2)
+    monkeypatch.delattr("web.release.waiting.readiness")
+    assert "The Release tab says" in client.get(reverse("project", args=[project.public_id])).text
 
 
 def test_droids_own_labels_are_read_from_its_logs(tmp_path):
