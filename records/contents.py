@@ -11,16 +11,27 @@ from accounts.models import Project
 from records.chunking import chunks
 from records.merkle import HASH_BYTES
 from records.models import Record
-from records.statements import CERTIFICATE_VOID, ERASURE, KEY_CHANGE, KEY_HISTORY, MANIFEST
+from records.statements import (
+    CERTIFICATE,
+    CERTIFICATE_VOID,
+    ERASURE,
+    KEY_CHANGE,
+    KEY_HISTORY,
+    MANIFEST,
+    RELEASE,
+    SEAT,
+)
 
 CHUNK = 500
 ALWAYS = (KEY_HISTORY, KEY_CHANGE, ERASURE)
+# The kinds that weaken a record which they cite, with that record's kind.
+WEAKENS = {CERTIFICATE_VOID: CERTIFICATE, SEAT: RELEASE}
 
 
 class Contents:
     """The chosen records, every key change and erasure, and all that they cite, at any remove.
 
-    With a certificate comes every record that voids it.
+    With a certificate comes every record that voids it, and with a release every later alarm.
     """
 
     def __init__(self, project: Project, chosen: QuerySet[Record]) -> None:
@@ -30,7 +41,8 @@ class Contents:
         cited = self._add(project.records.filter(kind__in=ALWAYS))
         cited |= self._add(chosen, skip_manifests=True)
         self._add_cited(cited)
-        self._add_cited(self._add(project.records.filter(index__in=self._missing_voids())))
+        while later := self._missing_amendments():
+            self._add_cited(set(later))
 
     def _add_cited(self, cited: set[int]) -> None:
         while cited:
@@ -39,9 +51,9 @@ class Contents:
                 cited |= self._add(self.project.records.filter(index__in=indexes))
 
     def is_complete_before(self, manifest: Record) -> bool:
-        """False if a key change, an erasure or a voiding has come since the choice."""
+        """False if a key change, an erasure, a voiding or an alarm has come since the choice."""
         needed = self.project.records.filter(kind__in=ALWAYS).values_list("index", flat=True)
-        missing = (index for index in (*needed, *self._missing_voids()) if not self._has(index))
+        missing = (one for one in (*needed, *self._missing_amendments()) if not self._has(one))
         return all(index > manifest.index for index in missing)
 
     def chunks(self) -> Iterator[QuerySet[Record]]:
@@ -63,13 +75,16 @@ class Contents:
     def _has(self, index: int) -> bool:
         return self._holds[index : index + 1] == b"\1"
 
-    def _missing_voids(self) -> list[int]:
-        voids = self.project.records.filter(kind=CERTIFICATE_VOID)
-        return [
-            index
-            for index, cited in voids.values_list("index", "cited_indexes")
-            if not self._has(index) and any(map(self._has, cited))
-        ]
+    def _missing_amendments(self) -> list[int]:
+        records, missing = self.project.records, []
+        for kind, weakened in WEAKENS.items():
+            held = set(
+                filter(self._has, records.filter(kind=weakened).values_list("index", flat=True))
+            )
+            for index, cited in records.filter(kind=kind).values_list("index", "cited_indexes"):
+                if not (self._has(index) or held.isdisjoint(cited)):
+                    missing.append(index)
+        return missing
 
     def _add(self, records: QuerySet[Record], *, skip_manifests: bool = False) -> set[int]:
         """Take these records in. Returns the indexes that they cite and that are still missing."""

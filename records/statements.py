@@ -18,6 +18,10 @@ MAX_RECORD_BYTES = 30 * 2**20
 # The kinds of record that the verifier interprets.
 DECISION = "decision"
 RECALL = "recall"
+RELEASE = "release"
+RUBRIC = "rubric"
+SEAT = "seat"
+CERTIFICATE = "certificate"
 ERASURE = "erasure"
 EXPORT = "export"
 CERTIFICATE_VOID = "certificate-void"

@@ -1,7 +1,5 @@
 """The record of a release."""
 
-from collections.abc import Sequence
-
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
@@ -16,6 +14,7 @@ from judgments.models import RULINGS, Source
 from records.actions import append
 from records.models import Record
 from records.release_bound import Reading
+from records.releases import WORDING, WORDINGS, Caveats, ranges_of, result_of
 from records.statements import Subject
 from reviews.models import Exposure
 
@@ -25,22 +24,26 @@ def sign(release: Release, reading: Reading) -> None:
     delivery, project = release.delivery, release.rubric.project
     intakes = delivery.intakes.all()
     proved = intakes.filter(BY_PANEL, left_at=None)
-    first_signed = Coalesce("decision__restates__record__index", "decision__record__index")
+    undecided = intakes.filter(decision=None).values_list("episode__digest", flat=True)
     batches = Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk")
     rounds = Panel.objects.filter(pk__in=intakes.values("panel")).values("round__record")
-    statements = statements_for(release, reading)
+    caveats = _caveats(release)
+    statements = WORDINGS[WORDING](reading, caveats)
     delivery.record = append(
         project=project,
         kind="release",
         subjects=[Subject("delivery", delivery.digest)],
         predicate={
-            "result": "released" if reading.passes else "stopped_early",
+            "result": result_of(reading),
             "statement": " ".join(statements),
+            "wording": WORDING,
             "rubric": release.rubric.digest,
             "delivery": {
                 "episodes": delivery.size,
                 "batches": [str(batch.public_id) for batch in batches],
-                **_counts(release, intakes),
+                "decisions": _first_records(intakes),
+                "undecided": sorted(undecided),
+                **caveats.model_dump(),
             },
             "level": reading.level,
             "streams": [
@@ -51,7 +54,7 @@ def sign(release: Release, reading: Reading) -> None:
                 }
                 for stream in reading.streams
             ],
-            "proves": _ranges(sorted(proved.values_list(first_signed, flat=True))),
+            "proves": _first_records(proved),
             "begun_by": str(release.begun_by.public_id),
             "stopped_by": release.stopped_by and str(release.stopped_by.public_id),
         },
@@ -67,22 +70,17 @@ def sign(release: Release, reading: Reading) -> None:
 
 def statements_for(release: Release, reading: Reading) -> list[str]:
     """The sentences that signing this reading now would sign."""
-    return [*reading.statements(), *_caveats(**_counts(release, release.delivery.intakes.all()))]
+    return WORDINGS[WORDING](reading, _caveats(release))
 
 
-def _ranges(indexes: Sequence[int]) -> list[list[int]]:
-    """Ascending numbers as runs, each from its first to one past its last."""
-    runs: list[list[int]] = []
-    for index in indexes:
-        if runs and runs[-1][1] == index:
-            runs[-1][1] += 1
-        else:
-            runs.append([index, index + 1])
-    return runs
+def _first_records(intakes: QuerySet[Intake]) -> list[list[int]]:
+    """The indexes of their decisions' records. A restated decision is named by its first."""
+    first = Coalesce("decision__restates__record__index", "decision__record__index")
+    return ranges_of(intakes.exclude(decision=None).values_list(first, flat=True))
 
 
-def _counts(release: Release, intakes: QuerySet[Intake]) -> dict[str, int]:
-    """The episodes of which the bound says less than of the others."""
+def _caveats(release: Release) -> Caveats:
+    intakes = release.delivery.intakes.all()
     customers = release.rubric.project.memberships.filter(role=Role.CUSTOMER)
     could_see = Q(decision__judgment__source=Source.IMPORT) | Q(
         decision__judgment__judge__in=[str(one.user.public_id) for one in customers]
@@ -92,17 +90,8 @@ def _counts(release: Release, intakes: QuerySet[Intake]) -> dict[str, int]:
     by_people = intakes.filter(decision__judgment__isnull=False)
     ruled = Q(decision__judgment__source__in=RULINGS)
     gone = intakes.filter(AUTOMATIC, left_at__isnull=False, decision__judgment=None)
-    return {
-        "ruled": by_people.filter(ruled).count(),
-        "unchecked": gone.count(),
-        "sighted": by_people.filter(~ruled, could_see, shown | advised).count(),
-    }
-
-
-def _caveats(*, ruled: int, unchecked: int, sighted: int) -> list[str]:
-    caveats = {
-        "Episodes that the customer ruled on, which the bounds do not count as wrong": ruled,
-        "Decisions that experts could not check, which this release does not prove": unchecked,
-        "Labels from people who could have seen the panel's verdict or advice": sighted,
-    }
-    return [f"{what}: {count:,}." for what, count in caveats.items() if count]
+    return Caveats(
+        ruled=by_people.filter(ruled).count(),
+        unchecked=gone.count(),
+        sighted=by_people.filter(~ruled, could_see, shown | advised).count(),
+    )

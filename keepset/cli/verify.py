@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 import click
@@ -5,8 +7,10 @@ import click
 from inputs.errors import BadInput
 from inputs.text import printable
 from records.errors import Invalid, quoted
+from records.releases import RELEASED, WHOLE_DELIVERY, about_amendments
 from records.verifier.archive import read_checkpoint, read_proof
-from records.verifier.steps import verify
+from records.verifier.proofs import CheckedRelease
+from records.verifier.steps import Report, verify
 from records.verifier.trust import read_key
 from records.voids import about_void
 
@@ -45,6 +49,8 @@ def command(
     log = report.checkpoint
     click.echo(f"Verified. Records: {report.records:,}, of which decisions: {report.decisions:,}.")
     click.echo(f"Log {quoted(log.origin)} at size {log.size:,}.")
+    for line in _about_proof(report):
+        click.echo(printable(line))
     for void in report.voids:
         click.echo(printable(about_void(void.certificate, void.why, claim_holds=void.claim_holds)))
     if report.recalled:
@@ -57,3 +63,29 @@ def command(
         click.echo(f"The log has only grown since {since}.")
     if report.data:
         click.echo(report.data)
+
+
+def _about_proof(report: Report) -> Iterator[str]:
+    for release in report.releases:
+        yield from _about_release(release)
+    if report.lots:
+        yield f"Spot checks of lots, whose bounds are not computed again: {report.lots:,}."
+    if any(astuple(standing := report.standing)):
+        yield (
+            f"Standing panel decisions that rest on a certificate: {standing.certificate:,}; "
+            f"on a release: {standing.release:,}; on nothing: {standing.nothing:,}."
+        )
+    if report.unproved_exported:
+        yield f"The export holds unproved Keeps of a panel: {report.unproved_exported:,}."
+
+
+def _about_release(release: CheckedRelease) -> Iterator[str]:
+    says, episodes = release.says, release.says.delivery.episodes
+    kind = "release" if says.result == RELEASED else "weaker release"
+    yield f"The {kind} in record {release.index} follows from its evidence. It says:"
+    yield f"  {says.statement}"
+    if release.held == episodes:
+        yield f"  The bundle holds its whole delivery of {episodes:,}, and the digest matches."
+    else:
+        yield f"  The bundle holds {release.held:,} of its {episodes:,} episodes. {WHOLE_DELIVERY}"
+    yield from (f"  {line}" for line in about_amendments(len(release.amended), release.alarms))

@@ -40,6 +40,11 @@ class Entry:
         except (ValueError, RecursionError):
             raise Invalid(f"Record {self.index} was changed: it has no RFC 8785 form.") from None
 
+    @property
+    def subject(self) -> str:
+        """The digest of the first thing that it is about."""
+        return self.statement.subject[0].digest.sha256
+
     def is_a(self, kind: str) -> bool:
         return self.statement.predicate_type == predicate_type(kind)
 

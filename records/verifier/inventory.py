@@ -17,7 +17,7 @@ class Inventory:
     def __init__(self, manifest: Entry) -> None:
         ranges = manifest.predicate(Manifest).records
         self._expected = chain(*starmap(range, ranges), [manifest.index])
-        self._digest = manifest.statement.subject[0].digest.sha256
+        self._digest = manifest.subject
         self._indexes = array("q")
         self._leaves = bytearray()
 

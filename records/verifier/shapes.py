@@ -2,11 +2,14 @@
 
 import json
 from base64 import b64decode
-from typing import Annotated, Any, Literal, TypeVar
+from bisect import bisect_right
+from itertools import chain, pairwise
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, Field, PlainValidator, RootModel, ValidationError, model_validator
 
 from records.errors import Invalid
+from records.releases import Caveats
 from records.statements import SALT_BYTES
 
 
@@ -19,6 +22,7 @@ def _decode(value: object) -> bytes:
 
 Base64 = Annotated[bytes, PlainValidator(_decode)]
 Index = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Proof = Annotated[list[Base64], Field(max_length=64)]
 
 
@@ -82,15 +86,117 @@ class Statement(BaseModel):
     predicate: Predicate
 
 
+class Panel(BaseModel):
+    certificate: Index | None = None
+
+
 class Decision(BaseModel):
     episode: str
     verdict: str
+    decided_by: str = ""
+    episode_digest: Sha256 | Literal[""] = ""
     supersedes: Index | None = None
+    restates: Index | None = None
+    amends_release: Index | None = None
+    ruling: str | None = None
+    panel: Panel | None = None
     made_by_fix: bool = False
+
+    @property
+    def certificate(self) -> int | None:
+        """The index of the certificate that covers it, if a panel decided under one."""
+        return self.panel.certificate if self.panel and self.decided_by == "panel" else None
 
 
 class Recall(BaseModel):
     recalls: Index
+    episode: str = ""
+    amends_release: Index | None = None
+
+
+class SeatChange(BaseModel):
+    amends_releases: list[Index] = []
+
+
+class Ranges(RootModel[list[tuple[Index, Index]]]):
+    """Indexes of records, in runs that exclude their ends."""
+
+    @model_validator(mode="after")
+    def _ascend(self) -> Self:
+        if any(one >= later for one, later in pairwise(chain(*self.root))):
+            raise ValueError("the ranges must ascend, and neither touch nor be empty")
+        return self
+
+    @property
+    def count(self) -> int:
+        return sum(end - start for start, end in self.root)
+
+    @property
+    def end(self) -> int:
+        return self.root[-1][1] if self.root else 0
+
+    def is_within(self, other: "Ranges") -> bool:
+        starts = [start for start, _ in other.root]
+        around = ((bisect_right(starts, start), end) for start, end in self.root)
+        return all(after and end <= other.root[after - 1][1] for after, end in around)
+
+
+class Delivery(Caveats):
+    episodes: Index
+    decisions: Ranges
+    undecided: list[Sha256]
+
+
+class StreamResult(BaseModel):
+    """What was signed as following from a stream. `release_bound.Reading` reads the rest."""
+
+    kind: str
+    unreached: Index
+    log_evidence: float
+    excess: Index
+
+
+class Release(BaseModel):
+    result: str
+    statement: str
+    wording: int
+    rubric: str
+    delivery: Delivery
+    streams: list[StreamResult]
+    proves: Ranges
+
+
+class Reason(BaseModel):
+    id: str
+    critical: bool
+
+
+class Ceilings(BaseModel):
+    false_accept: float
+    false_drop: float
+    risk: float
+    pooled: dict[str, list[str]]
+
+
+class Audits(BaseModel):
+    release_limit: float | None
+
+
+class Limits(BaseModel):
+    """The parts of a rubric that a release must prove."""
+
+    reasons: list[Reason]
+    ceilings: Ceilings
+    audits: Audits
+
+    @property
+    def classes(self) -> set[str]:
+        pools = {name: pool for pool, names in self.ceilings.pooled.items() for name in names}
+        return {pools.get(one.id, one.id) for one in self.reasons if one.critical}
+
+
+class Rubric(BaseModel):
+    effective: Limits
 
 
 class CertificateVoid(BaseModel):
@@ -129,6 +235,7 @@ class Manifest(BaseModel):
 
 class ExportPart(BaseModel):
     export: str
+    unproved: Index = 0
 
 
 class Consistency(BaseModel):

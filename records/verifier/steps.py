@@ -25,11 +25,13 @@ from records.verifier.archive import Archive, open_bundle
 from records.verifier.data import Data
 from records.verifier.entries import Entry
 from records.verifier.inventory import Inventory
+from records.verifier.proofs import CheckedRelease, Proofs, Standing
 from records.verifier.shapes import (
     CertificateVoid,
     Consistency,
     Decision,
     Erasure,
+    ExportPart,
     Manifest,
     Recall,
 )
@@ -45,9 +47,14 @@ class Report:
     recalled: int
     erased_texts: int
     data: str | None
-    erasures: int = 0
+    erasures: int
     # The gravest for each certificate.
-    voids: tuple[CertificateVoid, ...] = ()
+    voids: tuple[CertificateVoid, ...]
+    releases: tuple[CheckedRelease, ...]
+    lots: int
+    standing: Standing
+    # The panel's unproved Keeps that the bundle's export holds.
+    unproved_exported: int
 
 
 def verify(
@@ -79,6 +86,7 @@ def verify(
         inventory, decisions, erased, erasures = Inventory(manifest), 0, 0, 0
         recalled: set[int] = set()
         voids: dict[int, CertificateVoid] = {}
+        proofs, unproved = Proofs(), 0
         for entry in archive.entries():
             # 4. Each record is of this log, signed, and in the checkpoint's tree.
             _check_authentic(entry, checkpoint, keys)
@@ -86,14 +94,19 @@ def verify(
             erased += _check_texts(entry)
             # 6. The records are those of the manifest, and include all that they cite.
             inventory.take(entry)
+            # 7. Each release follows from its evidence, its rubric and the decisions before it.
+            proofs.take(entry)
             if entry.is_a(DECISION):
                 decisions += 1
                 if recalled:
                     recalled -= {entry.predicate(Decision).supersedes}
                 if data:
                     data.compare_decision(entry)
-            elif entry.is_a(EXPORT) and data:
-                data.compare_export(entry)
+            elif entry.is_a(EXPORT):
+                if (part := entry.predicate(ExportPart)).export == export:
+                    unproved = part.unproved
+                if data:
+                    data.compare_export(entry)
             elif entry.is_a(RECALL):
                 recalled.add(entry.predicate(Recall).recalls)
             elif entry.is_a(CERTIFICATE_VOID):
@@ -108,12 +121,12 @@ def verify(
                         data.forget(index)
         inventory.close()
 
-        # 7. The log has only grown since the earlier checkpoint.
+        # 8. The log has only grown since the earlier checkpoint.
         if since:
-            proofs = [proof] if proof else archive.consistency_proofs()
-            _check_growth(since, checkpoint, keys, proofs)
+            given = [proof] if proof else archive.consistency_proofs()
+            _check_growth(since, checkpoint, keys, given)
 
-    # 8. The files are those that were exported, or decided on.
+    # 9. The files are those that were exported, or decided on.
     compared = data.conclude(recalled) if data else None
     return Report(
         checkpoint,
@@ -124,6 +137,10 @@ def verify(
         compared,
         erasures,
         tuple(voids.values()),
+        tuple(proofs.releases.values()),
+        proofs.lots,
+        proofs.standing(),
+        unproved,
     )
 
 
