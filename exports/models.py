@@ -86,14 +86,16 @@ class WebhookEvent(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="announced_once")]
 
 
-class Delivery(models.Model):
+class WebhookMessage(models.Model):
+    """One event on its way to one webhook. The API lists these as `deliveries`."""
+
     class State(models.TextChoices):
         WAITING = "waiting"
         DELIVERED = "delivered"
         FAILED = "failed"
 
     public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
-    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="messages")
     event = models.ForeignKey(WebhookEvent, models.CASCADE, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)

@@ -10,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from batches.access import customers_project
-from exports.models import Delivery
-from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
+from exports.models import WebhookMessage
+from exports.webhooks.actions import add_webhook, recent_messages, send_test
 from exports.webhooks.events import send
 from inputs.errors import BadInput
 from web.tabs import render_tab
@@ -23,7 +23,7 @@ def webhooks(request: HttpRequest, project_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {
         "allowed": bool(settings.KEEPSET_WEBHOOK_HOSTS),
         "webhooks": project.webhooks.order_by("pk"),
-        "deliveries": recent_deliveries(project),
+        "sent": recent_messages(project),
     }
     status = 200
     if request.method == "POST":
@@ -50,8 +50,8 @@ def change(request: HttpRequest, project_id: UUID, webhook_id: UUID) -> HttpResp
 @require_POST
 def redeliver(request: HttpRequest, project_id: UUID, delivery_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    delivery = get_object_or_404(Delivery, webhook__project=project, public_id=delivery_id)
-    send(delivery.event, delivery.webhook)
+    message = get_object_or_404(WebhookMessage, webhook__project=project, public_id=delivery_id)
+    send(message.event, message.webhook)
     return redirect("webhooks", project_id)
 
 

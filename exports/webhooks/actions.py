@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import Project
-from exports.models import Delivery, Webhook
+from exports.models import Webhook, WebhookMessage
 from exports.webhooks.events import announce, record
 from exports.webhooks.sending import allowed_target
 from inputs.errors import Conflict
@@ -30,6 +30,6 @@ def send_test(webhook: Webhook) -> None:
     record(webhook.project, f"test {uuid4()}", "test", {}, to=[webhook])
 
 
-def recent_deliveries(project: Project) -> QuerySet[Delivery]:
-    ours = Delivery.objects.filter(webhook__project=project)
+def recent_messages(project: Project) -> QuerySet[WebhookMessage]:
+    ours = WebhookMessage.objects.filter(webhook__project=project)
     return ours.select_related("webhook", "event").order_by("-pk")[:50]

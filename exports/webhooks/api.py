@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from accounts.models import Project
 from accounts.rest import Invalid, route
 from batches.access import customers_project
-from exports.models import Delivery
+from exports.models import WebhookMessage
 from exports.webhooks import actions
 from exports.webhooks.events import send
 from inputs.errors import BadInput
@@ -77,8 +77,8 @@ def remove_webhook(request: Request, project_id: UUID, webhook_id: UUID) -> Webh
 def redeliver(request: Request, project_id: UUID, delivery_id: UUID) -> Webhooks:
     """Send a delivery's event again, under the same id."""
     project = customers_project(request, project_id)
-    delivery = get_object_or_404(Delivery, webhook__project=project, public_id=delivery_id)
-    send(delivery.event, delivery.webhook)
+    message = get_object_or_404(WebhookMessage, webhook__project=project, public_id=delivery_id)
+    send(message.event, message.webhook)
     return _listed(project)
 
 
@@ -97,7 +97,7 @@ def _listed(project: Project) -> Webhooks:
                 attempts=one.attempts,
                 outcome=one.outcome,
             )
-            for one in actions.recent_deliveries(project)
+            for one in actions.recent_messages(project)
         ],
     )
 

@@ -1,4 +1,4 @@
-"""Finding what has happened in a project, and queueing its delivery."""
+"""Finding what has happened in a project, and queueing its messages."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,13 @@ from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import Project
-from audits.models import Alarm
+from audits.models import Alarm, Release
+from audits.release.status import releases_of
 from batches.actions import ADMIT
 from batches.facts import ADVANCE
-from batches.models import Batch, Decision, IntakeSummary
+from batches.models import UNPROVED, Batch, Decision, IntakeSummary
 from batches.queries import batches_of
-from exports.models import Delivery, Webhook, WebhookEvent
+from exports.models import Webhook, WebhookEvent, WebhookMessage
 from jobs.actions import enqueue
 from jobs.models import Job
 
@@ -47,14 +48,19 @@ def record(
 
 @transaction.atomic
 def send(event: WebhookEvent, webhook: Webhook) -> None:
-    delivery = Delivery.objects.create(webhook=webhook, event=event)
-    enqueue(DELIVER, [delivery.pk], project=webhook.project_id)
+    message = WebhookMessage.objects.create(webhook=webhook, event=event)
+    enqueue(DELIVER, [message.pk], project=webhook.project_id)
 
 
 def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for notice in project.notices.filter(builder=None, kind__in=OF_NOTICES).order_by("pk"):
         if (key := f"notice {notice.pk}") not in known:
             yield key, OF_NOTICES[notice.kind], {"text": notice.text}
+
+    signed = releases_of(project).exclude(delivery__record=None).select_related(None)
+    for release in signed.defer("readings").order_by("pk"):
+        if (key := f"release {release.pk}") not in known:
+            yield key, "release.signed", _about_release(release)
 
     # Read before the summaries, so that a recall in between cannot pass for a second completion.
     recalled = Decision.objects.filter(recall__in=project.records.filter(kind="recall"))
@@ -70,13 +76,29 @@ def _news(project: Project, known: set[str]) -> Iterator[tuple[str, str, dict[st
         if not (pending.exists() or _is_held(batch) or pending.exists()):
             verdicts = dict(current.values_list("verdict").annotate(Count("pk")))
             data = {"batch": str(batch.public_id), "name": batch.name, "verdicts": verdicts}
-            yield key, "batch.completed", data
+            yield key, "batch.completed", data | {"unproved": current.filter(UNPROVED).count()}
+
+
+def _about_release(release: Release) -> dict[str, Any]:
+    record = release.delivery.record
+    assert record is not None
+    said = record.statement["predicate"]
+    return {
+        "release": str(release.public_id),
+        "record": record.index,
+        "result": said["result"],
+        "statement": said["statement"],
+        "episodes": said["delivery"]["episodes"],
+        "batches": said["delivery"]["batches"],
+    }
 
 
 def _is_held(batch: Batch) -> bool:
-    """Whether an alarm or a queued job may yet take back some of its decisions."""
+    """Whether a release, an alarm or a queued job may yet take back some of its decisions."""
     queued = Job.objects.filter(project=batch.rubric.project_id, task__in=(ADMIT, ADVANCE))
+    unsigned = Release.objects.filter(delivery__record=None)
     return (
-        Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
+        unsigned.filter(delivery__intakes__batch=batch).exists()
+        or Alarm.objects.filter(recall_done=False, panel__intakes__batch=batch).exists()
         or queued.filter(subject__in=batch.intakes.values("pk")).exists()
     )

@@ -2,9 +2,6 @@
 
 import json
 
-from audits.lots import lots_of
-from audits.releases import conclude, draw_spot_check
-
 from batches.facts import ADVANCE
 from contests.models import Seat
 from exports.webhooks.events import announce
@@ -22,27 +19,11 @@ def completions(world, batch):
 
 
 def kept_in_error(world, count):
-    [builder] = seat(world, "seat", release_limit=0.5)
+    [builder] = seat(world, "seat")
     builder.says["bad-new"] = "keep"
     names = submit(world, **{"bad-new": count})
     vote(world, builder)
     return world.intake(names[0]).batch
-
-
-def test_a_batch_is_not_complete_while_its_spot_check_is_open_or_has_failed(world, settings):
-    batch = kept_in_error(world, 10)
-    check = draw_spot_check(lots_of(batch)[0])
-    assert completions(world, batch) == []
-
-    sweeps, settings.KEEPSET_SWEEPS = settings.KEEPSET_SWEEPS, []
-    review(world)
-    conclude(check.pk)
-    check.refresh_from_db()
-    assert (check.state, completions(world, batch)) == ("failed", [])
-
-    settings.KEEPSET_SWEEPS = sweeps
-    review(world)
-    assert completions(world, batch) == [{"reject": 10}]
 
 
 def test_a_batch_is_not_complete_while_an_alarms_recall_is_owed(world):

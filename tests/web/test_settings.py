@@ -11,7 +11,7 @@ from django.urls import reverse
 from accounts import passes
 from accounts.actions import ensure_project, ensure_user, make_token
 from accounts.models import Role, User
-from exports.models import Delivery
+from exports.models import WebhookMessage
 from exports.webhooks import actions, tasks
 from exports.webhooks.sending import signature
 from inputs.errors import BadInput
@@ -160,11 +160,11 @@ def test_a_completed_batch_is_announced_once_and_retried_under_one_id(world, rec
     client = world.client("boss", Role.CUSTOMER)
     secret = client.post(at("webhooks", world.project), {"url": server.url}).context["secret"]
     tasks.sweep()
-    assert not Delivery.objects.exists()
+    assert not WebhookMessage.objects.exists()
     world.project.summaries.update(verdict="keep")
     tasks.sweep()
     tasks.sweep()
-    delivery = Delivery.objects.get()
+    delivery = WebhookMessage.objects.get()
     for server.status in (500, 200, 200):
         tasks.deliver.function(delivery.pk)
     assert Job.objects.filter(task=tasks.deliver.name).count() == 2
@@ -184,7 +184,7 @@ def test_webhooks_reach_only_what_the_operator_allows(ours, receiver, settings):
         with pytest.raises(BadInput):
             actions.add_webhook(url, project=ours)
     actions.send_test(actions.add_webhook(allowed.url, project=ours))
-    tasks.deliver.function(Delivery.objects.get().pk)
+    tasks.deliver.function(WebhookMessage.objects.get().pk)
     settings.KEEPSET_WEBHOOK_HOSTS = []
-    tasks.deliver.function(Delivery.objects.get().pk)
-    assert (len(allowed.got), other.got, Delivery.objects.get().state) == (1, [], "failed")
+    tasks.deliver.function(WebhookMessage.objects.get().pk)
+    assert (len(allowed.got), other.got, WebhookMessage.objects.get().state) == (1, [], "failed")
