@@ -21,7 +21,7 @@ from exports import tasks
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
 from exports.models import Export
-from exports.quality import about_proof, batches_in
+from exports.proof import about_proof, about_unproved
 from exports.selection import Filters, select
 from exports.staleness import no_longer_kept
 
@@ -37,6 +37,8 @@ class ExportOrder(BaseModel, extra="forbid"):
 class ExportSelection(BaseModel):
     episodes: int
     undecided: int
+    unproved: int = Field(description="A panel's unproved Keeps that would go in.")
+    unproved_left_out: int
     notes: list[str]
 
 
@@ -85,8 +87,14 @@ def get_project_file(request: Request, project_id: UUID, name: str) -> HttpRespo
 def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportSelection:
     """How many episodes an export with these filters would hold."""
     found = select(customers_project(request, project_id), query)
-    notes = [*found.describe(), *about_proof(batches_in(found.summaries))]
-    return ExportSelection(episodes=found.count, undecided=found.undecided, notes=notes)
+    proof = [*about_unproved(found.unproved), *about_proof(found.summaries)]
+    return ExportSelection(
+        episodes=found.count,
+        undecided=found.undecided,
+        unproved=found.unproved,
+        unproved_left_out=found.unproved_left_out,
+        notes=[*found.describe(), *proof, *found.remedy()],
+    )
 
 
 @route("POST", tag=TAG)

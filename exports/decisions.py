@@ -21,7 +21,10 @@ from records.bundles import write_bundle
 from records.chunking import chunks
 from records.models import Record
 
-COLUMNS = ["episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"]
+COLUMNS = [
+    *("episode", "verdict", "decided_by", "reasons", "tags", "group", "record", "ruling"),
+    *("batch", "digest", "proof"),
+]
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> Iterator[str]:
@@ -50,6 +53,7 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
         "reasons": "decision__reasons",
         "tags": "decision__tags",
         "record": "decision__record__index",
+        "proof": "summary__proof",
     }
     rows = intakes.order_by("episode__name", "pk").values_list(
         "pk", "summary__reasons", *names.values()
@@ -68,6 +72,7 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
                 "batch": str(row["batch"]),
                 "verdict": row["verdict"] or "pending",
                 "ruling": row["ruling"] if row["ruling"] in RULINGS else None,
+                "proof": row["proof"] or None,
                 "reasons": row["reasons"] or [],
                 "tags": row["tags"] or [],
                 "failures": [one.model_dump() for one in failures.get(pk, ()) if row["verdict"]],
@@ -107,12 +112,13 @@ def write_all(intakes: QuerySet[Intake], *, project: Project, folder: Path) -> N
 def _rows(intakes: QuerySet[Intake]) -> Iterator[list[object]]:
     fields = ["verdict", "decided_by", "reasons", "tags", "record__index", "judgment__source"]
     rows = intakes.order_by("episode__name", "pk").values_list(
-        "episode__name", "episode__group", *(f"decision__{field}" for field in fields)
+        *("episode__name", "episode__group", *(f"decision__{field}" for field in fields)),
+        *("batch__name", "episode__digest", "summary__proof"),
     )
-    for name, group, verdict, by, reasons, tags, index, source in rows.iterator():
+    for name, group, verdict, by, reasons, tags, index, source, *last in rows.iterator():
         lists = ["|".join(names or ()) for names in (reasons, tags)]
         ruling = source if source in RULINGS else ""
-        yield [name, verdict or "pending", by, *lists, group, index, ruling]
+        yield [name, verdict or "pending", by, *lists, group, index, ruling, *last]
 
 
 def _as_text(cell: object) -> object:

@@ -18,7 +18,8 @@ from episodes.writers.pieces import Piece, Written
 from exports import sources
 from exports.decisions import decisions_csv, decisions_jsonl, records_of, write_records
 from exports.lists import episode_lists
-from exports.quality import about_proof, batches_in, quality_report
+from exports.proof import about_proof, about_unproved, batches_in
+from exports.quality import quality_report
 from exports.selection import Filters, batch_in, intakes_of, select_some, summaries_of
 from inputs.errors import BadInput, Conflict
 from records.exports import list_files, sign_export
@@ -52,7 +53,7 @@ def export_dataset(
     selection = select_some(project, filters)
     with _staged(project, destination) as folder:
         pieces: list[Piece] = []
-        entries, verdicts, by_episode = [], {}, {}
+        entries, verdicts, by_episode, unproved = [], {}, {}, set()
         for intake in sources.intakes_in(selection):
             if len(pieces) % STEP_EVERY == 0:
                 on_step(f"Checking sources: {len(pieces):,} of {selection.count:,}")
@@ -61,9 +62,11 @@ def export_dataset(
             pieces.append(sources.piece_of(intake, wrong))
             entries.append(_entry(intake, wrong))
             verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
+            if sources.is_unproved(intake):
+                unproved.add(intake.pk)
         batches = batches_in(selection.summaries)
-        choices = [*selection.describe(), *_about_changes(entries)]
-        notes = [*choices, *about_proof(batches)]
+        choices = [*selection.describe(), *_about_changes(entries), *about_unproved(len(unproved))]
+        notes = [*choices, *about_proof(selection.summaries)]
 
         on_step(f"Writing episodes: {len(pieces):,}")
         format, written = _write(pieces, folder, format)
@@ -80,20 +83,21 @@ def export_dataset(
         _write_text(proof / "decisions.csv", decisions_csv(intakes))
         _write_text(proof / "decisions.jsonl", decisions_jsonl(intakes))
         held = f"Episodes in this export: {len(pieces):,}."
-        _write_text(proof / "report.html", [quality_report(project, summaries, [held, *choices])])
+        report = quality_report(project, summaries, [held, *choices], selection.summaries)
+        _write_text(proof / "report.html", [report])
         readme = render_to_string("exports/readme.txt", {"contents": [held, *notes]})
         (proof / "README.txt").write_text(readme, "utf-8")
         files = list_files(folder)
         settle_voids(project.pk)
-        _ensure_still_so(intakes, verdicts)
+        _ensure_still_so(intakes, verdicts, unproved)
         sign_export(
             project=project,
             folder=folder,
             files=files,
-            predicate={"format": format, "episodes": len(pieces)},
+            predicate={"format": format, "episodes": len(pieces), "unproved": len(unproved)},
             records=records_of(intakes, project),
         )
-    return Exported(format, len(pieces), notes, by_episode)
+    return Exported(format, len(pieces), [*notes, *selection.remedy()], by_episode)
 
 
 def export_lists(project: Project, filters: Filters, destination: Path) -> list[str]:
@@ -105,10 +109,11 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
             raise BadInput(" ".join(lists.notes))
         folder.mkdir()
         (folder / "episodes.json").write_text(lists.model_dump_json() + "\n", "utf-8")
-        _sign_alone(project, folder, "list")
+        unproved = sum(len(listed.unproved) for listed in lists.datasets)
+        _sign_alone(project, folder, format="list", unproved=unproved)
     arguments = [listed.arguments for listed in lists.datasets]
-    proof = about_proof(batches_in(selection.summaries))
-    return [*arguments, *lists.notes, *selection.describe(), *proof]
+    proof = [*about_unproved(unproved), *about_proof(selection.summaries)]
+    return [*arguments, *lists.notes, *selection.describe(), *proof, *selection.remedy()]
 
 
 def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
@@ -128,17 +133,17 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
             _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
         else:
             (folder / "report.html").write_text(quality_report(project, summaries, []), "utf-8")
-        _sign_alone(project, folder, kind)
-    return about_proof(batches_in(summaries))
+        _sign_alone(project, folder, format=kind)
+    return about_proof(summaries)
 
 
-def _sign_alone(project: Project, folder: Path, format: str) -> None:
+def _sign_alone(project: Project, folder: Path, **predicate: object) -> None:
     """Sign the files, with no decision in their bundle: its notes were not asked for."""
     sign_export(
         project=project,
         folder=folder,
         files=list_files(folder),
-        predicate={"format": format},
+        predicate=predicate,
         records=Record.objects.none(),
     )
 
@@ -194,6 +199,8 @@ def _entry(intake: Intake, wrong_captions: set[int]) -> dict[str, Any]:
     return {
         "verdict": sources.verdict_of(intake),
         "record": intake.decision.record.index if intake.decision else None,
+        "decided_by": intake.decision.decided_by if intake.decision else None,
+        "proof": intake.summary.proof or None,
         "source": {"name": episode.name, "digest": episode.digest, "files": episode.files},
         "fixed_from": original and {"name": original.name, "digest": original.digest},
         "dropped_captions": sorted(wrong_captions),
@@ -207,20 +214,23 @@ def _about_changes(entries: list[dict[str, Any]]) -> Iterator[str]:
         yield f"Wrong captions dropped: {dropped:,}."
 
 
-def _ensure_still_so(intakes: QuerySet[Intake], verdicts: dict[int, str]) -> None:
+def _ensure_still_so(
+    intakes: QuerySet[Intake], verdicts: dict[int, str], unproved: set[int]
+) -> None:
     """Refuse if a recall, a ruling or a change to a source came while the export was written."""
     changed = set(verdicts)
-    intakes = intakes.select_related("episode", "decision").defer("episode__description")
-    for intake in intakes.iterator(500):
+    intakes = intakes.select_related("episode", "decision", "summary")
+    for intake in intakes.defer("episode__description").iterator(500):
         then, now = verdicts.get(intake.pk), sources.verdict_of(intake)
-        if then and (now == "keep" or now == then == sources.UNDECIDED):
+        lost_proof = then == "keep" and intake.pk not in unproved and sources.is_unproved(intake)
+        if then and not lost_proof and (now == "keep" or now == then == sources.UNDECIDED):
             sources.ensure_as_judged(intake.episode)
             changed.remove(intake.pk)
     if changed:
         raise Conflict(
             "decisions_changed",
-            f"Episodes that stopped being kept while the export was written: {len(changed):,}. "
-            "Export again.",
+            f"Episodes that stopped being kept while the export was written, or lost their "
+            f"proof: {len(changed):,}. Export again.",
         )
 
 

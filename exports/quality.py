@@ -4,74 +4,53 @@ import hashlib
 from collections import Counter, defaultdict
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from accounts.models import Project
-from audits.models import Audit, Release
+from audits.models import Audit, LotRecord
 from audits.queries import WHOLE_PANEL, gate_misses, misses
-from audits.release.status import statement_of
-from batches.models import Batch, Decision, Intake, IntakeSummary
+from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.summaries import names_in
 from batches.totals import Totals
 from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Panel
 from contests.queries import members_of
 from contests.statistics.pools import GOLD_KEEPS
-from contests.validity import Void, void_of
+from exports.proof import about_void_of, batches_in, releases_among, voids_in
 from exports.wording import about_seats, confidence_of, titled
 from judgments.models import Source
 from records.keys import public_pem
-from records.voids import about_void
 from reviews.models import Review
 from rubrics.models import RubricVersion
 
 DECIDERS = {
     "gate": "Hard gates on measurements",
-    "panel": "A certified panel of evaluators",
+    "panel": "A panel of evaluators",
     "expert": "Experts",
     "import": "Labels that the customer imported",
     IntakeSummary.CUSTOMER: "The customer's own rulings",
 }
-
-
-def batches_in(summaries: QuerySet[IntakeSummary]) -> list[Batch]:
-    return list(Batch.objects.filter(pk__in=summaries.values("batch").distinct()).order_by("pk"))
-
-
-def about_releases(batches: list[Batch]) -> list[str]:
-    delivered = Intake.objects.filter(batch__in=batches).values("delivery")
-    signed = Release.objects.filter(delivery__in=delivered).exclude(delivery__record=None)
-    return [statement_of(release) for release in signed.order_by("pk")]
-
-
-def about_proof(batches: list[Batch]) -> list[str]:
-    """Whether each batch is released, and which of their certificates are void."""
-    voids = _voids(batches).items()
-    return [*about_releases(batches), *(_about(panel, void) for panel, void in voids)]
-
-
-def _voids(batches: list[Batch]) -> dict[Panel, Void]:
-    judged = Intake.objects.filter(batch__in=batches).values("panel").distinct()
-    panels = Panel.objects.filter(pk__in=judged).order_by("pk")
-    return {panel: void for panel in panels if (void := void_of(panel))}
-
-
-def _about(panel: Panel, void: Void) -> str:
-    assert panel.round.record is not None
-    return about_void(panel.round.record.index, void.why, claim_holds=void.claim_holds)
+PROOFS = {
+    Proof.CERTIFICATE: "A certificate",
+    Proof.RELEASE: "A release",
+    "": "Nothing: they are unproved",
+}
 
 
 def quality_report(
-    project: Project, summaries: QuerySet[IntakeSummary], contents: list[str]
+    project: Project,
+    summaries: QuerySet[IntakeSummary],
+    contents: list[str],
+    exported: QuerySet[IntakeSummary] | None = None,
 ) -> str:
-    """`contents` says what an export holds of these episodes, if the report goes with one."""
+    """If the report goes with an export, `exported` is what that holds, and `contents` says so."""
     batches = batches_in(summaries)
-    intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
-    decided = intakes.filter(decision__decided_by=Decision.By.PANEL)
-    panels = Panel.objects.filter(pk__in=decided.values("panel").distinct()).order_by("pk")
-    voids = _voids(batches)
+    decided = summaries.filter(decided_by=Decision.By.PANEL)
+    certified = _panels_of(decided.filter(proof=Proof.CERTIFICATE))
+    voids = voids_in(batches)
+    lots = LotRecord.objects.filter(batch__in=batches).select_related("batch", "record")
     rubrics = RubricVersion.objects.filter(pk__in={batch.rubric_id for batch in batches})
     context = {
         "project": project,
@@ -83,11 +62,19 @@ def quality_report(
         **_corrections(project, summaries),
         "certificates": [
             _certificate(panel)
-            for panel in panels
-            if panel.certificate and (panel not in voids or voids[panel].claim_holds)
+            for panel in certified
+            if panel not in voids or voids[panel].claim_holds
         ],
-        "voids": [_about(panel, void) for panel, void in voids.items()],
-        "releases": about_releases(batches),
+        "voids": [about_void_of(panel, void) for panel, void in voids.items()],
+        "qualified": [
+            {"record": panel.round.record, "members": [one.name for one in members_of(panel)]}
+            for panel in _panels_of(decided.exclude(proof=Proof.CERTIFICATE))
+        ],
+        "releases": releases_among(summaries if exported is None else exported),
+        "lots": [
+            {**lot.record.statement["predicate"], "batch": lot.batch, "index": lot.record.index}
+            for lot in lots.order_by("record_id")
+        ],
         "audited": Audit.objects.filter(intake__batch__in=batches).count(),
         "gates": gate_misses(batches),
         "recalled": Decision.objects.filter(
@@ -96,6 +83,10 @@ def quality_report(
         "key_sha256": hashlib.sha256(public_pem()).hexdigest(),
     }
     return render_to_string("exports/quality.html", context)
+
+
+def _panels_of(summaries: QuerySet[IntakeSummary]) -> QuerySet[Panel]:
+    return Panel.objects.filter(pk__in=summaries.values("intake__panel").distinct()).order_by("pk")
 
 
 def _headline(project: Project, summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
@@ -114,9 +105,12 @@ def _headline(project: Project, summaries: QuerySet[IntakeSummary]) -> dict[str,
 def _counts(summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
     by: dict[str, Counter[str]] = defaultdict(Counter)
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
+    proofs: dict[str, Counter[str]] = defaultdict(Counter)
     verdicts: Counter[str] = Counter()
-    groups = summaries.values_list("verdict", "decided_by", "reasons")
-    for verdict, who, named, count in groups.annotate(Count("pk")):
+    groups = summaries.values_list("verdict", "decided_by", "proof", "reasons")
+    for verdict, who, proof, named, count in groups.annotate(Count("pk")):
+        if who == Decision.By.PANEL:
+            proofs[proof][verdict] += count
         verdicts[verdict] += count
         by[who][verdict] += count
         for reason in names_in(named):
@@ -126,7 +120,9 @@ def _counts(summaries: QuerySet[IntakeSummary]) -> dict[str, Any]:
         "kept": verdicts["keep"],
         "deciders": [(label, by[who]) for who, label in DECIDERS.items() if who in by],
         "reasons": commonest,
-        "panel_kept": by["panel"]["keep"],
+        "proofs": [(label, proofs[proof]) for proof, label in PROOFS.items() if proof in proofs],
+        "certified_kept": proofs[Proof.CERTIFICATE]["keep"],
+        "unproved_kept": proofs[""]["keep"],
         "ruled": by[IntakeSummary.CUSTOMER].total(),
         "ruled_kept": by[IntakeSummary.CUSTOMER]["keep"],
     }
@@ -148,15 +144,17 @@ def _certificate(panel: Panel) -> dict[str, Any]:
     ceilings = contest.rubric.definition.ceilings
     origins: Counter[str] = Counter()
     gold = contest.gold.values_list("gold__judgment__source", "gold__source")
-    for kind, source, count in gold.annotate(Count("pk")):
-        origins[gold_origin(kind, source)] += count
+    asked = Count("pk", filter=Q(gold__judgment__assignment__isnull=False))
+    for kind, source, count, queued in gold.annotate(every=Count("pk"), asked=asked):
+        origins[gold_origin(kind, source)] += count - queued
+        origins[gold_origin(kind, source, from_queue=True)] += queued
     return {
         "contest": contest,
         "proved": panel.certificate,
         "ceilings": ceilings,
         "confidence": confidence_of(panel),
         "members": [version.name for version in members],
-        "gold": origins.most_common(),
+        "gold": (+origins).most_common(),
         "caveat": BUILDER_RUN_CAVEAT if any(one.builder_run for one in members) else "",
         "changes": about_seats(panel),
         "audits": [
@@ -167,10 +165,12 @@ def _certificate(panel: Panel) -> dict[str, Any]:
     }
 
 
-def gold_origin(kind: str, source: str) -> str:
+def gold_origin(kind: str, source: str, *, from_queue: bool = False) -> str:
     """A file's name is all that tells who labelled it. It is not shown: it may name a person."""
     if kind != Source.IMPORT:
         return "labelled by the project's experts"
     if "simulator" in source.casefold():
         return "simulator-labelled"
+    if from_queue:
+        return "labelled from the queue, in a label file"
     return "imported by the customer, and taken as a random draw on their word"

@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field
 
 from accounts.models import Project
-from batches.models import Batch, Intake, IntakeSummary
+from batches.models import UNPROVED, Batch, Intake, IntakeSummary
 from batches.queries import batches_of
 from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
@@ -24,6 +24,8 @@ Names = Annotated[
 ]
 NOTHING = Q(pk__in=[])
 KEPT = Q(verdict="keep")
+UNPROVED_KEEP = KEPT & UNPROVED
+AS_UNPROVED = "kept by a panel but unproved"
 
 
 class Filters(BaseModel, extra="forbid"):
@@ -35,6 +37,7 @@ class Filters(BaseModel, extra="forbid"):
     severity: Literal["none", Severity] = Field("high", description="The gravest failure allowed.")
     different_jobs: bool = Field(False, description="Add sound episodes of another task.")
     pending: bool = Field(False, description="Add pending episodes, marked undecided.")
+    unproved: bool = Field(False, description="Add a panel's Keeps that nothing proves yet.")
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,26 @@ class Selection:
     summaries: QuerySet[IntakeSummary]
     count: int
     undecided: int
+    unproved: int
     # Each episode counts under the first cause that applies.
     left_out: dict[str, int]
 
+    @property
+    def unproved_left_out(self) -> int:
+        """How many more would go in if they were proved, or asked for."""
+        return self.left_out.get(AS_UNPROVED, 0)
+
     def describe(self) -> list[str]:
         return [f"Left out, {why}: {count:,}." for why, count in self.left_out.items()]
+
+    def remedy(self) -> list[str]:
+        """For the customer: how to get the unproved Keeps that were left out."""
+        if not self.unproved_left_out:
+            return []
+        return [
+            "A release would prove the panel's Keeps: run `keepset release`, or use the Release "
+            "tab. To export them as they are, give --include-unproved, or the filter `unproved`."
+        ]
 
 
 def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
@@ -87,24 +105,19 @@ def select(project: Project, filters: Filters) -> Selection:
     for why, condition in _exclusions(project, filters):
         causes[why] = eligible & condition
         eligible &= ~condition
-    # Among the whole project's, so that exports with other filters agree on the version.
-    rivals = summaries_of(project, None).exclude(
-        Q(*dict(_unfit(filters)).values(), _connector=Q.OR)
-    )
-    doubles = Q(pk__in=Versions(project, rivals).doubles())
-    causes["replaced by another version"] = eligible & doubles
-    eligible &= ~doubles
-    conditions = [eligible, eligible & ~KEPT, *causes.values()]
+    conditions = [eligible, eligible & ~KEPT, eligible & UNPROVED_KEEP, *causes.values()]
     counts = scope.aggregate(**{f"n{n}": Count("pk", filter=q) for n, q in enumerate(conditions)})
-    count, undecided, *out = (counts[f"n{n}"] for n in range(len(conditions)))
+    count, undecided, unproved, *out = (counts[f"n{n}"] for n in range(len(conditions)))
     left_out = {why: n for why, n in zip(causes, out, strict=True) if n}
-    return Selection(scope.filter(eligible), count, undecided, left_out)
+    return Selection(scope.filter(eligible), count, undecided, unproved, left_out)
 
 
 def select_some(project: Project, filters: Filters) -> Selection:
     selection = select(project, filters)
     if not selection.count:
-        said = " ".join(["There is no episode to export.", *selection.describe()])
+        said = " ".join(
+            ["There is no episode to export.", *selection.describe(), *selection.remedy()]
+        )
         raise Conflict("nothing_selected", said + _where_it_went(project, filters))
     return selection
 
@@ -129,16 +142,12 @@ def _ensure_known(project: Project, filters: Filters) -> None:
                 raise Conflict(f"no_such_{kind}", said, field=field)
 
 
-def _unfit(filters: Filters) -> Iterator[tuple[str, Q]]:
+def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
     yield "rejected or sent to rework", Q(verdict__in=["reject", "rework"])
     if filters.pending:
         yield "not measured yet", Q(verdict=IntakeSummary.PENDING, badness__isnull=True)
     else:
         yield "pending", Q(verdict=IntakeSummary.PENDING)
-
-
-def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
-    yield from _unfit(filters)
     if not filters.different_jobs:
         yield "of a different job", _different_job(project, asked_for=filters.tags)
     if filters.task:
@@ -148,6 +157,28 @@ def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
     yield "by reason", _holds("reasons", filters.without_reasons)
     gravest_first = [*get_args(Severity), "none"]
     yield "by severity", Q(severity__in=gravest_first[: gravest_first.index(filters.severity)])
+    yield "replaced by another version", Q(pk__in=_doubles(project))
+    # Last, so that it counts only those that a proof would let in.
+    if not filters.unproved:
+        yield AS_UNPROVED, UNPROVED_KEEP
+
+
+def _doubles(project: Project) -> set[int]:
+    """The summaries of the versions that no export holds, whatever its filters.
+
+    Proved Keeps are chosen among first. Unproved ones, and then pending ones, displace none that
+    has been chosen.
+    """
+    current, doubles, chosen = summaries_of(project, None), set[int](), set[int]()
+    measured = Q(verdict=IntakeSummary.PENDING, badness__isnull=False)
+    for rivals in (KEPT & ~UNPROVED, KEPT, KEPT | measured):
+        versions = Versions(project, current.filter(rivals).exclude(pk__in=doubles))
+        if not versions.originals:
+            break
+        versions.kept = chosen
+        doubles |= versions.doubles()
+        chosen = {one for one, summary in versions.summary_of.items() if summary not in doubles}
+    return doubles
 
 
 def _different_job(project: Project, asked_for: list[str]) -> Q:

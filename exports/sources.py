@@ -23,6 +23,7 @@ UNDECIDED = "undecided"
 def intakes_in(selection: Selection) -> Iterator[Intake]:
     intakes = Intake.objects.filter(pk__in=selection.summaries.values("pk"))
     intakes = intakes.select_related("episode__original", "decision__judgment", "decision__record")
+    intakes = intakes.select_related("summary")
     intakes = intakes.defer("decision__record__envelope", "episode__original__description")
     return intakes.order_by("episode__root", "episode__name", "pk").iterator(500)
 
@@ -58,10 +59,19 @@ def verdict_of(intake: Intake) -> str:
     return intake.decision.verdict if intake.decision else UNDECIDED
 
 
+def is_unproved(intake: Intake) -> bool:
+    return intake.summary.decided_by == Decision.By.PANEL and not intake.summary.proof
+
+
 def piece_of(intake: Intake, wrong: set[int]) -> Piece:
     source = intake.episode.source
     right = tuple(caption for n, caption in enumerate(source.captions) if n not in wrong)
-    metadata = {"keepset_verdict": verdict_of(intake), "keepset_digest": intake.episode.digest}
+    metadata = {
+        "keepset_verdict": verdict_of(intake),
+        "keepset_digest": intake.episode.digest,
+        "keepset_decided_by": intake.decision.decided_by if intake.decision else "",
+        "keepset_proof": intake.summary.proof,
+    }
     return Piece(source, captions=right if wrong else None, metadata=metadata)
 
 

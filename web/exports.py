@@ -16,6 +16,7 @@ from batches.access import customers_project
 from batches.queries import batches_of
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
+from exports.proof import releases_among
 from exports.selection import Filters, select, vocabulary
 from exports.staleness import no_longer_kept
 from exports.tasks import delete_export, start_export
@@ -91,9 +92,11 @@ def _filters(given: QueryDict) -> Filters:
 def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
     try:
         filters = _filters(given)
-        return {"project": project, "filters": filters, "selection": select(project, filters)}
+        selection = select(project, filters)
     except BadInput as error:
         return {"project": project, "filters": Filters(), "problem": str(error)}
+    releases = releases_among(selection.summaries)
+    return {"project": project, "filters": filters, "selection": selection, "releases": releases}
 
 
 def _exports(request: HttpRequest, project: Project) -> dict[str, Any]:

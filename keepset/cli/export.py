@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from inputs.errors import BadInput
 from inputs.text import printable
 from keepset.cli.boot import boot
+from keepset.cli.choosing import chosen_project, project_option
 from keepset.cli.stopping import sigterm_as_ctrl_c
 from keepset.cli.wording import counted
 from records.layout import EXPORT_BUNDLE, EXPORT_KEY
@@ -21,7 +22,7 @@ DOCUMENTS = ("bundle", "decisions", "report")
 
 @click.command("export")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--project", "name", help="Needed if there are several.")
+@project_option
 @click.option(
     "--format",
     type=click.Choice(["lerobot", "clips", "list", *DOCUMENTS]),
@@ -40,6 +41,12 @@ DOCUMENTS = ("bundle", "decisions", "report")
 )
 @click.option("--include-different-jobs", "different_jobs", is_flag=True, help="Add other tasks.")
 @click.option("--include-pending", "pending", is_flag=True, help="Add them, marked undecided.")
+@click.option(
+    "--include-unproved",
+    "unproved",
+    is_flag=True,
+    help="Add a panel's Keeps that no certificate or release proves.",
+)
 @sigterm_as_ctrl_c()
 def command(folder: Path, name: str | None, format: Any, batch: str | None, **chosen: Any) -> None:
     """Write the kept episodes, with their proof, into a new folder."""
@@ -47,7 +54,7 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
     from exports.folders import export_dataset, export_lists, export_papers
     from exports.selection import Filters
 
-    project = _project(name)
+    project = chosen_project(name)
     try:
         filters = Filters(batch=_batch(project, batch) if batch else None, **chosen)
     except ValidationError as error:
@@ -73,21 +80,6 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
 
 def _show(step: str) -> None:
     click.echo(step, err=True)
-
-
-def _project(name: str | None) -> "Project":
-    from accounts.models import LOCAL, Project
-    from accounts.queries import project_named
-
-    if name is not None:
-        return project_named(name)
-    projects = list(Project.objects.filter(organisation__name=LOCAL).order_by("name"))
-    if not projects:
-        raise BadInput("There is no project yet. Start with `keepset run PATH`.")
-    if len(projects) > 1:
-        names = ", ".join(project.name for project in projects)
-        raise BadInput(f"Choose a project with --project: {names}.")
-    return projects[0]
 
 
 def _batch(project: "Project", given: str) -> UUID:
