@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts.models import LoginLink, Pass, Project, Role, User, Ward
+from audits.models import Release
 from batches.models import Decision, Intake, Repair
 from batches.submissions.models import Submission
 from episodes.erased import CLEAR
@@ -90,6 +91,7 @@ def _projects_with(user: User) -> list[Project]:
         (EvaluatorVersion.objects.filter(builder=user), "project"),
         (Submission.objects.filter(made_by=user), "project"),
         (Repair.objects.filter(confirmed_by=user), "project"),
+        (Release.objects.filter(Q(begun_by=user) | Q(stopped_by=user)), "rubric__project"),
     ]
     ids = {pk for rows, field in traces for pk in rows.values_list(field, flat=True).distinct()}
     ids |= {one.project_id for one in _freezes_by(user, Gold.objects.all())}

@@ -8,22 +8,21 @@ from typing import Any
 from pydantic import ValidationError
 
 from accounts.models import User
-from audits.models import Alarm, LotRecord
-from batches.models import Decision, Delivery
+from audits.models import Alarm
+from batches.models import Decision
 from contests.models import Panel, Round, Seat, Voiding
 from episodes.drafts import content_of
 from episodes.models import Episode, FormerPlace
 from judgments.models import Judgment
+from operations.log_check.differences import Differences, differing, failing
 from operations.log_check.judgments import differences_in
+from operations.log_check.releases import compare_release
 from records.checking import Fault, Signed
 from records.chunking import chunks
 from records.models import Text
 from records.statements import CERTIFICATE_VOID, digest
 from reviews.models import Gold, Pool, Qualification
 from rubrics.models import RubricVersion
-
-# The names of what differs, or None if the record has no row.
-Differences = list[str] | None
 
 
 def check_claims(chunk: list[Signed]) -> Iterator[Fault]:
@@ -43,14 +42,6 @@ def check_claims(chunk: list[Signed]) -> Iterator[Fault]:
             yield Fault(kind, said)
 
 
-def _differing(signed: dict[str, Any], **stored: Any) -> list[str]:
-    return [name for name, value in stored.items() if signed.get(name) != value]
-
-
-def _failing(**holds: object) -> list[str]:
-    return [name for name, is_so in holds.items() if not is_so]
-
-
 def _round_in(signed: dict[str, Any]) -> int:
     """The index of the record that seated a panel. Older records know only certified panels."""
     return int(signed.get("round", signed["certificate"]))
@@ -65,7 +56,6 @@ class _Decisions:
         "reasons": "reasons",
         "tags": "tags",
         "episode_digest": "intake__episode__digest",
-        "rubric": "intake__rubric__digest",
         "supersedes": "supersedes__record__index",
         "restates": "restates__record__index",
     }
@@ -75,8 +65,14 @@ class _Decisions:
             *self.FIELDS.values(),
             *("record", "judgment", "intake__episode", "intake__episode__content"),
             *("intake__batch__public_id", "intake__panel__round__record__index"),
+            *("pk", "intake__decision", "intake__certified"),
+            *("intake__rubric__project", "intake__rubric__standard"),
         )
         self._rows = {row["record"]: row for row in rows}
+        # A batch may have moved to another version of its standard since a decision was signed.
+        projects = {row["intake__rubric__project"] for row in self._rows.values()}
+        versions = RubricVersion.objects.filter(project__in=projects)
+        self._rubrics = set(versions.values_list("project", "standard", "digest"))
         self._said = defaultdict(list)
         episodes = [row["intake__episode"] for row in self._rows.values()]
         for judgment in Judgment.objects.filter(episode__in=episodes):
@@ -104,14 +100,23 @@ class _Decisions:
         names, contents = zip(*self._places[row["intake__episode"]], strict=True)
         # A copy has the content of the files that its original came in.
         content = row["intake__episode__content"]
+        rubric = (
+            row["intake__rubric__project"],
+            row["intake__rubric__standard"],
+            one.says["rubric"],
+        )
+        # After a recall another panel may vote, so the intake knows only of the standing decision.
+        by_panel = one.says["decided_by"] == Decision.By.PANEL
+        stands = by_panel and row["intake__decision"] == row["pk"]
         return [
-            *_differing(one.says, **stored, batch=str(row["intake__batch__public_id"])),
-            *_failing(
+            *differing(one.says, **stored, batch=str(row["intake__batch__public_id"])),
+            *failing(
                 episode=name in names,
                 files=digest(files or name) in contents,
                 content=content in contents or Episode.objects.filter(content=content).count() > 1,
-                panel=one.says["decided_by"] != Decision.By.PANEL
-                or _round_in(panel) == row["intake__panel__round__record__index"],
+                rubric=rubric in self._rubrics,
+                panel=not stands or _round_in(panel) == row["intake__panel__round__record__index"],
+                proof=not (stands and row["intake__certified"]) or panel["certificate"] is not None,
             ),
             *differences_in(one.says, self._said[row["intake__episode"]], row["judgment"]),
         ]
@@ -121,14 +126,17 @@ def _recall(one: Signed) -> Differences:
     if not (row := Decision.objects.filter(recall=one.record).first()):
         return None
     recalled = Decision.objects.filter(pk=row.pk, record__index=one.says["recalls"])
-    return _failing(recalls=recalled.exists())
+    return failing(recalls=recalled.exists())
 
 
 def _rubric(one: Signed) -> Differences:
     if not (row := RubricVersion.objects.filter(record=one.record).first()):
         return None
     fields = {name: getattr(row, name) for name in ("number", "content", "standard", "terms")}
-    return _differing(one.says, **fields) + _failing(digest=row.digest == one.subject)
+    older = row.clarifies and {"number": row.clarifies.number, "digest": row.clarifies.digest}
+    return differing(one.says, **fields, clarifies=older) + failing(
+        digest=row.digest == one.subject
+    )
 
 
 def _gold(one: Signed) -> Differences:
@@ -143,7 +151,7 @@ def _gold(one: Signed) -> Differences:
     ]
     judges = sorted(set(rows.values_list("judgment__judge", flat=True)))
     labelling = Counter(rows.values_list("agreement", flat=True))
-    return _differing(one.says, judges=judges) + _failing(
+    return differing(one.says, judges=judges) + failing(
         standard={standard for standard, _ in shared} == {one.says["standard"]},
         source={source for _, source in shared} == {one.says["source"]},
         labelling=one.says.get("labelling", labelling) == labelling,
@@ -170,17 +178,21 @@ def _round(one: Signed) -> Differences:
     seated = panel.seats.values_list("version__digest", flat=True) if panel else ()
     counts = {pool: row.gold.filter(pool=pool).count() for pool in ("ranking", "sealed")}
     return [
-        *_differing(
+        *differing(
             one.says,
             result=row.state,
             rubric_terms=row.rubric.terms,
             population=row.population or None,
             panel=panel and panel.content,
         ),
-        *_failing(
+        *failing(
             seats=sorted(seated) == sorted(signed["members"] if signed else ()),
             classes=one.says["terms"]["classes"] == row.classes,
-            gold=not _differing(one.says["gold"], **counts),
+            gold=not differing(one.says["gold"], **counts),
+            qualifying=row.qualifying == one.says.get("qualifying", False),
+            candidates=not row.qualifying
+            or set(row.versions.values_list("digest", flat=True))
+            == {version["digest"] for version in one.says["candidates"]},
         ),
     ]
 
@@ -189,13 +201,13 @@ def _void(one: Signed) -> Differences:
     if not (row := Voiding.objects.filter(record=one.record).first()):
         return None
     certificate = row.panel.round.record
-    return _differing(one.says, cause=row.cause, certificate=certificate and certificate.index)
+    return differing(one.says, cause=row.cause, certificate=certificate and certificate.index)
 
 
 def _seat(one: Signed) -> Differences:
     if left := Seat.objects.filter(unseated=one.record, builder_left=True).first():
         seated_by = left.panel.round.record
-        return _differing(one.says, alarm=None) + _failing(
+        return differing(one.says, alarm=None) + failing(
             certificate=seated_by and seated_by.index == _round_in(one.says),
             change=left.version.digest == one.says["version"]["digest"],
         )
@@ -208,31 +220,23 @@ def _seat(one: Signed) -> Differences:
         is_done = seat and is_done and seat.version.digest == one.says["version"]["digest"]
     else:
         is_done = seat is None and getattr(alarm.panel, f"{change}_id") is not None
-    return _failing(change=is_done, certificate=certified.exists())
-
-
-def _release(one: Signed) -> Differences:
-    if lot := LotRecord.objects.filter(record=one.record).first():
-        return _differing(one.says, batch=str(lot.batch.public_id))
-    if not (row := Delivery.objects.filter(record=one.record).first()):
-        return None
-    return _differing(one.says, level=row.level) + _failing(episodes=row.digest == one.subject)
+    return failing(change=is_done, certificate=certified.exists())
 
 
 def _qualification(one: Signed) -> Differences:
     if not (row := Qualification.objects.filter(record=one.record).first()):
         return None
-    return _differing(one.says, expert=str(row.expert.public_id), result=row.state, score=row.score)
+    return differing(one.says, expert=str(row.expert.public_id), result=row.state, score=row.score)
 
 
 def _erasure(one: Signed) -> Differences:
     if one.says["erased"] == "person":
         if not (user := User.objects.filter(public_id=one.says["person"]).first()):
             return None
-        return _failing(account=not (user.is_active or user.tokens.exists()))
+        return failing(account=not (user.is_active or user.tokens.exists()))
     erased = Episode.objects.filter(erasure=one.record, replaced=True)
     # A copy that was imported later is erased by the same record.
-    return _failing(
+    return failing(
         episodes=all(
             erased.filter(digest__in=some).count() == len(some)
             for some in chunks(one.says["episodes"])
@@ -252,6 +256,6 @@ COMPARE: dict[str, Callable[[Signed], Differences]] = {
     "round": _round,
     CERTIFICATE_VOID: _void,
     "seat": _seat,
-    "release": _release,
+    "release": compare_release,
     "qualification": _qualification,
 }

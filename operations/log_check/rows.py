@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
 from accounts.models import Project
 from audits.models import Alarm, LotRecord
-from batches.models import Decision, Intake, IntakeSummary
+from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.states import PENDING, SHELVED, State
 from contests.models import Panel, Round, Seat, Voiding
+from judgments.models import RULINGS
 from records.checking import Fault
 from records.models import Manifest
 from records.statements import CERTIFICATE_VOID
@@ -89,6 +90,22 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
     decided = Coalesce("intake__decision__verdict", Value(IntakeSummary.PENDING))
     summaries = project.summaries.alias(decided=decided).exclude(verdict=F("decided"))
     yield summaries, "shows another verdict than its episode's decision"
+
+    decider = Case(
+        When(intake__decision__judgment__source__in=RULINGS, then=Value(IntakeSummary.CUSTOMER)),
+        default=Coalesce("intake__decision__decided_by", Value("")),
+    )
+    summaries = project.summaries.alias(decider=decider).exclude(decided_by=F("decider"))
+    yield summaries, "shows another decider than its episode's decision"
+
+    # Whether these intakes have the proof that they claim is asked from its record.
+    has_proof = Q(proof=Proof.CERTIFICATE, intake__certified=True) | Q(
+        proof=Proof.RELEASE,
+        intake__delivery__record__isnull=False,
+        intake__delivery__project=project,
+    )
+    summaries = project.summaries.exclude(proof="").exclude(has_proof, decided_by=Decision.By.PANEL)
+    yield summaries, "shows a proof that its episode's decision does not have"
 
     panels = Panel.objects.filter(round__rubric__project=project)
     seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False, builder_left=False)

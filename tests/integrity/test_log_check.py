@@ -5,17 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from audits.lots import lots_of
-from audits.releases import draw_spot_check
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import connection, transaction
 from django.urls import reverse
 
 from accounts.actions import ensure_user
 from accounts.models import User
-from audits.models import Alarm, SpotCheck
+from audits.models import Alarm, Release
 from batches.facts import ADVANCE
-from batches.models import Decision, Intake, IntakeSummary
+from batches.models import Decision, Delivery, Intake, IntakeSummary
 from batches.rulings import overrule
 from contests.models import Panel, Round, Seat
 from episodes.models import Episode
@@ -32,7 +30,9 @@ from reviews.models import Gold, Qualification
 from reviews.qualifying import waive
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
-from tests.auditing import convict, review
+from tests import daily
+from tests.auditing import convict
+from tests.delivering import proved_keeps, released, unproved
 from tests.records.flushing import triggers
 from tests.records.making import keepset, public, subject
 from tests.reviewing import take, truth
@@ -121,7 +121,6 @@ TAMPERING = [
     ("certificate", lambda: Round.objects.update(state="cancelled")),
     ("seat", lambda: Seat.objects.update(unseated=None)),
     ("seat", lambda: remove(Alarm.objects.all())),
-    ("release", lambda: SpotCheck.objects.update(critical=7)),
     ("qualification", lambda: Qualification.objects.update(state="passed")),
     ("erasure", lambda: Episode.objects.update(erasure=None)),
     ("erasure", lambda: User.objects.update(is_active=True)),
@@ -151,14 +150,14 @@ def undone():
 
 
 def make_every_kind(world):
-    world.rubric = world.rubric.replace("replay_rate: 0", "replay_rate: 0, release_limit: 0.5")
     world.add_gold()
-    live = world.add("good", 8)
+    live = world.add("good", 4)
     world.enter()
     world.run()
     owner = ensure_user("owner")
-    draw_spot_check(lots_of(world.intake(live[0]).batch)[0])
-    review(world)
+    world.add("odd")
+    world.run()
+    daily.label(world)
     overrule(world.intake(live[0]), Answer(verdict="reject", evidence="Mine."), actor=owner)
     footage.erase(world.project, {world.intake(live[1]).episode_id})
     waive(ensure_user("expert"), world.project, actor=owner)
@@ -169,17 +168,74 @@ def make_every_kind(world):
     overrule(world.intake(live[2]), Answer(verdict="keep"), actor=owner)
 
 
-def test_every_kind_of_tampering_is_named(world):
-    make_every_kind(world)
+def assert_named(world, tampering):
     assert check_project(world.project).faults == []
     missed = []
-    for number, (name, tamper) in enumerate(TAMPERING):
+    for number, (name, tamper) in enumerate(tampering):
         with undone():
             tamper()
             found = {fault.name for fault in check_project(world.project).faults}
         if name not in found:
             missed.append((number, name, found))
     assert missed == []
+
+
+def test_every_kind_of_tampering_is_named(world):
+    make_every_kind(world)
+    assert_named(world, TAMPERING)
+
+
+def test_no_edit_makes_an_unproved_decision_look_proved(world):
+    unproved(world)
+    one = Intake.objects.filter(episode__name=world.later[-1])
+    summary = IntakeSummary.objects.filter(intake__in=one)
+    qualifying = Round.objects.filter(qualifying=True)
+
+    def certify():
+        one.update(certified=True)
+        summary.update(proof="certificate")
+
+    tampering = [
+        ("current", lambda: summary.update(proof="certificate")),
+        ("current", lambda: summary.update(proof="release")),
+        ("current", lambda: summary.update(decided_by="expert")),
+        ("decision", certify),
+        ("round", lambda: qualifying.update(qualifying=False)),
+        ("round", lambda: qualifying.first().versions.clear()),
+    ]
+    assert_named(world, tampering)
+
+
+def test_no_edit_adds_a_decision_to_a_release_or_changes_its_evidence(world):
+    released(world)
+    [late] = daily.record(world, good=1)
+    proved = Intake.objects.filter(pk=proved_keeps()[0].pk)
+
+    def smuggle():
+        Intake.objects.filter(episode__name=late).update(delivery=world.release.delivery)
+        IntakeSummary.objects.filter(name=late).update(proof="release")
+
+    tampering = [
+        ("release", smuggle),
+        ("release", lambda: proved.update(delivery=None)),
+        ("release", lambda: proved.update(left_at=0.1)),
+        ("release", lambda: Delivery.objects.update(level=9)),
+        ("release", lambda: Release.objects.update(readings=world.release.readings[:1])),
+        ("release", lambda: Release.objects.update(classes=[])),
+        ("current", lambda: Delivery.objects.update(record=None)),
+    ]
+    assert_named(world, tampering)
+
+
+def test_the_log_stays_sound_when_a_later_panel_votes_again(world):
+    unproved(world)
+    # A ruling that is lifted leaves the episode to whichever panel serves by then.
+    name, owner = world.certified[0], ensure_user("owner")
+    overrule(world.intake(name), Answer(verdict="reject"), actor=owner)
+    Intake.objects.filter(episode__name=name).update(
+        panel=world.intake(world.later[-1]).panel, certified=False
+    )
+    assert check_project(world.project).faults == []
 
 
 def test_the_command_names_faults_and_exits_1(world, tmp_path):
