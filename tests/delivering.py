@@ -19,7 +19,7 @@ def unproved(world):
 
 @remembered
 def released(world):
-    unproved.__wrapped__(world)
+    unproved(world)
     world.release = daily.release(world)
 
 

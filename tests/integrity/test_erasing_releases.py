@@ -11,8 +11,18 @@ from tests.delivering import unproved
 from tests.integrity.test_erasing import assert_sound
 
 
-def test_a_release_is_signed_and_verifies_though_a_sample_and_its_beginner_are_erased(world):
+def test_an_erasure_cancels_a_qualifying_round_but_lets_a_release_be_signed(world):
     unproved(world)
+    last = Round.objects.filter(qualifying=True).latest("pk")
+    weights = {row.gold: row.weight for row in last.gold.all()}
+    held = qualifying.open_qualifying(list(last.versions.all()), weights, rubric=last.rubric)
+    footage.clear(footage.erase(world.project, {next(iter(weights)).episode_id}))
+    world.settle()
+
+    held.refresh_from_db()
+    assert held.state == "cancelled"
+    assert not Round.objects.filter(record=None).exists()
+
     daily.begin_release(world)
     sample = Intake.objects.filter(sent_for="release").earliest("pk")
     unreached = Intake.objects.filter(delivery__isnull=False, decision__decided_by="panel")
@@ -30,17 +40,3 @@ def test_a_release_is_signed_and_verifies_though_a_sample_and_its_beginner_are_e
     said = assert_sound(world)
     assert "whole delivery of 30, and the digest matches" in said
     assert "on nothing: 0." in said
-
-
-def test_a_qualifying_round_that_loses_gold_is_cancelled(world):
-    unproved(world)
-    last = Round.objects.filter(qualifying=True).latest("pk")
-    weights = {row.gold: row.weight for row in last.gold.all()}
-    held = qualifying.open_qualifying(list(last.versions.all()), weights, rubric=last.rubric)
-    footage.clear(footage.erase(world.project, {next(iter(weights)).episode_id}))
-    world.settle()
-
-    held.refresh_from_db()
-    assert held.state == "cancelled"
-    assert not Round.objects.filter(record=None).exists()
-    assert_sound(world)

@@ -32,7 +32,7 @@ from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from tests import daily
 from tests.auditing import convict
-from tests.delivering import proved_keeps, released, unproved
+from tests.delivering import proved_keeps, unproved
 from tests.records.flushing import triggers
 from tests.records.making import keepset, public, subject
 from tests.reviewing import take, truth
@@ -165,7 +165,7 @@ def make_every_kind(world):
     assert keepset("key", "rotate").exit_code == 0
     convict(Seat.objects.get())
     world.settle()
-    overrule(world.intake(live[2]), Answer(verdict="keep"), actor=owner)
+    overrule(world.intake(min(world.labels)), Answer(verdict="keep"), actor=owner)
 
 
 def assert_named(world, tampering):
@@ -185,8 +185,7 @@ def test_every_kind_of_tampering_is_named(world):
     assert_named(world, TAMPERING)
 
 
-def test_no_edit_makes_an_unproved_decision_look_proved(world):
-    unproved(world)
+def tampering_before_a_release(world):
     one = Intake.objects.filter(episode__name=world.later[-1])
     summary = IntakeSummary.objects.filter(intake__in=one)
     qualifying = Round.objects.filter(qualifying=True)
@@ -195,7 +194,7 @@ def test_no_edit_makes_an_unproved_decision_look_proved(world):
         one.update(certified=True)
         summary.update(proof="certificate")
 
-    tampering = [
+    return [
         ("current", lambda: summary.update(proof="certificate")),
         ("current", lambda: summary.update(proof="release")),
         ("current", lambda: summary.update(decided_by="expert")),
@@ -203,39 +202,38 @@ def test_no_edit_makes_an_unproved_decision_look_proved(world):
         ("round", lambda: qualifying.update(qualifying=False)),
         ("round", lambda: qualifying.first().versions.clear()),
     ]
-    assert_named(world, tampering)
 
 
-def test_no_edit_adds_a_decision_to_a_release_or_changes_its_evidence(world):
-    released(world)
-    [late] = daily.record(world, good=1)
+def tampering_after(release, late):
     proved = Intake.objects.filter(pk=proved_keeps()[0].pk)
 
     def smuggle():
-        Intake.objects.filter(episode__name=late).update(delivery=world.release.delivery)
+        Intake.objects.filter(episode__name=late).update(delivery=release.delivery)
         IntakeSummary.objects.filter(name=late).update(proof="release")
 
-    tampering = [
+    return [
         ("release", smuggle),
         ("release", lambda: proved.update(delivery=None)),
         ("release", lambda: proved.update(left_at=0.1)),
         ("release", lambda: Delivery.objects.update(level=9)),
-        ("release", lambda: Release.objects.update(readings=world.release.readings[:1])),
+        ("release", lambda: Release.objects.update(readings=release.readings[:1])),
         ("release", lambda: Release.objects.update(classes=[])),
         ("current", lambda: Delivery.objects.update(record=None)),
     ]
-    assert_named(world, tampering)
 
 
-def test_the_log_stays_sound_when_a_later_panel_votes_again(world):
+def test_no_edit_makes_an_unproved_decision_look_proved(world):
     unproved(world)
-    # A ruling that is lifted leaves the episode to whichever panel serves by then.
+    # Once a decision is superseded, another panel may be asked about its episode.
     name, owner = world.certified[0], ensure_user("owner")
     overrule(world.intake(name), Answer(verdict="reject"), actor=owner)
-    Intake.objects.filter(episode__name=name).update(
-        panel=world.intake(world.later[-1]).panel, certified=False
-    )
-    assert check_project(world.project).faults == []
+    later = world.intake(world.later[-1]).panel
+    Intake.objects.filter(episode__name=name).update(panel=later, certified=False)
+    assert_named(world, tampering_before_a_release(world))
+
+    release = daily.release(world)
+    [late] = daily.record(world, good=1)
+    assert_named(world, tampering_after(release, late))
 
 
 def test_the_command_names_faults_and_exits_1(world, tmp_path):
