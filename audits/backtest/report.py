@@ -34,7 +34,7 @@ def with_progress(batches: list[range]) -> Iterable[range]:
 
 def as_json(outcome: Outcome, notes: Sequence[str]) -> dict[str, Any]:
     terms = asdict(outcome.settings)
-    terms = terms.pop("terms") | terms | {"classes": outcome.classes}
+    terms = terms.pop("terms") | terms | {"classes": list(outcome.classes)}
     del terms["scope"]
     size = len(outcome.decisions)
     return {
@@ -192,4 +192,5 @@ def _terms(outcome: Outcome) -> Iterator[str]:
         f"false drops. Risk {percent(terms.delta)}, fresh audits {percent(settings.fresh_rate)}, "
         f"batches of {settings.batch_size:,}, seed {settings.seed}."
     )
-    yield f"Critical classes: {', '.join(outcome.classes)}."
+    classes = (f"{name} {count:,}" for name, count in outcome.classes.items())
+    yield f"The experts' labels in each critical class: {', '.join(classes)}."

@@ -1,5 +1,6 @@
 """One backtest, from two files to the end of the release."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -45,7 +46,8 @@ class Batch:
 @dataclass(frozen=True)
 class Outcome:
     settings: Settings
-    classes: tuple[str, ...]
+    # The labels of each critical class that experts gave.
+    classes: dict[str, int]
     decisions: list[Decision]
     batches: list[Batch]
     rounds: list[Round]
@@ -84,9 +86,10 @@ def run(
         simulation.work_through(sorted(batch, key=lambda i: draw(key, "queue", names[i])))
     limits = Limits((), terms.false_accept, terms.false_drop, terms.delta, settings.release_limit)
     steps = list(delivery.release(limits)) if delivery.stands.any() else []
+    found = Counter(name for label in experts.said.values() for name in label.classes)
     return Outcome(
         settings=settings,
-        classes=experts.classes,
+        classes={name: found[name] for name in experts.classes},
         decisions=[
             Decision(name, experts.said[i].verdict, "expert")
             if i in experts.said
