@@ -1,57 +1,30 @@
 """Qualifying: seating a panel on an estimate from held-back gold. It claims nothing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import beta
 
 from contests.statistics.certificates import Estimate, Qualified
-from contests.statistics.consensus import (
-    ABSTAIN,
-    ERROR,
-    KEEP,
-    REJECT,
-    REWORK,
-    VERDICTS,
-    Bits,
-    Quorums,
-    decide,
-    tally,
-)
+from contests.statistics.consensus import Quorums
 from contests.statistics.pools import GOLD_KEEPS, Terms
 from contests.statistics.selection import member_sets
+from contests.statistics.weighted import Flags, Floats, Positions, WeightedGold
+from contests.statistics.weighted import Label as Label
 
 LEAST_EXAMPLES = 20
 # Of each ceiling, since the set that looks best has also been lucky.
 MARGIN = 0.9
-GROWTH = 1.5
 # A seated side is given up when luck would explain its misses less often than this.
 DOUBT = 0.01
+# About the rise in a release's level that a side costs by missing as much as its ceiling allows.
+CAUTION = 1
+GROWTH = 1.5
 POOLED = "(all classes)"
 PANELS_AT_ONCE = 512
-WORD = 64
 # So that noise in the last digits cannot settle a tie differently on another machine.
 DECIMALS = 7
-
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
-
-
-@dataclass(frozen=True, slots=True)
-class Label:
-    """One piece of held-back gold."""
-
-    verdict: str
-    classes: frozenset[str]
-    # One over the chance that experts would see its episode.
-    weight: float = 1
-
-    @property
-    def strata(self) -> frozenset[str]:
-        return frozenset({GOLD_KEEPS}) if self.verdict == KEEP else self.classes
 
 
 @dataclass(frozen=True)
@@ -86,180 +59,135 @@ def qualify(
     seats_per_builder: int = 1,
     seated: Seated | None = None,
 ) -> Qualified | None:
-    """The set and quorums with the most correct automation whose estimates are within bounds.
+    """Of the panels whose estimates are within bounds, the one that promises to spare most.
 
-    `votes` has each candidate's verdict on each label. Ties go to the seated set, then to the
-    smaller one, and then to the higher quorum. None if no panel automates anything.
-
-    A panel's own work thins the gold, and one audit's weight would soon put a flawless panel out
-    of bounds. So the seated set holds a side until gold refutes it. What it could add, experts
-    have been deciding in full, so there its half miss has the weight 1.
+    That is its correct automation, less what its misses would cost in a release. `votes` has each
+    candidate's verdict on each label. Ties go to the seated set, then to the smaller one, and then
+    to the higher quorum. None if no panel automates anything.
     """
     if not (votes and labels):
         return None
     names = sorted(votes)
-    gold = _Gold(labels, np.array([votes[name] for name in names]), terms)
-    owners = [builders.get(name) for name in names]
-    best, most, is_seated = None, 0.0, False
+    gold = WeightedGold(labels, np.array([votes[name] for name in names]))
+    sides = (_Side(gold, terms, keeps=True), _Side(gold, terms, keeps=False))
+    incumbent = None
     if seated and set(seated.members) <= set(names):
-        members = np.array(sorted(map(names.index, seated.members)))
-        correct, quorums = gold.walk(members[None], held=seated.quorums)
-        if correct[0]:
-            best, most, is_seated = (members, quorums[:, 0]), correct[0], True
-    for panels in member_sets(owners, gold.may_join, terms.seats, seats_per_builder):
-        for first in range(0, len(panels), PANELS_AT_ONCE):
-            some = panels[first : first + PANELS_AT_ONCE]
-            correct, quorums = gold.walk(some)
-            at = int(correct.argmax())
-            if correct[at] > most:
-                best, most, is_seated = (some[at], quorums[:, at]), correct[at], False
+        incumbent = np.array([sorted(map(names.index, seated.members))])
+        for side, quorum, decided in _sides_on(gold, sides, incumbent[0], seated.quorums):
+            side.hold(quorum, decided)
+
+    def contenders() -> Iterator[Positions]:
+        yield from [] if incumbent is None else [incumbent]
+        owners = [builders.get(name) for name in names]
+        for panels in member_sets(owners, gold.may_join, terms.seats, seats_per_builder):
+            yield from np.split(panels, range(PANELS_AT_ONCE, len(panels), PANELS_AT_ONCE))
+
+    best, most = None, 0.0
+    for panels in contenders():
+        promise, quorums = _walk(gold, sides, panels, is_seated=panels is incumbent)
+        if promise[at := promise.argmax()] > most:
+            best, most = (panels[at], quorums[:, at].tolist(), panels is incumbent), promise[at]
     if best is None:
         return None
-    members, (keep, drop) = best
-    chosen = Quorums(int(keep) or None, int(drop) or None)
-    estimates = gold.estimates(members, chosen, is_seated=is_seated)
+    members, (keep, drop), is_seated = best
+    chosen = Quorums(keep or None, drop or None)
+    estimates, correct = {}, 0.0
+    for side, _, decided in _sides_on(gold, sides, members, chosen):
+        estimates |= side.estimates(decided, is_seated=is_seated)
+        correct += float(decided @ side.right)
     return Qualified(
         members=tuple(names[i] for i in members),
         quorums=chosen,
         false_drops=estimates.pop(GOLD_KEEPS, None),
         false_accepts=estimates,
-        automation=most / gold.total,
-        p0={names[i]: gold.own_bounds(i, terms.delta / len(names)) for i in members},
+        automation=correct / (gold.sizes @ gold.weights),
+        p0={names[i]: _own_bounds(gold, i, terms, terms.delta / len(names)) for i in members},
     )
 
 
-class _Gold:
-    """Weighted labels, and the candidates' ballots on them as bitsets.
+class _Side:
+    """Keeping or dropping, and the strata on which its misses are counted.
 
-    Each word of a bitset holds labels that are alike, so weighing episodes is counting bits.
+    A panel's own work thins the gold, and half a miss at an audit's weight would soon put a
+    flawless panel out of bounds. So a seated side stays until gold refutes it. The seated set, and
+    any that misses no more, have their half miss weighed as an escalation: experts saw in full
+    whatever those would add.
     """
 
-    def __init__(self, labels: Sequence[Label], votes: NDArray[np.str_], terms: Terms) -> None:
-        self.terms = terms
-        words, places = _words(labels)
-        self.sizes = (places >= 0).sum(axis=1)
-        self.weights = np.array([label.weight for label in words], float)
-        self.total = float(self.weights @ self.sizes)
-        self.good = np.array([label.verdict == KEEP for label in words])
-        self.strata = {
-            name: np.array([name in label.strata for label in words])
-            for name in (*terms.classes, GOLD_KEEPS)
+    def __init__(self, gold: WeightedGold, terms: Terms, *, keeps: bool) -> None:
+        self.gold = gold
+        self.ceiling = terms.false_accept if keeps else terms.false_drop
+        self.right = gold.weights * (gold.good == keeps)
+        strata = {name: gold.among(name) for name in (terms.classes if keeps else [GOLD_KEEPS])}
+        short = [n for n, among in strata.items() if gold.sizes @ among < LEAST_EXAMPLES]
+        pooled = short if len(strata) > 1 else []
+        self.estimated = {name: among for name, among in strata.items() if name not in pooled}
+        self.estimated |= {POOLED: gold.among(*strata)} if pooled else {}
+        # Pooling spares a class the half miss, and does not excuse the misses that it shows.
+        shown = [strata[name] for name in pooled if strata[name].any()]
+        self.strata = [*self.estimated.values(), *shown]
+        self.units = np.array([*map(gold.unit, self.estimated.values()), *[0] * len(shown)])
+        self.weights = (np.reshape(self.strata, (-1, len(gold.weights))) * gold.weights).T
+        self.totals = gold.sizes @ self.weights
+        self.held_quorum, self.held_misses = 0, np.full(len(self.strata), -np.inf)
+
+    def hold(self, quorum: int, decided: Floats) -> None:
+        """Note what the seated panel decides on this side, unless gold refutes it."""
+        if all(self.gold.lower(decided, among, DOUBT) <= self.ceiling for among in self.strata):
+            self.held_quorum, self.held_misses = quorum, decided @ self.weights
+
+    def promise(self, decided: Floats, quorum: int, *, is_seated: bool) -> Floats:
+        """The weight that each panel would still decide after a release; 0 if out of bounds."""
+        # With no critical class there is nothing to estimate, and so nothing may be kept.
+        if not self.strata:
+            return np.zeros(len(decided))
+        rates = self._rates(decided, is_seated=is_seated).max(axis=1)
+        within = rates <= MARGIN * self.ceiling + 10**-DECIMALS
+        within |= is_seated and quorum == self.held_quorum
+        worst = (decided @ self.weights / np.maximum(self.totals, 1)).max(axis=1)
+        left = np.exp(-CAUTION * np.minimum(worst / self.ceiling, 1))
+        return np.asarray(decided @ self.right * left * within).round(DECIMALS)
+
+    def estimates(self, decided: Floats, *, is_seated: bool) -> dict[str, Estimate]:
+        rates = self._rates(decided[None], is_seated=is_seated)[0]
+        return {
+            name: Estimate(misses=int(decided @ among), n=int(self.gold.sizes @ among), rate=rate)
+            for (name, among), rate in zip(self.estimated.items(), rates.tolist(), strict=False)
         }
-        classes = {name: self.strata[name] for name in terms.classes}
-        ready = {n: among for n, among in classes.items() if self.sizes @ among >= LEAST_EXAMPLES}
-        self.short = [among for name, among in classes.items() if name not in ready]
-        if self.short:
-            pooled = POOLED if len(classes) > 1 else terms.classes[0]
-            ready[pooled] = np.logical_or.reduce(list(classes.values()))
-        # The strata that each side is estimated on: the Keep side's, then the drop side's.
-        self.tested = (ready, {GOLD_KEEPS: self.strata[GOLD_KEEPS]})
 
-        def bits(answer: str) -> Bits:
-            given = (votes == answer).take(places, axis=1) & (places >= 0)
-            return np.packbits(given, axis=2).view(np.uint64)[..., 0]
-
-        said = {answer: bits(answer) for answer in (*VERDICTS, ABSTAIN)}
-        failed = bits(ERROR)
-        # A failed call is the worst answer.
-        self.ballots = np.stack([said[v] | failed * (self.good != (v == KEEP)) for v in VERDICTS])
-        self.may_join = np.sum([given.any(axis=1) for given in said.values()], axis=0) > 1
-
-    def walk(
-        self, panels: NDArray[np.intp], held: Quorums | None = None
-    ) -> tuple[Floats, NDArray[np.intp]]:
-        """Each panel's correct automation, and its Keep and drop quorums, 0 for a side left off."""
-        size = panels.shape[1]
-        counted = tally(self.ballots.take(seat, axis=1) for seat in panels.T)
-        correct, quorums = np.zeros((2, len(panels))), np.zeros((2, len(panels)), np.intp)
-        for quorum in range(size, size // 2, -1):
-            for side, decided in enumerate(_decided(counted, quorum)):
-                right = (decided @ (self.weights * (self.good != side))).round(DECIMALS)
-                passes = self._is_within(decided, side, is_seated=bool(held))
-                if held and quorum == (held.keep, held.drop)[side]:
-                    passes |= not self._is_refuted(decided[0], side)
-                passes &= right > correct[side]
-                correct[side, passes], quorums[side, passes] = right[passes], quorum
-        return correct.sum(axis=0).round(DECIMALS), quorums
-
-    def estimates(
-        self, members: NDArray[np.intp], quorums: Quorums, *, is_seated: bool
-    ) -> dict[str, Estimate]:
-        counted = tally(self.ballots.take(seat, axis=1) for seat in members)
-        found = {}
-        for side, quorum in enumerate((quorums.keep, quorums.drop)):
-            if quorum:
-                decided = _decided(counted, quorum)[side]
-                for name, among in self.tested[side].items():
-                    found[name] = Estimate(
-                        misses=int(decided @ among),
-                        n=int(self.sizes @ among),
-                        rate=float(self._estimate(decided, among, is_seated=is_seated)),
-                    )
-        return found
-
-    def own_bounds(self, candidate: int, level: float) -> dict[str, float]:
-        """Upper bounds on one candidate's miss rates, at each stratum's effective size."""
-        keep, drop = _decided([self.ballots[:, candidate]], 1)
-        missed, bounds = np.where(self.good, drop, keep), {}
-        for name, among in self.strata.items():
-            if missed @ among == self.sizes @ among:
-                bounds[name] = 1.0
-            else:
-                x, n = self._effective(missed, among)
-                bounds[name] = float(beta.isf(level, x + 1, n - x))
-        return bounds
-
-    def _is_within(self, decided: Floats, side: int, *, is_seated: bool) -> Flags:
-        """Which panels may have this side on. With no class to estimate, none may keep."""
-        ceiling = (self.terms.false_accept, self.terms.false_drop)[side]
-        most = MARGIN * ceiling + 10**-DECIMALS
-        within = np.full(len(decided), bool(self.tested[side]))
-        for among in self.tested[side].values():
-            within &= self._estimate(decided, among, is_seated=is_seated) <= most
-        # Pooling makes up for a class having few examples, and not for those being missed.
-        for among in () if side else self.short:
-            within &= decided @ (self.weights * among) <= most * self.sizes @ (self.weights * among)
-        return within
-
-    def _is_refuted(self, decided: Floats, side: int) -> bool:
-        """Whether gold shows one panel's side to be over its ceiling, beyond bad luck."""
-        ceiling = (self.terms.false_accept, self.terms.false_drop)[side]
-        for among in (*self.tested[side].values(), *(() if side else self.short)):
-            x, n = self._effective(decided, among)
-            if x and beta.cdf(ceiling, x, n - x + 1) < DOUBT:
-                return True
-        return False
-
-    def _effective(self, missed: Floats, among: Flags) -> tuple[float, float]:
-        """The misses and the size of an unweighted sample that would tell as much as these."""
-        weights = self.weights * among / self._unit(among)
-        return float(missed @ weights), float(self.sizes @ weights)
-
-    def _estimate(self, decided: Floats, among: Flags, *, is_seated: bool) -> Floats:
-        """The weighted share of these labels that is decided, with half a typical miss added."""
-        weights, unit = self.weights * among, 1 if is_seated else self._unit(among)
-        return np.asarray((decided @ weights + unit / 2) / (self.sizes @ weights + unit))
-
-    def _unit(self, among: Flags) -> float:
-        weights = self.weights * among
-        return float(self.sizes @ weights**2 / (self.sizes @ weights)) if among.any() else 1
+    def _rates(self, decided: Floats, *, is_seated: bool) -> Floats:
+        """Each panel's weighted miss rate in each stratum, with half a miss added."""
+        misses = decided @ self.weights
+        no_worse: Flags = np.all(misses <= self.held_misses + 10**-DECIMALS, axis=1, keepdims=True)
+        units = np.where(no_worse | is_seated, np.minimum(self.units, 1), self.units)
+        return np.asarray((misses + units / 2) / (self.totals + units))
 
 
-def _words(labels: Sequence[Label]) -> tuple[list[Label], NDArray[np.intp]]:
-    """The label that each word stands for, and the positions of its bits, -1 for one unused."""
-    alike = defaultdict(list)
-    for position, label in enumerate(labels):
-        alike[label].append(position)
-    words, places = [], []
-    for label in sorted(alike, key=lambda one: (one.verdict, sorted(one.classes), one.weight)):
-        padded = alike[label] + [-1] * (-len(alike[label]) % WORD)
-        words += [label] * (len(padded) // WORD)
-        places += padded
-    return words, np.array(places).reshape(-1, WORD)
+def _walk(
+    gold: WeightedGold, sides: Sequence[_Side], panels: Positions, *, is_seated: bool
+) -> tuple[Floats, Positions]:
+    """Each panel's promise, and its Keep and drop quorums, 0 for a side that is off."""
+    best, quorums = np.zeros((2, len(panels))), np.zeros((2, len(panels)), np.intp)
+    for quorum, decided in gold.decided(panels).items():
+        for row, side in enumerate(sides):
+            promise = side.promise(decided[row], quorum, is_seated=is_seated)
+            better = promise > best[row]
+            best[row, better], quorums[row, better] = promise[better], quorum
+    return best.sum(axis=0).round(DECIMALS), quorums
 
 
-def _decided(counted: Sequence[Bits], quorum: int) -> list[Floats]:
-    """How many episodes of each word a quorum keeps, and how many it drops."""
-    decided = decide(counted, Quorums(quorum, quorum))
-    sides = (decided[KEEP], decided[REWORK] | decided[REJECT])
-    return [np.bitwise_count(side).astype(float) for side in sides]
+def _sides_on(
+    gold: WeightedGold, sides: Sequence[_Side], members: Positions, quorums: Quorums
+) -> Iterator[tuple[_Side, int, Floats]]:
+    """Each side that one panel has, with its quorum and what it decides."""
+    decided = gold.decided(members[None])
+    for row, quorum in enumerate((quorums.keep, quorums.drop)):
+        if quorum and quorum in decided:
+            yield sides[row], quorum, decided[quorum][row][0]
+
+
+def _own_bounds(gold: WeightedGold, candidate: int, terms: Terms, level: float) -> dict[str, float]:
+    """Upper bounds on one candidate's miss rates, by stratum."""
+    kept, dropped = gold.decided(np.array([[candidate]]))[1]
+    missed = np.where(gold.good, dropped[0], kept[0])
+    return {n: gold.upper(missed, gold.among(n), level) for n in (*terms.classes, GOLD_KEEPS)}

@@ -2,6 +2,7 @@
 
 import random
 from itertools import combinations, product
+from math import exp
 
 import pytest
 
@@ -140,6 +141,28 @@ def test_a_seated_panel_wins_a_tie_and_yields_to_more_automation_or_when_it_cann
     assert qualify(gold, {"a": shy}, TERMS, seated=seated).members == ("a",)
 
 
+def test_a_set_that_decides_more_and_misses_no_more_replaces_the_seated_one_on_thin_gold():
+    gold = labels(slip=26) + labels(keep=100) + labels(keep=8, slip=2, weight=20)
+    weak, seated = voting(gold, range(26, 76), "abstain"), Seated(("weak",), Quorums(1, 1))
+
+    def winner(other):
+        return qualify(gold, {"weak": weak, "other": other}, terms(seats=1), seated=seated).members
+
+    assert winner(voting(gold)) == ("other",)
+    assert winner(voting(gold, {0})) == ("weak",)
+
+
+def test_a_little_more_automation_is_not_worth_misses_that_a_release_must_make_up_for():
+    gold = labels(slip=200) + labels(keep=800)
+
+    def winner(abstentions):
+        shy = voting(gold, range(200, 200 + abstentions), "abstain")
+        return qualify(gold, {"bold": voting(gold, range(6)), "shy": shy}, terms(seats=1)).members
+
+    assert winner(50) == ("shy",)
+    assert winner(500) == ("bold",)
+
+
 def test_nobody_qualifies_with_no_candidates_or_no_gold():
     assert qualify(labels(keep=30, slip=30), {}, TERMS) is None
     assert qualify([], {"a": []}, TERMS) is None
@@ -164,7 +187,7 @@ def a_contest(seed):
 
 
 def slowly(gold, votes, terms):
-    """The correct automation of every set and pair of quorums that is within bounds."""
+    """The promise of every set and pair of quorums that is within bounds."""
 
     def outcome(members, quorums, i):
         worst = ["rework", "reject"] if gold[i].verdict == "keep" else ["keep"]
@@ -174,13 +197,16 @@ def slowly(gold, votes, terms):
 
     def side(members, quorums, keeps):
         decided = [i for i in range(len(gold)) if outcome(members, quorums, i) == keeps]
+        worst = 0
         for stratum in terms.classes if keeps else [GOLD_KEEPS]:
             weights = {i: one.weight for i, one in enumerate(gold) if stratum in one.strata}
             unit = sum(w * w for w in weights.values()) / sum(weights.values())
             missed = sum(weights.get(i, 0) for i in decided)
             if (missed + unit / 2) / (sum(weights.values()) + unit) > 0.9 * terms.ceiling(stratum):
                 return None
-        return sum(gold[i].weight for i in decided if (gold[i].verdict == "keep") == keeps)
+            worst = max(worst, missed / sum(weights.values()) / terms.ceiling(stratum))
+        right = sum(gold[i].weight for i in decided if (gold[i].verdict == "keep") == keeps)
+        return right * exp(-worst)
 
     found = {}
     for size in (1, 2, 3):
@@ -199,7 +225,6 @@ def test_the_seated_panel_is_the_best_that_live_consensus_would_give(seed):
     gold, votes, given = a_contest(seed)
     won, allowed = qualify(gold, votes, given), slowly(gold, votes, given)
     assert allowed[won.members, won.quorums] == pytest.approx(max(allowed.values()))
-    assert won.automation == pytest.approx(max(allowed.values()) / sum(one.weight for one in gold))
 
 
 @pytest.mark.parametrize("seed", range(10))
