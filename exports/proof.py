@@ -1,6 +1,7 @@
 """What proves some episodes' decisions, and what has weakened that since."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
@@ -18,6 +19,7 @@ from records.voids import about_void
 class Released:
     """A signed release, as it bears on some episodes."""
 
+    public_id: UUID
     record: Record
     episodes: int
     statement: str
@@ -76,6 +78,7 @@ def _released(release: Release, kept_here: int) -> Released:
     amendments = Decision.objects.filter(since, intake__delivery=release.delivery)
     alarms = Alarm.objects.filter(record__gt=record.pk, panel__in=intakes.values("panel"))
     return Released(
+        public_id=release.public_id,
         record=record,
         episodes=release.delivery.size,
         statement=statement_of(release),

@@ -7,7 +7,7 @@ from tests.snapshots import remembered
 
 @remembered
 def unproved(world):
-    """A certificate covers the first batch. A qualified panel has decided the next two."""
+    """A certificate covers the first batch. Its panel has decided the next two as well."""
     world.enter()
     world.add_gold()
     world.certified = world.add("good", 2)
@@ -15,6 +15,9 @@ def unproved(world):
     world.add_gold(5)
     world.later = daily.record(world, good=10, bad=4)
     world.later += daily.record(world, good=6)
+    # Clocks follow the encoder's bytes. These let a release end early, whatever the encoder.
+    for place, name in enumerate(sorted(world.later)):
+        Intake.objects.filter(episode__name=name).update(clock=0.01 + place / 5)
 
 
 @remembered

@@ -23,6 +23,8 @@ def sign(release: Release, reading: Reading) -> None:
     """Sign a reading, which proves the automatic decisions that were unreached at its level."""
     delivery, project = release.delivery, release.rubric.project
     intakes = delivery.intakes.all()
+    # A decision that changed while the record was written would keep it from ever verifying.
+    list(intakes.select_for_update(no_key=True).values_list("pk", flat=True))
     proved = intakes.filter(BY_PANEL, left_at=None)
     undecided = intakes.filter(decision=None).values_list("episode__digest", flat=True)
     batches = Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk")

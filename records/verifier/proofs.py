@@ -162,8 +162,10 @@ class Proofs:
 
     def _prove(self, entry: Entry, release: Release) -> None:
         proved = list(self._places_in(release.proves))
-        if any(self._kinds[at] not in BY_PANEL or self._proved_by[at] != NOTHING for at in proved):
-            raise refusal(entry, "it proves a decision that is not a panel's, or has a proof")
+        if any(self._kinds[at] not in BY_PANEL for at in proved):
+            raise refusal(entry, "it proves a decision that is not a panel's")
+        if any(self._proved_by[at] in self.releases for at in proved):
+            raise refusal(entry, "it proves a decision that an earlier release proves")
         kinds = Counter(self._kinds[at] for at in proved)
         for stream in release.streams:
             side = Kind.PANEL_DROP if stream.kind == "good" else Kind.PANEL_KEEP

@@ -173,6 +173,12 @@ def test_a_release_must_bound_what_was_kept_if_the_rubric_limits_it(project, che
     assert_refused(check(), "not those that the rubric calls for")
 
 
+def test_a_weaker_release_cannot_be_followed_by_another_try(delivery, check):
+    delivery.release(level=0.1)
+    delivery.release()
+    assert_refused(check(), "that an earlier release proves")
+
+
 def test_no_release_proves_a_decision_that_was_recalled_before_it(delivery, check):
     delivery.append("recall", subject("0.mp4"), recalls=1)
     delivery.release()

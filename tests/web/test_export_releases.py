@@ -59,7 +59,7 @@ def test_unproved_keeps_stay_out_unless_asked_for_and_then_the_export_says_so(
     for name in ("report.html", "README.txt"):
         assert "nothing proves it: 6." in (out / "keepset" / name).read_text()
     report = (out / "keepset/report.html").read_text()
-    assert "estimates, which claim nothing" in report
+    assert "qualified panels, which claim nothing" in report
     assert "sealed gold" not in report
     said = verify(out).stdout
     assert "The export holds unproved Keeps of a panel: 6." in said
