@@ -18,7 +18,7 @@ from batches.rulings import overrule
 from batches.submissions.actions import submit as submit_dataset
 from contests.models import Candidate, Round
 from evaluators.models import Annotated
-from exports.models import Delivery
+from exports.models import WebhookMessage
 from exports.selection import Filters
 from exports.tasks import start_export
 from exports.webhooks.actions import add_webhook, send_test
@@ -131,7 +131,7 @@ class Scene:
             "token_id": ward.tokens.get().public_id,
             "pass_id": Pass.objects.get().pk,
             "webhook_id": webhook.public_id,
-            "delivery_id": Delivery.objects.get().public_id,
+            "delivery_id": WebhookMessage.objects.get().public_id,
             "assignment_id": self.assignment.public_id,
         }
         self.entry = Candidate.objects.get().public_id

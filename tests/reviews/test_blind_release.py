@@ -18,8 +18,8 @@ def test_a_sample_has_the_page_the_payload_the_ids_and_the_place_of_any_other_wo
     client, project = world.client(), world.project
     workstation = reverse("queue", args=[project.public_id])
     before = crawl(client, workstation)
-    daily.record(world, unclear=12)
     release = daily.begin_release(world)
+    daily.record(world, unclear=8)
     assert list(under_way(project)) == [release]
     assert crawl(client, workstation).keys() == before.keys()
 

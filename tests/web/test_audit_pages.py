@@ -3,8 +3,6 @@ import html
 import io
 import re
 
-from audits.lots import Lot
-from audits.release_status import figures_of, outlook
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
@@ -12,7 +10,6 @@ from hypothesis import strategies as st
 
 from audits.models import Alarm, Evidence
 from batches.models import Batch, Intake
-from batches.transitions import restore
 from bench.detectors import wealth
 from contests.models import Panel
 from episodes.models import Episode
@@ -40,10 +37,6 @@ def follow(world, page, pattern):
     return response
 
 
-def refusal(world, batch, lot):
-    return words(customer(world).post(url(world, "release-draw", batch), {"lot": lot}, follow=True))
-
-
 def queries(world):
     client = customer(world)
     with CaptureQueriesContext(connection) as made:
@@ -58,8 +51,7 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     Intake.objects.filter(episode__name=audited).update(audited=True)
     vote(world, ann)
     batch = Batch.objects.latest("pk")
-    before = read(world, "audits") + read(world, "release", batch.public_id)
-    assert re.search(r"2 voted Keep \d in the sample 0 covered by fresh audits", before)
+    before = read(world, "audits") + read(world, "release")
     assert "13 of 16 replays left" in before
     assert "Fresh audits are off" in before
     assert "running out" not in before
@@ -145,44 +137,6 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     miss.panel.seats.filter(version=other).update(unseated=alarm.record)
     assert "no longer serves. Audits have ended" in read(world, "contest-certificate", this)
     assert "The panel may no longer drop: too few seats are left." in about_automation(batch)
-
-
-def test_lots_are_drawn_once_and_released_on_a_signed_statement_or_a_full_review(world):
-    [ann] = seat(world, "ann", lot_size=5, release_limit=0.4)
-    ann.says |= KEEPS_ALL
-    names = submit(world, bad=5, good=5)
-    batch = Batch.objects.latest("pk").public_id
-    assert "cannot be drawn yet. Episodes that still await" in read(world, "release", batch)
-    assert "No lot is ready" in refusal(world, batch, "ready")
-    assert "Lot 1 was not drawn. Episodes that" in refusal(world, batch, 1)
-    assert customer(world).post(url(world, "release-draw", batch), {"lot": "3"}).status_code == 404
-
-    vote(world, ann)
-    mark_up()
-    page = customer(world).get(url(world, "release", batch))
-    assert MARKUP not in page.text
-    size = int(re.search(r"5 voted Keep (\d+) in the sample", words(page))[1])
-    assert re.search(r"If truly critical 0% 20% 40% Chance of passing 100%", words(page))
-    assert "A lot gets one draw" in words(page)
-    lot = Lot(Batch.objects.latest("pk"), 1)
-    assert outlook(lot, figures_of(lot.batch, [lot])[0]).sample == size
-    Intake.objects.update(state="shelved")
-    assert "under another rubric version" in refusal(world, batch, 1)
-    restore(Intake.objects.all())
-    assert "Drew lot 1" in press(world, "release-draw", batch, lot=1)
-    assert "has had its one draw" in refusal(world, batch, 1)
-    text = press(world, "release-draw", batch, lot="ready")
-    assert text.count(f"checked 0 of {size} in the sample") == 2
-    assert not any(name in text for name in names)
-
-    review(world)
-    text = read(world, "release", batch)
-    assert f"reviewed {size} of 5 that the panel kept" in text
-    assert re.search(r"Lot 2 .* Released At most [\d.]+% .* Signed as record \d+", text)
-    assert "Not released: 1 lot failed" in read(world, "project")
-    review(world)
-    assert "Experts have reviewed all that the panel kept" in read(world, "release", batch)
-    assert "Released Decisions" in read(world, "project")
 
 
 def test_a_draw_for_gold_says_that_a_recall_cut_it_short(world):

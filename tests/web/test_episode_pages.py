@@ -1,8 +1,6 @@
 import io
 import zipfile
 
-from audits.lots import Lot
-from audits.releases import draw_spot_check
 from django.test import Client
 from django.urls import reverse
 from PIL import Image
@@ -129,13 +127,13 @@ def test_a_run_says_that_its_batch_is_paused(world, capsys):
     assert "Experts decide" not in said
 
 
-def test_to_an_expert_a_keep_under_spot_check_looks_like_any_pending_episode(world):
+def test_to_an_expert_a_keep_drawn_for_gold_looks_like_any_pending_episode(world):
     [builder] = seat(world, "seat")
     builder.says["odd"] = "abstain"
     checked, escalated = submit(world, good=1, odd=1)
     vote(world, builder)
     intake = world.intake(checked)
-    draw_spot_check(Lot(intake.batch, intake.lot))
+    draw_gold(intake.batch, 2)
     world.settle()
     lead = person(world, "lead", Role.CUSTOMER)
     both = person(world, "both", Role.CUSTOMER, Role.EXPERT)
