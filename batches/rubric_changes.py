@@ -49,7 +49,8 @@ def versions_replaced_by(
 ) -> list[RubricVersion]:
     """The versions whose batches move to this one, which may be unsaved, when it is put in use."""
     sharing = version.project.rubrics.filter(standard=version.standard).order_by("-chosen_at")
-    holders, replaced = [version] if version.pk else [], []
+    holders = [version] if version.pk else []
+    replaced: list[RubricVersion] = []
     for older in sorted(sharing, key=lambda one: one != also):
         may_move = _has_same_gates(older, version) if older == also else _is_alike(older, version)
         # An episode has one intake under a version.

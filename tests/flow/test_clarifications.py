@@ -23,7 +23,6 @@ from rubrics.queries import rubric_in_use
 from rubrics.schema import Rubric
 from tests import daily
 from tests.building import Builder, close, hold_contest, prepare
-from tests.snapshots import remembered
 
 CLEARER = "Put the cup upright on the saucer."
 
@@ -219,13 +218,6 @@ def entered_builder(world):
     return contest, builder
 
 
-@remembered
-def seated_builder(world):
-    contest, builder = entered_builder(world)
-    close(world, contest, builder)
-    return builder
-
-
 def decide_one(world, builder):
     [name] = world.add("good", group=f"day {len(world.tasks)}")
     world.run()
@@ -235,7 +227,8 @@ def decide_one(world, builder):
 
 
 def test_a_seat_that_reads_words_qualifies_again_and_its_certificate_covers_nothing_new(world):
-    builder = seated_builder(world)
+    contest, builder = entered_builder(world)
+    close(world, contest, builder)
     earlier = decide_one(world, builder)
     outcome = clarify(world)
     assert any("builder reads the rubric's words" in line for line in outcome.remarks)
@@ -260,11 +253,8 @@ def test_a_seat_that_reads_words_qualifies_again_and_its_certificate_covers_noth
     assert votes_of(wordless.digest, outcome.rubric) == votes_of(builder.digest, rubric) == 32
     assert votes_of(wordless.digest, rubric) == 0
 
-
-def test_a_certified_seat_that_fails_in_the_new_words_decides_no_more(world):
-    builder = seated_builder(world)
     builder.says = {"good": "reject:task_not_completed", "bad": "keep"}
-    clarify(world)
+    clarify(world, brief="Words that the builder gets wrong.")
     builder.work()
     world.settle()
     assert Round.objects.latest("pk").state == "nobody_qualified"
@@ -343,6 +333,18 @@ def test_the_editor_offers_a_clarification_and_publishes_only_the_one_previewed(
     refused = client.post(url, form | {"text": as_yaml(reworded(world, gates=[]))})
     assert refused.status_code == 400
     assert "differs from version 2 in gates" in refused.text
+
+
+def test_the_editor_can_mark_the_wording_in_use_as_a_clarification_after_all(world):
+    begun(world)
+    client, before = world.client("lead", Role.CUSTOMER), work()
+    url = reverse("rubric-edit", args=[world.project.public_id])
+    for marked in ({}, {"clarification": "on"}):
+        form = {"text": as_yaml(reworded(world)), **marked}
+        preview = client.post(url, form)
+        assert 'name="publish"' in preview.text
+        client.post(url, form | {"publish": preview.context["previewed"]})
+    assert (rubric_in_use(world.project).intakes.count(), work()) == (4, before)
 
 
 def test_the_rubric_command_says_what_a_clarification_would_spare(world):

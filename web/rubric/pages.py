@@ -86,6 +86,7 @@ def edit(request: HttpRequest, project_id: UUID) -> HttpResponse:
     context |= {
         "draft": draft,
         "previewed": previewed,
+        "clarifies": clarifies,
         "diff": difference(in_use.definition if in_use else None, draft),
         "costs": costs_of(draft, project, clarifies=clarifies),
         "preview": preview_gates(draft, project),
