@@ -3,7 +3,7 @@
     python -m bench.release_savings [--runs 200]
 
 One simulated panel answers on 86% of episodes, drops 2% of the good ones, and never learns. A fifth
-of episodes are bad, and they arrive 300 at a time.
+of episodes are bad, and they arrive 300 at a time. The largest delivery gets half as many runs.
 """
 
 import argparse
@@ -47,8 +47,16 @@ def main():
     parser.add_argument("--runs", type=int, default=200)
     runs = parser.parse_args().runs
     for keeps_bad, size in product(KEEPS_BAD, SIZES):
-        rows = [released(decided(size, keeps_bad, seed)) for seed in range(runs)]
-        print(f"keeps {keeps_bad:4.1%} of bad, {size:5,} episodes: {describe(rows)}", flush=True)
+        rows, kept = [], []
+        for seed in range(runs if size < SIZES[-1] else runs // 2):
+            delivery = decided(size, keeps_bad, seed)
+            kept.append("keep" in delivery.panel_verdicts)
+            rows.append(released(delivery))
+        print(
+            f"keeps {keeps_bad:4.1%} of bad, {size:5,} episodes: {describe(rows)}; Keep side "
+            f"seated in {np.mean(kept):.0%}, then spared {np.array(rows)[kept, 0].mean():.1%}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class Simulation:
             list(gold.values()),
             {name: said[episodes].tolist() for name, said in self.votes.items()},
             replace(self.terms, classes=self.delivery.experts.classes),
-            seated=self.panel and Seated(self.panel.members, self.panel.quorums),
+            seated=Seated(self.panel.members, self.panel.quorums) if self.panel else None,
         )
         self.rounds.append(Round(len(self.labelled) + 1, len(gold), panel))
         self._batch_has_passed = False

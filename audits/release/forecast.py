@@ -14,10 +14,11 @@ from batches.clocks import TOP_LEVEL, level_of, share_at
 from records.release_bound import Reading, Stream
 
 # Of the labels still expected, so that good luck on the way can end the release sooner.
-STEP_SHARE = 0.6
-LEAST_STEP = 8
+STEP_SHARE = 0.7
+# In labels, since each step is a trip to the experts.
+LEAST_STEP = 12
 # Before any is found, wrong decisions are taken to be at this share of the ceiling.
-HOPED_SHARE = 0.25
+HOPED_SHARE = 0.2
 SHARES: list[float] = np.geomspace(1e-5, 1, 2000).tolist()
 
 

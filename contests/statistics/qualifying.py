@@ -91,7 +91,8 @@ def qualify(
         return None
     members, (keep, drop), is_seated = best
     chosen = Quorums(keep or None, drop or None)
-    estimates, correct = {}, 0.0
+    estimates: dict[str, Estimate] = {}
+    correct = 0.0
     for side, _, decided in _sides_on(gold, sides, members, chosen):
         estimates |= side.estimates(decided, is_seated=is_seated)
         correct += float(decided @ side.right)
