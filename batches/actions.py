@@ -171,7 +171,7 @@ def _open_batch(
         fresh_level=level_of(rubric.definition.audits.fresh_rate),
     )
     # Episodes that are judged again get new clocks, since their audits have told of the old ones.
-    key, purpose = rubric.project.draw_key, f"audit {rubric.number}" if again else "audit"
+    key, purpose = rubric.project.draw_key, f"audit {batch.pk}" if again else "audit"
     clocks = (level_of(uniform(key, purpose, episode.digest)) for episode in episodes)
     return transitions.admit(
         Intake(
