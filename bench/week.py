@@ -25,7 +25,7 @@ TASK = "Carry the block across the table."
 
 
 def film(rng, *, slips):
-    tiles = rng.integers(50, 110, (HEIGHT // 8, WIDTH // 8, 3))
+    tiles = rng.integers(10, 150, (HEIGHT // 8, WIDTH // 8, 1)).repeat(3, axis=2)
     frames = np.stack([tiles.repeat(8, axis=0).repeat(8, axis=1)] * FRAMES)
     size, top, colour = rng.integers(18, 23), rng.integers(20, 40), rng.integers(190, 250, 3)
     path = np.linspace(rng.integers(0, 8), WIDTH - size - rng.integers(0, 8), FRAMES).astype(int)
@@ -33,7 +33,7 @@ def film(rng, *, slips):
     for number, (frame, x) in enumerate(zip(frames, path, strict=True)):
         left = path[min(number, last_held)]
         frame[top : top + size, left : left + size] = colour
-        frame[:top, x + 6 : x + 12] = 150
+        frame[:top, x + 6 : x + 12] = 170
     return (frames + rng.integers(-3, 4, frames.shape)).astype(np.uint8)
 
 
