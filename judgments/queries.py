@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -89,7 +90,14 @@ def experts_judgments(rubric: RubricVersion) -> QuerySet[Judgment]:
     return said_under(rubric).filter(source=Source.EXPERT)
 
 
-def peoples_answers(rubric: RubricVersion) -> Iterator[Answer]:
-    """What experts, label files and rulings have said under this standard."""
-    said = said_under(rubric).filter(source__in=[Source.EXPERT, Source.IMPORT, *RULINGS])
-    return map(Answer.model_validate, said.values_list("content", flat=True).iterator())
+def peoples_answers(rubric: RubricVersion, *, relabelled: Container[str] = ()) -> Iterator[Answer]:
+    """What experts, label files and rulings have said under this standard.
+
+    A label is left out once another replaces it, as those of the `relabelled` digests are about to.
+    """
+    labels = said_under(rubric).filter(source=Source.IMPORT).order_by("pk")
+    last = dict(labels.values_list("episode__digest", "content").iterator())
+    others = said_under(rubric).filter(source__in=[Source.EXPERT, *RULINGS])
+    standing = (content for digest, content in last.items() if digest not in relabelled)
+    said = chain(standing, others.values_list("content", flat=True).iterator())
+    return map(Answer.model_validate, said)

@@ -173,7 +173,7 @@ def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
         label_names.ensure_known(request.labels, project)
     in_use = rubric_in_use(project)
     if request.clarification:
-        version_to_clarify(request.as_worded(in_use and in_use.definition), project)
+        version_to_clarify(request.as_worded(in_use.definition if in_use else None), project)
     if in_use:
         given = request.rubric_given(in_use.definition, in_use.inferred, peoples_answers(in_use))
     else:
@@ -184,7 +184,7 @@ def _set_up(request: Request, name: str) -> tuple[User, Project, Rubric, bool]:
 def _clarify(request: Request, project: Project, owner: User, inferred: bool) -> list[str]:
     """Publish the new wording, unless an earlier run has. Returns what to say of it."""
     in_use = rubric_in_use(project)
-    worded = request.as_worded(in_use and in_use.definition)
+    worded = request.as_worded(in_use.definition if in_use else None)
     if not (older := version_to_clarify(worded, project)):
         return []
     follows = consequences(worded, project, clarifies=older)

@@ -17,7 +17,7 @@ from audits.release.status import (
 )
 from batches.labelling.actions import Effect, Taken
 from batches.labelling.queue import count_waiting
-from batches.models import UNPROVED, IntakeSummary
+from batches.models import UNPROVED, Batch, IntakeSummary
 from batches.queries import batches_of
 from exports.wording import about_automation
 from keepset.cli.wording import counted
@@ -52,8 +52,9 @@ def about_taken(taken: Taken) -> list[str]:
     if version := taken.reshaped:
         classes = ", ".join(sorted(version.definition.classes))
         lines.append(
-            f"The file's reasons have made rubric version {version.number}. "
-            f"Its critical classes, which a release bounds one by one, are: {classes}."
+            f"The labels' reasons have made rubric version {version.number}. "
+            f"Its critical classes, which a release bounds one by one, are: {classes}. "
+            "If one is misspelt, correct its rows and give the file again."
         )
     return lines
 
@@ -124,6 +125,11 @@ def next_steps(project: Project) -> list[str]:
             f"Waiting for experts: {waiting:,}. They decide them in `keepset serve`. Or fill in "
             f"what `{command('queue', project)}` prints, and give it to "
             f"`{command('label FILE', project)}`."
+        )
+    elif releasing and (paused := batches_of(project).exclude(state=Batch.State.RUNNING).first()):
+        lines.append(
+            f"The batch {paused.name} is {paused.state}, so none of it is in the queue. "
+            "Resume it on the project's page in `keepset serve`."
         )
     if unproved := project.summaries.filter(UNPROVED, current=True).count():
         release = command("release", project)

@@ -19,12 +19,12 @@ from batches.rubric_changes import put_in_use
 from batches.states import CURRENT
 from jobs.actions import enqueue
 from judgments.models import Assignment, Judgment, Source
-from judgments.queries import peoples_answers
+from judgments.queries import peoples_answers, said_under
 from records.chunking import chunks
 from reviews.actions import ask_nobody_else
 from reviews.exposure import advised
 from reviews.gold import freeze
-from reviews.labels import LabelFile, check_times, reasons_in
+from reviews.labels import LabelFile, check_times
 from reviews.models import Review
 from reviews.queries import SETTLE, current_gold, final_word, judgments_of, open_reviews
 from rubrics.answers import Answer
@@ -89,12 +89,14 @@ def take_placed(labels: LabelFile, *, project: Project, actor: User, blind: bool
 
 
 def _reshape_rubric(labels: LabelFile, project: Project, actor: User) -> RubricVersion | None:
-    """Let the file's reasons shape a rubric that nobody wrote."""
+    """Let a new file's reasons shape a rubric that nobody wrote.
+
+    A reason stops being critical once its last Reject is corrected, so a misspelling can be mended.
+    """
     in_use = rubric_in_use(project)
-    has_reasons = any(reasons_in(row) for rows in labels.rows.values() for row in rows)
-    if not (in_use and in_use.inferred and has_reasons):
+    if not (in_use and in_use.inferred) or said_under(in_use).filter(judge=labels.sha256).exists():
         return None
-    shaped = labels.infer_rubric(in_use.definition, peoples_answers(in_use))
+    shaped = labels.infer_rubric(in_use.definition, peoples_answers(in_use, relabelled=labels.rows))
     if shaped.digest == in_use.digest:
         return None
     return put_in_use(shaped, project=project, actor=actor, inferred=True, replaces=in_use)
@@ -119,6 +121,9 @@ class _Importer:
         for row in self.labels.rows[episode.digest]:
             if row["start_s"] or row["end_s"]:
                 check_times(row, episode.source)
+        if (group := self.labels.group_of(episode.digest)) not in ("", episode.group):
+            episode.group = group
+            episode.save(update_fields=["group"])
         if reviews := list(open_reviews(episode, rubric).select_for_update(of=["self"])):
             for review in reviews:
                 self._answer(review, intake, answer)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from accounts.models import Project
 from batches.models import Intake
@@ -16,6 +16,7 @@ from batches.states import CURRENT
 from episodes.models import Episode
 from inputs.errors import suggestion
 from inputs.tables import Row
+from judgments.models import Judgment, Source
 from records.chunking import chunks
 from reviews.label_names import remember
 from reviews.labels import LabelFile, grouped, is_pinned, loosely
@@ -63,7 +64,8 @@ def split(
     """A dataset's label file as its own labels, by name, and answers to the queue, by digest.
 
     A row is an answer if its digest or batch names an episode of another dataset, or one that
-    is being judged by this standard already. `name` is that of the batch which the dataset makes.
+    came with no label and is being judged by this standard already. `name` is that of the batch
+    which the dataset makes.
     """
     if labels is None:
         return None, None
@@ -71,6 +73,13 @@ def split(
     finder = _Finder(labels, project, incoming=(name, episodes))
     pinned = {key: finder.by_pin(key) for key, rows in labels.rows.items() if is_pinned(rows[0])}
     judged = Intake.objects.filter(CURRENT, rubric__project=project, rubric__standard=standard)
+    given = Judgment.objects.filter(
+        episode=OuterRef("episode"),
+        rubric__standard=standard,
+        source=Source.IMPORT,
+        assignment=None,
+    )
+    judged = judged.filter(~Exists(given))
     begun = set(judged.values_list("episode", flat=True)) if pinned else set()
     answers = {
         key: one.digest for key, one in pinned.items() if one.pk in begun or one.pk not in ours

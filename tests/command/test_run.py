@@ -87,7 +87,7 @@ def test_a_dataset_that_lacks_a_camera_throughout_is_not_decided(keepset, migrat
 @pytest.mark.parametrize("name", LEROBOT)
 def test_a_lerobot_dataset_runs_with_no_options(keepset, migrated, name):
     dataset = needs.data(f"lerobot-{name}")
-    assert "Not enough gold" in keepset("run", dataset)
+    assert "A panel can qualify" in keepset("run", dataset)
     keepset.verify(dataset)
 
     gated = [row["episode"] for row in keepset.decisions() if row["verdict"] != "pending"]

@@ -1,11 +1,15 @@
 import csv
 import io
+from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
 
+from batches.models import Intake
+from batches.states import CURRENT
 from episodes.models import Episode
 from keepset.cli import main
+from tests.world import video
 
 
 class Terminal:
@@ -15,9 +19,31 @@ class Terminal:
         self.world = world
 
     def __call__(self, *arguments, code=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        with patch(f"keepset.cli.{arguments[0]}.boot"):
+            result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result.output if code else result.stdout
+
+    def record(self, day, tasks=("good", "good", "bad"), **options):
+        """Run a folder whose episodes are named as every other day's are."""
+        if not (folder := self.world.folder / day).exists():
+            folder.mkdir()
+            names = [f"episode_{index:06}.mp4" for index in range(len(tasks))]
+            for name in names:
+                (folder / name).write_bytes(video(len(list(folder.parent.glob("*/*.mp4")))))
+            rows = (f"{name},{task}\n" for name, task in zip(names, tasks, strict=True))
+            (folder / "metadata.csv").write_text("file_name,task\n" + "".join(rows))
+        return self.world.run(folder, project="week", **options)
+
+    def decided(self):
+        """The verdicts so far, by batch and index."""
+        rows = Intake.objects.filter(CURRENT).exclude(decision=None)
+        found = rows.values_list("batch__name", "episode__name", "decision__verdict")
+        return {(batch, int(name[-6:])): verdict for batch, name, verdict in found}
+
+    def row(self, batch, index, verdict, **more):
+        episode = Episode.objects.get(intakes__batch__name=batch, name=f"episode_{index:06}")
+        return {"episode": episode.name, "digest": episode.digest, "verdict": verdict, **more}
 
     def queue(self, *options):
         return list(csv.DictReader(io.StringIO(self("queue", *options))))
@@ -43,7 +69,5 @@ def truthfully(rows, reason="task_not_completed"):
 
 
 @pytest.fixture
-def terminal(world, monkeypatch):
-    for command in ("queue", "label", "release"):
-        monkeypatch.setattr(f"keepset.cli.{command}.boot", lambda: None)
+def terminal(world):
     return Terminal(world)
