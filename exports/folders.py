@@ -229,8 +229,8 @@ def _ensure_still_so(
     if changed:
         raise Conflict(
             "decisions_changed",
-            f"Episodes that stopped being kept while the export was written, or lost their "
-            f"proof: {len(changed):,}. Export again.",
+            f"Episodes that lost their Keep or its proof while the export was written: "
+            f"{len(changed):,}. Export again.",
         )
 
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import include, path
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 
 from accounts.models import Project
 from batches.access import customers_project
+from batches.models import UNPROVED
 from batches.queries import batches_of
 from exports.files import file_response, zip_response
 from exports.folders import DatasetFormat
@@ -115,10 +117,13 @@ def _page(
 ) -> HttpResponse:
     batches = list(batches_of(project))
     shown = Paginator(batches, PER_PAGE).get_page(request.GET.get("batches"))
+    lacking = project.summaries.filter(UNPROVED, current=True, batch__in=list(shown))
+    unproved = dict(lacking.values_list("batch").annotate(Count("pk")))
     tags, reasons = vocabulary(project)
     context = {
         "batches": batches,
         "shown": shown,
+        "unproved": [(batch, unproved.get(batch.pk, 0)) for batch in shown],
         "tags": tags,
         "reasons": reasons,
         "format": given.get("format"),

@@ -95,8 +95,8 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
         When(intake__decision__judgment__source__in=RULINGS, then=Value(IntakeSummary.CUSTOMER)),
         default=Coalesce("intake__decision__decided_by", Value("")),
     )
-    summaries = project.summaries.alias(decider=decider).exclude(decided_by=F("decider"))
-    yield summaries, "shows another decider than its episode's decision"
+    misnamed = project.summaries.alias(decider=decider).exclude(decided_by=F("decider"))
+    yield misnamed, "shows another decider than its episode's decision"
 
     # Whether these intakes have the proof that they claim is asked from its record.
     has_proof = Q(proof=Proof.CERTIFICATE, intake__certified=True) | Q(
@@ -104,8 +104,8 @@ def _contradictions(project: Project) -> Iterator[tuple[QuerySet[Any], str]]:
         intake__delivery__record__isnull=False,
         intake__delivery__project=project,
     )
-    summaries = project.summaries.exclude(proof="").exclude(has_proof, decided_by=Decision.By.PANEL)
-    yield summaries, "shows a proof that its episode's decision does not have"
+    unfounded = project.summaries.exclude(proof="").exclude(has_proof, decided_by=Decision.By.PANEL)
+    yield unfounded, "shows a proof that its episode's decision does not have"
 
     panels = Panel.objects.filter(round__rubric__project=project)
     seats = Seat.objects.filter(panel__in=panels, unseated__isnull=False, builder_left=False)

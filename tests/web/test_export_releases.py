@@ -81,6 +81,7 @@ def test_the_page_the_api_and_the_list_count_unproved_keeps(world, tmp_path, mon
     assert counts(task="nothing") == (0, 0, 0)
     url = reverse("exports", args=[project])
     assert "Nothing proves 16 of the panel’s Keeps yet" in owner.get(url).text
+    assert ">14 unproved</a>" in owner.get(url).text
     assert "Nothing proves 16 of these Keeps" in owner.get(url, {"unproved": "on"}).text
 
     monkeypatch.setattr(lists, "lerobot_place", lambda one: (tmp_path, int(one.name[-3:])))
@@ -122,7 +123,7 @@ def test_an_export_stops_if_a_keep_loses_its_proof_while_it_is_written(world, tm
         if step.startswith("Adding"):
             IntakeSummary.objects.filter(name=world.certified[0]).update(proof="")
 
-    with pytest.raises(Conflict, match="lost their proof: 1"):
+    with pytest.raises(Conflict, match="its proof while the export was written: 1"):
         export_dataset(world.project, filters, tmp_path / "kept", on_step=lose_proof)
 
 

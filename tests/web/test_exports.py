@@ -119,7 +119,7 @@ def test_downloads_keep_text_as_text(ruled):
     page = owner.get(reverse("exports", args=[project]), {"task": '"><b>'}).text
     assert "<b>" not in page
     assert "Left out, by task: 2." in page
-    assert "Not released" in page
+    assert "Nothing unproved" in page
 
 
 def test_the_report_gives_a_certificate_with_its_counts_and_its_gold(world):
