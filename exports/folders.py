@@ -229,7 +229,7 @@ def _ensure_still_so(
     if changed:
         raise Conflict(
             "decisions_changed",
-            f"Episodes that lost their Keep or its proof while the export was written: "
+            f"Episodes that stopped being kept or proved while the export was written: "
             f"{len(changed):,}. Export again.",
         )
 

@@ -123,7 +123,7 @@ def test_an_export_stops_if_a_keep_loses_its_proof_while_it_is_written(world, tm
         if step.startswith("Adding"):
             IntakeSummary.objects.filter(name=world.certified[0]).update(proof="")
 
-    with pytest.raises(Conflict, match="its proof while the export was written: 1"):
+    with pytest.raises(Conflict, match="or proved while the export was written: 1"):
         export_dataset(world.project, filters, tmp_path / "kept", on_step=lose_proof)
 
 
