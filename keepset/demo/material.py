@@ -15,7 +15,7 @@ WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 # It is recorded after the release, and its queue is left for the visitor.
 LAST_DAY = "Saturday"
 DAYS = (*WEEK, LAST_DAY)
-DAILY = 125
+DAILY = 100
 STDERR = Console(stderr=True)
 
 

@@ -31,3 +31,5 @@ gates:
 ceilings:
   false_accept: 10%
   false_drop: 10%
+audits:
+  fresh_rate: 10%

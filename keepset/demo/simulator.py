@@ -40,7 +40,7 @@ FAULTY_SHARE = 0.03 / SHARES[Outcome.PLACED]
 RIGS = {"rig-1": 0.25, "rig-2": 0.25, "rig-3": 2.5}
 SESSION = 25
 # From this episode on, a new recorder often blacks out the last second.
-UPDATED_AT, BLACKOUT_SHARE, BLACKOUT_FRAMES = 500, 0.12, 10
+UPDATED_AT, BLACKOUT_SHARE, BLACKOUT_FRAMES = 400, 0.12, 10
 # The share of failures that the operator notices, and marks in the dataset's own success label.
 NOTICED = 0.9
 FEW = 100

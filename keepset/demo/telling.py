@@ -4,10 +4,10 @@ from pathlib import Path
 from textwrap import fill
 
 import click
-from batches.labelling.queue import count_waiting
 
 from accounts.models import Project
 from audits.release.status import statement_of
+from batches.labelling.queue import count_waiting
 from batches.models import Intake
 from batches.states import SHELVED
 from episodes import formats

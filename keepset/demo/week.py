@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from batches.labelling.actions import take_placed
-from batches.labelling.queue import waiting_in
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -17,10 +15,14 @@ from audits.release import actions as releases
 from audits.release.status import releases_of
 from batches.actions import submit_batch
 from batches.importing import read_dataset
+from batches.labelling.actions import take_placed
+from batches.labelling.queue import waiting_in
 from batches.models import Batch, Intake
+from batches.panels.shortlist import set_evaluators, shortlist_of
 from batches.queries import batches_of
 from episodes import formats
 from episodes.actions import store_episodes
+from evaluators.builtin import NAMED
 from inputs.errors import BadInput
 from jobs import pool
 from jobs.actions import retry_failed
@@ -34,6 +36,8 @@ from rubrics.schema import Rubric
 
 PROJECT = "demo"
 SEED = 7
+# Each forest is fitted again, and votes again, in every round, so one must do.
+EVALUATORS = ("rules", "forest")
 # The expert stops after this many labels, so that a panel can take over the rest of a day.
 SITTING = 25
 
@@ -110,6 +114,8 @@ class Week:
         with transaction.atomic():
             self.project.lock()
             rubric = publish(self.rubric, project=self.project, actor=self.owner)
+            if shortlist_of(self.project).evaluators is None:
+                set_evaluators(self.project, [NAMED[name] for name in EVALUATORS])
             episodes = store_episodes(drafts, project=self.project)
             return submit_batch(episodes, name=day, rubric=rubric, actor=self.owner)[0].batch
 
