@@ -28,7 +28,7 @@ from evaluators.queries import as_recorded, reads_words, succeeds
 from jobs.actions import enqueue
 from jobs.models import Job
 from judgments.actions import withdraw
-from judgments.models import OUR_FAULTS, Judgment, Source
+from judgments.models import OUR_FAULTS, Judgment
 from judgments.queries import answers_for, assignments_for, awaited
 from records.actions import append
 from records.statements import Subject, digest
@@ -223,18 +223,14 @@ def _labels(held: Round, rows: QuerySet[RoundGold]) -> dict[int, Label]:
 def _votes(held: Round, version: EvaluatorVersion) -> QuerySet[Judgment]:
     """A version's answers on a round's gold, from whenever it was asked the same thing."""
     asked = _question(held.rubric.definition, version)
-    same = [
+    others = [
         one.pk
         for one in held.rubric.project.rubrics.all()
-        if _question(one.definition, version) == asked
+        if _question(one.definition, version) != asked
     ]
-    return Judgment.objects.filter(
-        episode__in=held.gold.values("gold__episode"),
-        source=Source.EVALUATOR,
-        judge=version.digest,
-        rubric__in=same,
-        error="",
-    ).order_by("pk")
+    # Excluded, since SQLite would otherwise read all of a rubric's votes to find each version's.
+    given = Judgment.objects.filter(judge=version.digest, error="").exclude(rubric__in=others)
+    return given.filter(episode__in=held.gold.values("gold__episode")).order_by("pk")
 
 
 def _question(rubric: Rubric, version: EvaluatorVersion) -> tuple[object, ...]:

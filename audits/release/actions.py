@@ -1,7 +1,7 @@
 """Beginning a release, raising its level, and stopping it. It is never drawn again."""
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.models import Project, User
 from audits.models import Release
@@ -19,7 +19,7 @@ from audits.release.deliveries import (
 )
 from audits.release.forecast import forecast
 from audits.release.signing import sign
-from audits.release.status import outlook_of, under_way
+from audits.release.status import labels_expected, obstacle_to, under_way
 from audits.release.streams import read
 from audits.voids import settle_voids
 from batches import transitions
@@ -27,6 +27,7 @@ from batches.facts import ADVANCE
 from batches.models import Batch, Intake
 from inputs.errors import Conflict
 from jobs.actions import enqueue_each
+from records.chunking import chunks
 from records.release_bound import Reading
 from records.statements import digest
 from reviews.actions import withdraw_reviews
@@ -61,24 +62,23 @@ def advance_if_ready(release: Release) -> None:
 
 
 def _open(scope: Scope, actor: User) -> Release:
-    if why := (outlook := outlook_of(scope)).obstacle:
+    if why := obstacle_to(scope):
         raise Conflict("batch_not_running", why)
     delivery = scope.rubric.project.deliveries.create(digest="", size=0, level=0)
     transitions.deliver(scope.intakes, delivery)
-    digests = sorted(delivery.intakes.values_list("episode__digest", flat=True))
+    intakes, classes = delivery.intakes.all(), classes_under(scope.rubric)
+    expected = labels_expected(scope, intakes, classes, standing_in(intakes.filter(STANDS)))
+    digests = sorted(intakes.values_list("episode__digest", flat=True))
     delivery.digest, delivery.size = digest(digests), len(digests)
     delivery.save()
-    voted = Batch.objects.filter(pk__in=delivery.intakes.filter(AUTOMATIC).values("batch"))
-    for batch in voted:
-        _note_left(delivery.intakes.filter(batch=batch), batch.fresh_level)
+    voted = Batch.objects.filter(pk__in=intakes.filter(AUTOMATIC).values("batch"))
+    levels = set(voted.values_list("fresh_level", flat=True))
+    for level in levels:
+        _note_left(intakes.filter(batch__fresh_level=level), level)
     release = Release.objects.create(
-        delivery=delivery,
-        rubric=scope.rubric,
-        classes=classes_under(scope.rubric),
-        begun_by=actor,
+        delivery=delivery, rubric=scope.rubric, classes=classes, begun_by=actor
     )
-    level = voted.aggregate(level=Max("fresh_level", default=0))["level"]
-    _raise_level(release, level, expected=outlook.further_labels)
+    _raise_level(release, max(levels, default=0), expected=expected)
     return release
 
 
@@ -113,16 +113,20 @@ def _finish_level(release: Release) -> None:
 
 
 def _note_left(intakes: QuerySet[Intake], level: float) -> None:
-    transitions.note_left(intakes.filter(AUTOMATIC, left_at=None).exclude(STANDS), level)
+    gone = intakes.filter(AUTOMATIC, left_at=None).exclude(STANDS)
+    # Found once, since that reads the whole delivery.
+    for some in chunks(list(gone.values_list("pk", flat=True))):
+        transitions.note_left(Intake.objects.filter(pk__in=some), level)
 
 
 def _raise_level(release: Release, level: float, *, expected: int) -> None:
     """Send experts every automatic decision that the level now reaches."""
     delivery = release.delivery
     reached = delivery.intakes.filter(AUTOMATIC, left_at=None, clock__lte=level)
-    transitions.send_all_to_experts(reached, Review.Purpose.RELEASE)
-    enqueue_each(ADVANCE, reached, subject="pk", project=delivery.project_id)
-    delivery.level, release.further_labels = level, max(expected - reached.count(), 0)
+    if asked := reached.count():
+        transitions.send_all_to_experts(reached, Review.Purpose.RELEASE)
+        enqueue_each(ADVANCE, reached, subject="pk", project=delivery.project_id)
+    delivery.level, release.further_labels = level, max(expected - asked, 0)
     delivery.save(update_fields=["level"])
     release.save(update_fields=["further_labels"])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -13,7 +14,7 @@ from batches.queries import batches_of
 from batches.states import PENDING, SHELVED, State
 from contests.examples import classes_among, classes_in
 from contests.statistics.consensus import KEEP, VERDICTS
-from judgments.models import Judgment
+from judgments.models import Judgment, Source
 from judgments.queries import said_under
 from reviews.queries import SETTLED_WORD
 from rubrics.answers import Answer
@@ -41,10 +42,7 @@ class Scope:
 
         Episodes that have been replaced stay in, or deleting the misses would hide them.
         """
-        uncertified = [
-            one for one in self.batches if not one.intakes.filter(certified=True).exists()
-        ]
-        labelled = Q(batch__in=uncertified, decision__judgment__isnull=False)
+        labelled = Q(batch__in=self._uncertified, decision__judgment__isnull=False)
         return Intake.objects.filter(
             ~SHELVED,
             Q(panel_verdict__isnull=False) | labelled,
@@ -53,6 +51,10 @@ class Scope:
             certified=False,
             delivery=None,
         )
+
+    @cached_property
+    def _uncertified(self) -> list[Batch]:
+        return [one for one in self.batches if not one.intakes.filter(certified=True).exists()]
 
 
 def scopes_due(project: Project) -> list[Scope]:
@@ -97,7 +99,7 @@ def members_among(
     intakes: QuerySet[Intake], rubric: RubricVersion, limits: Limits
 ) -> Iterator[Member]:
     """Each with people's last word on it. A ruling is none, since it is not blind."""
-    words = _words(rubric).filter(episode__in=intakes.values("episode"))
+    words = _words(rubric)
     verdicts = dict(words.values_list("episode", "verdict"))
     contents = dict(words.exclude(verdict=KEEP).values_list("episode", "content"))
     left_at = Coalesce("left_at", F("batch__fresh_level"))
@@ -117,4 +119,6 @@ def members_among(
 
 def _words(rubric: RubricVersion) -> QuerySet[Judgment]:
     """What experts and label files have settled, oldest first."""
-    return said_under(rubric).filter(SETTLED_WORD).order_by("pk")
+    # Naming the sources lets an index pass over evaluators' votes, which are far more.
+    by_people = said_under(rubric).filter(source__in=[Source.EXPERT, Source.IMPORT])
+    return by_people.filter(SETTLED_WORD).order_by("pk")

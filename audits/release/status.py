@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from accounts.models import Project
 from audits.models import Release
@@ -18,7 +18,7 @@ from audits.release.deliveries import (
 )
 from audits.release.forecast import forecast
 from audits.release.streams import Standing, read
-from batches.models import Batch
+from batches.models import Batch, Intake
 
 
 @dataclass(frozen=True)
@@ -70,22 +70,28 @@ def outlooks(project: Project) -> list[Outlook]:
 def outlook_of(scope: Scope) -> Outlook:
     """It reads every label of the delivery. Undecided episodes are left out, lest it show votes."""
     intakes = scope.intakes
-    limits = limits_of(scope.rubric, classes_under(scope.rubric))
-    labelled = intakes.filter(decision__judgment__isnull=False)
     standing = standing_in(intakes.filter(STANDS))
-    level = max(batch.fresh_level for batch in scope.batches)
-    reading = read(limits, level, list(members_among(labelled, scope.rubric, limits)), standing)
     return Outlook(
         scope=scope,
-        episodes=intakes.count(),
         unproved=standing,
-        owed=intakes.filter(OWED).count(),
-        further_labels=forecast(reading, standing).labels,
-        obstacle=_obstacle(scope),
+        further_labels=labels_expected(scope, intakes, classes_under(scope.rubric), standing),
+        obstacle=obstacle_to(scope),
+        **intakes.aggregate(episodes=Count("pk"), owed=Count("pk", filter=OWED)),
     )
 
 
-def _obstacle(scope: Scope) -> str:
+def labels_expected(
+    scope: Scope, intakes: QuerySet[Intake], classes: list[str], standing: Standing
+) -> int:
+    """How many labels a release of these would add to those that are owed already."""
+    limits = limits_of(scope.rubric, classes)
+    labelled = intakes.filter(decision__judgment__isnull=False)
+    level = max(batch.fresh_level for batch in scope.batches)
+    reading = read(limits, level, list(members_among(labelled, scope.rubric, limits)), standing)
+    return forecast(reading, standing).labels
+
+
+def obstacle_to(scope: Scope) -> str:
     """A batch cannot be left out, since choosing batches by their audits would break the bound."""
     voted = scope.intakes.filter(panel_verdict__isnull=False)
     for batch in scope.batches:

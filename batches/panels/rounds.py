@@ -8,7 +8,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from accounts.models import Project
 from batches.automation import gold_of, plan_for
 from batches.gold import freeze_finished_prefix
-from batches.models import Batch, Intake, IntakeSummary, Shortlist
+from batches.models import Batch, Decision, IntakeSummary, Shortlist
 from batches.panels import held_back
 from batches.panels.held_rounds import cancel_if_held
 from batches.panels.progress import (
@@ -26,6 +26,7 @@ from contests.actions import open_round
 from contests.examples import least_for_a_certificate
 from contests.models import Panel, Round
 from contests.queries import newest_of, rounds_covering, rounds_under
+from episodes.models import Episode
 from evaluators.builtin.base import code_digest
 from jobs.actions import enqueue
 from judgments.seeing import view_version
@@ -59,6 +60,8 @@ def _situation(project: Project, shortlist: Shortlist) -> str:
     changes = ("keep_off", "drop_off", "seats__unseated", "voidings")
     rounds = Round.objects.filter(rubric__project=project).aggregate(Max("pk"), Max("record"))
     progress, in_use = progress_of(project), rubric_in_use(project)
+    # In this form it has an index, where any other reads every episode.
+    erased = Episode.objects.filter(erasure__gt=0)
     return digest(
         [
             [progress.labels, progress.batches, in_use and in_use.pk, rounds],
@@ -67,7 +70,7 @@ def _situation(project: Project, shortlist: Shortlist) -> str:
             panels.aggregate(*map(Max, changes)),
             project.versions.aggregate(Max("pk")),
             project.placements.aggregate(Max("pk")),
-            project.episodes.aggregate(Max("erasure")) if rounds["pk__max"] else None,
+            project.episodes.filter(pk__in=erased).aggregate(Max("erasure")),
         ]
     )
 
@@ -133,12 +136,13 @@ def _has_had_its_round(batch: Batch) -> bool:
 def _may_have_enough(batch: Batch) -> bool:
     """A count that spares planning: the failures that people found, but for unsealed gold."""
     rubric = batch.rubric
-    intakes = batch.intakes.all()
-    if rubric.definition.gold.scope == "groups":
-        intakes = Intake.objects.filter(batch__in=_under(rubric))
-    unsealed = Gold.objects.filter(episode=OuterRef("episode")).exclude(placement__pool=Pool.SEALED)
-    failures = intakes.filter(
-        ~Exists(unsealed), decision__judgment__verdict__in=["rework", "reject"]
+    batches = _under(rubric) if rubric.definition.gold.scope == "groups" else [batch]
+    unsealed = Gold.objects.filter(episode=OuterRef("intake__episode"))
+    failures = rubric.project.summaries.filter(
+        ~Exists(unsealed.exclude(placement__pool=Pool.SEALED)),
+        batch__in=batches,
+        verdict__in=["rework", "reject"],
+        decided_by__in=[Decision.By.EXPERT, Decision.By.IMPORT],
     )
     least = least_for_a_certificate(rubric.definition)
     return failures[:least].count() == least
