@@ -1,6 +1,6 @@
 """The record of a release."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from accounts.actions import tell
@@ -18,6 +18,8 @@ from records.releases import WORDING, WORDINGS, Caveats, ranges_of, result_of
 from records.statements import Subject
 from reviews.models import Exposure
 
+PROVED = BY_PANEL & Q(left_at=None)
+
 
 def sign(release: Release, reading: Reading) -> None:
     """Sign a reading, which proves the automatic decisions that were unreached at its level."""
@@ -25,11 +27,11 @@ def sign(release: Release, reading: Reading) -> None:
     intakes = delivery.intakes.all()
     # A decision that changed while the record was written would keep it from ever verifying.
     list(intakes.select_for_update(no_key=True).values_list("pk", flat=True))
-    proved = intakes.filter(BY_PANEL, left_at=None)
     undecided = intakes.filter(decision=None).values_list("episode__digest", flat=True)
     batches = Batch.objects.filter(pk__in=intakes.values("batch")).order_by("pk")
     rounds = Panel.objects.filter(pk__in=intakes.values("panel")).values("round__record")
     caveats = _caveats(release)
+    all_decisions, proved_decisions = _first_records(intakes)
     statements = WORDINGS[WORDING](reading, caveats)
     delivery.record = append(
         project=project,
@@ -43,7 +45,7 @@ def sign(release: Release, reading: Reading) -> None:
             "delivery": {
                 "episodes": delivery.size,
                 "batches": [str(batch.public_id) for batch in batches],
-                "decisions": _first_records(intakes),
+                "decisions": all_decisions,
                 "undecided": sorted(undecided),
                 **caveats.model_dump(),
             },
@@ -56,7 +58,7 @@ def sign(release: Release, reading: Reading) -> None:
                 }
                 for stream in reading.streams
             ],
-            "proves": _first_records(proved),
+            "proves": proved_decisions,
             "begun_by": str(release.begun_by.public_id),
             "stopped_by": release.stopped_by and str(release.stopped_by.public_id),
         },
@@ -65,7 +67,7 @@ def sign(release: Release, reading: Reading) -> None:
     delivery.save(update_fields=["record"])
     release.further_labels = 0
     release.save(update_fields=["further_labels"])
-    summaries.note_released(proved)
+    summaries.note_released(intakes.filter(PROVED))
     text = f"A release of {delivery.size:,} episodes is signed. {' '.join(statements)}"
     tell(project, text, kind="release_signed", key=str(release.public_id))
 
@@ -75,10 +77,12 @@ def statements_for(release: Release, reading: Reading) -> list[str]:
     return WORDINGS[WORDING](reading, _caveats(release))
 
 
-def _first_records(intakes: QuerySet[Intake]) -> list[list[int]]:
-    """The indexes of their decisions' records. A restated decision is named by its first."""
+def _first_records(intakes: QuerySet[Intake]) -> tuple[list[list[int]], list[list[int]]]:
+    """The record indexes of their decisions, and of the proved. A restated one has its first."""
     first = Coalesce("decision__restates__record__index", "decision__record__index")
-    return ranges_of(intakes.exclude(decision=None).values_list(first, flat=True))
+    decided = intakes.exclude(decision=None).annotate(first=first, proved=PROVED)
+    rows = list(decided.values_list("first", "proved"))
+    return ranges_of(index for index, _ in rows), ranges_of(i for i, proved in rows if proved)
 
 
 def _caveats(release: Release) -> Caveats:
@@ -89,11 +93,12 @@ def _caveats(release: Release) -> Caveats:
     )
     shown = Exists(Decision.objects.filter(intake=OuterRef("pk"), decided_by=Decision.By.PANEL))
     advised = Exists(Exposure.objects.filter(episode=OuterRef("episode")))
-    by_people = intakes.filter(decision__judgment__isnull=False)
+    by_people = Q(decision__judgment__isnull=False)
     ruled = Q(decision__judgment__source__in=RULINGS)
-    gone = intakes.filter(AUTOMATIC, left_at__isnull=False, decision__judgment=None)
-    return Caveats(
-        ruled=by_people.filter(ruled).count(),
-        unchecked=gone.count(),
-        sighted=by_people.filter(~ruled, could_see, shown | advised).count(),
+    gone = AUTOMATIC & Q(left_at__isnull=False, decision__judgment=None)
+    counts = intakes.aggregate(
+        ruled=Count("pk", filter=ruled),
+        unchecked=Count("pk", filter=gone),
+        sighted=Count("pk", filter=by_people & ~ruled & could_see & (shown | advised)),
     )
+    return Caveats(**counts)
