@@ -1,6 +1,7 @@
 from django.test import Client
 
 from accounts.actions import OWNER, ensure_project, ensure_user
+from audits.release.status import releases_of, statement_of
 from batches.panels.shortlist import set_evaluators
 from keepset.demo.material import DAYS, Material
 from keepset.demo.telling import tell
@@ -45,7 +46,7 @@ def test_experts_are_spared_the_week_is_released_and_visitors_find_work_however_
     said = capsys.readouterr().out
     shares = [line.split()[-1] for line in said.splitlines() if line.split(" ")[0] in DAYS]
     assert shares == ["100%", "100%", "0%", "0%", "0%"]
-    assert "at most 45%" in " ".join(said.split())
+    assert "at most 45%" in statement_of(releases_of(project).get())
     assert [row["verdict"] for row in world.table().values()][-2:] == ["keep", "pending"]
     welcome(project)
 

@@ -1,12 +1,10 @@
 """What the demo prints and writes as its week goes by."""
 
 from pathlib import Path
-from textwrap import fill
 
 import click
 
 from accounts.models import Project
-from audits.release.status import statement_of
 from batches.labelling.queue import count_waiting
 from batches.models import Intake
 from batches.states import SHELVED
@@ -33,11 +31,12 @@ def tell(material: Material, out: Path) -> Project:
         for day in week.weekdays():
             days.append(day)
             _print(_row(day))
-        release, totals = week.release(), week.totals()
+        week.release()
+        totals = week.totals()
         samples = totals.experts - sum(day.experts for day in days)
         _print(ROW.format("Release", "", "", f"{-samples:+,}", f"{samples:+,}", "").rstrip())
         _print(_row(totals))
-        _print(f"\nThe week's release is signed:\n{fill(statement_of(release))}")
+        _print("\nThe week's release is signed. Its statement is verified below.")
         last = week.last_day()
     waiting = count_waiting(project)
     click.echo(f"\n{last.name}'s {last.episodes:,} came after the release, and are left for you.")

@@ -10,9 +10,7 @@ from django.db.models import QuerySet
 
 from accounts.actions import OWNER, ensure_project, ensure_user
 from accounts.models import Project
-from audits.models import Release
 from audits.release import actions as releases
-from audits.release.status import releases_of
 from batches.actions import submit_batch
 from batches.importing import read_dataset
 from batches.labelling.actions import take_placed
@@ -88,11 +86,10 @@ class Week:
             self._take_queue()
             yield _on_its_day(batch)
 
-    def release(self) -> Release:
+    def release(self) -> None:
         if not self.is_over:
             releases.begin(self.project, actor=self.owner)
             self._take_queue()
-        return releases_of(self.project).earliest("pk")
 
     def totals(self) -> Shares:
         """Of the whole week, with the labels of its release."""
