@@ -20,6 +20,7 @@ def main():
         if not (clone / "keepset-out" / "bundle.zip").exists():
             raise SystemExit("The demo wrote no bundle.")
     print(f"{demo.wall_s:.0f} s from `make demo` to a verified bundle, set-up included")
+    print(f"{demo.cpu_s:.0f} s of processor time")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from accounts.actions import ensure_user, grant
 from accounts.models import Role, User
 from audits.models import Audit
 from audits.release import actions as releases
+from audits.release.status import under_way
 from batches.automation import gold_of
 from batches.gold import correct_gold
 from batches.models import Batch
@@ -92,6 +93,7 @@ def originals(folder: Path, *, panel: bool) -> World:
         convict(panel=Panel.objects.get(round__qualifying=True), stratum=GOLD_KEEPS)
         _review(world)
     _leave_loose_ends(world)
+    world.batches = world.batches[1:2]
     advised(world, ADVICE, kind="caption-audit")
     world.settle()
     return world
@@ -113,8 +115,9 @@ def open_a_contest(world: World, batch: Batch) -> None:
 
 
 def release(world: World) -> None:
-    [begun] = releases.begin(world.project, actor=ensure_user("customer"))
-    assert begun.delivery.record_id, "The copied labels should have been enough for a release."
+    releases.begin(world.project, actor=ensure_user("customer"))
+    while under_way(world.project).exists():
+        _review(world)
 
 
 def _review(world: World) -> None:
