@@ -64,7 +64,7 @@ def test_a_panel_qualifies_decides_the_next_batch_and_is_released_by_one_button(
     rubric = publish(
         parse_typed(f"{daily.RUBRIC}task: Stack the cups."), project=project, actor=ann
     )
-    set_evaluators(project, [Scripted()])
+    set_evaluators(project, [Scripted(name="scripted")])
     seat.log_in(client := world.client("ann"))
     page.goto(f"/projects/{project.public_id}/release/")
 
