@@ -38,6 +38,11 @@ def submit(seat, name, *, first, good, bad):
     press(seat.page, "Add the dataset")
     seat.sees("Looking for episodes")
     seat.world.settle()
+    seat.page.get_by_title(str(first), exact=True).click()
+    press(seat.page, "Confirm")
+    seat.sees("Starting the batch")
+    seat.world.settle()
+    expect(seat.page.get_by_role("heading", name="Batches")).to_be_visible()
 
 
 def label(seat):
@@ -69,10 +74,6 @@ def test_a_panel_qualifies_decides_the_next_batch_and_is_released_by_one_button(
     page.goto(f"/projects/{project.public_id}/release/")
 
     submit(seat, "monday", first=0, good=27, bad=23)
-    page.get_by_text("0", exact=True).click()
-    press(page, "Confirm")
-    seat.sees("Starting the batch")
-    world.settle()
     go(page, "Release")
     seat.sees("until a panel can start")
     go(page, "Label episodes")

@@ -136,7 +136,7 @@ def test_one_button_leads_to_the_signed_words_and_every_page_shows_the_proof(wor
     released = listed(world, proof="release")
     assert {(row["proof"], row["stopped_early"]) for row in released} == {("release", False)}
     assert (len(released), listed(world, proof="unproved")) == (automatic.count(), [])
-    assert f"{len(released)} proved which is every decision" in read(world, "project")
+    assert f"None unproved of the panel’s {len(released)} decisions" in read(world, "project")
     assert step(world).button == "Take away"
     episode = customer(world).get(url(world, "episode", released[0]["digest"]))
     assert url(world, "release-detail", release.public_id) in episode.text
