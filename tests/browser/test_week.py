@@ -112,7 +112,7 @@ def test_a_panel_qualifies_decides_the_next_batch_and_is_released_by_one_button(
     page.wait_for_selector("#exports[data-busy]")
     world.settle()
     with page.expect_download() as download:
-        go(page, "Download")
+        page.get_by_role("link", name="Download").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         archive.extractall(tmp_path)
     assert len(list(tmp_path.rglob("*.mp4"))) == 27 + 36
