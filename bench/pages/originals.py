@@ -81,6 +81,8 @@ def originals(folder: Path, *, panel: bool) -> World:
     world.add("unclear", UNCLEAR)
     # Or else a release of the others would wait for these.
     world.run(release_alone=True)
+    # The one that the copies will make the largest.
+    world.batches = world.batches[1:2]
     for name, roles in ({name: [Role.EXPERT] for name in EXPERTS} | PEOPLE).items():
         grant(ensure_user(name), roles, project=world.project)
     for episode in world.project.episodes.all():
@@ -93,7 +95,6 @@ def originals(folder: Path, *, panel: bool) -> World:
         convict(panel=Panel.objects.get(round__qualifying=True), stratum=GOLD_KEEPS)
         _review(world)
     _leave_loose_ends(world)
-    world.batches = world.batches[1:2]
     advised(world, ADVICE, kind="caption-audit")
     world.settle()
     return world
@@ -146,7 +147,8 @@ def _answer(task: str, expert: User) -> Answer:
 
 def _leave_loose_ends(world: World) -> None:
     """A skip, a correction, a proposal, and an audit that found the gates wrong."""
-    Audit.objects.filter(pk__in=Audit.objects.filter(verdict="keep")[:1]).update(failed_gates=True)
+    kept = Audit.objects.filter(verdict="keep", intake__batch=world.batches[0])
+    Audit.objects.filter(pk__in=kept[:1]).update(failed_gates=True)
     expert = ensure_user("second")
     [skipped] = lease(queue_for(world.project, expert), judge=str(expert.public_id))
     desk.skip(skipped, Skip.Cause.UNSURE, "", actor=expert)

@@ -12,6 +12,7 @@ FILE = re.compile(r"\.\w{2,5}$|/files/|^/static/")
 NOT_PAGES = {
     "login-link": "spends its secret",
     "join": "spends its secret",
+    "release-stop": "asks to confirm, and only while a release is under way",
     **dict.fromkeys(["health", "readiness", "metrics"], "answers a program"),
 }
 # The other routes of the API serve builders' programs.

@@ -25,6 +25,7 @@ from batches.submissions.models import Submission
 from bench.pages.measuring import Timing, Walk
 from bench.pages.originals import PEOPLE
 from bench.pages.routes import FILE, page_routes
+from contests.models import Candidate
 from episodes.models import Episode
 from judgments.actions import release
 from judgments.models import Assignment
@@ -91,6 +92,10 @@ def _unlinked(project: Project) -> Iterator[str]:
         yield from (f"{reverse(route, args=[project.public_id])}?{one}" for one in queries)
     digest = Episode.objects.latest("pk").digest
     yield reverse("api-episode", args=[project.public_id, digest])
+    # The crawl follows one round's links, and that may be a round in which nobody missed.
+    for entry in Candidate.objects.filter(version__name="lenient"):
+        misses = reverse("contest-misses", args=[project.public_id, entry.round.public_id])
+        yield f"{misses}?of={entry.public_id}"
 
 
 @contextmanager
