@@ -161,6 +161,17 @@ def test_to_an_expert_a_keep_drawn_for_gold_looks_like_any_pending_episode(world
     ]
 
 
+def test_history_names_the_version_that_a_decision_was_signed_under(world):
+    [name] = world.add("good", label="keep,")
+    world.rubric += "task: Stack the cups.\n"
+    world.run()
+    world.rubric = world.rubric.replace("the cups", "all of the cups")
+    world.run(clarification=True)
+    assert world.intake(name).rubric.number == 2
+    history = person(world, "lead", Role.CUSTOMER).get(api(world, name)).json()["history"]
+    assert [event["rubric"] for event in history] == [1]
+
+
 def panel_asks_rework(world):
     [builder] = seat(world, "seat")
     [name] = submit(world, bad=1)

@@ -14,6 +14,7 @@ from batches.models import Batch
 from batches.queries import batches_of
 from batches.silence import silences
 from batches.totals import Totals
+from contests.queries import rounds_covering
 from evaluators.ledger import spent
 from exports.wording import about_audits, about_automation, titled
 from jobs.actions import retry_failed
@@ -126,8 +127,9 @@ def _cards(now: Situation, batches: list[Batch], weaker: set[int]) -> list[dict[
 
 
 def _about_its_panel(now: Situation, batch: Batch) -> list[str]:
-    """Nothing for a finished batch with no certificate: today's panel may not have decided it."""
-    if batch.pk in now.totals.pending.batches or now.proofs.in_batch(batch.pk).certified:
+    """Nothing for a finished batch with no round of its own: today's panel may not have seen it."""
+    is_unfinished = batch.pk in now.totals.pending.batches
+    if is_unfinished or rounds_covering(batch.rubric, batch.population).exists():
         return about_automation(batch, plan=False) + about_audits(batch)
     return []
 

@@ -81,9 +81,13 @@ class Wait:
         return shortlist_of(self.rubric.project).saves_sealed
 
     @cached_property
+    def opens_sealed(self) -> bool:
+        return opens_sealed(self.rubric)
+
+    @cached_property
     def is_only_for_sealed(self) -> bool:
         """Whether there would be gold enough, if sealed gold could be opened."""
-        if opens_sealed(self.rubric) or not self.lacks:
+        if self.opens_sealed or not self.lacks:
             return False
         return not held_back.lacking(self.rubric, opens_sealed=True)
 
