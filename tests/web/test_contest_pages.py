@@ -178,9 +178,7 @@ def test_a_round_held_by_a_run_is_listed(world):
     world.add_gold()
     world.enter()
     world.run()
-    assert re.search(
-        "Round of .* held by keepset run A panel is certified", read(world, "contests")
-    )
+    assert re.search("Round of .* held by Keepset A panel is certified", read(world, "contests"))
     assert BUILDER_RUN_CAVEAT not in read(world, "contest", Round.objects.get().public_id)
 
 

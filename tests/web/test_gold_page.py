@@ -43,7 +43,7 @@ def test_empty_pages_say_what_to_do_next(world):
     assert "this project has none. Add a dataset" in read(world)
     start(world, 1)
     page = read(world)
-    assert "No gold yet. Draw a sample" in page
+    assert "labels become gold by themselves" in page
     assert "agreement is unknown" in page
     assert "No gold matches" in read(world, "gold-episodes")
     assert "No gold has been corrected" in read(world, "gold-corrections")

@@ -64,6 +64,7 @@ def safety_of(scope: Scope, live: list[Batch]) -> Safety | None:
     if not (found := [pk for pk, *covers in terms if tuple(covers) in covered]):
         return None
     panel = Panel.objects.select_related("round__rubric").get(pk=found[0])
+    assert panel.certificate is not None
     ceilings, audits = panel.round.rubric.definition.ceilings, misses(panel)
 
     def audited(name: str) -> Rate | None:
