@@ -129,7 +129,7 @@ def film(world: World, count: int, *, labelled: bool = False) -> list[str]:
         failed = rng.random() < FAILING
         names.append(name := f"{seed:05}-{'failed' if failed else 'sound'}")
         write_video(world.data / f"{name}.mp4", scene(rng.integers(8, 14) + 3 * failed, seed=seed))
-        world.tasks[name], world.groups[name] = TASKS[rng.integers(len(TASKS))], ""
+        world.tasks[name], world.groups[name] = TASKS[rng.integers(len(TASKS))], f"session-{seed}"
         if labelled:
             world.labels[name] = f"reject,{FAILURE}" if failed else "keep,"
     return names
