@@ -21,6 +21,8 @@ from contests.models import Panel, Round
 from judgments.models import Judgment
 from records.release_bound import Reading, Stream
 from reviews.models import Gold
+from rubrics.actions import publish
+from rubrics.queries import rubric_in_use
 from tests import daily
 from tests.auditing import convict
 from tests.web.labelling import FAILED, correction, customer, press, read, url, words
@@ -147,6 +149,16 @@ def test_one_button_leads_to_the_signed_words_and_every_page_shows_the_proof(wor
     convict(panel=Panel.objects.get())
     text = read(world, "release-detail", release.public_id)
     assert "An alarm followed it: The panel may no longer keep" in text
+
+
+def test_a_class_that_was_never_seen_is_warned_of_before_the_release(world):
+    two_days(world)
+    assert "nothing would stay spared" not in read(world, "release")
+    rubric = rubric_in_use(world.project).definition
+    unseen = rubric.reason("task_not_completed").model_copy(update={"id": "spilled"})
+    added = rubric.model_copy(update={"reasons": (*rubric.reasons, unseen)})
+    publish(added, project=world.project, actor=ensure_user("boss"))
+    assert "nothing would stay spared" in read(world, "release")
 
 
 def test_stopping_signs_the_words_that_were_shown_and_every_page_says_so(world):
