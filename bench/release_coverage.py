@@ -2,7 +2,7 @@
 
     python -m bench.release_coverage [--runs 1000] [WORLD ...]
 
-The panels are put to work without qualifying, except in the two worlds that say otherwise. Each
+The panels are put to work without qualifying, except in two worlds named for it. Each
 line gives the share of runs in which a statement is false: before the release, when it is signed,
 at any finished level (for a customer who stops at the worst moment), and the same under a bound
 broken on purpose, in a fifth of the runs. It exits with 1 if the sound bound exceeds its risk.
