@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('submissions', '0003_overwritten'),
+        ("submissions", "0003_overwritten"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='submission',
-            name='release_alone',
+            model_name="submission",
+            name="release_alone",
             field=models.BooleanField(default=False),
         ),
     ]
