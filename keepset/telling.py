@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from accounts.models import LOCAL, Project
 from audits.models import Release
+from audits.release.signing import statements_for
 from audits.release.status import (
     Outlook,
     is_weaker,
@@ -108,7 +109,7 @@ def about_release(release: Release) -> list[str]:
 def about_stopping(release: Release) -> list[str]:
     if not (reading := release.last_reading):
         return []
-    return ["With --stop it would sign this:", f"  {' '.join(reading.statements())}"]
+    return ["With --stop it would sign this:", f"  {' '.join(statements_for(release, reading))}"]
 
 
 def about_no_release(project: Project) -> list[str]:

@@ -88,6 +88,12 @@ class LabelFile:
             raise BadInput(f"{path} holds no labels.")
         if nameless := next((row for row in table if not row["episode"]), None):
             raise nameless.error("the episode has no name.")
+        # As labels, the rows of a decisions.csv would let a panel vouch for itself.
+        if voted := next((row for row in table if row["decided_by"] == "panel"), None):
+            raise voted.error(
+                "a panel gave this verdict, as decided_by says, and a label must be a person's. "
+                "Delete the rows that nobody has judged, and empty that cell in the others."
+            )
         rows = grouped((key_of(row), row) for row in table)
         ignored = sorted({column for row in table for column in row.cells} - set(COLUMNS))
         return cls(path.name, sha256, rows, ignored, {})

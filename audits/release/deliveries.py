@@ -19,7 +19,7 @@ from judgments.queries import said_under
 from reviews.queries import SETTLED_WORD
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
-from rubrics.schema import UNEXPLAINED
+from rubrics.schema import UNEXPLAINED, Rubric
 
 AUTOMATIC = Q(panel_verdict__in=VERDICTS)
 BY_PANEL = Q(decision__decided_by=Decision.By.PANEL)
@@ -110,11 +110,20 @@ def members_among(
         if verdict == KEEP:
             classes = frozenset[str]()
         elif verdict:
-            answer = Answer.model_validate(contents[episode])
-            classes = classes_in(answer, rubric.definition, limits.classes)
-            # A Reject with no reason may be of any class.
-            classes = None if UNEXPLAINED in classes - set(limits.classes) else classes
+            classes = _classes(Answer.model_validate(contents[episode]), rubric.definition, limits)
         yield Member(voted or "", clock, level, verdict, classes)
+
+
+def _classes(answer: Answer, rubric: Rubric, limits: Limits) -> frozenset[str] | None:
+    """None if it may be of any class: it gives no reason, or one that came after the rubric.
+
+    A label file may add a reason during a release, and that may be a class's name misspelt.
+    """
+    classes = classes_in(answer, rubric, limits.classes)
+    if limits.classes == (UNEXPLAINED,):
+        return classes
+    is_unexplained = UNEXPLAINED in classes - set(limits.classes)
+    return None if is_unexplained or not all(map(rubric.reason, answer.reasons)) else classes
 
 
 def _words(rubric: RubricVersion) -> QuerySet[Judgment]:

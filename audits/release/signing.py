@@ -91,7 +91,10 @@ def _caveats(release: Release) -> Caveats:
     could_see = Q(decision__judgment__source=Source.IMPORT) | Q(
         decision__judgment__judge__in=[str(one.user.public_id) for one in customers]
     )
-    shown = Exists(Decision.objects.filter(intake=OuterRef("pk"), decided_by=Decision.By.PANEL))
+    decisions = Decision.objects.filter(intake=OuterRef("pk"))
+    # The decision on an audit shows the votes too, to whoever corrects it.
+    corrected = Exists(decisions.filter(judgment__lt=OuterRef("decision__judgment")))
+    shown = Exists(decisions.filter(decided_by=Decision.By.PANEL)) | (AUTOMATIC & corrected)
     advised = Exists(Exposure.objects.filter(episode=OuterRef("episode")))
     by_people = Q(decision__judgment__isnull=False)
     ruled = Q(decision__judgment__source__in=RULINGS)
