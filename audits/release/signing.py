@@ -94,8 +94,8 @@ def _caveats(release: Release) -> Caveats:
     decisions = Decision.objects.filter(intake=OuterRef("pk"))
     # The decision on an audit shows the votes too, to whoever corrects it.
     corrected = Exists(decisions.filter(judgment__lt=OuterRef("decision__judgment")))
-    shown = Exists(decisions.filter(decided_by=Decision.By.PANEL)) | (AUTOMATIC & corrected)
-    advised = Exists(Exposure.objects.filter(episode=OuterRef("episode")))
+    shown = Q(Exists(decisions.filter(decided_by=Decision.By.PANEL))) | (AUTOMATIC & Q(corrected))
+    advised = Q(Exists(Exposure.objects.filter(episode=OuterRef("episode"))))
     by_people = Q(decision__judgment__isnull=False)
     ruled = Q(decision__judgment__source__in=RULINGS)
     gone = AUTOMATIC & Q(left_at__isnull=False, decision__judgment=None)
