@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 
 from bench.release_worlds import LIMITS, deliver, judge, qualify_and_decide
+from contests.statistics.qualifying import shortfall
 
 SIZES = (300, 1500, 9000)
 KEEPS_BAD = (0, 0.01, 0.025, 0.06)
@@ -22,6 +23,20 @@ def decided(size, keeps_bad, seed):
     rng = np.random.default_rng([size, seed])
     delivery = deliver(rng, size, {"slip": 0.2})
     qualify_and_decide(delivery, judge(rng, delivery.experts.truth, keeps_bad, DROPS_GOOD))
+    return delivery
+
+
+def seated_regardless(size, keeps_bad, seed):
+    """The same panel, put to work on both sides as soon as a first round could be held."""
+    rng = np.random.default_rng([size, seed])
+    delivery = deliver(rng, size, {"slip": 0.2})
+    answers = judge(rng, delivery.experts.truth, keeps_bad, DROPS_GOOD)
+    first = 0
+    while first < size and shortfall(delivery.experts.said.values(), ["slip"]):
+        delivery.send([first])
+        first += 1
+    delivery.panel_verdicts[first:] = np.where(answers == "abstain", "", answers)[first:]
+    delivery.send(list(filter(delivery.needs_experts, range(first, size))))
     return delivery
 
 
@@ -47,14 +62,15 @@ def main():
     parser.add_argument("--runs", type=int, default=200)
     runs = parser.parse_args().runs
     for keeps_bad, size in product(KEEPS_BAD, SIZES):
-        rows, kept = [], []
+        rows, kept, regardless = [], [], []
         for seed in range(runs if size < SIZES[-1] else runs // 2):
             delivery = decided(size, keeps_bad, seed)
             kept.append("keep" in delivery.panel_verdicts)
             rows.append(released(delivery))
+            regardless.append(released(seated_regardless(size, keeps_bad, seed))[0])
         print(
             f"keeps {keeps_bad:4.1%} of bad, {size:5,} episodes: {describe(rows)}; Keep side "
-            f"seated in {np.mean(kept):.0%}, then spared {np.array(rows)[kept, 0].mean():.1%}",
+            f"seated in {np.mean(kept):.0%}; spared if seated regardless {np.mean(regardless):.1%}",
             flush=True,
         )
 

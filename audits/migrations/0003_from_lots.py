@@ -1,7 +1,7 @@
 import hmac
 from math import log1p
+from typing import Any
 
-from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
@@ -10,7 +10,7 @@ BY_PANEL = Q(decision__decided_by="panel")
 PURPOSES = (("batches.Intake", "sent_for"), ("reviews.Review", "purpose"))
 
 
-def set_clocks(apps: Apps, _: object) -> None:
+def set_clocks(apps: Any, _: object) -> None:
     """Each clock comes from the draw that picked its episode's fresh audit, or did not."""
     intakes = apps.get_model("batches.Intake")
     for batch in apps.get_model("batches.Batch").objects.select_related("rubric__project"):
@@ -24,7 +24,7 @@ def set_clocks(apps: Apps, _: object) -> None:
         intakes.objects.bulk_update(rows, ["clock"], batch_size=200)
 
 
-def note_proofs(apps: Apps, _: object) -> None:
+def note_proofs(apps: Any, _: object) -> None:
     """Every panel so far was certified. Advancing an undecided episode counts its votes again."""
     intakes = apps.get_model("batches.Intake").objects
     decisions = apps.get_model("batches.Decision").objects
@@ -37,7 +37,7 @@ def note_proofs(apps: Apps, _: object) -> None:
     summaries.filter(decided_by="panel").update(proof="certificate")
 
 
-def end_spot_checks(apps: Apps, _: object) -> None:
+def end_spot_checks(apps: Any, _: object) -> None:
     """Their records stay. Samples stay with experts, who also get what a failed lot still keeps."""
     jobs = apps.get_model("jobs.Job").objects
     jobs.filter(task="lot.recall").delete()
@@ -56,12 +56,12 @@ def end_spot_checks(apps: Apps, _: object) -> None:
         apps.get_model(model).objects.filter(**{column: "spot_check"}).update(**{column: "release"})
 
 
-def name_spot_checks(apps: Apps, _: object) -> None:
+def name_spot_checks(apps: Any, _: object) -> None:
     for model, column in PURPOSES:
         apps.get_model(model).objects.filter(**{column: "release"}).update(**{column: "spot_check"})
 
 
-def make_shortlists(apps: Apps, _: object) -> None:
+def make_shortlists(apps: Any, _: object) -> None:
     """From the evaluators of each project's last round.
 
     Sealed gold may have been saved for a contest, so it stays shut until the customer says.
@@ -85,7 +85,7 @@ def make_shortlists(apps: Apps, _: object) -> None:
         )
 
 
-def drop_shortlists(apps: Apps, _: object) -> None:
+def drop_shortlists(apps: Any, _: object) -> None:
     apps.get_model("batches.Shortlist").objects.all().delete()
 
 

@@ -15,8 +15,8 @@ from records.release_bound import Reading, Stream
 
 # Of the labels still expected, so that good luck on the way can end the release sooner.
 STEP_SHARE = 0.7
-# In labels, since each step is a trip to the experts.
-LEAST_STEP = 12
+# In labels. Each step is a trip to the experts, and a long one may pass the line by far.
+LEAST_STEP, MOST_STEP = 12, 400
 # Before any is found, wrong decisions are taken to be at this share of the ceiling.
 HOPED_SHARE = 0.2
 SHARES: list[float] = np.geomspace(1e-5, 1, 2000).tolist()
@@ -33,7 +33,7 @@ def forecast(reading: Reading, standing: Standing) -> Forecast:
     if reading.passes:
         return Forecast(0, reading.level)
     share = max(_share_needed(one, reading, standing) for one in reading.streams)
-    step = max(STEP_SHARE * share, LEAST_STEP / standing.total)
+    step = min(max(STEP_SHARE * share * standing.total, LEAST_STEP), MOST_STEP) / standing.total
     return Forecast(ceil(share * standing.total), min(reading.level + level_of(step), TOP_LEVEL))
 
 

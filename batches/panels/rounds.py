@@ -67,7 +67,7 @@ def _situation(project: Project, shortlist: Shortlist) -> str:
             [progress.labels, progress.batches, in_use and in_use.pk, rounds],
             [str(shortlist.changed_at), shortlist.saves_sealed],
             [view_version(), *(code_digest(type(one)) for one in evaluators_of(shortlist))],
-            panels.aggregate(*map(Max, changes)),
+            panels.aggregate(*(Max(change) for change in changes)),
             project.versions.aggregate(Max("pk")),
             project.placements.aggregate(Max("pk")),
             project.episodes.filter(pk__in=erased).aggregate(Max("erasure")),

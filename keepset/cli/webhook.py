@@ -15,7 +15,7 @@ def command(name: str, add: str | None, test: UUID | None, remove: UUID | None) 
     """List or change a project's webhooks. A running server or worker delivers their events."""
     boot()
     from accounts.queries import project_named
-    from exports.webhooks.actions import add_webhook, recent_deliveries, send_test
+    from exports.webhooks.actions import add_webhook, recent_messages, send_test
 
     project = project_named(name)
     known = {webhook.public_id: webhook for webhook in project.webhooks.all()}
@@ -30,7 +30,7 @@ def command(name: str, add: str | None, test: UUID | None, remove: UUID | None) 
         known[remove].delete()
     for webhook in project.webhooks.order_by("pk"):
         click.echo(f"{webhook.public_id}  {webhook.url}")
-    for one in recent_deliveries(project):
+    for one in recent_messages(project):
         click.echo(
             f"  {one.created_at:%Y-%m-%d %H:%M}  {one.event.type}  {one.state}  {one.outcome}"
         )

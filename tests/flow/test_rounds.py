@@ -18,12 +18,14 @@ def test_too_little_gold_leaves_the_sealed_pool_shut_and_says_how_much_more(worl
     world.add_gold(each=4)
     [live] = world.add("good")
     world.enter()
-    world.run()
+    world.run(no_round=True)
 
     sealed = Gold.objects.filter(placement__pool="sealed", judgment__verdict="reject").count()
     # 0.6 ** 8 is the first power under delta / 2.
     expected = f"Not enough gold: {8 - sealed} more of class task_not_completed"
-    assert about_automation(world.batches[0])[0].startswith(expected)
+    assert expected in " ".join(about_automation(world.batches[0]))
+    world.run()
+    assert "A panel can qualify after about 32 more labels" in about_automation(world.batches[0])[0]
     assert not Assignment.objects.filter(source="evaluator").exists()
     assert world.decided(live) is None
 

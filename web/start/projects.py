@@ -18,7 +18,8 @@ from rubrics import files
 from rubrics.actions import publish
 from web.accounts import limited
 
-FIRST = "teleoperation"
+# It has one critical class. One that never occurs would send a whole release to experts.
+FIRST = "default"
 
 
 class ProjectForm(forms.Form):
