@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import signature
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -19,6 +19,7 @@ from rest_framework.views import exception_handler
 
 from inputs.errors import Conflict
 
+Form = TypeVar("Form", bound=BaseModel)
 MOST_FAULTS = 20
 NOT_FOUND = "There is no such thing, or it is not yours."
 
@@ -110,3 +111,15 @@ def _fault(problem: Any) -> tuple[str, str]:
 def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
     properties = query.model_json_schema()["properties"]
     return [OpenApiParameter(name, schema) for name, schema in properties.items()]
+
+
+def form_of(
+    request: Request, model: type[Form], *, too_much: tuple[str, str], **given: str
+) -> Form:
+    """A multipart form's text fields, over those given. `too_much` is a field and its fault."""
+    try:
+        return model.model_validate(given | request.POST.dict())
+    except ValidationError as error:
+        raise Invalid((str(one["loc"][0]), one["msg"]) for one in error.errors()) from None
+    except SuspiciousOperation:
+        raise Invalid([too_much]) from None

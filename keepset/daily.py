@@ -63,9 +63,9 @@ def release(
 ) -> Done:
     signing_key()
     owner, ours = ensure_user(OWNER), list(under_way(project))
-    stopped = _finish(project, progress)
     if dry_run:
-        return Done(_preview(project), stopped)
+        return Done(_preview(project), stopped_work(project, ~advising.jobs_of(project)))
+    stopped = _finish(project, progress)
     if stop:
         if not ours and outlooks(project):
             raise BadInput(

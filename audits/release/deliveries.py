@@ -13,6 +13,7 @@ from batches.models import FOR_EXPERTS, UNPROVED, Batch, Decision, Intake
 from batches.queries import batches_of
 from batches.states import PENDING, SHELVED, State
 from contests.examples import classes_among, classes_in
+from contests.models import Round
 from contests.statistics.consensus import KEEP, VERDICTS
 from judgments.models import Judgment, Source
 from judgments.queries import said_under
@@ -54,7 +55,15 @@ class Scope:
 
     @cached_property
     def _uncertified(self) -> list[Batch]:
-        return [one for one in self.batches if not one.intakes.filter(certified=True).exists()]
+        rounds = Round.objects.filter(rubric__project=self.rubric.project_id, panel__voidings=None)
+        certified = set(
+            rounds.filter(state=Round.State.CERTIFIED).values_list("population", flat=True)
+        )
+        return [
+            one
+            for one in self.batches
+            if one.population not in certified and not one.intakes.filter(certified=True).exists()
+        ]
 
 
 def scopes_due(project: Project) -> list[Scope]:

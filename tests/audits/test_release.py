@@ -230,9 +230,10 @@ def test_an_alarm_after_signing_names_the_release(world, owner):
     assert {one.statement["predicate"]["amends_release"] for one in recalls} == {index}
 
 
-def test_a_batch_under_a_certificate_needs_no_release_and_stays_out_of_one(world):
+@pytest.mark.parametrize("unlabelled", [0, 2])
+def test_a_batch_under_a_certificate_needs_no_release_and_stays_out_of_one(world, unlabelled):
     world.add_gold()
-    world.add("good", 2)
+    world.add("good", unlabelled)
     world.enter()
     world.run()
     assert actions.begin(world.project, actor=ensure_user(OWNER)) == []

@@ -75,6 +75,7 @@ def start_a_project(page, folder):
     go(page, "New project")
     page.get_by_label("Name", exact=True).fill("<b>Cups</b>")
     page.get_by_label("The task").fill("Stack the cups.")
+    page.get_by_label("Teleoperation").check()
     press(page, "Make the project")
     page.get_by_label("A whole folder").set_input_files(folder / "cups")
     page.get_by_label("Labels that you have").set_input_files(folder / "labels.csv")

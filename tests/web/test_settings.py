@@ -188,3 +188,14 @@ def test_webhooks_reach_only_what_the_operator_allows(ours, receiver, settings):
     settings.KEEPSET_WEBHOOK_HOSTS = []
     tasks.deliver.function(WebhookMessage.objects.get().pk)
     assert (len(allowed.got), other.got, WebhookMessage.objects.get().state) == (1, [], "failed")
+
+
+def test_the_command_lists_webhooks_and_their_messages(ours, receiver, settings, monkeypatch):
+    monkeypatch.setattr("keepset.cli.webhook.boot", lambda: None)
+    allowed = receiver()
+    settings.KEEPSET_WEBHOOK_HOSTS = [allowed.host]
+    hook = actions.add_webhook(allowed.url, project=ours)
+    arguments = ["webhook", "--project", "ours", "--test", str(hook.public_id)]
+    said = CliRunner().invoke(main, arguments, catch_exceptions=False).output.splitlines()
+    assert said[0] == f"{hook.public_id}  {allowed.url}"
+    assert WebhookMessage.objects.get().event.type in said[1]

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import SuspiciousOperation
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -17,7 +16,7 @@ from rest_framework.response import Response
 
 from accounts.models import Project
 from accounts.queries import user_of
-from accounts.rest import Errors, Invalid, route
+from accounts.rest import Errors, Invalid, form_of, route
 from batches.access import customers_project
 from batches.labelling.actions import Effect, take_labels
 from batches.labelling.queue import count_waiting, waiting_in
@@ -124,12 +123,8 @@ def _upload_schema() -> dict[str, Any]:
 def upload_labels(request: Request, project_id: UUID) -> Response:
     """Answer waiting episodes from the label file `labels`. All of it is stored, or none."""
     project = customers_project(request, project_id)
-    try:
-        terms, files = LabelTerms.model_validate(request.POST.dict()), request.FILES
-    except ValidationError as error:
-        raise Invalid((str(one["loc"][0]), one["msg"]) for one in error.errors()) from None
-    except SuspiciousOperation:
-        raise Invalid([("labels", "The form holds too much. Send one label file.")]) from None
+    too_much = ("labels", "The form holds too much. Send one label file.")
+    terms, files = form_of(request, LabelTerms, too_much=too_much), request.FILES
     with _explained():
         if len(sent := files.getlist("labels")) != 1:
             raise BadInput("Send one label file.")

@@ -6,10 +6,9 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.core.exceptions import SuspiciousOperation
 from django.urls import include, path
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -17,7 +16,7 @@ from rest_framework.response import Response
 
 from accounts.models import Project
 from accounts.queries import user_of
-from accounts.rest import Errors, Invalid, route
+from accounts.rest import Errors, Invalid, form_of, route
 from batches.access import customers_project
 from batches.queries import batches_of
 from batches.submissions import actions, queries
@@ -84,14 +83,9 @@ def submit_place(request: Request, project_id: UUID, body: PlaceOrder) -> Submis
 def submit_upload(request: Request, project_id: UUID) -> Response:
     """Submit `files` (an archive, or up to 100 recordings) or a `place`, with any `labels`."""
     project = customers_project(request, project_id)
-    try:
-        order = UploadOrder.model_validate({"place": "", **request.POST.dict()})
-    except ValidationError as error:
-        raise Invalid((str(one["loc"][0]), one["msg"]) for one in error.errors()) from None
-    except SuspiciousOperation:
-        most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
-        limits = f"A form holds at most {most} files and 2.5 MB of text. Send an archive."
-        raise Invalid([("files", limits)]) from None
+    most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+    limits = f"A form holds at most {most} files and 2.5 MB of text. Send an archive."
+    order = form_of(request, UploadOrder, too_much=("files", limits), place="")
     labels = next(iter(request.FILES.getlist("labels")), None)
     status = _submit(request, project, order, files=request.FILES.getlist("files"), labels=labels)
     return Response(status.model_dump(mode="json"))
