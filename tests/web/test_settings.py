@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
 import pytest
+from click.testing import CliRunner
 from django.test import Client
 from django.urls import reverse
 
@@ -17,6 +18,7 @@ from exports.webhooks.sending import signature
 from inputs.errors import BadInput
 from jobs.models import Job
 from judgments.models import Assignment
+from keepset.cli import main
 from rubrics.files import as_yaml, load, parse_typed, template_names
 from rubrics.queries import rubric_in_use
 
