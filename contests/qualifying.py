@@ -84,7 +84,7 @@ def conclude(round_id: int) -> None:
         list(labels.values()),
         {version.digest: _verdicts(held, version, list(labels)) for version in versions},
         _terms(held),
-        builders=outside_builders(versions, held),
+        builders=_fits(versions) | outside_builders(versions, held),
         seats_per_builder=held.seats_per_builder,
         seated=_seated(held, versions),
     )
@@ -131,6 +131,11 @@ def _seat(round_id: int, chosen: Qualified | None) -> None:
         Seat.objects.bulk_create(Seat(panel=panel, version=version) for version in members)
     _record(held, Round.State.QUALIFIED if chosen else Round.State.NOBODY_QUALIFIED, chosen)
     _announce(held, before, members)
+
+
+def _fits(versions: Sequence[EvaluatorVersion]) -> dict[str, str]:
+    """Fits of one built-in evaluator share their seats, as one builder's versions do."""
+    return {one.digest: digest(one.settings) for one in versions if not one.builder_run}
 
 
 def _seated(held: Round, versions: Sequence[EvaluatorVersion]) -> Seated | None:

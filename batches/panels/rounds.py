@@ -26,6 +26,7 @@ from contests.actions import open_round
 from contests.examples import least_for_a_certificate
 from contests.models import Panel, Round
 from contests.queries import newest_of, rounds_covering, rounds_under
+from contests.statistics.consensus import KEEP
 from episodes.models import Episode
 from evaluators.builtin.base import code_digest
 from jobs.actions import enqueue
@@ -158,7 +159,8 @@ def _qualify(rubric: RubricVersion) -> None:
     if due.waits_for_gold and held_back.lacking(rubric, opens_sealed=sealed):
         return
     held_back.freeze_all(rubric, opens_sealed=sealed)
-    versions = candidates_for(rubric)
+    said = held_back.held_back_answers(rubric, opens_sealed=sealed)
+    versions = candidates_for(rubric, failures=sum(one.verdict != KEEP for one in said))
     with transaction.atomic():
         rubric.project.lock()
         if _unfinished(rubric).exists() or opens_sealed(rubric) != sealed:

@@ -9,6 +9,7 @@ from accounts.models import Project, Role
 from batches.models import Shortlist
 from batches.panels.held_back import passing_gold
 from contests.entries import may_go_on
+from contests.examples import least_for_a_certificate
 from contests.models import Panel
 from contests.queries import last_panel, members_of
 from evaluators.actions import register
@@ -17,6 +18,7 @@ from evaluators.builtin.base import Builtin, CannotFit
 from evaluators.kinds import kind_named
 from evaluators.models import BUILDER_RUN, EvaluatorVersion
 from evaluators.queries import succeeds
+from records.statements import digest
 from reviews.models import Pool
 from rubrics.models import RubricVersion
 
@@ -64,9 +66,15 @@ def fit_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
     return versions
 
 
-def candidates_for(rubric: RubricVersion) -> list[EvaluatorVersion]:
-    """The shortlist as fitted today, its earlier fits that hold seats, and seated builders."""
+def candidates_for(rubric: RubricVersion, *, failures: int) -> list[EvaluatorVersion]:
+    """The shortlist as fitted today, its earlier fits that hold seats, and seated builders.
+
+    On few held-back `failures`, a bold cut of an evaluator looks as safe as a cautious one, and
+    would win. Its unseen misses then cost far more labels in the release than it had spared.
+    """
     fitted = fit_versions(rubric)
+    if failures < least_for_a_certificate(rubric.definition):
+        fitted = _most_cautious(fitted)
     panel = last_panel(rubric)
     members = members_of(panel) if panel else ()
     earlier = [one for one in members if any(succeeds(new, one) for new in fitted)]
@@ -90,6 +98,13 @@ def builders_versions(rubric: RubricVersion) -> list[EvaluatorVersion]:
         if not any(map(_was_unseated, same)):
             found += [one for one in same if may_go_on(one)][:1]
     return found
+
+
+def _most_cautious(versions: Sequence[EvaluatorVersion]) -> list[EvaluatorVersion]:
+    """Of those that differ only in the confidence below which they abstain, the highest."""
+    bold_first = sorted(versions, key=lambda one: one.settings.get("confidence", 0))
+    cuts = {digest(one.settings | {"confidence": None}): one for one in bold_first}
+    return [one for one in versions if one in cuts.values()]
 
 
 def _was_unseated(version: EvaluatorVersion) -> bool:

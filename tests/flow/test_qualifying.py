@@ -8,6 +8,7 @@ from django.utils import timezone
 from batches.models import Intake, IntakeSummary
 from batches.panels.held_back import held_back_answers, weighted_gold
 from batches.panels.progress import readiness
+from batches.panels.shortlist import candidates_for
 from contests.models import Panel, Round, Seat
 from contests.queries import current_panel, seat_state
 from evaluators.builtin.base import code_digest
@@ -116,6 +117,16 @@ def test_a_panel_that_no_longer_qualifies_stops(world):
     assert world.intake(name).panel is None
     told = world.project.notices.get(kind="panel_changed", dismissed=False)
     assert told.text.startswith("No panel qualifies")
+
+
+def test_only_the_most_cautious_cut_enters_while_failures_are_few(world):
+    world.rubric = daily.RUBRIC.replace("training_share: 0", "training_share: 50%")
+    world.add_gold(each=12)
+    world.run()
+    rubric = rubric_in_use(world.project)
+    few, many = ({one.name for one in candidates_for(rubric, failures=n)} for n in (35, 36))
+    assert few == {"rules", "cautious-forest"}
+    assert many == few | {"forest"}
 
 
 def test_no_round_leaves_sealed_gold_shut_until_a_run_without_it(world):
