@@ -1,11 +1,10 @@
 """Turning stored gold, judgments and rubrics into what the statistics take."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from math import ceil, log, log1p
 
 from accounts.draws import draw
 from contests.statistics import pools
-from contests.statistics.bounds import sample_size
 from contests.statistics.consensus import ERROR
 from contests.statistics.scorecards import Bars
 from episodes.lineage import first_of
@@ -51,10 +50,7 @@ def terms_for(rubric: Rubric, classes: Iterable[str], seats: int | None = None) 
 
 def least_for_a_certificate(rubric: Rubric) -> int:
     """The fewest sealed examples of a class on which a panel could pass."""
-    return _least(rubric.ceilings.false_accept, terms_for(rubric, ()).level(1))
-
-
-_least = cache(sample_size)
+    return ceil(log(terms_for(rubric, ()).level(1)) / log1p(-rubric.ceilings.false_accept))
 
 
 def bars_for(rubric: Rubric) -> Bars:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, Field
-from scipy.optimize import linear_sum_assignment
 
 from contests.statistics.bounds import upper
 from contests.statistics.consensus import ABSTAIN, ERROR, KEEP, REJECT, REWORK
@@ -142,7 +142,7 @@ def _boundary_errors(
     overlaps = np.array([[_overlap(a, b) for b in said] for a in gold])
     return [
         (abs(gold[i][0] - said[j][0]) + abs(gold[i][1] - said[j][1])) / 2
-        for i, j in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
+        for i, j in zip(*scipy.optimize.linear_sum_assignment(overlaps, maximize=True), strict=True)
         if overlaps[i, j] > 0
     ]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import beta
 
 from contests.statistics.consensus import (
     ABSTAIN,
@@ -92,11 +92,11 @@ class WeightedGold:
         if missed @ among == self.sizes @ among:
             return 1
         x, n = self._effective(missed, among)
-        return float(beta.isf(level, x + 1, n - x))
+        return float(scipy.stats.beta.isf(level, x + 1, n - x))
 
     def lower(self, missed: Floats, among: Flags, level: float) -> float:
         x, n = self._effective(missed, among)
-        return float(beta.ppf(level, x, n - x + 1)) if x else 0
+        return float(scipy.stats.beta.ppf(level, x, n - x + 1)) if x else 0
 
     def _effective(self, missed: Floats, among: Flags) -> tuple[float, float]:
         weights = self.weights * among / self.unit(among)

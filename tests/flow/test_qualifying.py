@@ -110,7 +110,7 @@ def test_a_better_panel_takes_over_what_the_last_one_escalated(world):
 def test_a_panel_that_no_longer_qualifies_stops(world):
     labelled(world, **{"bad-new": "keep", "good-new": "reject:task_not_completed"})
     world.add("bad-new", 10, label="reject,task_not_completed")
-    world.add("good-new", 10, label="keep,")
+    world.add("good-new", 20, label="keep,")
     world.run()
     assert states() == ["qualified", "nobody_qualified"]
     [name] = daily.record(world, good=1)

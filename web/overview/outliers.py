@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import hypergeom
 
 Counts = NDArray[np.int64]
 # The chance that anything at all is called out, where all groups fail alike.
@@ -56,7 +56,9 @@ def _strongest(dimension: str, codes: Counts, episodes: Counts, failed: Counts) 
     if not above.size:
         return None
     # The exact tail is slow. It is at least its first term, and here a small multiple of that.
-    likeliest = above[np.argsort(hypergeom.logpmf(x[above], total, all_failed, n[above]))[:3]]
-    log_p = hypergeom.logsf(x[likeliest] - 1, total, all_failed, n[likeliest])
+    likeliest = above[
+        np.argsort(scipy.stats.hypergeom.logpmf(x[above], total, all_failed, n[above]))[:3]
+    ]
+    log_p = scipy.stats.hypergeom.logsf(x[likeliest] - 1, total, all_failed, n[likeliest])
     group = int(likeliest[log_p.argmin()])
     return Outlier(dimension, group, int(rest_failed[group]), int(rest[group]), float(log_p.min()))
