@@ -173,7 +173,7 @@ def test_an_experts_test_goes_on_in_the_new_words(world):
 def test_a_qualified_panel_and_its_release_outlast_a_clarification(world):
     world.enter()
     prepare(world, ranking=20)
-    daily.record(world, good=6, bad=6)
+    daily.record(world, good=10, bad=16)
     release = daily.begin_release(world)
     assert release.delivery.record is None
     panel, before = current_panel(rubric_in_use(world.project)), work()

@@ -34,7 +34,7 @@ def work(client, world, seed):
 def test_twenty_experts_on_one_queue_lose_and_double_nothing(world):
     world.add("good", 25)
     world.add("bad", 25)
-    world.run()
+    world.run(no_round=True)
     clients, accepted = [world.client(f"simulated-{n}") for n in range(20)], []
     with ThreadPoolExecutor(20) as crowd:
         while Assignment.objects.exclude(state="answered").exists():
