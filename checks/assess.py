@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 from statistics import median
-from typing import Any
 
 from checks import smoothness
 from checks.events import events
@@ -11,7 +10,9 @@ from checks.family import Check
 from checks.findings import Assessment, Finding, NotAssessed
 from checks.measurements import Measurements
 from checks.rules import cameras, content, joints, pictures, structure, sync, timing, tracks
+from checks.rules.joints.limits import joint_limit
 from checks.summary import summarise
+from checks.tuning import with_thresholds
 from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings
 
@@ -48,9 +49,6 @@ def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS)
 
 
 def checks_for(settings: CheckSettings) -> Mapping[CheckId, Check]:
-    keywords: dict[CheckId, dict[str, Any]] = {}
-    if settings.joint_limits:
-        keywords["joint_limit"] = {"limits": settings.joint_limits}
-    if settings.least_px:
-        keywords["low_resolution"] = {"least_px": settings.least_px}
-    return {name: partial(check, **keywords.get(name, {})) for name, check in CHECKS.items()}
+    limited = partial(joint_limit, limits=settings.joint_limits)
+    checks: dict[CheckId, Check] = {**CHECKS, "joint_limit": limited}
+    return {name: with_thresholds(name, check, settings) for name, check in checks.items()}

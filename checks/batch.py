@@ -2,25 +2,33 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from checks import smoothness
 from checks.assess import CHECKS, FAMILIES, assess, checks_for
+from checks.family import Comparison
 from checks.findings import Assessment, Finding, NotAssessed, Outcome
 from checks.fingerprints import Fingerprint, duplicates, fingerprint
+from checks.habits import beside
 from checks.measure import measure
 from checks.measurements import Measurements
 from checks.relative.lengths import LOG_LENGTH, length_outlier
 from checks.relative.outliers import outliers
 from checks.relative.reference import Profile, Reference
+from checks.tuning import tuned, with_thresholds
 from episodes.formats import Episode
 from inputs.errors import BadInput
+from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings
 
 DEFAULTS = CheckSettings()
+COMPARISONS: Mapping[CheckId, Comparison] = {
+    "length_outlier": length_outlier,
+    **{name: check for family in FAMILIES for name, check in family.comparisons.items()},
+}
 
 
 @dataclass(frozen=True)
@@ -65,11 +73,15 @@ def examined(
     return Examined(episode.name, assessment, profile, fingerprint(measurements), cause)
 
 
-def compare(batch: Sequence[Examined], reference: Reference | None = None) -> list[Assessment]:
+def compare(
+    batch: Sequence[Examined],
+    reference: Reference | None = None,
+    settings: CheckSettings = DEFAULTS,
+) -> list[Assessment]:
     """Add what shows only beside the reference, which by default is the batch itself."""
     profiles = [episode.profile for episode in batch]
     frozen, reference = reference is not None, reference or Reference.of(profiles)
-    comparisons = [length_outlier, *(c for f in FAMILIES for c in f.comparisons.values())]
+    comparisons = [with_thresholds(*named, settings) for named in COMPARISONS.items()]
     more = outliers(profiles, reference)
     for outcomes, profile in zip(more, profiles, strict=True):
         outcomes += (outcome for check in comparisons for outcome in check(profile, reference))
@@ -79,6 +91,16 @@ def compare(batch: Sequence[Examined], reference: Reference | None = None) -> li
     for later, earlier in duplicates([episode.fingerprint for episode in batch]).items():
         more[later].append(duplicate_of(batch[earlier].name))
     return [extended(e.assessment, outcomes) for e, outcomes in zip(batch, more, strict=True)]
+
+
+def by_itself(
+    episode: Examined, settings: CheckSettings, gated: Collection[CheckId] = ()
+) -> Assessment:
+    """The episode beside the settings' frozen reference, if any, and never beside a live batch."""
+    if (reference := frozen_reference(settings)) is None:
+        return tuned(episode.assessment, settings)
+    [compared] = compare([episode], reference, settings)
+    return tuned(beside(compared, reference.habits, gated=gated), settings)
 
 
 def duplicate_of(original: str) -> Finding:

@@ -27,6 +27,14 @@ class Finding(BaseModel):
     remedy: str
     file: str | None = None
     value: float | None = Field(default=None, description="Its size, such as a lag or a factor")
+    channels: tuple[str, ...] = Field(default=(), description="Those of the signal that show it")
+    habit: bool = Field(default=False, description="Nearly all episodes of its rig have the same")
+
+    def share(self, duration_s: float | None) -> float:
+        """How much of an episode it covers."""
+        if self.start_s is None or self.end_s is None or not duration_s:
+            return 1.0
+        return (self.end_s - self.start_s) / duration_s
 
     @classmethod
     def of(cls, defect: Defect) -> Self:

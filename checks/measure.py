@@ -10,7 +10,7 @@ from episodes.formats import Episode
 __all__ = ["Measurements", "measure", "version"]
 
 # Raise it when the readers, the measurements or the findings give other results than before.
-VERSION = 1
+VERSION = 2
 
 
 def measure(episode: Episode) -> Measurements:

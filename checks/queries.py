@@ -3,14 +3,16 @@ from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 
-from checks.batch import compare, duplicate_of, examined, extended, frozen_reference
+from checks.batch import by_itself, duplicate_of, examined, extended
 from checks.findings import Assessment
 from checks.measure import version
 from checks.measurements import Measurements
 from checks.models import Measured
+from checks.tuning import tuned, tuned_findings
 from episodes.models import Episode
 from jobs.prepared import prepared
 from records.statements import digest
+from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings
 from rubrics.schema import Rubric
 
@@ -54,21 +56,25 @@ def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
     if episode.erasure_id:
         return Assessment(findings=[], not_assessed=[], duration_s=None, playable=[], summary={})
     measured = _measured_or_fail(episode)
-    basis, original = measured.basis, measured.duplicate_of
-    if rubric.checks.model_dump(exclude_defaults=True).keys() <= {"streams"}:
-        assessment = Assessment.model_validate(measured.assessment)
+    settings, original = rubric.checks, measured.duplicate_of
+    if settings.only_filters:
+        assessment = tuned(Assessment.model_validate(measured.assessment), settings)
     else:
-        assessment = _reassessed(episode, episode.digest + basis, rubric.checks.model_dump_json())
-    return extended(assessment, [duplicate_of(original.name)]) if original else assessment
+        basis = episode.digest + measured.basis
+        assessment = _reassessed(episode, basis, settings.model_dump_json(), rubric.gated)
+    if original is None:
+        return assessment
+    return extended(assessment, [*tuned_findings([duplicate_of(original.name)], settings)])
 
 
 @lru_cache(maxsize=1024)
-def _reassessed(episode: Episode, _basis: str, settings_json: str) -> Assessment:
+def _reassessed(
+    episode: Episode, _basis: str, settings_json: str, gated: frozenset[CheckId]
+) -> Assessment:
     settings = CheckSettings.model_validate_json(settings_json)
     stored = Measured.objects.values_list("measurements", flat=True).get(episode=episode)
     alone = examined(episode.source, Measurements.model_validate(stored), settings)
-    reference = frozen_reference(settings)
-    return compare([alone], reference)[0] if reference else alone.assessment
+    return by_itself(alone, settings, gated)
 
 
 def version_of(episode: Episode) -> str:

@@ -8,10 +8,14 @@ from rubrics.check_ids import CheckId
 LOST: frozenset[CheckId] = frozenset({"missing_stream", "unreadable", "missing_values"})
 MISLEADING: frozenset[CheckId] = frozenset(
     {
+        "action_copies_state",
+        "action_dead",
+        "action_trails_state",
         "camera_black",
         "camera_frozen",
         "camera_lag",
         "cameras_swapped",
+        "colours_swapped",
         "duplicate_episode",
         "frame_count",
         "gripper_stuck",
@@ -28,9 +32,9 @@ NOTE, UNKNOWN, FLAG, MISLEADS, LOSES = 1, 2, 3, 4, 5
 def badness(assessment: Assessment) -> float:
     """The tier, plus a fraction for how much of the episode it covers and what else is wrong."""
     unknown = any(skipped.applies for skipped in assessment.not_assessed)
-    tier = max([UNKNOWN if unknown else 0, *map(_tier, assessment.findings)])
-    gravest = [finding for finding in assessment.findings if _tier(finding) == tier]
-    share = min(1.0, sum(_share(finding, assessment.duration_s) for finding in gravest))
+    tier = max([UNKNOWN if unknown else 0, *map(gravity, assessment.findings)])
+    gravest = [finding for finding in assessment.findings if gravity(finding) == tier]
+    share = min(1.0, sum(finding.share(assessment.duration_s) for finding in gravest))
     kinds = len({finding.check for finding in assessment.findings})
     return round(tier + 0.9 * share + 0.09 * kinds / (kinds + 1), 4)
 
@@ -40,15 +44,10 @@ def worst_first(assessments: Sequence[Assessment]) -> list[int]:
     return sorted(range(len(assessments)), key=lambda index: -badness(assessments[index]))
 
 
-def _tier(finding: Finding) -> int:
+def gravity(finding: Finding) -> int:
+    """The finding's tier: the higher, the graver."""
     if finding.level == "note":
         return NOTE
     if finding.check in LOST:
         return LOSES
     return MISLEADS if finding.check in MISLEADING else FLAG
-
-
-def _share(finding: Finding, duration_s: float | None) -> float:
-    if finding.start_s is None or finding.end_s is None or not duration_s:
-        return 1.0
-    return (finding.end_s - finding.start_s) / duration_s

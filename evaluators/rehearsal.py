@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from jinja2 import TemplateError
 
-from checks.batch import examine
+from checks.batch import by_itself, examine
 from episodes.formats import Episode
 from evaluators.builtin.base import Builtin, CannotFit, Case, Shown, TrainingData
 from evaluators.calls.caller import ModelCaller
@@ -37,7 +37,8 @@ def rehearse(
     with TemporaryDirectory() as cache:
 
         def show(source: Episode) -> Shown:
-            view = view_from(source, examine(source, rubric.checks).assessment, rubric)
+            assessment = by_itself(examine(source, rubric.checks), rubric.checks, rubric.gated)
+            view = view_from(source, assessment, rubric)
             return Shown(view, Footage(source, view, Path(cache, str(episodes.index(source)))))
 
         def reference(name: str) -> Shown:

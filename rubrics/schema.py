@@ -163,6 +163,10 @@ class Rubric(Part):
         return frozenset(pools.get(name, name) for name in reasons if name in critical)
 
     @property
+    def gated(self) -> frozenset[CheckId]:
+        return frozenset(gate.check for gate in self.gates)
+
+    @property
     def classes(self) -> frozenset[str]:
         return self.classes_of(reason.id for reason in self.reasons)
 

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks.batch import compare, frozen_reference
+from checks.batch import by_itself
 from checks.workers import examine_all
 from contests.statistics.pools import Example, Span
 from episodes.formats import Episode, open_dataset, roles
@@ -56,9 +56,9 @@ class LabelledSet:
         return self._show([self.sources[name]])[0]
 
     def _show(self, sources: list[Episode]) -> list[Shown]:
-        reference, shown = frozen_reference(self.rubric.checks), []
+        shown = []
         for source, alone in zip(sources, examine_all(sources, self.rubric.checks), strict=True):
-            assessment = compare([alone], reference)[0] if reference else alone.assessment
+            assessment = by_itself(alone, self.rubric.checks, self.rubric.gated)
             view = view_from(source, assessment, self.rubric)
             folder = hashlib.sha256(source.model_dump_json().encode()).hexdigest()
             shown.append(Shown(view, Footage(source, view, self.scratch / folder)))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from checks.findings import Finding, NotAssessed, Outcome
-from checks.relative.reference import MAD_TO_SIGMA, Profile, Reference
+from checks.relative.reference import Profile, Reference
+from checks.relative.usual import MAD_TO_SIGMA
 from checks.series import Floats
 
 # A forest grown on fewer isolates every episode about as quickly as any other.

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-import numpy as np
 from pydantic import Field
 
+from checks.habits import Habit
+from checks.relative.usual import Usual
 from episodes.formats.episode import Stored
 
 FEWEST = 5
 SAMPLE = 256
-# Scales a median absolute deviation to a normal standard deviation.
-MAD_TO_SIGMA = 1.4826
 
 
 class Window(Stored):
@@ -30,18 +29,6 @@ class Profile(Stored):
     windows: list[Window] = Field(default=[], description="Smoothness, stretch by stretch")
 
 
-class Usual(Stored):
-    median: float
-    spread: float = Field(description="A robust standard deviation; 0 if most are equal")
-    count: int
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> Self:
-        median = float(np.median(values))
-        spread = MAD_TO_SIGMA * float(np.median(np.abs(np.subtract(values, median))))
-        return cls(median=median, spread=spread, count=len(values))
-
-
 class Reference(Stored):
     """A number is listed only where enough episodes have it to say what is usual."""
 
@@ -49,6 +36,7 @@ class Reference(Stored):
     by_task: dict[str, dict[str, Usual]] = {}
     windows: dict[str, Usual] = {}
     sample: list[dict[str, float]] = Field(default=[], description="Evenly spaced summaries")
+    habits: list[Habit] = []
 
     @classmethod
     def of(cls, profiles: Sequence[Profile]) -> Self:

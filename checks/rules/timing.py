@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Logbook, Measurements, Stream
-from checks.relative.reference import MAD_TO_SIGMA
+from checks.relative.usual import MAD_TO_SIGMA
 from checks.rules.coverage import unseen
 from checks.series import Floats, runs
 from rubrics.check_ids import CheckId

@@ -32,7 +32,7 @@ class Preview:
 
 def preview_gates(rubric: Rubric, project: Project) -> Preview:
     measured = Episode.objects.filter(project=project, replaced=False, measured__isnull=False)
-    usual = rubric.checks.model_dump(exclude_defaults=True).keys() <= {"streams"}
+    usual = rubric.checks.only_filters
     # A digest's order is unrelated to quality, and gives two drafts the same sample.
     ids = measured.order_by("digest").values_list("pk", flat=True)
     sample = list(ids[: SAMPLE if usual else REASSESSED_SAMPLE]) if rubric.gates else []

@@ -64,6 +64,7 @@ def findings(
                 expected=expected,
                 remedy=remedy,
                 value=round(worst.size, 4),
+                channels=(worst.channel.name, *others),
             )
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from checks.findings import Outcome
 from checks.measurements import Measurements
-from checks.relative.reference import Profile, Reference, Usual
+from checks.relative.reference import Profile, Reference
+from checks.relative.usual import Usual
 from checks.rules.pictures.focus import BLURRED, SOFTER, in_pixels, sharpest, soft_width
 from checks.rules.pictures.light import EXPOSURE, GLARING_SHARE
 from checks.rules.pictures.repeats import DOUBLED_SHARE, REPEATS, Holds

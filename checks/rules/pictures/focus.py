@@ -10,6 +10,7 @@ from checks.rules.pictures.steps import raised
 from checks.rules.pictures.viewpoint import is_steady
 from checks.rules.views import Fault, frames_in, joined, seconds, views, windows
 from checks.series import Floats, Mask, Span, runs
+from rubrics.thresholds import default
 
 BLURRED = Fault(
     "out_of_focus",
@@ -28,7 +29,7 @@ BLURRED_PX, BLURRED_WIDTH = 4.2, 7.5
 SOFTER, MUCH_SOFTER = 1.5, 2.0
 SHORTEST_BLUR_S, PASSING_S = 0.4, 0.7
 LEAST_CONTRAST = 40
-USUAL_PX, TINY_PX = 224, 64
+USUAL_PX = 224
 
 
 def out_of_focus(episode: Measurements) -> Iterator[Outcome]:
@@ -50,17 +51,18 @@ def out_of_focus(episode: Measurements) -> Iterator[Outcome]:
                 yield BLURRED.found(camera, span, level, message, in_pixels(camera, width))
 
 
-def low_resolution(episode: Measurements, *, least_px: int | None = None) -> Iterator[Outcome]:
-    """A shorter side under `least_px` is a flag. Unless that is given, only a tiny picture is."""
+def low_resolution(
+    episode: Measurements, *, threshold: float = default("low_resolution")
+) -> Iterator[Outcome]:
+    """A shorter side under the threshold is a flag, and one under the usual size a note."""
     yield from COARSE.unseen(episode)
     for camera in views(episode):
-        side = min(camera.width, camera.height)
-        least = USUAL_PX if least_px is None else least_px
+        side, least = min(camera.width, camera.height), max(threshold, USUAL_PX)
         if side < least:
-            sure = least_px is not None or side < TINY_PX
             message = f"The picture is {camera.width} by {camera.height} pixels."
-            finding = COARSE.found(camera, None, "flag" if sure else "note", message, side)
-            yield finding.model_copy(update={"expected": f"At least {least} pixels on each side."})
+            level: Level = "flag" if side < threshold else "note"
+            finding = COARSE.found(camera, None, level, message, side)
+            yield finding.model_copy(update={"expected": f"At least {least:g} pixels a side."})
 
 
 def sharpest(camera: Footage) -> float | None:

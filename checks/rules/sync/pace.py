@@ -6,7 +6,8 @@ import numpy as np
 
 from checks.findings import Finding, Level, NotAssessed, Outcome
 from checks.measurements import Logbook, Measurements
-from checks.relative.reference import Profile, Reference, Usual
+from checks.relative.reference import Profile, Reference
+from checks.relative.usual import Usual
 from checks.rules.coverage import unseen
 from checks.rules.sync.follower import GAIN, LAG, follower_numbers
 

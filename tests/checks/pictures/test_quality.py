@@ -56,10 +56,10 @@ def test_a_slight_change_of_light_is_sound():
 
 @pytest.mark.parametrize(
     ("step", "least_px", "levels"),
-    [(1, None, []), (2, None, ["note"]), (5, None, ["flag"]), (1, 480, ["flag"]), (2, 96, [])],
+    [(1, 64, []), (2, 64, ["note"]), (5, 64, ["flag"]), (1, 480, ["flag"]), (2, 96, ["note"])],
 )
 def test_a_small_picture_is_a_note_unless_tiny_or_under_a_stated_size(step, least_px, levels):
-    findings = low_resolution(episode(fixed(2)[:, ::step, ::step]), least_px=least_px)
+    findings = low_resolution(episode(fixed(2)[:, ::step, ::step]), threshold=least_px)
     assert [finding.level for finding in findings] == levels
 
 
