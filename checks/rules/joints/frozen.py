@@ -13,8 +13,8 @@ from checks.rules.joints.holds import CREEP, Hold, holds
 from checks.rules.joints.stuck import stuck_spells
 from checks.rules.joints.view import sees_movement
 from checks.rules.joints.wording import Sighting, findings, unassessed
+from rubrics.thresholds import default
 
-SHORTEST_S = 0.4
 SHORTEST_ALONE_S = 1.0
 REPEATS = 0.08
 RESPONSE_S = 0.25
@@ -29,15 +29,17 @@ FOLLOWED = 0.04
 FEWEST_JOINTS = 3
 
 
-def joint_frozen(episode: Measurements) -> Iterator[Outcome]:
+def joint_frozen(
+    episode: Measurements, threshold: float = default("joint_frozen")
+) -> Iterator[Outcome]:
     fingers = [finger for hand in hands(episode) for finger in hand]
     joints = [each for each in positions(episode) if each not in fingers]
     yield from unassessed("joint_frozen", episode, needs="measured joints", found=bool(joints))
     sightings = list(_lone_fingers(episode))
     for kin in by_trace(joints):
         for joint in kin:
-            sightings += _freezes(joint, kin, commands(episode).get(joint))
-        sightings += _stopped_log(episode, kin)
+            sightings += _freezes(joint, kin, commands(episode).get(joint), threshold)
+        sightings += _stopped_log(episode, kin, threshold)
     yield from findings(
         "joint_frozen",
         sightings,
@@ -46,10 +48,12 @@ def joint_frozen(episode: Measurements) -> Iterator[Outcome]:
     )
 
 
-def _freezes(joint: Channel, kin: list[Channel], command: Command | None) -> Iterator[Sighting]:
+def _freezes(
+    joint: Channel, kin: list[Channel], command: Command | None, shortest_s: float
+) -> Iterator[Sighting]:
     if not joint.scale:
         return
-    for hold in holds(joint, SHORTEST_S):
+    for hold in holds(joint, shortest_s):
         travel, leap = _travel(hold, command) / joint.scale, hold.leap / joint.scale
         if (joint.is_stepwise or not leap) and _against_a_stop(hold):
             continue
@@ -66,7 +70,7 @@ def _freezes(joint: Channel, kin: list[Channel], command: Command | None) -> Ite
         elif not command and _dies(hold) and hold.is_unnatural(kin):
             yield _sighting(hold, "from mid-movement to the end")
     if command:
-        for hold in holds(joint, SHORTEST_S, tolerance=TREMOR * joint.scale):
+        for hold in holds(joint, shortest_s, tolerance=TREMOR * joint.scale):
             travel, moved = _travel(hold, command), np.ptp(joint.values[hold.start : hold.stop])
             told = travel >= TRAVEL_DESPITE_TREMOR * joint.scale
             if told and 0 < moved <= FOLLOWED * travel and (hold.leap or not _against_a_stop(hold)):
@@ -103,12 +107,14 @@ def _dies(hold: Hold) -> bool:
     return hold.stop == len(hold.channel.values) and hold.is_corner(hold.before)
 
 
-def _stopped_log(episode: Measurements, kin: list[Channel]) -> Iterator[Sighting]:
+def _stopped_log(
+    episode: Measurements, kin: list[Channel], shortest_s: float
+) -> Iterator[Sighting]:
     """Every joint holds at once, so only the picture can tell that the robot did not."""
     if len(kin) < FEWEST_JOINTS:
         return
     lead = max(kin, key=lambda each: each.range)
-    for hold in holds(lead, SHORTEST_S):
+    for hold in holds(lead, shortest_s):
         if any(each.sizes[hold.start : hold.stop - 1].any() for each in kin):
             continue
         alike = [Hold(each, *hold.rows) for each in kin]

@@ -13,20 +13,22 @@ from checks.rules.joints.view import sees_leap
 from checks.rules.joints.wording import Sighting, findings, unassessed
 from checks.rules.views import views
 from checks.series import Floats
+from rubrics.thresholds import default
 
 TIMES_THE_USUAL = 5.0
 TIMES_THE_USUAL_IF_ISOLATED = 2.0
 TIMES_ITS_NEIGHBOURS = 3.0
 ISOLATED = 10.0
 FEWEST_TICKS = 8
-# Shares of the channel's scale.
-SMALLEST = 0.05
+# A share of the channel's scale.
 SMALLEST_IN_A_GRIPPER = 0.35
 AROUND_S = 0.25
 FEWEST_AROUND = 3
 
 
-def state_jump(episode: Measurements) -> Iterator[Outcome]:
+def state_jump(
+    episode: Measurements, threshold: float = default("state_jump")
+) -> Iterator[Outcome]:
     measured = positions(episode)
     yield from unassessed("state_jump", episode, needs="measured state", found=bool(measured))
     fingers = [finger for hand in hands(episode) for finger in hand]
@@ -35,7 +37,7 @@ def state_jump(episode: Measurements) -> Iterator[Outcome]:
         lateness = _lateness(kin[0].log)
         tick = min(each.resolution for each in kin)
         for channel in kin:
-            for step in _leaps(channel, lateness, tick):
+            for step in _leaps(channel, lateness, tick, threshold):
                 if channel not in fingers or _strays(channel, step, commands(episode).get(channel)):
                     sightings.append(_sighting(episode, channel, step))
     yield from findings(
@@ -54,9 +56,9 @@ def _lateness(log: Logbook) -> Floats:
     return np.fmax(steps / np.median(forward), 1) if len(forward) else np.ones(len(steps))
 
 
-def _leaps(channel: Channel, lateness: Floats, tick: float) -> Iterator[int]:
+def _leaps(channel: Channel, lateness: Floats, tick: float, smallest: float) -> Iterator[int]:
     sizes = channel.sizes / lateness
-    large = np.flatnonzero(sizes >= max(SMALLEST * channel.scale, FEWEST_TICKS * tick))
+    large = np.flatnonzero(sizes >= max(smallest * channel.scale, FEWEST_TICKS * tick))
     if not len(large) or channel.is_switch:
         return
     usual = np.percentile(sizes[sizes > 0] if channel.is_stepwise else sizes, 95, method="lower")

@@ -98,3 +98,9 @@ def test_a_lost_log_blocks_a_gate_where_plain_video_does_not():
     lost = Logbook(name="log", failure=Failure(missing=True, why="Gone."))
     episodes = Measurements(logs=[lost]), Measurements(cameras=[camera()])
     assert [each.applies for episode in episodes for each in joint_frozen(episode)] == [True, False]
+
+
+def test_a_lower_threshold_finds_a_shorter_hold():
+    episode = robot(held(140, 145), path())
+    assert found(joint_frozen(episode)) == []
+    assert found(joint_frozen(episode, threshold=0.2)) == [("flag", 7.0, 7.25)]

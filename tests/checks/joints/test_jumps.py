@@ -68,3 +68,11 @@ def test_velocities_and_forces_may_leap():
     names = ["a", "b_vel", "c", "d", "e", "f"]
     assert found(state_jump(robot(shifted(100), names=names))) == []
     assert found(state_jump(robot(shifted(100), names=["a", "b_torque", *"cdef"]))) == []
+
+
+def test_a_lower_threshold_finds_a_smaller_leap():
+    state = arm() / 4
+    state[:, 1] = 0.1
+    state[100:, 1] += 0.015
+    assert found(state_jump(robot(state))) == []
+    assert found(state_jump(robot(state), threshold=0.02)) == [("flag", 4.95, 5.05)]
