@@ -12,7 +12,7 @@ from checks.assess import CHECKS, FAMILIES, assess, checks_for
 from checks.family import Comparison
 from checks.findings import Assessment, Finding, NotAssessed, Outcome
 from checks.fingerprints import Fingerprint, duplicates, fingerprint
-from checks.habits import beside
+from checks.habits import Habit, beside, habits_of
 from checks.measure import measure
 from checks.measurements import Measurements
 from checks.relative.lengths import LOG_LENGTH, length_outlier
@@ -91,6 +91,19 @@ def compare(
     for later, earlier in duplicates([episode.fingerprint for episode in batch]).items():
         more[later].append(duplicate_of(batch[earlier].name))
     return [extended(e.assessment, outcomes) for e, outcomes in zip(batch, more, strict=True)]
+
+
+def concluded(
+    compared: Sequence[Assessment],
+    settings: CheckSettings,
+    reference: Reference | None,
+    gated: Collection[CheckId] = (),
+) -> tuple[list[Assessment], list[Habit]]:
+    """Each assessment, tuned and seen beside the rig's habits; and the habits of the batch."""
+    frozen = reference.habits if reference else []
+    known = [tuned(beside(one, frozen, gated=gated), settings) for one in compared]
+    live = habits_of(known)
+    return [beside(one, live, gated=gated) for one in known], live
 
 
 def by_itself(

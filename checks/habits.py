@@ -45,7 +45,7 @@ class Habit(Stored):
 
     @property
     def ruins(self) -> bool:
-        return self.finding.level == "flag" and self.kind.check in RUINOUS
+        return ruins(self.finding)
 
     def covers(self, findings: Sequence[Finding], duration_s: float | None) -> bool:
         """Whether an episode with these findings of the habit's kind is no worse than the rest."""
@@ -73,7 +73,7 @@ def habits_of(assessments: Sequence[Assessment]) -> list[Habit]:
         assessed = len(assessments) - blind[kind.check]
         if len(episodes) >= max(FEWEST, NEARLY_ALL * assessed, len(assessments) / 2):
             habits.append(_habit(kind, episodes, assessed))
-    return sorted(habits, key=lambda habit: (not habit.ruins, -gravity(habit.finding)))
+    return sorted(habits, key=lambda habit: _gravest_first(habit.finding))
 
 
 def beside(
@@ -97,6 +97,22 @@ def beside(
     )
 
 
+def said_once(findings: Iterable[Finding], habits: Iterable[Habit]) -> list[Finding]:
+    """What there is to say of a dataset: its own findings and its habits, the ruinous first."""
+    own = list(dict.fromkeys(findings))
+    places = {(finding.check, finding.stream) for finding in own}
+    shared = [habit.finding for habit in habits if habit.kind[:2] not in places]
+    return sorted([*own, *shared], key=_gravest_first)
+
+
+def ruins(finding: Finding) -> bool:
+    return finding.level == "flag" and finding.check in RUINOUS
+
+
+def _gravest_first(finding: Finding) -> tuple[bool, int]:
+    return not ruins(finding), -gravity(finding)
+
+
 def _habitual(finding: Finding, *, stands: bool) -> Finding:
     return finding.model_copy(update={"habit": True, "level": finding.level if stands else "note"})
 
@@ -104,9 +120,8 @@ def _habitual(finding: Finding, *, stands: bool) -> Finding:
 def _by_kind(findings: Iterable[Finding]) -> dict[Kind, list[Finding]]:
     grouped = defaultdict(list)
     for finding in findings:
-        if not finding.habit:
-            remedy = re.sub(r"\d+(\.\d+)?", "", finding.remedy)
-            grouped[Kind(finding.check, finding.stream, remedy, _is_sure(finding))].append(finding)
+        remedy = re.sub(r"\d+(\.\d+)?", "", finding.remedy)
+        grouped[Kind(finding.check, finding.stream, remedy, _is_sure(finding))].append(finding)
     return grouped
 
 

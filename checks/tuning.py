@@ -1,16 +1,34 @@
 """Applying a rubric's tuning: which checks are silent or only note, and from what size."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from checks.findings import Assessment, Finding, NotAssessed, Outcome
 from checks.rank import LOST
+from episodes.formats import Episode
+from inputs.errors import BadInput
 from rubrics.check_ids import CheckId
-from rubrics.measuring import CheckSettings
+from rubrics.measuring import CheckSettings, Tuning
 from rubrics.thresholds import THRESHOLDS
 
+NAMED_STREAMS = 5
+
 Rule = Callable[..., Iterable[Outcome]]
+
+
+def ensure_streams_exist(tuning: Iterable[Tuning], episodes: Sequence[Episode]) -> None:
+    """A mistyped name would tune nothing, and nobody would be told."""
+    if not (named := [one.stream for one in tuning if one.stream]):
+        return
+    logs = [log for episode in episodes for log in episode.logs]
+    known = {camera.name for episode in episodes for camera in episode.cameras}
+    known |= {log.name for log in logs} | {column.name for log in logs for column in log.columns}
+    for stream in named:
+        if stream not in known:
+            near = get_close_matches(stream, known, NAMED_STREAMS, cutoff=0)
+            raise BadInput(f"No episode has a stream {stream!r}. The nearest: {', '.join(near)}.")
 
 
 def size(finding: Finding) -> float | None:

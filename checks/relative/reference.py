@@ -39,7 +39,7 @@ class Reference(Stored):
     habits: list[Habit] = []
 
     @classmethod
-    def of(cls, profiles: Sequence[Profile]) -> Self:
+    def of(cls, profiles: Sequence[Profile], habits: Sequence[Habit] = ()) -> Self:
         tasks = defaultdict(list)
         for profile in profiles:
             tasks[profile.task].append(profile.numbers)
@@ -47,6 +47,7 @@ class Reference(Stored):
         enough = windowed if len(windowed) >= FEWEST else []
         summaries = [profile.summary for profile in profiles if profile.summary]
         return cls(
+            habits=list(habits),
             sample=summaries[:: len(summaries) // SAMPLE + 1],
             overall=_usual(profile.numbers for profile in profiles),
             by_task={task: usual for task, rows in tasks.items() if (usual := _usual(rows))},

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from checks.findings import Assessment, Finding
+from checks.habits import ruins
 from checks.rank import badness, worst_first
 from episodes.formats import Episode, roles
 
@@ -17,7 +18,13 @@ class Entry:
     episode: Episode
     assessment: Assessment
     rank: int
+    own: list[Finding]
+    """Its findings, less those that are said of the whole dataset."""
     not_read: str = ""
+
+    @property
+    def own_flags(self) -> list[Finding]:
+        return [finding for finding in self.own if finding.level == "flag"]
 
     @property
     def flags(self) -> list[Finding]:
@@ -50,7 +57,11 @@ class Report:
         not_read: Sequence[str],
     ) -> "Report":
         ranks = {index: rank for rank, index in enumerate(worst_first(assessments), start=1)}
-        entries = [Entry(e, assessments[i], ranks[i], not_read[i]) for i, e in enumerate(episodes)]
+        said = {(finding.check, finding.stream) for finding in findings}
+        entries = []
+        for index, (episode, found) in enumerate(zip(episodes, assessments, strict=True)):
+            own = [f for f in found.findings if not (f.habit and (f.check, f.stream) in said)]
+            entries.append(Entry(episode, found, ranks[index], own, not_read[index]))
         return cls(title, entries, findings)
 
     @cached_property
@@ -71,13 +82,16 @@ class Report:
 
     @property
     def noted(self) -> int:
-        return sum(
-            bool(e.assessment.findings) and not (e.flags or e.not_read) for e in self.entries
-        )
+        return sum(bool(e.own) and not (e.flags or e.not_read) for e in self.entries)
 
     @property
     def clean(self) -> int:
-        return sum(not (entry.assessment.findings or entry.not_read) for entry in self.entries)
+        return sum(not (entry.own or entry.flags or entry.not_read) for entry in self.entries)
+
+    @property
+    def ruinous(self) -> list[str]:
+        """The checks that find nearly all of the dataset unfit to train on."""
+        return list(dict.fromkeys(f.check for f in self.findings if f.habit and ruins(f)))
 
     @property
     def length(self) -> timedelta:
@@ -86,7 +100,7 @@ class Report:
     def by_check(self) -> list[Tally]:
         tallies: dict[tuple[str, str], Tally] = {}
         for entry in self.worst_first:
-            firsts = {(f.level, f.check): f for f in reversed(entry.assessment.findings)}
+            firsts = {(f.level, f.check): f for f in reversed(entry.own)}
             for key, finding in firsts.items():
                 tallies.setdefault(key, Tally(*key, [], finding)).entries.append(entry)
         return sorted(tallies.values(), key=lambda t: (t.level, -len(t.entries), t.check))

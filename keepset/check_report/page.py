@@ -43,6 +43,6 @@ def write_page(report: Report, path: Path) -> None:
 
 def _in_pictures(report: Report, level: str) -> Iterator[tuple[Entry, Finding]]:
     for entry in report.worst_first:
-        for finding in entry.assessment.findings:
+        for finding in entry.own:
             if finding.level == level and finding.stream in entry.assessment.playable:
                 yield entry, finding

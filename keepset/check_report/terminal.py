@@ -1,4 +1,4 @@
-"""The worst episodes, counts by check, what was not assessed, and last the verdict."""
+"""The whole dataset, the worst episodes, counts by check, what was not assessed, the verdict."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,8 +24,8 @@ def print_report(console: Console, report: Report) -> None:
     streams = [(_text(name), _text(role)) for name, role in report.streams()]
     unread = [(_text(entry.episode.name), _text(entry.not_read)) for entry in report.not_read]
     for block in (
+        *_section("The whole dataset", [_row(f, f.remedy) for f in report.findings], MOST_ROWS),
         *_section("Streams, as inferred (--stream NAME=ROLE overrides)", streams, MOST_ROWS),
-        *_findings("Dataset", report.findings),
         *_worst(report),
         *_section("By check, with the worst example", list(_by_check(report))),
         *_section("Not assessed", list(_not_assessed(report)), MOST_ROWS),
@@ -57,22 +57,18 @@ def _section(title: str, rows: Sequence[Row], most: int | None = None) -> Iterat
 
 
 def _worst(report: Report) -> Iterator[RenderableType]:
-    for entry in report.flagged[:MOST_EPISODES]:
-        yield from _findings(f"{entry.rank}. {entry.episode.name}", entry.flags)
-    if more := len(report.flagged[MOST_EPISODES:]):
+    flagged = [entry for entry in report.worst_first if entry.own_flags]
+    for entry in flagged[:MOST_EPISODES]:
+        rows = [_row(finding) for finding in entry.own_flags]
+        yield from _section(f"{entry.rank}. {entry.episode.name}", rows, MOST_FINDINGS)
+    if more := len(flagged[MOST_EPISODES:]):
         yield Text(f"{counted(more, 'more flagged episode')}; --html and --json list them all.\n")
 
 
-def _findings(title: str, findings: Sequence[Finding]) -> Iterator[RenderableType]:
-    rows = [
-        (
-            Text(finding.level, STYLES[finding.level]),
-            finding.check,
-            _lines(finding.message, _place(finding), f"Expected: {finding.expected}", finding.file),
-        )
-        for finding in findings
-    ]
-    return _section(title, rows, MOST_FINDINGS)
+def _row(finding: Finding, *more: str) -> Row:
+    details = _place(finding), f"Expected: {finding.expected}", *more, finding.file
+    level = Text(finding.level, STYLES[finding.level])
+    return level, finding.check, _lines(finding.message, *details)
 
 
 def _place(finding: Finding) -> str:
@@ -106,10 +102,12 @@ def _verdict(report: Report) -> Text:
     line = (
         f"{counted(len(report.entries), 'episode')} ({report.length}): "
         f"{len(report.flagged):,} flagged, {report.noted:,} with notes only, "
-        f"{report.clean:,} with no findings."
+        f"{report.clean:,} with no findings" + (" of their own." if report.findings else ".")
     )
     if report.not_read:
         line += f" {len(report.not_read):,} not read."
     if report.dataset_flags:
         line += f" {counted(report.dataset_flags, 'flag')} on the dataset."
+    if report.ruinous:
+        line = f"Nearly every episode is ruined by {' and '.join(report.ruinous)}. {line}"
     return Text(line, "bold")

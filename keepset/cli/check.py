@@ -8,16 +8,20 @@ import click
 from rich.console import Console
 from rich.progress import track
 
-from checks.batch import Examined, compare, frozen_reference
+from checks.batch import Examined, compare, concluded, frozen_reference
 from checks.findings import Finding
+from checks.habits import habits_of, said_once
 from checks.relative.reference import Reference
+from checks.tuning import ensure_streams_exist, tuned_findings
 from checks.workers import examine_all, faults_in_common
 from episodes.formats import Episode, open_dataset, roles
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.check_report import Report
 from keepset.check_report.terminal import print_report
-from rubrics.measuring import CheckSettings
+from keepset.cli.tuning import tuning_options
+from rubrics.check_ids import CheckId
+from rubrics.measuring import CheckSettings, Tuning
 from rubrics.urdf import joint_limits
 
 
@@ -49,6 +53,7 @@ def _as_mapping(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 )
 @click.option("--rubric", metavar="FILE", help="Use the settings in its `checks` section.")
 @click.option("--urdf", type=Path, metavar="FILE", help="Read joint limits from it.")
+@tuning_options
 @click.option("--save-reference", type=Path, metavar="FILE", help="Freeze what is usual here.")
 def command(
     path: Location,
@@ -57,6 +62,7 @@ def command(
     streams: dict[str, str],
     rubric: str | None,
     urdf: Path | None,
+    tuning: list[Tuning],
     save_reference: Path | None,
 ) -> None:
     """Measure the episodes under PATH and report what is wrong with them.
@@ -65,20 +71,24 @@ def command(
     these. Nothing is stored. Exits with 1 if anything is flagged, and with 2 if an episode could
     not be read though it may be sound.
     """
-    settings = _settings(rubric, urdf)
+    settings, gated = _settings(rubric, urdf)
+    settings = settings.with_tuning(*tuning)
     reference = frozen_reference(settings)
     for file in filter(None, (html, save_reference)):
         _ensure_writable(file)
     with tempfile.TemporaryDirectory(prefix="keepset-") as scratch:
         dataset = open_dataset(path, unpack_into=Path(scratch))
         episodes = roles.override(dataset.episodes, settings.streams | streams)
+        ensure_streams_exist(tuning, episodes)
         batch = _examined(episodes, settings)
-        defects = [*faults_in_common(dataset), *dataset.defects]
+        compared = compare(batch, reference, settings)
+        assessments, habits = concluded(compared, settings, reference, gated)
+        defects = map(Finding.of, [*faults_in_common(dataset), *dataset.defects])
         report = Report.of(
             path.resolve().name,
             episodes,
-            compare(batch, reference),
-            findings=[Finding.of(defect) for defect in defects],
+            assessments,
+            findings=said_once([*tuned_findings(defects, settings)], habits),
             not_read=[examined.not_read for examined in batch],
         )
         if html:
@@ -87,7 +97,8 @@ def command(
             write_page(report, html)
             click.echo(f"Wrote {html}", err=True)
     if save_reference:
-        save_reference.write_text(Reference.of([e.profile for e in batch]).model_dump_json())
+        usual = Reference.of([examined.profile for examined in batch], habits_of(compared))
+        save_reference.write_text(usual.model_dump_json())
     if as_json:
         click.echo(json.dumps(report.as_json(), indent=2))
     else:
@@ -98,16 +109,18 @@ def command(
         raise SystemExit(1)
 
 
-def _settings(rubric: str | None, urdf: Path | None) -> CheckSettings:
-    settings = CheckSettings()
-    if rubric:
+def _settings(file: str | None, urdf: Path | None) -> tuple[CheckSettings, frozenset[CheckId]]:
+    """The settings, and the checks that are hard gates."""
+    settings, gated = CheckSettings(), frozenset[CheckId]()
+    if file:
         from rubrics.files import load
 
-        settings = load(rubric).checks
+        rubric = load(file)
+        settings, gated = rubric.checks, rubric.gated
     if urdf:
         limits = settings.joint_limits | joint_limits(urdf)
         settings = settings.model_copy(update={"joint_limits": limits})
-    return settings
+    return settings, gated
 
 
 def _ensure_writable(file: Path) -> None:
