@@ -57,6 +57,8 @@ class Take:
     misdeclared: dict[str, Any] = field(default_factory=dict)
     damage: dict[str, Damage] = field(default_factory=dict)
     """By camera, or "log"."""
+    rewrites: tuple[Callable[[Path], None], ...] = ()
+    """Edits to the folder of its LeRobot copy, made in turn once that is written."""
 
     @property
     def length(self) -> int:

@@ -16,26 +16,41 @@ from planting.video import count_frames, encode
 Declaration = dict[str, Any]
 """A manifest's signal, with `of` (the take's signal) and `part` (a slice of its channels)."""
 
+DATA = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
+VIDEO = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
+SCALAR = {"dtype": "int64", "shape": [1], "names": None}
+
 
 def write_lerobot(take: Take, folder: Path, *, like: Path) -> None:
+    """`like` is any LeRobot v2 dataset. What it declares and the take lacks is left out."""
     info = json.loads((like / "meta/info.json").read_text())
-    wrong = take.misdeclared
+    wrong, rows = take.misdeclared, _table(take)
+    features = {name: info["features"].get(name, SCALAR) for name in rows.column_names}
     for name, reel in take.cameras.items():
-        path = folder / f"videos/chunk-000/{name}/episode_000000.mp4"
-        declared = info["features"][name]["info"]
+        path = folder / VIDEO.format(episode_chunk=0, video_key=name, episode_index=0)
+        features[name] = feature = info["features"][name]
         if _write_video(reel, path):
-            declared["video.codec"] = "h264"
-        declared["video.codec"] = wrong.get("codec", declared["video.codec"])
+            for key in feature.keys() & {"info", "video_info"}:
+                feature[key] = (feature[key] or {}) | {"video.codec": "h264"}
         _damage(path, take.damage.get(name))
 
-    table = folder / "data/chunk-000/episode_000000.parquet"
+    table = folder / DATA.format(episode_chunk=0, episode_index=0)
     table.parent.mkdir(parents=True)
-    pq.write_table(_table(take), table)
+    pq.write_table(rows, table)
     _damage(table, take.damage.get("log"))
 
     length = wrong.get("length", take.rows)
-    info |= {"total_episodes": 1, "total_videos": len(take.cameras), "splits": {"train": "0:1"}}
-    info["total_frames"] = wrong.get("total_frames", length)
+    info |= {
+        "codebase_version": "v2.1",
+        "features": features,
+        "data_path": DATA,
+        "video_path": VIDEO,
+        "total_episodes": 1,
+        "total_frames": wrong.get("total_frames", length),
+        "total_tasks": 1,
+        "total_videos": len(take.cameras),
+        "splits": {"train": "0:1"},
+    }
     (folder / "meta").mkdir()
     for file, content in {
         "info.json": info,
@@ -43,6 +58,8 @@ def write_lerobot(take: Take, folder: Path, *, like: Path) -> None:
         "tasks.jsonl": {"task_index": 0, "task": take.task},
     }.items():
         (folder / "meta" / file).write_text(json.dumps(content) + "\n")
+    for rewrite in take.rewrites:
+        rewrite(folder)
 
 
 def write_manifest(take: Take, folder: Path, *, signals: Sequence[Declaration]) -> None:

@@ -46,7 +46,6 @@ def index_mismatch(take: Take, draw: Draw) -> Planted:
         "length": take.rows + draw.sign() * draw.samples(0.1, 3, take.rate),
         "total_frames": take.rows + draw.neighbour.rows,
         "episode_index": draw.one_of(range(1, 20)),
-        "codec": draw.one_of(["h264", "hevc"]),
     }
     field = draw.variant(*wrong, "video_fps")
     if field in wrong:
