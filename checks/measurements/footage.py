@@ -43,3 +43,4 @@ class Footage(Stream):
 
     stills: Array = _series("Thumbnails at even times, as uint8", 24, 32)
     still_frames: list[int] = Field(default=[], description="The frame that each still shows")
+    warmth: Array = _series("Red less blue in each region of each still", 12)

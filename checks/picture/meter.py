@@ -21,14 +21,17 @@ class Meter:
         self.measured = 0
         """How many of the waiting samples are there only as neighbours of the rest."""
         self.blocks: list[series.Series] = []
-        self.stills: dict[int, Pixels] = {}
+        self.stills: dict[int, tuple[Pixels, Pixels]] = {}
+        """By frame: the picture in grey, and its colours."""
+        self.last: Frame | None = None
         self.still_every_s, self.next_still_s = STILL_EVERY_S, 0.0
 
     def add(self, frame: Frame) -> None:
         self.opening = self.opening or _Opening(frame)
         sample = self.opening.sampler(frame.picture)
         if frame.time_s >= self.next_still_s - 1e-3:
-            self._keep_still(sample.small, frame.time_s)
+            self._keep_still((sample.small, self.opening.sampler.colours(frame.picture)), frame)
+        self.last = frame
         self.times_s.append(round(frame.time_s, 4))
         self.waiting.append(sample)
         if len(self.waiting) == BLOCK:
@@ -37,13 +40,14 @@ class Meter:
 
     def readings(self, window: Window | None) -> dict[str, object]:
         """Fields of `Footage`. No frame may be added afterwards."""
-        if self.opening is None:
+        if self.opening is None or self.last is None:
             return {}
         frame, first, last = self.opening.frame, self.opening.small, self.waiting[-1].small
         self._measure(first, stop=len(self.waiting))
-        self.stills[len(self.times_s) - 1] = last
+        self.stills[len(self.times_s) - 1] = last, self.opening.sampler.colours(self.last.picture)
         whole = {key: np.concatenate([each[key] for each in self.blocks]) for key in self.blocks[0]}
-        stills = series.pooled(np.stack(list(self.stills.values())), HEIGHT // 2, WIDTH // 2)
+        greys, colours = map(np.stack, zip(*self.stills.values(), strict=True))
+        stills = series.pooled(greys, HEIGHT // 2, WIDTH // 2)
         return {
             **whole,
             "times_s": self.times_s,
@@ -51,6 +55,7 @@ class Meter:
             "peak_change": whole["peak_change"].tolist(),
             "stills": stills.round().astype(np.uint8),
             "still_frames": list(self.stills),
+            "warmth": series.warmth(colours),
             "codec": frame.codec,
             "width": frame.picture.width,
             "height": frame.picture.height,
@@ -64,12 +69,12 @@ class Meter:
         block = series.light(small) | series.motion(small, first) | series.detail(rows, columns)
         self.blocks.append({key: values[self.measured : stop] for key, values in block.items()})
 
-    def _keep_still(self, small: Pixels, time_s: float) -> None:
+    def _keep_still(self, still: tuple[Pixels, Pixels], frame: Frame) -> None:
         if len(self.stills) == MOST_STILLS:
             self.stills = dict(list(self.stills.items())[::2])
             self.still_every_s *= 2
-        self.stills[len(self.times_s)] = small
-        self.next_still_s = time_s + self.still_every_s
+        self.stills[len(self.times_s)] = still
+        self.next_still_s = frame.time_s + self.still_every_s
 
 
 class _Opening:

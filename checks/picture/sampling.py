@@ -1,5 +1,7 @@
 """The few pixels of a frame that are kept for measuring."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -30,26 +32,40 @@ class Sampler:
     """Gives samples of one shape, even if the stream changes its size."""
 
     def __init__(self, first: VideoFrame) -> None:
-        self.shrinker, self.converter = VideoReformatter(), VideoReformatter()
+        self.shrinker, self.converter, self.colourer = (VideoReformatter() for _ in range(3))
         self.size = width, height = max(first.width, WIDTH), max(first.height, HEIGHT)
         self.step = -(-max(width, height) // LONGEST_LINE)
         self.rows, self.columns = _spaced(height), _spaced(width)
 
     def __call__(self, picture: VideoFrame) -> Sample:
-        try:
+        with _converting():
             small = _grey(self.shrinker, picture, (WIDTH, HEIGHT))
             if picture.format.name in PLAIN_LUMA and (picture.width, picture.height) == self.size:
                 luma = _luma(picture)
             else:
                 luma = _grey(self.converter, picture, self.size)
-        except (FFmpegError, ValueError) as error:
-            ensure_damage(error)
-            raise NotRead("Its pictures are in a form that cannot be converted.") from error
         return Sample(
             small.copy(),
             luma[self.rows, :: self.step].T.copy(),
             luma[:: self.step, self.columns].copy(),
         )
+
+    def colours(self, picture: VideoFrame) -> Pixels:
+        """Red, green and blue at evenly spaced points."""
+        with _converting():
+            points = self.colourer.reformat(
+                picture, WIDTH // 2, HEIGHT // 2, "rgb24", interpolation="POINT", threads=1
+            )
+        return np.array(points.to_ndarray(), np.uint8)
+
+
+@contextmanager
+def _converting() -> Iterator[None]:
+    try:
+        yield
+    except (FFmpegError, ValueError) as error:
+        ensure_damage(error)
+        raise NotRead("Its pictures are in a form that cannot be converted.") from error
 
 
 def _spaced(length: int) -> slice:

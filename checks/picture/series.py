@@ -61,6 +61,11 @@ def detail(rows: Pixels, columns: Pixels) -> Series:
     return {"edge_width": np.minimum(*widths) * 1000 / longest, "seam": np.maximum(*seams)}
 
 
+def warmth(colours: Pixels) -> Values:
+    red, blue = (pooled(colours[..., channel], 3, 4).reshape(-1, 12) for channel in (0, 2))
+    return red - blue
+
+
 def pooled(frames: Pixels, down: int, across: int) -> Values:
     """The mean of each cell in a grid."""
     count, height, width = frames.shape

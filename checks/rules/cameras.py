@@ -18,6 +18,7 @@ from checks.rules.views import (
     windows,
 )
 from checks.series import Floats, Mask, Span, runs
+from rubrics.thresholds import default
 
 BLANK = Fault(
     "camera_black",
@@ -30,7 +31,6 @@ FROZEN = Fault(
     remedy="Check the camera's cable and driver. Trim the stretch or drop the episode.",
 )
 
-SHORTEST_BLANK_S = 0.5
 MURKY_CONTRAST, FULL_CONTRAST = 32, 60
 OTHER_SHAPES = 0.12
 
@@ -40,7 +40,7 @@ NOISY_LEVELS = 8
 FLICKER_LEVELS = 20
 DRIFT_LEVELS = 1.0
 STILL_SHARE = 0.75
-SHORTEST_FREEZE_S = 1.0
+SHORTEST_FREEZE_S = default("camera_frozen")
 NOTED_STILL_S = 3.0
 MOVING = 0.04
 """The speed, in ranges a second, from which the robot counts as moving."""
@@ -49,14 +49,16 @@ AROUND_S = 0.5
 EDGE_FRAMES = 3
 
 
-def camera_black(episode: Measurements) -> Iterator[Outcome]:
+def camera_black(
+    episode: Measurements, *, threshold: float = default("camera_black")
+) -> Iterator[Outcome]:
     yield from BLANK.unseen(episode)
     for camera in views(episode):
         for span in runs(blank(camera) | _covered(camera)):
             look, length_s = _look(camera, span), seconds(camera, span)
             # A wrist camera close to a plain table is featureless for a while, and sound.
             covered = look != "featureless" or _comes_at_once(camera, span)
-            sure = span == (0, camera.count) or (covered and length_s >= SHORTEST_BLANK_S)
+            sure = span == (0, camera.count) or (covered and length_s >= threshold)
             message = f"The picture is {look} for {length_s:.2f} s."
             yield BLANK.found(camera, span, "flag" if sure else "note", message, length_s)
 
@@ -87,7 +89,7 @@ def _comes_at_once(camera: Footage, span: Span) -> bool:
 
 
 def camera_frozen(
-    episode: Measurements, *, shortest_s: float = SHORTEST_FREEZE_S
+    episode: Measurements, *, threshold: float = SHORTEST_FREEZE_S
 ) -> Iterator[Outcome]:
     cameras = views(episode, fewest=0)
     yield from unseen("camera_frozen", cameras and [*cameras, *episode.logs], kind="colour camera")
@@ -96,7 +98,7 @@ def camera_frozen(
         yield NotAssessed(check="camera_frozen", why=why, applies=False)
     for camera in cameras:
         context = "" if robot_speed(episode, camera) is None else ", while the robot moves"
-        for span, level in freezes(episode, camera, shortest_s):
+        for span, level in freezes(episode, camera, threshold):
             length_s = seconds(camera, span)
             message = f"The picture does not change for {length_s:.1f} s{context}."
             yield FROZEN.found(camera, span, level, message, length_s)

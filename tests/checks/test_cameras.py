@@ -68,7 +68,7 @@ def test_a_still_picture_without_a_log_is_only_noted(tmp_path):
 def test_a_new_threshold_needs_only_the_stored_measurements(tmp_path):
     write_lerobot(tmp_path, [Take(60, frames=frozen(20, 28))])
     measurements = measure(open_dataset(tmp_path).episodes[0])
-    stricter = {"camera_frozen": partial(camera_frozen, shortest_s=0.5)}
+    stricter = {"camera_frozen": partial(camera_frozen, threshold=0.5)}
     assert flags(assess(measurements, GATES)) == set()
     assert flags(assess(measurements, stricter)) == {"camera_frozen"}
 

@@ -31,6 +31,7 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     pictures.repeated_frames: ROBOTS,
     pictures.out_of_focus: ROBOTS,
     pictures.exposure: ROBOTS,
+    pictures.colours_swapped: LEROBOT,
     pictures.camera_slip: FIXED_CAMERAS,
     clocks.sped_up: FOLLOWERS,
     episodes.runs_into_next: ROBOTS,

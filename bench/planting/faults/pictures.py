@@ -25,6 +25,9 @@ def repeated_frames(take: Take, draw: Draw) -> Planted:
     camera, reel = draw.one_of([*take.cameras.items()])
     span = draw.span(take.length, draw.samples(2, 5, take.fps), _in_motion(take, camera))
     times, throughout = draw.variant((2, False), (3, False), (2, True))
+    # Doubling the frames of a camera that shows each picture twice anyway would change nothing.
+    steps = np.array([difference(reel[at][0], reel[at + 1][0]).max() for at in span[:-1]])
+    times *= round(len(steps) / (steps > np.percentile(steps, 80) / 3).sum())
     span = range(take.length) if throughout else span
     planted = take.painted(camera, lambda at, _: reel[at - (at - span.start) % times], span)
     return Planted(planted, {"camera": camera, "times": times}, seconds(span, take.fps))
@@ -120,6 +123,24 @@ def exposure(take: Take, draw: Draw) -> Planted:
 
     details = {"camera": camera, "gain": gain}
     return Planted(take.painted(camera, expose, span), details, seconds(span, take.fps))
+
+
+def colours_swapped(take: Take, draw: Draw) -> Planted:
+    """A recorder hands BGR to an encoder that expects RGB, for one camera or for all."""
+
+    def swap(_: int, picture: Picture) -> Picture:
+        _, blue, red = (plane.astype(np.float32) - GREY for plane in picture)
+        # BT.601: blue and red less luma, which itself moves with their weights.
+        blue, red = 1.772 * blue, 1.402 * red
+        lift = (0.299 - 0.114) * (blue - red)
+        luma = picture[0] + (lift * 219 / 224).repeat(2, 0).repeat(2, 1)
+        planes = luma, GREY + (red - lift) / 1.772, GREY + (blue - lift) / 1.402
+        return tuple(levels(plane.round()) for plane in planes)
+
+    cameras = draw.variant([draw.one_of([*take.cameras])], [*take.cameras])
+    for camera in cameras:
+        take = take.painted(camera, swap)
+    return Planted(take, {"cameras": cameras})
 
 
 def camera_slip(take: Take, draw: Draw) -> Planted:

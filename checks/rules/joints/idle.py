@@ -13,19 +13,20 @@ from checks.rules.coverage import unseen
 from checks.rules.joints.view import NOISE_LEVELS
 from checks.rules.views import views
 from checks.series import Floats, Mask, runs
+from rubrics.thresholds import default
 
-SHORTEST_S = 5.0
 NOTED_S = 2.5
 TICK_S = 0.1
 WINDOW_S = 0.5
 # Of a channel's scale, within one window.
 STIR = 0.015
 FLICKER_SHARE = 0.25
+LEAP_LEVELS = 40
 BESIDE_A_STILL_LOG = 3
 MOST_TICKS = 100_000
 
 
-def idle(episode: Measurements) -> Iterator[Outcome]:
+def idle(episode: Measurements, *, threshold: float = default("idle")) -> Iterator[Outcome]:
     cameras, groups = views(episode, fewest=2), by_trace(_telling(episode))
     logs = [log for log in episode.logs if log.failure or any(g[0].log is log for g in groups)]
     colour = views(episode, fewest=0)
@@ -45,15 +46,15 @@ def idle(episode: Measurements) -> Iterator[Outcome]:
     stirs = np.any([np.interp(ticks, times, stir) > 0 for times, stir in witnesses], axis=0)
     for start, stop in runs(~stirs):
         start_s, stop_s = round(start * tick_s, 4), min(round(stop * tick_s, 4), end_s)
-        if (seconds := stop_s - start_s) >= NOTED_S:
+        if (seconds := stop_s - start_s) >= min(NOTED_S, threshold):
             where = " or ".join(["the log"] * bool(groups) + ["the picture"] * bool(cameras))
             yield Finding(
                 check="idle",
-                level="flag" if seconds >= SHORTEST_S else "note",
+                level="flag" if seconds >= threshold else "note",
                 start_s=start_s,
                 end_s=stop_s,
                 message=f"Nothing moves in {where} for {seconds:.1f} s.",
-                expected=f"No pause as long as {SHORTEST_S:g} s.",
+                expected=f"No pause as long as {threshold:g} s.",
                 remedy="Trim the stretch, unless waiting is part of the task.",
                 value=round(seconds, 2),
             )
@@ -81,10 +82,11 @@ def _log_stirs(group: list[Channel]) -> Mask:
 
 
 def _picture_stirs(camera: Footage, levels: float) -> Mask:
-    """A keyframe flickers once, where a movement lasts."""
-    changed = np.array(camera.peak_change) > levels
+    """A keyframe flickers once and faintly, where a movement lasts or leaps."""
+    peaks = np.array(camera.peak_change)
+    changed = peaks > levels
     reach = max(round(WINDOW_S / (camera.period_s or 1)), 2)
     reach = min(reach, camera.count)
     share: Floats = sliding_window_view(np.pad(changed, reach), 2 * reach + 1).mean(axis=1)
-    stirs: Mask = changed & (share > FLICKER_SHARE)
+    stirs: Mask = changed & ((share > FLICKER_SHARE) | (peaks > LEAP_LEVELS))
     return stirs

@@ -23,7 +23,9 @@ RUINED_HIGHLIGHTS, RUINED_SHARE = 40, 0.6
 GLARING_SHARE = 0.15
 SUDDEN_GAIN = 1.4
 SLOW_GAIN = 1.8
-ALIKE = 0.3
+FLICKER_GAIN = 1.04
+ALIKE, UNRELATED = 0.3, 0.5
+ONE_WAY = 0.9
 MID_GREY = 110
 SHORTEST_S = 0.4
 # Keeps the noise of a black level from looking like a large gain.
@@ -42,6 +44,30 @@ def exposure(episode: Measurements) -> Iterator[Outcome]:
             for span in joined(runs(poor), frames_in(camera, 0.3)):
                 if span == (0, camera.count) or seconds(camera, span) >= SHORTEST_S:
                     yield _finding(camera, span, look, sudden=bool(gain[slice(*span)].any()))
+
+
+def only_light_changes(camera: Footage, frame: int) -> bool:
+    """Whether all that changes into this frame goes one way, as when a lamp comes on.
+
+    A thing that moves darkens one place and brightens another.
+    """
+    net = (camera.region_light[frame] - camera.region_light[frame - 1]).sum()
+    return bool(abs(net) >= ONE_WAY * camera.region_change[frame].sum() > 0)
+
+
+def flickers(camera: Footage) -> Mask:
+    """The frames at which all of the picture brightens or dims."""
+    light = np.log(camera.region_light + PEDESTAL)
+    return np.abs(_shared(np.diff(light, axis=0, prepend=light[:1]))) >= np.log(FLICKER_GAIN)
+
+
+def relit(camera: Footage, frame: int) -> bool:
+    """Whether the scene may be the same as in the frame before, in another light or focus."""
+    pair = slice(frame - 1, frame + 1)
+    steps = camera.region_light[pair].mean(1), camera.edge_width[pair]
+    stepped = any(values.max() >= SUDDEN_GAIN * values.min() for values in steps)
+    alike = camera.unlike_last[frame] < UNRELATED
+    return bool(stepped and alike) or only_light_changes(camera, frame)
 
 
 def _finding(camera: Footage, span: Span, look: str, *, sudden: bool) -> Outcome:

@@ -7,6 +7,7 @@ import numpy as np
 from checks.findings import Outcome
 from checks.measurements import Footage, Logbook, Measurements
 from checks.rules.cameras import MOVING, NOISY_LEVELS, freezes, robot_speed
+from checks.rules.pictures.light import UNRELATED, relit
 from checks.rules.pictures.moves import slips
 from checks.rules.views import Fault, beside, blank, frames_in, seconds, views
 from checks.series import Floats
@@ -19,11 +20,10 @@ RUN_ON = Fault(
 
 LONGEST_TAIL_S = 10.0
 FEWEST_FRAMES = 8
-LEAST_CUT, PLAIN_CUT = 0.004, 0.008
-STANDS_OUT, AT_REST = 3.0, 15.0
-RELIT = 1.4
+LEAST_CUT = 0.004
+STANDS_OUT = 3.0
+MOST_CUTS = 3
 NEARER = 0.6
-UNRELATED = 0.5
 LEAP = 4.0
 SAME_MOMENT_S = 0.35
 
@@ -41,13 +41,14 @@ def runs_into_next(episode: Measurements) -> Iterator[Outcome]:
 
 
 def resets(episode: Measurements, camera: Footage) -> Iterator[tuple[int, str]]:
-    """Each cut to a new attempt, with its sign. Lost frames make a cut too, so one is needed."""
+    """Each cut to a new attempt, with its sign.
+
+    Lost frames, a lamp and a falling thing all change a picture at once, so a cut is not enough.
+    """
     for cut in _cuts(camera):
         time_s = camera.times_s[cut]
-        if relit(camera, cut):
-            continue
         leaps = any(_leaps(log, time_s) for log in episode.logs)
-        if not leaps and _catches_up(episode, camera, cut):
+        if not leaps and (relit(camera, cut) or _catches_up(episode, camera, cut)):
             continue
         if _returns(camera, cut):
             yield cut, "cuts back to how the episode began"
@@ -55,12 +56,8 @@ def resets(episode: Measurements, camera: Footage) -> Iterator[tuple[int, str]]:
             continue
         elif leaps:
             yield cut, "cuts, and the robot's state leaps with it"
-        elif _slips(camera, cut):
-            continue
-        elif camera.unlike_last[cut] >= UNRELATED:
+        elif camera.unlike_last[cut] >= UNRELATED and not _slips(camera, cut):
             yield cut, "cuts to another scene"
-        elif _at_rest(camera, cut):
-            yield cut, "is rearranged in an instant, while nothing moves"
 
 
 def _cuts(camera: Footage) -> list[int]:
@@ -71,6 +68,10 @@ def _cuts(camera: Footage) -> list[int]:
     cut = (unlike >= LEAST_CUT) & (unlike >= STANDS_OUT * _nearby(camera))
     blanks = blank(camera)
     cut &= ~(blanks | np.roll(blanks, 1))
+    # Some recordings advance in leaps throughout, as when they pause for a policy to think.
+    leaps = np.sort(unlike[cut])
+    if len(leaps) > MOST_CUTS:
+        cut &= unlike >= STANDS_OUT * leaps[-MOST_CUTS - 1]
     times_s = np.array(camera.times_s)
     cut &= times_s >= max(times_s[-1] - LONGEST_TAIL_S, times_s[-1] / 2)
     return [int(frame) for frame in np.flatnonzero(cut) if frame]
@@ -88,18 +89,6 @@ def _catches_up(episode: Measurements, camera: Footage, cut: int) -> bool:
     if stalled and speed is not None and speed[lead].min() >= MOVING:
         return bool(camera.unlike_first[cut] > camera.unlike_first[cut - 1] * NEARER)
     return any(abs(stop - cut) <= 1 for (_, stop), _ in freezes(episode, camera))
-
-
-def _at_rest(camera: Footage, cut: int) -> bool:
-    return bool(camera.unlike_last[cut] >= max(PLAIN_CUT, AT_REST * _nearby(camera)[cut]))
-
-
-def relit(camera: Footage, cut: int) -> bool:
-    """Whether the scene may be the same, and only its exposure or focus has stepped."""
-    pair = slice(cut - 1, cut + 1)
-    steps = camera.region_light[pair].mean(1), camera.edge_width[pair]
-    stepped = any(values.max() >= RELIT * values.min() for values in steps)
-    return stepped and bool(camera.unlike_last[cut] < UNRELATED)
 
 
 def _returns(camera: Footage, cut: int) -> bool:

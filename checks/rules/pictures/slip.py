@@ -7,8 +7,10 @@ import numpy as np
 from checks.findings import NotAssessed, Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.cameras import MOVING, freezes, robot_speed
+from checks.rules.pictures.light import relit
 from checks.rules.pictures.moves import slips
-from checks.rules.pictures.run_on import relit, resets
+from checks.rules.pictures.run_on import resets
+from checks.rules.pictures.viewpoint import sways
 from checks.rules.views import Fault, views
 from checks.series import Span
 
@@ -32,7 +34,10 @@ def camera_slip(episode: Measurements) -> Iterator[Outcome]:
                 continue
             if distance is not None:
                 message = f"The whole picture shifts by {distance:.1%} of its width, and stays."
-                yield SLIP.found(camera, span, "flag", message, distance)
+                # Whoever wears a camera turns to look at things, and may well keep looking.
+                yield SLIP.found(
+                    camera, span, "note" if sways(camera) else "flag", message, distance
+                )
             elif span[1] - span[0] > 2 or not relit(camera, span[0] + 1):
                 message = "The camera turns to another view, and stays."
                 yield SLIP.found(camera, span, "flag", message, 1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
+from checks.rules.pictures.light import flickers
 from checks.rules.pictures.viewpoint import is_steady
 from checks.rules.views import Fault, beside, blank, frames_in, joined, views, windows
 from checks.series import Floats, Mask, runs
@@ -24,6 +25,7 @@ PLAIN_SEAM = 5
 GROSS, PLAIN, SUSPECT, SLIGHT = 6.0, 3.0, 2.7, 1.5
 """How many times its neighbours' a reading is."""
 LONGEST_BURST = 3
+WIDE_SHARE = 0.1
 
 
 def torn_frame(episode: Measurements) -> Iterator[Outcome]:
@@ -51,6 +53,8 @@ def _damaged(camera: Footage) -> tuple[Mask, Mask]:
     seamed &= camera.seam >= PLAIN_SEAM
     steady = is_steady(camera)
     garbled = (stray >= GROSS) & (near >= (PLAIN_STRAY if steady else GROSS_STRAY))
+    garbled &= _spans_the_width(camera) & ~flickers(camera)
+    seamed &= _spans_the_width(camera, columns=2)
     # A camera that is knocked strays as well, but does not come back.
     since, into, out = camera.unlike_first, camera.unlike_last, np.roll(camera.unlike_last, -1)
     returns = np.abs(np.roll(since, -1) - np.roll(since, 1)) <= into
@@ -58,6 +62,18 @@ def _damaged(camera: Footage) -> tuple[Mask, Mask]:
     passing = returns & ~beside(blank(camera), 1).any(1)
     suspect = passing & steady & (stray >= SUSPECT)
     return (passing & (seamed | garbled)) | _bursts(camera), suspect
+
+
+def _spans_the_width(camera: Footage, columns: int = 4) -> Mask:
+    """Whether a band of the picture changes this widely, both into the frame and out of it.
+
+    Pictures are written row by row, so damage runs across them. A quick hand stays in one place.
+    """
+    change = camera.region_change
+    both = np.minimum(change, np.roll(change, -1, axis=0))
+    changed = both >= np.maximum(both.max(1, keepdims=True) * WIDE_SHARE, STRAY_FLOOR)
+    wide: Mask = changed.reshape(-1, 3, 4).sum(2).max(1) >= columns
+    return wide
 
 
 def _ratio(series: Floats, reach: int, floor: float) -> Floats:

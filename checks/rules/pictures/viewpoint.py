@@ -14,6 +14,9 @@ FEWEST_TILES = 6
 UPSET_SHARE = 0.7
 CHANCE_SHARE = 0.05
 STEADY_SHARE = 0.75
+CALM_RANK = 30
+SWAY = 0.008
+"""1 less the correlation of a tile with itself a still later."""
 
 
 class Tiles:
@@ -50,6 +53,15 @@ def is_steady(camera: Footage) -> bool:
     if camera.mount == "wrist" or len(camera.stills) < 2:
         return False
     return bool(1 - Tiles(camera.stills).upset().mean() >= STEADY_SHARE)
+
+
+def sways(camera: Footage) -> bool:
+    """Whether even the calmest parts of the view never quite rest, as on a head or in a hand."""
+    tiles = Tiles(camera.stills)
+    unlike = 1 - (tiles.patterns[1:] * tiles.patterns[:-1]).sum(-1)
+    pairs = zip(unlike, tiles.textured[1:], strict=True)
+    calm = [np.percentile(each[textured], CALM_RANK) for each, textured in pairs if textured.any()]
+    return bool(calm and np.median(calm) >= SWAY)
 
 
 def shift(before: Floats, after: Floats) -> tuple[float, float]:

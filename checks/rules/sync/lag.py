@@ -9,9 +9,10 @@ from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
 from checks.rules.sync.alignment import OFFSETS_S, Match, views
+from rubrics.thresholds import default
 
 # A sound camera is a little late and never early, so a smaller lead than lag is a fault.
-LATE_S, EARLY_S = 0.29, 0.2
+EARLY_S = 0.2
 TOLD_CORRELATION, TOLD_EVIDENCE, TOLD_LEAD = 0.3, 1.6, 0.2
 # Chance has more room to find a match the further away it looks, so that takes more evidence.
 CLEAR_EVIDENCE, EVIDENCE_A_SECOND = 1.7, 0.25
@@ -29,7 +30,9 @@ def offsets(episode: Measurements) -> dict[str, float]:
     return {name: match.offset_s for name, match in _matches(episode).items() if _told(match)}
 
 
-def camera_lag(episode: Measurements) -> Iterator[Outcome]:
+def camera_lag(
+    episode: Measurements, *, threshold: float = default("camera_lag")
+) -> Iterator[Outcome]:
     logs = [
         log
         for log in episode.logs
@@ -45,7 +48,7 @@ def camera_lag(episode: Measurements) -> Iterator[Outcome]:
         if match and (drift := _drift(camera, match)) and drift.level == "flag":
             yield drift
         elif match and _told(match):
-            if not -EARLY_S < match.offset_s < LATE_S:
+            if not -min(EARLY_S, threshold) < match.offset_s < threshold:
                 yield _lag(camera, match, list(matches.values()))
             if drift:
                 yield drift

@@ -10,10 +10,11 @@ from checks.relative.reference import Profile, Reference
 from checks.relative.usual import Usual
 from checks.rules.coverage import unseen
 from checks.rules.sync.follower import GAIN, LAG, follower_numbers
+from rubrics.thresholds import default
 
-FACTOR = 1.15
+FACTOR = default("sped_up")
 # A lag varies with the motion, so it must differ by more than a clock or a gain.
-LAG_FACTOR = 1.2
+LAG_MARGIN = 0.05
 LARGEST_FACTOR = 4.5
 DEVIATIONS = 3
 FEWEST_STEPS = 10
@@ -22,11 +23,11 @@ GAP_STEPS = 2.5
 SHORTEST_LAG_S = 0.03
 
 
-def sped_up(episode: Measurements) -> Iterator[Outcome]:
+def sped_up(episode: Measurements, *, threshold: float = FACTOR) -> Iterator[Outcome]:
     yield from unseen("sped_up", episode.logs, kind="log")
     stamped = {log.name: (log, ratio) for log in episode.logs if (ratio := _stamped_factor(log))}
     for log, ratio in stamped.values():
-        if ratio >= FACTOR:
+        if ratio >= threshold:
             taken_s = ratio * log.period_s
             seen = f"Rows that were taken {taken_s:.3g} s apart play {log.period_s:.3g} s apart"
             finding = _finding("flag", ratio, seen, "Rows that play as they were taken.")
@@ -43,22 +44,24 @@ def numbers(episode: Measurements) -> dict[str, float]:
     return {} if told else follower_numbers(episode)
 
 
-def sped_up_beside_others(profile: Profile, reference: Reference) -> Iterator[Outcome]:
+def sped_up_beside_others(
+    profile: Profile, reference: Reference, *, threshold: float = FACTOR
+) -> Iterator[Outcome]:
     gain, usual_gain = profile.numbers.get(GAIN), reference.overall.get(GAIN)
     lag_s, usual_lag = profile.numbers.get(LAG), reference.overall.get(LAG)
     if gain and usual_gain and usual_gain.median > 0:
-        if (factor := gain / usual_gain.median) >= FACTOR:
+        if (factor := gain / usual_gain.median) >= threshold:
             seen = f"The joints move {gain:.3g} times as fast as commanded"
             expected = f"{usual_gain.median:.3g} times, as in the reference."
             yield _finding(_level(gain, usual_gain), factor, seen, expected)
     elif lag_s and usual_lag and min(lag_s, usual_lag.median) >= SHORTEST_LAG_S / 2:
         factor = usual_lag.median / lag_s
-        if factor >= LAG_FACTOR and usual_lag.median >= SHORTEST_LAG_S:
+        if factor >= threshold + LAG_MARGIN and usual_lag.median >= SHORTEST_LAG_S:
             seen = f"The joints follow their commands after {lag_s * 1000:.0f} ms"
             expected = f"{usual_lag.median * 1000:.0f} ms, as in the reference."
             yield _finding(_level(lag_s, usual_lag), factor, seen, expected)
     elif (gain or lag_s) and not (usual_gain or usual_lag):
-        if gain and FACTOR <= gain < LARGEST_FACTOR:
+        if gain and threshold <= gain < LARGEST_FACTOR:
             seen = f"The joints move {gain:.3g} times as fast as commanded"
             yield _finding("note", gain, seen, "Equal speeds, if both are in the same units.")
         why = "Too few episodes show how this robot usually follows its commands."

@@ -1,4 +1,4 @@
-"""Grey footage of a textured room, measured without passing through a codec."""
+"""Footage of a textured room, measured without passing through a codec."""
 
 import av
 import numpy as np
@@ -46,7 +46,8 @@ def lit(frames, gain):
 def footage(frames, **fields):
     meter = Meter()
     for index, pixels in enumerate(frames):
-        picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="gray")
+        layout = "gray" if pixels.ndim == 2 else "rgb24"
+        picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout)
         meter.add(Frame(index / FPS, index / FPS, picture, "raw"))
     return Footage(name="top", **fields).model_copy(update=meter.readings(None))
 
