@@ -13,7 +13,9 @@ import numpy as np
 from episodes.formats.episode import Topic
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.mcap.decoding import Fields
-from episodes.formats.mcap.file import open_mcap
+from episodes.formats.mcap.file import McapFile, open_mcap
+from episodes.formats.mcap.order import is_decoding_order
+from episodes.formats.mcap.timetable import in_order, order_of
 from episodes.formats.pictures import Still, decoded, decoder, ensure_room_to_decode, from_pixels
 from inputs.locations import Location
 
@@ -53,10 +55,12 @@ def is_depth(topic: str, fields: Fields) -> bool:
 
 
 def read_stills(root: Location, source: Topic) -> Iterator[Still]:
-    with open_mcap(root / source.path) as mcap:
-        deliveries = (
-            mcap.decode(*each) for each in mcap.messages() if each[0].topic == source.topic
-        )
+    path = root / source.path
+    with open_mcap(path) as mcap:
+        order = order_of(mcap, path, source.topic)
+        if order is not None and is_decoding_order(order) and _reorders(mcap, source.topic):
+            order = None
+        deliveries = (mcap.decode(*each) for each in in_order(mcap, path, source.topic, order))
         messages = ((each.time_s(source), each.fields or {}) for each in deliveries)
         reached_s = None
         for still in _stills(messages):
@@ -66,6 +70,21 @@ def read_stills(root: Location, source: Topic) -> Iterator[Still]:
             raise Unreadable("The file is cut short.", at_s=reached_s)
         if mcap.damaged:
             raise Unreadable("Part of the file is damaged.")
+
+
+def _reorders(mcap: McapFile, topic: str) -> bool:
+    """Whether it is a video with B-frames, which the decoder needs in the order they were sent."""
+    context = None
+    for channel, message in mcap.messages():
+        if channel.topic == topic:
+            fields = mcap.decode(channel, message).fields or {}
+            if not (codec := VIDEO_DECODERS.get(str(fields.get("format")).lower())):
+                return False
+            context = context or decoder(codec)
+            with suppress(av.FFmpegError):
+                if any(map(context.decode, _packets(iter([(0.0, fields)]), []))):
+                    return bool(context.has_b_frames)
+    return False
 
 
 def _stills(messages: Iterator[Timed]) -> Iterator[Still]:

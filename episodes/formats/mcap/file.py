@@ -2,16 +2,19 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import BinaryIO, cast
 
+import numpy as np
 from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
 from mcap.records import Channel, Chunk, DataEnd, McapRecord, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.summary import Summary
+from numpy.typing import NDArray
 from zstandard import ZstdError
 
 from episodes.formats.episode import Topic
@@ -20,6 +23,8 @@ from episodes.formats.mcap.decoding import Decoder, Fields, decoder_for
 from inputs.locations import Location
 
 MAGIC = b"\x89MCAP0\r\n"
+# The opcode, length, channel and length of the entries.
+INDEX_HEAD = struct.Struct("<BQHI")
 LARGEST_CHUNK = 1 << 30
 MOST_COMPRESSION = 100
 # LZ4 reports damage as a RuntimeError.
@@ -69,6 +74,8 @@ class McapFile:
         self._size = file.seek(-len(MAGIC), os.SEEK_END) + len(MAGIC)
         self.cut_short = file.read() != MAGIC or self._size == len(MAGIC)
         self.damaged = False
+        self.offset = 0
+        """Where to find the latest message again, with `messages_at`."""
         self.schemas: dict[int, Schema] = {}
         self.channels: dict[int, Channel] = {}
         self.metadata: dict[str, dict[str, str]] = {}
@@ -86,8 +93,48 @@ class McapFile:
                 return summary
         return None
 
+    def indexed_times(self, topic: str) -> NDArray[np.uint64] | None:
+        """The log times of a topic's messages in the file's order, if an index gives them all."""
+        summary = self.summary()
+        if not (summary and summary.statistics):
+            return None
+        own = {number for number, channel in summary.channels.items() if channel.topic == topic}
+        times = []
+        with suppress(*DAMAGE):
+            for chunk in sorted(summary.chunk_indexes, key=lambda each: each.chunk_start_offset):
+                offsets = (
+                    at for number, at in chunk.message_index_offsets.items() if number in own
+                )
+                entries = np.frombuffer(b"".join(map(self._index_at, offsets)), "<u8").reshape(
+                    -1, 2
+                )
+                times.append(entries[entries[:, 1].argsort(), 0])
+            counts = summary.statistics.channel_message_counts
+            if 0 < sum(map(len, times)) == sum(counts.get(number, 0) for number in own):
+                return np.concatenate(times)
+        return None
+
+    def _index_at(self, offset: int) -> bytes:
+        """A message index's pairs of a log time and an offset into the chunk."""
+        self._file.seek(offset)
+        *_, size = INDEX_HEAD.unpack(self._file.read(INDEX_HEAD.size))
+        return self._file.read(min(size, self._size))
+
+    def adopt(self, other: "McapFile") -> None:
+        """Take over what another reading has learnt of the whole file."""
+        self.schemas |= other.schemas
+        self.channels |= other.channels
+        self.damaged |= other.damaged
+
     def messages(self) -> Iterator[tuple[Channel, Message]]:
-        for record in self._records():
+        """In the order of the file."""
+        return self._messages(chain.from_iterable(self._records(len(MAGIC))))
+
+    def messages_at(self, offset: int) -> Iterator[tuple[Channel, Message]]:
+        return self._messages(next(self._records(offset), []))
+
+    def _messages(self, records: Iterable[McapRecord]) -> Iterator[tuple[Channel, Message]]:
+        for record in records:
             match record:
                 case Message() if record.channel_id in self.channels:
                     yield self.channels[record.channel_id], record
@@ -109,14 +156,18 @@ class McapFile:
         schema = self.schemas.get(channel.schema_id)
         return (schema.name if schema else "") or channel.message_encoding
 
-    def _records(self) -> Iterator[McapRecord]:
-        self._file.seek(0)
-        reader = StreamReader(self._file, emit_chunks=True, record_size_limit=self._size)
+    def _records(self, offset: int) -> Iterator[list[McapRecord]]:
+        """Each record from the one at this offset, or all that it holds if it is a chunk."""
+        self._file.seek(offset)
+        reader = StreamReader(
+            self._file, skip_magic=True, emit_chunks=True, record_size_limit=self._size
+        )
         try:
             for record in reader.records:
                 if isinstance(record, DataEnd):
                     return
-                yield from self._unpacked(record) if isinstance(record, Chunk) else [record]
+                self.offset, offset = offset, self._file.tell()
+                yield self._unpacked(record) if isinstance(record, Chunk) else [record]
         except DAMAGE as error:
             _ensure_damage(error, self._size)
             self.damaged |= not self.cut_short

@@ -25,7 +25,7 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
     """Read an MCAP file. `blank` has its name, and what `metadata.csv` says of it."""
     try:
         with open_mcap(blank.root / path) as mcap:
-            survey = Survey(mcap)
+            survey = Survey(mcap, blank.root / path)
     except (Unreadable, NotDownloaded):
         return [_unread(blank, path)]
     except Shortage:

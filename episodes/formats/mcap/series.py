@@ -12,6 +12,7 @@ from episodes.formats.episode import Episode, Log, Topic
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.mcap.file import Delivery, open_mcap
 from episodes.formats.mcap.numbers import parts_of
+from episodes.formats.mcap.order import time_order
 from episodes.formats.recording import Recording, Signal, signals_of
 from inputs.locations import Location, stamp_of
 
@@ -20,13 +21,15 @@ from inputs.locations import Location, stamp_of
 class _Series:
     log: Log
     source: Topic
+    log_times: "array[int]" = field(default_factory=lambda: array("Q"))
     stamps: "array[float]" = field(default_factory=lambda: array("d"))
     values: "array[float]" = field(default_factory=lambda: array("d"))
 
-    def add(self, delivery: Delivery) -> None:
+    def add(self, log_time: int, delivery: Delivery) -> None:
         parts = parts_of(delivery.fields or {})
         if self.source.joint and not any(self.source.joint in part for part in parts.values()):
             return
+        self.log_times.append(log_time)
         self.stamps.append(delivery.time_s(self.source))
         for column in self.log.columns:
             part = parts.get(column.name[len(self.log.name) + 1 :], {})
@@ -41,7 +44,11 @@ def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
     if not series or not series.stamps:
         raise Missing("The file holds no messages of this signal.")
     stamps = np.array(series.stamps)
-    times, rows = forwards(stamps), np.array(series.values).reshape(len(stamps), -1)
+    rows = np.array(series.values).reshape(len(stamps), -1)
+    # The sender's own stamps may show the file's order to be right, whatever the recorder's say.
+    if (np.diff(stamps) < 0).any() and (order := time_order(series.log_times)) is not None:
+        stamps, rows = stamps[order], rows[order]
+    times = forwards(stamps)
     edges = np.cumsum([len(column.channels) for column in log.columns])[:-1]
     signals: dict[str, Signal] = {}
     for column, values in zip(log.columns, np.hsplit(rows, edges), strict=True):
@@ -59,7 +66,7 @@ def _read_all(path: Location, logs: tuple[str, ...], _changed: object) -> dict[s
     with open_mcap(path) as mcap:
         for channel, message in mcap.messages():
             for series in by_topic.get(channel.topic, ()):
-                series.add(mcap.decode(channel, message))
+                series.add(message.log_time, mcap.decode(channel, message))
         if mcap.damaged:
             raise Unreadable("Part of the file is damaged.")
     return {series.log.name: series for members in by_topic.values() for series in members}

@@ -1,12 +1,17 @@
 """What an MCAP file holds, from its summary and the first messages of each topic."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from mcap.records import ChunkIndex
+
 from episodes.formats.mcap.cameras import is_picture
 from episodes.formats.mcap.decoding import Fields
 from episodes.formats.mcap.file import NANOSECONDS, Delivery, McapFile
+from episodes.formats.mcap.timetable import in_order, order_of
+from inputs.locations import Location
 
 SAMPLES = 40
 PICTURE_SAMPLES = 3
@@ -52,7 +57,7 @@ class Seen:
 
 
 class Survey:
-    def __init__(self, mcap: McapFile) -> None:
+    def __init__(self, mcap: McapFile, path: Location) -> None:
         summary = mcap.summary()
         statistics = summary.statistics if summary else None
         self.has_summary = summary is not None
@@ -62,15 +67,25 @@ class Survey:
             if number in mcap.channels:
                 counts[mcap.channels[number].topic] += count
         self.topics: dict[str, Seen] = {}
-        self._sample(mcap, +counts if len(counts) and summary and summary.channels else None)
+        chunks = summary.chunk_indexes if summary and summary.channels and counts else []
+        for topic in self._sample(mcap, +counts, chunks):
+            self._sample_again(mcap, path, self.topics[topic])
         for channel in mcap.channels.values():
             seen = self.topics.setdefault(channel.topic, Seen(channel.topic, mcap.type_of(channel)))
             seen.count = max(seen.count, counts[channel.topic])
 
-    def _sample(self, mcap: McapFile, counts: Counter[str] | None) -> None:
-        """Without `counts`, only the end of the file shows that no topic is still to come."""
-        waiting = set(counts or ())
+    def _sample(self, mcap: McapFile, counts: Counter[str], chunks: list[ChunkIndex]) -> set[str]:
+        """Returns the topics that have an earlier message than their first in the file.
+
+        Without an index, only the end of the file shows that no topic or earlier time is to come.
+        """
+        waiting, firsts, late = set(counts), dict[str, int](), set()
+        last_offset: float = math.inf
         for channel, message in mcap.messages():
+            if mcap.offset > last_offset:
+                break
+            if message.log_time < firsts.setdefault(channel.topic, message.log_time):
+                late.add(channel.topic)
             if channel.topic not in self.topics:
                 self.topics[channel.topic] = Seen(channel.topic, mcap.type_of(channel))
             seen = self.topics[channel.topic]
@@ -78,10 +93,18 @@ class Survey:
             self.last_s = max(self.last_s, message.log_time / NANOSECONDS)
             if not seen.sampled:
                 seen.samples.append(mcap.decode(channel, message))
-            if counts and (seen.sampled or seen.count >= counts[seen.topic]):
+            if seen.topic in waiting and (seen.sampled or seen.count >= counts[seen.topic]):
                 waiting.discard(seen.topic)
-                if not waiting:
-                    return
+                if chunks and not waiting:
+                    begun = max(firsts.values())
+                    early = (c.chunk_start_offset for c in chunks if c.message_start_time <= begun)
+                    last_offset = max([mcap.offset, *early])
+        return late
+
+    def _sample_again(self, mcap: McapFile, path: Location, seen: Seen) -> None:
+        if (order := order_of(mcap, path, seen.topic)) is not None:
+            first = in_order(mcap, path, seen.topic, order[: len(seen.samples)])
+            seen.samples = [mcap.decode(*each) for each in first]
 
     def describe(self) -> str:
         """Its contents by type of message, the most numerous first."""

@@ -1,0 +1,75 @@
+"""A topic's messages in the order of their log times, without holding them all."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from mcap.records import Channel, Message
+
+from episodes.formats.mcap.file import McapFile, open_mcap
+from episodes.formats.mcap.order import Places, time_order
+from inputs.locations import Location, stamp_of
+
+HELD_BYTES = 64 << 20
+# What Python adds to each message that is held.
+OVERHEAD_BYTES = 300
+
+
+@dataclass
+class Timetable:
+    """When each message of a topic was logged, and where it lies, in the order of the file."""
+
+    log_times: "array[int]" = field(default_factory=lambda: array("Q"))
+    offsets: "array[int]" = field(default_factory=lambda: array("Q"))
+    """Of its chunk, or of the message itself if it is in none."""
+    sizes: "array[int]" = field(default_factory=lambda: array("Q"))
+
+
+def order_of(mcap: McapFile, path: Location, topic: str) -> Places | None:
+    """As `time_order`. A file with an index that shows no disorder is not read for it."""
+    indexed = mcap.indexed_times(topic)
+    if indexed is not None and time_order(indexed) is None:
+        return None
+    return time_order(_scanned(path, stamp_of(path)).timetables[topic].log_times)
+
+
+def in_order(
+    mcap: McapFile, path: Location, topic: str, order: Places | None
+) -> Iterator[tuple[Channel, Message]]:
+    if order is None:
+        yield from (each for each in mcap.messages() if each[0].topic == topic)
+        return
+    scanned = _scanned(path, stamp_of(path))
+    mcap.adopt(scanned.mcap)
+    table = scanned.timetables[topic]
+    offsets = np.array(table.offsets)
+    turns = np.cumsum(np.array(table.sizes)[order] + OVERHEAD_BYTES) // HELD_BYTES
+    for places in np.split(order, np.flatnonzero(np.diff(turns)) + 1):
+        wanted, held = set(places.tolist()), {}
+        for offset in np.unique(offsets[places]):
+            own = (each for each in mcap.messages_at(int(offset)) if each[0].topic == topic)
+            numbered = enumerate(own, start=int(offsets.searchsorted(offset)))
+            held.update((place, each) for place, each in numbered if place in wanted)
+        yield from (held.pop(place) for place in places.tolist() if place in held)
+
+
+@dataclass(frozen=True)
+class _Scanned:
+    mcap: McapFile
+    timetables: defaultdict[str, Timetable]
+
+
+@lru_cache(maxsize=1)
+def _scanned(path: Location, _changed: object) -> _Scanned:
+    """All topics in one pass, since each pass unpacks the whole file."""
+    timetables: defaultdict[str, Timetable] = defaultdict(Timetable)
+    with open_mcap(path) as mcap:
+        for channel, message in mcap.messages():
+            table = timetables[channel.topic]
+            table.log_times.append(message.log_time)
+            table.offsets.append(mcap.offset)
+            table.sizes.append(len(message.data))
+    return _Scanned(mcap, timetables)
