@@ -11,22 +11,23 @@ from checks.relative.usual import MAD_TO_SIGMA
 from checks.rules.coverage import unseen
 from checks.series import Floats, runs
 from rubrics.check_ids import CheckId
+from rubrics.thresholds import default
 
-SHORTEST_GAP_S = 0.25
 GAP_STEPS = 1.5
 GAP_DEVIATIONS = 6
 # A recorder that is late once in a while is ordinary; one that loses two samples running is not.
 FLAGGED_GAP_STEPS = 2.9
-RATE_TOLERANCE = 0.1
 JITTER = 0.25
 FEWEST_STEPS = 10
 
 
-def timestamp_gap(episode: Measurements) -> Iterator[Outcome]:
+def timestamp_gap(
+    episode: Measurements, threshold: float = default("timestamp_gap")
+) -> Iterator[Outcome]:
     yield from _unseen("timestamp_gap", episode)
     for stream, steps in _steps(episode):
         usual, deviation = _typical(steps)
-        limit = max(SHORTEST_GAP_S, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
+        limit = max(threshold, GAP_STEPS * usual, usual + GAP_DEVIATIONS * deviation)
         steady = _should_be_steady(episode, stream, steps)
         for index in np.flatnonzero(steps > limit).tolist():
             sure = steady and steps[index] >= FLAGGED_GAP_STEPS * usual
@@ -53,7 +54,7 @@ def _should_be_steady(episode: Measurements, stream: Stream, steps: Floats) -> b
     return "action" in roles and len(steps) >= FEWEST_STEPS and deviation <= JITTER * usual
 
 
-def clock(episode: Measurements) -> Iterator[Outcome]:
+def clock(episode: Measurements, threshold: float = default("clock")) -> Iterator[Outcome]:
     yield from _unseen("clock", episode)
     for stream, steps in _steps(episode):
         for start, stop in runs(steps <= 0):
@@ -73,19 +74,24 @@ def clock(episode: Measurements) -> Iterator[Outcome]:
                 remedy="Retime the episode, and record from a monotonic clock.",
             )
         if isinstance(stream, Logbook) and stream.fps and (steps > 0).sum() >= FEWEST_STEPS:
-            yield from _pace(stream, steps, stream.fps, in_step=stream.fps == episode.fps)
+            yield from _pace(
+                stream, steps, stream.fps, threshold, in_step=stream.fps == episode.fps
+            )
 
 
-def _pace(log: Logbook, steps: Floats, fps: float, *, in_step: bool) -> Iterator[Finding]:
+def _pace(
+    log: Logbook, steps: Floats, fps: float, threshold: float, *, in_step: bool
+) -> Iterator[Finding]:
     found = partial(Finding, check="clock", stream=log.name, file=log.file)
     usual, deviation = _typical(steps)
     last_s = log.stamps_s[-1] if log.stamps_s else None
-    if abs(usual * fps - 1) > RATE_TOLERANCE:
+    if (error := round(1 / (usual * fps) - 1, 4)) and abs(error) >= threshold:
         yield found(
             level="flag",
             message=f"Rows were recorded at {1 / usual:.3g} a second.",
             expected=f"{fps:g} a second, as declared.",
             remedy="Retime the episode, or declare the true rate.",
+            value=error,
         )
     elif in_step and last_s and round(last_s * fps) >= log.count:
         yield found(

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from checks.measure import measure
+from checks.rules.timing import clock, timestamp_gap
+from episodes.formats import open_dataset
 from tests.checks.outcomes import assess_all, assess_take, placed
-from tests.footage import Take, scene, write_video
+from tests.footage import Take, scene, write_lerobot, write_video
 
 ROWS = np.arange(30)
 
@@ -34,3 +37,13 @@ def test_a_wall_clock_with_ordinary_jitter_has_no_findings(tmp_path):
 def test_a_pause_in_a_plain_video_is_only_a_note(tmp_path):
     video = write_video(tmp_path / "a.mp4", scene(30), times=ROWS / 10 + (ROWS > 10) * 2)
     assert placed(assess_all(video)[0]) == [("timestamp_gap", "note", 1.0, 3.2)]
+
+
+def test_a_lower_threshold_finds_a_shorter_gap_and_a_smaller_error_of_rate(tmp_path):
+    take = Take(timestamps=ROWS / 10.5 + (ROWS > 10) * 0.1)
+    [episode] = open_dataset(write_lerobot(tmp_path, [take])).episodes
+    measured = measure(episode)
+    assert [*timestamp_gap(measured), *clock(measured)] == []
+    [gap], [rate] = timestamp_gap(measured, threshold=0.15), clock(measured, threshold=0.03)
+    assert (gap.value, rate.value) == pytest.approx((0.195, 0.05), abs=0.002)
+    assert rate.level == "flag"
