@@ -27,6 +27,7 @@ def episodes(tmp_path_factory):
         ("observation.hand_keypoints", "other"),
         ("left_ik_failed", "ik_failure"),
         ("task_failed", "other"),
+        ("annotation.human.action.task_description", "other"),
     ],
 )
 def test_a_signals_role_is_told_from_its_name(name, role):

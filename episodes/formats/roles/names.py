@@ -10,6 +10,8 @@ ACTION = {"action", "actions", "command", "commands", "cmd"}
 WANTED = {"target", "goal", "desired", "setpoint", "leader", "master", "teleop", "reference"}
 STATE = {"state", "states", "qpos", "proprio", "joint", "joints", "gripper", "eef", "ee", "tcp"}
 NOT_THE_ROBOT = {"next", "environment", "env", "object", "objects"}
+# GR00T keeps ids of texts in columns such as `annotation.human.action.task_description`.
+ANNOTATION = {"annotation", "annotations"}
 NOT_A_POSITION = {
     *("vel", "qvel", "velocity", "velocities", "speed", "twist", "acc", "acceleration"),
     *("effort", "efforts", "torque", "torques", "force", "wrench", "temperature", "sin", "cos"),
@@ -63,7 +65,7 @@ def role_of(name: str) -> Role:
     words = words_of(name)
     if is_ik_status(name):
         return "ik_failure"
-    if words & NOT_THE_ROBOT or is_outcome(name):
+    if words & (NOT_THE_ROBOT | ANNOTATION) or is_outcome(name):
         return "other"
     if words & ACTION or (words & WANTED and words & STATE):
         return "action"
