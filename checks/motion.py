@@ -40,6 +40,7 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
         expects_stamps=isinstance(log.source, Rows),
         misnumbered_rows=0 if numbers is None else int((numbers != np.arange(len(numbers))).sum()),
         foreign_rows=recording.foreign_rows,
+        moments=recording.moments(),
         speed=_pace(states, recording.times) if states else None,
     )
 

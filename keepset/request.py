@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks.batch import frozen_reference
+from checks.dataset import dataset_defects
 from episodes import formats
 from episodes.formats import roles
 from episodes.formats.archives import is_archive
@@ -111,7 +112,7 @@ class Request:
             blind_labels=blind_labels,
             current_names=current_names,
             max_spend=max_spend,
-            defects=dataset.defects,
+            defects=dataset_defects(dataset),
             left_out=dataset.left_out,
         )
 

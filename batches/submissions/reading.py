@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from checks.dataset import dataset_defects
 from episodes import formats
 from episodes.formats.episode import Arrays, Rows, Samples, Stack, Topic
+from episodes.formats.screening import told
 from inputs.errors import BadInput, suggestion
 from reviews.labels import LabelFile, loosely
 
@@ -26,7 +28,7 @@ class Found(BaseModel):
 
 def describe(dataset: formats.Dataset, labels: LabelFile | None) -> Found:
     episodes = dataset.episodes
-    notes = [f"{one.file}: {one.message}" if one.file else one.message for one in dataset.defects]
+    notes = list(map(told, dataset_defects(dataset)))
     if more := notes[MOST_NAMED:]:
         notes[MOST_NAMED:] = [f"And {len(more):,} more."]
     if labels and labels.ignored:

@@ -1,10 +1,11 @@
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field, SkipValidation
 
 from checks.measurements.arrays import Array
 from checks.measurements.stream import Stream
 from checks.series import Floats, Span
 from episodes.formats.episode import Role, Side, Stored, Track
+from episodes.formats.moments import Moments
 
 
 class Trace(Stored):
@@ -25,6 +26,8 @@ class Trace(Stored):
 
 
 class Logbook(Stream):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
     fps: float | None = Field(default=None, description="The declared rate, if there is one")
     traces: list[Trace] = []
     absent: list[Trace] = Field(default=[], description="Declared, but not in the file")
@@ -34,6 +37,9 @@ class Logbook(Stream):
     foreign_rows: int = 0
     speed: list[float] | None = Field(
         default=None, description="How fast the state changes, in its own ranges a second"
+    )
+    moments: SkipValidation[dict[str, Moments]] = Field(
+        default={}, exclude=True, description="By column, for the dataset's own statistics"
     )
 
     def stamps(self) -> Floats | None:

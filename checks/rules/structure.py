@@ -9,7 +9,8 @@ from checks.rules.coverage import unseen
 from rubrics.check_ids import CheckId
 
 RATE_TOLERANCE = 0.02
-START_TOLERANCE_FRAMES = 0.25
+# LeRobot's `tolerance_s`: it raises an error if no frame lies this near to the time it seeks.
+START_TOLERANCE_S = 1e-4
 SLACK_PERIODS = 1.5
 # Recorders start and stop their streams one after another.
 SLACK_BETWEEN_CLOCKS_S = 1.0
@@ -180,8 +181,10 @@ def _camera_mismatches(camera: Footage, fps: float) -> Iterator[Finding]:
             message=f"The video plays at {1 / camera.period_s:.3g} frames a second.",
             expected=f"{fps:g}, as declared.",
         )
-    if abs(camera.start_error_s) * fps > START_TOLERANCE_FRAMES:
+    if abs(camera.start_error_s) > START_TOLERANCE_S:
         yield found(
-            message=f"The first frame lies {camera.start_error_s:+.3f} s from its declared time.",
-            expected="A from_timestamp that falls on a frame.",
+            message=f"The first frame lies {camera.start_error_s:+.4f} s from its declared time.",
+            expected=f"A from_timestamp within {START_TOLERANCE_S:g} s of a frame, "
+            "or LeRobot refuses to load the episode.",
+            remedy="Set from_timestamp to the time of the episode's first frame in the video.",
         )

@@ -1,9 +1,10 @@
 """What reading a log gives, whichever format it came from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from episodes.formats.episode import Column, Role, Side, Track
+from episodes.formats.moments import Moments
 from episodes.formats.parquet import Floats
 from episodes.formats.roles import channel_roles, is_outcome, side_of
 from episodes.formats.roles.names import is_ik_success
@@ -35,6 +36,11 @@ class Recording:
     stamps: Floats | None
     frame_index: Floats | None = None
     foreign_rows: int = 0
+    columns: dict[str, Floats] = field(default_factory=dict)
+    """Whole and as stored, where the dataset's metadata speaks of them."""
+
+    def moments(self) -> dict[str, Moments]:
+        return {name: Moments.of(values) for name, values in self.columns.items()}
 
 
 def signals_of(

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Log
-from episodes.formats.errors import Missing, NotRead, Shortage, Unreadable, reading
+from episodes.formats.errors import Missing, NotDownloaded, NotRead, Shortage, Unreadable, reading
 from episodes.formats.frames import read_frames
 from episodes.formats.signals import read_log
 from inputs.errors import BadInput
+from rubrics.check_ids import CheckId
 
 NAMED_FAULTS = 5
 
@@ -20,6 +21,10 @@ class _Loss:
 
     file: str | None
     error: Unreadable | NotRead
+
+    @property
+    def is_absence(self) -> bool:
+        return isinstance(self.error, Missing | NotDownloaded)
 
     @property
     def is_damage(self) -> bool:
@@ -58,29 +63,31 @@ def common_faults(dataset: Dataset) -> dict[str, list[Defect]]:
     faults = {
         folder: [
             Defect(
-                check="unreadable",
+                check=check,
                 message=message,
                 expected="Streams that lie where the dataset says, in a form that Keepset reads.",
                 remedy="Correct the paths, finish the download or convert the files. "
                 "If a stream was never recorded, take it out of the dataset's description.",
                 file=None if folder == "." else folder,
             )
-            for message in _common([by_name[name] for name in names])
+            for check, message in _common([by_name[name] for name in names])
         ]
         for folder, names in dataset.members.items()
     }
     return {folder: own for folder, own in faults.items() if own}
 
 
-def _common(episodes: Sequence[Episode]) -> list[str]:
+def _common(episodes: Sequence[Episode]) -> list[tuple[CheckId, str]]:
     every = "the only episode" if len(episodes) == 1 else f"all {len(episodes):,} episodes"
-    said = []
+    said: list[tuple[CheckId, str]] = []
     for name, loss in _lost_in_all(episodes):
         where = f"{loss.file}: " if loss.file else ""
-        said.append(f"The stream {name} gives nothing in {every}. {where}{loss.error}")
+        message = f"The stream {name} gives nothing in {every}. {where}{loss.error}"
+        said.append(("missing_stream" if loss.is_absence else "unreadable", message))
     causes = [episode.not_read for episode in episodes if episode.not_read]
     if len(causes) == len(episodes) or (said and causes):
-        said.append(f"{len(causes):,} of {len(episodes):,} episodes are not read. {causes[0]}")
+        message = f"{len(causes):,} of {len(episodes):,} episodes are not read. {causes[0]}"
+        said.append(("unreadable", message))
     return said
 
 

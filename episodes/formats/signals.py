@@ -44,7 +44,7 @@ def read_log(episode: Episode, log: Log) -> Recording:
 
 
 def _read_rows(episode: Episode, log: Log, rows: Rows) -> Recording:
-    wanted = [*(column.name for column in log.columns), *BOOKKEEPING]
+    wanted = [*(column.name for column in log.columns), *BOOKKEEPING, "index"]
     batches = list(read_batches(episode.root, rows, wanted))
     if not sum(map(len, batches)):
         raise Missing("The file holds no rows of this episode.")
@@ -54,13 +54,16 @@ def _read_rows(episode: Episode, log: Log, rows: Rows) -> Recording:
         scalars(table[name]) if name in table.column_names else None for name in BOOKKEEPING
     )
     signals: dict[str, Signal] = {}
+    columns = {"index": matrix(table["index"])} if "index" in table.column_names else {}
     for column in log.columns:
         if column.name in table.column_names:
-            signals.update(signals_of(column, times, matrix(table[column.name])))
+            columns[column.name] = values = matrix(table[column.name])
+            signals.update(signals_of(column, times, values))
     return Recording(
         times=times,
         signals=signals,
         stamps=stamps,
         frame_index=frame_index,
         foreign_rows=0 if owners is None else int((owners != rows.episode_index).sum()),
+        columns=columns,
     )

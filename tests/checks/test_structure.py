@@ -72,11 +72,19 @@ def test_a_video_shorter_or_longer_than_its_rows_is_flagged(tmp_path, frames, st
     [
         (window(0.0, 3.0), "index_mismatch"),
         (window(3.04, 6.04), "index_mismatch"),
+        (window(3.0005, 6.0005), "index_mismatch"),
         (window(4.0, 7.0), "frame_count"),
         (window(90.0, 93.0), "missing_stream"),
         ({"length": 31}, "index_mismatch"),
     ],
-    ids=["another's frames", "drift", "runs past the end", "beyond the end", "length"],
+    ids=[
+        "another's frames",
+        "drift",
+        "beyond LeRobot's tolerance",
+        "runs past the end",
+        "beyond the end",
+        "length",
+    ],
 )
 def test_a_wrong_entry_is_flagged_on_its_own_episode(tmp_path, entry, check):
     episodes = assess_all(write_lerobot(tmp_path, [Take(), Take(entry=entry)], version="v3.0"))

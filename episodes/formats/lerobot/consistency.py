@@ -22,7 +22,7 @@ def unlisted() -> Defect:
 
 def pointers(entry: Entry, declared: str | None, held: Sequence[Holding]) -> Iterator[Defect]:
     """`held` starts with the rows that were chosen."""
-    rows, count = held[0].rows, held[0].count
+    rows, count, first = held[0].rows, held[0].count, held[0].first_index
     start, stop = entry.integer("dataset_from_index"), entry.integer("dataset_to_index")
     problems = {
         "The metadata points to another data file than the one with the episode's rows.": (
@@ -34,6 +34,9 @@ def pointers(entry: Entry, declared: str | None, held: Sequence[Holding]) -> Ite
         ),
         f"The metadata's row range does not span the episode's {count} rows.": (
             start is not None and stop is not None and stop - start != count
+        ),
+        "The rows' index column does not count through the metadata's row range.": (
+            held[0].index_breaks > 0 or (None not in (start, first) and first != start)
         ),
     }
     for message in filter(problems.get, problems):

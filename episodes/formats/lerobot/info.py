@@ -30,6 +30,10 @@ class Feature(BaseModel):
         return said.get(f"video.{key}", said.get(key))
 
     @property
+    def is_camera(self) -> bool:
+        return self.dtype in ("video", "image")
+
+    @property
     def is_signal(self) -> bool:
         channels = math.prod(side or 1 for side in self.shape or ())
         return self.dtype.startswith(("float", "int", "uint", "bool")) and channels <= MOST_CHANNELS

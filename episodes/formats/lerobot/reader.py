@@ -19,7 +19,7 @@ from episodes.formats.episode import (
     Window,
 )
 from episodes.formats.errors import NotDownloaded, NotRead, Shortage, Unreadable
-from episodes.formats.lerobot import consistency
+from episodes.formats.lerobot import consistency, numbering
 from episodes.formats.lerobot.catalogue import Catalogue, Entry
 from episodes.formats.lerobot.census import Holding, holdings
 from episodes.formats.lerobot.info import Feature
@@ -40,7 +40,7 @@ def read_lerobot(root: Location, folder: Location) -> Dataset:
         raise BadInput(f"{folder} is a LeRobot dataset with no episodes.{causes}")
     episodes = list(consistency.with_overlaps([reader.episode(i) for i in reader.indices]))
     episodes = list(with_misplaced(reader.layout, episodes))
-    defects = [*reader.defects, *consistency.totals(reader.layout, episodes)]
+    defects = [*reader.defects, *reader.misnumbered(), *consistency.totals(reader.layout, episodes)]
     used = {part.path for episode in episodes for part in episode.parts()}
     left_out = [defect for defect in reader.unopened if defect.file not in used]
     return Dataset(root, episodes, defects, left_out)
@@ -82,6 +82,16 @@ class _Reader:
                     file=file,
                 )
 
+    def misnumbered(self) -> Iterator[Defect]:
+        entries = self.catalogue.episodes
+        # What is listed in a file that cannot be read is absent, but no gap.
+        if not self.catalogue.defects:
+            yield from numbering.gaps(self.layout, self.indices)
+        yield from numbering.disorder(self.layout, list(entries))
+        is_whole = not self.unopened and all(self.held[index] for index in self.indices)
+        if self.info.shares_files and is_whole:
+            yield from numbering.row_positions(self.layout, entries, self.held)
+
     def episode(self, index: int) -> Episode:
         entry = self.catalogue.episodes.get(index, Entry())
         defects = [] if index in self.catalogue.episodes else [consistency.unlisted()]
@@ -96,7 +106,7 @@ class _Reader:
         cameras = [
             self._camera(key, feature, index, entry, rows, length)
             for key, feature in self.info.features.items()
-            if feature.dtype in ("video", "image")
+            if feature.is_camera
         ]
         metadata = Entry({"robot_type": self.info.robot_type} | entry.fields).extras()
         name = f"episode_{index:06d}"
