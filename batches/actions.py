@@ -96,9 +96,14 @@ def submit_batch(
     return [known[episode.pk] for episode in episodes]
 
 
+def is_in_a_release(intakes: QuerySet[Intake]) -> bool:
+    """Whether a release that is not yet signed covers any of them."""
+    return intakes.filter(delivery__isnull=False, delivery__record=None).exists()
+
+
 def ensure_no_release_of(intakes: QuerySet[Intake]) -> None:
     """Refuse to judge again what a release is checking, since that would be a second draw."""
-    if intakes.filter(delivery__isnull=False, delivery__record=None).exists():
+    if is_in_a_release(intakes):
         raise Conflict(
             "release_under_way",
             "A release is checking these episodes, so they cannot be judged under another rubric "

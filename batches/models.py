@@ -16,6 +16,8 @@ from rubrics.models import RubricVersion
 FOR_EXPERTS = models.Q(drawn=True) | ~models.Q(sent_for="")
 # Among summaries.
 UNPROVED = models.Q(decided_by="panel", proof="")
+# In a summary's `decided_by`: people's labels, from the queue or from a file. A ruling is none.
+JUDGED_BY = ("expert", "import")
 
 
 class Batch(models.Model):
@@ -48,6 +50,16 @@ class Batch(models.Model):
     # It came with enough labels to try for a certificate, so no other panel is asked meanwhile.
     awaits_round = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class BatchHabits(models.Model):
+    """What nearly all of a batch's episodes share. It is derived, by `batches.habits`."""
+
+    batch = models.OneToOneField(Batch, models.CASCADE, primary_key=True, related_name="habits")
+    found = models.JSONField()
+    # Its measured episodes, and how many of them were looked at.
+    measured = models.PositiveIntegerField()
+    sampled = models.PositiveIntegerField()
 
 
 class Shortlist(models.Model):
@@ -190,6 +202,8 @@ class IntakeSummary(models.Model):
 
     # Null until it is measured.
     badness = models.FloatField(null=True)
+    # The checks that flag it, written as `|one|two|`. Null until they are known.
+    flags = models.TextField(null=True)  # noqa: DJ001
     duration_s = models.FloatField(default=0)
     # Its captions, or one.
     segments = models.PositiveIntegerField(default=1)
@@ -221,6 +235,14 @@ class IntakeSummary(models.Model):
                     *("proof", "badness", "duration_s", "segments", "lost_s", "lost_segments"),
                 ],
                 name="lines_summed",
+            ),
+            # All that the Checks page counts, in the order in which it groups.
+            models.Index(
+                fields=[
+                    *("project", "flags", "decided_by", "verdict"),
+                    *("current", "batch", "intake", "badness"),
+                ],
+                name="lines_by_flags",
             ),
         ]
 

@@ -1,5 +1,6 @@
 """What putting a rubric in use would cost a project, told before it is done."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,10 @@ from batches.models import IntakeSummary, Proof
 from batches.rubric_changes import versions_replaced_by
 from contests.voiding import consequences
 from episodes.models import Episode
+from rubrics.measuring import Tuning
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
+from rubrics.retuning import in_words, left_out
 from rubrics.schema import Rubric
 from rubrics.standards import version_for
 from rubrics.wording import only_rewords
@@ -45,8 +48,19 @@ def costs_of(
             "Judging episodes again under this rubric replaces decisions that a release has "
             f"proved ({count:,}). The panel's new ones are unproved until the next release."
         )
+    if dropped := left_out(in_use.definition, rubric):
+        lines.append(_about_dropping(dropped, in_use))
     is_voided = version.standard != in_use.standard
     return Costs(lines, could_clarify=is_voided and only_rewords(in_use.definition, rubric))
+
+
+def _about_dropping(tuning: list[Tuning], in_use: RubricVersion) -> str:
+    written = [one.model_dump(exclude_none=True) for one in tuning]
+    return (
+        f"This rubric leaves out tuning that version {in_use.number} has, in which "
+        f"{'; '.join(map(in_words, tuning))}. To keep it, add this to the rubric's "
+        f"`checks.tuning`: {json.dumps(written, ensure_ascii=False)}"
+    )
 
 
 def proofs_lost(project: Project, kept: Sequence[RubricVersion]) -> QuerySet[IntakeSummary]:

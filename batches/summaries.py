@@ -1,16 +1,20 @@
 """Keeping each intake's summary true."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from batches import habits
 from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
 from batches.failures import failures_of
-from batches.models import Decision, Intake, IntakeSummary, Proof
+from batches.models import Batch, Decision, Intake, IntakeSummary, Proof
 from batches.rework.fixes import length_of
 from batches.states import is_current
+from checks.findings import Assessment
+from checks.queries import assessment_of, with_measured
 from checks.rank import badness
 from jobs.prepared import update
 from judgments.models import RULINGS
@@ -25,6 +29,7 @@ FIELDS = {
 }
 STAGES: tuple[str, ...] = get_args(Stage)
 LONGEST = 200
+FILLED_AT_ONCE = 1000
 
 
 def create(intakes: Iterable[Intake]) -> None:
@@ -46,6 +51,20 @@ def note_claim(intake: Intake) -> None:
 
 def set_current(intakes: QuerySet[Intake], *, current: bool) -> None:
     IntakeSummary.objects.filter(pk__in=intakes.values("pk")).update(current=current)
+    habits.forget(intakes.values_list("batch", flat=True))
+
+
+def fill_in_flags(batch: Batch) -> bool:
+    """Store the flags of some that an earlier release summarised. Says whether none is left."""
+    lacking = batch.summaries.filter(flags=None, badness__isnull=False, current=True)
+    intakes = Intake.objects.filter(pk__in=lacking.values("pk"), episode__measured__isnull=False)
+    some = list(with_measured(intakes)[:FILLED_AT_ONCE])
+    alike = defaultdict(list)
+    for intake in some:
+        alike[_flags(assessment_of(intake.episode, batch.rubric.definition))].append(intake.pk)
+    for flags, ids in alike.items():
+        IntakeSummary.objects.filter(pk__in=ids, flags=None).update(flags=flags)
+    return len(some) < FILLED_AT_ONCE
 
 
 def note_released(intakes: QuerySet[Intake]) -> None:
@@ -59,6 +78,10 @@ def listed(names: Iterable[str]) -> str:
 
 def names_in(cell: str) -> list[str]:
     return cell.split("|")[1:-1]
+
+
+def flagged_by(check: str) -> Q:
+    return Q(flags__contains=listed([check]))
 
 
 def _described(intake: Intake) -> dict[str, Any]:
@@ -89,9 +112,14 @@ def _measured(facts: Facts) -> dict[str, Any]:
     suggested = (facts.rubric.reason_for(flag.check) for flag in flags)
     return {
         "badness": badness(facts.assessment),
+        "flags": _flags(facts.assessment),
         "duration_s": facts.assessment.duration_s or 0,
         "flagged": listed(reason.id for reason in suggested if reason),
     }
+
+
+def _flags(assessment: Assessment) -> str:
+    return listed(finding.check for finding in assessment.findings if finding.level == "flag")
 
 
 def _decided(facts: Facts) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
-from batches import advice_summaries, flow, summaries, transitions, voting
+from batches import advice_summaries, flow, habits, summaries, transitions, voting
 from batches.actions import ADMIT
 from batches.automation import close_round
 from batches.facts import ADVANCE
@@ -16,7 +16,7 @@ from batches.silence import respond, silences
 from batches.states import PENDING, SHELVED, State
 from checks.actions import ensure_measured, mark_duplicates
 from checks.models import Measured
-from checks.queries import with_measured
+from checks.queries import needs_measuring, with_measured
 from contests.models import Panel, Round
 from contests.queries import serving_panel
 from episodes.formats import NotRead
@@ -37,11 +37,14 @@ def _intake(pk: int) -> QuerySet[Intake]:
 def admit(intake_id: int) -> None:
     [intake] = _intake(intake_id)
     if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
+        is_new = intake.state == State.UNMEASURED or needs_measuring(intake.episode)
         try:
             ensure_measured(intake.episode)
         except NotRead as error:
             flow.note_not_read(intake_id)
             raise Held(str(error)) from error
+        if is_new:
+            habits.forget([intake.batch_id])
         summaries.note_claim(intake)
         flow.advance(intake_id)
 
@@ -118,7 +121,10 @@ def take_over() -> None:
 
 
 def find_duplicates() -> None:
-    """Once a project's episodes are all measured, send any new duplicates back to the gates."""
+    """Once a project's episodes are all measured, send any new duplicates back to the gates.
+
+    Habits come after, since being a copy may be one.
+    """
     # In this form each has an index, where any other reads every episode's measurements.
     new = Measured.objects.filter(compared__in=[False])
     orphaned = Measured.objects.filter(duplicate_of__gt=0, duplicate_of__replaced=True)
@@ -126,6 +132,13 @@ def find_duplicates() -> None:
     measuring = Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
     ready = stale.exclude(episode__project__in=measuring).values_list("episode__project", flat=True)
     for_each(set(ready), _compare)
+    unsurveyed = Batch.objects.filter(habits=None).exclude(rubric__project__in=measuring)
+    for_each(unsurveyed.select_related("rubric"), _survey)
+
+
+def _survey(batch: Batch) -> None:
+    if summaries.fill_in_flags(batch):
+        habits.work_out(batch)
 
 
 @transaction.atomic

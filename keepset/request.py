@@ -7,6 +7,7 @@ from pathlib import Path
 
 from checks.batch import frozen_reference
 from checks.dataset import dataset_defects
+from checks.tuning import ensure_streams_exist
 from episodes import formats
 from episodes.formats import roles
 from episodes.formats.archives import is_archive
@@ -20,6 +21,8 @@ from operations.home import bucket, home, private_home
 from reviews.labels import LabelFile
 from rubrics import files
 from rubrics.answers import Answer
+from rubrics.measuring import Tuning
+from rubrics.retuning import with_tuning
 from rubrics.schema import Rubric
 
 NAME_LIMIT = 100
@@ -36,6 +39,7 @@ class Request:
     # Empty leaves the project's shortlist as it is.
     evaluators: Sequence[Builtin]
     seed: int | None
+    tuning: Sequence[Tuning] = ()
     no_round: bool = False
     release_alone: bool = False
     # The rubric or task only words better what the one in use says.
@@ -59,6 +63,7 @@ class Request:
         *,
         rubric: str | None = None,
         task: str | None = None,
+        tuning: Sequence[Tuning] = (),
         gold: Path | None = None,
         evaluators: Sequence[str] = (),
         project: str | None = None,
@@ -93,6 +98,7 @@ class Request:
         archives = locate(bucket() or (private_home() if is_archive(path) else home())) / "archives"
         dataset = screened(formats.open_dataset(path, unpack_into=archives))
         episodes = dataset.episodes
+        ensure_streams_exist(tuning, episodes)
         # Where there is a home, a row may be known there under a name that has since gone.
         labels = LabelFile.read(gold, episodes, strict=not home().exists()) if gold else None
         return cls(
@@ -101,6 +107,7 @@ class Request:
             episodes=episodes,
             rubric=written,
             task=task and task.strip(),
+            tuning=tuning,
             labels=labels,
             evaluators=chosen,
             no_round=no_round,
@@ -136,8 +143,10 @@ class Request:
         return roles.override(self.episodes, rubric.checks.streams)
 
     def as_worded(self, in_use: Rubric | None) -> Rubric:
-        """The rubric that was given, or else the one in use, with the task that was given."""
+        """The rubric that was given, or else the one in use, with the task and tuning given."""
         rubric = self.rubric or in_use or files.load("default")
+        if self.tuning:
+            rubric = with_tuning(rubric, rubric.checks.with_tuning(*self.tuning).tuning)
         return rubric.model_copy(update={"task": self.task}) if self.task else rubric
 
     def rubric_given(

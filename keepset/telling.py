@@ -1,7 +1,8 @@
-"""What `run`, `label` and `release` say of a project's labels, its releases and its next step."""
+"""What `run`, `label` and `release` say of a project's checks, labels, releases and next step."""
 
 import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from django.db.models import Count
 
@@ -16,6 +17,7 @@ from audits.release.status import (
     statement_of,
     under_way,
 )
+from batches.habits import Shared, shared_in
 from batches.labelling.actions import Effect, Taken
 from batches.labelling.queue import count_waiting
 from batches.models import UNPROVED, Batch, IntakeSummary
@@ -23,6 +25,8 @@ from batches.queries import batches_of
 from exports.wording import about_automation
 from keepset.cli.wording import counted
 from reviews.labels import LabelFile
+from rubrics.models import RubricVersion
+from rubrics.retuning import in_words, just_beyond
 
 EFFECTS = {
     Effect.ANSWERED: "Labels that answer waiting episodes",
@@ -62,6 +66,28 @@ def about_taken(taken: Taken) -> list[str]:
 
 def about_ignored(labels: LabelFile) -> list[str]:
     return [f"Label columns not read: {', '.join(labels.ignored)}."] if labels.ignored else []
+
+
+def about_checks(batches: Sequence[Batch], rubric: RubricVersion) -> list[str]:
+    """Each habit of these batches once, the ruinous first, and the tuning that is in force."""
+    lines = [line for shared in shared_in(batches) for line in _about_habit(shared)]
+    if tuning := rubric.definition.checks.tuning:
+        lines.append(f"Tuning: {'; '.join(map(in_words, tuning))}.")
+    return [*lines, ""] if lines else []
+
+
+def _about_habit(shared: Shared) -> Iterator[str]:
+    finding, limit = shared.habit.finding, shared.habit.size_limit
+    place = ":".join(filter(None, (finding.check, finding.stream)))
+    title = "Nearly every episode is ruined by" if shared.habit.ruins else "A habit of this rig,"
+    is_sample = shared.sampled < shared.measured
+    sample = f" They are a random sample of {shared.measured:,}." if is_sample else ""
+    yield f"{title} {place}: {finding.message}{sample}"
+    yield f"  {finding.remedy}"
+    if finding.level == "flag" and not shared.habit.ruins:
+        beyond = just_beyond(finding.check, limit)
+        worse = f", or --threshold {shlex.quote(f'{place}={beyond:g}')}" if beyond else ""
+        yield f"  If it is not a problem on this rig, add --note {shlex.quote(place)}{worse}."
 
 
 def about_project(project: Project) -> list[str]:

@@ -58,6 +58,7 @@ urlpatterns = [
     path("", home, name="home"),
     path("projects/<uuid:project_id>/", project_page, name="project"),
     path("", include("web.overview.pages")),
+    path("", include("web.checks.urls")),
     path("", include("web.release.urls")),
     path("batches/<uuid:batch_id>/decisions.csv", decisions, name="decisions"),
     path("batches/<uuid:batch_id>/bundle.zip", bundle, name="bundle"),

@@ -7,6 +7,7 @@ import click
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.cli.boot import boot
+from keepset.cli.tuning import tuning_options
 from keepset.request import Request
 from operations.home import home
 
@@ -22,6 +23,7 @@ from operations.home import home
     is_flag=True,
     help="--rubric or --task changes only wording: keep judgments, gold, decisions and seats.",
 )
+@tuning_options
 @click.option(
     "--gold", type=Path, metavar="LABELS.csv", help="Labels of a random draw of episodes."
 )

@@ -20,7 +20,7 @@ from inputs.text import printable
 from keepset.advising import Report
 from keepset.cli.wording import counted
 from keepset.job import Outcome
-from keepset.telling import next_steps
+from keepset.telling import about_checks, next_steps
 
 VERDICTS = ["keep", "rework", "reject"]
 WORST = 10
@@ -43,6 +43,8 @@ def show(outcome: Outcome, out: Path) -> None:
     title = f"Project {outcome.project.name}, rubric version {outcome.rubric.number}"
     console.print(printable(f"{title}: {counted(counts.total, 'episode')}"), style="bold")
     console.print(_table(counts))
+    for line in about_checks(outcome.batches, outcome.rubric):
+        console.print(printable(line))
     for line in _remarks(outcome):
         console.print(printable(line))
     if outcome.advice:

@@ -15,7 +15,9 @@ from audits.models import Release
 from audits.release.signing import statements_for
 from jobs.models import Job
 from rubrics.files import parse_typed
+from rubrics.measuring import Tuning
 from rubrics.queries import rubric_in_use
+from rubrics.retuning import with_tuning
 from tests.access.scene import CALLERS, PASSWORD, WEBHOOK_HOST, Scene, last_part
 from tests.web.labelling import correction
 from tests.world import video
@@ -102,6 +104,12 @@ def a_trial(scene, names):
     return {"answers": [{"id": example["id"], "answer": KEEP}]}
 
 
+def a_note(scene, names):
+    in_use, note = rubric_in_use(scene.project), Tuning(check=names["check"], level="note")
+    draft = with_tuning(in_use.definition, [note])
+    return {"choice": "note", "base": in_use.digest, "apply": draft.digest}
+
+
 def a_second_version(scene):
     return {"version": scene.builder.register("two", name="two").json()["digest"]}
 
@@ -148,7 +156,7 @@ READ_BY_CUSTOMERS = """
     export-progress export-zip rework gold gold-episodes gold-corrections gold-skipped contests
     contest contest-certificate audits release audit-gates rubric api-episodes api-episode
     api-rework api-webhooks api-batches api-submissions api-submission api-selection api-exports
-    api-export api-export-zip qualifying-rounds api-queue api-releases
+    api-export api-export-zip qualifying-rounds api-queue api-releases checks api-checks
 """
 CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "retry": post(CUSTOMER, a_stopped_job),
@@ -216,6 +224,7 @@ CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
             "under": rubric_in_use(scene.project).digest,
         },
     ),
+    "tune": get(CUSTOMER, IDLE := named(check="idle")) + post(CUSTOMER, IDLE, data=a_note),
     "people": get(CUSTOMER) + post(CUSTOMER, data={"name": "bo", "roles": "expert"}, status=200),
     "people-change": post(CUSTOMER, data={"action": "remove"}),
     "people-revoke": post(CUSTOMER),

@@ -15,6 +15,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from batches.access import customers_project
 from batches.advice import Ranking
+from batches.states import SHELVED
 from checks.models import Measured
 from evaluators.models import Annotated
 from exports import advice_files
@@ -140,7 +141,10 @@ def episode(request: HttpRequest, advised: Advised, advice: Ranking, digest: str
         "save_url": reverse("advice-correct", args=[*advised.route, digest]),
     }
     if Measured.objects.filter(episode=shown).exists():
-        context["player"] = player_for(shown, rubric, [m for some in groups.values() for m in some])
+        # Advice stays with its batch, while the episode may since be under other tuning.
+        intake = shown.intakes.exclude(SHELVED).first()
+        marked = [mark for some in groups.values() for mark in some]
+        context["player"] = player_for(shown, intake.rubric if intake else rubric, marked)
     return _render(request, advised, "episode", context)
 
 

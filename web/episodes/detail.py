@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 from accounts.models import User
 from batches.facts import ADVANCE, Facts
 from batches.failures import failures_of
+from batches.habits import marked
 from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.readers import Reader
 from checks.findings import Finding
 from checks.models import Measured
-from checks.queries import assessment_of
 from judgments.models import RULINGS, Judgment, Source
 from records.models import Record
 from reviews.queries import SETTLE
@@ -63,7 +63,7 @@ class EpisodeDetail(BaseModel):
 
 def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
     intake, episode = summary.intake, summary.intake.episode
-    [row] = rows_of(reader, [summary.pk])
+    [row], facts = rows_of(reader, [summary.pk]), Facts(intake)
     measured = Measured.objects.filter(episode=episode).exists()
     judgments = _judgments(reader, intake) if reader.sees_judgments(summary) else []
     if row.decided_by == Decision.By.PANEL or any(one.version for one in judgments):
@@ -72,8 +72,8 @@ def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
         episode=row,
         proved_by=_proof(intake, row.proof) if row.proof else None,
         metadata=episode.description.get("metadata", {}),
-        findings=assessment_of(episode, intake.rubric.definition).findings if measured else [],
-        failures=failures_of(Facts(intake)) if measured and row.decided_by else [],
+        findings=marked(facts.assessment, summary.batch) if measured else [],
+        failures=failures_of(facts) if measured and row.decided_by else [],
         judgments=judgments,
         history=[] if reader.is_blind_to(summary) else _history(intake),
         original=episode.original.digest if episode.original else None,

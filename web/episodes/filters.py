@@ -7,9 +7,10 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from pydantic import BaseModel, Field
 
-from batches.models import UNPROVED, IntakeSummary, Proof
+from batches.models import JUDGED_BY, UNPROVED, IntakeSummary, Proof
 from batches.readers import Reader
-from batches.summaries import listed
+from batches.summaries import flagged_by, listed
+from rubrics.check_ids import CheckId
 from rubrics.schema import Severity, Stage
 
 # Stands for an empty value, since an empty parameter filters nothing.
@@ -30,6 +31,10 @@ class Filter(BaseModel, extra="forbid"):
     )
     reason: Text | None = None
     flagged: Text | None = Field(None, description="A reason that a flag suggests.")
+    check: CheckId | None = Field(None, description="A check that flags it.")
+    judged: Literal["any", "dropped"] | None = Field(
+        None, description="An expert or a label file decides it, or does so and does not keep it."
+    )
     tag: Text | None = None
     severity: Severity | None = None
     stage: Stage | None = None
@@ -101,6 +106,11 @@ def _condition(name: str, value: str, hidden: Q) -> Q:
             return Q(claimed=value == "yes")
         case "flagged":
             return Q(flagged__contains=listed([value]))
+        case "check":
+            return flagged_by(value)
+        case "judged":
+            judged = Q(decided_by__in=JUDGED_BY)
+            return judged & ~Q(verdict="keep") if value == "dropped" else judged
         case "verdict" if value == IntakeSummary.PENDING:
             return Q(verdict=value) | hidden
         case "proof" if value == "unproved":

@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
 from accounts.models import Project
 from batches.queries import batches_of
 from batches.summaries import STAGES
 from exports.wording import titled
+from rubrics.check_ids import CheckId
 from web.episodes.filters import DESCRIBED, NONE, SEVERITIES, VERDICTS, Filter
 
 MOST_OPTIONS = 200
-LABELS = {"flagged": "Flagged for", "claimed": "Dataset says", "q": "Name"}
+LABELS = {
+    "flagged": "Flagged for",
+    "check": "Flagged by",
+    "judged": "Experts",
+    "claimed": "Dataset says",
+    "q": "Name",
+}
 PROOFS = {
     "unproved": "Unproved",
     "proved": "Proved",
@@ -37,6 +45,8 @@ def selects_for(project: Project, wanted: Filter) -> list[Select]:
         "proof": PROOFS,
         "reason": reasons,
         "flagged": reasons,
+        "check": {check: check for check in sorted(get_args(CheckId))},
+        "judged": {"any": "Judged it", "dropped": "Did not keep it"},
         "severity": _titles(filter(None, SEVERITIES)),
         "stage": _titles(STAGES),
         "tag": _titles(tag.id for tag in (version.definition.tags if version else ())),

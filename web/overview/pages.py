@@ -18,6 +18,7 @@ from contests.queries import rounds_covering
 from evaluators.ledger import spent
 from exports.wording import about_audits, about_automation, titled
 from jobs.actions import retry_failed
+from web.checks.report import habits_in
 from web.overview.causes import BASES, DIMENSIONS, Causes
 from web.overview.claims import disagreements, sides_of
 from web.overview.pace import pace_of
@@ -31,7 +32,12 @@ BATCHES = 5
 GROUPS = 25
 OFFERED_BATCHES = 100
 STAND_OUTS, STAND_OUTS_AT_HOME = 20, 3
-VIEWS = {"project": "Status", "causes": "Failure reasons", "claims": "Dataset’s labels"}
+VIEWS = {
+    "project": "Status",
+    "causes": "Failure reasons",
+    "checks": "Checks",
+    "claims": "Dataset’s labels",
+}
 
 
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -44,6 +50,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     weaker = batches_stopped_early(scope.project)
     context = {
         "step": now.next_step(),
+        "habits": habits_in(scope),
         "totals": totals,
         "proofs": now.proofs,
         "stopped_early": bool(weaker & totals.batches),
@@ -57,7 +64,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "page": page,
         "batches": _cards(now, list(page), weaker),
     }
-    return _render(request, scope, "project", "web/project.html", context)
+    return render_view(request, scope, "project", "web/project.html", context)
 
 
 def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -85,7 +92,7 @@ def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "rows": found.rows(by, basis, list(page)),
         "page": page,
     }
-    return _render(request, scope, "causes", "web/overview/causes.html", context)
+    return render_view(request, scope, "causes", "web/overview/causes.html", context)
 
 
 def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -100,7 +107,7 @@ def claims(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
     sides = sides_of(scope.summaries)
     context = {"sides": sides, "lists": disagreements(scope.summaries, *sides) if sides else []}
-    return _render(request, scope, "claims", "web/overview/claims.html", context)
+    return render_view(request, scope, "claims", "web/overview/claims.html", context)
 
 
 @require_POST
@@ -134,7 +141,7 @@ def _about_its_panel(now: Situation, batch: Batch) -> list[str]:
     return []
 
 
-def _render(
+def render_view(
     request: HttpRequest, scope: Scope, view: str, template: str, context: dict[str, Any]
 ) -> HttpResponse:
     offered = list(batches_of(scope.project)[:OFFERED_BATCHES])

@@ -14,11 +14,11 @@ from accounts.queries import user_of
 from batches.access import customers_project
 from batches.importing import lapsing
 from batches.models import Batch
-from batches.queries import batches_of
 from batches.rejudging import ask_to_rejudge
 from batches.rubric_changes import put_in_use, version_to_clarify
 from batches.rubric_costs import costs_of, proofs_lost
 from batches.states import CURRENT
+from batches.tuning import live_batches
 from inputs.errors import BadInput
 from reviews.work import Work
 from rubrics.files import as_yaml, parse_typed
@@ -125,8 +125,7 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 def _behind(project: Project) -> QuerySet[Batch]:
-    live = batches_of(project).filter(pk__in=project.summaries.filter(current=True).values("batch"))
-    return live.exclude(rubric=rubric_in_use(project))
+    return live_batches(project).exclude(rubric=rubric_in_use(project))
 
 
 def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work, int]]:

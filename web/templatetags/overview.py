@@ -7,6 +7,7 @@ from django.utils.http import urlencode
 
 from batches.submissions.queries import unfinished
 from web.overview.scope import Scope
+from web.overview.step import counted
 
 register = template.Library()
 register.simple_tag(unfinished, name="unfinished_submissions")
@@ -23,6 +24,11 @@ def episodes_url(scope: Scope, given: Mapping[str, Any] | None = None, **more: A
 @register.filter
 def whole(number: float) -> str:
     return f"{number:,.0f}"
+
+
+@register.filter
+def so_many(number: float, noun: str) -> str:
+    return counted(round(number), noun)
 
 
 @register.filter

@@ -1,0 +1,1 @@
+"""What each check flags in a project, what its batches share, and tuning a check."""
