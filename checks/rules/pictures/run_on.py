@@ -20,8 +20,9 @@ RUN_ON = Fault(
 
 LONGEST_TAIL_S = 10.0
 FEWEST_FRAMES = 8
-LEAST_CUT = 0.004
-STANDS_OUT = 3.0
+LEAST_CUT, PLAIN_CUT = 0.004, 0.008
+STANDS_OUT, AT_REST = 3.0, 15.0
+RESTING_S = 0.4
 MOST_CUTS = 3
 NEARER = 0.6
 LEAP = 4.0
@@ -58,6 +59,8 @@ def resets(episode: Measurements, camera: Footage) -> Iterator[tuple[int, str]]:
             yield cut, "cuts, and the robot's state leaps with it"
         elif camera.unlike_last[cut] >= UNRELATED and not _slips(camera, cut):
             yield cut, "cuts to another scene"
+        elif _is_rearranged(episode, camera, cut) and not _slips(camera, cut):
+            yield cut, "is rearranged in an instant, while the robot rests"
 
 
 def _cuts(camera: Footage) -> list[int]:
@@ -89,6 +92,14 @@ def _catches_up(episode: Measurements, camera: Footage, cut: int) -> bool:
     if stalled and speed is not None and speed[lead].min() >= MOVING:
         return bool(camera.unlike_first[cut] > camera.unlike_first[cut - 1] * NEARER)
     return any(abs(stop - cut) <= 1 for (_, stop), _ in freezes(episode, camera))
+
+
+def _is_rearranged(episode: Measurements, camera: Footage, cut: int) -> bool:
+    """Whether things change places between two frames, with nothing in motion to move them."""
+    speed, reach = robot_speed(episode, camera), frames_in(camera, RESTING_S)
+    if speed is None or speed[max(cut - reach, 0) : cut + 1].max() >= MOVING:
+        return False
+    return bool(camera.unlike_last[cut] >= max(PLAIN_CUT, AT_REST * _nearby(camera)[cut]))
 
 
 def _returns(camera: Footage, cut: int) -> bool:

@@ -8,7 +8,8 @@ from checks.rules.pictures.repeats import repeated_frames
 from checks.rules.pictures.run_on import runs_into_next
 from checks.rules.pictures.slip import camera_slip
 from checks.rules.pictures.tears import torn_frame
-from tests.checks.pictures.reels import COUNT, episode, fixed, lit, moving, placed, room
+from tests.checks.pictures.reels import COUNT, episode, fixed, lit, logbook, moving, placed, room
+from tests.footage import joints
 
 ROWS = np.arange(COUNT)
 
@@ -29,13 +30,17 @@ def at_rest(row=60):
 def test_a_lamp_that_the_task_switches_is_no_new_attempt(lamp, burns):
     frames = lit(at_rest(), 0.9)
     frames[burns, *lamp] = 250
-    assert placed(runs_into_next(episode(frames))) == []
+    resting = logbook(joints(COUNT), speed=np.zeros(COUNT))
+    assert placed(runs_into_next(episode(frames, resting))) == []
 
 
-def test_a_thing_that_falls_in_an_instant_is_no_new_attempt():
+def test_a_thing_that_moves_in_an_instant_shows_a_cut_only_if_the_robot_rests():
     frames = at_rest()
     frames[60:] = at_rest(row=150)[60:]
+    working, resting = logbook(joints(COUNT)), logbook(joints(COUNT), speed=np.zeros(COUNT))
     assert placed(runs_into_next(episode(frames))) == []
+    assert placed(runs_into_next(episode(frames, working))) == []
+    assert placed(runs_into_next(episode(frames, resting))) == [("flag", 6.0, 8.0)]
 
 
 def test_a_recording_that_pauses_for_its_policy_neither_repeats_nor_rests_nor_runs_on():
