@@ -23,6 +23,7 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     files.unreadable: ROBOTS,
     files.instruction_missing: LEROBOT,
     files.index_mismatch: LEROBOT,
+    files.stale_stats: LEROBOT,
     clocks.clock: LEROBOT,
     clocks.camera_lag: ROBOTS,
     pictures.camera_frozen: ROBOTS,
