@@ -83,8 +83,9 @@ class Distortion:
             return (self.beyond(HARMFUL) & self.moves) | self.beyond(GROSS)
         # Some joints rest in an excerpt that work in the whole set, but another unit shrinks all.
         far = self.beyond(GROSS) & self.moves
-        most = far.sum() > self.moves.sum() / 2
-        return self.divides_by_zero | (self.stretch > GROSS.scale) | (far & most)
+        most = bool(far.sum() > self.moves.sum() / 2)
+        harmed: NDArray[np.bool_] = self.divides_by_zero | (self.stretch > GROSS.scale)
+        return harmed | (far & most)
 
     def told(self, channel: int) -> str:
         """The worst that befalls a channel."""

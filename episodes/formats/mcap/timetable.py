@@ -48,7 +48,8 @@ def in_order(
     offsets = np.array(table.offsets)
     turns = np.cumsum(np.array(table.sizes)[order] + OVERHEAD_BYTES) // HELD_BYTES
     for places in np.split(order, np.flatnonzero(np.diff(turns)) + 1):
-        wanted, held = set(places.tolist()), {}
+        wanted = set(places.tolist())
+        held: dict[int, tuple[Channel, Message]] = {}
         for offset in np.unique(offsets[places]):
             own = (each for each in mcap.messages_at(int(offset)) if each[0].topic == topic)
             numbered = enumerate(own, start=int(offsets.searchsorted(offset)))
