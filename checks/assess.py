@@ -9,14 +9,24 @@ from checks.events import events
 from checks.family import Check
 from checks.findings import Assessment, Finding, NotAssessed
 from checks.measurements import Measurements
-from checks.rules import cameras, content, joints, pictures, structure, sync, timing, tracks
+from checks.rules import (
+    actions,
+    cameras,
+    content,
+    joints,
+    pictures,
+    structure,
+    sync,
+    timing,
+    tracks,
+)
 from checks.rules.joints.limits import joint_limit
 from checks.summary import summarise
 from checks.tuning import with_thresholds
 from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings
 
-FAMILIES = [pictures.FAMILY, joints.FAMILY, sync.FAMILY, tracks.FAMILY]
+FAMILIES = [pictures.FAMILY, joints.FAMILY, actions.FAMILY, sync.FAMILY, tracks.FAMILY]
 
 CHECKS: Mapping[CheckId, Check] = {
     "missing_stream": structure.missing_stream,

@@ -1,0 +1,202 @@
+"""Does an action hold one value while its joint plainly moves?"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from checks.channels import Channel, by_trace
+from checks.findings import Finding, Level, Outcome
+from checks.grippers import is_worked
+from checks.latest import once_per_episode
+from checks.measurements import Measurements
+from checks.rules.actions.following import FOLLOWS, Following, following, line, regress
+from checks.rules.actions.pairing import (
+    PLAIN,
+    Link,
+    Pair,
+    actions,
+    cannot_run,
+    links,
+    opposite,
+    working,
+)
+from checks.rules.actions.spells import Spell
+from checks.rules.joints.holds import Hold, holds
+from checks.rules.joints.wording import Sighting, findings
+from checks.series import Mask, runs
+
+SHORTEST_S = 1.0
+SHORTEST_UNPAIRED_S = 2.0
+PLAIN_IN_A_GRIPPER = 0.4
+UNDRIVEN = re.compile(r"passive|mimic|caster|unactuated")
+MIMICS = 0.9999
+# Shares of the action's scale.
+NO_SPEED = 0.02
+SAME_UNITS = 0.1
+
+
+def action_dead(episode: Measurements) -> Iterator[Outcome]:
+    yield from cannot_run("action_dead", episode)
+    yield from dead_spells(episode)
+
+
+@once_per_episode
+def dead_spells(episode: Measurements) -> list[Finding]:
+    sightings = [each for link in links(episode) for each in _of_link(link, episode)]
+    if not any(each.level == "flag" for each in sightings):
+        sightings = list(_all_at_once(episode)) or sightings
+    return list(
+        findings(
+            "action_dead",
+            sightings,
+            expected="An action that accounts for the joint's movement.",
+            remedy="Check that every command is recorded. Trim the stretch or drop the episode.",
+        )
+    )
+
+
+def _of_link(link: Link, episode: Measurements) -> Iterator[Sighting]:
+    suspects = {pair: list(_suspects(pair, episode)) for pair in link.pairs}
+    if not any(suspects.values()):
+        return
+    live = {pair: _live(pair, spells) for pair, spells in suspects.items()}
+    followed = following(link, live)
+    for pair, spells in suspects.items():
+        for spell in spells:
+            if pair.grips:
+                unasked = _unasked_grip(spell, pair, live[pair]) / PLAIN_IN_A_GRIPPER
+            else:
+                unasked = _unasked(spell, pair, followed) / PLAIN
+            level = unasked >= pair.joint.scale and _level(pair, link, followed, episode)
+            if level:
+                yield _sighting(spell.hold, "its joint moves", level)
+
+
+def _suspects(pair: Pair, episode: Measurements) -> Iterator[Spell]:
+    joint = pair.joint
+    if joint in working(episode):
+        for hold in holds(pair.action, SHORTEST_S):
+            if (spell := Spell(hold, joint)).travel >= PLAIN * joint.scale:
+                yield spell
+
+
+def _live(pair: Pair, suspects: list[Spell]) -> Mask:
+    """The joint's rows in which its action is not in doubt, nor a filling of zeros."""
+    live = np.ones(len(pair.joint.times), dtype=bool)
+    if pair.action.range:
+        blanks = [Spell(h, pair.joint) for h in holds(pair.action, SHORTEST_S) if not h.value]
+        for spell in suspects if pair.grips else suspects + blanks:
+            live[spell.rows] = False
+    return live & bool(pair.action.range)
+
+
+def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
+    hold = spell.hold
+    if followed and followed.reading == "rate":
+        return spell.travel if abs(hold.value) <= NO_SPEED * hold.channel.scale else spell.reversal
+    own = followed.lines.get(pair) if followed else None
+    target = own.gain * hold.value + own.offset if own else hold.value
+    if spell.settles_on(target) or spell.settles_on(hold.value):
+        return 0.0
+    if not followed:
+        return max(spell.reversal, spell.after_rest if spell.is_whole else 0)
+    # Zeros amid a command that otherwise flows are a filling, wherever the joint happens to go.
+    filled = not hold.value and all(edge[1:].all() for edge in (hold.before, hold.after))
+    if (spell.is_whole or filled) and not spell.nears(target):
+        return spell.travel
+    same_units = all(abs(each.gain - 1) <= PLAIN for each in followed.lines.values())
+    return spell.away_from(target) if own or same_units else spell.reversal
+
+
+def _unasked_grip(spell: Spell, pair: Pair, live: Mask) -> float:
+    """A gripper may stall on an object, and close further when the object slips out."""
+    joint, action = pair
+    if spell.is_whole:
+        return max(spell.reversal, spell.after_rest)
+    own = line(pair, live, "position")
+    if own.fit < FOLLOWS["position"]:
+        return spell.reversal
+    if spell.hold.at_extreme:
+        upwards = (spell.hold.value == action.values.max()) == (own.gain > 0)
+        return spell.away_from(joint.values.max() if upwards else joint.values.min())
+    apart = np.median(np.abs(action.on(joint.times) - joint.values)[live])
+    same_units = own.gain > 0 and apart <= SAME_UNITS * action.range
+    return spell.away_from(spell.hold.value) if same_units else spell.reversal
+
+
+def _level(
+    pair: Pair, link: Link, followed: Following | None, episode: Measurements
+) -> Level | None:
+    """How sure it is that this action should drive this joint; None if it is not meant to."""
+    joint, action = pair
+    both_grip = joint.is_gripper and action.is_gripper
+    if not (followed or both_grip or (link.by_name and not link.is_pose)):
+        return None
+    if joint.is_gripper and not is_worked(joint, episode):
+        return None
+    if not action.range and (_is_padding(action, link) or _is_undriven(joint, link)):
+        return None
+    if _has_stand_in(pair, episode):
+        return "note"
+    if followed and followed.reading == "rate" and not pair.grips and pair not in followed.lines:
+        # The steps of a pose, named or not, do not move its channels one for one.
+        return "flag" if link.by_name and not link.is_pose else "note"
+    return "flag"
+
+
+def _is_padding(action: Channel, link: Link) -> bool:
+    """Zeros from here to the end, past the last channel in which the state has anything."""
+    if link.by_name or action.is_gripper or action.trace.values[:, action.index :].any():
+        return False
+    last = max(pair.action.index for pair in link.pairs if pair.joint.range)
+    return last < action.trace.values.shape[1] - 1
+
+
+def _is_undriven(joint: Channel, link: Link) -> bool:
+    """Named as passive, or geared to a joint that has a command."""
+    driven = (pair.joint for pair in link.pairs if pair.action.range)
+    return bool(UNDRIVEN.search(joint.name.lower())) or any(
+        regress(other.values, joint.values).fit >= MIMICS for other in driven
+    )
+
+
+def _has_stand_in(pair: Pair, episode: Measurements) -> bool:
+    """Whether the whole signal is unused, and another may have driven the joint."""
+    own = [each for each in actions(episode) if each.trace is pair.action.trace]
+    return not any(each.range for each in own if each.is_gripper == pair.action.is_gripper) and any(
+        each.range and each.is_gripper == pair.action.is_gripper and not opposite(each, pair.joint)
+        for each in actions(episode)
+        if each.trace is not pair.action.trace
+    )
+
+
+def _all_at_once(episode: Measurements) -> Iterator[Sighting]:
+    """In whatever space it is commanded, an arm does not go to and fro on no command at all."""
+    signals = by_trace([each for each in actions(episode) if not each.is_gripper])
+    alive = [kin for kin in signals if any(each.range for each in kin)]
+    joints = [each for each in working(episode) if not (each.is_gripper or each.is_rate)]
+    if len(alive) > 1:
+        return
+    for kin in alive or signals:
+        values, lead = kin[0].trace.values[:, [each.index for each in kin]], kin[0]
+        blank = ~values.any(axis=1) if alive else np.isfinite(values).all(axis=1)
+        for start, stop in runs(blank):
+            if stop - start < lead.rows(SHORTEST_UNPAIRED_S):
+                continue
+            spells = [Spell(Hold(lead, start, stop), joint) for joint in joints]
+            if sum(map(_wanders, spells)) > (len(joints) > 1):
+                yield from (_sighting(Hold(c, start, stop), "the robot moves", "flag") for c in kin)
+
+
+def _wanders(spell: Spell) -> bool:
+    least = PLAIN * spell.joint.scale
+    if spell.travel < least or spell.settles_on(spell.hold.value):
+        return False
+    return max(spell.reversal, spell.after_rest) >= least
+
+
+def _sighting(hold: Hold, evidence: str, level: Level) -> Sighting:
+    lasting = f"for {hold.seconds:.1f} s" if hold.channel.range else "throughout"
+    seen = f"stays at {hold.value + 0:.4g} {lasting} while {evidence}"
+    return Sighting(hold.channel, hold.rows, hold.seconds, seen, level)

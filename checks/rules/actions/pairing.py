@@ -1,0 +1,113 @@
+"""Which action channel is meant for which joint, whether or not the joint is seen to follow it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from checks.channels import Channel, by_trace, channels, positions
+from checks.findings import NotAssessed
+from checks.latest import once_per_episode
+from checks.measurements import Measurements
+from checks.rules.joints.wording import unassessed
+from rubrics.check_ids import CheckId
+
+SUFFIX = re.compile(r"[._/ ](pos|position|vel|velocity|delta|target|cmd|command)$")
+# Converters number the channels of any space in this way.
+NUMBERED = re.compile(r"(motor|dim|axis|channel)?[._ ]?\d+")
+POSE = re.compile(r"cartesian|quat|euler|(?<![a-z])(eef?|tcp|pose|[rq]?[xyz])(?![a-z])")
+# Less than this share of a joint's scale may be sag, backlash or a push.
+PLAIN = 0.2
+# A robot that rests throughout has only its drift for a scale.
+SHARE_OF_READING = 0.05
+FEWEST_TICKS = 20
+
+
+class Pair(NamedTuple):
+    joint: Channel
+    action: Channel
+
+    @property
+    def grips(self) -> bool:
+        return self.joint.is_gripper or self.action.is_gripper
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """The pairs that one state signal and one action signal may make."""
+
+    pairs: list[Pair]
+    by_name: bool
+
+    @cached_property
+    def is_pose(self) -> bool:
+        """A turn about one axis changes several of a pose's channels, unlike a joint's."""
+        labels = {f"{c.trace.name} {c.name}".lower() for pair in self.pairs for c in pair}
+        return any(POSE.search(label) for label in labels)
+
+
+@once_per_episode
+def actions(episode: Measurements) -> list[Channel]:
+    return [each for each in channels(episode) if not each.is_state]
+
+
+@once_per_episode
+def links(episode: Measurements) -> list[Link]:
+    states, asked = by_trace(positions(episode)), by_trace(actions(episode))
+    found = (_link(state, action) for state in states for action in asked)
+    return [link for link in found if link.pairs]
+
+
+@once_per_episode
+def working(episode: Measurements) -> set[Channel]:
+    """The measured channels that plainly move."""
+    found = set()
+    for kin in by_trace([each for each in channels(episode) if each.is_state]):
+        sizes = sorted(np.abs(np.array([each.values for each in kin])).max(axis=1).tolist())
+        drift = SHARE_OF_READING * sizes[(len(sizes) - 1) // 2]
+        for each in kin:
+            if not each.moves or each.range < PLAIN * each.scale:
+                continue
+            if each.is_gripper or each.range >= max(drift, FEWEST_TICKS * each.resolution):
+                found.add(each)
+    return found
+
+
+def cannot_run(check: CheckId, episode: Measurements) -> list[NotAssessed]:
+    """Why actions cannot be compared with the state, if they cannot."""
+    found = bool(actions(episode) and positions(episode))
+    reasons = list(unassessed(check, episode, needs="action beside a measured state", found=found))
+    if not reasons and not working(episode):
+        why = "The robot hardly moves, so its actions show nothing."
+        return [NotAssessed(check=check, why=why, applies=False)]
+    return reasons
+
+
+def opposite(one: Channel, other: Channel) -> bool:
+    return {one.side, other.side} == {"left", "right"}
+
+
+def _link(state: list[Channel], action: list[Channel]) -> Link:
+    stems = {_stem(each): each for each in action}
+    named = [Pair(each, stems[stem]) for each in state if (stem := _stem(each)) in stems]
+    by_name = any(not pair.grips and not NUMBERED.fullmatch(_stem(pair.joint)) for pair in named)
+    pairs = named if by_name else _by_place(state, action)
+    taken = {channel for pair in pairs for channel in pair}
+    left = [[c for c in kin if c.is_gripper and c not in taken] for kin in (state, action)]
+    if len(left[0]) == len(left[1]) or len(left[1]) == 1:
+        pairs += map(Pair, *left)
+    return Link([pair for pair in pairs if not opposite(*pair)], by_name)
+
+
+def _by_place(state: list[Channel], action: list[Channel]) -> list[Pair]:
+    if len(state) == len(action) > 1 and not (state[0].trace.grippers and action[0].trace.grippers):
+        # Only behaviour tells these grippers, and a dead one does not behave.
+        return list(map(Pair, state, action))
+    return list(map(Pair, *([c for c in kin if not c.is_gripper] for kin in (state, action))))
+
+
+def _stem(channel: Channel) -> str:
+    return SUFFIX.sub("", channel.name.lower())
