@@ -34,9 +34,9 @@ def number_of(picture):
     return int(bits @ (1 << np.arange(BITS)))
 
 
-def joints(count):
-    """Three joints that never rest together."""
-    return np.sin(np.arange(count)[:, None] / 6 + np.arange(3))
+def joints(count, *, ahead=0):
+    """Three joints that never rest together, or where they will be some rows ahead."""
+    return np.sin((np.arange(count)[:, None] + ahead) / 6 + np.arange(3))
 
 
 def write_video(path, frames=None, *, fps=FPS, times=None, rotation=0, tags=None, faststart=False):
@@ -119,7 +119,7 @@ def _rows(take, index, first_row, task_index):
     return pa.table(
         {
             "observation.state": state.tolist(),
-            "action": joints(take.length).tolist(),
+            "action": joints(take.length, ahead=1.5).tolist(),
             "timestamp": pa.array(stamps).cast(pa.float32()),
             "frame_index": numbers,
             "episode_index": np.full(take.length, index),

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from planting.cache import code_digest, digest, once
 from planting.fault import Draw, Unsuitable
-from planting.faults import KINDS, RIGS
+from planting.faults import KINDS, NAMED_BY, RIGS
 from planting.rigs import load
 
 ATTEMPTS = 300
@@ -24,6 +24,10 @@ class Case(BaseModel):
     interval: tuple[float, float] | None
     details: dict[str, Any]
     folder: Path = Path()
+
+    @property
+    def check(self) -> str:
+        return NAMED_BY.get(self.kind, self.kind)
 
 
 def plant(data: Path, cache: Path, seed: int, kind: str, number: int) -> Case:

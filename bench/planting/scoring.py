@@ -23,14 +23,14 @@ class Result:
         return [
             flag
             for flag in flags(self.assessment)
-            if flag.check == self.case.kind
+            if flag.check == self.case.check
             and _overlaps(flag, self.case.interval)
             and _claim(flag) not in already
         ]
 
     @property
     def provoked(self) -> list[Finding]:
-        accounted = {self.case.kind, *(flag.check for flag in flags(self.source))}
+        accounted = {self.case.check, *(flag.check for flag in flags(self.source))}
         return [flag for flag in flags(self.assessment) if flag.check not in accounted]
 
     def lag_errors(self) -> tuple[float, float | None] | None:

@@ -105,7 +105,7 @@ def test_a_declared_column_that_is_absent_is_a_missing_stream(tmp_path):
 
 @pytest.mark.parametrize("hole", [[0, np.nan, 0], [0, np.inf, 0], [0, None, 0], [0], None])
 def test_holes_in_a_signal_are_placed(tmp_path, hole):
-    action = joints(30).tolist()
+    action = joints(30, ahead=1.5).tolist()
     action[10:13] = [hole] * 3
     episode = assess_take(tmp_path, Take(columns={"action": action}))
     assert placed(episode) == [("missing_values", "flag", 1.0, 1.3)]

@@ -1,7 +1,7 @@
 """Each kind of fault, under the id of the check that should name it, and the rigs it can befall."""
 
 from planting.fault import Planter
-from planting.faults import clocks, episodes, files, joints, pictures, tracks
+from planting.faults import actions, clocks, episodes, files, joints, pictures, tracks
 from planting.rigs import LEROBOT, ROBOTS
 
 # The CR5 is commanded in velocities, logs no gripper state, and carries its camera.
@@ -14,6 +14,10 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     joints.gripper_stuck: FOLLOWERS,
     joints.state_jump: ROBOTS,
     joints.saturation: ROBOTS,
+    actions.action_copies_state: ROBOTS,
+    actions.action_dead: ROBOTS,
+    actions.action_trails_state: ROBOTS,
+    actions.command_wraps: FOLLOWERS,
     tracks.track_jitter: ONE_HAND,
     tracks.track_gap: ONE_HAND,
     tracks.track_swap: ("hands-apart", "hands-centred"),
@@ -43,3 +47,5 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     files.frame_count: LEROBOT,
 }
 KINDS = {planter.__name__: planter for planter in RIGS}
+NAMED_BY = {"command_wraps": "state_jump"}
+"""The check that should name a kind, where that is not the kind's own name."""

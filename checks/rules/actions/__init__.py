@@ -1,9 +1,11 @@
 """The checks on actions, which are what a policy learns."""
 
 from checks.family import Family
-from checks.rules.actions.copies import action_copies_state
-from checks.rules.actions.dead import action_dead
-from checks.rules.actions.trailing import action_trails_state
+from checks.measurements import Measurements
+from checks.rules.actions.copies import action_copies_state, copies
+from checks.rules.actions.dead import action_dead, dead_spells
+from checks.rules.actions.trailing import action_trails_state, delays
+from checks.rules.joints.wraps import wrapped_commands
 
 FAMILY = Family(
     checks={
@@ -12,3 +14,9 @@ FAMILY = Family(
         "action_trails_state": action_trails_state,
     }
 )
+
+
+def are_faulty(episode: Measurements) -> bool:
+    """Whether the actions are not the commands that the robot plainly followed."""
+    rules = (copies, dead_spells, delays, wrapped_commands)
+    return any(finding.level == "flag" for rule in rules for finding in rule(episode))

@@ -9,7 +9,8 @@ from checks.channels import Channel, by_trace
 from checks.findings import Finding, Outcome
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
-from checks.rules.actions.pairing import Pair, actions, cannot_run, working
+from checks.pairing import Pair, actions, working
+from checks.rules.actions.coverage import cannot_run
 from checks.rules.joints.wording import listing
 from checks.series import Floats
 

@@ -7,21 +7,22 @@ import numpy as np
 
 from checks.channels import Channel, by_trace
 from checks.findings import Finding, Level, Outcome
+from checks.following import FOLLOWS, Following, following, line, regress
 from checks.grippers import is_worked
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
-from checks.rules.actions.following import FOLLOWS, Following, following, line, regress
-from checks.rules.actions.pairing import (
+from checks.pairing import (
     PLAIN,
     Link,
     Pair,
     actions,
-    cannot_run,
     links,
     opposite,
     working,
 )
-from checks.rules.actions.spells import Spell
+from checks.rules.actions.coverage import cannot_run
+from checks.rules.actions.spells import REST_S, Spell, pace
+from checks.rules.actions.trailing import delays
 from checks.rules.joints.holds import Hold, holds
 from checks.rules.joints.wording import Sighting, findings
 from checks.series import Mask, runs
@@ -30,6 +31,7 @@ SHORTEST_S = 1.0
 SHORTEST_UNPAIRED_S = 2.0
 PLAIN_IN_A_GRIPPER = 0.4
 UNDRIVEN = re.compile(r"passive|mimic|caster|unactuated")
+CREEP = 0.08
 MIMICS = 0.9999
 # Shares of the action's scale.
 NO_SPEED = 0.02
@@ -60,35 +62,51 @@ def _of_link(link: Link, episode: Measurements) -> Iterator[Sighting]:
     suspects = {pair: list(_suspects(pair, episode)) for pair in link.pairs}
     if not any(suspects.values()):
         return
-    live = {pair: _live(pair, spells) for pair, spells in suspects.items()}
-    followed = following(link, live)
+    live = {pair: _outside(pair, spells + _blanks(pair)) for pair, spells in suspects.items()}
+    # A steady velocity holds while its joint moves, and is the best evidence of that reading.
+    told = {
+        p: _outside(p, [s for s in spells if not s.hold.value]) for p, spells in suspects.items()
+    }
+    followed = following(link, {"position": live, "rate": told})
     for pair, spells in suspects.items():
         for spell in spells:
             if pair.grips:
                 unasked = _unasked_grip(spell, pair, live[pair]) / PLAIN_IN_A_GRIPPER
             else:
-                unasked = _unasked(spell, pair, followed) / PLAIN
+                unasked = 0 if _creeps(spell, link) else _unasked(spell, pair, followed) / PLAIN
             level = unasked >= pair.joint.scale and _level(pair, link, followed, episode)
             if level:
                 yield _sighting(spell.hold, "its joint moves", level)
 
 
 def _suspects(pair: Pair, episode: Measurements) -> Iterator[Spell]:
-    joint = pair.joint
-    if joint in working(episode):
-        for hold in holds(pair.action, SHORTEST_S):
-            if (spell := Spell(hold, joint)).travel >= PLAIN * joint.scale:
+    joint, action = pair
+    # An action that is late holds while its joint moves off, which is the lateness over again.
+    if joint in working(episode) and not (action.range and delays(episode)):
+        for hold in holds(action, SHORTEST_S):
+            # Unwrapping can flatten a channel that leaps between two values.
+            is_flat = not np.ptp(action.trace.values[hold.start : hold.stop, action.index])
+            if is_flat and (spell := Spell(hold, joint)).travel >= PLAIN * joint.scale:
                 yield spell
 
 
-def _live(pair: Pair, suspects: list[Spell]) -> Mask:
-    """The joint's rows in which its action is not in doubt, nor a filling of zeros."""
-    live = np.ones(len(pair.joint.times), dtype=bool)
-    if pair.action.range:
-        blanks = [Spell(h, pair.joint) for h in holds(pair.action, SHORTEST_S) if not h.value]
-        for spell in suspects if pair.grips else suspects + blanks:
-            live[spell.rows] = False
-    return live & bool(pair.action.range)
+def _blanks(pair: Pair) -> list[Spell]:
+    """Runs of zeros, which may be a filling. A gripper is often told to go to zero."""
+    zeros = [] if pair.grips else holds(pair.action, SHORTEST_S)
+    return [Spell(hold, pair.joint) for hold in zeros if not hold.value]
+
+
+def _outside(pair: Pair, spells: list[Spell]) -> Mask:
+    live = np.full(len(pair.joint.times), bool(pair.action.range))
+    for spell in spells:
+        live[spell.rows] = False
+    return live
+
+
+def _creeps(spell: Spell, link: Link) -> bool:
+    """Sag is far slower than what the joints beside it do on command."""
+    arm = (pair.joint for pair in link.pairs if not pair.grips)
+    return spell.pace < CREEP * max(pace(each.values, each.rows(REST_S)) for each in arm)
 
 
 def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
@@ -103,7 +121,8 @@ def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
         return max(spell.reversal, spell.after_rest if spell.is_whole else 0)
     # Zeros amid a command that otherwise flows are a filling, wherever the joint happens to go.
     filled = not hold.value and all(edge[1:].all() for edge in (hold.before, hold.after))
-    if (spell.is_whole or filled) and not spell.nears(target):
+    resumes = filled and len(hold.after) > 0
+    if resumes or ((spell.is_whole or filled) and not spell.nears(target)):
         return spell.travel
     same_units = all(abs(each.gain - 1) <= PLAIN for each in followed.lines.values())
     return spell.away_from(target) if own or same_units else spell.reversal
@@ -141,7 +160,8 @@ def _level(
         return "note"
     if followed and followed.reading == "rate" and not pair.grips and pair not in followed.lines:
         # The steps of a pose, named or not, do not move its channels one for one.
-        return "flag" if link.by_name and not link.is_pose else "note"
+        if not link.by_name or link.is_pose:
+            return "note" if len(joint.trace.names) == len(action.trace.names) else None
     return "flag"
 
 

@@ -14,6 +14,7 @@ REST_S = 1.0
 # Shares of the distance at which the joint began.
 ARRIVED, NEARING, OVERSHOOT = 0.25, 0.5, 0.6
 AT_REST = 0.03
+PROMPT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,10 @@ class Spell:
     def travel(self) -> float:
         return float(np.ptp(self.path)) if len(self.path) else 0.0
 
+    @cached_property
+    def pace(self) -> float:
+        return pace(self.path, self.joint.rows(REST_S))
+
     @property
     def reversal(self) -> float:
         """There and back, which no constant position or velocity asks for, in any unit."""
@@ -65,10 +70,18 @@ class Spell:
     def settles_on(self, target: float) -> bool:
         """As after a step command, perhaps with an overshoot."""
         swing = OVERSHOOT * self._first_gap(target)
-        return self.nears(target, ARRIVED) and self.away_from(target) <= swing
+        prompt = np.ptp(self.path[: self.joint.rows(REST_S)]) >= PROMPT * self.pace
+        arrives = self.nears(target, ARRIVED) and self.away_from(target) <= swing
+        return bool(prompt and arrives)
 
     def _first_gap(self, target: float) -> float:
         return float(abs(self.joint.values[self.rows.start] - target))
+
+
+def pace(path: Floats, rows: int) -> float:
+    """The furthest that it gets in so many rows."""
+    rows = max(min(rows, len(path) - 1), 1)
+    return float(np.abs(path[rows:] - path[:-rows]).max(initial=0))
 
 
 def _rise(path: Floats) -> float:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
-from checks.rules.actions.pairing import Link, Pair, cannot_run, links, working
+from checks.pairing import Link, Pair, links, working
+from checks.rules.actions.coverage import cannot_run
 from checks.rules.joints.wording import listing
 from checks.series import Floats
 
@@ -41,6 +42,7 @@ def action_trails_state(episode: Measurements) -> Iterator[Outcome]:
     yield from delays(episode)
 
 
+@once_per_episode
 def delays(episode: Measurements) -> list[Finding]:
     found: dict[int, Finding] = {}
     for timings in _timings(episode):

@@ -11,6 +11,7 @@ from checks.grippers import hands
 from checks.measurements import Logbook, Measurements
 from checks.rules.joints.view import sees_leap
 from checks.rules.joints.wording import Sighting, findings, unassessed
+from checks.rules.joints.wraps import wrapped_commands
 from checks.rules.views import views
 from checks.series import Floats
 from rubrics.thresholds import default
@@ -46,6 +47,7 @@ def state_jump(
         expected="Readings that change no faster than the robot can move.",
         remedy="Check the encoder and its zero. Interpolate over a spike; drop a lasting shift.",
     )
+    yield from wrapped_commands(episode)
 
 
 def _lateness(log: Logbook) -> Floats:

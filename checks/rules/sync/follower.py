@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from checks.measurements import Logbook, Measurements, Trace
+from checks.rules import actions
 from checks.series import Floats
 
 LAG, GAIN = "sped_up.lag_s", "sped_up.gain"
@@ -18,6 +19,8 @@ TRAVEL = 0.25
 
 def follower_numbers(episode: Measurements) -> dict[str, float]:
     """The lag behind commanded positions, and the gain on commanded velocities, where they show."""
+    if actions.are_faulty(episode):
+        return {}
     lags: list[float] = []
     gains: list[float] = []
     for state, action, period_s in _pairs(episode):

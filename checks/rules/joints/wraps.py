@@ -7,11 +7,11 @@ import numpy as np
 from checks.angles import TURNS
 from checks.channels import Channel, by_trace
 from checks.findings import Finding
+from checks.following import regress
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
 from checks.motion import bridged
-from checks.rules.actions.following import regress
-from checks.rules.actions.pairing import Pair, actions, links
+from checks.pairing import Pair, actions, links
 from checks.rules.joints.wording import Sighting, findings
 from checks.series import Floats
 
@@ -112,7 +112,7 @@ def _short_way(differences: Floats, turn: float) -> Floats:
 def _in_units_of(asked: Floats, read: Floats, leap: int, turn: float) -> Floats | None:
     """The reading as the command would put it, going by the rows before the first leap."""
     before = slice(leap + 1)
-    if np.median(np.abs(_short_way(read[before] - asked[before], turn))) <= NEAR * turn:
+    if np.median(np.abs(read[before] - asked[before])) <= NEAR * turn:
         return read
     line = regress(read[before], asked[before])
     return line.gain * read + line.offset if line.fit >= SAME_LINE else None

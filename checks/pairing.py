@@ -1,7 +1,6 @@
 """Which action channel is meant for which joint, whether or not the joint is seen to follow it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,11 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from checks.channels import Channel, by_trace, channels, positions
-from checks.findings import NotAssessed
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
-from checks.rules.joints.wording import unassessed
-from rubrics.check_ids import CheckId
 
 SUFFIX = re.compile(r"[._/ ](pos|position|vel|velocity|delta|target|cmd|command)$")
 # Converters number the channels of any space in this way.
@@ -74,16 +70,6 @@ def working(episode: Measurements) -> set[Channel]:
             if each.is_gripper or each.range >= max(drift, FEWEST_TICKS * each.resolution):
                 found.add(each)
     return found
-
-
-def cannot_run(check: CheckId, episode: Measurements) -> list[NotAssessed]:
-    """Why actions cannot be compared with the state, if they cannot."""
-    found = bool(actions(episode) and positions(episode))
-    reasons = list(unassessed(check, episode, needs="action beside a measured state", found=found))
-    if not reasons and not working(episode):
-        why = "The robot hardly moves, so its actions show nothing."
-        return [NotAssessed(check=check, why=why, applies=False)]
-    return reasons
 
 
 def opposite(one: Channel, other: Channel) -> bool:

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from checks.rules.actions.pairing import PLAIN, Link, Pair
+from checks.pairing import PLAIN, Link, Pair
 from checks.series import Floats, Mask
 
 Reading = Literal["position", "rate"]
 
 FEWEST_ROWS = 10
 FEWEST_JOINTS = 2
+STEP_S = 0.15
 LAGS_S = (0.0, 0.15, 0.4)
 FOLLOWS: Mapping[Reading, float] = {"position": 0.85, "rate": 0.7}
 SAME_GAIN = 0.35
@@ -32,11 +33,12 @@ class Following(NamedTuple):
     lines: dict[Pair, Line]
 
 
-def following(link: Link, live: Mapping[Pair, Mask]) -> Following | None:
+def following(link: Link, alive: Mapping[Reading, Mapping[Pair, Mask]]) -> Following | None:
     """How the arm reads its actions, if most joints that could show it agree."""
-    arm = [p for p in link.pairs if not p.grips and _can_show(p, live[p])]
     found = []
     for reading, needed in FOLLOWS.items():
+        live = alive[reading]
+        arm = [p for p in link.pairs if not p.grips and _can_show(p, live[p])]
         lines = {p: each for p in arm if (each := line(p, live[p], reading)).fit >= needed}
         if lines and not link.by_name:
             # Unrelated channels often rise together, but not all at one gain.
@@ -49,7 +51,9 @@ def following(link: Link, live: Mapping[Pair, Mask]) -> Following | None:
 
 def line(pair: Pair, live: Mask, reading: Reading) -> Line:
     joint, asked = pair.joint, pair.action.on(pair.joint.times)
-    effect = joint.values if reading == "position" else np.diff(joint.values)
+    # At a high rate, a single step is mostly noise.
+    span, read = joint.rows(STEP_S), joint.values
+    effect = read if reading == "position" else read[span:] - read[:-span]
     lines = []
     for lag in {round(lag_s / joint.period_s) for lag_s in LAGS_S}:
         rows = np.flatnonzero(live[: max(len(effect) - lag, 0)])
@@ -70,4 +74,5 @@ def _can_show(pair: Pair, live: Mask) -> bool:
     joint = pair.joint
     if not joint.moves or live.sum() < FEWEST_ROWS:
         return False
-    return bool(np.ptp(joint.values[live]) >= PLAIN * joint.scale / 2)
+    varies = np.ptp(pair.action.on(joint.times)[live]) > 0
+    return bool(varies and np.ptp(joint.values[live]) >= PLAIN * joint.scale / 2)
