@@ -12,7 +12,7 @@ from checks.series import Floats, Mask
 Reading = Literal["position", "rate"]
 
 FEWEST_ROWS = 10
-FEWEST_JOINTS = 2
+FEWEST_JOINTS = 3
 STEP_S = 0.15
 LAGS_S = (0.0, 0.15, 0.4)
 FOLLOWS: Mapping[Reading, float] = {"position": 0.85, "rate": 0.7}

@@ -91,7 +91,7 @@ def _link(state: list[Channel], action: list[Channel]) -> Link:
 def _by_place(state: list[Channel], action: list[Channel]) -> list[Pair]:
     if len(state) == len(action) > 1 and not (state[0].trace.grippers and action[0].trace.grippers):
         # Only behaviour tells these grippers, and a dead one does not behave.
-        return list(map(Pair, state, action))
+        return list(map(Pair, *(sorted(kin, key=lambda c: c.index) for kin in (state, action))))
     return list(map(Pair, *([c for c in kin if not c.is_gripper] for kin in (state, action))))
 
 

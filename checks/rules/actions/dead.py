@@ -158,11 +158,13 @@ def _level(
         return None
     if _has_stand_in(pair, episode):
         return "note"
-    if followed and followed.reading == "rate" and not pair.grips and pair not in followed.lines:
-        # The steps of a pose, named or not, do not move its channels one for one.
-        if not link.by_name or link.is_pose:
-            return "note" if len(joint.trace.names) == len(action.trace.names) else None
-    return "flag"
+    if not followed or both_grip or pair in followed.lines or (link.by_name and not link.is_pose):
+        return "flag"
+    # Only its place pairs it, and the steps of a pose do not move its channels one for one.
+    alike = len(joint.trace.names) == len(action.trace.names)
+    if followed.reading == "position":
+        return "flag" if alike else "note"
+    return "note" if alike else None
 
 
 def _is_padding(action: Channel, link: Link) -> bool:
@@ -170,7 +172,7 @@ def _is_padding(action: Channel, link: Link) -> bool:
     if link.by_name or action.is_gripper or action.trace.values[:, action.index :].any():
         return False
     last = max(pair.action.index for pair in link.pairs if pair.joint.range)
-    return last < action.trace.values.shape[1] - 1
+    return last < len(action.trace.names) - 1
 
 
 def _is_undriven(joint: Channel, link: Link) -> bool:
@@ -200,7 +202,8 @@ def _all_at_once(episode: Measurements) -> Iterator[Sighting]:
         return
     for kin in alive or signals:
         values, lead = kin[0].trace.values[:, [each.index for each in kin]], kin[0]
-        blank = ~values.any(axis=1) if alive else np.isfinite(values).all(axis=1)
+        size = np.abs(values).max(axis=1)
+        blank = size == 0 if alive else np.isfinite(size)
         for start, stop in runs(blank):
             if stop - start < lead.rows(SHORTEST_UNPAIRED_S):
                 continue

@@ -67,8 +67,8 @@ def _swings(pair: Pair) -> Iterator[Sighting]:
     short = _short_way(steps, turn)
     # The latest reading, since one between two would pass through the middle of a wrap.
     latest = np.maximum(np.searchsorted(joint.times, action.times, "right") - 1, 0)
-    read = _as_recorded(joint)[latest]
-    if not leaps or (read := _in_units_of(asked, read, leaps[0], turn)) is None:
+    read = _in_units_of(asked, _as_recorded(joint)[latest], leaps[0], turn) if leaps else None
+    if read is None:
         return
     for step in leaps:
         way, reach = np.sign(steps[step]), action.rows(AROUND_S)

@@ -93,3 +93,10 @@ def test_an_unused_signal_beside_the_one_that_drives_is_only_noted():
     unused = trace("action", 0 * ARM.action, name="action.velocity")
     episode = Measurements(logs=[log(*ARM.measured().logs[0].traces, unused)])
     assert [(each.level, each.stream) for each in outcomes(episode)] == [("note", unused.name)]
+
+
+def test_a_channel_that_only_one_signal_takes_for_a_gripper_does_not_shift_the_pairs():
+    arms = teleoperated(joints=14, seconds=20).but(names=None)
+    darting = arms.with_action(np.s_[:, 6:7], GRASP)
+    [flag] = flags(darting.with_action(np.s_[:, 9], 0))
+    assert flag.channels == ("9",)
