@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
@@ -20,6 +20,7 @@ from checks.relative.outliers import outliers
 from checks.relative.reference import Profile, Reference
 from checks.tuning import tuned, with_thresholds
 from episodes.formats import Episode
+from episodes.formats.moments import Moments
 from inputs.errors import BadInput
 from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings
@@ -39,6 +40,8 @@ class Examined:
     fingerprint: Fingerprint | None
     not_read: str = ""
     """Why it could not be read whole, if the recording may be sound."""
+    moments: Mapping[str, Moments] = field(default_factory=dict)
+    """Of its columns, for comparing with the dataset's own statistics."""
 
 
 def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:
@@ -70,7 +73,8 @@ def examined(
         windows=smoothness.windows(measurements),
     )
     cause = next(iter(measurements.not_read), "")
-    return Examined(episode.name, assessment, profile, fingerprint(measurements), cause)
+    moments = {name: one for log in measurements.logs for name, one in log.moments.items()}
+    return Examined(episode.name, assessment, profile, fingerprint(measurements), cause, moments)
 
 
 def compare(

@@ -54,14 +54,15 @@ def _against_rows(dataset: Dataset, moments_of: Callable[[Episode], ByColumn]) -
     by_name = {episode.name: episode for episode in dataset.episodes}
     for folder, names in dataset.members.items():
         place = dataset.root if folder == "." else dataset.root / folder
-        if not is_lerobot(place):
+        found = {
+            log.source.episode_index: moments_of(episode)
+            for episode in map(by_name.__getitem__, names)
+            for log in episode.logs
+            if isinstance(log.source, Rows)
+        }
+        if not (found and is_lerobot(place)):
             continue
         layout = Layout(dataset.root, place)
-        found = {
-            rows.episode_index: moments_of(episode)
-            for episode in map(by_name.__getitem__, names)
-            if isinstance(rows := episode.logs[0].source, Rows)
-        }
         for declared in declared_statistics(layout):
             yield from stale_stats(declared, layout.info, found)
         if not layout.info.shares_files:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 from checks.batch import Examined, compare, concluded, frozen_reference
+from checks.dataset import dataset_defects
 from checks.findings import Finding
 from checks.habits import habits_of, said_once
 from checks.relative.reference import Reference
@@ -83,7 +84,8 @@ def command(
         batch = _examined(episodes, settings)
         compared = compare(batch, reference, settings)
         assessments, habits = concluded(compared, settings, reference, gated)
-        defects = map(Finding.of, [*faults_in_common(dataset), *dataset.defects])
+        own = dataset_defects(dataset, {examined.name: examined.moments for examined in batch})
+        defects = map(Finding.of, [*faults_in_common(dataset), *own])
         report = Report.of(
             path.resolve().name,
             episodes,

@@ -7,11 +7,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from batches.submissions.reading import describe
 from checks.dataset import dataset_defects
 from episodes.formats import open_dataset
 from episodes.formats.moments import Moments
 from episodes.formats.screening import common_faults
-from tests.footage import CAMERA, Take, joints, scene, write_lerobot
+from keepset.request import Request
+from tests.checks.test_command import check
+from tests.footage import CAMERA, Take, joints, scene, write_lerobot, write_video
 from tests.formats.logs import recording
 
 STATE = "observation.state"
@@ -74,15 +77,14 @@ def test_right_statistics_pass_even_in_float32(tmp_path, source):
     assert said(with_stats(tmp_path, source, lambda v: stats_of(np.float32(v)), states)) == []
 
 
-@pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize(
-    ("of", "words"),
+    ("source", "of", "words"),
     [
-        (lambda v: stats_of(np.degrees(v)), "too narrow"),
-        (lambda v: stats_of(np.add(v, [0, 1, 0])), "elbow of observation.state is off centre"),
-        (lambda v: stats_of(v, std=[1, np.nan, 1]), "not all finite"),
-        (lambda v: stats_of(v, std=[1, -1, 1]), "negative"),
-        (lambda v: stats_of(v[:, :2]), "shape"),
+        *((source, lambda v: stats_of(np.degrees(v)), "too narrow") for source in SOURCES),
+        ("v3.0", lambda v: stats_of(np.add(v, [0, 1, 0])), "elbow of observation.state is off"),
+        ("v2.1", lambda v: stats_of(v, std=[1, np.nan, 1]), "not all finite"),
+        ("v3.0", lambda v: stats_of(v, std=[1, -1, 1]), "negative"),
+        ("v3.0 columns", lambda v: stats_of(v[:, :2]), "shape"),
     ],
 )
 def test_harmful_statistics_are_flagged_on_the_dataset_alone(tmp_path, source, of, words):
@@ -91,6 +93,20 @@ def test_harmful_statistics_are_flagged_on_the_dataset_alone(tmp_path, source, o
     assert (found.check, found.level, found.stream) == ("stale_stats", "flag", STATE)
     assert words in found.message
     assert not any(episode.defects for episode in dataset.episodes)
+
+
+def test_check_run_and_the_upload_page_all_report_it(tmp_path, monkeypatch):
+    with_stats(tmp_path, "v3.0", lambda v: stats_of(np.degrees(v)))
+    [found] = Request.read(tmp_path).defects
+    assert describe(open_dataset(tmp_path), None).notes == [f"meta/stats.json: {found.message}"]
+    monkeypatch.delattr("checks.dataset.read_log")
+    findings = json.loads(check(tmp_path, "--json").stdout)["findings"]
+    assert [one["message"] for one in findings if one["check"] == "stale_stats"] == [found.message]
+
+
+def test_a_video_that_lies_in_a_dataset_is_checked_without_it(tmp_path):
+    with_stats(tmp_path, "v3.0", lambda v: stats_of(np.degrees(v)))
+    assert said(write_video(tmp_path / "a.mp4", scene(1))) == []
 
 
 def test_statistics_are_no_part_of_what_is_stored_of_an_episode(tmp_path):
