@@ -18,6 +18,7 @@ from tests.footage import CAMERA, Take, joints, scene, write_lerobot, write_vide
 from tests.formats.logs import recording
 
 STATE = "observation.state"
+ACTION = joints(30, ahead=1.5)
 STATES = [joints(30), 0.5 * joints(30) + 1, joints(30)[::-1]]
 LISTING, ROWS = "meta/episodes/chunk-000/file-000.parquet", "data/chunk-000/file-000.parquet"
 SOURCES = ["v2.0", "v2.1", "v3.0", "v3.0 columns"]
@@ -39,7 +40,7 @@ def with_stats(root, source, of=stats_of, states=STATES, **more):
     write(root, source[:4], states)
 
     def columns(state):
-        return {STATE: of(state), "action": stats_of(np.resize(joints(30), state.shape))} | more
+        return {STATE: of(state), "action": stats_of(np.resize(ACTION, state.shape))} | more
 
     if source == "v2.1":
         lines = ({"episode_index": i, "stats": columns(one)} for i, one in enumerate(states))
@@ -148,7 +149,7 @@ def test_episodes_with_each_others_statistics_are_noted_since_the_sum_is_right(t
 
 
 def test_statistics_of_relative_actions_are_noted(tmp_path):
-    with_stats(tmp_path, "v3.0", action=stats_of(np.tile(joints(30), (50, 1)) / 20))
+    with_stats(tmp_path, "v3.0", action=stats_of(np.tile(ACTION, (50, 1)) / 20))
     assert said(tmp_path) == [("stale_stats", "note", "action")]
 
 

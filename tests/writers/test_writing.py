@@ -86,7 +86,7 @@ def test_a_dataset_is_renumbered_and_keeps_unknown_columns(source, tmp_path):
     assert table.schema.types == rows(tmp_path / "source").schema.types
     assert (info["total_frames"], info["splits"]) == (44, {"train": "0:2"})
     action = json.loads((out / "meta/stats.json").read_text())["action"]
-    both = np.concatenate([joints(20), joints(24)])
+    both = np.concatenate([joints(20, ahead=1.5), joints(24, ahead=1.5)])
     np.testing.assert_allclose(action["std"], both.std(0))
     np.testing.assert_allclose(action["q90"], np.quantile(both, 0.9, axis=0))
 
