@@ -10,6 +10,7 @@ from checks.findings import Outcome
 from checks.grippers import FINGERS, hands
 from checks.measurements import Measurements
 from checks.rules.joints.holds import CREEP, Hold, holds
+from checks.rules.joints.stops import PAST_A_STOP, end_of, is_known_stop, play, pull, travel
 from checks.rules.joints.stuck import stuck_spells
 from checks.rules.joints.view import sees_movement
 from checks.rules.joints.wording import Sighting, findings, unassessed
@@ -17,7 +18,6 @@ from rubrics.thresholds import default
 
 SHORTEST_ALONE_S = 1.0
 REPEATS = 0.08
-RESPONSE_S = 0.25
 # Shares of the joint's scale. Backlash lets a sound servo ignore a small command.
 TRAVEL = 0.12
 TRAVEL_IF_STEPWISE = 0.4
@@ -25,7 +25,9 @@ TRAVEL_IF_UNNATURAL = 0.01
 WITH_A_CORNER = 0.4
 TREMOR = 0.002
 TRAVEL_DESPITE_TREMOR = 0.25
+# Shares of the command's travel, and of the reading's leap.
 FOLLOWED = 0.04
+OWED = 0.15
 FEWEST_JOINTS = 3
 
 
@@ -54,41 +56,57 @@ def _freezes(
     if not joint.scale:
         return
     for hold in holds(joint, shortest_s):
-        travel, leap = _travel(hold, command) / joint.scale, hold.leap / joint.scale
-        if (joint.is_stepwise or not leap) and _against_a_stop(hold):
-            continue
-        cut_short = travel >= TRAVEL_IF_UNNATURAL and hold.is_abrupt(hold.before)
-        needed = TRAVEL_IF_STEPWISE if joint.is_stepwise else TRAVEL
-        if travel >= needed or (cut_short and hold.is_unnatural(kin)):
-            yield _sighting(hold, "while its command moves")
-        elif leap >= TRAVEL_IF_UNNATURAL and hold.is_unnatural(kin):
-            yield _sighting(hold, "and then leaps to catch up")
-        elif leap >= needed * WITH_A_CORNER and hold.is_corner(hold.before):
-            yield _sighting(hold, "in mid-movement, and then leaps to catch up")
-        elif hold.seconds >= SHORTEST_ALONE_S and _alone(hold, kin) and hold.is_unnatural(kin):
-            yield _sighting(hold, "though its reading is otherwise never still")
-        elif not command and _dies(hold) and hold.is_unnatural(kin):
-            yield _sighting(hold, "from mid-movement to the end")
-    if command:
-        for hold in holds(joint, shortest_s, tolerance=TREMOR * joint.scale):
-            travel, moved = _travel(hold, command), np.ptp(joint.values[hold.start : hold.stop])
-            told = travel >= TRAVEL_DESPITE_TREMOR * joint.scale
-            if told and 0 < moved <= FOLLOWED * travel and (hold.leap or not _against_a_stop(hold)):
-                yield _sighting(hold, "but for noise, while its command moves")
+        if not _rests(hold, kin, command) and (evidence := _evidence(hold, kin, command)):
+            yield _sighting(hold, evidence, sure=not _may_rest(hold, kin, command))
+    if not command:
+        return
+    needed = max(TRAVEL_DESPITE_TREMOR * joint.scale, play(joint, kin))
+    for hold in holds(joint, shortest_s, tolerance=TREMOR * joint.scale):
+        asked, moved = travel(hold, command), np.ptp(joint.values[hold.start : hold.stop])
+        if asked >= needed and 0 < moved <= FOLLOWED * asked and not _rests(hold, kin, command):
+            evidence = "but for noise, while its command moves"
+            yield _sighting(hold, evidence, sure=not _may_rest(hold, kin, command))
 
 
-def _travel(hold: Hold, command: Command | None) -> float:
-    """How far the command went, early enough for the joint to have answered."""
-    stop = max(hold.stop - hold.channel.rows(RESPONSE_S), hold.start + 1)
-    return float(np.ptp(command.target[hold.start : stop])) if command else 0.0
+def _evidence(hold: Hold, kin: list[Channel], command: Command | None) -> str | None:
+    """What shows that the joint moved, or should have, while its reading held."""
+    joint = hold.channel
+    leap, asked = hold.leap / joint.scale, travel(hold, command) / joint.scale if command else 0
+    if command and asked < max(TRAVEL_IF_UNNATURAL, OWED * leap):
+        # It was told to stay, and if it leaps, it does so with its command.
+        return None
+    needed = TRAVEL_IF_STEPWISE if joint.is_stepwise else TRAVEL
+    told = asked >= needed and asked * joint.scale >= play(joint, kin)
+    if told or (command and hold.is_abrupt(hold.before) and hold.is_unnatural(kin)):
+        return "while its command moves"
+    if leap >= TRAVEL_IF_UNNATURAL and hold.is_unnatural(kin):
+        return "and then leaps to catch up"
+    if leap >= needed * WITH_A_CORNER and hold.is_corner(hold.before):
+        return "in mid-movement, and then leaps to catch up"
+    if hold.seconds >= SHORTEST_ALONE_S and _alone(hold, kin) and hold.is_unnatural(kin):
+        return "though its reading is otherwise never still"
+    if not command and _dies(hold) and hold.is_unnatural(kin):
+        return "from mid-movement to the end"
+    return None
 
 
-def _against_a_stop(hold: Hold) -> bool:
-    """A joint that waits at the end of its travel and then moves off is saturated."""
-    values = hold.channel.values
-    margin = min(hold.value - values.min(), values.max() - hold.value)
-    tremor = np.ptp(values[hold.start : hold.stop])
-    return bool(margin <= tremor) and hold.stop < len(values)
+def _rests(hold: Hold, kin: list[Channel], command: Command | None) -> bool:
+    """Whether it lies at a stop: it moves off as a body would, or is back where it lay before."""
+    joint = hold.channel
+    if not end_of(hold):
+        return False
+    if hold.stop < len(joint.values):
+        return joint.is_stepwise or not hold.leap
+    called = command and pull(hold, command) >= max(TRAVEL * joint.scale, play(joint, kin))
+    return is_known_stop(hold) and not called
+
+
+def _may_rest(hold: Hold, kin: list[Channel], command: Command | None) -> bool:
+    """Whether a stop that the episode shows nowhere else would explain it as well."""
+    joint = hold.channel
+    if not command or hold.stop < len(joint.values) or not end_of(hold) or is_known_stop(hold):
+        return False
+    return travel(hold, command) < PAST_A_STOP * joint.scale and not hold.is_unnatural(kin)
 
 
 def _alone(hold: Hold, kin: list[Channel]) -> bool:
@@ -104,7 +122,8 @@ def _alone(hold: Hold, kin: list[Channel]) -> bool:
 
 
 def _dies(hold: Hold) -> bool:
-    return hold.stop == len(hold.channel.values) and hold.is_corner(hold.before)
+    last = hold.stop == len(hold.channel.values)
+    return last and hold.is_corner(hold.before) and not is_known_stop(hold)
 
 
 def _stopped_log(
@@ -140,6 +159,6 @@ def _lone_fingers(episode: Measurements) -> Iterator[Sighting]:
                     yield spell
 
 
-def _sighting(hold: Hold, evidence: str) -> Sighting:
+def _sighting(hold: Hold, evidence: str, *, sure: bool = True) -> Sighting:
     seen = f"holds one value for {hold.seconds:.1f} s {evidence}"
-    return Sighting(hold.channel, hold.rows, hold.seconds, seen)
+    return Sighting(hold.channel, hold.rows, hold.seconds, seen, "flag" if sure else "note")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from checks.channels import Channel
-from checks.commands import commands
+from checks.commands import Command, commands
 from checks.findings import Outcome
 from checks.grippers import hands, is_worked
 from checks.measurements import Measurements
 from checks.rules.joints.holds import Hold, holds
+from checks.rules.joints.stops import end_of, travel
 from checks.rules.joints.wording import Sighting, findings, unassessed
 
 # Some grippers take most of a second to begin.
@@ -17,6 +18,7 @@ SHORTEST_S = 1.0
 SHORTEST_BEFORE_A_LEAP_S = 0.5
 # Shares of the command's stroke.
 DEMAND = 0.25
+DEAD_ZONE = 0.45
 TREMOR = 0.01
 ANSWER = 0.03
 FASTER = 1.5
@@ -31,7 +33,8 @@ def gripper_stuck(episode: Measurements) -> Iterator[Outcome]:
         "gripper_stuck",
         (spell for each in grippers for spell in stuck_spells(each, episode)),
         expected="A gripper that moves when told to, until it meets an object.",
-        remedy="Check the gripper's power, cable and driver. Trim the stretch or drop the episode.",
+        remedy="Check the gripper's power, cable and driver, or its logging if the picture shows "
+        "it working. Trim the stretch or drop the episode.",
     )
 
 
@@ -52,9 +55,16 @@ def stuck_spells(gripper: Channel, episode: Measurements) -> Iterator[Sighting]:
             # It may start with an object in its grasp, so only a change of command counts.
             demand = demand - demand[0] if np.ptp(np.sign(demand)) < 2 else demand
         ignored = (np.abs(demand) >= DEMAND) & (np.sign(demand) != approach)
-        if ignored.sum() >= gripper.rows(SHORTEST_S) or _snaps(hold, stroke):
+        if gripper.range >= DEMAND * stroke and (end := end_of(hold)):
+            # It cannot pass the end of its travel, and may need a firm command to leave it.
+            ignored &= -end * demand >= (DEMAND if _catches_up(hold, stroke) else DEAD_ZONE)
+        if ignored.sum() >= gripper.rows(SHORTEST_S) or _snaps(hold, command, stroke):
             seen = f"holds for {hold.seconds:.1f} s while it is told to move"
             yield Sighting(gripper, hold.rows, hold.seconds, seen)
+
+
+def _catches_up(hold: Hold, stroke: float) -> bool:
+    return hold.leap >= DEMAND * stroke
 
 
 def _approach(hold: Hold, stroke: float) -> float:
@@ -64,9 +74,9 @@ def _approach(hold: Hold, stroke: float) -> float:
     return float(np.sign(far[-1])) if len(far) else 0.0
 
 
-def _snaps(hold: Hold, stroke: float) -> bool:
-    """Whether it catches up far faster than this gripper is ever seen to move."""
-    if hold.leap < DEMAND * stroke:
+def _snaps(hold: Hold, command: Command, stroke: float) -> bool:
+    """Whether it catches up with an earlier command, far faster than it is ever seen to move."""
+    if not _catches_up(hold, stroke) or travel(hold, command) < DEMAND * hold.leap:
         return False
     others = np.delete(hold.channel.sizes, hold.stop - 1)
     strides = others[others >= TREMOR * stroke]
