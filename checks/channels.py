@@ -13,6 +13,7 @@ from checks.latest import once_per_episode
 from checks.measurements import Logbook, Measurements, Trace
 from checks.motion import FEWEST_LEVELS, bridged, moves
 from checks.series import Floats
+from checks.unnamed_grippers import Table, unnamed_grippers
 from episodes.formats.episode import Side
 
 FEWEST_ROWS = 5
@@ -25,10 +26,6 @@ NOT_MOTION = re.compile(
 )
 SHARE_OF_READING = 0.05
 SHARE_OF_LARGEST = 0.3
-NEAR_AN_END = 0.15
-TIME_AT_THE_ENDS = 0.85
-SHORTEST_STROKE = 0.2
-LONGEST_STROKE_S = 1.0
 
 Steps = NDArray[np.float32]
 
@@ -113,8 +110,15 @@ class Channel:
 @once_per_episode
 def channels(episode: Measurements) -> list[Channel]:
     """Positions, velocities and their commands. Forces and the like are left out."""
+    tables = {table: log for log in episode.logs for table in _tables(log)}
     named = any(trace.grippers for log in episode.logs for trace in log.traces)
-    return [each for log in episode.logs for each in _of_log(log, infer_grippers=not named)]
+    untold = [table for table in tables if table.trace.grippers is None and not named]
+    inferred = unnamed_grippers(untold)
+    return [
+        each
+        for table, log in tables.items()
+        for each in _of_table(log, table, table.trace.grippers or inferred.get(table, []))
+    ]
 
 
 def positions(episode: Measurements) -> list[Channel]:
@@ -129,7 +133,7 @@ def by_trace(some: list[Channel]) -> list[list[Channel]]:
     return list(groups.values())
 
 
-def _of_log(log: Logbook, *, infer_grippers: bool) -> Iterator[Channel]:
+def _tables(log: Logbook) -> Iterator[Table]:
     if log.count < FEWEST_ROWS or not (period_s := log.period_s):
         return
     times = np.maximum.accumulate(log.times_s)
@@ -137,24 +141,23 @@ def _of_log(log: Logbook, *, infer_grippers: bool) -> Iterator[Channel]:
         if trace.role not in ("state", "action") or not trace.values.size:
             continue
         columns = np.array([bridged(column.astype(np.float64)) for column in trace.values.T])
-        columns = continuous(columns.T).T
-        grippers = trace.grippers or []
-        if infer_grippers and trace.grippers is None:
-            grippers = _behave_as_grippers(columns, period_s)
         kept = [
             index
             for index, name in enumerate(trace.names)
             if not NOT_MOTION.search(name.lower()) and not NOT_MOTION.search(trace.name.lower())
         ]
-        ranges, moving = np.ptp(columns, axis=1), {i for i in kept if moves(columns[i])}
-        for kind in (False, True):
-            alike = [index for index in kept if (index in grippers) == kind]
-            typical = _typical_range(columns[alike], [ranges[i] for i in alike if i in moving])
-            for i in alike:
-                own = float(ranges[i])
-                yield Channel(
-                    log, trace, i, times, period_s, columns[i], own, typical, i in moving, kind
-                )
+        yield Table(trace, times, period_s, continuous(columns.T).T, kept)
+
+
+def _of_table(log: Logbook, table: Table, grippers: list[int]) -> Iterator[Channel]:
+    columns, clock = table.columns, (table.times, table.period_s)
+    ranges, moving = np.ptp(columns, axis=1), {i for i in table.kept if moves(columns[i])}
+    for kind in (False, True):
+        alike = [index for index in table.kept if (index in grippers) == kind]
+        typical = _typical_range(columns[alike], [ranges[i] for i in alike if i in moving])
+        for i in alike:
+            own = float(ranges[i])
+            yield Channel(log, table.trace, i, *clock, columns[i], own, typical, i in moving, kind)
 
 
 def _typical_range(columns: Floats, spans: list[float]) -> float:
@@ -165,24 +168,3 @@ def _typical_range(columns: Floats, spans: list[float]) -> float:
     ordered = sorted(spans) or [0.0]
     upper_quartile = ordered[3 * (len(ordered) - 1) // 4]
     return float(max(least, upper_quartile, SHARE_OF_LARGEST * ordered[-1]))
-
-
-def _behave_as_grippers(columns: Floats, period_s: float) -> list[int]:
-    """A gripper comes last in its arm's channels, and darts between two levels."""
-    width = len(columns)
-    lasts = {width - 1, width // 2 - 1} if width >= 12 and width % 2 == 0 else {width - 1}
-    return [index for index in sorted(lasts) if _darts(columns[index], period_s)]
-
-
-def _darts(values: Floats, period_s: float) -> bool:
-    if (extent := np.ptp(values)) <= SHORTEST_STROKE * np.abs(values).max():
-        return False
-    share = (values - values.min()) / extent
-    between = np.abs(share - 0.5) < 0.5 - NEAR_AN_END
-    strokes = np.count_nonzero(np.diff(share > 0.5))
-    return bool(
-        between.mean() <= 1 - TIME_AT_THE_ENDS
-        and 1 < (share > 0.5).sum() < len(share) - 1
-        and between.sum() * period_s <= strokes * LONGEST_STROKE_S
-        and strokes * LONGEST_STROKE_S <= len(values) * period_s
-    )

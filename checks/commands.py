@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from checks.channels import Channel, by_trace, channels, positions
+from checks.gripper_likeness import correlations
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
 from checks.series import Floats
@@ -104,7 +105,8 @@ def _gripper_pairs(measured: list[Channel], actions: list[Channel]) -> Iterator[
             # A gripper that never moves does not behave as one, but its command does.
             width = len(state[0].trace.names)
             twins = [each for each in asked if len(each.trace.names) == width]
-            yield from ((s, a) for s in state for a in twins if s.index == a.index)
+            pairs = ((s, a) for s in state for a in twins if s.index == a.index)
+            yield from (pair for pair in pairs if _may_obey(*pair))
         for place, gripper in enumerate(grippers):
             near = [a for a in asked if None in (a.side, gripper.side) or a.side == gripper.side]
             same = [a for a in near if _stem(a) == _stem(gripper) and not a.name.isdigit()]
@@ -112,6 +114,12 @@ def _gripper_pairs(measured: list[Channel], actions: list[Channel]) -> Iterator[
                 yield gripper, (same or near)[0]
             elif alike := [group for group in by_trace(near) if len(group) == len(grippers)]:
                 yield gripper, alike[0][place]
+
+
+def _may_obey(reading: Channel, action: Channel) -> bool:
+    """Seven joints beside a pose and a gripper's command share only their number."""
+    alike = correlations(reading.values[None], action.on(reading.times)[None]).item()
+    return not reading.moves or abs(alike) >= FOLLOWS_POSITION
 
 
 def _grip(gripper: Channel, action: Channel) -> Command:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,11 @@ from checks.grippers import FINGERS, hands, is_worked
 from checks.measurements import Logbook, Measurements, Trace
 from checks.motion import bridged
 from checks.series import Floats, runs
+from checks.strokes import SAME_LEVEL, of_fingers, of_jaws, pauses, swings
 from episodes.formats.episode import Track
 
-# Shares of a gripper's stroke.
-SWING = 0.35
+# A share of a gripper's stroke.
 STALL = 0.1
-FIRM = 0.75
 # Longer than a gripper takes to answer, or its delay would pass for a stall.
 SHORTEST_STALL_S = 1.0
 SWING_IN_PALMS = 0.4
@@ -57,6 +55,9 @@ def events(measurements: Measurements, offset_s: float = 0) -> list[Event]:
 
 
 def _of_hand(hand: list[Channel], episode: Measurements, offset_s: float) -> Iterator[Event]:
+    if not any(each.range for each in hand):
+        # A reading that never changes may be dead, and then only the command tells.
+        hand = [commands(episode)[each].source for each in hand if each in commands(episode)]
     if not (worked := [each for each in hand if is_worked(each, episode)]):
         return
     lead = max(worked, key=lambda each: each.range)
@@ -65,26 +66,19 @@ def _of_hand(hand: list[Channel], episode: Measurements, offset_s: float) -> Ite
     stroke = signs @ np.array([each.values for each in worked])
     stroke = (stroke - stroke.min()) / (np.ptp(stroke) or 1)
     pressure = signs @ np.array([_pressure(each, episode) for each in worked])
-    closure = stroke if _closing_direction(lead, stroke, pressure) > 0 else 1 - stroke
-    for row, closes in _purposeful(closure, pressure, fingered=len(hand) >= FINGERS):
+    direction = _closing_direction(lead, stroke, pressure)
+    closure = stroke if direction > 0 else 1 - stroke
+    if len(hand) >= FINGERS:
+        changes = of_fingers(closure, pressure)
+    else:
+        changes = of_jaws(closure, np.maximum(direction * pressure, 0), lead.period_s)
+    for row, closes in changes:
         yield Event(
             kind="grasp" if closes else "release",
             time_s=round(max(float(lead.times[row]) + offset_s, 0), 4),
             stream=lead.trace.name,
             side=lead.side if all(each.side == lead.side for each in hand) else None,
         )
-
-
-def _purposeful(closure: Floats, pressure: Floats, *, fingered: bool) -> Iterator[tuple[int, bool]]:
-    """Leaves out a hand that opens only to get ready, and fingers that only relax half way."""
-    swings = list(_swings(closure, SWING))
-    rows = [*(row for row, _ in swings), len(closure)]
-    holding = bool(pressure[: rows[0]].any())
-    for (row, closes), until in zip(swings, rows[1:], strict=True):
-        grips = not fingered or closure[row:until].max() >= FIRM or pressure[row:until].any()
-        if grips if closes else holding:
-            yield row, closes
-        holding = bool(closes and grips)
 
 
 def _pressure(gripper: Channel, episode: Measurements) -> Floats:
@@ -105,12 +99,26 @@ def _pressure(gripper: Channel, episode: Measurements) -> Floats:
 
 def _closing_direction(lead: Channel, stroke: Floats, pressure: Floats) -> float:
     """Objects only resist closing. Failing that, the name may say; and most hands start open."""
-    if total := pressure.sum():
-        return float(np.sign(total))
+    # A leader may also press its follower against either stop, most often the one it starts at.
+    between = np.abs(stroke - 0.5) < 0.5 - SAME_LEVEL
+    for telling in (between, np.abs(stroke - stroke[0]) > SAME_LEVEL, True):
+        if total := (pressure * telling).sum():
+            return float(np.sign(total))
     label = f"{lead.trace.name} {lead.name}".lower()
     if bool(OPENING.search(label)) != bool(CLOSING.search(label)):
         return 1 if CLOSING.search(label) else -1
-    return 1 if stroke[0] < 0.5 else -1
+    away = 1 if stroke[0] < 0.5 else -1
+    return -away if _starts_shut(np.abs(stroke - stroke[0]), lead.period_s) else away
+
+
+def _starts_shut(distance: Floats, period_s: float) -> bool:
+    """It leaves its first level twice, briefly, and between them something keeps it from there."""
+    visits = runs(distance > 0.75 * distance.max())
+    if len(visits) != 2 or distance[-1] > SAME_LEVEL:
+        return False
+    carrying = distance[visits[0][1] : visits[1][0]]
+    longest = max((stop - start for start, stop in pauses(carrying, period_s)), default=0)
+    return bool(carrying.min() > SAME_LEVEL and all(longest > b - a for a, b in visits))
 
 
 def _of_track(log: Logbook, trace: Trace) -> Iterator[Event]:
@@ -131,33 +139,10 @@ def _of_track(log: Logbook, trace: Trace) -> Iterator[Event]:
         lengths = np.linalg.norm(points[:, layout.palm[0]] - points[:, layout.palm[1]], axis=1)
         palm = np.median(lengths[lengths > 0]) if (lengths > 0).any() else palm
     steady = np.median(sliding_window_view(np.pad(bridged(gap), 2, mode="edge"), 5), axis=1)
-    for row, closes in _swings(-steady / palm, SWING_IN_PALMS):
+    for row, closes in swings(-steady / palm, SWING_IN_PALMS):
         yield Event(
             kind="grasp" if closes else "release",
             time_s=max(log.times_s[row], 0),
             stream=trace.name,
             side=trace.side,
         )
-
-
-def _swings(closure: Floats, least: float) -> Iterator[tuple[int, bool]]:
-    """The row half way through each rise or fall of at least `least`, and whether it rises."""
-    for start, stop in pairwise(_turning_points(closure.tolist(), least)):
-        rises = bool(closure[stop] > closure[start])
-        past = (closure[start : stop + 1] > (closure[start] + closure[stop]) / 2) == rises
-        yield start + int(past.argmax()), rises
-
-
-def _turning_points(values: list[float], least: float) -> list[int]:
-    turns: list[int] = []
-    low = high = direction = 0
-    for row, value in enumerate(values):
-        low = row if value < values[low] else low
-        high = row if value > values[high] else high
-        if direction <= 0 and value - values[low] >= least:
-            turns.append(low)
-            high, direction = row, 1
-        elif direction >= 0 and values[high] - value >= least:
-            turns.append(high)
-            low, direction = row, -1
-    return [*turns, high if direction > 0 else low]

@@ -75,3 +75,22 @@ def test_a_tracked_hand_grasps_when_thumb_and_fingertips_meet_despite_a_gap():
     points[150:170] = np.nan
     hand = trace("track", points.reshape(ROWS, -1), track=Track(), side="left")
     assert timeline(Measurements(logs=[log(hand)])) == [("grasp", 5), ("release", 12)]
+
+
+@pytest.mark.parametrize("command", [COMMAND, 1 - COMMAND])
+def test_a_reading_that_never_changes_leaves_the_events_to_the_command(command):
+    assert timeline(gripping(0 * STALLED, command)) == [("grasp", 5), ("release", 12)]
+
+
+@pytest.mark.parametrize("name", ["gripper", "6"])
+def test_a_gripper_that_rests_and_then_steps_with_its_command_is_not_stuck(name):
+    command = ramp((1, 0.2), (1.2, 0.23), (1.4, 0.2), (10, 0.2), (10.05, 0.45), (10.4, 0.5))
+    assert (
+        found(gripper_stuck(gripping(np.roll(command, 1).clip(max=command), command, name))) == []
+    )
+
+
+def test_a_gripper_that_catches_up_at_once_with_an_earlier_command_was_stuck():
+    command = ramp((5, 0), (5.3, 1), (12, 1), (12.5, 0))
+    reading = ramp((5.8, 0), (5.85, 1), (12.1, 1), (12.6, 0))
+    assert found(gripper_stuck(gripping(reading, command))) == [("flag", 0, 5.85)]
