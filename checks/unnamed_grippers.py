@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from checks.gripper_likeness import correlations, likeness
+from checks.gripper_likeness import correlations, is_full_scale, likeness
 from checks.measurements import Trace
 from checks.series import Floats
 
@@ -46,12 +46,13 @@ def unnamed_grippers(tables: list[Table]) -> dict[Table, list[int]]:
         read, asked = points[state][:width], points[action][:width]
         both = np.isfinite(read + asked)
         if both.any() and np.median(alike.diagonal()[both]) >= FOLLOWS:
-            agreed = np.where(both, (read + asked) / 2, np.fmax(read, asked))
-            if shared := _best(action, agreed):
-                placed[state] = placed[action] = shared
-            else:
-                for table in (state, action):
-                    placed.setdefault(table, [i for i in found[table] if i >= width])
+            together = np.where(
+                alike.diagonal() >= FOLLOWS, (read + asked) / 2, np.fmin(read, asked)
+            )
+            shared = _best(action, np.where(both, together, np.fmax(read, asked)))
+            for table in (state, action):
+                alone = [i for i in found[table] if i >= width or is_full_scale(table.columns[i])]
+                placed[table] = shared or placed.get(table) or alone
         elif found[action]:
             follows = np.abs(alike[:, found[action]]).max(axis=1) >= FOLLOWS
             likely = follows & (points[state] >= ENOUGH_IF_COMMANDED)

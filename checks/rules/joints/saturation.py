@@ -52,7 +52,7 @@ def _clipped(channel: Channel, kin: list[Channel], episode: Measurements) -> Ite
     if not flats or len(np.unique(channel.values)) < FEWEST_LEVELS:
         return
     partner, placed = _partner(channel, episode), _is_position(channel, episode)
-    flats = [hold for hold in flats if not (placed and is_parked(hold))]
+    flats = [hold for hold in flats if not (placed and is_parked(hold, kin))]
     for limit in sorted({hold.value for hold in flats}):
         alike = [hold for hold in flats if hold.value == limit and not _paused(hold, kin)]
         clips = [hold for hold in alike if _is_clip(hold, kin, partner, placed and is_home(hold))]

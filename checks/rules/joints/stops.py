@@ -36,10 +36,13 @@ def end_of(hold: Hold) -> int:
     return 1 if above < below else -1
 
 
-def is_parked(hold: Hold) -> bool:
+def is_parked(hold: Hold, kin: list[Channel]) -> bool:
     """Whether it has lain there since the episode began, or does until it ends."""
     away = np.abs(hold.channel.values - hold.value) > _give(hold)
-    return not (away[: hold.start].any() and away[hold.stop :].any())
+    if away[: hold.start].any() and away[hold.stop :].any():
+        return False
+    # A coarse reading flickers at rest, which breaks one stay into several holds.
+    return not hold.start or hold.stop == len(away) or not hold.is_unnatural(kin)
 
 
 def is_home(hold: Hold) -> bool:
