@@ -18,7 +18,7 @@ POSE = re.compile(r"cartesian|quat|euler|(?<![a-z])(eef?|tcp|pose|[rq]?[xyz])(?!
 # Less than this share of a joint's scale may be sag, backlash or a push.
 PLAIN = 0.2
 # A robot that rests throughout has only its drift for a scale.
-SHARE_OF_READING = 0.05
+SHARE_OF_READING = 0.1
 FEWEST_TICKS = 20
 
 
@@ -63,11 +63,12 @@ def working(episode: Measurements) -> set[Channel]:
     found = set()
     for kin in by_trace([each for each in channels(episode) if each.is_state]):
         sizes = sorted(np.abs(np.array([each.values for each in kin])).max(axis=1).tolist())
-        drift = SHARE_OF_READING * sizes[(len(sizes) - 1) // 2]
+        furthest = max((each.range for each in kin if not each.is_gripper), default=0)
+        rests = furthest < SHARE_OF_READING * sizes[(len(sizes) - 1) // 2]
         for each in kin:
             if not each.moves or each.range < PLAIN * each.scale:
                 continue
-            if each.is_gripper or each.range >= max(drift, FEWEST_TICKS * each.resolution):
+            if each.is_gripper or (not rests and each.range >= FEWEST_TICKS * each.resolution):
                 found.add(each)
     return found
 

@@ -131,6 +131,8 @@ def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
 def _unasked_grip(spell: Spell, pair: Pair, live: Mask) -> float:
     """A gripper may stall on an object, and close further when the object slips out."""
     joint, action = pair
+    if spell.settles_on(spell.hold.value):
+        return 0.0
     if spell.is_whole:
         return max(spell.reversal, spell.after_rest)
     own = line(pair, live, "position")
