@@ -117,6 +117,8 @@ def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
     target = own.gain * hold.value + own.offset if own else hold.value
     if spell.settles_on(target) or spell.settles_on(hold.value):
         return 0.0
+    if hold.value and hold.at_extreme and len(hold.after) and not hold.leap:
+        return 0.0  # It moves off its limit smoothly, so it was clipped, which is `saturation`.
     if not followed:
         return max(spell.reversal, spell.after_rest if spell.is_whole else 0)
     # Zeros amid a command that otherwise flows are a filling, wherever the joint happens to go.

@@ -23,8 +23,9 @@ FOLLOWS = 0.85
 # The share of the best misfit without a delay that the delay may leave.
 BETTER = 0.7
 EXACT = 1e-5
-# In rows. A velocity that was measured with the row is half a row behind the step that it drives.
-LEAST_DELAY, LEAST_DELAY_OF_A_RATE = 0.35, 0.9
+CLOSELY = 0.98
+# Rows.
+LEAST_DELAY, LEAST_OF_A_RATE, LEAST_OF_A_LOOSE_RATE = 0.35, 0.9, 1.8
 
 
 class Timing(NamedTuple):
@@ -74,18 +75,27 @@ def _of_link(link: Link, episode: Measurements) -> list[Timing]:
     as_position, as_rate = (
         _fits(moved, each[:, span:] - each[:, :-span], reach) for each in (asked, travelled)
     )
-    is_rate = as_rate.max(axis=1).sum() > as_position.max(axis=1).sum()
-    fits, least = (as_rate, LEAST_DELAY_OF_A_RATE) if is_rate else (as_position, LEAST_DELAY)
+    is_rate = bool(as_rate.max(axis=1).sum() > as_position.max(axis=1).sum())
+    fits = as_rate if is_rate else as_position
     # A swing to and fro fits at several delays, and as a position or as a rate.
     in_time = np.maximum(as_position, as_rate)[:, reach:].max(axis=1)
     timings = []
     for pair, fit, rival in zip(pairs, fits, in_time.tolist(), strict=True):
         peak, place = _peak(fit)
         if peak >= FOLLOWS:
-            is_late = reach - place >= least and max(1 - peak, EXACT) <= BETTER * (1 - rival)
-            timings.append(Timing(pair, (reach - place) * slower.period_s if is_late else None))
+            rows = reach - place
+            better = max(1 - peak, EXACT) <= BETTER * (1 - rival)
+            is_late = better and rows >= _least_rows(peak, is_rate=is_rate)
+            timings.append(Timing(pair, rows * slower.period_s if is_late else None))
     # Channels of different spaces agree now and then by chance, but most of them do not.
     return timings if len(timings) > len(pairs) / 2 else []
+
+
+def _least_rows(fit: float, *, is_rate: bool) -> float:
+    """A velocity measured with its row is half a row late, and a loose fit blurs that further."""
+    if not is_rate:
+        return LEAST_DELAY
+    return LEAST_OF_A_RATE if fit >= CLOSELY else LEAST_OF_A_LOOSE_RATE
 
 
 def _fits(moved: Floats, asked: Floats, reach: int) -> Floats:

@@ -100,3 +100,9 @@ def test_a_channel_that_only_one_signal_takes_for_a_gripper_does_not_shift_the_p
     darting = arms.with_action(np.s_[:, 6:7], GRASP)
     [flag] = flags(darting.with_action(np.s_[:, 9], 0))
     assert flag.channels == ("9",)
+
+
+def test_a_clipped_command_is_left_to_saturation():
+    peak = np.sin(np.arange(400) / 130)
+    state = np.column_stack([ARM.state[:, :5], peak])
+    assert flags(ARM.but(state=state).with_action(np.s_[:, 5], peak.clip(max=0.6))) == []
