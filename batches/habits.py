@@ -4,7 +4,7 @@ Gates, evaluators and experts must not read it, since it depends on the rest of 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import get_args
 
@@ -14,6 +14,7 @@ from checks.findings import Assessment, Finding
 from checks.habits import Habit, Kind, beside, habits_of, said_once
 from checks.queries import assessment_of, with_measured
 from rubrics.check_ids import CheckId
+from rubrics.schema import Rubric
 
 SAMPLE = 200
 # Some settings mean running the checks again, where findings are otherwise only read.
@@ -29,6 +30,8 @@ class Shared:
     # The batch's measured episodes, and those of them that were looked at.
     measured: int
     sampled: int
+    # The customer has tuned its check, and it is no flag.
+    is_accepted: bool
     # How many earlier batches have it too.
     others: int = 0
 
@@ -54,13 +57,14 @@ def forget(batches: Iterable[int]) -> None:
 def shared_in(batches: Iterable[Batch]) -> list[Shared]:
     """Each habit of these batches once, the ruinous first."""
     by_kind: dict[Kind, list[Shared]] = {}
-    rows = BatchHabits.objects.filter(batch__in=batches).select_related("batch")
-    for row in rows.order_by("-batch"):
+    rows = BatchHabits.objects.filter(batch__in=batches).exclude(found=[]).order_by("-batch")
+    for row in rows.select_related("batch").prefetch_related("batch__rubric"):
         for habit in map(Habit.model_validate, row.found):
-            shared = Shared(habit, row.batch.name, row.measured, row.sampled)
+            is_accepted = _is_accepted(habit.finding, row.batch.rubric.definition)
+            shared = Shared(habit, row.batch.name, row.measured, row.sampled, is_accepted)
             by_kind.setdefault(habit.kind, []).append(shared)
     latest = {
-        one.habit.finding: Shared(one.habit, one.batch, one.measured, one.sampled, len(earlier))
+        one.habit.finding: replace(one, others=len(earlier))
         for one, *earlier in by_kind.values()
     }
     return [latest[finding] for finding in said_once([], (one.habit for one in latest.values()))]
@@ -72,3 +76,8 @@ def marked(assessment: Assessment, batch: Batch) -> list[Finding]:
     # Each keeps its level, which is what gates, judges and the counts of flags go by.
     findings = beside(assessment, habits, gated=get_args(CheckId)).findings
     return sorted(findings, key=lambda one: (one.level != "flag", one.habit))
+
+
+def _is_accepted(finding: Finding, rubric: Rubric) -> bool:
+    tuned = {one.stream for one in rubric.checks.tuning if one.check == finding.check}
+    return finding.level == "note" and not tuned.isdisjoint({None, finding.stream})

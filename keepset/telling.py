@@ -70,7 +70,8 @@ def about_ignored(labels: LabelFile) -> list[str]:
 
 def about_checks(batches: Sequence[Batch], rubric: RubricVersion) -> list[str]:
     """Each habit of these batches once, the ruinous first, and the tuning that is in force."""
-    lines = [line for shared in shared_in(batches) for line in _about_habit(shared)]
+    habits = (shared for shared in shared_in(batches) if not shared.is_accepted)
+    lines = [line for shared in habits for line in _about_habit(shared)]
     if tuning := rubric.definition.checks.tuning:
         lines.append(f"Tuning: {'; '.join(map(in_words, tuning))}.")
     return [*lines, ""] if lines else []

@@ -88,7 +88,9 @@ def execute(request: Request, out: Path) -> None:
     with progress_bars() as progress:
         outcome = job.run(request, out, progress)
     show(outcome, out)
-    incomplete = tell_omissions(request.defects, request.left_out, outcome.holds)
+    tuning_of = outcome.rubric.definition.checks.tuning_of
+    defects = [d for d in request.defects if tuning_of(d.check, d.stream).level != "silent"]
+    incomplete = tell_omissions(defects, request.left_out, outcome.holds)
     if outcome.errors:
         raise click.ClickException(about_failures(outcome.errors))
     if incomplete:

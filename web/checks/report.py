@@ -53,6 +53,7 @@ class CheckRow(BaseModel):
 class HabitRow(BaseModel):
     finding: Finding
     ruins: bool = Field(description="It leaves nothing to train on.")
+    accepted: bool = Field(description="Its check is tuned, and it is only a note.")
     threshold: float | None = Field(description="One at which only worse episodes are flagged.")
     batch: str = Field(description="The name of the latest batch that has it.")
     measured: int = Field(description="That batch's measured episodes.")
@@ -65,6 +66,7 @@ class HabitRow(BaseModel):
         return cls(
             finding=finding,
             ruins=shared.habit.ruins,
+            accepted=shared.is_accepted,
             threshold=just_beyond(finding.check, limit) if finding.level == "flag" else None,
             batch=shared.batch,
             measured=shared.measured,

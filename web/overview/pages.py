@@ -50,7 +50,7 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     weaker = batches_stopped_early(scope.project)
     context = {
         "step": now.next_step(),
-        "habits": habits_in(scope),
+        "habits": [habit for habit in habits_in(scope) if not habit.accepted],
         "totals": totals,
         "proofs": now.proofs,
         "stopped_early": bool(weaker & totals.batches),
