@@ -64,8 +64,7 @@ def shared_in(batches: Iterable[Batch]) -> list[Shared]:
             shared = Shared(habit, row.batch.name, row.measured, row.sampled, is_accepted)
             by_kind.setdefault(habit.kind, []).append(shared)
     latest = {
-        one.habit.finding: replace(one, others=len(earlier))
-        for one, *earlier in by_kind.values()
+        one.habit.finding: replace(one, others=len(earlier)) for one, *earlier in by_kind.values()
     }
     return [latest[finding] for finding in said_once([], (one.habit for one in latest.values()))]
 

@@ -1,7 +1,7 @@
 """What a change of tuning would do to the flags and the gates of episodes that are measured."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
@@ -18,7 +18,7 @@ from rubrics.retuning import quietened
 from rubrics.schema import Rubric
 
 # Of the episodes that gates decided, and again of the others.
-MOST_READ = 500
+MOST_READ = 300
 # Some settings mean running the checks again, where findings are otherwise only read.
 MOST_REASSESSED = 30
 EXAMPLES = 3
@@ -53,10 +53,11 @@ class Effects:
     gained: Effect = field(default_factory=Effect)
     # The check's flags that stay.
     kept: Effect = field(default_factory=Effect)
-    # A gate decided them and no gate would; they would pass on to one; no person has spoken of
-    # them, and a gate would now drop them.
+    # A gate decided them, and none would.
     reopened: Effect = field(default_factory=Effect)
+    # They would pass the gate that decided them, and fail another.
     still_gated: Effect = field(default_factory=Effect)
+    # No person has decided them, and a gate would.
     newly_gated: Effect = field(default_factory=Effect)
     # Those on which the check has flags now.
     streams: set[str] = field(default_factory=set)
@@ -101,10 +102,10 @@ def _concerned(draft: Rubric, check: CheckId, batches: Sequence[Batch]) -> Query
     return summaries.filter(Q(*map(flagged_by, checks), Q(flags=None), _connector=Q.OR))
 
 
-def _intakes(ids: list[int]) -> Iterator[Intake]:
+def _intakes(ids: list[int]) -> QuerySet[Intake]:
     intakes = Intake.objects.filter(pk__in=ids, episode__measured__isnull=False)
     light = with_measured(intakes.select_related("summary")).defer("episode__files")
-    return iter(light.order_by("summary__name"))
+    return light.order_by("summary__name")
 
 
 def _compare(
