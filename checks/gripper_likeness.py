@@ -27,6 +27,7 @@ REST_S = 0.3
 AT_REST = 0.04
 APART = 0.5
 GOES_BACK = 0.1
+DRIFT = 0.2
 AT_ONCE = 0.9
 # What earns no point, and what earns a whole one.
 CARRIED = 0.5, 0.8
@@ -111,7 +112,10 @@ def _points(
         # A reading may snap shut on nothing and open at once. In a command, that is a velocity.
         snaps = measured and brisk and steps[index].sum() > 1 + APART
         strokes = snaps or _holds_levels(levels[rest], once=brisk and may_stay[index])
-        if not strokes or rest.mean() < MOSTLY_STILL or _is_velocity(levels, rest, others[index]):
+        # A joint that turns slowly seems to rest, and its encoder's wrap would pass for a stroke.
+        drifts = abs(np.diff(shares[index])[rest].sum()) >= DRIFT
+        still = rest.mean() >= MOSTLY_STILL and not drifts
+        if not (strokes and still) or _is_velocity(levels, rest, others[index]):
             points[index] = PEER
     return points
 

@@ -5,12 +5,14 @@ from itertools import product
 
 import numpy as np
 
-from checks.gripper_likeness import correlations, is_full_scale, likeness
+from checks.gripper_likeness import correlations, likeness
 from checks.measurements import Trace
 from checks.series import Floats
 
 ENOUGH = 3.0
 ENOUGH_IF_COMMANDED = 2.0
+# For a command whose place in the state holds something else.
+ENOUGH_ALONE = 3.9
 FEWEST_FOR_TWO_ARMS = 8
 # Correlations.
 FOLLOWS = 0.8
@@ -51,7 +53,8 @@ def unnamed_grippers(tables: list[Table]) -> dict[Table, list[int]]:
             )
             shared = _best(action, np.where(both, together, np.fmax(read, asked)))
             for table in (state, action):
-                alone = [i for i in found[table] if i >= width or is_full_scale(table.columns[i])]
+                sure = (points[table] >= ENOUGH_ALONE) & (table is action)
+                alone = [index for index in found[table] if index >= width or sure[index]]
                 placed[table] = shared or placed.get(table) or alone
         elif found[action]:
             follows = np.abs(alike[:, found[action]]).max(axis=1) >= FOLLOWS
