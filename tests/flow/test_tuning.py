@@ -105,7 +105,7 @@ def test_a_flags_link_offers_a_threshold_above_it_which_reopens_its_gate_until_u
     assert "camera_black/" not in page_of(rig, rig.brief[0]).text
     assert [rig.decided(one) for one in (rig.brief[0], rig.long)] == [None, ("reject", "gate")]
     assert queue_of(rig.project).count() == 4
-    assert rig.boss.get(at(rig, "project")).context["habits"] == []
+    assert "camera_black" not in rig.boss.get(at(rig, "project")).text
     assert "camera_black flags from 1.3" in rig.boss.get(at(rig, "rubric")).text
 
     undo = asked | {"choice": "default"}
