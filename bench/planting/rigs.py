@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from planting.writers import Declaration, write_lerobot, write_manifest
 
 ROBOTS = ("cr5", "g1", "droid")
 LEROBOT = ("cr5", "g1")
+HELD_OUT = "gr1"
 DERIVED = ("hands-apart", "hands-centred", "hand-in-view")
 
 FRANKA = [f"joint_{index}" for index in range(7)]
@@ -52,6 +53,10 @@ def load(data: Path, name: str) -> Rig:
             # Only the right hand works; the left rests on the table.
             folder = data / "lerobot-v21-g1"
             return _lerobot(folder, fixed=True, arm=[*range(14)], gripper=[*range(20, 26)])
+        case "gr1":
+            # Simulated. Only the right arm works, and the copy's paths are wrong as it lies.
+            body = {"arm": [*range(22, 29)], "gripper": [*range(29, 35)]}
+            return replace(_lerobot(data / "lerobot-v20-groot", fixed=True, **body), dataset=None)
         case "droid":
             return _droid(data / "droid-three-cameras")
         case _:
@@ -60,7 +65,7 @@ def load(data: Path, name: str) -> Rig:
 
 def _lerobot(folder: Path, *, fixed: bool, **body: Any) -> Rig:
     fps = json.loads((folder / "meta/info.json").read_text())["fps"]
-    task = json.loads((folder / "meta/tasks.jsonl").read_text())["task"]
+    task = json.loads((folder / "meta/tasks.jsonl").read_text().splitlines()[0])["task"]
     takes = []
     for video in sorted(folder.glob("videos/*/*/*.mp4")):
         table = pq.read_table(folder / f"data/chunk-000/{video.stem}.parquet").to_pydict()
