@@ -112,7 +112,7 @@ def _for_finding(
         case "idle":
             for fix in _without(start_s, finding.end_s, assessment.duration_s or 0):
                 yield "", fix
-        case "runs_into_next" if start_s:
+        case "runs_into_next" | "frame_count" if start_s:
             yield "trim", Trim(end_s=start_s)
         # A picture that drifts has no one offset, and no shift would mend it.
         case "camera_lag" if stream and value and value == assessment.camera_offsets_s.get(stream):

@@ -61,6 +61,7 @@ def failed(fix, start_s=None, end_s=None):
         (found("idle", start_s=14, end_s=20), Trim(end_s=14), True),
         (found("idle", "note", start_s=5, end_s=8), Mask(start_s=5, end_s=8), False),
         (found("runs_into_next", start_s=17, end_s=20), Trim(end_s=17), True),
+        (found("frame_count", start_s=19.9, end_s=20), Trim(end_s=19.9), True),
         (found("camera_lag", stream="a", value=0.4), Shift(camera="a", lag_s=0.4), True),
         (found("sped_up", value=1.5), Pace(speed=1.5), True),
         (found("cameras_swapped", stream="b"), Swap(camera="a", other="b"), True),

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from checks.batch import examine
+from checks.dataset import dataset_defects
 from episodes.formats import open_dataset
 from episodes.formats.episode import Caption
 from episodes.formats.frames import read_frames
@@ -52,13 +53,25 @@ def faults(folder):
     dataset = open_dataset(folder)
     found = [f for episode in dataset.episodes for f in examine(episode).assessment.findings]
     structural = ("index_mismatch", "frame_count", "unreadable", "missing_stream")
-    return [*dataset.defects, *(finding for finding in found if finding.check in structural)]
+    return [
+        *dataset_defects(dataset),
+        *(finding for finding in found if finding.check in structural),
+    ]
 
 
 @pytest.fixture
 def source(request, tmp_path):
     layout = getattr(request, "param", {})
     return open_dataset(write_lerobot(tmp_path / "source", takes(), **layout)).episodes
+
+
+@pytest.mark.parametrize("version", ["v2.1", "v3.0"])
+def test_a_video_a_frame_short_or_long_is_cut_with_its_rows_to_what_both_have(tmp_path, version):
+    uneven = [Take(12, frames=scene(count)) for count in (11, 13, 12)]
+    source = open_dataset(write_lerobot(tmp_path / "source", uneven, version=version)).episodes
+    written = lerobot.write_lerobot([Piece(one) for one in source], tmp_path / "out")
+    assert [one.frames for one in written] == [11, 12, 12]
+    assert faults(tmp_path / "out") == []
 
 
 @pytest.mark.parametrize("write", WRITERS)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from episodes.writers.lerobot.layout import open_layout
+from episodes.writers.lerobot.matching import matched
 from episodes.writers.lerobot.meta import Meta
 from episodes.writers.lerobot.origins import Origins, why_not
 from episodes.writers.lerobot.rows import Plan, cut
@@ -24,6 +25,7 @@ def write_lerobot(
     with whole(destination, pieces) as root:
         if why := why_not(pieces, origins):
             raise BadInput(why)
+        pieces = list(map(matched, pieces))
         plan = Plan.of(pieces, origins, keep_clock=keep_clock)
         meta = Meta(origins.of(pieces[0]), plan, pieces[0].cameras)
         videos = VideoWriter(pieces, meta)
