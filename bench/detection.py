@@ -11,15 +11,15 @@ from pathlib import Path
 import click
 from joblib import Parallel, delayed
 from planting import cases, report
+from planting.fault import Unsuitable
 from planting.faults import KINDS, RIGS
 from planting.measuring import Opened, examine
-from planting.rigs import DERIVED, ROBOTS
+from planting.rigs import HELD_OUT
 from planting.scoring import judge
 from platformdirs import user_cache_path
 
 from checks.batch import Examined, compare
 
-NEVER_PLANTED = ("lerobot-v30-cr5", "lerobot-v30-droid-irregular")
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -29,7 +29,7 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.option("--kind", "kinds", type=click.Choice([*KINDS]), multiple=True, help="Only these.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option("--cases", "count", type=click.IntRange(0), default=10, help="Of each kind.")
-@click.option("--untouched", is_flag=True, help="List every flag on the untouched episodes.")
+@click.option("--held-out", is_flag=True, help="Plant in lerobot-v20-groot, and in no other rig.")
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes.")
 def main(
     data: Path,
@@ -37,14 +37,14 @@ def main(
     kinds: tuple[str, ...],
     seed: int,
     count: int,
-    untouched: bool,
+    held_out: bool,
     jobs: int,
 ) -> None:
-    chosen = [kind for kind in KINDS if kind in kinds or not kinds]
-    needed = {rig for kind in chosen for rig in RIGS[KINDS[kind]][:count]}
-    names = [
-        name for name in (*ROBOTS, "hand", *DERIVED, *NEVER_PLANTED) if untouched or name in needed
-    ]
+    chosen = {kind: RIGS[KINDS[kind]] for kind in KINDS if kind in kinds or not kinds}
+    if held_out:
+        # It is a humanoid with a steady camera and position commands, as the G1 is.
+        chosen = {kind: (HELD_OUT,) for kind, rigs in chosen.items() if "g1" in rigs}
+    names = sorted({rig for rigs in chosen.values() for rig in rigs[:count]})
     parallel = Parallel(n_jobs=jobs)
     batches = parallel(delayed(examine_rig)(data, cache, name) for name in names)
     rigs = dict(zip(names, batches, strict=True))
@@ -52,32 +52,35 @@ def main(
         name: dict(zip(rig, compare([*rig.values()]), strict=True)) for name, rig in rigs.items()
     }
     copies = parallel(
-        delayed(examine_case)(data, cache, seed, kind, number)
-        for kind in chosen
+        delayed(examine_case)(data, cache, seed, kind, number, rigs_of_kind)
+        for kind, rigs_of_kind in chosen.items()
         for number in range(count)
     )
     results = [
-        judge(case, copy, rigs[case.rig], before[case.rig][case.source]) for case, copy in copies
+        judge(case, copy, rigs[case.rig], before[case.rig][case.source])
+        for case, copy in filter(None, copies)
     ]
 
     report.print_provoked(results)
     report.print_misses(results)
-    if untouched:
-        report.print_untouched(before)
     report.print_lags(results)
     if results:
         report.print_table(results)
 
 
 def examine_rig(data: Path, cache: Path, name: str) -> dict[str, Examined]:
-    folders = [data / name] if name in NEVER_PLANTED else cases.untouched(data, cache, name)
+    folders = cases.untouched(data, cache, name)
     return {key: each for f in folders for key, each in examine(f, cache).episodes.items()}
 
 
 def examine_case(
-    data: Path, cache: Path, seed: int, kind: str, number: int
-) -> tuple[cases.Case, Opened]:
-    case = cases.plant(data, cache, seed, kind, number)
+    data: Path, cache: Path, seed: int, kind: str, number: int, rigs: tuple[str, ...]
+) -> tuple[cases.Case, Opened] | None:
+    try:
+        case = cases.plant(data, cache, seed, kind, number, rigs)
+    except Unsuitable as error:
+        print(f"NOT PLANTED {error}")
+        return None
     return case, examine(case.folder, cache)
 
 

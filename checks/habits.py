@@ -100,7 +100,7 @@ def beside(
 def said_once(findings: Iterable[Finding], habits: Iterable[Habit]) -> list[Finding]:
     """What there is to say of a dataset: its own findings and its habits, the ruinous first."""
     own = list(dict.fromkeys(findings))
-    places = {(finding.check, finding.stream) for finding in own}
+    places = {(finding.check, finding.stream) for finding in own if finding.stream}
     shared = [habit.finding for habit in habits if habit.kind[:2] not in places]
     return sorted([*own, *shared], key=_gravest_first)
 

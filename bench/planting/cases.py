@@ -2,6 +2,7 @@
 
 import inspect
 import zlib
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 
 from planting.cache import code_digest, digest, once
 from planting.fault import Draw, Unsuitable
-from planting.faults import KINDS, NAMED_BY, RIGS
+from planting.faults import KINDS, NAMED_BY
 from planting.rigs import load
 
 ATTEMPTS = 300
@@ -30,10 +31,10 @@ class Case(BaseModel):
         return NAMED_BY.get(self.kind, self.kind)
 
 
-def plant(data: Path, cache: Path, seed: int, kind: str, number: int) -> Case:
-    version = digest(code_digest(KINDS[kind], load), inspect.getsource(_plant), RIGS[KINDS[kind]])
+def plant(data: Path, cache: Path, seed: int, kind: str, number: int, rigs: Sequence[str]) -> Case:
+    version = digest(code_digest(KINDS[kind], load), inspect.getsource(_plant), rigs)
     place = cache / f"seed-{seed}" / kind / f"{number:02d}-{version}"
-    once(place, partial(_plant, data, seed, kind, number))
+    once(place, partial(_plant, data, seed, kind, number, rigs))
     case = Case.model_validate_json((place / "case.json").read_text())
     return case.model_copy(update={"folder": place / "dataset"})
 
@@ -47,10 +48,12 @@ def untouched(data: Path, cache: Path, name: str) -> list[Path]:
     return [once(place / take.name, partial(rig.write, take)) for take in rig.takes]
 
 
-def _plant(data: Path, seed: int, kind: str, number: int, folder: Path) -> None:
+def _plant(
+    data: Path, seed: int, kind: str, number: int, rigs: Sequence[str], folder: Path
+) -> None:
     planter = KINDS[kind]
-    lap, position = divmod(number, len(RIGS[planter]))
-    name = RIGS[planter][position]
+    lap, position = divmod(number, len(rigs))
+    name = rigs[position]
     rig = load(data, name)
     rng = np.random.default_rng([seed, zlib.crc32(kind.encode()), number])
     # Short takes cost less to encode and to measure.
@@ -72,4 +75,4 @@ def _plant(data: Path, seed: int, kind: str, number: int, folder: Path) -> None:
         )
         (folder / "case.json").write_text(case.model_dump_json(exclude={"folder"}))
         return
-    raise RuntimeError(f"No take of {name} suits {kind} (seed {seed}, case {number}).")
+    raise Unsuitable(f"No take of {name} suits {kind} (seed {seed}, case {number}).")

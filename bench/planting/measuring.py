@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks import batch
+from checks.dataset import dataset_defects
 from checks.findings import Finding
 from checks.measure import measure, measure_camera
 from checks.measurements import Footage
@@ -30,7 +31,7 @@ def examine(folder: Path, cache: Path) -> Opened:
         episodes[episode.name] = batch.examined(
             episode, logs.model_copy(update={"cameras": cameras})
         )
-    return Opened(episodes, [Finding.of(defect) for defect in dataset.defects])
+    return Opened(episodes, [Finding.of(defect) for defect in dataset_defects(dataset)])
 
 
 def _footage(episode: Episode, camera: Camera, cache: Path) -> Footage:

@@ -1,12 +1,11 @@
 """The benchmark's output, as plain lines that can be searched and pasted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
-from checks.findings import Assessment, Finding
+from checks.findings import Finding
 from planting.cases import Case
-from planting.rigs import DERIVED
-from planting.scoring import Result, flags
+from planting.scoring import Result
 
 LAG_TOLERANCE_S = 0.2
 
@@ -57,17 +56,6 @@ def print_lags(results: Sequence[Result]) -> None:
     known = ([e for e in column if e is not None] for column in zip(*errors, strict=True))
     alone, net = (f"{sum(abs(e) <= LAG_TOLERANCE_S for e in each)}/{len(each)}" for each in known)
     print(f"{f'within {LAG_TOLERANCE_S} s, of those known':<31}{alone:>9}{net:>17}")
-
-
-def print_untouched(rigs: Mapping[str, Mapping[str, Assessment]]) -> None:
-    print()
-    for rig, episodes in rigs.items():
-        for name, assessment in episodes.items():
-            for flag in flags(assessment):
-                print(f"UNTOUCHED {rig} {name}: {_finding(flag)}")
-    real = [each for rig, batch in rigs.items() if rig not in DERIVED for each in batch.values()]
-    flagged = sum(bool(flags(assessment)) for assessment in real)
-    print(f"{flagged} of {len(real)} untouched recordings have a flag, which may well be true.")
 
 
 def _case(case: Case) -> str:

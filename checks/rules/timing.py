@@ -8,6 +8,7 @@ import numpy as np
 from checks.findings import Finding, NotAssessed, Outcome
 from checks.measurements import Logbook, Measurements, Stream
 from checks.relative.usual import MAD_TO_SIGMA
+from checks.rules.cameras import MOVING
 from checks.rules.coverage import unseen
 from checks.series import Floats, runs
 from rubrics.check_ids import CheckId
@@ -17,6 +18,7 @@ GAP_STEPS = 1.5
 GAP_DEVIATIONS = 6
 # A recorder that is late once in a while is ordinary; one that loses two samples running is not.
 FLAGGED_GAP_STEPS = 2.9
+HARMLESS_AT_REST_S = 0.5
 JITTER = 0.25
 FEWEST_STEPS = 10
 
@@ -31,6 +33,7 @@ def timestamp_gap(
         steady = _should_be_steady(episode, stream, steps)
         for index in np.flatnonzero(steps > limit).tolist():
             sure = steady and steps[index] >= FLAGGED_GAP_STEPS * usual
+            sure = sure and not (steps[index] < HARMLESS_AT_REST_S and _rests(stream, index))
             yield Finding.at(
                 stream,
                 (index, index + 2),
@@ -41,6 +44,12 @@ def timestamp_gap(
                 remedy="Split or trim the episode at the gap, and look for load on the recorder.",
                 value=round(float(steps[index]), 4),
             )
+
+
+def _rests(stream: Stream, step: int) -> bool:
+    """Whether the robot is still on both sides of a step and across it, so that nothing is lost."""
+    speed = stream.speed if isinstance(stream, Logbook) else None
+    return speed is not None and max(speed[step : step + 3]) < MOVING
 
 
 def _should_be_steady(episode: Measurements, stream: Stream, steps: Floats) -> bool:

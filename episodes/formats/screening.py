@@ -64,30 +64,31 @@ def common_faults(dataset: Dataset) -> dict[str, list[Defect]]:
         folder: [
             Defect(
                 check=check,
+                stream=stream,
                 message=message,
                 expected="Streams that lie where the dataset says, in a form that Keepset reads.",
                 remedy="Correct the paths, finish the download or convert the files. "
                 "If a stream was never recorded, take it out of the dataset's description.",
                 file=None if folder == "." else folder,
             )
-            for check, message in _common([by_name[name] for name in names])
+            for check, stream, message in _common([by_name[name] for name in names])
         ]
         for folder, names in dataset.members.items()
     }
     return {folder: own for folder, own in faults.items() if own}
 
 
-def _common(episodes: Sequence[Episode]) -> list[tuple[CheckId, str]]:
+def _common(episodes: Sequence[Episode]) -> list[tuple[CheckId, str | None, str]]:
     every = "the only episode" if len(episodes) == 1 else f"all {len(episodes):,} episodes"
-    said: list[tuple[CheckId, str]] = []
+    said: list[tuple[CheckId, str | None, str]] = []
     for name, loss in _lost_in_all(episodes):
         where = f"{loss.file}: " if loss.file else ""
         message = f"The stream {name} gives nothing in {every}. {where}{loss.error}"
-        said.append(("missing_stream" if loss.is_absence else "unreadable", message))
+        said.append(("missing_stream" if loss.is_absence else "unreadable", name, message))
     causes = [episode.not_read for episode in episodes if episode.not_read]
     if len(causes) == len(episodes) or (said and causes):
         message = f"{len(causes):,} of {len(episodes):,} episodes are not read. {causes[0]}"
-        said.append(("unreadable", message))
+        said.append(("unreadable", None, message))
     return said
 
 

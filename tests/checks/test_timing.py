@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from checks.measure import measure
+from checks.measurements import Measurements
 from checks.rules.timing import clock, timestamp_gap
 from episodes.formats import open_dataset
 from tests.checks.outcomes import assess_all, assess_take, placed
-from tests.footage import Take, scene, write_lerobot, write_video
+from tests.checks.pictures.reels import logbook
+from tests.footage import Take, joints, scene, write_lerobot, write_video
 
 ROWS = np.arange(30)
 
@@ -47,3 +49,11 @@ def test_a_lower_threshold_finds_a_shorter_gap_and_a_smaller_error_of_rate(tmp_p
     [gap], [rate] = timestamp_gap(measured, threshold=0.15), clock(measured, threshold=0.03)
     assert (gap.value, rate.value) == pytest.approx((0.195, 0.05), abs=0.002)
     assert rate.level == "flag"
+
+
+@pytest.mark.parametrize(
+    ("speed", "gap_s", "level"), [(1, 0.3, "flag"), (0, 0.3, "note"), (0, 1, "flag")]
+)
+def test_a_brief_gap_while_the_robot_rests_loses_nothing(speed, gap_s, level):
+    log = logbook(joints(30), speed=np.full(30, speed), stamps=ROWS / 10 + (ROWS > 10) * gap_s)
+    assert [finding.level for finding in timestamp_gap(Measurements(logs=[log]))] == [level]

@@ -28,7 +28,7 @@ FITS_BETTER = 2.0
 
 def numbers(episode: Measurements) -> dict[str, float]:
     """Red less blue, in each region of each camera."""
-    found = {}
+    found: dict[str, float] = {}
     for camera in views(episode):
         seen = ~blank(camera)[camera.still_frames]
         if len(camera.warmth) and seen.any():

@@ -58,7 +58,9 @@ def only_light_changes(camera: Footage, frame: int) -> bool:
 def flickers(camera: Footage) -> Mask:
     """The frames at which all of the picture brightens or dims."""
     light = np.log(camera.region_light + PEDESTAL)
-    return np.abs(_shared(np.diff(light, axis=0, prepend=light[:1]))) >= np.log(FLICKER_GAIN)
+    gains = _shared(np.diff(light, axis=0, prepend=light[:1]))
+    flickering: Mask = np.abs(gains) >= np.log(FLICKER_GAIN)
+    return flickering
 
 
 def relit(camera: Footage, frame: int) -> bool:
