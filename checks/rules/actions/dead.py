@@ -126,6 +126,9 @@ def _unasked(spell: Spell, pair: Pair, followed: Following | None) -> float:
     resumes = filled and len(hold.after) > 0
     if resumes or ((spell.is_whole or filled) and not spell.nears(target)):
         return spell.travel
+    if own and abs(target - hold.value) <= pair.joint.scale:
+        # A slow follower bends the fitted line, so the value is also taken as it stands.
+        return min(spell.away_from(target), spell.away_from(hold.value))
     same_units = all(abs(each.gain - 1) <= PLAIN for each in followed.lines.values())
     return spell.away_from(target) if own or same_units else spell.reversal
 

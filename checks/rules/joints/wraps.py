@@ -33,7 +33,8 @@ def wrapped_commands(episode: Measurements) -> list[Finding]:
         pair
         for link in links(episode)
         for pair in link.pairs
-        if pair.action in leaping and not (pair.grips or pair.action.is_rate or link.is_pose)
+        if pair.action in leaping
+        and not (_named_gripper(pair) or pair.action.is_rate or link.is_pose)
     ]
     return list(
         findings(
@@ -43,6 +44,11 @@ def wrapped_commands(episode: Measurements) -> list[Finding]:
             remedy="Calibrate the leader again, with its zero out of reach. Drop the episode.",
         )
     )
+
+
+def _named_gripper(pair: Pair) -> bool:
+    """By behaviour alone, a joint that swings from end to end may pass for a gripper."""
+    return any(each.index in (each.trace.grippers or ()) for each in pair)
 
 
 def _leaping(kin: list[Channel]) -> list[Channel]:
@@ -75,7 +81,7 @@ def _swings(pair: Pair) -> Iterator[Sighting]:
         before, after = short[max(step - reach, 0) : step], short[step + 1 : step + 1 + reach]
         onward = [way * side.sum() < 0 for side in (before, after)]
         # An unnamed gripper also snaps across a range like this, but does not creep on after it.
-        flows = all(onward) if turn in (1, 100) else any(onward)
+        flows = all(onward) if pair.grips or turn in (1, 100) else any(onward)
         if not flows or np.abs(np.concatenate([before, after])).max() > NEAR * turn:
             continue
         later = slice(step, step + action.rows(SWING_S))
