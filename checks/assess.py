@@ -20,6 +20,7 @@ from checks.rules import (
     timing,
     tracks,
 )
+from checks.rules.actions.echoes import without_echoes
 from checks.rules.joints.limits import joint_limit
 from checks.summary import summarise
 from checks.tuning import with_thresholds
@@ -45,7 +46,7 @@ CHECKS: Mapping[CheckId, Check] = {
 
 def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS) -> Assessment:
     outcomes = [outcome for check in checks.values() for outcome in check(measurements)]
-    findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+    findings = without_echoes([outcome for outcome in outcomes if isinstance(outcome, Finding)])
     offsets = sync.offsets(measurements)
     return Assessment(
         events=events(measurements, median(offsets.values()) if offsets else 0),
