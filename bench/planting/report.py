@@ -25,10 +25,10 @@ def print_misses(results: Sequence[Result]) -> None:
             continue
         print(f"\nMISS {_case(result.case)}\n  {result.case.folder}")
         for finding in result.assessment.findings:
-            if finding.check == result.case.kind:
+            if finding.check == result.case.check:
                 print(f"  {finding.level}: {_finding(finding)}")
         for skipped in result.assessment.not_assessed:
-            if skipped.check == result.case.kind:
+            if skipped.check == result.case.check:
                 print(f"  not assessed: {skipped.why}")
 
 

@@ -64,7 +64,7 @@ def load(data: Path, name: str) -> Rig:
 
 
 def _lerobot(folder: Path, *, fixed: bool, **body: Any) -> Rig:
-    fps = json.loads((folder / "meta/info.json").read_text())["fps"]
+    fps = round(json.loads((folder / "meta/info.json").read_text())["fps"])
     task = json.loads((folder / "meta/tasks.jsonl").read_text().splitlines()[0])["task"]
     takes = []
     for video in sorted(folder.glob("videos/*/*/*.mp4")):
