@@ -70,9 +70,9 @@ def torn_frame(take: Take, draw: Draw) -> Planted:
                 case "green":
                     plane[top:] = 0
                 case "blocks":
-                    side = width // 20
+                    side = -(-width // 20)
                     blocks = draw.rng.integers(BLACK, WHITE, (20, 20))
-                    plane[top:] = blocks.repeat(side, 0).repeat(side, 1)[top : len(plane)]
+                    plane[top:] = blocks.repeat(side, 0).repeat(side, 1)[top : len(plane), :width]
         return torn
 
     def shows(span: range) -> bool:
