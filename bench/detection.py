@@ -69,8 +69,12 @@ def main(
 
 
 def examine_rig(data: Path, cache: Path, name: str) -> dict[str, Examined]:
-    folders = cases.untouched(data, cache, name)
-    return {key: each for f in folders for key, each in examine(f, cache).episodes.items()}
+    found = {}
+    for folder in cases.untouched(data, cache, name):
+        episodes = examine(folder, cache).episodes
+        # A copy of one take lies in a folder of its name.
+        found |= episodes if len(episodes) > 1 else {folder.name: next(iter(episodes.values()))}
+    return found
 
 
 def examine_case(
