@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -121,19 +122,25 @@ def take_over() -> None:
 
 
 def find_duplicates() -> None:
-    """Once a project's episodes are all measured, send any new duplicates back to the gates.
-
-    Habits come after, since being a copy may be one.
-    """
+    """Once a project's episodes are all measured, send any new duplicates back to the gates."""
     # In this form each has an index, where any other reads every episode's measurements.
     new = Measured.objects.filter(compared__in=[False])
     orphaned = Measured.objects.filter(duplicate_of__gt=0, duplicate_of__replaced=True)
     stale = Measured.objects.filter(pk__in=new.values("pk").union(orphaned.values("pk")))
-    measuring = Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
-    ready = stale.exclude(episode__project__in=measuring).values_list("episode__project", flat=True)
+    ready = stale.exclude(episode__project__in=_measuring()).values_list(
+        "episode__project", flat=True
+    )
     for_each(set(ready), _compare)
-    unsurveyed = Batch.objects.filter(habits=None).exclude(rubric__project__in=measuring)
+
+
+def find_habits() -> None:
+    unsurveyed = Batch.objects.filter(habits=None).exclude(rubric__project__in=_measuring())
     for_each(unsurveyed.select_related("rubric"), _survey)
+
+
+def _measuring() -> QuerySet[Job, Any]:
+    """The projects that still have episodes to measure."""
+    return Job.objects.filter(task=ADMIT, due_at__isnull=False).values("project")
 
 
 def _survey(batch: Batch) -> None:

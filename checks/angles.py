@@ -32,7 +32,9 @@ def continuous(values: Floats) -> Floats:
 
 
 def _align_quaternion(four: Floats) -> None:
-    if np.abs(np.linalg.norm(four, axis=1) - 1).max() < SLACK:
+    # Three small deltas beside a gripper of exactly ±1 have a length of nearly 1 too.
+    has_switch = (np.abs(four) == 1).all(axis=0).any() and np.count_nonzero(four.any(axis=0)) > 1
+    if np.abs(np.linalg.norm(four, axis=1) - 1).max() < SLACK and not has_switch:
         flips = (four[1:] * four[:-1]).sum(axis=1) < -NEARLY
         four[1:][np.logical_xor.accumulate(flips)] *= -1
 

@@ -71,6 +71,8 @@ class Document:
             cause = "there is no such field."
         elif problem["type"] == "model_type":
             cause = "should hold fields, as in `{field: value, field: value}`."
+        elif problem["type"] in ("tuple_type", "list_type"):
+            cause = "should be a list, with `- ` before each entry."
         elif isinstance(problem["input"], str | int | float):
             cause = f"{cause}, not {problem['input']!r}."
         return str(self.error(place, cause))

@@ -38,6 +38,7 @@ SWEEPS = [
     "batches.tasks.watch_seats",
     "reviews.tasks.settle_unanswerable",
     "batches.tasks.find_duplicates",
+    "batches.tasks.find_habits",
     "audits.voids.sweep",
     "contests.tasks.sweep",
     "audits.tasks.stock_replays",

@@ -1,23 +1,29 @@
 """Types that rubrics and answers are built from."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
-def _percent(value: Any) -> Any:
+def _number(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("give a share, such as 0.05 or 5%.")
+        raise ValueError("give a number, such as 0.05 or 5%.")
     if isinstance(value, str) and value.strip().endswith("%"):
-        try:
+        with suppress(ValueError):
             return round(float(value.strip().removesuffix("%")) / 100, 12)
-        except ValueError:
-            return value
-    if isinstance(value, int | float) and value > 1:
-        raise ValueError(f"a share is at most 1. For {value} percent, write {value}%.")
     return value
 
 
+def _percent(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a share, such as 0.05 or 5%.")
+    if isinstance(value, int | float) and value > 1:
+        raise ValueError(f"a share is at most 1. For {value} percent, write {value}%.")
+    return _number(value)
+
+
+Amount = Annotated[float, BeforeValidator(_number)]
 Share = Annotated[float, BeforeValidator(_percent), Field(ge=0, le=1)]
 Risk = Annotated[float, BeforeValidator(_percent), Field(gt=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]

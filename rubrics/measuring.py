@@ -2,11 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from inputs.documents import FieldError
 from rubrics.check_ids import CheckId
-from rubrics.fields import Part
+from rubrics.fields import Amount, Part
 from rubrics.thresholds import THRESHOLDS
 
 
@@ -16,7 +16,7 @@ class Tuning(Part):
     level: Literal["flag", "note", "silent"] | None = Field(
         None, description="The most that the check may say."
     )
-    threshold: float | None = Field(None, gt=0, description="From where a finding is a flag.")
+    threshold: Amount | None = Field(None, gt=0, description="From where a finding is a flag.")
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -48,13 +48,19 @@ class CheckSettings(Part):
                 raise FieldError("give the lower limit first.", "joint_limits", joint)
         return self
 
+    @field_validator("tuning")
+    @classmethod
+    def _in_order(cls, tuning: tuple[Tuning, ...]) -> tuple[Tuning, ...]:
+        """So that listing the same entries in another order makes no new version."""
+        return tuple(sorted(tuning, key=lambda one: (one.check, one.stream or "")))
+
     @model_validator(mode="after")
     def _tunings_are_distinct(self) -> Self:
         places = [(one.check, one.stream) for one in self.tuning]
         for index, (check, stream) in enumerate(places):
             if (check, stream) in places[:index]:
                 where = f" for {stream}" if stream else ""
-                raise FieldError(f"{check} is tuned twice{where}.", "tuning", index)
+                raise FieldError(f"{check} is tuned twice{where}.", "tuning")
         return self
 
     def tuning_of(self, check: CheckId, stream: str | None) -> Tuning:
@@ -71,7 +77,7 @@ class CheckSettings(Part):
         merged = {(one.check, one.stream): one for one in self.tuning}
         for one in more:
             merged[one.check, one.stream] = one.over(merged.get((one.check, one.stream), one))
-        return self.model_copy(update={"tuning": tuple(merged.values())})
+        return self.model_copy(update={"tuning": self._in_order(tuple(merged.values()))})
 
     def lowered(self, check: CheckId) -> set[float]:
         """The thresholds that have this check flag more than it does by default."""

@@ -75,7 +75,8 @@ def test_the_summary_tells_when_the_picture_and_the_robot_were_busy(tmp_path):
     ("name", "expected"),
     [
         # tests/command/test_run.py decodes lerobot-v21-g1, and so checks its flags.
-        ("lerobot-v30-cr5", {1: {"timestamp_gap"}, 4: {"idle"}}),
+        ("lerobot-v30-cr5", {4: {"idle"}}),
+        ("pi0-rollouts", {}),
         (
             "lerobot-v30-droid-irregular",
             {0: {"missing_stream", "instruction_missing", "gripper_stuck"}},

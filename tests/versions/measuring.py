@@ -3,16 +3,20 @@
 No input passes through a lossy codec, whose output differs between machines.
 """
 
+import json
+
 import numpy as np
 
 from checks import smoothness
 from checks.assess import assess, checks_for
 from checks.batch import Examined, compare, examine
+from checks.dataset import dataset_defects
+from checks.findings import Finding
 from checks.measure import measure
 from checks.measurements import Measurements
 from checks.relative.reference import Profile, Reference
+from checks.rules import actions, pictures, sync, tracks
 from checks.rules import joints as joint_rules
-from checks.rules import pictures, sync, tracks
 from episodes.formats import open_dataset
 from episodes.formats.episode import PipelineFlag
 from judgments.seeing import view_from
@@ -21,6 +25,7 @@ from rubrics.files import load
 from rubrics.measuring import CheckSettings
 from tests.checks.joints import robots
 from tests.checks.pictures import reels
+from tests.checks.pictures.test_colours import kitchen, profile
 from tests.checks.sync import rig
 from tests.checks.tracks import hands
 from tests.footage import Take, joints, png, scene, write_lerobot
@@ -86,6 +91,15 @@ def joint_cases():
     }
 
 
+def action_cases():
+    arm, path = robots.arm(), robots.path()
+    return {
+        "a copied action": robots.robot(arm, arm),
+        "a dead action": robots.robot(arm, changed(path, np.s_[:, 2], 0)),
+        "a late action": robots.robot(arm, robots.path(delay_s=0.5)),
+    }
+
+
 def picture_cases():
     room = reels.fixed(40)
     return {
@@ -136,8 +150,10 @@ def checks(folder):
     limit = checks_for(CheckSettings(joint_limits={"j0": (-0.5, 2)}))["joint_limit"]
     found["a joint limit"] = assess(with_light(robots.robot(robots.arm())), {"joint_limit": limit})
     found["an odd one among many"] = odd_one()
-    families = joint_rules.FAMILY, pictures.FAMILY, sync.FAMILY, tracks.FAMILY
-    measured = joint_cases(), picture_cases(), sync_cases(), track_cases()
+    found["exchanged colours"] = exchanged_colours()
+    found["stale statistics"] = stale_statistics(folder)
+    families = joint_rules.FAMILY, actions.FAMILY, pictures.FAMILY, sync.FAMILY, tracks.FAMILY
+    measured = joint_cases(), action_cases(), picture_cases(), sync_cases(), track_cases()
     for family, cases in zip(families, measured, strict=True):
         found |= {name: assess(with_light(one), family.checks) for name, one in cases.items()}
     return {name: brief(assessment) for name, assessment in found.items()}
@@ -149,11 +165,26 @@ def odd_one():
     usual, odd = (smoothness.windows(robots.robot(arm)) for arm in (robots.arm(), shaky))
     rows = np.random.default_rng(0).normal(size=(40, 3))
     profiles = [Profile(summary=dict(zip("abc", row, strict=True)), windows=usual) for row in rows]
-    profile = Profile(summary={"a": 30, "b": 20, "c": 10}, windows=odd)
+    rough = Profile(summary={"a": 30, "b": 20, "c": 10}, windows=odd)
     [found] = compare(
-        [Examined("odd", assess(Measurements(), {}), profile, None)], Reference.of(profiles)
+        [Examined("odd", assess(Measurements(), {}), rough, None)], Reference.of(profiles)
     )
     return found
+
+
+def exchanged_colours():
+    usual = Reference.of([profile(kitchen(seed)) for seed in range(5)])
+    odd = Examined("odd", assess(Measurements(), {}), profile(kitchen()[..., ::-1]), None)
+    return compare([odd], usual)[0]
+
+
+def stale_statistics(folder):
+    root = write_lerobot(folder / "stale", [Take()], version="v3.0", images=True)
+    degrees = np.degrees(joints(30))
+    stats = {key: getattr(degrees, key)(axis=0).tolist() for key in ("min", "max", "mean", "std")}
+    (root / "meta/stats.json").write_text(json.dumps({"observation.state": stats}))
+    findings = [Finding.of(defect) for defect in dataset_defects(open_dataset(root))]
+    return assess(Measurements(), {}).model_copy(update={"findings": findings})
 
 
 def with_light(measured):
@@ -167,7 +198,10 @@ def with_light(measured):
 
 def brief(assessment):
     """All of an assessment that a judge can see."""
-    unseen = {"findings": {"__all__": {"expected", "remedy", "file"}}, "not_assessed": True}
+    unseen = {
+        "findings": {"__all__": {"expected", "remedy", "file", "channels", "habit"}},
+        "not_assessed": True,
+    }
     unknown = sorted({one.check for one in assessment.not_assessed if one.applies})
     return assessment.model_dump(mode="json", exclude=unseen) | {"unknown": unknown}
 

@@ -86,7 +86,8 @@ def _suspects(pair: Pair, episode: Measurements) -> Iterator[Spell]:
         for hold in holds(action, SHORTEST_S):
             # Unwrapping can flatten a channel that leaps between two values.
             is_flat = not np.ptp(action.trace.values[hold.start : hold.stop, action.index])
-            if is_flat and (spell := Spell(hold, joint)).travel >= PLAIN * joint.scale:
+            spell = Spell(hold, joint)
+            if is_flat and spell.travel >= PLAIN * joint.scale and not spell.presses:
                 yield spell
 
 

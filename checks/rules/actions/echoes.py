@@ -15,10 +15,16 @@ def without_echoes(findings: list[Finding]) -> list[Finding]:
     ]
     return [
         each.model_copy(update={"level": "note"})
-        if each.check in TRUSTING and any(_overlap(each, cause) for cause in causes)
+        if each.check in TRUSTING and any(_explains(cause, each) for cause in causes)
         else each
         for each in findings
     ]
+
+
+def _explains(cause: Finding, echo: Finding) -> bool:
+    """One dead channel says nothing of the joints beside it."""
+    is_alone = cause.check == "action_dead" and len(cause.channels) == 1
+    return (not is_alone or echo.channels == cause.channels) and _overlap(cause, echo)
 
 
 def _overlap(one: Finding, other: Finding) -> bool:

@@ -15,6 +15,7 @@ REST_S = 1.0
 ARRIVED, NEARING, OVERSHOOT = 0.25, 0.5, 0.6
 AT_REST = 0.03
 PROMPT = 0.25
+AT_THE_STOP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,14 @@ class Spell:
         if len(self.path) <= rows or np.ptp(self.path[:rows]) > AT_REST * self.travel:
             return 0.0
         return self.travel
+
+    @property
+    def presses(self) -> bool:
+        """Whether it is told to pass its stop and mostly lies against it, unless pushed off."""
+        values = self.joint.values
+        stop = float(np.clip(self.hold.value, values.min(), values.max()))
+        is_beyond = self.hold.value and stop != self.hold.value
+        return bool(is_beyond and abs(np.median(self.path) - stop) <= AT_THE_STOP * self.travel)
 
     def away_from(self, target: float) -> float:
         return _rise(np.abs(self.path - target))

@@ -9,6 +9,7 @@ from checks.commands import Command, commands
 from checks.findings import Outcome
 from checks.grippers import hands
 from checks.measurements import Logbook, Measurements
+from checks.pairing import links
 from checks.rules.joints.view import sees_leap
 from checks.rules.joints.wording import Sighting, findings, unassessed
 from checks.rules.joints.wraps import wrapped_commands
@@ -39,7 +40,9 @@ def state_jump(
         tick = min(each.resolution for each in kin)
         for channel in kin:
             for step in _leaps(channel, lateness, tick, threshold):
-                if channel not in fingers or _strays(channel, step, commands(episode).get(channel)):
+                command = commands(episode).get(channel)
+                is_leap = channel not in fingers or _strays(channel, step, command)
+                if is_leap and not _is_asked(channel, step, episode):
                     sightings.append(_sighting(episode, channel, step))
     yield from findings(
         "state_jump",
@@ -74,6 +77,17 @@ def _leaps(channel: Channel, lateness: Floats, tick: float, smallest: float) -> 
         needed = TIMES_ITS_NEIGHBOURS if sizes[step] >= TIMES_THE_USUAL * usual else ISOLATED
         if sizes[step] >= needed * neighbour:
             yield step
+
+
+def _is_asked(joint: Channel, step: int, episode: Measurements) -> bool:
+    """Whether its action has just stepped the same way, and much further than it then leaps."""
+    for link in links(episode):
+        for action in (pair.action for pair in link.pairs if pair.joint is joint):
+            asked = action.on(joint.times)[max(step - joint.rows(AROUND_S), 0) : step + 1]
+            sudden = (np.diff(asked) / joint.steps[step]).max(initial=0)
+            if sudden >= TIMES_ITS_NEIGHBOURS and sudden * joint.sizes[step] >= action.range / 2:
+                return True
+    return False
 
 
 def _strays(gripper: Channel, step: int, command: Command | None) -> bool:

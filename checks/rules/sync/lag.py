@@ -78,7 +78,7 @@ def _lag(camera: Footage, match: Match, matches: list[Match]) -> Finding:
     return _found(
         level="flag" if clear else "note",
         stream=camera.name,
-        message=f"The picture runs {_apart(match.offset_s)} the log. Their motions correlate at "
+        message=f"The picture runs {_offset(match.offset_s)} the log. Their motions correlate at "
         f"{match.correlation:.2f} once shifted.",
         remedy=f"Retime the camera by {-match.offset_s:+.2f} s, and stamp frames at capture.",
         file=camera.file,
@@ -106,6 +106,8 @@ def _drift(camera: Footage, match: Match) -> Finding | None:
 
 
 def _apart(offset_s: float) -> str:
-    if abs(offset_s) < AGREE_S:
-        return "in step with"
+    return "in step with" if abs(offset_s) < AGREE_S else _offset(offset_s)
+
+
+def _offset(offset_s: float) -> str:
     return f"{abs(offset_s):.2f} s {'behind' if offset_s > 0 else 'ahead of'}"

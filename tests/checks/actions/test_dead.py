@@ -106,3 +106,9 @@ def test_a_clipped_command_is_left_to_saturation():
     peak = np.sin(np.arange(400) / 130)
     state = np.column_stack([ARM.state[:, :5], peak])
     assert flags(ARM.but(state=state).with_action(np.s_[:, 5], peak.clip(max=0.6))) == []
+
+
+def test_a_thumb_that_is_told_past_its_stop_may_be_pushed_off_it():
+    pushed = ramp((0, 0), (1, 1.7), (14, 1.7), (16, 1), (18, 1.7), (20, 1.7))
+    assert placed(gripping(pushed, np.full_like(pushed, 3))) == []
+    assert [check for check, *_ in placed(gripping(pushed, 0 * pushed))] == ["action_dead"]

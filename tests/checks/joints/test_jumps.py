@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from checks.angles import continuous
 from checks.measurements import Measurements
 from checks.rules.joints.jumps import state_jump
-from tests.checks.joints.robots import ROWS, TIMES, arm, found, log, robot, trace
+from tests.checks.joints.robots import ROWS, TIMES, arm, found, log, path, robot, trace
 
 ANGLE = 2 + TIMES[:, None] / 4
 AXIS = np.array([0.6, 0.48, 0.64])
@@ -76,3 +77,16 @@ def test_a_lower_threshold_finds_a_smaller_leap():
     state[100:, 1] += 0.015
     assert found(state_jump(robot(state))) == []
     assert found(state_jump(robot(state), threshold=0.02)) == [("flag", 4.95, 5.05)]
+
+
+@pytest.mark.parametrize(("asked", "flags"), [(6, 0), (-6, 1), (0, 1)])
+def test_a_joint_may_snap_the_way_that_its_command_has_just_stepped(asked, flags):
+    state, action = arm(), path()
+    state[100:, 2] += 0.5
+    action[99:, 2] += asked
+    assert len([one for one in found(state_jump(robot(state, action))) if "flag" in one]) == flags
+
+
+def test_small_deltas_beside_a_gripper_are_no_quaternion():
+    deltas = np.c_[np.random.default_rng(0).normal(0, 0.01, (40, 3)), np.repeat([1.0, -1], 20)]
+    assert np.array_equal(continuous(deltas), deltas)
