@@ -15,6 +15,7 @@ from checks.fingerprints import Fingerprint, duplicates, fingerprint
 from checks.habits import Habit, beside, habits_of
 from checks.measure import measure
 from checks.measurements import Measurements
+from checks.rank import LOST
 from checks.relative.lengths import LOG_LENGTH, length_outlier
 from checks.relative.outliers import outliers
 from checks.relative.reference import Profile, Reference
@@ -42,6 +43,10 @@ class Examined:
     """Why it could not be read whole, if the recording may be sound."""
     moments: Mapping[str, Moments] = field(default_factory=dict)
     """Of its columns, for comparing with the dataset's own statistics."""
+
+    @property
+    def lacks_a_stream(self) -> bool:
+        return bool(self.not_read) or any(one.check in LOST for one in self.assessment.findings)
 
 
 def examine(episode: Episode, settings: CheckSettings = DEFAULTS) -> Examined:

@@ -20,6 +20,7 @@ from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.check_report import Report
 from keepset.check_report.terminal import print_report
+from keepset.cli.memory import reuse_freed_memory
 from keepset.cli.tuning import tuning_options
 from rubrics.check_ids import CheckId
 from rubrics.measuring import CheckSettings, Tuning
@@ -72,6 +73,7 @@ def command(
     these. Nothing is stored. Exits with 1 if anything is flagged, and with 2 if an episode could
     not be read though it may be sound.
     """
+    reuse_freed_memory()
     settings, gated = _settings(rubric, urdf)
     settings = settings.with_tuning(*tuning)
     reference = frozen_reference(settings)
@@ -85,7 +87,8 @@ def command(
         compared = compare(batch, reference, settings)
         assessments, habits = concluded(compared, settings, reference, gated)
         own = dataset_defects(dataset, {examined.name: examined.moments for examined in batch})
-        defects = map(Finding.of, [*faults_in_common(dataset), *own])
+        common = faults_in_common(dataset) if any(one.lacks_a_stream for one in batch) else []
+        defects = map(Finding.of, [*common, *own])
         report = Report.of(
             path.resolve().name,
             episodes,

@@ -1,7 +1,8 @@
 import ctypes
 import platform
 
-M_ARENA_MAX = -8
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+REUSED_BYTES = 32 << 20
 
 
 def fit_address_limit() -> None:
@@ -14,3 +15,10 @@ def fit_address_limit() -> None:
 
         if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
             ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep the blocks that measuring frees, which the kernel would clear each time."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, REUSED_BYTES)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES)
