@@ -56,6 +56,7 @@ def _trace(name: str, signal: Signal) -> Trace:
         grippers=signal.grippers,
         side=signal.side,
         track=signal.track,
+        of=signal.of,
         holes=runs(holes.sum(axis=1) > 0),
         holed_channels=[signal.names[index] for index in np.flatnonzero(holes.any(axis=0))],
     )

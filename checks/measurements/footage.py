@@ -5,7 +5,7 @@ from pydantic import Field
 
 from checks.measurements.arrays import Array
 from checks.measurements.stream import Stream
-from episodes.formats.episode import Mount, Side
+from episodes.formats.episode import Intrinsics, Mount, Side
 
 
 def _series(description: str, *shape: int) -> Any:
@@ -18,6 +18,7 @@ class Footage(Stream):
     is_depth: bool = False
     mount: Mount | None = None
     side: Side | None = None
+    intrinsics: Intrinsics | None = None
     codec: str | None = None
     declared_codec: str | None = None
     width: int = 0

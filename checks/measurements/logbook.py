@@ -21,6 +21,7 @@ class Trace(Stored):
     grippers: list[int] | None = Field(default=None, description="Places in `names`, if known")
     side: Side | None = None
     track: Track | None = None
+    of: str | None = None
     holes: list[Span] = Field(default=[], description="Runs of rows with NaN or infinity")
     holed_channels: list[str] = []
 

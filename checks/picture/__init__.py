@@ -29,6 +29,7 @@ def _measure(episode: Episode, camera: Camera) -> Footage:
         is_depth=camera.is_depth,
         mount=camera.mount,
         side=camera.side,
+        intrinsics=camera.intrinsics,
         declared_codec=camera.declared_codec,
     )
     window = camera.source.window if isinstance(camera.source, Video) else None

@@ -16,7 +16,7 @@ def missing_values(episode: Measurements) -> Iterator[Outcome]:
     for log in episode.logs:
         for trace in log.traces:
             # Trackers lose their subject as a matter of course, which `track_gap` judges.
-            if trace.role not in ("track", "mask_area"):
+            if trace.role not in ("track", "confidence", "mask_area"):
                 yield from _holes(log, trace, vital=trace.role in ("state", "action"))
         if (stamps := log.stamps()) is not None:
             clock = Trace(name="timestamp", role="other", holes=runs(np.isnan(stamps)))

@@ -4,15 +4,24 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    PositiveInt,
+)
 
 from inputs.locations import Location, locate
 from rubrics.check_ids import CheckId
 
 Range = tuple[int, int]
-Role = Literal["state", "action", "track", "mask_area", "ik_failure", "other"]
+Role = Literal["state", "action", "track", "confidence", "pose", "mask_area", "ik_failure", "other"]
 Mount = Literal["fixed", "head", "wrist"]
 Side = Literal["left", "right"]
+SkeletonName = Literal["egodex", "mano", "mediapipe", "openxr"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 ChannelRole = Literal[Role, "gripper"]
 
@@ -161,6 +170,18 @@ class Nowhere(Stored):
         return None
 
 
+class Intrinsics(Stored):
+    """A pinhole camera, in pixels."""
+
+    fx: float = Field(gt=0)
+    fy: float = Field(gt=0)
+    cx: float
+    cy: float
+    size: tuple[PositiveInt, PositiveInt] | None = Field(
+        default=None, description="The width and height that they are for, if not the video's"
+    )
+
+
 class Camera(Stored):
     name: str = Field(description="Judges see it, so it never derives from a file's name")
     source: Video | Images | Topic | Stack | Nowhere = Field(discriminator="kind")
@@ -169,6 +190,7 @@ class Camera(Stored):
     is_depth: bool = False
     mount: Mount | None = None
     side: Side | None = Field(default=None, description="Which arm carries a wrist camera")
+    intrinsics: Intrinsics | None = None
 
 
 class Track(Stored):
@@ -176,8 +198,17 @@ class Track(Stored):
 
     kind: Literal["hand", "object"] = "hand"
     dimensions: Literal[2, 3] = 3
-    units: Literal["world", "pixels", "normalised"] = "world"
-    camera: str | None = Field(default=None, description="The picture that pixels refer to")
+    units: Literal["world", "camera", "pixels", "normalised"] = "world"
+    camera: str | None = Field(default=None, description="The picture in which it is seen")
+    skeleton: SkeletonName | None = None
+    is_pose: bool = Field(default=False, description="A row is one pose, and not points")
+
+
+class Gathered(Stored):
+    """A signal that is put together from several arrays, side by side."""
+
+    keys: list[str]
+    cells: tuple[int, ...] = Field(default=(), description="Of each row, flattened; all if none")
 
 
 class Column(Stored):
@@ -192,6 +223,8 @@ class Column(Stored):
     )
     side: Side | None = None
     track: Track | None = None
+    of: str | None = Field(default=None, description="A confidence's track, or a pose's camera")
+    gathered: Gathered | None = None
 
 
 class Caption(Stored):

@@ -38,6 +38,9 @@ def read_files(
     if not only_these:
         _ensure_placed(rows, found)
     paths = sorted(found if only_these else {*found, *rows})
+    pairs = _pairs(root, paths)
+    paths = sorted({*paths, *pairs} - set(pairs.values()))
+    rows = {log: rows[video] for log, video in pairs.items() if video in rows} | rows
     taken = Counter([*paths, *map(_stem, paths)])
     with_tasks = any("task" in row.cells for row in rows.values())
     dataset = Dataset(root, [])
@@ -49,6 +52,24 @@ def read_files(
         except NoEpisode as error:
             dataset.defects.append(_no_episode(path, str(error)))
     return dataset
+
+
+def _pairs(root: Location, paths: Sequence[str]) -> dict[str, str]:
+    """Each HDF5 file that describes the video of its name, with that video."""
+    videos = [path for path in paths if path.endswith(".mp4")]
+    # A file that is given alone has its partner beside it, unlisted.
+    logs = {f"{_stem(video)}.hdf5": video for video in videos}
+    listed = set(paths)
+    found = {
+        log: video
+        for log, video in logs.items()
+        if log in listed or (len(paths) == 1 and (root / log).is_file())
+    }
+    if not found:
+        return {}
+    from episodes.formats.hdf5 import describes_video
+
+    return {log: video for log, video in found.items() if describes_video(root / log)}
 
 
 def _read(blank: Episode, path: str) -> list[Episode]:

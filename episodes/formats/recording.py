@@ -25,6 +25,7 @@ class Signal:
     """Positions in `names`; None if neither a name nor an override says."""
     side: Side | None = None
     track: Track | None = None
+    of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def signals_of(
             grippers=grippers if known else None,
             side=column.side,
             track=column.track,
+            of=column.of,
         ),
     )
     yield from apart

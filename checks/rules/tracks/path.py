@@ -13,7 +13,9 @@ from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
 from checks.series import Floats, Mask, Span
 from episodes.formats.episode import Role, Side, Track
+from episodes.formats.geometry import fits, points_of
 from episodes.formats.roles.names import side_of
+from episodes.formats.skeletons import Skeleton, skeleton_of
 from rubrics.check_ids import CheckId
 
 FILL_VALUES = (0, -1)
@@ -64,6 +66,10 @@ class Path:
     def sound(self) -> Floats:
         """The tracked points at each of `rows`."""
         return self.points[self.rows][:, self.tracked]
+
+    @property
+    def skeleton(self) -> Skeleton | None:
+        return skeleton_of(self.layout, self.points.shape[1])
 
     @property
     def has_shape(self) -> bool:
@@ -123,13 +129,13 @@ def untracked(check: CheckId, episode: Measurements, role: Role = "track") -> It
 
 
 def _fits(trace: Trace) -> bool:
-    return not trace.values.shape[1] % (trace.track or Track()).dimensions
+    return fits(trace.track or Track(), trace.values.shape[1])
 
 
 def _hands(log: Logbook, trace: Trace) -> Iterator[Path]:
     """The trace whole, or as two paths if its channels name both sides."""
     layout = trace.track or Track()
-    points = trace.values.astype(np.float64).reshape(len(trace.values), -1, layout.dimensions)
+    points = points_of(layout, trace.values)
     sides = [side_of(name) for name in trace.names[:: layout.dimensions]]
     if layout.kind == "hand" and set(sides) == {"left", "right"}:
         for side in dict.fromkeys(sides):

@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 
 from episodes.formats.clocks import per_second
-from episodes.formats.episode import Arrays, Log, Stack
-from episodes.formats.errors import Missing, NotRead, ensure_damage, ensure_memory
+from episodes.formats.episode import Arrays, Column, Gathered, Log, Stack
+from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_damage, ensure_memory
 from episodes.formats.hdf5.tree import find, open_hdf5
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels
@@ -54,16 +54,29 @@ def as_bytes(row: Any) -> bytes:
 
 def read_arrays(root: Location, log: Log, source: Arrays) -> Recording:
     with open_hdf5(root / source.path) as file:
-        values = [numbers(find(file, f"{source.group}/{c.name}")) for c in log.columns]
+        values = [_values(file, source.group, column) for column in log.columns]
         clock = find(file, f"{source.group}/{source.clock}") if source.clock else None
         stamps = None if clock is None else seconds(clock)
     if not values or not len(values[0]):
         raise Missing("The file holds no rows of this episode.")
+    if len(set(map(len, values))) > 1:
+        raise Unreadable("Its arrays differ in length.")
     times = np.arange(len(values[0]), dtype=np.float64) / (log.fps or 1)
     signals: dict[str, Signal] = {}
     for column, rows in zip(log.columns, values, strict=True):
         signals.update(signals_of(column, times, rows))
     return Recording(times, signals, stamps)
+
+
+def _values(file: h5py.File, group: str, column: Column) -> Floats:
+    gathered = column.gathered or Gathered(keys=[column.name])
+    parts = []
+    for key in gathered.keys:
+        rows = numbers(find(file, f"{group}/{key}"))
+        if rows.shape[1] <= max(gathered.cells, default=0) or len(rows) != len((*parts, rows)[0]):
+            raise Unreadable(f"The array {key} has another shape than those beside it.")
+        parts.append(rows[:, gathered.cells] if gathered.cells else rows)
+    return np.hstack(parts)
 
 
 def numbers(array: h5py.Dataset) -> Floats:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -20,10 +21,12 @@ from episodes.formats.errors import (
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.arrays import as_bytes, seconds
 from episodes.formats.hdf5.attributes import attributes, declared_rate, instruction
+from episodes.formats.hdf5.egodex import is_egodex, read_egodex
 from episodes.formats.pictures import BY_CHANNELS, MOST_PIXELS, codec_of
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
+from inputs.locations import Location
 
 DEMO = re.compile(r"(?:demo|episode|traj)_(\d{1,9})")
 CLOCK = re.compile(r"(.*/)?(time|timestamps?)(_[mun]?s)?")
@@ -39,6 +42,8 @@ def read_hdf5(blank: Episode, path: str) -> list[Episode]:
     """Read an HDF5 file. `blank` has its name, and what `metadata.csv` says of it."""
     try:
         with tree.open_hdf5(blank.root / path) as file:
+            if is_egodex(file):
+                return [read_egodex(blank, path, file)]
             return list(_demos(blank, path, file)) or [_whole(blank, path, file)]
     except (Unreadable, NotDownloaded):
         return [_unread(blank, Arrays(path=path))]
@@ -46,6 +51,13 @@ def read_hdf5(blank: Episode, path: str) -> list[Episode]:
         raise
     except NotRead as error:
         return [_unread(blank, Arrays(path=path)).model_copy(update={"not_read": str(error)})]
+
+
+def describes_video(path: Location) -> bool:
+    """Whether the file belongs with the video of its name."""
+    with suppress(Unreadable, NotRead), tree.open_hdf5(path) as file:
+        return is_egodex(file)
+    return False
 
 
 def _unread(blank: Episode, source: Arrays) -> Episode:

@@ -4,7 +4,12 @@ from episodes.formats.episode import Camera, Column, Episode
 from episodes.formats.roles.channels import ALL, channel_roles
 from episodes.formats.roles.names import mount_of, side_of
 
-IN_WORDS = {"mask_area": "mask area", "ik_failure": "IK failures", "other": "not checked"}
+IN_WORDS = {
+    "pose": "camera pose",
+    "mask_area": "mask area",
+    "ik_failure": "IK failures",
+    "other": "not checked",
+}
 NAMED_CHANNELS = 4
 LENSES = ("image_left", "image_right")
 

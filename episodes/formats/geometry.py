@@ -1,0 +1,73 @@
+"""Where a track's points lie, in space and in a camera's picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from episodes.formats.episode import Intrinsics, Track
+from episodes.formats.parquet import Floats
+
+POSE_WIDTHS = (7, 12, 16)
+
+
+def matrices(poses: Floats) -> Floats:
+    """Rows of a 4 × 4 or 3 × 4 matrix, or of x y z qx qy qz qw, as matrices of 3 × 4."""
+    if poses.shape[1] != 7:
+        return poses[:, :12].reshape(-1, 3, 4)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        x, y, z, w = (poses[:, 3:] / np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)).T
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), poses[:, 0]],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), poses[:, 1]],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), poses[:, 2]],
+    ]
+    return np.array(rows).transpose(2, 0, 1)
+
+
+def fits(track: Track, channels: int) -> bool:
+    """Whether rows of so many channels can be this track."""
+    return channels in POSE_WIDTHS if track.is_pose else not channels % track.dimensions
+
+
+def points_of(track: Track, values: Floats) -> Floats:
+    """Rows by points by dimensions. A pose has one point, its origin."""
+    values = values.astype(np.float64)
+    if track.is_pose:
+        return matrices(values)[:, None, :, 3]
+    return values.reshape(len(values), -1, track.dimensions)
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """What is known of a camera. Its axes are x right, y down and z forward."""
+
+    size: tuple[int, int]
+    intrinsics: Intrinsics | None = None
+    times: Floats | None = None
+    poses: Floats | None = None
+    """A row for each of `times`: the camera in the world, in any form that `matrices` takes."""
+
+    def in_picture(self, track: Track, times: Floats, points: Floats) -> Floats | None:
+        """Rows by points by 2, from 0 to 1 inside the picture. None if it cannot be placed.
+
+        A point that is unknown is NaN, and one that lies behind the camera is infinite.
+        """
+        if track.units in ("pixels", "normalised"):
+            return points[..., :2] / (self.size if track.units == "pixels" else 1)
+        seen = points if track.units == "camera" else self._from_world(times, points)
+        if seen is None or (lens := self.intrinsics) is None or points.shape[2] != 3:
+            return None
+        depth = seen[..., 2:]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            pixels = seen[..., :2] / depth * (lens.fx, lens.fy) + (lens.cx, lens.cy)
+        return np.where(depth <= 0, np.inf, pixels / (lens.size or self.size))
+
+    def _from_world(self, times: Floats, points: Floats) -> Floats | None:
+        if self.times is None or self.poses is None or points.shape[2] != 3:
+            return None
+        if not len(self.poses) or self.poses.shape[1] not in POSE_WIDTHS:
+            return None
+        nearest = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)
+        pose = matrices(self.poses.astype(np.float64))[nearest]
+        seen: Floats = (points - pose[:, None, :, 3]) @ pose[:, :, :3]
+        return seen
