@@ -70,7 +70,7 @@ def read_arrays(root: Location, log: Log, source: Arrays) -> Recording:
 
 def _values(file: h5py.File, group: str, column: Column) -> Floats:
     gathered = column.gathered or Gathered(keys=[column.name])
-    parts = []
+    parts: list[Floats] = []
     for key in gathered.keys:
         rows = numbers(find(file, f"{group}/{key}"))
         if rows.shape[1] <= max(gathered.cells, default=0) or len(rows) != len((*parts, rows)[0]):
