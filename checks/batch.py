@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -110,9 +111,10 @@ def concluded(
 ) -> tuple[list[Assessment], list[Habit]]:
     """Each assessment, tuned and seen beside the rig's habits; and the habits of the batch."""
     frozen = reference.habits if reference else []
-    known = [tuned(beside(one, frozen, gated=gated), settings) for one in compared]
+    seen = partial(beside, gated=gated, tuning=settings.tuning)
+    known = [tuned(seen(one, frozen), settings) for one in compared]
     live = habits_of(known)
-    return [beside(one, live, gated=gated) for one in known], live
+    return [seen(one, live) for one in known], live
 
 
 def by_itself(
@@ -122,7 +124,7 @@ def by_itself(
     if (reference := frozen_reference(settings)) is None:
         return tuned(episode.assessment, settings)
     [compared] = compare([episode], reference, settings)
-    return tuned(beside(compared, reference.habits, gated=gated), settings)
+    return tuned(beside(compared, reference.habits, gated=gated, tuning=settings.tuning), settings)
 
 
 def duplicate_of(original: str) -> Finding:

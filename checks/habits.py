@@ -14,6 +14,7 @@ from checks.relative.usual import Usual
 from checks.tuning import size
 from episodes.formats.episode import Stored
 from rubrics.check_ids import CheckId
+from rubrics.measuring import Tuning
 from rubrics.thresholds import THRESHOLDS
 
 FEWEST = 3
@@ -22,6 +23,8 @@ NEARLY_ALL = 0.8
 WORSE, DEVIATIONS = 1.5, 3.0
 # A difference in the share of an episode that is affected, under which nobody would care.
 SLIGHT_SHARE = 0.1
+# Counts of findings scatter as their square root does, and a few more are chance.
+SLIGHT_COUNT = 4
 RUINOUS: frozenset[CheckId] = LOST | {"camera_black", "camera_frozen", "duplicate_episode"}
 """These leave nothing to train on, so each episode keeps its flag however many share it."""
 
@@ -42,6 +45,7 @@ class Habit(Stored):
     channels: list[str] = Field(description="Those in which it usually shows")
     size_limit: float | None = Field(description="Beyond it, in the threshold's unit, is worse")
     share_limit: float = Field(description="More of an episode than this is worse")
+    count_limit: float | None = Field(None, description="More findings than this are worse")
 
     @property
     def ruins(self) -> bool:
@@ -50,6 +54,8 @@ class Habit(Stored):
     def covers(self, findings: Sequence[Finding], duration_s: float | None) -> bool:
         """Whether an episode with these findings of the habit's kind is no worse than the rest."""
         if _share(findings, duration_s) > self.share_limit:
+            return False
+        if self.count_limit and len(findings) > self.count_limit:
             return False
         if not all(set(finding.channels) <= set(self.channels) for finding in findings):
             return False
@@ -77,19 +83,27 @@ def habits_of(assessments: Sequence[Assessment]) -> list[Habit]:
 
 
 def beside(
-    assessment: Assessment, habits: Iterable[Habit], *, gated: Collection[CheckId] = ()
+    assessment: Assessment,
+    habits: Iterable[Habit],
+    *,
+    gated: Collection[CheckId] = (),
+    tuning: Iterable[Tuning] = (),
 ) -> Assessment:
     """Mark the findings that only repeat a habit, as notes unless they are ruinous or `gated`."""
-    by_kind, usual = _by_kind(assessment.findings), set()
+    by_kind, usual = _by_kind(assessment.findings), set[Finding]()
+    standing = {*RUINOUS, *gated}
+    chosen = {(one.check, one.stream) for one in tuning if one.threshold}
     for habit in habits:
         if (own := by_kind.get(habit.kind)) and habit.covers(own, assessment.duration_s):
-            usual.update(own)
+            check, stream = habit.kind[:2]
+            is_asked_for = check in standing or chosen & {(check, None), (check, stream)}
+            # A note on the dataset cannot speak for a flag that must be heard.
+            speaks = habit.finding.level == "flag" or not is_asked_for
+            usual.update(one for one in own if speaks or one.level == "note")
     if not usual:
         return assessment
     findings = [
-        _habitual(finding, stands=finding.check in {*RUINOUS, *gated})
-        if finding in usual
-        else finding
+        _habitual(finding, stands=finding.check in standing) if finding in usual else finding
         for finding in assessment.findings
     ]
     return assessment.model_copy(
@@ -100,13 +114,18 @@ def beside(
 def said_once(findings: Iterable[Finding], habits: Iterable[Habit]) -> list[Finding]:
     """What there is to say of a dataset: its own findings and its habits, the ruinous first."""
     own = list(dict.fromkeys(findings))
-    places = {(finding.check, finding.stream) for finding in own if finding.stream}
-    shared = [habit.finding for habit in habits if habit.kind[:2] not in places]
-    return sorted([*own, *shared], key=_gravest_first)
+    shared = [habit.finding for habit in habits]
+    unsaid = [one for one in shared if not any(_says(finding, one) for finding in own)]
+    return sorted([*own, *unsaid], key=_gravest_first)
 
 
 def ruins(finding: Finding) -> bool:
     return finding.level == "flag" and finding.check in RUINOUS
+
+
+def _says(own: Finding, shared: Finding) -> bool:
+    is_there = own.stream is not None and (own.check, own.stream) == (shared.check, shared.stream)
+    return is_there and gravity(own) >= gravity(shared)
 
 
 def _gravest_first(finding: Finding) -> tuple[bool, int]:
@@ -138,6 +157,8 @@ def _habit(kind: Kind, episodes: list[tuple[list[Finding], float | None]], asses
     typical = worst[(len(worst) - 1) // 2]
     sizes = [each for finding in worst if (each := size(finding)) and math.isfinite(each)]
     shares = Usual.of([_share(findings, duration_s) for findings, duration_s in episodes])
+    counts = Usual.of([len(findings) for findings, _ in episodes])
+    often = max(2, len(episodes) / 4)
     seen_in = Counter(
         channel
         for findings, _ in episodes
@@ -150,9 +171,10 @@ def _habit(kind: Kind, episodes: list[tuple[list[Finding], float | None]], asses
         kind=kind,
         finding=typical.model_copy(update=whole),
         count=len(episodes),
-        channels=sorted(name for name, times in seen_in.items() if times >= len(episodes) / 4),
+        channels=sorted(name for name, times in seen_in.items() if times >= often),
         size_limit=_size_limit(kind.check, Usual.of(sizes)) if sizes else None,
         share_limit=max(_limit(shares), shares.median + SLIGHT_SHARE),
+        count_limit=max(_limit(counts), counts.median + SLIGHT_COUNT * math.sqrt(counts.median)),
     )
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from checks.batch import concluded
 from checks.findings import Assessment, Finding, NotAssessed
 from checks.habits import beside, habits_of, said_once
 from checks.relative.reference import Reference
+from rubrics.measuring import CheckSettings
 
 
 def finding(check="camera_lag", value=0.4, level="flag", **fields):
@@ -105,3 +107,38 @@ def test_no_flag_goes_unsaid_and_order_does_not_matter(seed):
         assert len(after) == len(before.findings)
         assert {one.check for one in after if one.level == "note"} <= said
     assert flagged(batch[::-1]) == sorted(11 - at for at in flagged(batch))
+
+
+def test_a_note_on_the_dataset_does_not_stand_for_a_habit_that_is_a_flag():
+    said = said_once([finding(level="note", remedy="Another.")], habits_of(lagging()))
+    assert [one.level for one in said] == ["flag", "note"]
+
+
+def test_a_channel_that_one_episode_of_a_few_shows_is_no_part_of_their_habit():
+    usual, other = finding(channels=("thumb",)), finding(channels=("elbow",))
+    assert flagged([episode(usual)] * 3 + [episode(usual, other)]) == [3]
+
+
+def test_many_more_brief_faults_are_worse_though_they_cover_little():
+    tears = [finding("torn_frame", 1, start_s=at, end_s=at + 0.03) for at in range(15)]
+    assert flagged([episode(tears[0])] * 8 + [episode(*tears[:3]), episode(*tears)]) == [9]
+
+
+def stills(check, *lengths):
+    ends = [(s, "flag" if s >= 1 else "note") for s in lengths]
+    return [episode(finding(check, s, level, start_s=0, end_s=s)) for s, level in ends]
+
+
+def test_a_flag_that_stands_is_not_put_down_to_a_habit_that_is_only_a_note():
+    shown, [habit] = concluded(stills("camera_frozen", 0.8, 0.9, 0.9, 1.2), CheckSettings(), None)
+    assert habit.finding.level == "note"
+    assert [one.findings[0].habit for one in shown] == [True, True, True, False]
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_threshold_that_was_set_outranks_a_habit_of_smaller_findings(is_frozen):
+    batch = stills("idle", 0.8, 0.9, 0.9, 1.2)
+    reference = Reference.of([], habits_of(batch)) if is_frozen else None
+    settings = CheckSettings(tuning=[{"check": "idle", "threshold": 1}])
+    shown, _ = concluded(batch, settings, reference)
+    assert [one.findings[0].level for one in shown] == ["note", "note", "note", "flag"]
