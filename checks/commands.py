@@ -1,25 +1,22 @@
 """Finds what commands each measured channel, and where that command would take it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from checks.channels import Channel, by_trace, channels, positions
+from checks.channels import Channel, by_trace, positions
+from checks.following import Line, regress
 from checks.gripper_likeness import correlations
 from checks.latest import once_per_episode
 from checks.measurements import Measurements
+from checks.pairing import Pair, actions, links, stem
 from checks.series import Floats
 
-SUFFIX = re.compile(r"[._/ ](pos|position|vel|velocity|target|cmd|command)$")
 FOLLOWS_POSITION = 0.85
 FOLLOWS_RATE = 0.6
 LAG_S = 0.1
-FEWEST_STEPS = 8
 UNITS_SLACK = 0.25
-
-Pair = tuple[Channel, Channel]
 
 
 @dataclass(frozen=True)
@@ -33,39 +30,28 @@ class Command:
 @once_per_episode
 def commands(episode: Measurements) -> dict[Channel, Command]:
     """Each measured channel's command, where an action is seen to drive it."""
-    actions = [each for each in channels(episode) if not each.is_state]
     measured = positions(episode)
     found: dict[Channel, Command] = {}
     for state in by_trace(measured):
-        fits = [fit for action in by_trace(actions) for fit in _fits(_pairs(state, action))]
-        if fits:
+        own = (link for link in links(episode) if link.pairs[0].joint in state)
+        arms = ([pair for pair in link.pairs if not pair.grips] for link in own)
+        if fits := [fit for arm in arms for fit in _fits(arm)]:
             found |= max(fits, key=lambda fit: fit[0])[1]
-    return found | {
-        gripper: _grip(gripper, action) for gripper, action in _gripper_pairs(measured, actions)
-    }
-
-
-def _stem(channel: Channel) -> str:
-    return SUFFIX.sub("", channel.name.lower())
-
-
-def _pairs(state: list[Channel], action: list[Channel]) -> list[Pair]:
-    """By name where names agree, and otherwise by place."""
-    by_name = {_stem(each): each for each in action}
-    pairs = [(each, by_name[_stem(each)]) for each in state if _stem(each) in by_name]
-    pairs = pairs or list(zip(state, action, strict=False))
-    return [pair for pair in pairs if not (pair[0].is_gripper or pair[1].is_gripper)]
+    return found | {pair.joint: _grip(*pair) for pair in _gripper_pairs(measured, actions(episode))}
 
 
 def _fits(pairs: list[Pair]) -> Iterator[tuple[float, dict[Channel, Command]]]:
     """The actions read as positions, or else as velocities, if the joints follow them so."""
-    active = [pair for pair in pairs if pair[0].moves and pair[0].range >= pair[0].scale / 4]
+    active = [
+        pair for pair in pairs if pair.joint.moves and pair.joint.range >= pair.joint.scale / 4
+    ]
     for absolute, needed in ((True, FOLLOWS_POSITION), (False, FOLLOWS_RATE)):
-        lines = [line for pair in active if (line := _regress(*pair, absolute=absolute))]
+        lines = [line for pair in active if (line := _line(*pair, absolute=absolute)).fit]
         if not lines:
             continue
         # The joints share one gain, so that a joint which never moves still has one.
-        agreement, gain = np.median(lines, axis=0).tolist()
+        signed = [(np.copysign(line.fit, line.gain), line.gain) for line in lines]
+        agreement, gain = np.median(signed, axis=0).tolist()
         if agreement >= needed:
             yield (
                 agreement + absolute,
@@ -77,19 +63,14 @@ def _fits(pairs: list[Pair]) -> Iterator[tuple[float, dict[Channel, Command]]]:
             return
 
 
-def _regress(joint: Channel, action: Channel, *, absolute: bool) -> tuple[float, float] | None:
-    """Correlation and gain, leaving out the rows where the reading holds or catches up."""
+def _line(joint: Channel, action: Channel, *, absolute: bool) -> Line:
+    """How the joint follows, leaving out the rows where the reading holds or catches up."""
     lag = min(joint.rows(LAG_S), len(joint.values) - 2)
     changes = joint.sizes > 0
     live = (changes & np.roll(changes, 1))[lag - 1 :]
-    if live.sum() < FEWEST_STEPS:
-        return None
     cause = action.on(joint.times)[:-lag][live]
     effect = (joint.values[lag:] if absolute else joint.steps[lag - 1 :])[live]
-    cause, effect = cause - cause.mean(), effect - effect.mean()
-    if not (spread := np.sqrt((cause @ cause) * (effect @ effect))):
-        return None
-    return cause @ effect / spread, cause @ effect / (cause @ cause)
+    return regress(cause, effect.astype(np.float64))
 
 
 def _target(joint: Channel, action: Channel, gain: float, absolute: bool) -> Floats:
@@ -105,15 +86,15 @@ def _gripper_pairs(measured: list[Channel], actions: list[Channel]) -> Iterator[
             # A gripper that never moves does not behave as one, but its command does.
             width = len(state[0].trace.names)
             twins = [each for each in asked if len(each.trace.names) == width]
-            pairs = ((s, a) for s in state for a in twins if s.index == a.index)
+            pairs = (Pair(s, a) for s in state for a in twins if s.index == a.index)
             yield from (pair for pair in pairs if _may_obey(*pair))
         for place, gripper in enumerate(grippers):
             near = [a for a in asked if None in (a.side, gripper.side) or a.side == gripper.side]
-            same = [a for a in near if _stem(a) == _stem(gripper) and not a.name.isdigit()]
+            same = [a for a in near if stem(a) == stem(gripper) and not a.name.isdigit()]
             if len(same) == 1 or len(near) == 1:
-                yield gripper, (same or near)[0]
+                yield Pair(gripper, (same or near)[0])
             elif alike := [group for group in by_trace(near) if len(group) == len(grippers)]:
-                yield gripper, alike[0][place]
+                yield Pair(gripper, alike[0][place])
 
 
 def _may_obey(reading: Channel, action: Channel) -> bool:

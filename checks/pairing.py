@@ -73,14 +73,19 @@ def working(episode: Measurements) -> set[Channel]:
     return found
 
 
+def stem(channel: Channel) -> str:
+    """Its name, less what tells a reading from its command."""
+    return SUFFIX.sub("", channel.name.lower())
+
+
 def opposite(one: Channel, other: Channel) -> bool:
     return {one.side, other.side} == {"left", "right"}
 
 
 def _link(state: list[Channel], action: list[Channel]) -> Link:
-    stems = {_stem(each): each for each in action}
-    named = [Pair(each, stems[stem]) for each in state if (stem := _stem(each)) in stems]
-    by_name = any(not pair.grips and not NUMBERED.fullmatch(_stem(pair.joint)) for pair in named)
+    stems = {stem(each): each for each in action}
+    named = [Pair(each, stems[name]) for each in state if (name := stem(each)) in stems]
+    by_name = any(not pair.grips and not NUMBERED.fullmatch(stem(pair.joint)) for pair in named)
     pairs = named if by_name else _by_place(state, action)
     taken = {channel for pair in pairs for channel in pair}
     left = [[c for c in kin if c.is_gripper and c not in taken] for kin in (state, action)]
@@ -94,7 +99,3 @@ def _by_place(state: list[Channel], action: list[Channel]) -> list[Pair]:
         # Only behaviour tells these grippers, and a dead one does not behave.
         return list(map(Pair, *(sorted(kin, key=lambda c: c.index) for kin in (state, action))))
     return list(map(Pair, *([c for c in kin if not c.is_gripper] for kin in (state, action))))
-
-
-def _stem(channel: Channel) -> str:
-    return SUFFIX.sub("", channel.name.lower())
