@@ -30,7 +30,8 @@ def misses(panel: Panel) -> dict[tuple[str, str], Misses]:
 def gate_misses(batches: Iterable[Batch]) -> Misses:
     """Of the audited episodes that a gate would have dropped, those that an expert kept."""
     dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
-    return Misses(dropped.filter(verdict="keep").count(), dropped.count())
+    counts = dropped.aggregate(missed=Count("pk", filter=Q(verdict="keep")), audited=Count("pk"))
+    return Misses(**counts)
 
 
 def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:

@@ -54,11 +54,21 @@ def about_automation(batch: Batch, *, plan: bool = True) -> list[str]:
 
     A plan reads all the gold.
     """
+    return _about_deciding(batch, serving_panel(batch.rubric, batch.population), plan=plan)
+
+
+def about_batch(batch: Batch) -> list[str]:
+    """Who decides a batch, what was recalled, and what audits found."""
+    panel = serving_panel(batch.rubric, batch.population)
+    return _about_deciding(batch, panel, plan=False) + _about_audits(batch, panel)
+
+
+def _about_deciding(batch: Batch, panel: Panel | None, *, plan: bool) -> list[str]:
     rubric = batch.rubric
     rounds = rounds_covering(rubric, batch.population) | rounds_under(rubric).filter(
         qualifying=True
     )
-    if panel := serving_panel(rubric, batch.population):
+    if panel:
         again = rounds.filter(state=Round.State.VOTING).exists()
         lines = about_panel(panel, batch) + ["The panel is being chosen again."] * again
     elif unfinished := list(rounds.filter(record=None)):
@@ -194,10 +204,12 @@ def _about_recalls(batch: Batch) -> list[str]:
     lines = []
     alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
     recalled = batch.intakes.filter(pk__in=alarms.values("recalled"))
+    disproved = batch.intakes.filter(panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED)
+    if not recalled.values("pk").union(disproved.values("pk")).exists():
+        return []
     if count := recalled.count():
         left = recalled.filter(decision=None).count()
         lines.append(f"Decisions recalled after an alarm: {count:,}. Still with experts: {left:,}.")
-    disproved = batch.intakes.filter(panel__voidings__cause=Voiding.Cause.GOLD_CORRECTED)
     if count := disproved.filter(decision=None, sent_for=Review.Purpose.RECALL).count():
         why = "Recalled because their certificate is void"
         lines.append(f"{why}, and still with experts: {count:,}.")
@@ -234,9 +246,8 @@ def about_round(contest: Round) -> list[str]:
     ]
 
 
-def about_audits(batch: Batch) -> list[str]:
+def _about_audits(batch: Batch, panel: Panel | None) -> list[str]:
     lines = []
-    panel = serving_panel(batch.rubric, batch.population)
     for (judge, name), count in sorted(misses(panel).items()) if panel else []:
         if judge == WHOLE_PANEL:
             drops = name == GOLD_KEEPS

@@ -1,7 +1,7 @@
 """What `keepset run` and the overview say about who decides a batch."""
 
 from contests.models import Round
-from exports.wording import about_automation
+from exports.wording import about_automation, about_batch
 from tests import daily
 
 
@@ -63,3 +63,12 @@ def test_a_certificates_bounds_are_not_given_for_a_batch_that_it_does_not_cover(
     words = said(world.intake(later).batch)
     assert "Its certificate does not cover this batch" in words
     assert "at most" not in words
+
+
+def test_the_status_page_asks_once_which_panel_serves_a_batch(world, django_assert_max_num_queries):
+    world.add("good", 2)
+    world.run()
+    batch = world.batches[0]
+    about_batch(batch)
+    with django_assert_max_num_queries(6):
+        about_batch(batch)

@@ -16,7 +16,7 @@ from batches.silence import silences
 from batches.totals import Totals
 from contests.queries import rounds_covering
 from evaluators.ledger import spent
-from exports.wording import about_audits, about_automation, titled
+from exports.wording import about_batch, titled
 from jobs.actions import retry_failed
 from web.checks.report import habits_in
 from web.overview.causes import BASES, DIMENSIONS, Causes
@@ -137,7 +137,7 @@ def _about_its_panel(now: Situation, batch: Batch) -> list[str]:
     """Nothing for a finished batch with no round of its own: today's panel may not have seen it."""
     is_unfinished = batch.pk in now.totals.pending.batches
     if is_unfinished or rounds_covering(batch.rubric, batch.population).exists():
-        return about_automation(batch, plan=False) + about_audits(batch)
+        return about_batch(batch)
     return []
 
 
