@@ -55,6 +55,9 @@ def _align_rotation_vector(three: Floats) -> None:
 
 def _unwrap(channel: Floats) -> None:
     low, high, steps = channel.min(), channel.max(), np.diff(channel)
+    # A command that switches between -3 and 3 is no angle that passes a half turn.
+    if ((channel == low) | (channel == high)).all():
+        return
     for turn in TURNS:
         if NEARLY * turn <= high - low <= turn * (1 + SLACK):
             centred = max(-low, high) <= turn * (0.5 + SLACK)

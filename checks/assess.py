@@ -23,8 +23,8 @@ from checks.rules import (
 from checks.rules.actions.echoes import without_echoes
 from checks.rules.joints.limits import joint_limit
 from checks.summary import summarise
-from checks.tuning import with_thresholds
-from rubrics.check_ids import CheckId
+from checks.tuning import with_levels, with_thresholds
+from rubrics.check_ids import CASTING_DOUBT, CheckId
 from rubrics.measuring import CheckSettings
 
 FAMILIES = [pictures.FAMILY, joints.FAMILY, actions.FAMILY, sync.FAMILY, tracks.FAMILY]
@@ -62,4 +62,5 @@ def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS)
 def checks_for(settings: CheckSettings) -> Mapping[CheckId, Check]:
     limited = partial(joint_limit, limits=settings.joint_limits)
     checks: dict[CheckId, Check] = {**CHECKS, "joint_limit": limited}
-    return {name: with_thresholds(name, check, settings) for name, check in checks.items()}
+    checks = {name: with_thresholds(name, check, settings) for name, check in checks.items()}
+    return checks | {name: with_levels(checks[name], settings) for name in CASTING_DOUBT}

@@ -60,6 +60,19 @@ def with_thresholds(check: CheckId, rule: Rule, settings: CheckSettings) -> Rule
     return run
 
 
+def with_levels(rule: Rule, settings: CheckSettings) -> Rule:
+    """The rule, with its findings tuned as soon as they are made."""
+
+    def run(*inputs: Any) -> Iterator[Outcome]:
+        for outcome in rule(*inputs):
+            if isinstance(outcome, Finding):
+                yield from tuned_findings([outcome], settings)
+            else:
+                yield outcome
+
+    return run
+
+
 def tuned(assessment: Assessment, settings: CheckSettings) -> Assessment:
     """The assessment as these settings would have it, short of thresholds that flag more."""
     if not (settings.tuning or settings.least_px):

@@ -49,3 +49,6 @@ CheckId = Literal[
     "mask_jump",
     "pipeline_flag",
 ]
+
+CASTING_DOUBT: tuple[CheckId, ...] = ("action_dead", "action_trails_state")
+"""Their flags make notes of other checks' flags, so tuning them changes those too."""

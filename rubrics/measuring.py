@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from inputs.documents import FieldError
-from rubrics.check_ids import CheckId
+from rubrics.check_ids import CASTING_DOUBT, CheckId
 from rubrics.fields import Amount, Part
 from rubrics.thresholds import THRESHOLDS
 
@@ -96,7 +96,8 @@ class CheckSettings(Part):
     def only_filters(self) -> bool:
         """Whether the findings under these settings follow from those under the default ones."""
         tuned: set[CheckId] = {"low_resolution", *(one.check for one in self.tuning)}
-        return not (self.joint_limits or self.reference or any(map(self.lowered, tuned)))
+        reaches_further = tuned & {*CASTING_DOUBT} or any(map(self.lowered, tuned))
+        return not (self.joint_limits or self.reference or reaches_further)
 
     def lack(self, check: CheckId) -> str | None:
         """Why this check could never flag an episode under these settings."""

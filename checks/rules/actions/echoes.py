@@ -1,6 +1,7 @@
 """What other checks say of a robot only because its recorded actions are wrong."""
 
 from checks.findings import Finding
+from rubrics.check_ids import CASTING_DOUBT
 
 TRUSTING = ("joint_frozen", "gripper_stuck", "saturation")
 """These take the action for the command that was sent."""
@@ -8,11 +9,7 @@ TRUSTING = ("joint_frozen", "gripper_stuck", "saturation")
 
 def without_echoes(findings: list[Finding]) -> list[Finding]:
     """Their flags become notes wherever the action is dead or late."""
-    causes = [
-        each
-        for each in findings
-        if each.check in ("action_dead", "action_trails_state") and each.level == "flag"
-    ]
+    causes = [each for each in findings if each.check in CASTING_DOUBT and each.level == "flag"]
     return [
         each.model_copy(update={"level": "note"})
         if each.check in TRUSTING and any(_explains(cause, each) for cause in causes)

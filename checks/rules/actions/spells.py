@@ -15,7 +15,7 @@ REST_S = 1.0
 ARRIVED, NEARING, OVERSHOOT = 0.25, 0.5, 0.6
 AT_REST = 0.03
 PROMPT = 0.25
-AT_THE_STOP = 0.15
+AT_THE_STOP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,9 @@ class Spell:
         values = self.joint.values
         stop = float(np.clip(self.hold.value, values.min(), values.max()))
         is_beyond = self.hold.value and stop != self.hold.value
-        return bool(is_beyond and abs(np.median(self.path) - stop) <= AT_THE_STOP * self.travel)
+        return bool(
+            is_beyond and abs(np.median(self.path) - stop) <= AT_THE_STOP * self.joint.range
+        )
 
     def away_from(self, target: float) -> float:
         return _rise(np.abs(self.path - target))

@@ -87,6 +87,11 @@ def test_a_joint_may_snap_the_way_that_its_command_has_just_stepped(asked, flags
     assert len([one for one in found(state_jump(robot(state, action))) if "flag" in one]) == flags
 
 
+def test_a_switch_is_no_angle_that_wraps():
+    switch = np.repeat([3.0, -3, 3], 10)[:, None]
+    assert np.array_equal(continuous(switch), switch)
+
+
 def test_small_deltas_beside_a_gripper_are_no_quaternion():
     deltas = np.c_[np.random.default_rng(0).normal(0, 0.01, (40, 3)), np.repeat([1.0, -1], 20)]
     assert np.array_equal(continuous(deltas), deltas)
