@@ -1,9 +1,9 @@
 """How many faults, planted in copies of real recordings, the checks flag.
 
-DATA holds lerobot-v21-cr5, lerobot-v21-g1, droid-three-cameras and hand-track. Each copy is judged
-beside the untouched episodes of its rig. A hit is a flag under the right id whose interval overlaps
-the planted one, and which the untouched episode lacks. Copies and camera measurements are cached,
-so a change to a rule decodes nothing.
+DATA holds lerobot-v21-cr5, lerobot-v21-g1, droid-three-cameras, hand-track and egodex. Each copy
+is judged beside the untouched episodes of its rig. A hit is a flag under the right id whose
+interval overlaps the planted one, and which the untouched episode lacks. Copies and camera
+measurements are cached, so a change to a rule decodes nothing.
 """
 
 from pathlib import Path
@@ -29,7 +29,7 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.option("--kind", "kinds", type=click.Choice([*KINDS]), multiple=True, help="Only these.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option("--cases", "count", type=click.IntRange(0), default=10, help="Of each kind.")
-@click.option("--held-out", is_flag=True, help="Plant in lerobot-v20-groot, and in no other rig.")
+@click.option("--held-out", is_flag=True, help="Plant only in recordings that tuned no check.")
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes.")
 def main(
     data: Path,
@@ -42,8 +42,11 @@ def main(
 ) -> None:
     chosen = {kind: RIGS[KINDS[kind]] for kind in KINDS if kind in kinds or not kinds}
     if held_out:
-        # It is a humanoid with a steady camera and position commands, as the G1 is.
-        chosen = {kind: (HELD_OUT,) for kind, rigs in chosen.items() if "g1" in rigs}
+        chosen = {
+            kind: stand_ins
+            for kind, rigs in chosen.items()
+            if (stand_ins := tuple(HELD_OUT[rig] for rig in rigs if rig in HELD_OUT))
+        }
     names = sorted({rig for rigs in chosen.values() for rig in rigs[:count]})
     parallel = Parallel(n_jobs=jobs)
     batches = parallel(delayed(examine_rig)(data, cache, name) for name in names)

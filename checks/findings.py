@@ -29,6 +29,9 @@ class Finding(BaseModel):
     value: float | None = Field(default=None, description="Its size, such as a lag or a factor")
     channels: tuple[str, ...] = Field(default=(), description="Those of the signal that show it")
     habit: bool = Field(default=False, description="Nearly all episodes of its rig have the same")
+    covers: Literal["grasp", "release"] | None = Field(
+        default=None, description="What the hand does during a gap in its track"
+    )
 
     def share(self, duration_s: float | None) -> float:
         """How much of an episode it covers."""

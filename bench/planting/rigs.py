@@ -7,16 +7,22 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pyarrow.parquet as pq
 from scipy.spatial import ConvexHull
 
 from planting.take import Floats, Reel, Take
-from planting.writers import Declaration, write_lerobot, write_manifest
+from planting.writers import EGODEX_JOINTS, Declaration, write_egodex, write_lerobot, write_manifest
 
 ROBOTS = ("cr5", "g1", "droid")
 LEROBOT = ("cr5", "g1")
-HELD_OUT = "gr1"
+HELD_OUT = {"g1": "gr1", "egodex": "egodex-held-out"}
+"""The GR1 is a humanoid with a steady camera and position commands, as the G1 is."""
+EGODEX = {
+    "egodex": ("add_remove_lid", "open_close"),
+    "egodex-held-out": ("basic_pick_and_place", "insert_remove"),
+}
 DERIVED = ("hands-apart", "hands-centred", "hand-in-view")
 
 FRANKA = [f"joint_{index}" for index in range(7)]
@@ -59,6 +65,8 @@ def load(data: Path, name: str) -> Rig:
             return replace(_lerobot(data / "lerobot-v20-groot", fixed=True, **body), dataset=None)
         case "droid":
             return _droid(data / "droid-three-cameras")
+        case "egodex" | "egodex-held-out":
+            return Rig([_egodex(data / "egodex" / task) for task in EGODEX[name]], write_egodex)
         case _:
             return _hand(data / "hand-track", name)
 
@@ -94,6 +102,24 @@ def _droid(folder: Path) -> Rig:
         name, task = f"{file.parent.name}-{file.stem}", log["texts"][0]
         takes.append(Take(name, task, 5, cameras, signals, 3, arm=[*range(7)], gripper=[7]))
     return Rig(takes, partial(write_manifest, signals=DROID_SIGNALS))
+
+
+def _egodex(folder: Path) -> Take:
+    """A hand's row is 25 points of x, y and z in metres, and the camera's is a 4 × 4 matrix."""
+    [log] = folder.glob("*.hdf5")
+    signals = {}
+    with h5py.File(log) as file:
+        for side in ("left", "right"):
+            joints = [side + joint for joint in EGODEX_JOINTS]
+            signals[f"{side}_hand"] = np.hstack([file["transforms"][j][:, :3, 3] for j in joints])
+            signals[f"{side}_hand_confidence"] = np.column_stack(
+                [file["confidences"][joint] for joint in joints]
+            )
+        signals["camera_pose"] = file["transforms/camera"][()].reshape(-1, 16)
+        task = file.attrs["llm_description"]
+    cameras = {"camera": Reel.of(log.with_suffix(".mp4"), 30, fixed=False)}
+    rows = {name: values.astype(np.float64) for name, values in signals.items()}
+    return Take(folder.name, task, 30, cameras, rows)
 
 
 def _hand(folder: Path, name: str) -> Rig:

@@ -1,4 +1,4 @@
-"""A take as a dataset on disk: a LeRobot v2.1 copy, or files and a manifest."""
+"""A take as a dataset on disk: a LeRobot v2.1 copy, an EgoDex pair, or files and a manifest."""
 
 import json
 import shutil
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +20,13 @@ Declaration = dict[str, Any]
 DATA = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
 VIDEO = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
 SCALAR = {"dtype": "int64", "shape": [1], "names": None}
+
+FINGER = ("Metacarpal", "Knuckle", "IntermediateBase", "IntermediateTip", "Tip")
+EGODEX_JOINTS = (
+    "Hand",
+    *(f"Thumb{part}" for part in FINGER[1:]),
+    *(f"{name}Finger{part}" for name in ("Index", "Middle", "Ring", "Little") for part in FINGER),
+)
 
 
 def write_lerobot(take: Take, folder: Path, *, like: Path) -> None:
@@ -79,6 +87,29 @@ def write_manifest(take: Take, folder: Path, *, signals: Sequence[Declaration]) 
     if take.task:
         episode["task"] = take.task
     (folder / "keepset.json").write_text(json.dumps({"episodes": [episode]}, indent=2))
+
+
+def write_egodex(take: Take, folder: Path) -> None:
+    """The intrinsics and attributes are those beside the take's video. No joint is turned."""
+    [reel] = take.cameras.values()
+    video = folder / take.name / "0.mp4"
+    log = video.with_suffix(".hdf5")
+    _write_video(reel, video)
+    with h5py.File(reel.frames[0][0].with_suffix(".hdf5")) as like, h5py.File(log, "w") as file:
+        file.attrs.update(like.attrs)
+        like.copy("camera", file)
+        file["transforms/camera"] = take.signals["camera_pose"].reshape(-1, 4, 4).astype("f4")
+        for side in ("left", "right"):
+            points = take.signals[f"{side}_hand"].reshape(take.rows, -1, 3)
+            confidences = take.signals.get(f"{side}_hand_confidence")
+            for place, joint in enumerate(EGODEX_JOINTS):
+                poses = np.tile(np.eye(4, dtype="f4"), (take.rows, 1, 1))
+                poses[:, :3, 3] = points[:, place]
+                file[f"transforms/{side}{joint}"] = poses
+                if confidences is not None:
+                    file[f"confidences/{side}{joint}"] = confidences[:, place].astype("f4")
+    _damage(video, take.damage.get("camera"))
+    _damage(log, take.damage.get("log"))
 
 
 def _table(take: Take) -> pa.Table:
