@@ -8,6 +8,8 @@ from episodes.formats.episode import Intrinsics, Track
 from episodes.formats.parquet import Floats
 
 POSE_WIDTHS = (7, 12, 16)
+# Further than this from any pose, a head may be facing anywhere. A single pose is a fixed camera.
+STALEST_POSE_S = 0.5
 
 
 def matrices(poses: Floats) -> Floats:
@@ -60,7 +62,7 @@ class Viewpoint:
         depth = seen[..., 2:]
         with np.errstate(invalid="ignore", divide="ignore"):
             pixels = seen[..., :2] / depth * (lens.fx, lens.fy) + (lens.cx, lens.cy)
-        return np.where(depth <= 0, np.inf, pixels / (lens.size or self.size))
+        return np.where(depth < 0, np.inf, pixels / (lens.size or self.size))
 
     def _from_world(self, times: Floats, points: Floats) -> Floats | None:
         if self.times is None or self.poses is None or points.shape[2] != 3:
@@ -69,5 +71,7 @@ class Viewpoint:
             return None
         nearest = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)
         pose = matrices(self.poses.astype(np.float64))[nearest]
+        apart = np.abs(self.times[nearest] - times)
+        pose[apart > STALEST_POSE_S if len(self.poses) > 1 else False] = np.nan
         seen: Floats = (points - pose[:, None, :, 3]) @ pose[:, :, :3]
         return seen
