@@ -16,7 +16,9 @@ import h5py
 import numpy as np
 from PIL import Image, ImageDraw
 
+from episodes.formats.geometry import Viewpoint, points_of
 from episodes.formats.hdf5.egodex import JOINTS
+from episodes.formats.signals import read_signals
 from episodes.formats.skeletons import SKELETONS
 from tests.footage import write_video
 
@@ -26,6 +28,7 @@ INSTRUCTION = "Move the ball across the table."
 (SKELETON,) = SKELETONS["egodex"]
 # Shares of the recording's length.
 GRASP, RELEASE = 0.3, 0.75
+HEAD, LEFT_HAND = (0, 1.45, 0), (-0.17, 1.1, -0.27)
 TABLE_Y, BALL_M = 1.0, 0.03
 SKIN = {"left": (214, 160, 130), "right": (232, 180, 148)}
 # A right hand, palm down: x away from the thumb, y along the fingers, z out of its back.
@@ -94,7 +97,7 @@ def take(seed=0, *, seconds=3.0, size=SIZE, noise_m=0.00005):
         rates, phases = random.uniform(1.5, 4, (2, 3)), random.uniform(0, 7, (2, 3))
         return reach * np.sin(times[:, None, None] * rates + phases).mean(axis=1)
 
-    camera = _poses(_turns(sway(0.04)) @ _about(0, np.radians(135)), (0, 1.45, 0) + sway(0.01))
+    camera = _poses(_turns(sway(0.04)) @ _about(0, np.radians(135)), sway(0.01) + HEAD)
     shut = _ease(times, GRASP * seconds - 0.25, 0.25) - _ease(times, RELEASE * seconds, 0.25)
     carried = _ease(share, GRASP, RELEASE - GRASP)
     path = (
@@ -106,7 +109,7 @@ def take(seed=0, *, seconds=3.0, size=SIZE, noise_m=0.00005):
     )  # fmt: skip
     flat = _about(0, -np.pi / 2)
     right = _poses(_turns(sway(0.1)) @ flat, path + sway(0.005))
-    left = _poses(_turns(sway(0.15)) @ flat, (-0.17, 1.1, -0.27) + sway(0.035))
+    left = _poses(_turns(sway(0.15)) @ flat, sway(0.035) + LEFT_HAND)
     hands = {
         "left": _placed(left, _hand(0.12 + sway(0.06)[:, 0]) * (-1, 1, 1)),
         "right": _placed(right, _hand(shut)),
@@ -180,6 +183,17 @@ def manifest_entry(root, name, recording, **metadata):
         "cameras": [camera | {"intrinsics": {"fx": fx, "fy": fy, "cx": cx, "cy": cy}}],
         "signals": signals,
     }
+
+
+def projected(episode, name):
+    """A track's times, and its pixels in the camera that it names or else the first, as read."""
+    signals = read_signals(episode)
+    signal = signals[name]
+    camera = next(one for one in episode.cameras if signal.track.camera in (None, one.name))
+    pose = next((one for one in signals.values() if one.of == camera.name), None)
+    view = Viewpoint(SIZE, camera.intrinsics, pose and pose.times, pose and pose.values)
+    points = points_of(signal.track, signal.values)
+    return signal.times, view.in_picture(signal.track, signal.times, points) * SIZE
 
 
 def _ease(at, start, length):

@@ -22,8 +22,13 @@ Role = Literal["state", "action", "track", "confidence", "pose", "mask_area", "i
 Mount = Literal["fixed", "head", "wrist"]
 Side = Literal["left", "right"]
 SkeletonName = Literal["egodex", "mano", "mediapipe", "openxr"]
+Axes = Literal["opencv", "opengl"]
+Transform = Literal["camera_to_world", "world_to_camera"]
+QuaternionOrder = Literal["xyzw", "wxyz"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 ChannelRole = Literal[Role, "gripper"]
+# A signal in one of these roles is `of` another stream.
+TIED_ROLES = ("confidence", "pose")
 
 
 def is_relative(path: str) -> bool:
@@ -211,6 +216,14 @@ class Gathered(Stored):
     cells: tuple[int, ...] = Field(default=(), description="Of each row, flattened; all if none")
 
 
+class Convention(Stored):
+    """How a file gives poses, or points in a camera's axes. They are converted on reading."""
+
+    axes: Axes = "opencv"
+    transform: Transform = "camera_to_world"
+    quaternion: QuaternionOrder | None = Field(default=None, description="None: as its names say")
+
+
 class Column(Stored):
     name: str
     role: Role
@@ -225,6 +238,7 @@ class Column(Stored):
     track: Track | None = None
     of: str | None = Field(default=None, description="A confidence's track, or a pose's camera")
     gathered: Gathered | None = None
+    convention: Convention | None = None
 
 
 class Caption(Stored):

@@ -12,8 +12,10 @@ from episodes.formats.episode import (
     Camera,
     Caption,
     Column,
+    Convention,
     Dataset,
     Episode,
+    Intrinsics,
     Log,
     Nowhere,
     PipelineFlag,
@@ -133,6 +135,7 @@ def _camera(place: Place, entry: CameraEntry, fps: float | None) -> Camera:
         is_depth="depth" in entry.name.lower() if entry.depth is None else entry.depth,
         mount=entry.mount,
         side=entry.side,
+        intrinsics=entry.intrinsics and Intrinsics(**entry.intrinsics.model_dump()),
     )
 
 
@@ -150,12 +153,15 @@ def _log(place: Place, entry: SignalEntry, fps: float | None) -> Log:
 
 
 def _column(entry: SignalEntry) -> Column:
+    convention = entry.model_dump(include=set(Convention.model_fields), exclude_none=True)
     column = Column(
         name=entry.name,
         role="track" if entry.track else role_of(f"{entry.name} {entry.key or ''}"),
         channels=entry.names,
         side=entry.side,
         track=entry.track and Track(**entry.track.model_dump()),
+        of=entry.of,
+        convention=Convention(**convention) if convention else None,
     )
     said = dict.fromkeys(entry.grippers, WORDS["gripper"])
     if entry.role and (meaning := meaning_of(entry.role)):

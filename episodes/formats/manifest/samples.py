@@ -7,9 +7,10 @@ from contextlib import suppress
 import numpy as np
 
 from episodes.formats.clocks import forwards, per_second
-from episodes.formats.episode import Episode, Log, Range, Samples
+from episodes.formats.episode import Column, Episode, Log, Range, Samples
 from episodes.formats.errors import NotDownloaded, Unreadable
 from episodes.formats.manifest.files import read_numbers
+from episodes.formats.manifest.spatial import converted, ensure_one_a_point
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import Recording, signals_of
 from inputs.locations import Location
@@ -25,16 +26,26 @@ def read_samples(episode: Episode, log: Log, source: Samples) -> Recording:
     width = numbers.values.shape[1]
     if source.columns == [] and column.channels and len(column.channels) != width:
         raise Unreadable(f"It has {width} channels, but {len(column.channels)} are named.")
-    if column.track and width % column.track.dimensions:
-        dimensions = column.track.dimensions
-        raise Unreadable(f"Its {width} numbers a row are not points of {dimensions} dimensions.")
+    values = converted(column, numbers.values, column.channels or numbers.names)
+    if column.role == "confidence" and width > 1:
+        _ensure_fits_its_track(episode, column, width)
     stamps = None
     if numbers.stamps is None:
         times = np.arange(len(numbers.values)) / (log.fps or 1) + (source.start_s or 0)
     else:
         stamps = _from_first_frame(episode, source, numbers.stamps)
         times = forwards(stamps)
-    return Recording(times, dict(signals_of(column, times, numbers.values, numbers.names)), stamps)
+    return Recording(times, dict(signals_of(column, times, values, numbers.names)), stamps)
+
+
+def _ensure_fits_its_track(episode: Episode, confidence: Column, width: int) -> None:
+    for log in episode.logs:
+        for column in log.columns:
+            if column.name == confidence.of and column.track and isinstance(log.source, Samples):
+                # Reading the track itself tells what is wrong with it.
+                with suppress(Unreadable):
+                    channels = read_numbers(episode.root, log.source).values.shape[1]
+                    ensure_one_a_point(width, column.track, channels)
 
 
 def _from_first_frame(episode: Episode, source: Samples, ticks: Floats) -> Floats:

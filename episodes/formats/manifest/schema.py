@@ -1,5 +1,6 @@
 """The fields of a manifest, as docs/reference/manifest.md lists them."""
 
+import re
 from datetime import date
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Self
@@ -11,10 +12,22 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeInt,
+    field_validator,
     model_validator,
 )
 
-from episodes.formats.episode import Mount, Side, TimeUnit, Track, is_relative
+from episodes.formats.episode import (
+    TIED_ROLES,
+    Axes,
+    Intrinsics,
+    Mount,
+    QuaternionOrder,
+    Side,
+    TimeUnit,
+    Track,
+    Transform,
+    is_relative,
+)
 from episodes.formats.files import VIDEOS
 from episodes.formats.roles.overrides import WORDS, meaning_of
 from inputs.documents import FieldError
@@ -57,6 +70,29 @@ def _role(word: str) -> str:
     return word
 
 
+def _term(value: Any) -> Any:
+    return re.sub(r"[\s-]+", "_", _word(value)) if isinstance(value, str) else value
+
+
+def _lens(value: Any) -> Any:
+    """Intrinsics as the matrix K, or as fx, fy, cx and cy, perhaps with a width and height."""
+    if isinstance(value, dict) and "matrix" in value:
+        rest = {key: each for key, each in value.items() if key != "matrix"}
+        return _lens([value["matrix"]]) | rest
+    if not isinstance(value, list):
+        return value
+    while any(isinstance(each, list) for each in value):
+        value = [one for each in value for one in (each if isinstance(each, list) else [each])]
+    match value:
+        case [fx, fy, cx, cy]:
+            return {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
+        case [fx, fy, cx, cy, width, height]:
+            return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "size": (width, height)}
+        case [fx, 0, cx, 0, fy, cy, 0, 0, 1] | [fx, 0, 0, 0, fy, 0, cx, cy, 1]:
+            return {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
+    raise ValueError("give fx, fy, cx and cy, or the 3 × 3 matrix of a camera with no skew.")
+
+
 Text = Annotated[str, BeforeValidator(_text), AfterValidator(_storable)]
 Name = Annotated[Text, Field(min_length=1)]
 File = Annotated[Name, AfterValidator(_path)]
@@ -69,8 +105,24 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+class IntrinsicsEntry(Intrinsics):
+    model_config = ConfigDict(extra="forbid")
+
+
 class TrackEntry(Track):
     model_config = ConfigDict(extra="forbid")
+
+    _in_lower_case = field_validator("kind", "units", "skeleton", mode="before")(_word)
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.skeleton and (self.kind != "hand" or self.is_pose):
+            raise FieldError("goes with the points of a hand.", "skeleton")
+        if self.is_pose and (self.dimensions != 3 or self.units not in ("world", "camera")):
+            raise FieldError("a pose has 3 dimensions, in the world or the camera.", "is_pose")
+        if self.units == "camera" and self.dimensions != 3:
+            raise FieldError("points in a camera's axes have 3 dimensions.", "dimensions")
+        return self
 
 
 class StreamEntry(Entry):
@@ -94,6 +146,7 @@ class CameraEntry(StreamEntry):
     start_s: Seconds = 0
     from_s: Seconds | None = None
     to_s: Seconds | None = None
+    intrinsics: Annotated[IntrinsicsEntry | None, BeforeValidator(_lens)] = None
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -117,6 +170,10 @@ class SignalEntry(StreamEntry):
     time_origin: float | None = None
     start_s: float | None = Field(default=None, ge=-LONGEST_S, le=LONGEST_S)
     track: TrackEntry | None = None
+    of: Name | None = None
+    axes: Annotated[Axes | None, Lower] = None
+    transform: Annotated[Transform | None, BeforeValidator(_term)] = None
+    quaternion: Annotated[QuaternionOrder | None, Lower] = None
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -133,6 +190,21 @@ class SignalEntry(StreamEntry):
                 hint = suggestion(name, self.names)
                 raise FieldError(f"there is no channel {name!r}.{hint}", "grippers")
         return self
+
+    @property
+    def said_role(self) -> str | None:
+        meaning = meaning_of(self.role or "")
+        return meaning.role if meaning else "track" if self.track else None
+
+    def check_conventions(self, *place: str | int) -> None:
+        is_camera, track = self.said_role == "pose", self.track
+        if self.transform and not is_camera:
+            raise FieldError("goes with a camera's pose.", *place, "transform")
+        if self.axes and not (is_camera or (track and track.units == "camera")):
+            cause = "goes with a camera's pose, or a track whose units are camera."
+            raise FieldError(cause, *place, "axes")
+        if self.quaternion and not (is_camera or (track and track.is_pose)):
+            raise FieldError("goes with a pose.", *place, "quaternion")
 
     @property
     def names(self) -> list[str]:
@@ -185,6 +257,8 @@ class EpisodeEntry(Entry):
                 raise FieldError("is needed to cut a video at a frame.", "cameras", index, "fps")
         for index, signal in enumerate(self.signals):
             self._check_signal(index, signal)
+            self._tie(index, signal)
+            signal.check_conventions("signals", index)
         for index, flag in enumerate(self.flags):
             if flag.stream and flag.stream not in names:
                 cause = f"there is no stream {flag.stream!r}.{suggestion(flag.stream, names)}"
@@ -198,6 +272,37 @@ class EpisodeEntry(Entry):
         if signal.track and (camera := signal.track.camera) and camera not in cameras:
             cause = f"there is no camera {camera!r}.{suggestion(camera, cameras)}"
             raise FieldError(cause, "signals", index, "track", "camera")
+        if signal.track and signal.track.units == "camera" and cameras[1:] and not camera:
+            cause = f"say in which camera's axes it lies: {', '.join(cameras)}."
+            raise FieldError(cause, "signals", index, "track", "camera")
+
+    def _tie(self, index: int, signal: SignalEntry) -> None:
+        """Settle what a pose or a confidence is of. Its role or `of` may follow from the other."""
+        cameras = [camera.name for camera in self.cameras]
+        tracks = [one.name for one in self.signals if one.said_role == "track"]
+        place = ("signals", index, "of")
+        if signal.of and not signal.said_role:
+            if signal.of not in cameras + tracks:
+                hint = suggestion(signal.of, cameras + tracks)
+                raise FieldError(f"there is no camera or track {signal.of!r}.{hint}", *place)
+            signal.role = "pose" if signal.of in cameras else "confidence"
+        if (role := signal.said_role) not in TIED_ROLES:
+            if signal.of:
+                raise FieldError("goes with the role pose or confidence.", *place)
+            return
+        if signal.track:
+            cause = f"does not go with the role {role}. An object's pose is a track with is_pose."
+            raise FieldError(cause, "signals", index, "track")
+        kind, choices = ("camera", cameras) if role == "pose" else ("track", tracks)
+        if not signal.of and len(choices) != 1:
+            among = f": {', '.join(choices)}" if choices else ", but the episode has none"
+            raise FieldError(f"must name the {kind} whose {role} this is{among}.", *place)
+        signal.of = signal.of or choices[0]
+        if signal.of not in choices:
+            hint = suggestion(signal.of, choices)
+            raise FieldError(f"there is no {kind} {signal.of!r}.{hint}", *place)
+        if any(one.of == signal.of for one in self.signals[:index]):
+            raise FieldError(f"{signal.of!r} already has a {role}.", *place)
 
 
 class Manifest(Entry):

@@ -1,12 +1,14 @@
 """`manifest.csv`: the manifest as a spreadsheet, with a row for each stream, caption or flag."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from episodes.formats.episode import Convention
 from episodes.formats.files import is_video
 from episodes.formats.manifest.schema import EpisodeEntry, Manifest
 from episodes.formats.roles.overrides import meaning_of
@@ -17,9 +19,26 @@ from inputs.tables import Row, read_table
 SYNONYMS = {"file_name": "file", "filename": "file", "path": "file", "instruction": "task"}
 NUMBERS = ("fps", "start_s", "end_s", "from_s", "to_s", "time_origin")
 LISTS = ("columns", "channels", "grippers", "rows")
-TEXTS = ("file", "side", "mount", "depth", "key", "time", "time_unit")
-TRACK = {"track": "kind", "dimensions": "dimensions", "units": "units", "camera": "camera"}
-OWN_COLUMNS = {"episode", "stream", "role", "text", *NUMBERS, *LISTS, *TEXTS, *TRACK}
+TEXTS = (
+    "file",
+    "side",
+    "mount",
+    "depth",
+    "key",
+    "time",
+    "time_unit",
+    "of",
+    *Convention.model_fields,
+)
+TRACK = {
+    "track": "kind",
+    "dimensions": "dimensions",
+    "units": "units",
+    "camera": "camera",
+    "skeleton": "skeleton",
+    "is_pose": "is_pose",
+}
+OWN_COLUMNS = {"episode", "stream", "role", "text", "intrinsics", *NUMBERS, *LISTS, *TEXTS, *TRACK}
 COLUMN_OF_FIELD = {"name": "stream", "label": "text", "kind": "track"}
 
 
@@ -82,6 +101,8 @@ def _entry(section: str, row: Row) -> dict[str, Any]:
     entry: dict[str, Any] = {column: row[column] for column in TEXTS if row[column]}
     entry |= {column: row.number(column) for column in NUMBERS if row[column]}
     entry |= {c: [item.strip() for item in row[c].split("|")] for c in LISTS if row[c]}
+    if row["intrinsics"]:
+        entry["intrinsics"] = _numbers(row, "intrinsics")
     if section == "captions":
         return entry | {"text": row["text"]}
     if section == "flags":
@@ -95,6 +116,12 @@ def _entry(section: str, row: Row) -> dict[str, Any]:
         track["camera"] = row["camera"]
     name = row["stream"] or row["role"].lower()
     return entry | {"name": name, "role": row["role"] or None, "track": track or None}
+
+
+def _numbers(row: Row, column: str) -> list[float | None]:
+    return [
+        replace(row, cells={column: item.strip()}).number(column) for item in row[column].split("|")
+    ]
 
 
 def _mounting(row: Row) -> dict[str, str | None]:

@@ -6,7 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from episodes.formats.episode import Camera, ChannelRole, Column, Episode, Mount, Side, Track
+from episodes.formats.episode import (
+    TIED_ROLES,
+    Camera,
+    ChannelRole,
+    Column,
+    Episode,
+    Mount,
+    Side,
+    Track,
+)
 from episodes.formats.roles.channels import ALL
 from inputs.errors import BadInput, suggestion
 
@@ -80,12 +89,14 @@ class _Streams:
         return stream, channel
 
     def fitting(self, stream: str, channel: str, word: str) -> Meaning:
-        kind, fits = "a signal", {w: m for w, m in WORDS.items() if m.role}
+        kind, fits = "a signal", {w: m for w, m in WORDS.items() if m.role and w not in TIED_ROLES}
         if channel != ALL:
             kind, fits = "a channel", {w: m for w, m in fits.items() if not m.side and w != "track"}
         elif stream in self.cameras:
             kind, fits = "a camera", {w: m for w, m in WORDS.items() if m.mount}
         meaning = meaning_of(word)
+        if meaning and meaning.role in TIED_ROLES:
+            raise BadInput(f"{stream}: only a manifest can say what a {meaning.role} is of.")
         if meaning is None or meaning not in fits.values():
             hint = suggestion(word, fits) or f" Choose from {', '.join(fits)}."
             raise BadInput(f"{stream}: {word!r} is not a role for {kind}.{hint}")
@@ -121,6 +132,7 @@ def with_roles(column: Column, said: Mapping[str, Meaning]) -> Column:
             channels.pop(ALL, None)
         track = (track or Track()) if role == "track" else None
     channels |= {name: m.role for name, m in said.items() if name != ALL and m.role}
+    of = column.of if role in TIED_ROLES else None
     return column.model_copy(
-        update={"role": role, "side": side, "track": track, "channel_roles": channels}
+        update={"role": role, "side": side, "track": track, "of": of, "channel_roles": channels}
     )
