@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from episodes.formats.archives import MAC_LITTER, is_archive, unpack
-from episodes.formats.episode import Dataset, Defect, Episode, is_relative
+from episodes.formats.episode import Column, Dataset, Defect, Episode, is_relative
 from episodes.formats.errors import Shortage
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
@@ -82,7 +82,7 @@ def _file(path: Location) -> Dataset:
         raise
     except BadInput:
         # Whatever lies beside a single file need not be about it.
-        dataset = read_files(root, [file], [])
+        dataset = read_files(root, [file], [], only_these=True)
     if not dataset.episodes:
         raise BadInput(f"{path}: {dataset.defects[0].message}")
     return dataset
@@ -212,10 +212,21 @@ def _unambiguous(episodes: list[Episode]) -> Iterator[Episode]:
 
 def _discreet(episode: Episode) -> Episode:
     """Judges see cameras' names, so one that may tell how the attempt went gets a number."""
-    cameras = [
-        camera.model_copy(update={"name": f"camera {number}"})
-        if is_outcome(camera.name)
-        else camera
-        for number, camera in enumerate(episode.cameras, start=1)
+    numbered = enumerate(episode.cameras, start=1)
+    names = {one.name: f"camera {number}" for number, one in numbered if is_outcome(one.name)}
+    if not names:
+        return episode
+
+    def following(column: Column) -> Column:
+        if (track := column.track) and track.camera in names:
+            track = track.model_copy(update={"camera": names[track.camera]})
+        return column.model_copy(
+            update={"track": track, "of": names.get(column.of or "", column.of)}
+        )
+
+    cameras = [c.model_copy(update={"name": names.get(c.name, c.name)}) for c in episode.cameras]
+    logs = [
+        log.model_copy(update={"columns": list(map(following, log.columns))})
+        for log in episode.logs
     ]
-    return episode.model_copy(update={"cameras": cameras})
+    return episode.model_copy(update={"cameras": cameras, "logs": logs})

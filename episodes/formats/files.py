@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Video, is_relative
 from episodes.formats.errors import NoEpisode
+from episodes.formats.pairs import find_pairs
 from inputs.locations import Location, relative
 from inputs.tables import Row, read_table
 
@@ -38,41 +39,41 @@ def read_files(
     if not only_these:
         _ensure_placed(rows, found)
     paths = sorted(found if only_these else {*found, *rows})
-    pairs = _pairs(root, paths)
+    pairs = find_pairs(root, paths, _beside(root) if only_these else ())
     paths = sorted({*paths, *pairs} - set(pairs.values()))
-    rows = {log: rows[video] for log, video in pairs.items() if video in rows} | rows
     taken = Counter([*paths, *map(_stem, paths)])
     with_tasks = any("task" in row.cells for row in rows.values())
     dataset = Dataset(root, [])
     for path in paths:
         name = _stem(path) if taken[_stem(path)] == 1 else path
-        cells = rows[path].cells if path in rows else {}
+        blank = _blank(root, path, name, _cells(rows, path, pairs.get(path)), with_tasks)
         try:
-            dataset.episodes.extend(_read(_blank(root, path, name, cells, with_tasks), path))
+            dataset.episodes.extend(_read(blank, path, pairs.get(path)))
         except NoEpisode as error:
             dataset.defects.append(_no_episode(path, str(error)))
     return dataset
 
 
-def _pairs(root: Location, paths: Sequence[str]) -> dict[str, str]:
-    """Each HDF5 file that describes the video of its name, with that video."""
-    videos = [path for path in paths if path.endswith(".mp4")]
-    # A file that is given alone has its partner beside it, unlisted.
-    logs = {f"{_stem(video)}.hdf5": video for video in videos}
-    listed = set(paths)
-    found = {
-        log: video
-        for log, video in logs.items()
-        if log in listed or (len(paths) == 1 and (root / log).is_file())
-    }
-    if not found:
-        return {}
-    from episodes.formats.hdf5 import describes_video
-
-    return {log: video for log, video in found.items() if describes_video(root / log)}
+def _beside(root: Location) -> list[str]:
+    """A file that is given alone may have its other half beside it."""
+    try:
+        return [file.name for file in root.iterdir() if not file.name.startswith(".")]
+    except OSError:
+        return []
 
 
-def _read(blank: Episode, path: str) -> list[Episode]:
+def _cells(rows: dict[str, Row], *paths: str | None) -> dict[str, str]:
+    """What the tables say of a recording, under the name of any of its files."""
+    cells: dict[str, str] = {}
+    for row in (rows[path] for path in paths if path in rows):
+        for column, cell in row.cells.items():
+            if cell and column != "file_name" and cells.setdefault(column, cell) != cell:
+                other = f"{cells[column]!r} for the recording's other file"
+                raise row.error(f"{column} is {cell!r}, but {other}.")
+    return cells
+
+
+def _read(blank: Episode, path: str, video: str | None) -> list[Episode]:
     suffix = PurePosixPath(path).suffix.lower()
     if suffix == ".mcap":
         from episodes.formats.mcap import read_mcap
@@ -81,7 +82,7 @@ def _read(blank: Episode, path: str) -> list[Episode]:
     if suffix in HDF5:
         from episodes.formats.hdf5 import read_hdf5
 
-        return read_hdf5(blank, path)
+        return read_hdf5(blank, path, video)
     return [blank.model_copy(update={"cameras": [Camera(name="camera", source=Video(path=path))]})]
 
 

@@ -18,8 +18,10 @@ from episodes.formats.episode import (
     Track,
     Video,
 )
+from episodes.formats.errors import NotRead, Shortage, Unreadable
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.attributes import attributes
+from inputs.locations import Location
 
 FPS = 30
 FULL_SIZE = (1920, 1080)
@@ -41,23 +43,55 @@ def is_egodex(file: h5py.File) -> bool:
     return isinstance(poses, h5py.Group) and {CAMERA, "leftHand", "rightHand"} <= set(poses)
 
 
-def read_egodex(blank: Episode, path: str, file: h5py.File) -> Episode:
-    said, held = attributes(file), tree.arrays(file)
-    video = Video(path=PurePosixPath(path).with_suffix(".mp4").as_posix())
+def holds_hands(path: Location) -> bool | None:
+    """Whether the file is EgoDex's. None if it cannot be opened."""
+    try:
+        with tree.open_hdf5(path) as file:
+            return is_egodex(file)
+    except Shortage:
+        raise
+    except (Unreadable, NotRead):
+        return None
+
+
+def read_egodex(blank: Episode, path: str, video: str, file: h5py.File) -> Episode:
+    said = attributes(file)
+    # Opening each of the arrays would make listing a dataset several times slower.
+    groups = {name: tree.child(file, name) for name in GROUPS}
+    held = {
+        f"{name}/{key}"
+        for name, group in groups.items()
+        if isinstance(group, h5py.Group)
+        for key in group
+    }
+    found = {
+        "instruction": blank.instruction or _instruction(said),
+        "expects_instruction": True,
+        "group": blank.group or said.get("session_name", ""),
+        "metadata": {k: v for k, v in said.items() if k not in DESCRIPTIONS} | blank.metadata,
+        "length": len(tree.find(file, "transforms/camera")),
+    }
+    return _recording(blank, path, video, held, _intrinsics(file)).model_copy(update=found)
+
+
+def unread_egodex(blank: Episode, path: str, video: str) -> Episode:
+    """A recording whose HDF5 file is absent or damaged. Reading its log tells which."""
+    held = {f"transforms/{side}{joint}" for side in SIDES for joint in JOINTS}
+    return _recording(blank, path, video, held, None)
+
+
+def _recording(
+    blank: Episode, path: str, video: str, held: Collection[str], lens: Intrinsics | None
+) -> Episode:
     pose = Column(
         name="camera_pose", role="pose", of=CAMERA, gathered=Gathered(keys=["transforms/camera"])
     )
     columns = [*(one for side in SIDES for one in _hand(side, held)), pose]
     found = {
-        "aliases": [*blank.aliases, video.path, PurePosixPath(video.path).name],
-        "instruction": blank.instruction or _instruction(said),
-        "expects_instruction": True,
-        "group": blank.group or said.get("session_name", ""),
-        "metadata": {k: v for k, v in said.items() if k not in DESCRIPTIONS} | blank.metadata,
-        "cameras": [Camera(name=CAMERA, source=video, mount="head", intrinsics=_intrinsics(file))],
+        "aliases": [*blank.aliases, video, PurePosixPath(video).name],
+        "cameras": [Camera(name=CAMERA, source=Video(path=video), mount="head", intrinsics=lens)],
         "logs": [Log(source=Arrays(path=path), columns=columns, fps=FPS)],
         "fps": FPS,
-        "length": len(tree.find(file, "transforms/camera")),
     }
     return blank.model_copy(update=found)
 
@@ -85,7 +119,7 @@ def _hand(side: Side, held: Collection[str]) -> list[Column]:
 
 def _instruction(said: Mapping[str, str]) -> str:
     """A task that can be reversed has two, and the file says which was done."""
-    second = said.get("which_llm_description") == "2"
+    second = said.get("which_llm_description") in ("2", "2.0")
     text = said.get("llm_description2" if second else "llm_description", "")
     return said.get("description", "") if text in ("", "None") else text
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from pathlib import PurePosixPath
 
 import h5py
 import numpy as np
@@ -21,12 +21,12 @@ from episodes.formats.errors import (
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.arrays import as_bytes, seconds
 from episodes.formats.hdf5.attributes import attributes, declared_rate, instruction
-from episodes.formats.hdf5.egodex import is_egodex, read_egodex
+from episodes.formats.hdf5.egodex import is_egodex, read_egodex, unread_egodex
+from episodes.formats.pairs import VIDEO
 from episodes.formats.pictures import BY_CHANNELS, MOST_PIXELS, codec_of
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
-from inputs.locations import Location
 
 DEMO = re.compile(r"(?:demo|episode|traj)_(\d{1,9})")
 CLOCK = re.compile(r"(.*/)?(time|timestamps?)(_[mun]?s)?")
@@ -38,26 +38,27 @@ SMALLEST_SIDE = 8
 NAMED_ARRAYS = 5
 
 
-def read_hdf5(blank: Episode, path: str) -> list[Episode]:
-    """Read an HDF5 file. `blank` has its name, and what `metadata.csv` says of it."""
+def read_hdf5(blank: Episode, path: str, video: str | None = None) -> list[Episode]:
+    """Read an HDF5 file, with its video if it is EgoDex's.
+
+    `blank` has its name, and what `metadata.csv` says of it.
+    """
+    why = ""
     try:
         with tree.open_hdf5(blank.root / path) as file:
             if is_egodex(file):
-                return [read_egodex(blank, path, file)]
-            return list(_demos(blank, path, file)) or [_whole(blank, path, file)]
+                video = video or PurePosixPath(path).with_suffix(VIDEO).as_posix()
+                return [read_egodex(blank, path, video, file)]
+            if not video:
+                return list(_demos(blank, path, file)) or [_whole(blank, path, file)]
     except (Unreadable, NotDownloaded):
-        return [_unread(blank, Arrays(path=path))]
+        pass
     except Shortage:
         raise
     except NotRead as error:
-        return [_unread(blank, Arrays(path=path)).model_copy(update={"not_read": str(error)})]
-
-
-def describes_video(path: Location) -> bool:
-    """Whether the file belongs with the video of its name."""
-    with suppress(Unreadable, NotRead), tree.open_hdf5(path) as file:
-        return is_egodex(file)
-    return False
+        why = str(error)
+    unread = unread_egodex(blank, path, video) if video else _unread(blank, Arrays(path=path))
+    return [unread.model_copy(update={"not_read": why})]
 
 
 def _unread(blank: Episode, source: Arrays) -> Episode:
