@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from episodes.formats import Unreadable
-from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.episode import TIED_ROLES, Camera, Episode, Video
 from episodes.formats.frames import USUAL_FPS, read_frames
 from episodes.formats.signals import Signal, read_log
 from episodes.writers import spans
@@ -61,7 +61,9 @@ def _write(piece: Piece, root: Path, folder: str) -> tuple[Entry, int]:
         "fps": source.fps and source.fps / piece.speed,
         "cameras": [camera for camera, _ in cameras],
         "signals": [
-            {"name": name} | _signal(piece, signal, within, root, f"{folder}/signal-{number}.npy")
+            {"name": name}
+            | _signal(piece, signal, within, root, f"{folder}/signal-{number}.npy")
+            | _tie(piece, signal, signals)
             for number, (name, signal) in enumerate(signals.items())
         ],
         "captions": list(_intervals(captions, piece, within)),
@@ -94,7 +96,14 @@ def _camera(piece: Piece, named: Camera, within: Span, root: Path, stem: str) ->
     lag_s = piece.lags_s.get(named.name, 0)
     lag_s = round(lag_s * source.fps) / source.fps if source.fps else lag_s
     start_s, end_s = (edge + lag_s for edge in within)
-    entry = {"name": named.name, "mount": named.mount, "side": named.side, "depth": camera.is_depth}
+    entry: Entry = {
+        "name": named.name,
+        "mount": named.mount,
+        "side": named.side,
+        "depth": camera.is_depth,
+    }
+    if camera.intrinsics:
+        entry["intrinsics"] = camera.intrinsics.model_dump(exclude_none=True)
     untouched = (start_s, end_s, piece.speed) == (0, math.inf, 1)
     if untouched and isinstance(video := camera.source, Video) and not video.window:
         file = stem + Path(video.path).suffix.lower()
@@ -117,6 +126,9 @@ def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -
     times = signal.times
     # A log may begin before the first frame, and loses that only to a trim.
     inside = (times >= (within[0] or -math.inf) - SLACK_S) & (times < within[1] - SLACK_S)
+    if signal.role == "pose" and not piece.source.fps:
+        # Points are projected by the nearest pose, which for those at a cut may lie beyond it.
+        inside[np.searchsorted((times[1:] + times[:-1]) / 2, within)] = True
     entry: Entry = {
         "file": file,
         "role": signal.role,
@@ -126,11 +138,22 @@ def _signal(piece: Piece, signal: Signal, within: Span, root: Path, file: str) -
         "track": signal.track and _following(signal.track.model_dump(), "camera", piece),
     }
     values = signal.values[inside]
+    if (signal.role == "pose" or (signal.track and signal.track.is_pose)) and values.shape[1] == 7:
+        entry["quaternion"] = "xyzw"
     if not piece.source.fps:
         values = np.column_stack([(times[inside] - within[0]) * piece.speed, values])
         entry |= {"time": 0, "time_unit": "s", "time_origin": 0}
     np.save(placed(root / file), values)
     return entry
+
+
+def _tie(piece: Piece, signal: Signal, signals: dict[str, Signal]) -> Entry:
+    """What a pose or a confidence is of. A person may have given that track another role."""
+    if signal.role == "pose" and signal.of:
+        return _following({"of": signal.of}, "of", piece)
+    if signal.role == "confidence" and (track := signals.get(signal.of or "")) and track.track:
+        return {"of": signal.of}
+    return {"role": "other"} if signal.role in TIED_ROLES else {}
 
 
 def _intervals(intervals: Sequence[Any], piece: Piece, within: Span) -> Iterator[Entry]:
