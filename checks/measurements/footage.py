@@ -45,3 +45,10 @@ class Footage(Stream):
     stills: Array = _series("Thumbnails at even times, as uint8", 24, 32)
     still_frames: list[int] = Field(default=[], description="The frame that each still shows")
     warmth: Array = _series("Red less blue in each region of each still", 12)
+
+    change_maps: Array = _series(
+        "`change` in a fine grid at evenly spaced frames, as uint8, if a track can be placed on it",
+        24,
+        32,
+    )
+    map_stride: int = Field(default=1, description="Map i is of frame i times this")

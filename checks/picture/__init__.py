@@ -2,7 +2,7 @@
 
 from checks.measurements import Failure, Footage
 from checks.picture.meter import Meter
-from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.episode import Camera, Episode, Track, Video
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.frames import read_frames
 
@@ -14,9 +14,20 @@ def measure_camera(episode: Episode, camera: Camera) -> Footage:
     return _measure(episode, camera) if is_damage else footage
 
 
+def shows_a_track(episode: Episode, camera: Camera) -> bool:
+    """Whether enough is declared to place one of the episode's tracks in this camera's picture."""
+    columns = [column for log in episode.logs for column in log.columns]
+    has_pose = any(one.role == "pose" and one.of in (None, camera.name) for one in columns)
+    units = {"pixels", "normalised"}
+    if camera.intrinsics:
+        units |= {"camera", "world"} if has_pose else {"camera"}
+    tracks = [one.track or Track() for one in columns if one.role == "track"]
+    return any(track.units in units and track.camera in (None, camera.name) for track in tracks)
+
+
 def _measure(episode: Episode, camera: Camera) -> Footage:
     part = camera.source.part()
-    meter, failure = Meter(), None
+    meter, failure = Meter(with_maps=shows_a_track(episode, camera)), None
     try:
         for frame in read_frames(episode, camera):
             meter.add(frame)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from checks.picture import series
+from checks.picture.maps import ChangeMaps
 from checks.picture.sampling import HEIGHT, WIDTH, Pixels, Sample, Sampler
 from episodes.formats.episode import Window
 from episodes.formats.frames import Frame
@@ -14,7 +15,8 @@ MOST_STILLS = 256
 
 
 class Meter:
-    def __init__(self) -> None:
+    def __init__(self, *, with_maps: bool = False) -> None:
+        self.maps = ChangeMaps() if with_maps else None
         self.opening: _Opening | None = None
         self.times_s: list[float] = []
         self.waiting: list[Sample] = []
@@ -50,6 +52,7 @@ class Meter:
         stills = series.pooled(greys, HEIGHT // 2, WIDTH // 2)
         return {
             **whole,
+            **(self.maps.readings() if self.maps else {}),
             "times_s": self.times_s,
             "change": whole["change"].astype(float).round(2).tolist(),
             "peak_change": whole["peak_change"].tolist(),
@@ -68,6 +71,8 @@ class Meter:
         small, rows, columns = map(np.stack, zip(*self.waiting, strict=True))
         block = series.light(small) | series.motion(small, first) | series.detail(rows, columns)
         self.blocks.append({key: values[self.measured : stop] for key, values in block.items()})
+        if self.maps:
+            self.maps.add(series.change_maps(small)[self.measured : stop])
 
     def _keep_still(self, still: tuple[Pixels, Pixels], frame: Frame) -> None:
         if len(self.stills) == MOST_STILLS:

@@ -45,6 +45,12 @@ def motion(small: Pixels, first: Pixels) -> Series:
     }
 
 
+def change_maps(small: Pixels) -> Pixels:
+    _, height, width = small.shape
+    change = pooled(_distance(small, _shifted(small, -1)), height // 2, width // 2)
+    return change.round().astype(np.uint8)
+
+
 def detail(rows: Pixels, columns: Pixels) -> Series:
     longest = max(rows.shape[1], columns.shape[1])
     reach = max(round(longest * EDGE_REACH), 2)
