@@ -47,7 +47,7 @@ CHECKS: Mapping[CheckId, Check] = {
 def assess(measurements: Measurements, checks: Mapping[CheckId, Check] = CHECKS) -> Assessment:
     outcomes = [outcome for check in checks.values() for outcome in check(measurements)]
     findings = without_echoes([outcome for outcome in outcomes if isinstance(outcome, Finding)])
-    offsets = sync.offsets(measurements)
+    offsets = tracks.offsets(measurements) | sync.offsets(measurements)
     return Assessment(
         events=events(measurements, median(offsets.values()) if offsets else 0),
         camera_offsets_s=offsets,

@@ -56,6 +56,8 @@ THRESHOLDS: Mapping[CheckId, Threshold] = {
     "track_gap": Threshold("seconds for which the track is lost", "value"),
     "track_swap": Threshold("seconds for which the tracks are exchanged", "value"),
     "out_of_frame": Threshold("seconds out of the picture"),
+    "track_lag": Threshold("seconds between track and picture", "value", 0.2),
+    "track_drift": Threshold("radii of the hand by which the object slides", "value", 1),
     "mask_jump": Threshold("times that the area grows or shrinks", "ratio"),
     "pipeline_flag": Threshold("seconds that the pipeline flagged"),
 }

@@ -9,6 +9,7 @@ from checks.dataset import dataset_defects
 from checks.findings import Finding
 from checks.measure import measure, measure_camera
 from checks.measurements import Footage
+from checks.picture import shows_a_track
 from episodes.formats import Camera, Episode, open_dataset
 from planting.cache import code_digest, digest, once
 
@@ -44,6 +45,7 @@ def _footage(episode: Episode, camera: Camera, cache: Path) -> Footage:
 
     # By content, since most planted copies share their video with the source.
     content = hashlib.sha256((episode.root / part.path).read_bytes()).hexdigest()
-    key = digest(content, episode.fps, camera.model_dump_json(exclude={"source": {"path"}}))
+    declared = camera.model_dump_json(exclude={"source": {"path"}})
+    key = digest(content, episode.fps, declared, shows_a_track(episode, camera))
     stored = once(cache / "measured" / VERSION / key, make) / "footage.json"
     return Footage.model_validate_json(stored.read_text()).model_copy(update={"file": part.path})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from episodes.formats.episode import Intrinsics, Track
 from episodes.formats.parquet import Floats
@@ -24,6 +25,11 @@ def matrices(poses: Floats) -> Floats:
         [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), poses[:, 2]],
     ]
     return np.array(rows).transpose(2, 0, 1)
+
+
+def nearest(clock: Floats, times: Floats) -> NDArray[np.intp]:
+    """The row of the clock that is closest to each of the times."""
+    return np.searchsorted((clock[1:] + clock[:-1]) / 2, times)
 
 
 def fits(track: Track, channels: int) -> bool:
@@ -64,14 +70,26 @@ class Viewpoint:
             pixels = seen[..., :2] / depth * (lens.fx, lens.fy) + (lens.cx, lens.cy)
         return np.where(depth < 0, np.inf, pixels / (lens.size or self.size))
 
+    def in_world(self, times: Floats, points: Floats) -> Floats | None:
+        """Points that are in the camera's own axes, in the world's. None without its pose."""
+        if points.shape[2] != 3 or (pose := self._poses_at(times)) is None:
+            return None
+        placed: Floats = points @ pose[:, :, :3].transpose(0, 2, 1) + pose[:, None, :, 3]
+        return placed
+
     def _from_world(self, times: Floats, points: Floats) -> Floats | None:
-        if self.times is None or self.poses is None or points.shape[2] != 3:
+        if points.shape[2] != 3 or (pose := self._poses_at(times)) is None:
+            return None
+        seen: Floats = (points - pose[:, None, :, 3]) @ pose[:, :, :3]
+        return seen
+
+    def _poses_at(self, times: Floats) -> Floats | None:
+        if self.times is None or self.poses is None:
             return None
         if not len(self.poses) or self.poses.shape[1] not in POSE_WIDTHS:
             return None
-        nearest = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)
-        pose = matrices(self.poses.astype(np.float64))[nearest]
-        apart = np.abs(self.times[nearest] - times)
-        pose[apart > STALEST_POSE_S if len(self.poses) > 1 else False] = np.nan
-        seen: Floats = (points - pose[:, None, :, 3]) @ pose[:, :, :3]
-        return seen
+        rows = nearest(self.times, times)
+        poses = matrices(self.poses[rows].astype(np.float64))
+        if len(self.poses) > 1:
+            poses[np.abs(self.times[rows] - times) > STALEST_POSE_S] = np.nan
+        return poses

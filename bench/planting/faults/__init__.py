@@ -1,7 +1,7 @@
 """Each kind of fault, under the id of the check that should name it, and the rigs it can befall."""
 
 from planting.fault import Planter
-from planting.faults import actions, clocks, episodes, files, joints, pictures, tracks
+from planting.faults import actions, clocks, episodes, files, joints, pictures, sight, tracks
 from planting.rigs import LEROBOT, ROBOTS
 
 # The CR5 is commanded in velocities, logs no gripper state, and carries its camera.
@@ -23,6 +23,8 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     tracks.track_swap: ("hands-apart", "hands-centred"),
     tracks.out_of_frame: ("hand-in-view",),
     tracks.mask_jump: ("hand-in-view",),
+    sight.track_lag: ("egodex",),
+    sight.hands_out_of_view: ("egodex",),
     files.missing_stream: ROBOTS,
     files.unreadable: ROBOTS,
     files.instruction_missing: LEROBOT,
@@ -47,5 +49,5 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     files.frame_count: LEROBOT,
 }
 KINDS = {planter.__name__: planter for planter in RIGS}
-NAMED_BY = {"command_wraps": "state_jump"}
+NAMED_BY = {"hands_out_of_view": "out_of_frame", "command_wraps": "state_jump"}
 """The check that should name a kind, where that is not the kind's own name."""

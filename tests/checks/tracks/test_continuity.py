@@ -100,4 +100,4 @@ def test_channels_that_are_not_whole_points_block_the_checks():
 
 
 def test_no_check_applies_without_tracks():
-    assert [each.applies for each in outcomes(Measurements())] == [False] * 5
+    assert {each.applies for each in outcomes(Measurements())} == {False}
