@@ -7,6 +7,7 @@ The datasets are generated. The long video is REAL_VIDEO's packets repeated, wit
 
 import argparse
 import json
+import math
 import tempfile
 from pathlib import Path
 
@@ -17,25 +18,32 @@ from bench.processes import KEEPSET, cost_of
 from tests.footage import write_lerobot
 
 LONG_S = 30 * 60
+FOLLOWER_S = 0.1
 
 
-def write_long_episode(source, folder):
-    with av.open(source) as original, av.open(folder / "long.mp4", "w") as long:
+def repeat_packets(source, path, seconds):
+    """Write the video over and over for at least so long, and describe it."""
+    with av.open(source) as original, av.open(path, "w") as long:
         stream = original.streams.video[0]
         copy = long.add_stream_from_template(stream, opaque=True)
         packets = [packet for packet in original.demux(stream) if packet.size]
-        for lap in range(int(LONG_S / (stream.duration * stream.time_base)) + 1):
+        for lap in range(math.ceil(seconds / (stream.duration * stream.time_base))):
             for packet in packets:
                 again = av.Packet(bytes(packet))
                 again.pts, again.dts = (t + lap * stream.duration for t in (packet.pts, packet.dts))
                 again.time_base, again.is_keyframe = stream.time_base, packet.is_keyframe
                 again.stream = copy
                 long.mux(again)
-        described = f"{stream.width}x{stream.height} at {float(stream.average_rate):g} fps"
+        return f"{stream.width}x{stream.height} at {float(stream.average_rate):g} fps"
+
+
+def write_long_episode(source, folder):
+    described = repeat_packets(source, folder / "long.mp4", LONG_S)
     times = np.arange(LONG_S * 60)[:, None] / 60
-    np.save(folder / "joints.npy", np.sin(times * np.linspace(0.3, 2, 14)))
+    for role, delay_s in (("action", 0), ("state", FOLLOWER_S)):
+        np.save(folder / f"{role}.npy", np.sin((times - delay_s) * np.linspace(0.3, 2, 14)))
     signals = [
-        {"name": role, "file": "joints.npy", "role": role, "fps": 60}
+        {"name": role, "file": f"{role}.npy", "role": role, "fps": 60}
         for role in ("state", "action")
     ]
     episode = {"name": "long", "cameras": [{"name": "top", "file": "long.mp4"}], "signals": signals}

@@ -1,6 +1,10 @@
 """Turns a stream of frames into series, a block at a time, in bounded memory."""
 
+from collections import defaultdict
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from checks.picture import series
 from checks.picture.maps import ChangeMaps
@@ -22,7 +26,7 @@ class Meter:
         self.waiting: list[Sample] = []
         self.measured = 0
         """How many of the waiting samples are there only as neighbours of the rest."""
-        self.blocks: list[series.Series] = []
+        self.series: defaultdict[str, _Growing] = defaultdict(_Growing)
         self.stills: dict[int, tuple[Pixels, Pixels]] = {}
         """By frame: the picture in grey, and its colours."""
         self.last: Frame | None = None
@@ -47,7 +51,7 @@ class Meter:
         frame, first, last = self.opening.frame, self.opening.small, self.waiting[-1].small
         self._measure(first, stop=len(self.waiting))
         self.stills[len(self.times_s) - 1] = last, self.opening.sampler.colours(self.last.picture)
-        whole = {key: np.concatenate([each[key] for each in self.blocks]) for key in self.blocks[0]}
+        whole = {key: grown.values() for key, grown in self.series.items()}
         greys, colours = map(np.stack, zip(*self.stills.values(), strict=True))
         stills = series.pooled(greys, HEIGHT // 2, WIDTH // 2)
         return {
@@ -70,7 +74,8 @@ class Meter:
     def _measure(self, first: Pixels, stop: int) -> None:
         small, rows, columns = map(np.stack, zip(*self.waiting, strict=True))
         block = series.light(small) | series.motion(small, first) | series.detail(rows, columns)
-        self.blocks.append({key: values[self.measured : stop] for key, values in block.items()})
+        for key, values in block.items():
+            self.series[key].add(values[self.measured : stop])
         if self.maps:
             self.maps.add(series.change_maps(small)[self.measured : stop])
 
@@ -80,6 +85,20 @@ class Meter:
             self.still_every_s *= 2
         self.stills[len(self.times_s)] = still
         self.next_still_s = frame.time_s + self.still_every_s
+
+
+class _Growing:
+    """An array that grows in place, since joining blocks at the end would hold it twice."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+
+    def add(self, rows: NDArray[Any]) -> None:
+        self.data += rows.tobytes()
+        self.dtype, self.shape = rows.dtype, rows.shape[1:]
+
+    def values(self) -> NDArray[Any]:
+        return np.frombuffer(self.data, self.dtype).reshape(-1, *self.shape)
 
 
 class _Opening:

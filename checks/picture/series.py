@@ -46,9 +46,10 @@ def motion(small: Pixels, first: Pixels) -> Series:
 
 
 def change_maps(small: Pixels) -> Pixels:
-    _, height, width = small.shape
-    change = pooled(_distance(small, _shifted(small, -1)), height // 2, width // 2)
-    return change.round().astype(np.uint8)
+    """The mean change in each square of four pixels."""
+    change = _distance(small, _shifted(small, -1)).astype(np.uint16)
+    pairs = change[:, ::2] + change[:, 1::2]
+    return ((pairs[..., ::2] + pairs[..., 1::2] + 2) // 4).astype(np.uint8)
 
 
 def detail(rows: Pixels, columns: Pixels) -> Series:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from checks.findings import Finding, Level, NotAssessed
 from checks.measurements import Footage, Measurements
 from checks.rules.coverage import unseen
-from checks.series import Floats, Mask, Span
+from checks.series import Mask, Span
 from rubrics.check_ids import CheckId
 
 BLACK_LEVEL = 24
@@ -71,14 +71,20 @@ def windows(series: ArrayLike, reach: int) -> NDArray[Any]:
     return sliding_window_view(np.pad(series, reach, mode="reflect"), 2 * reach + 1)
 
 
-def beside(series: ArrayLike, reach: int) -> Floats:
-    """For each sample, those within `reach`, without itself."""
-    values = np.asarray(series)
-    margin = np.zeros(reach, values.dtype)
-    offsets = [*range(reach), *range(reach + 1, 2 * reach + 1)]
-    places = np.arange(len(values))[:, None] + np.array(offsets, int)
-    around: Floats = np.concatenate([margin, values, margin])[places]
-    return around
+def largest_beside(series: ArrayLike, reach: int, rank: int = 1) -> NDArray[Any]:
+    """For each sample, the largest within `reach` without itself, or the second largest, and so on.
+
+    There are zeros beyond the ends. Its memory does not grow with `reach`.
+    """
+    padded = np.pad(series, reach)
+    count = len(padded) - 2 * reach
+    leaders: list[NDArray[Any]] = []
+    for start in (*range(reach), *range(reach + 1, 2 * reach + 1)):
+        other = padded[start : start + count]
+        for place, leader in enumerate(leaders):
+            leaders[place], other = np.maximum(leader, other), np.minimum(leader, other)
+        leaders = [*leaders, other][:rank]
+    return leaders[-1]
 
 
 def joined(spans: list[Span], gap: int) -> list[Span]:

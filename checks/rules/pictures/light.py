@@ -7,7 +7,7 @@ import numpy as np
 from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, beside, blank, frames_in, joined, seconds, views
+from checks.rules.views import Fault, blank, frames_in, joined, largest_beside, seconds, views
 from checks.series import Floats, Mask, Span, runs
 
 EXPOSURE = Fault(
@@ -30,6 +30,8 @@ MID_GREY = 110
 SHORTEST_S = 0.4
 # Keeps the noise of a black level from looking like a large gain.
 PEDESTAL = 8.0
+# Frames worked on at once, which bounds the memory that a long video needs.
+BLOCK = 4096
 
 
 def exposure(episode: Measurements) -> Iterator[Outcome]:
@@ -57,8 +59,7 @@ def only_light_changes(camera: Footage, frame: int) -> bool:
 
 def flickers(camera: Footage) -> Mask:
     """The frames at which all of the picture brightens or dims."""
-    light = np.log(camera.region_light + PEDESTAL)
-    gains = _shared(np.diff(light, axis=0, prepend=light[:1]))
+    gains = _shared_steps(_logarithms(camera.region_light.copy()))
     flickering: Mask = np.abs(gains) >= np.log(FLICKER_GAIN)
     return flickering
 
@@ -93,23 +94,44 @@ def _gain(camera: Footage, seen: Mask) -> Floats:
     gain = np.zeros(camera.count)
     if seen.sum() < 2:
         return gain
-    light = np.log(camera.region_light[seen] + PEDESTAL)
+    light = _logarithms(camera.region_light[seen])
     # One damaged frame is not a change of light.
-    light[1:-1] = np.median([light[:-2], light[1:-1], light[2:]], axis=0)
+    for region in light.T:
+        lower, upper = np.minimum(region[:-2], region[2:]), np.maximum(region[:-2], region[2:])
+        region[1:-1] = region[1:-1].clip(lower, upper)
     if is_steady(camera):
-        level = _shared(light - np.median(light, axis=0))
+        usual = np.median(light, axis=0)
+        level = np.concatenate([_shared(light[at : at + BLOCK] - usual) for at in _blocks(light)])
         level -= level[_proper(camera, seen, level)]
         gain[seen] = np.where(np.abs(level) >= np.log(SLOW_GAIN), level, 0)
-    steps = _shared(np.diff(light, axis=0, prepend=light[:1]))
+    steps = _shared_steps(light)
     sudden = np.abs(steps) >= np.log(SUDDEN_GAIN)
-    sudden &= np.abs(steps) >= 3 * np.sort(beside(np.abs(steps), 3), axis=1)[:, -2]
+    sudden &= np.abs(steps) >= 3 * largest_beside(np.abs(steps), 3, rank=2)
     # A change of light leaves the shapes in the picture as they were, and a cut does not.
     unlike = camera.unlike_last[seen]
-    sudden &= unlike <= ALIKE + beside(unlike, 2).max(1).clip(0, ALIKE)
+    sudden &= unlike <= ALIKE + largest_beside(unlike, 2).clip(0, ALIKE)
     if sudden.any():
         level = _settled(np.where(sudden, steps, 0))
         gain[seen] += level - level[_proper(camera, seen, level)]
     return gain
+
+
+def _logarithms(light: Floats) -> Floats:
+    """In place."""
+    light += PEDESTAL
+    return np.log(light, out=light)
+
+
+def _blocks(light: Floats) -> range:
+    return range(0, len(light), BLOCK)
+
+
+def _shared_steps(light: Floats) -> Floats:
+    steps = (
+        np.diff(light[at : at + BLOCK], axis=0, prepend=light[[max(at - 1, 0)]])
+        for at in _blocks(light)
+    )
+    return np.concatenate([_shared(block) for block in steps])
 
 
 def _shared(changes: Floats) -> Floats:

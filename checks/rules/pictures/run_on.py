@@ -9,7 +9,7 @@ from checks.measurements import Footage, Logbook, Measurements
 from checks.rules.cameras import MOVING, NOISY_LEVELS, freezes, robot_speed
 from checks.rules.pictures.light import UNRELATED, relit
 from checks.rules.pictures.moves import slips
-from checks.rules.views import Fault, beside, blank, frames_in, seconds, views
+from checks.rules.views import Fault, blank, frames_in, largest_beside, seconds, views
 from checks.series import Floats
 
 RUN_ON = Fault(
@@ -81,8 +81,7 @@ def _cuts(camera: Footage) -> list[int]:
 
 
 def _nearby(camera: Footage) -> Floats:
-    nearby: Floats = beside(camera.unlike_last, frames_in(camera, 0.3, fewest=3)).max(1)
-    return nearby
+    return largest_beside(camera.unlike_last, frames_in(camera, 0.3, fewest=3))
 
 
 def _catches_up(episode: Measurements, camera: Footage, cut: int) -> bool:

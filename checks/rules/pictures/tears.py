@@ -8,7 +8,7 @@ from checks.findings import Outcome
 from checks.measurements import Footage, Measurements
 from checks.rules.pictures.light import flickers
 from checks.rules.pictures.viewpoint import is_steady
-from checks.rules.views import Fault, beside, blank, frames_in, joined, views, windows
+from checks.rules.views import Fault, blank, frames_in, joined, largest_beside, views, windows
 from checks.series import Floats, Mask, runs
 
 TORN = Fault(
@@ -59,7 +59,7 @@ def _damaged(camera: Footage) -> tuple[Mask, Mask]:
     since, into, out = camera.unlike_first, camera.unlike_last, np.roll(camera.unlike_last, -1)
     returns = np.abs(np.roll(since, -1) - np.roll(since, 1)) <= into
     returns &= np.minimum(into, out) >= np.maximum(into, out) / 10
-    passing = returns & ~beside(blank(camera), 1).any(1)
+    passing = returns & ~largest_beside(blank(camera), 1)
     suspect = passing & steady & (stray >= SUSPECT)
     return (passing & (seamed | garbled)) | _bursts(camera), suspect
 
@@ -70,7 +70,8 @@ def _spans_the_width(camera: Footage, columns: int = 4) -> Mask:
     Pictures are written row by row, so damage runs across them. A quick hand stays in one place.
     """
     change = camera.region_change
-    both = np.minimum(change, np.roll(change, -1, axis=0))
+    both = np.roll(change, -1, axis=0)
+    np.minimum(both, change, out=both)
     changed = both >= np.maximum(both.max(1, keepdims=True) * WIDE_SHARE, STRAY_FLOOR)
     wide: Mask = changed.reshape(-1, 3, 4).sum(2).max(1) >= columns
     return wide
@@ -78,8 +79,8 @@ def _spans_the_width(camera: Footage, columns: int = 4) -> Mask:
 
 def _ratio(series: Floats, reach: int, floor: float) -> Floats:
     # The second largest nearby, so that two damaged frames do not hide each other.
-    nearby = np.sort(beside(series, reach), axis=1)[:, -2]
-    ratio: Floats = series / (np.maximum(nearby, beside(series, 1).max(1) / 2) + floor)
+    nearby = largest_beside(series, reach, rank=2)
+    ratio: Floats = series / (np.maximum(nearby, largest_beside(series, 1) / 2) + floor)
     return ratio
 
 
