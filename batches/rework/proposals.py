@@ -117,6 +117,8 @@ def _for_finding(
         # A picture that drifts has no one offset, and no shift would mend it.
         case "camera_lag" if stream and value and value == assessment.camera_offsets_s.get(stream):
             yield "retime", Shift(camera=stream, lag_s=value)
+        case "track_lag" if value and stream and stream in {one.name for one in source.cameras}:
+            yield "retime", Shift(camera=stream, lag_s=value)
         case "sped_up" if value and 1 < value <= 10:
             yield "retime", Pace(speed=value)
         case "cameras_swapped":

@@ -63,6 +63,7 @@ def failed(fix, start_s=None, end_s=None):
         (found("runs_into_next", start_s=17, end_s=20), Trim(end_s=17), True),
         (found("frame_count", start_s=19.9, end_s=20), Trim(end_s=19.9), True),
         (found("camera_lag", stream="a", value=0.4), Shift(camera="a", lag_s=0.4), True),
+        (found("track_lag", stream="b", value=-0.5), Shift(camera="b", lag_s=-0.5), True),
         (found("sped_up", value=1.5), Pace(speed=1.5), True),
         (found("cameras_swapped", stream="b"), Swap(camera="a", other="b"), True),
         (failed("trim", 15), Trim(end_s=15), True),
