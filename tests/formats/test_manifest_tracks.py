@@ -134,7 +134,7 @@ def test_an_override_cannot_make_a_pose_of_nothing(tmp_path):
     [
         ({"role": "confidence", "of": "hands"}, "no track 'hands'. Did you mean 'hand'"),
         ({"role": "pose", "of": "hand"}, "no camera 'hand'"),
-        ({"of": "nothing"}, "no camera or track 'nothing'"),
+        ({"of": "nothing"}, "no camera or track 'nothing'. The episode has head, hand"),
         ({"role": "pose"}, "'head' already has a pose"),
         ({"role": "state", "of": "hand"}, "goes with the role pose or confidence"),
         ({"role": "pose", "track": {"kind": "object"}}, "a track with is_pose"),

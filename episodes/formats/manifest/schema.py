@@ -70,6 +70,10 @@ def _role(word: str) -> str:
     return word
 
 
+def _hint(name: str, choices: list[str]) -> str:
+    return suggestion(name, choices) or f" The episode has {', '.join(choices) or 'none'}."
+
+
 def _term(value: Any) -> Any:
     return re.sub(r"[\s-]+", "_", _word(value)) if isinstance(value, str) else value
 
@@ -283,7 +287,7 @@ class EpisodeEntry(Entry):
         place = ("signals", index, "of")
         if signal.of and not signal.said_role:
             if signal.of not in cameras + tracks:
-                hint = suggestion(signal.of, cameras + tracks)
+                hint = _hint(signal.of, cameras + tracks)
                 raise FieldError(f"there is no camera or track {signal.of!r}.{hint}", *place)
             signal.role = "pose" if signal.of in cameras else "confidence"
         if (role := signal.said_role) not in TIED_ROLES:
@@ -299,7 +303,7 @@ class EpisodeEntry(Entry):
             raise FieldError(f"must name the {kind} whose {role} this is{among}.", *place)
         signal.of = signal.of or choices[0]
         if signal.of not in choices:
-            hint = suggestion(signal.of, choices)
+            hint = _hint(signal.of, choices)
             raise FieldError(f"there is no {kind} {signal.of!r}.{hint}", *place)
         if any(one.of == signal.of for one in self.signals[:index]):
             raise FieldError(f"{signal.of!r} already has a {role}.", *place)
