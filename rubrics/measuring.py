@@ -50,18 +50,14 @@ class CheckSettings(Part):
 
     @field_validator("tuning")
     @classmethod
-    def _in_order(cls, tuning: tuple[Tuning, ...]) -> tuple[Tuning, ...]:
-        """So that listing the same entries in another order makes no new version."""
-        return tuple(sorted(tuning, key=lambda one: (one.check, one.stream or "")))
-
-    @model_validator(mode="after")
-    def _tunings_are_distinct(self) -> Self:
-        places = [(one.check, one.stream) for one in self.tuning]
+    def _distinct_and_sorted(cls, tuning: tuple[Tuning, ...]) -> tuple[Tuning, ...]:
+        """Sorted, so that listing the same entries in another order makes no new version."""
+        places = [(one.check, one.stream) for one in tuning]
         for index, (check, stream) in enumerate(places):
             if (check, stream) in places[:index]:
                 where = f" for {stream}" if stream else ""
-                raise FieldError(f"{check} is tuned twice{where}.", "tuning")
-        return self
+                raise FieldError(f"{check} is tuned twice{where}.", index)
+        return tuple(sorted(tuning, key=lambda one: (one.check, one.stream or "")))
 
     def tuning_of(self, check: CheckId, stream: str | None) -> Tuning:
         """What holds on a stream: its own tuning, and for the rest that of all streams."""
@@ -77,7 +73,7 @@ class CheckSettings(Part):
         merged = {(one.check, one.stream): one for one in self.tuning}
         for one in more:
             merged[one.check, one.stream] = one.over(merged.get((one.check, one.stream), one))
-        return self.model_copy(update={"tuning": self._in_order(tuple(merged.values()))})
+        return self.model_copy(update={"tuning": self._distinct_and_sorted(tuple(merged.values()))})
 
     def lowered(self, check: CheckId) -> set[float]:
         """The thresholds that have this check flag more than it does by default."""

@@ -51,7 +51,7 @@ def confirm_proposals(
     repairs = Repair.objects.bulk_create(
         (
             Repair(project=project, intake_id=intake, confirmed_by=actor)
-            for intake in to_do.values_list("pk", flat=True)
+            for intake in to_do.order_by("pk").values_list("pk", flat=True)
         ),
         batch_size=500,
     )
