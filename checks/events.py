@@ -2,45 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from checks.channels import Channel
 from checks.commands import commands
 from checks.findings import Event
 from checks.grippers import FINGERS, hands, is_worked
-from checks.measurements import Logbook, Measurements, Trace
-from checks.motion import bridged
+from checks.measurements import Measurements
+from checks.rules.tracks.grasps import track_events
 from checks.series import Floats, runs
-from checks.strokes import SAME_LEVEL, of_fingers, of_jaws, pauses, swings
-from episodes.formats.episode import Track
+from checks.strokes import SAME_LEVEL, of_fingers, of_jaws, pauses
 
 # A share of a gripper's stroke.
 STALL = 0.1
 # Longer than a gripper takes to answer, or its delay would pass for a stall.
 SHORTEST_STALL_S = 1.0
-SWING_IN_PALMS = 0.4
 OPENING = re.compile(r"open|width|aperture|gap|distance")
 CLOSING = re.compile(r"clos")
-
-
-class Layout(NamedTuple):
-    thumb: int
-    fingertips: list[int]
-    palm: tuple[int, int] | None = None
-
-
-# By the number of points: tips alone, then with a wrist, then MediaPipe, WebXR and OpenXR.
-LAYOUTS = {
-    2: Layout(0, [1]),
-    5: Layout(0, [1, 2]),
-    6: Layout(1, [2, 3]),
-    21: Layout(4, [8, 12], (0, 9)),
-    25: Layout(4, [9, 14], (0, 11)),
-    26: Layout(5, [10, 15], (1, 12)),
-}
 
 
 def events(measurements: Measurements, offset_s: float = 0) -> list[Event]:
@@ -48,9 +27,7 @@ def events(measurements: Measurements, offset_s: float = 0) -> list[Event]:
     found = [
         event for hand in hands(measurements) for event in _of_hand(hand, measurements, offset_s)
     ]
-    for log in measurements.logs:
-        for trace in log.traces:
-            found += _of_track(log, trace)
+    found += track_events(measurements)
     return sorted(found, key=lambda event: event.time_s)
 
 
@@ -119,30 +96,3 @@ def _starts_shut(distance: Floats, period_s: float) -> bool:
     carrying = distance[visits[0][1] : visits[1][0]]
     longest = max((stop - start for start, stop in pauses(carrying, period_s)), default=0)
     return bool(carrying.min() > SAME_LEVEL and all(longest > b - a for a, b in visits))
-
-
-def _of_track(log: Logbook, trace: Trace) -> Iterator[Event]:
-    if trace.role != "track" or not trace.values.size:
-        return
-    track = trace.track or Track()
-    count, spare = divmod(trace.values.shape[1], track.dimensions)
-    if track.kind != "hand" or spare or not (layout := LAYOUTS.get(count)):
-        return
-    points = trace.values.astype(np.float64).reshape(-1, count, track.dimensions)
-    gap = np.linalg.norm(points[:, layout.fingertips] - points[:, [layout.thumb]], axis=2).mean(1)
-    # Some trackers write zeros for a hand that they have lost.
-    gap[gap == 0] = np.nan
-    if np.isnan(gap).all():
-        return
-    palm = np.nanpercentile(gap, 95)
-    if layout.palm:
-        lengths = np.linalg.norm(points[:, layout.palm[0]] - points[:, layout.palm[1]], axis=1)
-        palm = np.median(lengths[lengths > 0]) if (lengths > 0).any() else palm
-    steady = np.median(sliding_window_view(np.pad(bridged(gap), 2, mode="edge"), 5), axis=1)
-    for row, closes in swings(-steady / palm, SWING_IN_PALMS):
-        yield Event(
-            kind="grasp" if closes else "release",
-            time_s=max(log.times_s[row], 0),
-            stream=trace.name,
-            side=trace.side,
-        )

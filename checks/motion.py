@@ -16,6 +16,8 @@ LATEST = 1e100
 NOISE_RATIO = 0.7
 FEWEST_LEVELS = 5
 SHORTEST_S = 1e-6
+# Most logs have none of these, so their checks must be told that an unread one did.
+TRACKED = ("track", "mask_area", "confidence", "pose")
 
 
 def measure_log(episode: Episode, log: Log) -> Logbook:
@@ -24,7 +26,8 @@ def measure_log(episode: Episode, log: Log) -> Logbook:
     try:
         recording = read_log(episode, log)
     except (Unreadable, NotRead) as error:
-        return Logbook(name=log.name, file=file, failure=Failure.of(error))
+        unread = [Trace(name=c.name, role=c.role) for c in log.columns if c.role in TRACKED]
+        return Logbook(name=log.name, file=file, failure=Failure.of(error), absent=unread)
     signals, stamps, numbers = recording.signals, recording.stamps, recording.frame_index
     states = [signal.values for signal in signals.values() if signal.role == "state"]
     return Logbook(

@@ -50,4 +50,4 @@ def gravity(finding: Finding) -> int:
         return NOTE
     if finding.check in LOST:
         return LOSES
-    return MISLEADS if finding.check in MISLEADING else FLAG
+    return MISLEADS if finding.check in MISLEADING or finding.covers else FLAG

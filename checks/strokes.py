@@ -90,7 +90,7 @@ def _deliberate(closure: Floats, rests: list[Span], held_rows: int) -> list[int]
         first, last = _stages(closure, rests, turns[index - 1], start)[-1]
         return bool(-rise < LETS_GO * (closure[last] - closure[first]))
 
-    turns = _turning_points(closure.tolist(), SMALLEST_SWING)
+    turns = turning_points(closure.tolist(), SMALLEST_SWING)
     sizes = np.abs(np.diff(closure[turns])).tolist()
     while (smallest := min(sizes, default=SWING)) < SWING:
         index = sizes.index(smallest)
@@ -124,7 +124,7 @@ def _crossing_rows(closure: Floats, start: int, stop: int) -> int:
 
 def swings(closure: Floats, least: float) -> Iterator[Change]:
     """The row half way through each rise or fall of at least `least`, and whether it rises."""
-    for start, stop in pairwise(_turning_points(closure.tolist(), least)):
+    for start, stop in pairwise(turning_points(closure.tolist(), least)):
         yield _middle(closure, start, stop), bool(closure[stop] > closure[start])
 
 
@@ -134,7 +134,7 @@ def _middle(closure: Floats, start: int, stop: int) -> int:
     return start + int(past.argmax())
 
 
-def _turning_points(values: list[float], least: float) -> list[int]:
+def turning_points(values: list[float], least: float) -> list[int]:
     turns: list[int] = []
     low = high = direction = 0
     for row, value in enumerate(values):

@@ -48,7 +48,7 @@ def missing_stream(episode: Measurements) -> Iterator[Outcome]:
             why = stream.failure.why
             yield missing(level="flag", stream=stream.name, message=why, file=stream.file)
     for log in episode.logs:
-        for trace in log.absent:
+        for trace in [] if log.failure else log.absent:
             yield missing(
                 level="note" if trace.role == "other" else "flag",
                 stream=trace.name,

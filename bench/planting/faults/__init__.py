@@ -1,7 +1,7 @@
 """Each kind of fault, under the id of the check that should name it, and the rigs it can befall."""
 
 from planting.fault import Planter
-from planting.faults import actions, clocks, episodes, files, joints, pictures, sight, tracks
+from planting.faults import actions, clocks, episodes, files, hands, joints, pictures, sight, tracks
 from planting.rigs import LEROBOT, ROBOTS
 
 # The CR5 is commanded in velocities, logs no gripper state, and carries its camera.
@@ -25,6 +25,12 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     tracks.mask_jump: ("hand-in-view",),
     sight.track_lag: ("egodex",),
     sight.hands_out_of_view: ("egodex",),
+    hands.steady_jitter: ("egodex",),
+    hands.filled_gap: ("egodex",),
+    hands.disguised_gap: ("egodex",),
+    hands.hands_exchanged: ("egodex",),
+    hands.finger_stretches: ("egodex",),
+    hands.finger_bends_back: ("egodex",),
     files.missing_stream: ROBOTS,
     files.unreadable: ROBOTS,
     files.instruction_missing: LEROBOT,
@@ -49,5 +55,14 @@ RIGS: dict[Planter, tuple[str, ...]] = {
     files.frame_count: LEROBOT,
 }
 KINDS = {planter.__name__: planter for planter in RIGS}
-NAMED_BY = {"hands_out_of_view": "out_of_frame", "command_wraps": "state_jump"}
+NAMED_BY = {
+    "command_wraps": "state_jump",
+    "hands_out_of_view": "out_of_frame",
+    "steady_jitter": "track_jitter",
+    "filled_gap": "track_gap",
+    "disguised_gap": "track_gap",
+    "hands_exchanged": "track_swap",
+    "finger_stretches": "track_shape",
+    "finger_bends_back": "track_shape",
+}
 """The check that should name a kind, where that is not the kind's own name."""

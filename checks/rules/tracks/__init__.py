@@ -7,6 +7,7 @@ from checks.rules.tracks.gaps import track_gap
 from checks.rules.tracks.jitter import track_jitter
 from checks.rules.tracks.lag import offsets, track_lag
 from checks.rules.tracks.masks import mask_jump
+from checks.rules.tracks.shape import track_shape
 from checks.rules.tracks.swaps import track_swap
 
 __all__ = ["FAMILY", "offsets"]
@@ -16,6 +17,7 @@ FAMILY = Family(
         "track_jitter": track_jitter,
         "track_gap": track_gap,
         "track_swap": track_swap,
+        "track_shape": track_shape,
         "out_of_frame": out_of_frame,
         "track_lag": track_lag,
         "track_drift": track_drift,

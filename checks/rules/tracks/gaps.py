@@ -1,80 +1,72 @@
-"""Where did the tracker lose its hand or object?"""
+"""Where did the tracker lose its hand or object, and what did the hand do meanwhile?"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from checks.findings import Finding, Level, Outcome
+from checks.findings import Finding, Outcome
 from checks.measurements import Measurements
+from checks.rules.tracks.grasps import Change, changes
+from checks.rules.tracks.losses import Loss, losses, lost_rows
 from checks.rules.tracks.path import Path, distance, paths, untracked
-from checks.series import Span, runs
+from checks.series import Mask
 
-SHORTEST_GAP_S = 0.1
-SHORTEST_HOLD_S = 0.15
-# A slow tracker on a fast clock repeats every reading, so a hold must outlast its usual ones.
-HOLD_RATIO = 3
-LEAP = 3
-STEPS_AROUND = 3
+SHORTEST_S = 0.1
+# In longer than this, a hand can do something and be back where it was.
+LONGEST_AT_REST_S = 1.0
+AROUND_S = 0.2
+REST_SIZE, GUESSED_REST_SIZE = 0.1, 0.5
 
 
 def track_gap(episode: Measurements) -> Iterator[Outcome]:
     yield from untracked("track_gap", episode)
-    for path in paths(episode):
-        yield from _losses(path)
-        yield from _holds(path)
+    tracks = paths(episode)
+    for path in tracks:
+        if found := losses(path, tracks):
+            lost = lost_rows(path, found)
+            made = changes(path, lost)
+            yield from (_gap(path, loss, lost, made) for loss in found)
 
 
-def _losses(path: Path) -> Iterator[Finding]:
-    missing = path.missing[:, path.tracked]
-    share = missing.mean(axis=1)
-    for span in runs(share > 0):
-        mostly = share[slice(*span)].max() >= 0.5
-        sure = mostly and path.seconds(span) >= SHORTEST_GAP_S - 1e-3
-        lost = int(missing[slice(*span)].any(axis=0).sum())
-        extent = "" if lost == missing.shape[1] else f" {lost} of {missing.shape[1]} points"
-        filled = np.isfinite(path.points[slice(*span)]).all()
-        seen = f"has only a fill value for{extent or ' its position'}"
-        yield _gap(
-            path,
-            "flag" if sure else "note",
-            span,
-            seen if filled else f"lacks{extent or ' a position'}",
-        )
-
-
-def _holds(path: Path) -> Iterator[Finding]:
-    spans = runs(path.repeats)
-    if not spans:
-        return
-    lives = np.diff(np.flatnonzero(~path.repeats))
-    usual = np.median(lives) if len(lives) > 1 else 1
-    for start, stop in spans:
-        span = start - 1, stop
-        if path.seconds(span) < SHORTEST_HOLD_S or stop - start < HOLD_RATIO * usual:
-            continue
-        # An object may lie exactly still, and so may a point that is rounded to whole pixels.
-        alive = path.layout.kind == "hand" and path.points.shape[1] > 1
-        if alive or _leaps(path, stop):
-            yield _gap(path, "flag", (start, stop), "repeats one reading exactly")
-
-
-def _leaps(path: Path, row: int) -> bool:
-    """Whether the reading at this row catches up with a motion that went on unseen."""
-    place = int(np.searchsorted(path.rows, row))
-    around = path.sound[max(place - 1, 0) : place + 1 + STEPS_AROUND]
-    steps = distance(around[1:], around[:-1])
-    if place == 0 or len(steps) <= STEPS_AROUND:
-        return False
-    return bool(steps[0] >= LEAP * steps[1:].max() and steps[0] >= path.size / LEAP)
-
-
-def _gap(path: Path, level: Level, span: Span, seen: str) -> Finding:
+def _gap(path: Path, loss: Loss, lost: Mask, made: list[Change]) -> Finding:
+    start, stop = loss.span
+    seconds = path.seconds(loss.span)
+    within = [one.kind for one in made if one.span[0] < stop and start < one.span[1]]
+    kinds = list(dict.fromkeys(within))
+    remedy = "Track the stretch again, or mask it. Interpolate only across a few frames."
+    if kinds:
+        sure, meanwhile = True, f"It covers a {' and a '.join(kinds)}."
+        remedy = "Track the stretch again, or leave the episode out: contact cannot be filled in."
+    elif _rests(path, loss, lost):
+        sure = seconds >= LONGEST_AT_REST_S - 1e-3 and not loss.is_guess
+        meanwhile = f"The {path.layout.kind} is at rest."
+    else:
+        sure = seconds >= SHORTEST_S - 1e-3
+        is_told = path.skeleton and start > 0 and stop < len(lost)
+        meanwhile = "The fingers show no grasp or release across it." if is_told else ""
     return path.finding(
-        span,
+        loss.span,
         check="track_gap",
-        level=level,
-        message=f"For {path.seconds(span):.2f} s the track {seen}.",
+        level="flag" if sure and not loss.is_partial else "note",
+        message=f"For {seconds:.2f} s the track {loss.seen}. {meanwhile}".strip(),
         expected="A fresh position in every row.",
-        remedy="Track the stretch again, or mask it. Interpolate only across a few frames.",
-        value=path.seconds(span),
+        remedy=remedy,
+        value=seconds,
+        covers=min(kinds, default=None),
     )
+
+
+def _rests(path: Path, loss: Loss, lost: Mask) -> bool:
+    """Whether it keeps one place and pose on both sides of the gap, or all through a guess."""
+    start, stop = loss.span
+    around = path.rows_in(AROUND_S)
+    if path.is_anchored:
+        return False
+    first, last = np.searchsorted(path.rows, [start - around, stop + around])
+    rows, points = path.rows[first:last], path.sound[first:last]
+    if not loss.is_guess:
+        rows, points = rows[~lost[rows]], points[~lost[rows]]
+    if not len(rows) or not (loss.is_guess or (rows[0] < start and rows[-1] >= stop)):
+        return False
+    strays = distance(points, np.median(points, axis=0)).max()
+    return bool(strays <= (GUESSED_REST_SIZE if loss.is_guess else REST_SIZE) * path.size)

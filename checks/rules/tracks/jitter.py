@@ -7,10 +7,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from checks.findings import Finding, Outcome
 from checks.measurements import Measurements
+from checks.rules.tracks.losses import losses
 from checks.rules.tracks.path import Path, distance, paths, untracked
+from checks.rules.tracks.shake import steady_shakes
 from checks.rules.tracks.swaps import swap_rows
 from checks.rules.views import joined
-from checks.series import Floats, Mask, runs
+from checks.series import Floats, Mask, Span, runs
 
 FEWEST_ROWS = 10
 # Each fault must stand out from the track's own noise, and be visible beside the hand's size.
@@ -27,14 +29,40 @@ def track_jitter(episode: Measurements) -> Iterator[Outcome]:
     tracks = paths(episode)
     for path in tracks:
         if len(path.rows) >= FEWEST_ROWS and path.size:
-            yield from _jitter(path, swap_rows(path, tracks))
+            steady = np.zeros(len(path.rows), np.bool_)
+            for span, deviation in steady_shakes(path):
+                steady[slice(*span)] = True
+                yield _steady(path, span, deviation)
+            ends = {
+                row
+                for loss in losses(path, tracks)
+                if not (loss.is_partial or loss.is_guess)
+                for row in loss.span
+            }
+            yield from _jitter(path, swap_rows(path, tracks) | ends, steady)
 
 
-def _jitter(path: Path, swaps: set[int]) -> Iterator[Finding]:
-    points = path.sound / path.size
+def _steady(path: Path, span: Span, deviation: float) -> Finding:
+    rows = int(path.rows[span[0]]), int(path.rows[span[1] - 1]) + 1
+    is_whole = span == (0, len(path.rows))
+    extent = "throughout" if is_whole else f"for {path.seconds(rows):.2f} s"
+    return path.finding(
+        None if is_whole else rows,
+        check="track_jitter",
+        level="flag",
+        message=f"The track shakes steadily {extent}, by about {deviation:.2g} along each axis, "
+        f"which is {deviation / path.size:.0%} of the hand's radius.",
+        expected="Noise of under 2% of the hand's radius.",
+        remedy="Track it again with a steadier tracker, or filter the track.",
+        value=deviation,
+    )
+
+
+def _jitter(path: Path, breaks: set[int], steady: Mask) -> Iterator[Finding]:
+    points = path.sound / (scale := path.size * path.coarseness**0.75)
     # The leap out of a gap, or to the other hand, is another check's finding.
     near = np.diff(path.rows) <= 2 * np.median(np.diff(path.rows))
-    near &= ~np.isin(path.rows[1:], list(swaps))
+    near &= ~np.isin(path.rows[1:], list(breaks))
     steps = np.diff(points, axis=0) * near[:, None, None]
     recoil = _recoil(steps)
     shake = _shake(recoil, path.has_shape)
@@ -42,8 +70,8 @@ def _jitter(path: Path, swaps: set[int]) -> Iterator[Finding]:
     rough = shake | _spikes(recoil) | _jumps(leaps)
     for rows in range(2, int(LONGEST_SPIKE_S / (path.log.period_s or 1)) + 1):
         rough |= _spikes(_recoil(steps, rows), size=2 * SPIKE_SIZE)
-    reach = np.append(0, np.linalg.norm(steps, axis=2).max(axis=1)) * path.size
-    for start, stop in joined(runs(rough), round(JOINED_S / (path.log.period_s or 1))):
+    reach = np.append(0, np.linalg.norm(steps, axis=2).max(axis=1)) * scale
+    for start, stop in joined(runs(rough & ~steady), path.rows_in(JOINED_S)):
         span = int(path.rows[max(start - 1, 0)]), int(path.rows[stop - 1]) + 1
         furthest = float(reach[start:stop].max())
         seen = f"shakes for {path.seconds(span):.2f} s" if shake[start:stop].any() else "leaps"
@@ -81,7 +109,7 @@ def _shake(recoil: Floats, has_shape: bool) -> Mask:
     for series, size in ((recoil.mean(axis=1), SHAKE_SIZE), (recoil.max(axis=1), LONE_SHAKE_SIZE)):
         level = np.median(sliding_window_view(np.pad(series, SHAKE_ROWS // 2), SHAKE_ROWS), axis=1)
         unusual = max(size, SHAKE_NOISE * np.percentile(level, 25))
-        # A track that shakes throughout is its own noise, and only a shape gives another measure.
+        # Only a shape gives a measure that holds however noisy the rest of the track is.
         shake |= level >= (min(unusual, 2 * size) if has_shape else unusual)
     return shake
 

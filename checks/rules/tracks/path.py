@@ -19,8 +19,13 @@ from episodes.formats.skeletons import Skeleton, skeleton_of
 from rubrics.check_ids import CheckId
 
 FILL_VALUES = (0, -1)
+PER_CENT_FROM = 10
 # Fewer points than this have no shape whose size could serve as a yardstick.
 FEWEST_FOR_SHAPE = 5
+# Noise is measured between rows this far apart, since a faster tracker smooths its own.
+NOISE_PERIOD_S = 1 / 30
+# At a lower rate, real movement changes course between rows and passes for noise.
+FULL_RATE_HZ = 25
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Path:
     side: Side | None
     points: Floats
     """Rows by points by dimensions, as recorded."""
+    confidence: Floats | None = None
+    """Rows by points, or by one for all, from 0 to 1."""
 
     @cached_property
     def missing(self) -> Mask:
@@ -85,7 +92,34 @@ class Path:
         low, high = np.percentile(self.sound.mean(axis=1), [5, 95], axis=0)
         return float(np.linalg.norm(high - low)) / 3
 
-    def finding(self, span: Span, *, value: float, **fields: Any) -> Finding:
+    @cached_property
+    def palm(self) -> float:
+        """The length from the wrist to the middle knuckle; 0 if that is not known."""
+        if not (skeleton := self.skeleton):
+            return 0
+        ends = [skeleton.wrist, skeleton.knuckles[2]]
+        known = self.points[:, ends][~self.missing[:, ends].any(axis=1)]
+        return float(np.median(lengths(known[:, 1] - known[:, 0]))) if len(known) else 0
+
+    @cached_property
+    def is_anchored(self) -> bool:
+        """Whether it is relative to one of its points, and so says nothing of where it goes."""
+        return len(self.rows) > 1 and bool((np.ptp(self.sound, axis=0) == 0).all(axis=1).any())
+
+    @property
+    def stride(self) -> int:
+        return max(self.rows_in(NOISE_PERIOD_S), 1)
+
+    @cached_property
+    def coarseness(self) -> float:
+        """How many times too slowly fresh readings come to follow a finger; 1 at best."""
+        apart = float(np.median(np.diff(self.rows))) if len(self.rows) > 1 else 1
+        return max(apart * self.log.period_s * FULL_RATE_HZ, 1)
+
+    def rows_in(self, seconds: float) -> int:
+        return round(seconds / (self.log.period_s or 1))
+
+    def finding(self, span: Span | None, *, value: float, **fields: Any) -> Finding:
         return Finding.at(self.log, span, stream=self.name, value=round(value, 3), **fields)
 
     def seconds(self, span: Span) -> float:
@@ -98,9 +132,20 @@ def centred(points: Floats) -> Floats:
     return offsets
 
 
+def lengths(vectors: Floats) -> Floats:
+    length: Floats = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return length
+
+
+def differences(points: Floats, order: int, stride: int = 1) -> Floats:
+    for _ in range(order):
+        points = points[stride:] - points[:-stride]
+    return points
+
+
 def distance(one: Floats, other: Floats) -> Floats:
     """For each row, the mean distance between corresponding points."""
-    mean: Floats = np.linalg.norm(one - other, axis=-1).mean(axis=-1)
+    mean: Floats = lengths(one - other).mean(axis=-1)
     return mean
 
 
@@ -110,7 +155,7 @@ def paths(episode: Measurements) -> list[Path]:
         for log in episode.logs
         for trace in log.traces
         if trace.role == "track" and trace.values.size and _fits(trace)
-        for path in _hands(log, trace)
+        for path in _hands(log, trace, _confidence(episode, log, trace))
     ]
 
 
@@ -132,13 +177,32 @@ def _fits(trace: Trace) -> bool:
     return fits(trace.track or Track(), trace.values.shape[1])
 
 
-def _hands(log: Logbook, trace: Trace) -> Iterator[Path]:
+def _confidence(episode: Measurements, log: Logbook, track: Trace) -> Floats | None:
+    """On the track's rows. Where the tracker gave none, it is taken to be the usual."""
+    for source in episode.logs:
+        for trace in source.traces:
+            if trace.role == "confidence" and trace.of == track.name:
+                if not (known := np.isfinite(trace.values)).any():
+                    continue
+                scores = np.where(known, trace.values, np.median(trace.values[known]))
+                times = np.array(source.times_s)
+                nearest = np.searchsorted((times[1:] + times[:-1]) / 2, log.times_s)
+                full = 100 if scores.max() > PER_CENT_FROM else 1
+                return scores[slice(None) if source is log else nearest].astype(np.float64) / full
+    return None
+
+
+def _hands(log: Logbook, trace: Trace, scores: Floats | None) -> Iterator[Path]:
     """The trace whole, or as two paths if its channels name both sides."""
     layout = trace.track or Track()
     points = points_of(layout, trace.values)
     sides = [side_of(name) for name in trace.names[:: layout.dimensions]]
     if layout.kind == "hand" and set(sides) == {"left", "right"}:
         for side in dict.fromkeys(sides):
-            yield Path(trace.name, log, layout, side, points[:, [s == side for s in sides]])
+            own = [s == side for s in sides]
+            theirs = (
+                scores[:, own] if scores is not None and scores.shape[1] == len(own) else scores
+            )
+            yield Path(trace.name, log, layout, side, points[:, own], theirs)
     else:
-        yield Path(trace.name, log, layout, trace.side or side_of(trace.name), points)
+        yield Path(trace.name, log, layout, trace.side or side_of(trace.name), points, scores)

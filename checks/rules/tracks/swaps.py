@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from checks.findings import Finding, Outcome
 from checks.measurements import Measurements
+from checks.rules.tracks.handedness import wrong_hands
 from checks.rules.tracks.path import Path, centred, distance, paths, untracked
 from checks.series import Floats, Span
 
@@ -24,6 +25,7 @@ MIRROR_GAIN = 0.1
 def track_swap(episode: Measurements) -> Iterator[Outcome]:
     yield from untracked("track_swap", episode)
     tracks = paths(episode)
+    yield from wrong_hands(episode, tracks)
     exchanged: set[tuple[int, int]] = set()
     for one, other in combinations(tracks, 2):
         rows, theirs = _exchanges(one, other)
