@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import numpy as np
 from django.db import Error as DatabaseError
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
 from django.urls import include, path
@@ -15,12 +16,14 @@ from rest_framework.decorators import (
     permission_classes,
     throttle_classes,
 )
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
 from accounts.rest import Errors
 from episodes.digests import ensure_unchanged
 from episodes.formats import NotRead
 from episodes.media import Clip, clip
+from evaluators.evidence import figures
 from evaluators.links import Linked, follow
 from inputs.buckets import Unavailable
 from inputs.disk import is_disk_full
@@ -30,6 +33,7 @@ from judgments.models import UNPLAYABLE, Assignment
 from judgments.queries import view_of
 from judgments.signals import seen_signals
 from judgments.streaming import video_response
+from judgments.track_feed import tracks_of
 from judgments.view import Measurements
 
 View = Callable[..., HttpResponseBase]
@@ -52,7 +56,7 @@ def linked(media_type: str, schema: Any) -> Callable[[View], Any]:
             found = follow(link)
             try:
                 return view(request, found, **names)
-            except (Http404, Unavailable, NotRead, MemoryError, DatabaseError):
+            except (Http404, ValidationError, Unavailable, NotRead, MemoryError, DatabaseError):
                 raise
             except Exception as error:
                 if is_disk_full(error):
@@ -79,17 +83,24 @@ def get_times(request: Request, found: Linked, camera: int) -> JsonResponse:
 
 @linked("image/jpeg", bytes)
 def get_frame(request: Request, found: Linked, camera: int, frame: int) -> HttpResponse:
-    """One frame, counted from 0."""
+    """One frame, counted from 0. With `?tracks=true`, hands and objects are drawn over it."""
+    if (drawn := request.query_params.get("tracks", "false")) not in ("true", "false"):
+        raise ValidationError({"tracks": "Must be true or false."})
     footage, response = _clip(found, camera), HttpResponse(content_type="image/jpeg")
     if frame >= len(footage.times):
         raise Http404
-    footage.picture(frame).save(response, "JPEG", quality=92)  # type: ignore[arg-type]
+    picture = footage.picture(frame)
+    if drawn == "true":
+        ensure_unchanged(found.episode)
+        times = np.array([footage.times[frame]])
+        picture = figures.draw(picture, tracks_of(found.episode).on_camera(camera, times))
+    picture.save(response, "JPEG", quality=92)  # type: ignore[arg-type]
     return response
 
 
 @linked("application/json", dict)
 def get_signals(request: Request, found: Linked) -> JsonResponse:
-    """`signals`: state, action and tracks, each with `times` and rows of `values`."""
+    """`signals`: state, action, tracks, confidences and poses, as `times` and `values`."""
     ensure_unchanged(found.episode)
     return JsonResponse({"signals": seen_signals(found.episode.source)})
 

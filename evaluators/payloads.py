@@ -9,6 +9,7 @@ from django.urls import reverse
 from pydantic import BaseModel, Field
 
 from episodes import models as episodes
+from episodes.formats.episode import Intrinsics
 from evaluators import links
 from evaluators.models import EvaluatorVersion
 from judgments import models as judgments
@@ -32,6 +33,7 @@ class Camera(BaseModel):
     clip: str
     times: str
     frame: str = Field(description="Put a frame's number in place of `{frame}`.")
+    intrinsics: Intrinsics | None
 
 
 class Episode(BaseModel):
@@ -80,6 +82,7 @@ def episode(
                 clip=url("clip", camera.number),
                 times=url("times", camera.number),
                 frame=url("frame", camera.number, 0).removesuffix("0.jpg") + "{frame}.jpg",
+                intrinsics=camera.intrinsics,
             )
             for camera in view.cameras
         ],

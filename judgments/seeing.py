@@ -23,7 +23,7 @@ def view_from(source: Episode, assessment: Assessment, rubric: Rubric) -> View:
         fields={k: v for k, v in source.metadata.items() if k in rubric.show_fields},
         duration_s=assessment.duration_s,
         cameras=[
-            SeenCamera(number=number, name=camera.name, mount=camera.mount, side=camera.side)
+            SeenCamera(number=number, **camera.model_dump(include=set(SeenCamera.model_fields)))
             for number, camera in enumerate(source.cameras)
             if camera.name in assessment.playable
         ],

@@ -1,27 +1,55 @@
 """The signals that judges see, as JSON."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from episodes.formats import Episode
+from episodes.formats.geometry import fits, points_of
 from episodes.formats.parquet import Floats
 from episodes.formats.signals import Signal, read_signals
 
 # A signal of no known role may be a reward by another name.
-SEEN_ROLES = ("state", "action", "track", "mask_area", "ik_failure")
+SEEN_ROLES = ("state", "action", "track", "confidence", "pose", "mask_area", "ik_failure")
 
 
 def seen_signals(episode: Episode, *, most_rows: int | None = None) -> list[dict[str, Any]]:
-    signals = read_signals(episode).items()
-    return [_as_data(name, one, most_rows) for name, one in signals if one.role in SEEN_ROLES]
+    """Every row as recorded or, with `most_rows`, what a plot needs."""
+    signals = {n: one for n, one in read_signals(episode).items() if one.role in SEEN_ROLES}
+    if not most_rows:
+        return [_as_data(name, one) for name, one in signals.items()]
+    return [_as_plot(name, one, most_rows) for name, one in signals.items() if one.role != "pose"]
 
 
-def _as_data(name: str, signal: Signal, most_rows: int | None) -> dict[str, Any]:
+def _as_plot(name: str, signal: Signal, most_rows: int) -> dict[str, Any]:
+    timed = np.isfinite(signal.times)
+    times, values, names = signal.times[timed], signal.values[timed], signal.names
+    is_confidence = signal.role == "confidence"
+    if signal.track and values.size and fits(signal.track, len(names)):
+        values = _mean(points_of(signal.track, values))
+        names = list("xyz"[: values.shape[1]])
+    elif is_confidence and len(names) > 1:
+        values = np.stack([_mean(values), np.fmin.reduce(values, axis=1)], axis=1)
+        names = ["mean", "lowest"]
+    if len(times) > most_rows:
+        times, values = envelope(times, values, most_rows // 2)
+    plot = _as_data(name, replace(signal, times=times, values=values, names=names))
+    is_share = is_confidence and not ((values < 0) | (values > 1)).any()
+    return plot | {"range": [0, 1]} if is_share else plot
+
+
+def _mean(values: Floats) -> Floats:
+    """Of what is known along the second axis."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.where(known, values, 0).sum(axis=1) / known.sum(axis=1)
+    return mean
+
+
+def _as_data(name: str, signal: Signal) -> dict[str, Any]:
     timed = np.isfinite(signal.times)
     times, values = signal.times[timed], signal.values[timed]
-    if most_rows and len(times) > most_rows and signal.track is None:
-        times, values = envelope(times, values, most_rows // 2)
     return {
         "name": name,
         "role": signal.role,
@@ -29,6 +57,7 @@ def _as_data(name: str, signal: Signal, most_rows: int | None) -> dict[str, Any]
         "grippers": signal.grippers,
         "side": signal.side,
         "track": signal.track and signal.track.model_dump(),
+        "of": signal.of,
         "times": times.tolist(),
         "values": np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist(),
     }

@@ -18,9 +18,11 @@ from episodes.media import Clip, clip
 from episodes.models import Episode
 from inputs.locations import Location, size_of
 from judgments.signals import seen_signals
+from judgments.track_feed import figures_in
 
 CHUNK = 256 * 1024
 PLOTTED_ROWS = 6000
+MOST_PARTS = 10**6
 
 
 def camera_response(request: HttpRequest, episode: Episode, camera: int) -> HttpResponseBase:
@@ -32,11 +34,23 @@ def times_response(episode: Episode, camera: int) -> JsonResponse:
 
 
 def signals_response(episode: Episode) -> JsonResponse:
+    _ensure_unchanged(episode)
+    return JsonResponse({"signals": seen_signals(episode.source, most_rows=PLOTTED_ROWS)})
+
+
+def tracks_response(episode: Episode, part: int) -> JsonResponse:
+    _ensure_unchanged(episode)
+    if part > MOST_PARTS:
+        raise Http404
+    figures = figures_in(episode, part)
+    return JsonResponse({"figures": figures}, json_dumps_params={"separators": (",", ":")})
+
+
+def _ensure_unchanged(episode: Episode) -> None:
     try:
         ensure_unchanged(episode)
     except SourceChanged:
         raise Http404 from None
-    return JsonResponse({"signals": seen_signals(episode.source, most_rows=PLOTTED_ROWS)})
 
 
 def _clip(episode: Episode, camera: int) -> Clip:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from episodes.formats.episode import Mount, Side
+from episodes.formats.episode import Intrinsics, Mount, Side
 
 
 class SeenFinding(BaseModel):
@@ -19,6 +19,7 @@ class SeenCamera(BaseModel):
     name: str
     mount: Mount | None = None
     side: Side | None = None
+    intrinsics: Intrinsics | None = None
 
 
 class SeenEvent(BaseModel):

@@ -12,7 +12,7 @@ from batches.access import customers_episode
 from episodes.models import Episode
 from exports.wording import titled
 from judgments.queries import view_of
-from judgments.streaming import signals_response, times_response
+from judgments.streaming import signals_response, times_response, tracks_response
 from rubrics.answers import Failure
 from rubrics.models import RubricVersion
 from web.footage import EPISODE
@@ -71,9 +71,14 @@ def signals(request: HttpRequest, project_id: UUID, digest: str) -> JsonResponse
     return signals_response(customers_episode(request, project_id, digest))
 
 
+def tracks(request: HttpRequest, project_id: UUID, digest: str, part: int) -> JsonResponse:
+    return tracks_response(customers_episode(request, project_id, digest), part)
+
+
 # The clips beside these are served by `web.footage`.
 of_an_episode = [
     path("cameras/<int:camera>.json", frame_times, name="episode-times"),
     path("signals.json", signals, name="episode-signals"),
+    path("tracks/<int:part>.json", tracks, name="episode-tracks"),
 ]
 urlpatterns = [path(EPISODE, include(of_an_episode))]

@@ -1,4 +1,4 @@
-"""Stills put together as one JPEG. Words go above a frame, never over it."""
+"""Stills put together as one JPEG. Headings go above a frame, never over it."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from evaluators.evidence import jpegs, stills
+from evaluators.evidence import figures, jpegs, stills
 from evaluators.evidence.layout import Layout, Size, Tile
+from judgments.tracks import Figure
 
 QUALITIES = (jpegs.QUALITY, 70, 50, 30)
 # Eighty pictures of this size, in base64, still fit in a request of 32 MB.
@@ -23,6 +24,7 @@ class _View(NamedTuple):
     tile: Tile
     heading: Image.Image
     still: bytes | None
+    over: Sequence[Figure]
 
 
 def draw(
@@ -30,20 +32,25 @@ def draw(
     stamps: Sequence[str],
     names: Sequence[tuple[int, str]],
     frames: Sequence[Sequence[bytes | None]],
+    over: Sequence[Sequence[Sequence[Figure]]] = (),
 ) -> bytes:
-    """One JPEG of `frames`, by moment and then view. `names` has each view's number and name."""
+    """One JPEG of `frames`, by moment and then view. `names` has each view's number and name.
+
+    `over` has the tracks to draw on each frame, in the same order.
+    """
+    over = over or [[()] * len(names)] * len(frames)
     height = layout.heading
     views = [
-        _View(tile, _heading(stamp, *name, (tile.room, height)), still)
-        for tiles, stamp, moment in zip(layout.tiles, stamps, frames, strict=True)
-        for tile, name, still in zip(tiles, names, moment, strict=True)
+        _View(tile, _heading(stamp, *name, (tile.room, height)), still, drawn)
+        for tiles, stamp, moment, tracks in zip(layout.tiles, stamps, frames, over, strict=True)
+        for tile, name, still, drawn in zip(tiles, names, moment, tracks, strict=True)
     ]
     if (column := _column(layout, views)) and len(column) <= MOST_BYTES:
         return column
     canvas = Image.new("RGB", layout.size, BACKGROUND)
-    for tile, heading, still in views:
+    for tile, heading, still, drawn in views:
         frame = stills.decode(still, tile.size) if still else _absent(tile.size, height)
-        canvas.paste(frame, (tile.left, tile.top))
+        canvas.paste(figures.draw(frame, drawn) if drawn else frame, (tile.left, tile.top))
         canvas.paste(heading, (tile.left, tile.top - height))
     for quality in QUALITIES:
         if len(picture := jpegs.encode(canvas, quality)) <= MOST_BYTES:
@@ -54,8 +61,8 @@ def draw(
 def _column(layout: Layout, views: Sequence[_View]) -> bytes | None:
     """Views at their own size, one above another, need no second compression."""
     parts, heights = [], []
-    for tile, heading, still in views:
-        if not still or tile.size[0] != layout.size[0]:
+    for tile, heading, still, drawn in views:
+        if not still or drawn or tile.size[0] != layout.size[0]:
             return None
         parts += [jpegs.encode(heading), still]
         heights += [layout.heading, tile.size[1]]

@@ -17,7 +17,7 @@ from werkzeug.utils import cached_property
 
 from episodes.formats import Episode, Unreadable
 from episodes.formats.frames import USUAL_FPS
-from evaluators.evidence import drawing, mounts, stills
+from evaluators.evidence import drawing, figures, mounts, stills
 from evaluators.evidence.cache import Cache, digest
 from evaluators.evidence.frame_cache import FrameCache
 from evaluators.evidence.layout import Layout, Size, arrange
@@ -35,6 +35,7 @@ from evaluators.evidence.moments import (
     tick_of,
 )
 from evaluators.evidence.pictures import Detail, Picture
+from judgments.tracks import Figure, Tracks
 from judgments.view import SeenCaption, View
 
 # A clip of a caption may begin this much before it, and end this much after.
@@ -72,10 +73,16 @@ class Footage:
     """Making one costs nothing. `folder` caches its stills, for every evaluator that asks."""
 
     def __init__(
-        self, source: Episode, view: View, folder: Path, *, egocentric: bool | None = None
+        self,
+        source: Episode,
+        view: View,
+        folder: Path,
+        *,
+        egocentric: bool | None = None,
+        draw_tracks: bool = False,
     ) -> None:
         self._source, self._view, self._folder = source, view, folder
-        self._egocentric = egocentric
+        self._egocentric, self._draw_tracks = egocentric, draw_tracks
         self._pictures = Cache(folder / "pictures")
 
     @property
@@ -87,17 +94,24 @@ class Footage:
 
     def as_egocentric(self, egocentric: bool | None) -> "Footage":
         """The same footage and cache, taken as egocentric or not. None leaves it as it is."""
-        if egocentric is None:
-            return self
-        return Footage(self._source, self._view, self._folder, egocentric=egocentric)
+        return self if egocentric is None else self._again(egocentric, self._draw_tracks)
+
+    def with_tracks(self) -> "Footage":
+        """The same footage and stills, with hands and objects drawn over its pictures."""
+        return self._again(self._egocentric, True)
 
     def cache(self, name: str) -> Cache:
         """For what an evaluator works out from these frames. It goes when the stills go."""
         return Cache(self._folder / name)
 
     def cameras(self) -> str:
-        """Sentences that say where each view lies in a tiled picture, and how it is mounted."""
-        return mounts.describe(self._source, self._view, egocentric=self.egocentric)
+        """Sentences that say where each view lies, how it is mounted and what is drawn on it."""
+        described = mounts.describe(self._source, self._view, egocentric=self.egocentric)
+        numbers = range(1, len(self._view.cameras) + 1)
+        if not (drawn := [f"[{number}]" for number in numbers if self._figures(number, 0)]):
+            return described
+        where = f" Only these views are drawn on: {', '.join(drawn)}."
+        return f"{described} {figures.EXPLANATION}{where if len(drawn) < len(numbers) else ''}"
 
     def sheet(self, detail: Detail = "high") -> Picture:
         """Sixteen moments, evenly spread from the first frame to the last, in one picture."""
@@ -153,6 +167,11 @@ class Footage:
         self._fetch(self._shown, ticks)
         return [[_frame(one.cache, t, one.cache.index.size) for one in self._shown] for t in ticks]
 
+    def _again(self, egocentric: bool | None, draw_tracks: bool) -> "Footage":
+        return Footage(
+            self._source, self._view, self._folder, egocentric=egocentric, draw_tracks=draw_tracks
+        )
+
     @cached_property
     def _shown(self) -> list[_Shown]:
         """Opening a camera is the one pass over it, unless another seat has made that already."""
@@ -166,6 +185,18 @@ class Footage:
                 cache = FrameCache(self._source, camera, self._folder, end, keep)
             shown.append(_Shown(number, seen.name, cache))
         return shown
+
+    @cached_property
+    def _tracks(self) -> Tracks:
+        return Tracks(self._source)
+
+    def _figures(self, view: int, time_s: float | None) -> list[Figure]:
+        """What is drawn over the frame that begins at this time. Views count from 1."""
+        if not self._draw_tracks or time_s is None:
+            return []
+        seen = self._view.cameras[view - 1]
+        with _playing(seen.name):
+            return self._tracks.on_camera(seen.number, np.array([time_s]))
 
     def _expected_ticks(self, end: Tick) -> list[Tick]:
         """Every time that a sheet or a timeline may show, as far as is known before decoding."""
@@ -273,19 +304,28 @@ class Footage:
         names = [(one.number, one.name) for one in shown]
         sizes = tuple(one.cache.index.size for one in shown)
         keys = [one.cache.key for one in shown]
-        files = [f"{digest(keys, names, shot.ticks, shot.detail)}.jpg" for shot in shots]
+        over = {
+            tick: [self._figures(one.number, one.cache.time_at(tick)) for one in shown]
+            for tick in {tick for shot in shots for tick in shot.ticks}
+        }
+
+        def file_of(shot: _Shot) -> str:
+            drawn = [figures.key_of(one) for tick in shot.ticks for one in over[tick] if one]
+            return f"{digest(keys, names, shot.ticks, shot.detail, *drawn)}.jpg"
 
         def layout(shot: _Shot) -> Layout:
             return arrange(sizes, len(shot.ticks), shot.detail)
 
         def draw(shot: _Shot) -> bytes:
             frames = [[one.cache.still_at(tick) for one in shown] for tick in shot.ticks]
-            return drawing.draw(layout(shot), list(map(stamp, shot.ticks)), names, frames)
+            stamps, drawn = list(map(stamp, shot.ticks)), [over[tick] for tick in shot.ticks]
+            return drawing.draw(layout(shot), stamps, names, frames, drawn)
 
         def picture(file: str, shot: _Shot) -> Picture:
             jpeg, times_s = self._pictures.read(file), tuple(map(seconds, shot.ticks))
             return Picture(jpeg, *layout(shot).size, times_s, shot.detail, shot.label)
 
+        files = list(map(file_of, shots))
         lacking = {f: s for f, s in zip(files, shots, strict=True) if not self._pictures.has(f)}
         self._fetch(shown, [tick for shot in lacking.values() for tick in shot.ticks])
         self._pictures.fill({file: partial(draw, shot) for file, shot in lacking.items()})

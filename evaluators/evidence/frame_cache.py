@@ -18,7 +18,7 @@ from episodes.formats.frames import USUAL_FPS, Frame, read_frames
 from evaluators.evidence import stills
 from evaluators.evidence.cache import Cache, code_digest, digest
 from evaluators.evidence.layout import Size
-from evaluators.evidence.moments import Tick, tick_of
+from evaluators.evidence.moments import Tick, seconds, tick_of
 from evaluators.evidence.skimming import Skim, Unskimmable, skim
 from inputs.locations import stamp_of
 
@@ -62,6 +62,14 @@ class FrameCache:
         """The fetched JPEG of the frame on screen at this tick, or None if there is no frame."""
         number = self.index.frame_at(tick)
         return None if number is None else self._cache.read(f"{number}.jpg")
+
+    def time_at(self, tick: Tick) -> float | None:
+        """When the frame on screen at this tick began, as exactly as is known."""
+        if (number := self.index.frame_at(tick)) is None:
+            return None
+        if times_s := self.index.file_times_s:
+            return self._camera.start_s + times_s[number] - times_s[0]
+        return seconds(self.index.begins[number])
 
     def fetch(self, ticks: Collection[Tick], ahead: Collection[Tick] = ()) -> None:
         """Have the stills at `ticks`. If that takes decoding, take those at `ahead` on the way."""

@@ -24,6 +24,7 @@ class Watcher(Builtin):
 
     read_back: Model | None = Field(None, description="Checks a verdict against its evidence.")
     egocentric: bool | None = Field(None, description="By default, the cameras' mounts say.")
+    draw_tracks: bool = Field(False, description="Draws hands and objects over the frames.")
     prompts: dict[str, str] = Field({}, description="Replacements for prompt files, by name.")
 
     @classmethod
@@ -47,11 +48,15 @@ class Watcher(Builtin):
         """The calls that `look` would make."""
 
     def examine(self, case: Case) -> Opinion:
-        case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
+        case = self._as_set(case)
         opinion = self._look_and_read_back(case)
         if opinion.answer.verdict == "keep" and case.view.unknown:
             return withheld(opinion, f"These checks could not run: {', '.join(case.view.unknown)}.")
         return opinion
+
+    def _as_set(self, case: Case) -> Case:
+        footage = case.footage.as_egocentric(self.egocentric)
+        return replace(case, footage=footage.with_tracks() if self.draw_tracks else footage)
 
     def _look_and_read_back(self, case: Case) -> Opinion:
         opinion = self.look(case)
@@ -67,7 +72,7 @@ class Watcher(Builtin):
         return replace(opinion, answer=Answer(verdict="abstain", evidence=evidence))
 
     def plan(self, case: Case) -> Iterator[Planned]:
-        case = replace(case, footage=case.footage.as_egocentric(self.egocentric))
+        case = self._as_set(case)
         calls = list(self.plan_look(case))
         yield from calls
         if self.read_back:

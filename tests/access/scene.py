@@ -52,7 +52,7 @@ class Scene:
     """`names` fills a route's parameters. Each `with_` method adds what only a few routes need."""
 
     def __init__(self, world):
-        self.world, self.names = world, {"camera": 0, "frame": 0}
+        self.world, self.names = world, {"camera": 0, "frame": 0, "part": 0}
         self._judge()
         self._call()
         self._stock()

@@ -157,6 +157,7 @@ READ_BY_CUSTOMERS = """
     contest contest-certificate audits release audit-gates rubric api-episodes api-episode
     api-rework api-webhooks api-batches api-submissions api-submission api-selection api-exports
     api-export api-export-zip qualifying-rounds api-queue api-releases checks api-checks
+    episode-tracks
 """
 CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "retry": post(CUSTOMER, a_stopped_job),
@@ -258,6 +259,7 @@ EXPERTS = {
     "review-video": get(EXPERT),
     "review-times": get(EXPERT),
     "review-signals": get(EXPERT),
+    "review-tracks": get(EXPERT),
 }
 BUILDERS = {
     "api-me": get(LOGGED_IN),

@@ -40,7 +40,7 @@ def test_cameras_of_different_rates_and_a_track_follow_one_playhead(seat, world)
     seat.sit()
     seat.press(*["ArrowRight"] * 7)
     assert seat.numbers() == [3, 7]
-    expect(seat.page.locator(".camera .track .joints")).to_have_attribute("d", "M13,40h0")
+    expect(seat.page.locator(".camera .joints").first).to_have_attribute("d", "M13,40h0")
 
     seat.press("c", "ArrowRight")
     assert seat.numbers() == [4, 8]

@@ -10,8 +10,11 @@ from django.utils import timezone
 from PIL import Image
 from rest_framework.throttling import UserRateThrottle
 
-from evaluators import links
+from episodes.formats import open_dataset
+from evaluators import links, media
 from judgments.models import Assignment, Judgment, Pulse
+from judgments.tracks import Tracks
+from tests import egocentric
 from tests.building import Builder, code_of
 from tests.footage import number_of
 
@@ -37,6 +40,21 @@ def test_links_give_clips_exact_frames_signals_and_measurements_with_no_token(bu
     assert anyone.get(camera["frame"].format(frame=10)).status_code == 404
     assert anyone.get(episode["signals"]).json() == {"signals": []}
     assert anyone.get(episode["measurements"]).json()["summary"]["duration_s"] == 1
+
+
+def test_a_frame_has_tracks_drawn_on_it_only_when_they_are_asked_for(
+    builder, monkeypatch, tmp_path
+):
+    egocentric.write_egodex(tmp_path / "worn/0", egocentric.take(seconds=0.5))
+    [worn] = open_dataset(tmp_path / "worn").episodes
+    url = builder.lease(1)[0]["episode"]["cameras"][0]["frame"].format(frame=3)
+    plain = Client().get(url).content
+    assert Client().get(url, {"tracks": "true"}).content == plain
+    monkeypatch.setattr(media, "tracks_of", lambda _: Tracks(worn))
+    assert Client().get(url, {"tracks": "false"}).content == plain
+    drawn = Client().get(url, {"tracks": "true"})
+    assert (drawn.status_code, drawn.content == plain) == (200, False)
+    assert Client().get(url, {"tracks": "perhaps"}).status_code == 400
 
 
 def test_a_link_ends_with_its_hour_or_its_assignment(builder, monkeypatch):

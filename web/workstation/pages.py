@@ -175,6 +175,12 @@ def signals(request: HttpRequest, assignment_id: UUID) -> JsonResponse:
     return streaming.signals_response(access_assignment(user_of(request), assignment_id).episode)
 
 
+@for_script
+def tracks(request: HttpRequest, assignment_id: UUID, part: int) -> JsonResponse:
+    episode = access_assignment(user_of(request), assignment_id).episode
+    return streaming.tracks_response(episode, part)
+
+
 def _project(request: HttpRequest, project_id: UUID) -> Project:
     return access_project(user_of(request), project_id, Role.EXPERT)
 
@@ -213,6 +219,7 @@ of_an_assignment = [
     path("cameras/<int:camera>.mp4", video, name="review-video"),
     path("cameras/<int:camera>.json", frame_times, name="review-times"),
     path("signals.json", signals, name="review-signals"),
+    path("tracks/<int:part>.json", tracks, name="review-tracks"),
 ]
 urlpatterns = [
     path("projects/<uuid:project_id>/review/", include(of_the_queue)),

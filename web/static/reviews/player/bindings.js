@@ -83,10 +83,11 @@ export function playerBindings(player) {
         keys: { x: () => head().zoom(2), "shift+x": () => head().zoom(0.5) },
       },
       { shown: ["0"], does: "Reset both zooms", keys: { 0: () => player().resetZoom() } },
+      { shown: ["G"], does: "Hide or show plots", keys: { g: toggle("no-plots") } },
       {
-        shown: ["G", "H"],
-        does: "Hide or show plots; hand tracks",
-        keys: { g: toggle("no-plots"), h: toggle("no-tracks") },
+        shown: ["H"],
+        does: "Hide or show tracks: left is dashed, right solid, low confidence hollow",
+        keys: { h: toggle("no-tracks") },
       },
     ],
   };

@@ -11,12 +11,15 @@ const ADRIFT_S = 0.3;
 export class Camera {
   frames = null;
   broken = false;
+  /** Called when another frame is on screen. */
+  onshow = null;
+  #shown = 0;
   #zoom = { scale: 1, x: 0, y: 0 };
   #sought = null;
   #ranTo = 0;
 
-  constructor(url, name, playhead) {
-    Object.assign(this, { url, name, playhead });
+  constructor(url, { number, name }, playhead) {
+    Object.assign(this, { url, number, name, playhead });
     this.video = h("video", { playsinline: true, preload: "metadata", "aria-label": name });
     this.video.muted = true;
     this.picture = h(".picture", {}, this.video);
@@ -25,7 +28,12 @@ export class Camera {
     const caption = h("figcaption", {}, streamName(name), this.magnified);
     this.element = h("figure.camera", {}, this.picture, caption, this.status);
 
-    this.video.addEventListener("seeked", () => this.follow());
+    // A video that is off the page presents no frames, so the end of a seek counts too.
+    this.video.addEventListener("seeked", () => {
+      if (!this.video.seeking) this.#show(this.video.currentTime);
+      this.follow();
+    });
+    this.#watchFrames();
     this.video.addEventListener("error", () => this.#fail());
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.element.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
@@ -46,10 +54,16 @@ export class Camera {
       this.frames = new Frames(times);
       this.status.hidden = true;
       this.#sought = null;
+      this.#show(0);
       this.follow();
     } catch {
       this.#fail();
     }
+  }
+
+  /** When the frame that is on screen begins, or null if there is none. */
+  get shownAt() {
+    return this.frames && !this.broken ? this.frames.startOf(this.frames.at(this.#shown)) : null;
   }
 
   get stalled() {
@@ -68,6 +82,7 @@ export class Camera {
     const running = rate > 0 && frame < frames.last && time >= frames.startOf(0);
     if ((!running || playhead.stalled()) && !video.paused) video.pause();
     if (video.seeking) return;
+    if (!video.requestVideoFrameCallback) this.#show(video.currentTime);
     if (running) this.#run(time, rate);
     else if (this.#sought !== frame) {
       this.#sought = frame;
@@ -109,6 +124,18 @@ export class Camera {
     this.frames = null;
     this.video.removeAttribute("src");
     this.video.load();
+  }
+
+  #watchFrames() {
+    this.video.requestVideoFrameCallback?.((_, { mediaTime }) => {
+      this.#watchFrames();
+      this.#show(mediaTime);
+    });
+  }
+
+  #show(time) {
+    this.#shown = time;
+    this.onshow?.();
   }
 
   #frame(scale, x, y) {

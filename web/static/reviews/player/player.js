@@ -4,15 +4,16 @@ import { isInstant, marksOf, neighbour } from "./marks.js";
 import { Playhead } from "./playhead.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
-import { showTrack } from "./tracks.js";
+import { Tracks } from "./tracks.js";
 import { transport } from "./transport.js";
 
 const AROUND_S = 1;
 
 /**
  * Cameras, timeline and plots for one episode; it knows nothing of reviewing. `url` is the folder
- * of `cameras/<n>.mp4`, `cameras/<n>.json` and `signals.json`, and `view` is the judges' view.
- * It starts loading at once, on screen or not. Emits `select`, and `load` when the cameras settle.
+ * of `cameras/<n>.mp4`, `cameras/<n>.json`, `signals.json` and `tracks/<n>.json`, and `view` is the
+ * judges' view. It starts loading at once, on screen or not. Emits `select`, and `load` when the
+ * cameras settle.
  */
 export class Player extends EventTarget {
   /** Lanes to show even when empty. */
@@ -35,7 +36,8 @@ export class Player extends EventTarget {
     this.stage = new Stage(url, view.cameras, this.playhead, () => this.#lead());
     this.timeline = new Timeline(this);
     this.element = h(".player", {}, this.stage.element, transport(this), this.timeline.element);
-    this.#loadSignals(this.#loadCameras(this.stage.cameras));
+    this.#loadCameras(this.stage.cameras);
+    this.#loadSignals();
   }
 
   get selected() {
@@ -106,8 +108,8 @@ export class Player extends EventTarget {
 
   /** Fetch again whatever failed, as after a lost connection. */
   retry() {
-    const cameras = this.broken.length && this.#loadCameras(this.broken);
-    if (this.#plotsFailed) this.#loadSignals(cameras);
+    if (this.broken.length) this.#loadCameras(this.broken);
+    if (this.#plotsFailed) this.#loadSignals();
   }
 
   close() {
@@ -123,7 +125,7 @@ export class Player extends EventTarget {
     this.dispatchEvent(new Event("load"));
   }
 
-  async #loadSignals(camerasLoaded) {
+  async #loadSignals() {
     const found = await getJson(`${this.url}signals.json`, this.#closing.signal).catch(() => null);
     this.#plotsFailed = !found;
     if (!found)
@@ -132,9 +134,8 @@ export class Player extends EventTarget {
       );
     this.signals = found.signals.filter(({ times }) => times.length);
     this.chart(this.#charted);
-    await camerasLoaded;
-    for (const signal of this.signals)
-      if (signal.track) showTrack(signal, this.stage, this.playhead);
+    if (this.signals.some(({ track }) => track))
+      this.tracks ??= new Tracks(this.url, this.stage, this.playhead, this.#closing.signal);
   }
 
   #lead() {

@@ -1,7 +1,6 @@
 import { h } from "../dom.js";
 import { streamName } from "../words.js";
 import { Frames } from "./frames.js";
-import { pointsOf } from "./tracks.js";
 
 // Mid tones, which read on light and dark alike.
 const COLOURS = ["#6b7bf2", "#e08a2e", "#2aa889", "#d9609b", "#3fa4d9", "#9b72dd", "#8c9a2f"];
@@ -76,24 +75,17 @@ export class Plot {
   }
 }
 
-/** Each channel fills the height, since units differ. A track is plotted by its centre. */
-function channelsOf({ values: rows, channels, grippers, track, range }) {
-  if (track) rows = rows.map((row) => centreOf(row, track.dimensions));
+/** Each channel fills the height, since units differ. */
+function channelsOf({ values: rows, channels, grippers, range }) {
   return rows[0].map((_, number) => {
     const values = rows.map((row) => row[number]);
     const known = values.filter((value) => value !== null);
     return {
       values,
-      name: track ? "xyz"[number] : (channels?.[number] ?? `#${number}`),
+      name: channels?.[number] ?? `#${number}`,
       gripper: grippers?.includes(number),
       low: range?.[0] ?? known.reduce((a, b) => Math.min(a, b), Infinity),
       high: range?.[1] ?? known.reduce((a, b) => Math.max(a, b), -Infinity),
     };
   });
-}
-
-function centreOf(row, length) {
-  const points = pointsOf(row, length).filter(Boolean);
-  const mean = (_, axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
-  return points.length ? Array.from({ length }, mean) : Array(length).fill(null);
 }

@@ -9,9 +9,7 @@ export class Stage {
 
   constructor(url, cameras, playhead, onchange) {
     this.onchange = onchange;
-    this.cameras = cameras.map(
-      (one) => new Camera(`${url}cameras/${one.number}`, one.name, playhead),
-    );
+    this.cameras = cameras.map((one) => new Camera(`${url}cameras/${one.number}`, one, playhead));
     const tiles = this.cameras.map((camera) => camera.element);
     const none = h("p.camera-status", {}, "This episode has no picture that can be played.");
     this.element = h(".stage", {}, tiles.length ? tiles : none);

@@ -1,87 +1,102 @@
 import { h } from "../dom.js";
 import { streamName } from "../words.js";
-import { Frames } from "./frames.js";
+import { getJson } from "./fetching.js";
+import { Figure } from "./figure.js";
 
-const STALE_S = 0.25;
-// The usual 21 points: the wrist, then four along each finger.
-const FINGERS = [1, 5, 9, 13, 17].map((knuckle) => [
-  0,
-  knuckle,
-  knuckle + 1,
-  knuckle + 2,
-  knuckle + 3,
-]);
+// As in `judgments/track_feed.py`.
+const PART_S = 10;
+const MOST_PARTS = 12;
+const RETRY_MS = 3000;
 
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
+/** Hands and objects over their cameras, or in insets. The server says where each point lies. */
+export class Tracks {
+  #parts = new Map();
+  #figures = new Map();
+  #insets = h(".insets");
+  #legend = h(".track-legend");
 
-/** Draws a track over its camera. One in world units has no place there, and gets an inset. */
-export function showTrack(signal, stage, playhead) {
-  const { units, dimensions, kind } = signal.track;
-  const named = stage.cameras.find(({ name }) => name === signal.track.camera);
-  const camera = named ?? (stage.cameras.length === 1 ? stage.cameras[0] : null);
-  const overlaid = units !== "world" && camera?.frames;
-  const { box, project } = overlaid ? onPicture(camera.video, units) : fitted(signal);
-  const [bones, joints] = [svg("path", { class: "bones" }), svg("path", { class: "joints" })];
-  const drawing = svg("svg", { viewBox: box.join(" ") }, bones, joints);
-  const caption = !overlaid && h("span", {}, streamName(signal.name));
-  const element = h(
-    overlaid ? ".track" : ".track.inset",
-    { "data-side": signal.side },
-    drawing,
-    caption,
-  );
-  (overlaid ? camera.picture : stage.element).append(element);
+  constructor(url, stage, playhead, closing) {
+    Object.assign(this, { url, stage, playhead, closing });
+    stage.element.append(this.#insets, this.#legend);
+    for (const camera of stage.cameras) camera.onshow = () => this.#draw();
+    playhead.addEventListener("move", () => this.#draw());
+    this.#draw();
+  }
 
-  const samples = new Frames(signal.times);
-  const draw = () => {
-    const sample = samples.at(playhead.time);
-    const fresh = Math.abs(playhead.time - signal.times[sample]) <= Math.max(STALE_S, samples.step);
-    const points = pointsOf(fresh ? signal.values[sample] : [], dimensions).map(
-      (p) => p && project(p),
+  #draw() {
+    const { time, duration, rate } = this.playhead;
+    const ahead = time + (rate < 0 ? -PART_S : PART_S);
+    // A picture lags the playhead while it seeks, so each is given the row of its own frame.
+    const shown = this.stage.cameras.map((camera) => [camera, camera.shownAt]);
+    let failed = false;
+    for (const [camera, at] of [...shown, [null, time]]) {
+      if (at === null) continue;
+      const part = this.#part(at);
+      const own = part.figures.filter((one) => one.camera === (camera?.number ?? null));
+      for (const data of own) this.#figure(data, camera);
+      for (const figure of this.#figures.values()) {
+        if (figure.camera !== camera) continue;
+        const data = own.find(({ name }) => name === figure.name);
+        figure.draw(data, at);
+      }
+      failed ||= part.failed;
+    }
+    if (ahead > 0 && ahead < duration) this.#part(ahead);
+    this.#explain(failed);
+  }
+
+  #part(time) {
+    const number = Math.max(Math.floor(time / PART_S), 0);
+    const part = this.#parts.get(number) ?? this.#fetch(number);
+    this.#parts.delete(number);
+    this.#parts.set(number, part);
+    if (this.#parts.size > MOST_PARTS) this.#parts.delete(this.#parts.keys().next().value);
+    return part;
+  }
+
+  #fetch(number) {
+    const part = { figures: [], failed: false };
+    getJson(`${this.url}tracks/${number}.json`, this.closing)
+      .then(({ figures }) => (part.figures = figures))
+      .catch(() => {
+        part.failed = true;
+        setTimeout(() => {
+          this.#parts.delete(number);
+          if (!this.closing.aborted) this.#draw();
+        }, RETRY_MS);
+      })
+      .then(() => this.closing.aborted || this.#draw());
+    return part;
+  }
+
+  #figure(data, camera) {
+    const key = `${data.camera} ${data.name}`;
+    if (this.#figures.has(key)) return;
+    const figure = new Figure(data, camera);
+    this.#figures.set(key, figure);
+    if (camera) camera.picture.append(figure.element);
+    else {
+      figure.element.append(h("span", {}, streamName(data.name)));
+      this.#insets.append(figure.element);
+    }
+  }
+
+  /** Without a word, tracks that did not arrive would look like tracks that were lost. */
+  #explain(failed) {
+    const figures = [...this.#figures.values()];
+    const hand = (side) => figures.some((one) => one.kind === "hand" && one.side === side);
+    const entries = failed
+      ? [["failed", "The tracks could not be loaded."]]
+      : [
+          hand("left") && ["left", "Left"],
+          hand("right") && ["right", "Right"],
+          figures.some(({ kind }) => kind === "object") && ["object", "Object"],
+          figures.some(({ hasDoubted }) => hasDoubted) && ["doubted", "Low confidence"],
+          figures.length && ["hide", "H hides"],
+        ].filter(Boolean);
+    if (this.#legend.textContent === entries.map(([, text]) => text).join("")) return;
+    this.#legend.replaceChildren(
+      ...entries.map(([key, text]) => h("span", { "data-key": key }, text)),
     );
-    const chains = kind === "hand" && points.length === 21 ? FINGERS : [];
-    const pairs = chains.flatMap((chain) =>
-      chain.slice(1).map((to, n) => [points[chain[n]], points[to]]),
-    );
-    bones.setAttribute("d", pairs.map(([a, b]) => (a && b ? `M${a}L${b}` : "")).join(""));
-    joints.setAttribute("d", points.map((point) => (point ? `M${point}h0` : "")).join(""));
-  };
-  playhead.addEventListener("move", draw);
-  draw();
-}
-
-export function pointsOf(row, dimensions) {
-  return Array.from({ length: Math.floor(row.length / dimensions) }, (_, n) => {
-    const point = row.slice(n * dimensions, (n + 1) * dimensions);
-    return point.includes(null) ? null : point;
-  });
-}
-
-function onPicture({ videoWidth: width, videoHeight: height }, units) {
-  const [across, down] = units === "normalised" ? [width, height] : [1, 1];
-  return { box: [0, 0, width, height], project: ([x, y]) => [x * across, y * down] };
-}
-
-/** Seen along the axis on which the track moves least. */
-function fitted({ values, track }) {
-  const points = values.flatMap((row) => pointsOf(row, track.dimensions)).filter(Boolean);
-  const axes = Array.from({ length: track.dimensions }, (_, axis) => {
-    const low = points.reduce((least, point) => Math.min(least, point[axis]), Infinity);
-    return {
-      axis,
-      low,
-      span: points.reduce((most, point) => Math.max(most, point[axis] - low), 0),
-    };
-  });
-  const widest = axes.toSorted((a, b) => b.span - a.span).slice(0, 2);
-  const seen = axes.filter((axis) => widest.includes(axis));
-  const scale = 100 / (widest[0].span || 1);
-  const project = (point) =>
-    seen.map(({ axis, low, span }) => 50 + (point[axis] - low - span / 2) * scale);
-  return { box: [-5, -5, 110, 110], project };
+  }
 }
