@@ -30,8 +30,8 @@ def _as_plot(name: str, signal: Signal, most_rows: int) -> dict[str, Any]:
         values = _mean(points_of(signal.track, values))
         names = list("xyz"[: values.shape[1]])
     elif is_confidence and len(names) > 1:
-        values = np.stack([_mean(values), np.fmin.reduce(values, axis=1)], axis=1)
-        names = ["mean", "lowest"]
+        extremes = (extreme.reduce(values, axis=1) for extreme in (np.fmin, np.fmax))
+        values, names = np.stack([_mean(values), *extremes], axis=1), ["mean", "lowest", "highest"]
     if len(times) > most_rows:
         times, values = envelope(times, values, most_rows // 2)
     plot = _as_data(name, replace(signal, times=times, values=values, names=names))

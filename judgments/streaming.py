@@ -1,6 +1,7 @@
 """Serving an episode's footage and signals. No header may name or date a file."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.http import (
     Http404,
@@ -34,21 +35,23 @@ def times_response(episode: Episode, camera: int) -> JsonResponse:
 
 
 def signals_response(episode: Episode) -> JsonResponse:
-    _ensure_unchanged(episode)
-    return JsonResponse({"signals": seen_signals(episode.source, most_rows=PLOTTED_ROWS)})
+    with _unchanged(episode):
+        return JsonResponse({"signals": seen_signals(episode.source, most_rows=PLOTTED_ROWS)})
 
 
 def tracks_response(episode: Episode, part: int) -> JsonResponse:
-    _ensure_unchanged(episode)
     if part > MOST_PARTS:
         raise Http404
-    figures = figures_in(episode, part)
+    with _unchanged(episode):
+        figures = figures_in(episode, part)
     return JsonResponse({"figures": figures}, json_dumps_params={"separators": (",", ":")})
 
 
-def _ensure_unchanged(episode: Episode) -> None:
+@contextmanager
+def _unchanged(episode: Episode) -> Iterator[None]:
     try:
         ensure_unchanged(episode)
+        yield
     except SourceChanged:
         raise Http404 from None
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from evaluators.evidence.cache import digest
 from judgments.tracks import Figure
 
-LEFT, OTHER, OBJECT, EDGE = (255, 195, 92), (79, 240, 192), (255, 122, 217), (0, 0, 0)
+LEFT, OTHER, OBJECT, EDGE = (90, 180, 255), (140, 255, 90), (255, 122, 217), (0, 0, 0)
 # Lines are a pixel wide for so many of the frame's longer side.
 PIXELS_A_WIDTH = 450
 # In lines' widths.
@@ -18,11 +18,12 @@ Point = tuple[float, float]
 
 EXPLANATION = (
     "A tracker's estimates are drawn over this episode's frames. They are not part of the scene or "
-    "of the recording. The left hand is an orange skeleton with dashed lines, marked L. The right "
+    "of the recording. The left hand is a blue skeleton with dashed lines, marked L. The right "
     "hand is a green one with solid lines, marked R. An object is pink squares, with its name. "
     "Hollow joints and thin lines mean that the tracker's confidence is low. A skeleton should lie "
-    "on its hand and move with it, though a small steady offset is usual. Where a hand has no "
-    "skeleton, the tracker gave none. Judge what was done from the scene, not from the drawing."
+    "on its hand and move with it, though some offset is usual, and more near the camera. Where a "
+    "hand has no skeleton, the tracker gave none. Judge what was done from the scene, not from the "
+    "drawing."
 )
 
 

@@ -14,7 +14,7 @@ from tests import egocentric
 from tests.browser.recordings import with_manifest
 from tests.footage import scene, write_video
 
-COLOURS = {"left": (255, 195, 92), "right": (79, 240, 192)}
+COLOURS = {"left": (90, 180, 255), "right": (140, 255, 90)}
 JOINT_PX = 3
 
 

@@ -91,7 +91,7 @@ def test_builders_get_every_row_and_a_plot_gets_centres_and_confidences(tmp_path
     assert set(plots) == set(whole) - {"camera_pose"}
     assert plots["left_hand"]["values"] == pytest.approx(TAKE.hands["left"].mean(axis=1), abs=1e-5)
     sure = plots["left_hand_confidence"]
-    assert (sure["channels"], sure["range"]) == (["mean", "lowest"], [0, 1])
+    assert (sure["channels"], sure["range"]) == (["mean", "lowest", "highest"], [0, 1])
     assert np.array(sure["values"])[:, 1] == pytest.approx(TAKE.confidences["left"].min(axis=1))
     few = seen_signals(episode, most_rows=6)
     assert {len(one["times"]) for one in json.loads(json.dumps(few, allow_nan=False))} == {6}

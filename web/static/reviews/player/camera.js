@@ -143,6 +143,7 @@ export class Camera {
     [x, y] = [clamp(x, -reach, reach), clamp(y, -reach, reach)];
     this.#zoom = { scale, x, y };
     place(this.picture, { transform: `translate(${x * 100}%, ${y * 100}%) scale(${scale})` });
+    place(this.picture, { "--zoom": scale });
     this.magnified.textContent = scale > 1 ? ` · ${scale.toFixed(1)}×` : "";
   }
 
