@@ -13,7 +13,7 @@ from planting.writers import write_manifest
 
 PINCH = [4, 9, 14]
 PALM = (0, 6, 21)
-SHORTEST_HOLD_S = 0.8
+SHORTEST_HOLD_S = 1.0
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) * 0.025
 
 
@@ -22,16 +22,16 @@ def hand_of(take: Take, side: str) -> Floats:
 
 
 def holds(take: Take) -> list[tuple[str, range]]:
-    """Where a hand is nearer shut than open, and travels 3 cm in the first half of that time."""
+    """Where a hand's opening keeps within 2 cm, and it travels 3 cm in the first third."""
     found = []
     for side in ("left", "right"):
         tips = hand_of(take, side)[:, PINCH]
         gap = np.linalg.norm(tips[:, 1:] - tips[:, :1], axis=2).mean(axis=1)
-        edges = np.flatnonzero(np.diff(gap < (gap.min() + gap.max()) / 2, prepend=0, append=0))
-        for start, stop in edges.reshape(-1, 2):
-            travel = np.linalg.norm(np.ptp(tips[start : (start + stop + 1) // 2, 0], axis=0))
-            if stop - start >= SHORTEST_HOLD_S * take.rate and travel >= 0.03:
-                found.append((side, range(start, stop)))
+        for start in range(0, take.rows, 5):
+            rows = int(np.append(np.abs(gap[start:] - gap[start]) > 0.02, True).argmax())
+            travel = np.linalg.norm(np.ptp(tips[start : start + rows // 3 + 1, 0], axis=0))
+            if rows >= SHORTEST_HOLD_S * take.rate and travel >= 0.03:
+                found.append((side, range(start, start + rows)))
     return found
 
 

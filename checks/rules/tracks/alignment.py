@@ -20,7 +20,10 @@ LEAST_OVERLAP, FEWEST_FRAMES = 0.4, 15
 @dataclass(frozen=True)
 class Match:
     correlations: Floats
-    """Of the points' speed with the change under them, at each of `OFFSETS_S`."""
+    """Of the points' speed with the change under them, at each of `OFFSETS_S`.
+
+    Each is scaled down as the overlap shrinks, since chance finds more in fewer frames.
+    """
 
     @property
     def best(self) -> int:
@@ -66,6 +69,7 @@ def match(camera: Footage, seen: list[Sighting]) -> Match:
     spread = np.sqrt(np.maximum((count * xx - x * x) * (count * yy - y * y), 0))
     enough = (frames >= len(seen) * LEAST_OVERLAP * len(times)) & (count >= FEWEST_FRAMES)
     fits = np.divide(count * xy - x * y, spread, np.zeros_like(xy), where=enough & (spread > 0))
+    fits *= np.sqrt(frames / (frames.max() or 1))
     return Match(fits[fits.max(axis=1).argmax()])
 
 

@@ -23,7 +23,7 @@ from checks.series import Floats, Mask
 from episodes.formats.geometry import nearest
 from rubrics.thresholds import default
 
-REACH = 3.0
+REACH, AS_NEAR = 3.0, 1.0
 MOVING, SPEED_OVER_S = 0.8, 0.2
 SMOOTHED_S = 0.1
 # Shares of the distance that is flagged: where a slide begins, and how far the object must
@@ -32,6 +32,7 @@ SLIP, TRAVEL = 0.3, 0.4
 # What is dropped or thrown leaves the hand faster than this, a second.
 FALLING = 8.0
 OPENED, SHUT = 0.5, 0.2
+VEER = 0.2
 
 
 @dataclass(frozen=True)
@@ -132,19 +133,19 @@ def _drifts(thing: Path, grips: list[Grip], threshold: float) -> Iterator[Findin
                 or opened[slip : far + 1].any()
                 or (parting[slip:soon] > FALLING).any()
                 or _travel(grip.centre[slip : far + 1]) < TRAVEL * threshold
-                or any(_takes(other, slip, far, threshold) for other in others)
+                or any(_takes(other, grip, slice(slip, far + 1), threshold) for other in others)
             ):
                 continue
             slid = grip.distance - np.nanmin(grip.distance[start:far])
             left = (grip.object_speed < MOVING) & (grip.speed >= MOVING)
             stop = far + 1 + _first((opened | left | ~(slid > SLIP * threshold))[far + 1 :])
             reported[slip:stop], most = True, float(slid[slip:stop].max())
-            # An open hand may only have pushed something that rolls.
+            # A hand at its widest may hold something large, or have pushed something that rolls.
             is_shut = usual <= np.nanpercentile(grip.opening, 95) - SHUT
             yield thing.finding(
                 (slip, stop),
                 check="track_drift",
-                level="flag" if is_shut else "note",
+                level="flag" if is_shut or _veers(grip.centre[start : far + 1]) else "note",
                 message=f"The object slides away from {grip.hand.name} by {most:.1f} times the "
                 "hand's radius, though the fingers do not open.",
                 expected="A held object that stays with the hand.",
@@ -168,10 +169,19 @@ def _partings(grip: Grip, threshold: float) -> Iterator[tuple[int, int, int]]:
             yield start, start + int(held[-1]), far
 
 
-def _takes(other: Grip, slip: int, far: int, threshold: float) -> bool:
+def _takes(other: Grip, grip: Grip, rows: slice, threshold: float) -> bool:
     """Whether another hand keeps hold of the object, or may do so unseen."""
-    distance = other.distance[slip : far + 1]
-    return not (distance.min() > REACH or distance[-1] - distance[0] > TRAVEL * threshold)
+    distance = other.distance[rows]
+    is_further = distance.min() > grip.distance[rows][0] + AS_NEAR
+    return not (is_further or distance[-1] - distance[0] > TRAVEL * threshold)
+
+
+def _veers(centre: Floats) -> bool:
+    """Whether it leaves a straight line, as something that rolls or slides by itself does not."""
+    known = centre[np.isfinite(centre).all(axis=1)]
+    offsets = known - known[0]
+    ahead = offsets[-1] / (np.linalg.norm(offsets[-1]) or 1)
+    return bool(_length(offsets - np.outer(offsets @ ahead, ahead)).max() >= VEER)
 
 
 def _travel(centre: Floats) -> float:

@@ -40,7 +40,7 @@ def track_lag(
                 level="flag" if fit.correlation - fit.in_step >= CLEAR_GAIN else "note",
                 stream=camera.name,
                 message=f"The tracks run {abs(fit.offset_s):.2f} s {way} the picture. Their "
-                f"motions correlate at {fit.correlation:.2f} once shifted, and at "
+                f"motions match at {fit.correlation:.2f} once shifted, and at "
                 f"{fit.in_step:.2f} as recorded.",
                 expected="Tracks in step with the picture.",
                 remedy=f"Retime the tracks by {fit.offset_s:+.2f} s, and stamp them with the time "

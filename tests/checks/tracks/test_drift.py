@@ -19,7 +19,7 @@ def test_an_object_that_slides_from_a_shut_hand_is_flagged(units, way):
 
 
 def test_a_slighter_slide_is_flagged_only_on_request():
-    episode = scene(ball=BALL + SLIDE * (0, -0.3, 0))
+    episode = scene(ball=BALL + SLIDE * (0, 0, -0.45))
     assert levels(track_drift(episode)) == []
     assert levels(track_drift(episode, threshold=0.4)) == [("ball", "flag")]
 
@@ -47,6 +47,12 @@ def test_sound_handling_has_no_finding(how):
 def test_an_object_that_is_handed_over_is_sound():
     taken = SLIDE * (0, -1, 0)
     assert list(track_drift(scene(ball=BALL + taken, left=RIGHT + taken - (0, 0.03, 0)))) == []
+
+
+def test_a_ball_that_rolls_on_from_an_open_hand_is_only_noted():
+    hand = RIGHT[0] + ramp([1, 2], [0, 0.2]) * (1, 0, 0)
+    ball = RIGHT[0, 9] + ramp([1, 4], [0, 0.6]) * (1, 0, 0) + NOISE
+    assert levels(track_drift(scene(ball=ball, right=hand))) == [("ball", "note")]
 
 
 def test_a_hand_that_is_lost_meanwhile_is_left_to_the_gap_check():
