@@ -23,7 +23,7 @@ from checks.series import Floats, Mask
 from episodes.formats.geometry import nearest
 from rubrics.thresholds import default
 
-REACH, AS_NEAR = 3.0, 1.0
+REACH, AS_NEAR = 3.0, 2.0
 MOVING, SPEED_OVER_S = 0.8, 0.2
 SMOOTHED_S = 0.1
 # Shares of the distance that is flagged: where a slide begins, and how far the object must
@@ -31,7 +31,7 @@ SMOOTHED_S = 0.1
 SLIP, TRAVEL = 0.3, 0.4
 # What is dropped or thrown leaves the hand faster than this, a second.
 FALLING = 8.0
-OPENED, SHUT = 0.5, 0.2
+OPENED, SHUT = 0.35, 0.2
 VEER = 0.2
 
 
@@ -172,8 +172,9 @@ def _partings(grip: Grip, threshold: float) -> Iterator[tuple[int, int, int]]:
 def _takes(other: Grip, grip: Grip, rows: slice, threshold: float) -> bool:
     """Whether another hand keeps hold of the object, or may do so unseen."""
     distance = other.distance[rows]
-    is_further = distance.min() > grip.distance[rows][0] + AS_NEAR
-    return not (is_further or distance[-1] - distance[0] > TRAVEL * threshold)
+    is_further = distance[0] > grip.distance[rows][0] + AS_NEAR
+    is_idle = other.speed[rows].mean() < grip.object_speed[rows].mean() / 2
+    return not (is_further or is_idle or distance[-1] - distance[0] > TRAVEL * threshold)
 
 
 def _veers(centre: Floats) -> bool:
