@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from checks.rules.tracks.path import Path, differences, distance, lengths
+from checks.rules.tracks.swaps import swap_rows
 from checks.rules.views import joined
 from checks.series import Floats, Mask, Span, runs
 
@@ -17,7 +18,7 @@ ORDER = 4
 SMOOTH_SHARE_OF_STEP = 0.02
 ROUNDING_GAIN = 7
 CONTRAST = 4
-SAME_SHARE = 0.02
+SAME_SHARE, SAME_SIZE_SHARE = 0.02, 0.005
 NEIGHBOURS_IN_ORDER = 8
 CUT_SIZE, CUT_CONTRAST = 0.2, 5
 LONGEST_SPLICE_S = 3
@@ -61,6 +62,8 @@ def copies(path: Path) -> Iterator[Span]:
     order = np.flatnonzero(telling)[np.argsort(sizes[telling])]
     for apart in range(1, NEIGHBOURS_IN_ORDER + 1):
         one, other = order[:-apart], order[apart:]
+        alike = sizes[other] - sizes[one] < SAME_SIZE_SHARE * sizes[one]
+        one, other = one[alike], other[alike]
         same = lengths(marks[one] - marks[other]) < SAME_SHARE * sizes[one]
         same &= np.abs(one - other) > ORDER
         twins[one[same]], twins[other[same]] = other[same], one[same]
@@ -79,7 +82,7 @@ def copies(path: Path) -> Iterator[Span]:
             yield span
 
 
-def splices(path: Path, swaps: set[int]) -> Iterator[Span]:
+def splices(path: Path, tracks: list[Path]) -> Iterator[Span]:
     """Where the track breaks off, runs on from somewhere else, and soon breaks off again."""
     if len(path.rows) < FEWEST_ROWS or not path.has_shape:
         return
@@ -90,6 +93,7 @@ def splices(path: Path, swaps: set[int]) -> Iterator[Span]:
     odd, around = windows[:, 3:5].min(axis=1), windows[:, [0, 1, 2, 5, 6, 7]].max(axis=1)
     breaks = (odd >= CUT_SIZE * path.size * path.coarseness**2) & (odd >= CUT_CONTRAST * around)
     rows = path.rows[1:][breaks & (np.diff(path.rows) == 1)].tolist()
+    swaps = swap_rows(path, tracks) if len(rows) > 1 else set()
     used = -1
     for span in pairwise(row for row in rows if row not in swaps):
         if span[0] != used and SHORTEST_S <= path.seconds(span) <= LONGEST_SPLICE_S:

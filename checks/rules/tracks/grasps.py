@@ -33,11 +33,12 @@ class Change(NamedTuple):
 
 
 class Swing(NamedTuple):
-    """One opening or closing: the rows at which a quarter, half and three quarters are done."""
+    """One opening or closing, with the row at which each quarter of it is done."""
 
     early: int
     middle: int
     late: int
+    end: int
     before: float
     after: float
 
@@ -71,6 +72,8 @@ def changes(path: Path, lost: Mask) -> list[Change]:
     place = np.pad(place, ((half, half), (0, 0)), mode="edge")
     travel = lengths(place[2 * half :] - place[: -2 * half]) / palm
     travels = travel > TRAVELS_A_SECOND * 2 * half * path.log.period_s
+    # The hand may well have stopped while it was unseen.
+    travels &= ~unknown
     swings = list(_swings(np.median(windows, axis=1) / palm))
     return list(_contacts(path, swings, travels & (not path.is_anchored)))
 
@@ -88,7 +91,18 @@ def _swings(opening: Floats) -> Iterator[Swing]:
         middle = int((done > 0.5).argmax())
         early = int(np.flatnonzero(done[:middle] < 0.25)[-1]) + 1
         late = int((done > 0.75).argmax())
-        yield Swing(start + early, start + middle, start + late, opening[start], opening[stop])
+        yield Swing(
+            start + early, start + middle, start + late, stop, opening[start], opening[stop]
+        )
+
+
+def _release(path: Path, swing: Swing, travels: Mask) -> Change:
+    """A grip that loosens on the way lets go where the hand stops, if it is still opening there."""
+    stops = np.flatnonzero(~travels[swing.middle : swing.end + 1])
+    if swing.after < swing.before or not len(stops) or stops[0] < path.rows_in(HELD_S):
+        return swing.as_a("release")
+    row = swing.middle + int(stops[0])
+    return Change("release", row, (row, swing.end + 1))
 
 
 def _contacts(path: Path, swings: list[Swing], travels: Mask) -> Iterator[Change]:
@@ -99,11 +113,11 @@ def _contacts(path: Path, swings: list[Swing], travels: Mask) -> Iterator[Change
         on_the_way = travels[swing.middle]
         if holding:
             holding = False
-            yield swing.as_a("release")
+            yield _release(path, swing, travels)
         elif swing.after < swing.before:
             until = following.middle if following else len(travels)
             is_held = until - swing.middle >= path.rows_in(HELD_S)
-            if is_held and (swing.before - swing.after >= FULL_SWING or not travels[swing.late]):
+            if is_held and (swing.before - swing.after >= FULL_SWING or not on_the_way):
                 holding = True
                 yield swing.as_a("grasp")
         elif not on_the_way:

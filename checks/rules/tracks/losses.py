@@ -7,7 +7,6 @@ import numpy as np
 
 from checks.rules.tracks.fills import copies, curves, splices
 from checks.rules.tracks.path import Path, distance
-from checks.rules.tracks.swaps import swap_rows
 from checks.rules.views import joined
 from checks.series import Mask, Span, runs
 
@@ -38,10 +37,7 @@ def losses(path: Path, tracks: list[Path]) -> list[Loss]:
         *_holds(path),
         *(Loss(span, f"is filled in with {shape}") for span, shape in curves(path)),
         *(Loss(span, "is a copy of another stretch") for span in copies(path)),
-        *(
-            Loss(span, "is spliced in, with a break at each end")
-            for span in splices(path, swap_rows(path, tracks))
-        ),
+        *(Loss(span, "is spliced in, with a break at each end") for span in splices(path, tracks)),
         *_doubts(path),
     ]
     told, kept = np.zeros(len(path.points), np.bool_), []

@@ -92,7 +92,7 @@ def _stretches(
         yield _stretch(path, None, names[part], usual[part] / proper[part])
         return
     change = parts - usual
-    for start, stop in _lasting(path, (np.abs(change) >= limits).any(axis=1)):
+    for start, stop in _lasting(path, (np.abs(change) >= limits).sum(axis=1) > 0):
         level = np.median(change[start:stop], axis=0)
         unsteady = np.median(np.abs(np.diff(change[start:stop], axis=0)), axis=0)
         # Jitter also changes lengths, but anew in each row.

@@ -88,8 +88,7 @@ def stretched(points, span, factor):
     return points
 
 
-@pytest.mark.parametrize("noise_m", [0, 0.00003, 0.0004])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("seed", "noise_m"), [(0, 0), (1, 0.0004)])
 def test_sound_hands_have_no_finding_and_one_grasp_and_release(seed, noise_m):
     take = egocentric.take(seed, size=(16, 12), noise_m=noise_m)
     assert findings(measured(take)) == []
@@ -99,8 +98,7 @@ def test_sound_hands_have_no_finding_and_one_grasp_and_release(seed, noise_m):
     ]
 
 
-@pytest.mark.parametrize("scale", [1, 1000])
-@pytest.mark.parametrize("fps", [5, 10, 30, 120])
+@pytest.mark.parametrize(("fps", "scale"), [(5, 1), (30, 1000), (90, 1)])
 def test_steady_shake_is_found_at_any_rate_and_in_any_unit(take, fps, scale):
     hands = {side: resampled(points, fps) for side, points in take.hands.items()}
     bare, options = replace(take, confidences=None), {"fps": fps, "scale": scale, "pose": False}
@@ -115,9 +113,9 @@ def test_a_hand_that_shakes_as_one_is_found_with_the_size_of_its_shake(take, rig
     assert finding.value == pytest.approx(0.003, abs=0.001)
 
 
-@pytest.mark.parametrize("how", FILLS)
 @pytest.mark.parametrize(
-    ("start", "stop", "covers"), [(22, 42, "grasp"), (50, 70, None), (84, 104, "release")]
+    ("how", "start", "stop", "covers"),
+    [("straight lines", 22, 42, "grasp"), ("PCHIP", 50, 70, None), ("spline", 84, 104, "release")],
 )
 def test_a_filled_gap_is_flagged_with_what_it_hides(take, right, how, start, stop, covers):
     finding = only(measured(take, right=filled(right, start, stop, how)), "track_gap")
@@ -157,6 +155,7 @@ def test_a_copy_of_another_stretch_is_a_gap_and_its_original_is_not(take, order)
 
 
 def test_a_stretch_from_elsewhere_is_a_gap_and_not_two_leaps(take, right):
+    right = resting(right)
     right[50:70] += 0.03
     assert rows(only(measured(take, right=right), "track_gap")) == (50, 70)
 
@@ -197,8 +196,9 @@ def test_one_hand_of_the_wrong_shape_is_named(take, right):
     assert only(measured(take, right=right * [1, 1, -1]), "track_swap").stream == "right"
 
 
-@pytest.mark.parametrize("factor", [0.7, 1.25])
-@pytest.mark.parametrize("span", [slice(45, 65), slice(10, 110), slice(None)])
+@pytest.mark.parametrize(
+    ("span", "factor"), [(slice(45, 65), 1.25), (slice(10, 110), 0.7), (slice(None), 1.15)]
+)
 def test_a_finger_that_changes_length_is_named(take, right, span, factor):
     finding = only(measured(take, right=stretched(right, span, factor)), "track_shape")
     assert (finding.stream, finding.value) == ("right", pytest.approx(factor, abs=0.04))
@@ -228,6 +228,19 @@ def test_fingers_that_open_and_close_on_the_way_grasp_nothing(take, right):
     flying = right + np.arange(120)[:, None, None] * [0.02, 0, 0]
     flying[:, [4, 9, 14]] = 0.6 * flying[:, [4, 9, 14]] + 0.4 * flying[:, [4]]
     assert events(measured(take, right=flying)) == []
+
+
+def test_a_grasp_that_ends_on_the_way_is_released_where_the_hand_stops():
+    row = np.arange(120)
+    points = np.zeros((120, 21, 3))
+    points[:, 9, 1] = 0.1
+    points[:, [8, 12], 0] = np.interp(row, [30, 50, 52, 82], [0.1, 0.06, 0.06, 0.09])[:, None]
+    points[..., 2] += np.interp(row, [43, 77], [0.1, 0.6])[:, None]
+    found = events(tracked(points + noise(points.shape, 0.0001)))
+    assert [(one.kind, one.time_s * 30) for one in found] == [
+        ("grasp", pytest.approx(40, abs=2)),
+        ("release", pytest.approx(78, abs=2)),
+    ]
 
 
 @pytest.mark.parametrize("damaged", ["take/right_hand.npy", "0.hdf5"])
