@@ -83,7 +83,7 @@ class _Tracked:
         doubted = np.zeros((len(times), count), bool)
         if self.confidence and self.confidence.values.shape[1] in (1, count):
             doubted |= self.confidence.at(times) < LOW_CONFIDENCE
-        near = (np.abs(points - 0.5) <= FARTHEST).all(axis=2)
+        near = np.abs(points - 0.5).max(axis=2) <= FARTHEST
         return Figure(
             name=self.name,
             kind=self.track.kind,
