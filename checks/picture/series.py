@@ -49,7 +49,8 @@ def change_maps(small: Pixels) -> Pixels:
     """The mean change in each square of four pixels."""
     change = _distance(small, _shifted(small, -1)).astype(np.uint16)
     pairs = change[:, ::2] + change[:, 1::2]
-    return ((pairs[..., ::2] + pairs[..., 1::2] + 2) // 4).astype(np.uint8)
+    means: Pixels = ((pairs[..., ::2] + pairs[..., 1::2] + 2) // 4).astype(np.uint8)
+    return means
 
 
 def detail(rows: Pixels, columns: Pixels) -> Series:
