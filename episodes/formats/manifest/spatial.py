@@ -28,7 +28,7 @@ def converted(column: Column, values: Floats, names: Sequence[str]) -> Floats:
     if column.track:
         _ensure_points(column.track, values.shape[1])
         if said.axes == "opengl":
-            return values * np.tile(FROM_OPENGL, values.shape[1] // 3)
+            return np.asarray(values * np.tile(FROM_OPENGL, values.shape[1] // 3), np.float64)
     if column.role == "confidence" and (values[np.isfinite(values)] > 1 + SLACK).any():
         raise NotRead("It has confidences above 1. They must run from 0 to 1.")
     return values
