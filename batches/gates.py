@@ -50,6 +50,8 @@ def trips(gate: Gate, finding: Finding) -> bool:
         return False
     if gate.streams and finding.stream and finding.stream not in gate.streams:
         return False
+    if gate.covers and finding.covers not in gate.covers:
+        return False
     if finding.start_s is None or finding.end_s is None:
         return True
     return round(finding.end_s - finding.start_s, 6) >= gate.min_seconds

@@ -13,6 +13,7 @@ from judgments.models import RULINGS, Source
 from judgments.queries import said_under
 from reviews.models import Qualification
 from rubrics.actions import publish
+from rubrics.editions import in_edition_of
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
 from rubrics.wording import changes_beyond_wording, only_rewords, without_wording
@@ -68,6 +69,7 @@ def version_to_clarify(rubric: Rubric, project: Project) -> RubricVersion | None
     if not versions:
         raise BadInput(f"There is nothing to clarify: {project.name} has no rubric yet.")
     in_use = versions[0]
+    rubric = in_edition_of(in_use.definition, rubric)
     if fields := changes_beyond_wording(in_use.definition, rubric):
         raise BadInput(
             "A clarification changes only wording: the task, the brief, guidance and questions. "

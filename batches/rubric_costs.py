@@ -11,6 +11,7 @@ from batches.models import IntakeSummary, Proof
 from batches.rubric_changes import versions_replaced_by
 from contests.voiding import consequences
 from episodes.models import Episode
+from rubrics.editions import in_edition_of
 from rubrics.measuring import Tuning
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
@@ -39,6 +40,7 @@ def costs_of(
     in_use = rubric_in_use(project)
     if in_use is None:
         return Costs([], could_clarify=False)
+    rubric = in_edition_of(in_use.definition, rubric)
     version = version_for(rubric, project, inferred=inferred, clarifies=clarifies)
     lines = consequences(rubric, project, inferred=inferred, clarifies=clarifies)
     lost = proofs_lost(project, [version, *versions_replaced_by(version, also=clarifies)])

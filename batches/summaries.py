@@ -109,7 +109,7 @@ def _described(intake: Intake) -> dict[str, Any]:
 
 def _measured(facts: Facts) -> dict[str, Any]:
     flags = (finding for finding in facts.assessment.findings if finding.level == "flag")
-    suggested = (facts.rubric.reason_for(flag.check) for flag in flags)
+    suggested = (facts.rubric.reason_for(flag.check, flag.covers) for flag in flags)
     return {
         "badness": badness(facts.assessment),
         "flags": _flags(facts.assessment),

@@ -27,11 +27,11 @@ def publish(
     version.record = append(
         project=project,
         kind="rubric",
-        subjects=[Subject("rubric", rubric.digest)],
+        subjects=[Subject("rubric", version.digest)],
         predicate={
             "number": version.number,
             "content": version.content,
-            "effective": rubric.model_dump(mode="json"),
+            "effective": version.definition.model_dump(mode="json"),
             "standard": version.standard,
             "terms": version.terms,
             "clarifies": clarifies and {"number": clarifies.number, "digest": clarifies.digest},

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from inputs.documents import LIMIT_MB, Document
 from inputs.errors import BadInput, suggestion
 from inputs.text import read_text
+from rubrics.editions import inheriting
 from rubrics.schema import Rubric
 from rubrics.urdf import joint_limits
 
@@ -38,7 +39,7 @@ def locate(file_or_template: str) -> Path:
 def load(file_or_template: str) -> Rubric:
     path = locate(file_or_template)
     if path.parent == FOLDER and path.suffix == ".yaml":
-        return _template(path.stem)
+        return inheriting(_template(path.stem))
     return parse(Document.read(path), folder=path.parent)
 
 
@@ -57,7 +58,8 @@ def parse(document: Document, *, folder: Path | None = None) -> Rubric:
             both = isinstance(value, dict) and isinstance(inherited.get(name), dict)
             inherited[name] = {**inherited[name], **value} if both else value
         fields = inherited
-    return document.validate(Rubric, fields)
+    rubric = document.validate(Rubric, fields)
+    return rubric if "reasons" in document.data else inheriting(rubric)
 
 
 def parse_typed(text: str) -> Rubric:

@@ -24,6 +24,7 @@ TERMS = (*STANDARD, "checks", "gates", "ceilings")
 Severity = Literal["high", "medium", "low"]
 Stage = Literal["capture", "tracking", "retargeting", "execution", "annotation"]
 Scope = Literal["pool", "groups"]
+Contact = Literal["grasp", "release"]
 
 
 class Reason(Part):
@@ -35,6 +36,10 @@ class Reason(Part):
     critical: bool = False
     experts_only: bool = Field(False, description="A vote or flag that names it escalates.")
     checks: tuple[CheckId, ...] = Field((), description="Checks whose flags suggest this reason.")
+    covers: tuple[Contact, ...] = Field((), description="Only flags on gaps over one of these.")
+
+    def is_suggested_by(self, check: str, covers: Contact | None) -> bool:
+        return check in self.checks and (not self.covers or covers in self.covers)
 
     @property
     def label(self) -> str:
@@ -52,6 +57,7 @@ class Gate(Part):
     verdict: Literal["reject", "rework"] = "reject"
     min_seconds: float = Field(0, ge=0, description="Ignore flags on shorter intervals.")
     streams: tuple[str, ...] = Field((), description="Only these streams; all if empty.")
+    covers: tuple[Contact, ...] = Field((), description="Only flags on gaps over one of these.")
 
 
 class Ceilings(Part):
@@ -145,6 +151,17 @@ class Rubric(Part):
         return self
 
     @model_validator(mode="after")
+    def _only_gaps_cover(self) -> Self:
+        said = "only a flag of track_gap covers a grasp or a release."
+        for index, gate in enumerate(self.gates):
+            if gate.covers and gate.check != "track_gap":
+                raise FieldError(said, "gates", index, "covers")
+        for index, reason in enumerate(self.reasons):
+            if reason.covers and set(reason.checks) != {"track_gap"}:
+                raise FieldError(said, "reasons", index, "covers")
+        return self
+
+    @model_validator(mode="after")
     def _weights_name_classes(self) -> Self:
         for name in self.audits.replay_weights.keys() - self.classes - {UNEXPLAINED}:
             raise FieldError(f"{name!r} is not a critical class.", "audits", "replay_weights", name)
@@ -153,8 +170,10 @@ class Rubric(Part):
     def reason(self, name: str) -> Reason | None:
         return next((reason for reason in self.reasons if reason.id == name), None)
 
-    def reason_for(self, check: str) -> Reason | None:
-        return next((reason for reason in self.reasons if check in reason.checks), None)
+    def reason_for(self, check: str, covers: Contact | None = None) -> Reason | None:
+        """The first reason that such a flag suggests. One that names what it covers comes first."""
+        suggested = (one for one in self.reasons if one.is_suggested_by(check, covers))
+        return min(suggested, key=lambda one: not one.covers, default=None)
 
     def classes_of(self, reasons: Iterable[str]) -> frozenset[str]:
         """The critical classes that these reasons fall in."""

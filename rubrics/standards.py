@@ -8,9 +8,13 @@ from collections.abc import Sequence
 
 from accounts.models import Project
 from records.statements import digest
+from rubrics.editions import in_edition_of
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
 from rubrics.wording import WORDS, changes_beyond_wording, wording_of
+
+# Of a reason: which flags suggest it. A panel depends on that, but nobody is asked anything else.
+SUGGESTING = {"checks", "covers"}
 
 
 def version_for(
@@ -22,6 +26,7 @@ def version_for(
 ) -> RubricVersion:
     """The version that this rubric is in the project, or else, unsaved, the one it would become."""
     versions = list(project.rubrics.order_by("-chosen_at"))
+    rubric = in_edition_of(versions[0].definition, rubric) if versions else rubric
     # A stored digest may cover a field that rubrics no longer have.
     known = [one for one in versions if one.definition == rubric]
     if clarifies:
@@ -83,6 +88,6 @@ def _has_words_of(same: Sequence[Rubric], new: Rubric) -> bool:
 
 def _adds_to(old: Rubric, new: Rubric, inferred: bool) -> bool:
     """Labels that shape a rubric also say which reasons are grave, which asks nothing new."""
-    ignored = WORDS | ({"critical", "severity"} if inferred else set())
+    ignored = WORDS | SUGGESTING | ({"critical", "severity"} if inferred else set())
     parts = [one.model_dump(exclude=ignored) for one in (*new.reasons, *new.tags)]
     return all(one.model_dump(exclude=ignored) in parts for one in (*old.reasons, *old.tags))

@@ -22,7 +22,8 @@ reasons:
     guidance: A camera or signal is missing, frozen, damaged or interrupted.
     checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
       camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
-      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next]
+      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next,
+      action_copies_state, action_dead, action_trails_state, colours_swapped]
 
 tags:
   - id: different_task

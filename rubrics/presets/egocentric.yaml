@@ -30,7 +30,12 @@ reasons:
     severity: medium
     stage: tracking
     guidance: The track shakes, drifts or vanishes while the hand is in plain view.
-    checks: [track_jitter, track_gap, mask_jump]
+    checks: [track_jitter, track_gap, mask_jump, track_lag, track_shape, track_drift]
+  - id: contact_untracked
+    stage: tracking
+    guidance: The track is missing or filled in just as the hand grasps or releases an object.
+    checks: [track_gap]
+    covers: [grasp, release]
   - id: infeasible_motion
     stage: retargeting
     guidance: The retargeted motion passes a joint limit, or loses the contact that the hand makes.
@@ -40,4 +45,5 @@ reasons:
     guidance: A camera or signal is missing, frozen, damaged or interrupted.
     checks: [missing_stream, unreadable, frame_count, missing_values, timestamp_gap, camera_frozen,
       camera_black, torn_frame, repeated_frames, out_of_focus, exposure, joint_frozen, gripper_stuck,
-      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next]
+      state_jump, camera_lag, cameras_swapped, sped_up, runs_into_next,
+      action_copies_state, action_dead, action_trails_state, colours_swapped]
