@@ -40,7 +40,31 @@ class Outcome:
 
 def by_gate(facts: Facts) -> Outcome:
     checks = [gate.check for gate in facts.gates.failed]
-    return Outcome(Decision.By.GATE, facts.gates.verdict, checks)
+    if not facts.carried:
+        return Outcome(Decision.By.GATE, facts.gates.verdict, checks)
+    verdict = facts.carried.word.verdict if facts.gates.verdict == "rework" else facts.gates.verdict
+    reasons = [failure.reason for failure in facts.carried.failures]
+    return Outcome(Decision.By.GATE, verdict, [*reasons, *checks])
+
+
+def carried(facts: Facts) -> dict[str, Any] | None:
+    """Whose judgment of which earlier pass settles it, as its record says.
+
+    What they typed is left out, so that erasing it from that pass leaves no copy.
+    """
+    if not (found := facts.carried):
+        return None
+    said, untyped = judgments.as_recorded(found.word), {"reason", "severity", "start_s", "end_s"}
+    followed = Decision.objects.filter(intake__episode=found.earlier, judgment=found.word)
+    return {
+        "episode": found.earlier.name,
+        "episode_digest": found.earlier.digest,
+        "record": followed.order_by("pk").values_list("record__index", flat=True).first(),
+        "judgment": {
+            **{field: said[field] for field in ("source", "judge", "at", "verdict")},
+            "failures": [failure.model_dump(include=untyped) for failure in found.failures],
+        },
+    }
 
 
 def by_panel(facts: Facts) -> Outcome:
@@ -135,6 +159,7 @@ def sign(facts: Facts, decided: Outcome) -> Decision:
             "supersedes": older.record.index if older else None,
             **_amended(intake),
             **_grounds(facts, word),
+            **({"carried": carried(facts)} if word is None and facts.carried else {}),
         },
         cites=[*_cited(facts, word), *([older.record] if older else [])],
     )

@@ -5,12 +5,14 @@ from django.utils.functional import cached_property
 
 from batches.gates import GateResult, apply_gates, why_unkeepable
 from batches.models import Intake
+from batches.rework.carrying import Carried, carried_to
 from checks.findings import Assessment
 from checks.queries import assessment_of
 from contests.models import Panel, Round
 from contests.queries import serving_panel
 from contests.seating import Seating, seating
 from contests.validity import Cause, why_stopped
+from episodes.models import Episode
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Judgment
 from judgments.queries import answers_for
@@ -86,11 +88,14 @@ class Facts:
     def reserved(self) -> list[str]:
         """The reasons reserved for experts that a vote or a flag names."""
         voted = {reason for vote in self.votes for reason in vote.answer.reasons}
-        flagged = {f.check for f in self.assessment.findings if f.level == "flag"}
+        flags = [f for f in self.assessment.findings if f.level == "flag"]
         return [
             reason.id
             for reason in self.rubric.reasons
-            if reason.experts_only and (reason.id in voted or flagged & set(reason.checks))
+            if reason.experts_only
+            and (
+                reason.id in voted or any(reason.is_suggested_by(f.check, f.covers) for f in flags)
+            )
         ]
 
     @cached_property
@@ -107,6 +112,16 @@ class Facts:
     def label(self) -> Judgment | None:
         """What experts or a label file last settled."""
         return final_word(self.intake.episode, self.intake.rubric)
+
+    @cached_property
+    def carried(self) -> Carried | None:
+        """People's word on an earlier pass, if it settles this one. It acts as a hard gate."""
+        return carried_to(self.intake.episode, self.rubric, self._word_on)
+
+    def _word_on(self, episode: Episode) -> Judgment | None:
+        rulings = _last_ruling(episode.pk, self.intake.rubric.standard)
+        standing = (one for one in rulings if one.verdict != "abstain")
+        return next(standing, None) or final_word(episode, self.intake.rubric)
 
     @cached_property
     def seated_panel(self) -> Panel | None:

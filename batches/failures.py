@@ -17,7 +17,7 @@ def failures_of(facts: Facts) -> list[Failure]:
     if decision.judgment:
         return list(decision.judgment.answer.failures)
     if decision.decided_by == Decision.By.GATE:
-        return list(_at_the_gates(facts))
+        return [*(facts.carried.failures if facts.carried else ()), *_at_the_gates(facts)]
     agreeing = agreeing_answers(facts, decision.verdict)
     return list(dict.fromkeys(failure for answer in agreeing for failure in answer.failures))
 
@@ -25,9 +25,9 @@ def failures_of(facts: Facts) -> list[Failure]:
 def _at_the_gates(facts: Facts) -> Iterator[Failure]:
     """Each under the rubric's reason for its check, or else under the check's own id."""
     for gate in facts.gates.failed:
-        reason = facts.rubric.reason_for(gate.check)
         for finding in facts.assessment.findings:
             if trips(gate, finding):
+                reason = facts.rubric.reason_for(gate.check, finding.covers)
                 yield Failure(
                     reason=reason.id if reason else gate.check,
                     severity="high" if gate.verdict == "reject" else "medium",

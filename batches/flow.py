@@ -8,13 +8,14 @@ from django.db.models import Exists, OuterRef, QuerySet
 from batches import decisions, summaries, transitions
 from batches.facts import ADVANCE, Facts
 from batches.gates import losses
-from batches.models import Batch, Intake
+from batches.models import Batch, Decision, Intake
 from batches.routing import Gates, Purpose, RoutingFacts, Step, needs_gold, next_step
-from batches.states import SHELVED, State
+from batches.states import CURRENT, SHELVED, State
 from checks.queries import needs_measuring, with_measured
 from contests.seating import lock_panel
 from contests.statistics.consensus import KEEP
 from contests.validity import Cause
+from episodes.passes import later_passes
 from jobs.actions import enqueue
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Assignment, Judgment
@@ -39,6 +40,7 @@ def advance(intake_id: int) -> None:
     if intake.panel_id:
         _withdraw(intake, only=[Purpose.NO_PANEL])
     if intake.episode.replaced:
+        _advance_later_passes(intake)
         return
     if intake.state == State.REPLACED:
         transitions.restore(Intake.objects.filter(pk=intake_id))
@@ -59,6 +61,15 @@ def advance(intake_id: int) -> None:
     while _take_step(facts, voting=voting):
         pass
     summaries.note(facts)
+    if facts.last_ruling or facts.label:
+        _advance_later_passes(intake)
+
+
+def _advance_later_passes(intake: Intake) -> None:
+    """What people say of an episode may settle those, or cease to."""
+    if intake.episode.footage and (later := later_passes(intake.episode)):
+        waiting = Intake.objects.filter(CURRENT, episode__in=later).values_list("pk", flat=True)
+        enqueue(ADVANCE, waiting, project=intake.rubric.project_id)
 
 
 @transaction.atomic
@@ -160,7 +171,9 @@ def _routing_facts(facts: Facts) -> RoutingFacts:
         decision_follows_people=bool(
             decision and word and decision.judgment_id == word.pk and tags <= set(decision.tags)
         ),
-        is_audited=intake.audited and bool(facts.assessment.playable or not facts.gates.failed),
+        is_audited=intake.audited
+        and not facts.carried
+        and bool(facts.assessment.playable or not facts.gates.failed),
         is_drawn=intake.drawn,
         sent_for=Purpose(intake.sent_for) if intake.sent_for else None,
         is_with_experts=bool(_reviews(intake)),
@@ -209,13 +222,25 @@ def _note_lifted_ruling(facts: Facts) -> None:
 def _note_gates(facts: Facts) -> None:
     """An episode may fare otherwise later: the checks change, or its original turns up."""
     intake, gates = facts.intake, facts.gates
-    result = Gates.FAILED if gates.failed else Gates.UNKNOWN if gates.unknown else Gates.PASSED
+    fails = gates.failed or facts.carried
+    result = Gates.FAILED if fails else Gates.UNKNOWN if gates.unknown else Gates.PASSED
     if result != intake.gates:
         if intake.gates != Gates.UNMEASURED:
             _withdraw(intake, but=Purpose.AUDIT)
         transitions.note_gates(intake, result)
         if intake.decision and intake.decision.judgment_id is None:
             transitions.recall(intake, why="It now fares otherwise at the hard gates.")
+    elif _carries_otherwise(facts):
+        transitions.recall(intake, why="What people say of an earlier pass has changed.")
+
+
+def _carries_otherwise(facts: Facts) -> bool:
+    intake = facts.intake
+    decision = intake.decision if intake.episode.original_id else None
+    if decision is None or decision.decided_by != Decision.By.GATE:
+        return False
+    signed, now = decision.record.statement["predicate"].get("carried"), decisions.carried(facts)
+    return (signed and signed["judgment"]) != (now and now["judgment"])
 
 
 @prepared

@@ -9,6 +9,7 @@ from episodes.digests import is_unchanged
 from episodes.drafts import read_drafts
 from episodes.erased import CLEAR, keep_erased
 from episodes.models import Episode
+from episodes.passes import footage_of
 from inputs.locations import locate
 from jobs.actions import enqueue
 from jobs.locks import lock
@@ -18,7 +19,7 @@ from records.statements import digest
 # The task that brings an episode's decision and counts in line with its new name or files.
 FOLLOW = "episode.follow"
 PLACE = ("name", "root", "files")
-CHANGEABLE = (*PLACE, "description", "streams", "checksum", "replaced", "group")
+CHANGEABLE = (*PLACE, "description", "streams", "checksum", "footage", "replaced", "group")
 
 
 def import_episodes(sources: Iterable[formats.Episode], *, project: Project) -> list[Episode]:
@@ -30,6 +31,8 @@ def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episo
     """The project's episode for each draft of one dataset. One is new only if its content is."""
     # Two imports of one dataset may run at once.
     lock("import", project.pk)
+    for draft in drafts:
+        draft.footage = footage_of(draft.description, draft.streams)
     known = _alike(drafts, project)
     matching.adopt_contents(drafts, known)
     matches = matching.match(drafts, known)
@@ -37,6 +40,7 @@ def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episo
     _name_for_good(new, project)
     _bring_along(drafts, matches, project)
     _link_to_displaced(new, project, apart_from={one.pk for one in matches if one})
+    _link_to_passes(new, project)
     keep_erased(drafts, known)
     Episode.objects.bulk_create(new, batch_size=500)
 
@@ -115,6 +119,15 @@ def _link_to_displaced(new: Sequence[Episode], project: Project, *, apart_from: 
     displaced = [one for some in chunks(left) for one in there.filter(pk__in=some)]
     for draft, original in zip(new, matching.originals(new, displaced), strict=True):
         draft.original = original
+
+
+def _link_to_passes(new: Sequence[Episode], project: Project) -> None:
+    """Wherever the earlier pass lies, and before anything is measured or becomes gold."""
+    recorded = project.episodes.filter(erasure=None, made_by=None)
+    footages = {draft.footage for draft in new} - {""}
+    known = [one for some in chunks(footages) for one in recorded.filter(footage__in=some)]
+    for draft, earlier in zip(new, matching.last_passes(new, known), strict=True):
+        draft.original = earlier or draft.original
 
 
 def _move(known: Episode, draft: Episode) -> bool:

@@ -1,12 +1,13 @@
-"""Which stored episode each draft is, or was made from. Nothing here reads or writes."""
+"""Which stored episode each draft is, or was made from. Nothing here writes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from episodes.drafts import content_of
-from episodes.lineage import named_original
+from episodes.lineage import first_of, named_original
 from episodes.models import Episode
+from episodes.passes import has_tracks
 
 
 def adopt_contents(drafts: Sequence[Episode], known: Iterable[Episode]) -> None:
@@ -61,6 +62,32 @@ def originals(new: Sequence[Episode], displaced: Sequence[Episode]) -> list[Epis
         one = kin.get(id(draft)) or (namesake if namesake and namesake.pk not in taken else None)
         found.append(one if one and named_original(draft) in ("", named_original(one)) else None)
     return found
+
+
+def last_passes(new: Sequence[Episode], known: Iterable[Episode]) -> list[Episode | None]:
+    """For each new episode, the newest that has its footage and other tracks or joints, if any.
+
+    Footage that several recordings have, such as a blank clip, tells nothing.
+    """
+    uses = Counter(draft.footage for draft in new)
+    by_footage = defaultdict(list)
+    for one in sorted(known, key=lambda one: one.pk):
+        by_footage[one.footage].append(one)
+    return [
+        _last_pass(draft, by_footage[draft.footage]) if uses[draft.footage] == 1 else None
+        for draft in new
+    ]
+
+
+def _last_pass(draft: Episode, alike: Sequence[Episode]) -> Episode | None:
+    if named_original(draft) or not any(map(has_tracks, [draft, *alike])):
+        return None
+    firsts = [first_of(one) for one in alike]
+    is_copy = any(one.checksum == draft.checksum for one in alike)
+    if is_copy or len({first.content for first in firsts}) != 1:
+        return None
+    # Any other lineage began as an exact copy, which is a duplicate.
+    return [one for one, first in zip(alike, firsts, strict=True) if first == firsts[0]][-1]
 
 
 def _by_own_stream(episodes: Sequence[Episode]) -> dict[tuple[str, str], Episode]:

@@ -18,6 +18,8 @@ class Episode(models.Model):
     # recording in other files. Both are empty until an import has read it.
     streams = models.JSONField(default=list)
     checksum = models.CharField(max_length=64, blank=True)
+    # The digest of its cameras' checksums alone, which all its passes share. Empty if unknown.
+    footage = models.CharField(max_length=64, blank=True, default="", db_default="")
     # Names the recording for good, by the files that it first came in. Copies share it.
     content = models.CharField(max_length=64)
     # Names the episode for good, by its recording, its instruction and its first name.
@@ -38,6 +40,7 @@ class Episode(models.Model):
             models.Index(fields=["project", "name"]),
             models.Index(fields=["content"]),
             models.Index(fields=["checksum"]),
+            models.Index(fields=["footage"], name="by_footage"),
         ]
 
     @property

@@ -1,14 +1,16 @@
 """Telling a recording's versions apart, so that it is exported and counted once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import GreaterThan
 
 from accounts.models import Project
 from batches.models import Batch, Intake, IntakeSummary, Repair
 from batches.rework.queries import linked_in
 from batches.states import CURRENT, UNSHELVED
+from episodes.passes import IS_PASS
 
 
 class Versions:
@@ -19,8 +21,15 @@ class Versions:
         self.originals: dict[int, int] = {}
         # The parts of a split share one: their fix, or else the dataset that brought them.
         self.makings: dict[int, int | str] = {}
-        for episode, original, fix, root in made.values_list("pk", "original", "made_by", "root"):
+        # Those that are a later pass of their original.
+        self.passes: set[int] = set()
+        links = made.values_list(
+            "pk", "original", "made_by", "root", ExpressionWrapper(IS_PASS, BooleanField())
+        )
+        for episode, original, fix, root, is_pass in links:
             self.originals[episode], self.makings[episode] = original, fix or root
+            if is_pass:
+                self.passes.add(episode)
         related = Intake.objects.filter(
             Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
         )
@@ -30,6 +39,7 @@ class Versions:
         rows = summaries.values_list("intake__episode", "pk", "verdict")
         self.summary_of = {episode: pk for episode, pk, _ in rows}
         self.kept = {episode for episode, _, verdict in rows if verdict == "keep"}
+        self.pending = {one for one, _, verdict in rows if verdict == IntakeSummary.PENDING}
 
     def doubles(self) -> set[int]:
         """The summaries to leave out. A remake replaces its original, unless only that is kept."""
@@ -41,11 +51,26 @@ class Versions:
         return self._summaries_beside(self.summary_of.keys() - out)
 
     def redone(self) -> set[int]:
-        """The summaries that repeat a recording which an earlier version stands for."""
-        present = self.summary_of.keys()
-        return self._summaries_beside(
-            {one for one in present if not self._ancestors(one) & present}
+        """The summaries that repeat a recording which another version stands for.
+
+        An original stands for its fixes. Of its passes, the newest kept one stands for all, or
+        else the newest that is decided.
+        """
+        best_last = sorted(
+            self.summary_of, key=lambda one: (one in self.kept, one not in self.pending, one)
         )
+        standing = {self._first_pass(one): one for one in best_last}
+        return self._summaries_beside(
+            {one for first, one in standing.items() if not self._is_remade(first, standing.keys())}
+        )
+
+    def _first_pass(self, episode: int) -> int:
+        while episode in self.passes:
+            episode = self.originals[episode]
+        return episode
+
+    def _is_remade(self, episode: int, first_passes: Container[int]) -> bool:
+        return any(self._first_pass(one) in first_passes for one in self._ancestors(episode))
 
     def _summaries_beside(self, episodes: set[int]) -> set[int]:
         """Where an original was redone in several ways, one stays: a kept one, then the newest."""
@@ -70,6 +95,23 @@ class Versions:
             seen.add(episode)
             yield episode
             episode = self.originals[episode]
+
+
+def lost_at_first() -> Subquery:
+    """For a summary, the seconds that the first decided of its earlier passes lost, or null."""
+    earlier = IntakeSummary.objects.filter(
+        intake__episode__project=OuterRef("project"),
+        intake__episode__footage=OuterRef("intake__episode__footage"),
+        intake__episode__lt=OuterRef("intake__episode"),
+        intake__state__in=UNSHELVED,
+    ).exclude(verdict=IntakeSummary.PENDING)
+    return Subquery(earlier.order_by("intake__episode").values("lost_s")[:1])
+
+
+def won_back(project: Project) -> Q:
+    """Among summaries: the kept passes of footage that was lost at first."""
+    passes = linked_in(project).filter(IS_PASS)
+    return Q(GreaterThan(lost_at_first(), 0), verdict="keep", intake__episode__in=passes)
 
 
 def fixes_of(batch: Batch) -> list[int]:

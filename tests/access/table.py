@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from audits.models import Release
 from audits.release.signing import statements_for
+from episodes.models import Episode
 from jobs.models import Job
 from rubrics.files import parse_typed
 from rubrics.measuring import Tuning
@@ -68,6 +69,12 @@ def digest_of(episode):
 
 def a_stopped_job(scene):
     Job.objects.filter(project=scene.project.pk).update(due_at=None, failures=3)
+
+
+def a_second_pass(scene):
+    earlier = scene.world.intake(scene.to_fix).episode
+    later = Episode.objects.filter(pk=scene.world.intake(scene.bad).episode_id)
+    later.update(original=earlier, footage=earlier.footage)
 
 
 def upload(scene, names):
@@ -158,9 +165,11 @@ READ_BY_CUSTOMERS = """
     api-rework api-webhooks api-batches api-submissions api-submission api-selection api-exports
     api-export api-export-zip qualifying-rounds api-queue api-releases checks api-checks
     episode-tracks
+    losses
 """
 CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "retry": post(CUSTOMER, a_stopped_job),
+    "passes": get(CUSTOMER, a_second_pass),
     "when-silent": post(CUSTOMER, data={"choice": "hold"}),
     "steer": post(CUSTOMER, data={"action": "pause"}),
     "add-dataset": get(CUSTOMER) + post(CUSTOMER, data=upload),

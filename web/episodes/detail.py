@@ -49,6 +49,11 @@ class EpisodeProof(BaseModel):
     record: int
 
 
+class EpisodeCarried(BaseModel):
+    digest: str = Field(description="Of the earlier pass.")
+    source: str = Field(description="Of the judgment on that pass.")
+
+
 class EpisodeDetail(BaseModel):
     episode: EpisodeRow
     proved_by: EpisodeProof | None = Field(description="Null unless the episode has a `proof`.")
@@ -57,25 +62,32 @@ class EpisodeDetail(BaseModel):
     failures: list[Failure]
     judgments: list[EpisodeJudgment] = Field(description="Empty while it is pending. Never advice.")
     history: list[EpisodeEvent] = Field(description="Decisions and recalls, oldest first.")
+    carried: EpisodeCarried | None = Field(description="Set if an earlier pass settles it.")
     original: str | None
     reworks: list[str]
 
 
-def detail_of(reader: Reader, summary: IntakeSummary) -> EpisodeDetail:
+def detail_of(reader: Reader, summary: IntakeSummary, *, blind: bool = False) -> EpisodeDetail:
+    """`blind` leaves out all that was said of it, and all but the row of what was decided."""
     intake, episode = summary.intake, summary.intake.episode
     [row], facts = rows_of(reader, [summary.pk]), Facts(intake)
     measured = Measured.objects.filter(episode=episode).exists()
-    judgments = _judgments(reader, intake) if reader.sees_judgments(summary) else []
-    if row.decided_by == Decision.By.PANEL or any(one.version for one in judgments):
+    decided_by = "" if blind else row.decided_by
+    judgments = _judgments(reader, intake) if not blind and reader.sees_judgments(summary) else []
+    carried = facts.carried if decided_by == Decision.By.GATE else None
+    if decided_by == Decision.By.PANEL or any(one.version for one in judgments):
         reader.note_votes_shown([summary.pk])
     return EpisodeDetail(
         episode=row,
         proved_by=_proof(intake, row.proof) if row.proof else None,
         metadata=episode.description.get("metadata", {}),
         findings=marked(facts.assessment, summary.batch) if measured else [],
-        failures=failures_of(facts) if measured and row.decided_by else [],
+        failures=failures_of(facts) if measured and decided_by else [],
         judgments=judgments,
-        history=[] if reader.is_blind_to(summary) else _history(intake),
+        history=[] if blind or reader.is_blind_to(summary) else _history(intake),
+        carried=EpisodeCarried(digest=carried.earlier.digest, source=carried.word.source)
+        if carried
+        else None,
         original=episode.original.digest if episode.original else None,
         reworks=list(episode.reworks.order_by("pk").values_list("digest", flat=True)),
     )

@@ -7,8 +7,10 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from pydantic import BaseModel, Field
 
+from accounts.models import Project
 from batches.models import JUDGED_BY, UNPROVED, IntakeSummary, Proof
 from batches.readers import Reader
+from batches.rework.versions import Versions, won_back
 from batches.summaries import flagged_by, listed
 from rubrics.check_ids import CheckId
 from rubrics.schema import Severity, Stage
@@ -38,6 +40,11 @@ class Filter(BaseModel, extra="forbid"):
     tag: Text | None = None
     severity: Severity | None = None
     stage: Stage | None = None
+    counted: Literal["decided", "lost", "unexplained", "won_back"] | None = Field(
+        None,
+        description="Only the version by which the overview counts each recording, if it is "
+        "decided, is not kept, is not kept and has no reason, or is a pass that won time back.",
+    )
     task: Text | None = None
     rig: Text | None = None
     operator: Text | None = None
@@ -53,8 +60,12 @@ class Filter(BaseModel, extra="forbid"):
 
 
 def matching(reader: Reader, wanted: Filter) -> QuerySet[IntakeSummary]:
-    conditions = (_condition(name, value, reader.hidden) for name, value in wanted.given.items())
-    return reader.project.summaries.filter(*conditions, current=True)
+    conditions = (_condition(name, value, reader) for name, value in wanted.given.items())
+    summaries = reader.project.summaries.filter(current=True)
+    if wanted.counted:
+        scope = summaries.filter(batch__public_id=wanted.batch) if wanted.batch else summaries
+        summaries = summaries.exclude(pk__in=Versions(reader.project, scope).redone())
+    return summaries.filter(*conditions)
 
 
 def worst_first(reader: Reader, summaries: QuerySet[IntakeSummary]) -> QuerySet[IntakeSummary]:
@@ -96,8 +107,11 @@ def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[s
     return found
 
 
-def _condition(name: str, value: str, hidden: Q) -> Q:
+def _condition(name: str, value: str, reader: Reader) -> Q:
+    hidden = reader.hidden
     match name:
+        case "counted":
+            return _counted(value, reader.project) & ~hidden
         case "batch":
             return Q(batch__public_id=value)
         case "q":
@@ -122,3 +136,15 @@ def _condition(name: str, value: str, hidden: Q) -> Q:
         case _ if name in DESCRIBED:
             return Q((name, "" if value == NONE else value))
     return Q((name, value)) & ~hidden
+
+
+def _counted(value: str, project: Project) -> Q:
+    lost = Q(verdict__in=("rework", "reject"))
+    match value:
+        case "lost":
+            return lost
+        case "unexplained":
+            return lost & Q(stage="")
+        case "won_back":
+            return won_back(project)
+    return ~Q(verdict=IntakeSummary.PENDING)

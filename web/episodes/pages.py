@@ -22,6 +22,7 @@ from episodes.thumbnails import thumbnail
 from exports.files import bundle_response
 from web.episodes.detail import detail_of
 from web.episodes.filters import Filter, ids_between, matching, neighbours
+from web.episodes.passes import submitted_passes
 from web.episodes.rows import count_verdicts, rows_of
 from web.episodes.selects import label_of, selects_for
 from web.player import failure_marks, player_for
@@ -100,6 +101,7 @@ def render_episode(
         "record": record,
         "statement": record and json.dumps(record.statement, indent=1, ensure_ascii=False),
         "kin": kin.order_by("pk").values("name", "digest"),
+        "passes": len(submitted_passes(intake.episode)),
         "advised": intake.episode.assignments.filter(then=ADVISED).exists(),
         "rulable": rulable(Intake.objects.filter(pk=summary.pk), project, reader.user).exists(),
         "ruled": detail.episode.decided_by == IntakeSummary.CUSTOMER,

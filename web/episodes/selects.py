@@ -17,7 +17,14 @@ LABELS = {
     "check": "Flagged by",
     "judged": "Experts",
     "claimed": "Dataset says",
+    "counted": "Counted as",
     "q": "Name",
+}
+COUNTED = {
+    "decided": "Decided",
+    "lost": "Lost",
+    "unexplained": "Lost with no reason",
+    "won_back": "Won back",
 }
 PROOFS = {
     "unproved": "Unproved",
@@ -49,6 +56,7 @@ def selects_for(project: Project, wanted: Filter) -> list[Select]:
         "judged": {"any": "Judged it", "dropped": "Did not keep it"},
         "severity": _titles(filter(None, SEVERITIES)),
         "stage": _titles(STAGES),
+        "counted": COUNTED,
         "tag": _titles(tag.id for tag in (version.definition.tags if version else ())),
         "batch": {str(public_id): name for public_id, name in batches},
         **{name: _values(project, name) for name in DESCRIBED},

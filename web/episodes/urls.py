@@ -1,11 +1,12 @@
 from django.urls import include, path
 
-from web.episodes import api, buttons, pages
+from web.episodes import api, buttons, pages, passes
 
 of_a_project = [
     path("episodes/", pages.grid, name="episodes"),
     path("episodes/rule", buttons.rule_many, name="rule-many"),
     path("episodes/<slug:digest>/", pages.episode, name="episode"),
+    path("episodes/<slug:digest>/passes", passes.compare, name="passes"),
     path("episodes/<slug:digest>/rule", buttons.rule, name="rule"),
     path("episodes/<slug:digest>/thumbnail.jpg", pages.picture, name="thumbnail"),
     path("episodes/<slug:digest>/bundle.zip", pages.bundle, name="episode-bundle"),

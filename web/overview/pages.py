@@ -12,6 +12,8 @@ from django.views.decorators.http import require_POST
 from accounts.queries import user_of
 from batches.models import Batch
 from batches.queries import batches_of
+from batches.readers import Reader
+from batches.rework.versions import won_back
 from batches.silence import silences
 from batches.totals import Totals
 from contests.queries import rounds_covering
@@ -19,8 +21,10 @@ from evaluators.ledger import spent
 from exports.wording import about_batch, titled
 from jobs.actions import retry_failed
 from web.checks.report import habits_in
+from web.episodes.filters import Filter, matching
 from web.overview.causes import BASES, DIMENSIONS, Causes
 from web.overview.claims import disagreements, sides_of
+from web.overview.losses import ORIGINS, Losses, time_won_back
 from web.overview.pace import pace_of
 from web.overview.safety import safety_of
 from web.overview.scope import Scope
@@ -29,12 +33,13 @@ from web.release.proofs import batches_stopped_early
 from web.tabs import page_of, render_tab
 
 BATCHES = 5
-GROUPS = 25
+GROUPS, LOSING_GROUPS = 25, 50
 OFFERED_BATCHES = 100
 STAND_OUTS, STAND_OUTS_AT_HOME = 20, 3
 VIEWS = {
     "project": "Status",
     "causes": "Failure reasons",
+    "losses": "Hours lost",
     "checks": "Checks",
     "claims": "Dataset’s labels",
 }
@@ -93,6 +98,22 @@ def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "page": page,
     }
     return render_view(request, scope, "causes", "web/overview/causes.html", context)
+
+
+def losses(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    scope = Scope.of(request, project_id)
+    reader, batch = Reader(scope.project, user_of(request)), scope.batch and scope.batch.public_id
+    decided = matching(reader, Filter(batch=batch, counted="decided"))
+    found = Losses(decided, (one.definition for one in scope.project.rubrics.all()))
+    origins = [(origin, label, found.by(origin)) for origin, label in ORIGINS.items()]
+    context = {
+        "whole": found.whole,
+        "stages": found.stages,
+        "by_stage": found.by_stage(),
+        "origins": [(*named, rows[:LOSING_GROUPS], len(rows)) for *named, rows in origins],
+        "won_back": time_won_back(decided.filter(won_back(scope.project))),
+    }
+    return render_view(request, scope, "losses", "web/overview/losses.html", context)
 
 
 def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -154,6 +175,7 @@ def render_view(
 urlpatterns = [
     path("projects/<uuid:project_id>/reasons/", causes, name="causes"),
     path("projects/<uuid:project_id>/reasons/stand-outs", stand_outs, name="stand-outs"),
+    path("projects/<uuid:project_id>/losses/", losses, name="losses"),
     path("projects/<uuid:project_id>/labels/", claims, name="claims"),
     path("projects/<uuid:project_id>/retry", retry, name="retry"),
 ]

@@ -1,0 +1,197 @@
+"""Tracking the same footage again, and retargeting it."""
+
+import html
+import re
+
+import pytest
+from django.urls import reverse
+
+from accounts.actions import ensure_user
+from accounts.models import Role
+from batches.rework.carrying import carried_to
+from batches.rulings import overrule
+from checks.models import Measured
+from episodes import formats
+from episodes.actions import import_episodes
+from episodes.passes import passes_of
+from exports.selection import Filters, select
+from judgments.models import Judgment
+from operations.log_check.checking import check_project
+from reviews.gold import pool_of
+from reviews.models import Gold
+from rubrics.answers import Answer, Failure
+from rubrics.files import load
+from tests.egocentric import take, write_egodex
+from tests.records.making import keepset
+
+EGOCENTRIC = load("egocentric")
+
+
+@pytest.fixture
+def add(project, tmp_path):
+    """Only files' digests matter here, so none needs to be readable."""
+
+    def add(folder, *, video="film", task="Pour", **signals):
+        (root := tmp_path / folder).mkdir(exist_ok=True)
+        (root / "head.mp4").write_text(video)
+        for name, content in signals.items():
+            (root / f"{name}.npy").write_text(content)
+        logs = [
+            {
+                "name": name,
+                "source": {"kind": "samples", "path": f"{name}.npy"},
+                "columns": [{"name": name, "role": "track" if name == "hand" else "state"}],
+            }
+            for name in signals
+        ]
+        camera = {"name": "head", "source": {"kind": "video", "path": "head.mp4"}}
+        source = formats.Episode(
+            root=root, name=folder, instruction=task, cameras=[camera], logs=logs
+        )
+        return import_episodes([source], project=project)[0]
+
+    return add
+
+
+def test_the_same_footage_with_other_signals_follows_its_newest_pass_wherever_that_lies(add):
+    raw, tracked = add("raw"), add("a", hand="1")
+    retargeted, in_place = add("b", hand="1", joints="1"), add("a", hand="2")
+    assert [one.original for one in (tracked, retargeted, in_place)] == [raw, tracked, retargeted]
+    assert passes_of(tracked) == [raw, tracked, retargeted, in_place]
+    assert add("c", video="other", hand="2").original is None
+
+
+def test_robots_that_share_a_blank_clip_are_no_passes_of_each_other(add):
+    add("a", joints="1")
+    assert add("b", joints="2").original is None
+    assert add("c", joints="3", hand="1").original is None
+
+
+TRACKED, RETARGETED = {"hand": "2", "joints": "1"}, {"hand": "1", "joints": "2"}
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "said", "found", "left"),
+    [
+        (TRACKED, "reject", "private_content", "", "private_content"),
+        (TRACKED, "reject", "task_not_completed track_lost", "", "task_not_completed"),
+        (TRACKED | {"task": "Stir"}, "reject", "task_not_completed", "", ""),
+        (TRACKED, "reject", "identity_swap", "", ""),
+        (RETARGETED, "reject", "identity_swap", "", "identity_swap"),
+        (RETARGETED, "rework", "track_lost", "", "track_lost"),
+        (RETARGETED, "rework", "track_lost infeasible_motion", "", ""),
+        (RETARGETED, "reject", "infeasible_motion", "", ""),
+        (RETARGETED, "keep", "track_lost", "", ""),
+        (TRACKED, "reject", "", "", ""),
+        (TRACKED, "reject", "hands_hidden@head", "", "hands_hidden"),
+        (TRACKED, "reject", "hands_hidden@head", "out_of_frame", ""),
+        (TRACKED, "reject", "hands_hidden@head identity_swap", "", ""),
+        (TRACKED, "rework", "hands_hidden@head", "", ""),
+        (TRACKED, "reject", "recording_fault", "", ""),
+        (TRACKED, "reject", "recording_fault@head", "camera_black", "recording_fault"),
+        (TRACKED, "reject", "camera_moved@hand", "", ""),
+    ],
+)
+def test_only_what_a_pass_cannot_have_mended_carries(add, change, verdict, said, found, left):
+    old, new = add("a", hand="1", joints="1"), add("b", **change)
+    assessment = {"findings": [{"check": check} for check in found.split()]}
+    Measured.objects.create(episode=old, measurements={}, assessment=assessment)
+    failures = [
+        Failure(reason=name, severity=EGOCENTRIC.reason(name).severity, artifact=seen_in)
+        for name, _, seen_in in (one.partition("@") for one in said.split())
+    ]
+    word = Judgment(
+        verdict=verdict, content=Answer(verdict=verdict, failures=failures).model_dump()
+    )
+    carried = carried_to(new, EGOCENTRIC, {old: word}.get)
+    assert [one.reason for one in (carried.failures if carried else ())] == left.split()
+
+
+def test_a_keep_of_a_nearer_pass_stops_an_older_reject(add):
+    first, second, third = (add(name, hand=name) for name in "abc")
+    private = {"verdict": "reject", "failures": [{"reason": "private_content"}]}
+    words = {first: Judgment(verdict="reject", content=private)}
+    assert carried_to(third, EGOCENTRIC, words.get).earlier == first
+    words[second] = Judgment(verdict="keep", content={"verdict": "keep"})
+    assert carried_to(third, EGOCENTRIC, words.get) is None
+
+
+FIRST_DAY = {"face": "reject,private_content", "swap": "reject,identity_swap", "good": "keep,"}
+
+
+def two_days(world, second="tuesday", audited=0):
+    """Three labelled recordings, and then a second pass of each."""
+    world.rubric = f"extends: egocentric\naudits: {{fresh_rate: {audited}}}"
+    for folder, labels in (("monday", FIRST_DAY), (second, {})):
+        for seed, name in enumerate(FIRST_DAY):
+            recording = take(seed, seconds=1.0)
+            write_egodex(
+                world.folder / folder / name,
+                recording if labels else recording.tracked_again(),
+                operator="ana" if seed else "bo",
+                rig="a",
+                tracker_version="1" if labels else "2",
+            )
+        world.labels = labels
+        world.run(world.folder / folder, project="kitchen")
+
+
+def rule(intake, verdict):
+    overrule(intake, Answer(verdict=verdict), actor=ensure_user("owner"))
+
+
+def page(world, client, route, *names):
+    return client.get(reverse(route, args=[world.project.public_id, *names]))
+
+
+@pytest.mark.parametrize("second", ["monday", "tuesday"])
+def test_a_second_pass_inherits_the_footages_reject_and_wins_back_the_tracking(world, second):
+    two_days(world, second, audited=1)
+    face, swap, good = map(world.intake, FIRST_DAY)
+    assert [world.decided(name) for name in FIRST_DAY] == [("reject", "gate"), None, None]
+    assert not Measured.objects.exclude(duplicate_of=None).exists()
+    assert not face.episode.reviews.exists()
+    assert not Gold.objects.filter(episode__original__isnull=False).exists()
+    for one in (face, swap, good):
+        assert pool_of(one.episode, one.rubric) == one.episode.original.gold.get().placement.pool
+
+    earlier = face.episode.original.intakes.get().decision
+    signed = face.decision.record.statement["predicate"]
+    assert (signed["reasons"], signed["judgments"]) == (["private_content"], [])
+    assert signed["carried"]["record"] == earlier.record.index
+    assert signed["carried"]["judgment"]["judge"] == earlier.judgment.judge
+    out, data = world.out, world.folder / second
+    checked = keepset("verify", out / "bundle.zip", "--key", out / "public.pem", "--data", data)
+    assert checked.exit_code == 0, checked.output
+
+    owner = world.client("boss", Role.CUSTOMER)
+    assert "carries over" in page(world, owner, "episode", face.episode.digest).text
+    compared = page(world, owner, "passes", swap.episode.digest).text
+    assert "Identity swap" in compared
+    assert "1 → 2" in compared
+    both = world.client("both", Role.CUSTOMER, Role.EXPERT)
+    assert not re.search(
+        "Identity swap|badge reject", page(world, both, "passes", swap.episode.digest).text
+    )
+
+    rule(swap, "keep"), rule(good, "keep")
+    exported = select(world.project, Filters()).summaries
+    assert {one.pk for one in exported} == {swap.pk, good.pk}
+    losses = page(world, owner, "losses")
+    assert [one.episodes for one in losses.context["whole"].stages] == [1, 0, 0]
+    assert losses.context["won_back"].seconds == pytest.approx(1)
+    assert page(world, owner, "project").context["funnel"].left.episodes == 2
+    links = set(re.findall(r'href="([^"]+)" title="(\d+) episode', losses.text))
+    assert len(links) > 8
+    for url, count in links if second == "tuesday" else ():
+        assert owner.get(html.unescape(url)).context["page"].paginator.count == int(count)
+    assert not check_project(world.project).faults
+
+
+def test_a_carried_reject_follows_the_word_on_the_earlier_pass(world):
+    two_days(world)
+    earlier = world.intake("face").episode.original.intakes.get()
+    for verdict, follows in (("keep", None), ("abstain", ("reject", "gate"))):
+        rule(earlier, verdict)
+        world.settle()
+        assert world.decided("face") == follows
