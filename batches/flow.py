@@ -240,7 +240,7 @@ def _carries_otherwise(facts: Facts) -> bool:
     if decision is None or decision.decided_by != Decision.By.GATE:
         return False
     signed, now = decision.record.statement["predicate"].get("carried"), decisions.carried(facts)
-    return (signed and signed["judgment"]) != (now and now["judgment"])
+    return bool((signed and signed["judgment"]) != (now and now["judgment"]))
 
 
 @prepared

@@ -35,7 +35,8 @@ def earlier_passes(episode: Episode) -> list[Episode]:
     found = []
     while episode.original_id and Episode.objects.filter(IS_PASS, pk=episode.pk).exists():
         assert episode.original is not None
-        found.append(episode := episode.original)
+        episode = episode.original
+        found.append(episode)
     return found
 
 

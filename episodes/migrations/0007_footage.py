@@ -1,3 +1,4 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 from episodes.passes import footage_of
@@ -5,7 +6,7 @@ from episodes.passes import footage_of
 AT_ONCE = 500
 
 
-def name_footage(apps, _):
+def name_footage(apps: Apps, _: object) -> None:
     episodes, last = apps.get_model("episodes", "Episode").objects, 0
     rows = episodes.only("description", "streams").order_by("pk")
     while some := list(rows.filter(pk__gt=last)[:AT_ONCE]):
