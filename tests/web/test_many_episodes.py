@@ -13,6 +13,7 @@ from tests.web.summaries import add_batch
 PAGES = (
     *("project", "causes", "stand-outs", "claims", "episodes", "advice", "exports"),
     *("gold", "contests", "contest-new", "audits", "rubric", "release", "qualifying-rounds"),
+    "losses",
 )
 LINES = [
     {"verdict": "keep", "decided_by": "expert", "rig": "a", "claimed": False},
