@@ -12,7 +12,7 @@ from checks.rules.tracks.path import Path, distance, paths, untracked
 
 SHORTEST_S = 0.1
 # In longer than this, a hand can do something and be back where it was.
-LONGEST_AT_REST_S = 1.0
+LONGEST_AT_REST_S = 0.5
 AROUND_S = 0.2
 REST_SIZE, GUESSED_REST_SIZE = 0.1, 0.5
 

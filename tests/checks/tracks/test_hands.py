@@ -141,7 +141,7 @@ def test_one_lost_row_is_graver_on_a_grasp_than_a_long_gap_elsewhere(take, right
     assert gravity(brief) > gravity(long)
 
 
-@pytest.mark.parametrize(("stop", "level"), [(60, "note"), (80, "flag")])
+@pytest.mark.parametrize(("stop", "level"), [(52, "note"), (80, "flag")])
 def test_a_gap_at_rest_is_a_note_unless_it_is_long(take, right, stop, level):
     finding = only(measured(take, right=filled(resting(right), 40, stop)), "track_gap", level)
     assert "at rest" in finding.message
