@@ -16,6 +16,7 @@ from episodes.formats.episode import Stored
 
 MOMENTS = 24
 LOG_MIXES = 4
+BLOCK = 4096
 LEAST_VARIATION = 0.4
 """In grey levels. Below this a picture's changes are mostly the codec's."""
 LONGEST_TRIM_S, LONGEST_TRIM_SHARE = 1.0, 0.15
@@ -108,18 +109,23 @@ def _mixed(values: NDArray[np.float32]) -> Floats:
 
 def _course(series: ArrayLike) -> Floats:
     """A series at a few even moments, smooth enough to be interpolated, less its mean."""
-    rows = np.asarray(series, float)
-    weights = _blur(np.linspace(0, 1, MOMENTS), np.linspace(0, 1, len(rows)))
-    course: Floats = weights @ (rows - rows[0])
+    rows = np.asarray(series)
+    known, first = np.linspace(0, 1, len(rows)), rows[0].astype(float)
+    course: Floats = np.zeros((MOMENTS, rows.shape[1]))
+    total = np.zeros((MOMENTS, 1))
+    # A block at a time, so that a long recording needs no more memory than a short one.
+    for block in (slice(at, at + BLOCK) for at in range(0, len(rows), BLOCK)):
+        weights = _bell(np.linspace(0, 1, MOMENTS), known[block], len(rows))
+        course += weights @ (rows[block] - first)
+        total += weights.sum(1, keepdims=True)
+    course /= total
     centred: Floats = course - course.mean(0)
     return centred
 
 
-def _blur(at: Floats, known: Floats) -> Floats:
-    width = max(1 / MOMENTS, 1 / len(known))
-    weights = np.exp(-0.5 * np.square((at[:, None] - known) / width))
-    shares: Floats = weights / weights.sum(1, keepdims=True)
-    return shares
+def _bell(at: Floats, known: Floats, count: int) -> Floats:
+    width = max(1 / MOMENTS, 1 / count)
+    return np.exp(-0.5 * np.square((at[:, None] - known) / width))
 
 
 def _packed(courses: list[Floats], least: float) -> bytes:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.findings import Finding, NotAssessed
+from checks.latest import once_per_episode
 from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
 from checks.series import Floats, Mask, Span
@@ -149,6 +150,7 @@ def distance(one: Floats, other: Floats) -> Floats:
     return mean
 
 
+@once_per_episode
 def paths(episode: Measurements) -> list[Path]:
     return [
         path

@@ -1,6 +1,7 @@
 """The pictures and signals in an episode's arrays."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 import h5py
@@ -71,8 +72,10 @@ def read_arrays(root: Location, log: Log, source: Arrays) -> Recording:
 def _values(file: h5py.File, group: str, column: Column) -> Floats:
     gathered = column.gathered or Gathered(keys=[column.name])
     parts: list[Floats] = []
+    parent_of = cache(partial(find, file))
     for key in gathered.keys:
-        rows = numbers(find(file, f"{group}/{key}"))
+        parent, _, name = f"{group}/{key}".rpartition("/")
+        rows = numbers(find(parent_of(parent), name))
         if rows.shape[1] <= max(gathered.cells, default=0) or len(rows) != len((*parts, rows)[0]):
             raise Unreadable(f"The array {key} has another shape than those beside it.")
         parts.append(rows[:, gathered.cells] if gathered.cells else rows)

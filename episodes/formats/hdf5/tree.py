@@ -26,9 +26,15 @@ def open_hdf5(path: Location) -> Iterator[h5py.File]:
         yield file
 
 
+def _link(group: h5py.Group, name: str) -> int | None:
+    """The kind of link with this name. `Group.get` takes several times as long to say."""
+    links, key = group.id.links, name.encode()
+    return links.get_info(key).type if name and links.exists(key) else None
+
+
 def child(group: h5py.Group, name: str) -> Any:
     """A group's member, or None for any link: even a soft one can lead out of the file."""
-    if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+    if _link(group, name) != h5py.h5l.TYPE_HARD:
         return None
     node = group[name]
     return None if isinstance(node, h5py.Dataset) and (node.external or node.is_virtual) else node
@@ -37,7 +43,7 @@ def child(group: h5py.Group, name: str) -> Any:
 def find(file: h5py.File, path: str) -> Any:
     node = file
     for name in filter(None, path.split("/")):
-        if not isinstance(node, h5py.Group) or node.get(name, getlink=True) is None:
+        if not isinstance(node, h5py.Group) or _link(node, name) is None:
             raise Missing("The file has no such array.")
         if (node := child(node, name)) is None:
             raise NotRead(ELSEWHERE)
