@@ -58,11 +58,18 @@ def displaced_by(episodes: Sequence[Episode], *, project: Project) -> list[int]:
     """The project's older episodes whose places these have taken, or whose files have gone."""
     places = {(episode.root, episode.name): episode.pk for episode in episodes}
     known = project.episodes.filter(root__in={root for root, _ in places}, replaced=False)
+    # Files that were episodes of their own, such as a video and its tracks, may now make one.
+    current = set(places.values())
+    absorbed = {(episode.root, file["path"]) for episode in episodes for file in episode.files}
     return [
         pk
         for pk, root, name in known.values_list("pk", "root", "name")
         if places.get((root, name)) != pk
-        and ((root, name) in places or not is_unchanged(Episode.objects.get(pk=pk)))
+        and (
+            (root, name) in places
+            or ((root, name) in absorbed and pk not in current)
+            or not is_unchanged(Episode.objects.get(pk=pk))
+        )
     ]
 
 
