@@ -240,7 +240,7 @@ def _votes(held: Round, version: EvaluatorVersion) -> QuerySet[Judgment]:
 
 def _question(rubric: Rubric, version: EvaluatorVersion) -> tuple[object, ...]:
     """All of a rubric that a version's answer can depend on."""
-    reasons = [(one.id, one.severity, one.checks) for one in rubric.reasons]
+    reasons = [(one.id, one.severity, one.checks, one.covers) for one in rubric.reasons]
     return reasons, rubric.checks, rubric.show_fields, reads_words(version) and rubric.standard
 
 

@@ -26,7 +26,7 @@ from reviews.models import Review
 from rubrics.models import RubricVersion
 
 DECIDERS = {
-    "gate": "Hard gates on measurements",
+    "gate": "Hard gates, and Rejects carried from an earlier pass",
     "panel": "A panel of evaluators",
     "expert": "Experts",
     "import": "Labels that the customer imported",

@@ -9,7 +9,7 @@ from judgments.view import SeenCamera, SeenCaption, SeenEvent, SeenFinding, View
 from rubrics.schema import Rubric
 
 # Raise it when `view_from` or `seen_signals` shows judges anything else than before.
-VERSION = 1
+VERSION = 2
 
 
 def view_version() -> str:

@@ -12,6 +12,7 @@ class SeenFinding(BaseModel):
     start_s: float | None
     end_s: float | None
     message: str
+    covers: str | None = Field(default=None, description="`grasp` or `release`, if a gap hides one")
 
 
 class SeenCamera(BaseModel):

@@ -22,7 +22,7 @@ class Limit(Part):
 
 
 class Rules(Evaluator):
-    VERSION = 1
+    VERSION = 2
 
     kind: Literal["rules"] = "rules"
     limits: tuple[Limit, ...] = ()
@@ -45,7 +45,7 @@ class Rules(Evaluator):
 
     def _failures(self, view: View, rubric: Rubric) -> Iterator[Failure]:
         for flag in view.flags:
-            if reason := rubric.reason_for(flag.check):
+            if reason := rubric.reason_for(flag.check, flag.covers):
                 yield Failure(
                     reason=reason.id,
                     severity=reason.severity,
@@ -61,6 +61,8 @@ class Rules(Evaluator):
                 yield Failure(reason=reason.id, severity=reason.severity, note=note)
 
     def _doubts(self, view: View, rubric: Rubric) -> list[str]:
-        unexplained = {flag.check for flag in view.flags if not rubric.reason_for(flag.check)}
+        unexplained = {
+            flag.check for flag in view.flags if not rubric.reason_for(flag.check, flag.covers)
+        }
         unmeasured = {limit.measure for limit in self.limits} - view.summary.keys()
         return sorted({*view.unknown, *unexplained, *unmeasured})

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 from textwrap import shorten
+from typing import get_args
 
 from rich import box
 from rich.console import Console
@@ -21,6 +22,7 @@ from keepset.advising import Report
 from keepset.cli.wording import counted
 from keepset.job import Outcome
 from keepset.telling import about_checks, next_steps
+from rubrics.check_ids import CheckId
 
 VERDICTS = ["keep", "rework", "reject"]
 WORST = 10
@@ -106,7 +108,12 @@ def _table(counts: Tally) -> Table:
 def _remarks(outcome: Outcome) -> list[str]:
     gated = outcome.intakes.filter(decision__decided_by=Decision.By.GATE)
     causes = Counter(c for some in gated.values_list("decision__reasons", flat=True) for c in some)
-    lines = [f"The gate on {check} dropped {n:,}." for check, n in causes.most_common()]
+    lines = [
+        f"The gate on {cause} dropped {n:,}."
+        if cause in get_args(CheckId)
+        else f"An earlier pass's Reject for {cause} carried over to {n:,}."
+        for cause, n in causes.most_common()
+    ]
     overruled = outcome.intakes.filter(
         gates=Intake.Gates.FAILED, decision__verdict="keep", decision__decided_by=Decision.By.IMPORT
     )

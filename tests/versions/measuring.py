@@ -23,11 +23,12 @@ from judgments.seeing import view_from
 from judgments.signals import seen_signals
 from rubrics.files import load
 from rubrics.measuring import CheckSettings
+from tests import egocentric
 from tests.checks.joints import robots
 from tests.checks.pictures import reels
 from tests.checks.pictures.test_colours import kitchen, profile
 from tests.checks.sync import rig
-from tests.checks.tracks import hands
+from tests.checks.tracks import hands, scenes
 from tests.footage import Take, joints, png, scene, write_lerobot
 from tests.formats.logs import recording
 from tests.formats.test_hdf5 import write_aloha
@@ -131,9 +132,16 @@ def sync_cases():
 
 def track_cases():
     hand, other = hands.hand(), hands.hand(0.2)
+    real, late = egocentric.take().hands["right"], np.minimum(np.arange(150) + 15, 149)
+    slide = scenes.ramp([2.3, 3.5], [0, 0.12]) * (0, -1, 0)
     area = changed(5000 + 2000 * np.sin(np.arange(300) / 20), np.s_[100:150], 500)
     noise = np.random.default_rng(0).normal(0, 0.03, hand.shape)
     return {
+        "a stretched finger": hands.tracked(changed(real, np.s_[30:60, 9], real[30:60, 9] + 0.02)),
+        "late hands": scenes.scene(
+            **{side: points[late] for side, points in scenes.TAKE.hands.items()}
+        ),
+        "a drifting ball": scenes.scene(ball=scenes.TAKE.ball[:, None, :3, 3] + slide),
         "a lost hand": hands.tracked(changed(hand, np.s_[100:160], np.nan)),
         "a shaking hand": hands.tracked(changed(hand, np.s_[100:160], (hand + noise)[100:160])),
         "a hand at the edge": hands.tracked(hand[:, :, :2] + 0.45, units="normalised"),

@@ -21,7 +21,7 @@ def track_gap(episode: Measurements) -> Iterator[Outcome]:
     yield from untracked("track_gap", episode)
     tracks = paths(episode)
     for path in tracks:
-        if found := losses(path, tracks):
+        if found := losses(path, episode):
             made = changes(path, lost_rows(path, found))
             yield from (_gap(path, loss, made) for loss in found)
 

@@ -50,7 +50,7 @@ def track_events(episode: Measurements) -> Iterator[Event]:
     tracks = paths(episode)
     for path in tracks:
         if _tips(path):
-            for change in changes(path, lost_rows(path, losses(path, tracks))):
+            for change in changes(path, lost_rows(path, losses(path, episode))):
                 time_s = max(path.log.times_s[change.row], 0)
                 yield Event(kind=change.kind, time_s=time_s, stream=path.name, side=path.side)
 

@@ -35,7 +35,7 @@ def track_jitter(episode: Measurements) -> Iterator[Outcome]:
                 yield _steady(path, span, deviation)
             ends = {
                 row
-                for loss in losses(path, tracks)
+                for loss in losses(path, episode)
                 if not (loss.is_partial or loss.is_guess)
                 for row in loss.span
             }

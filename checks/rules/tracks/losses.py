@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from checks.latest import once_per_episode
+from checks.measurements import Measurements
 from checks.rules.tracks.fills import copies, curves, splices
-from checks.rules.tracks.path import Path, distance
+from checks.rules.tracks.path import Path, distance, paths
 from checks.rules.views import joined
 from checks.series import Mask, Span, runs
 
@@ -30,8 +32,18 @@ class Loss(NamedTuple):
     """The tracker did give positions, but doubted them."""
 
 
-def losses(path: Path, tracks: list[Path]) -> list[Loss]:
+def losses(path: Path, episode: Measurements) -> list[Loss]:
     """In order of time. Of two that tell of the same rows, the more certain is kept."""
+    return _by_path(episode)[id(path)]
+
+
+@once_per_episode
+def _by_path(episode: Measurements) -> dict[int, list[Loss]]:
+    tracks = paths(episode)
+    return {id(path): _losses(path, tracks) for path in tracks}
+
+
+def _losses(path: Path, tracks: list[Path]) -> list[Loss]:
     candidates = [
         *_absences(path),
         *_holds(path),

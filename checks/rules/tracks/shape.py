@@ -44,7 +44,7 @@ def track_shape(episode: Measurements) -> Iterator[Outcome]:
             yield NotAssessed(check="track_shape", why=why, applies=is_lost)
         elif path.skeleton:
             # Interpolation shortens bones, and that is the gap's finding.
-            real = ~lost_rows(path, losses(path, tracks))[path.rows]
+            real = ~lost_rows(path, losses(path, episode))[path.rows]
             if real.sum() >= FEWEST_ROWS:
                 hands.append((path, path.skeleton, real))
             else:
