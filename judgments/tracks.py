@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episodes.formats import Episode
-from episodes.formats.episode import Intrinsics, Side, Track
+from episodes.formats.episode import Side, Track
 from episodes.formats.frames import read_frames
-from episodes.formats.geometry import Viewpoint, fits, points_of
+from episodes.formats.geometry import Viewpoint, cameras_for, fits, is_pose_of, points_of
 from episodes.formats.parquet import Floats
 from episodes.formats.signals import Signal, read_signals
 from episodes.formats.skeletons import skeleton_of
@@ -111,6 +111,7 @@ class Tracks:
 
     def __init__(self, episode: Episode) -> None:
         self._episode = episode
+        self._cameras = [camera.name for camera in episode.cameras]
         self._pictures: dict[int, tuple[tuple[int, int], int]] = {}
         has_tracks = any(column.track for log in episode.logs for column in log.columns)
         read = read_signals(episode) if has_tracks else {}
@@ -133,9 +134,9 @@ class Tracks:
         It raises what `read_frames` does, since the picture's size and rotation are needed.
         """
         camera, figures = self._episode.cameras[number], []
-        only = camera.name if len(self._episode.cameras) == 1 else None
         for one in self._tracks.values():
-            if one.track.units != "world" and (one.track.camera or only) != camera.name:
+            is_own = camera.name in cameras_for(one.track, self._cameras)
+            if not is_own and one.track.units != "world":
                 continue
             if (points := self._placed(one, number, times)) is not None:
                 figures.append(one.figure(times, points))
@@ -160,16 +161,11 @@ class Tracks:
         if not flat and camera.intrinsics is None:
             return None
         stored, turns = self._picture(number)
-        upright = (stored[1], stored[0]) if turns % 2 else stored
-        if flat or (turns % 2 and camera.intrinsics and _is_for(camera.intrinsics, upright)):
-            stored, turns = upright, 0
-        pose = self._poses.get(camera.name)
-        viewpoint = Viewpoint(stored, camera.intrinsics, *(pose.around(times) if pose else ()))
-        points = viewpoint.in_picture(one.track, times, one.points_at(times))
-        if points is not None:
-            for _ in range(turns):
-                points = np.stack([points[..., 1], 1 - points[..., 0]], axis=2)
-        return points
+        poses = (v for of, v in self._poses.items() if is_pose_of(camera.name, of, self._cameras))
+        pose = next(poses, None)
+        clock, rows = pose.around(times) if pose else (None, None)
+        viewpoint = Viewpoint(stored, camera.intrinsics, clock, rows, turns)
+        return viewpoint.in_picture(one.track, times, one.points_at(times))
 
     def _picture(self, number: int) -> tuple[tuple[int, int], int]:
         """Its size as stored, and the quarter turns anticlockwise that set it upright."""
@@ -178,9 +174,3 @@ class Tracks:
                 first = next(frames).picture
                 self._pictures[number] = (first.width, first.height), round(first.rotation / 90) % 4
         return self._pictures[number]
-
-
-def _is_for(lens: Intrinsics, size: tuple[int, int]) -> bool:
-    """A phone gives intrinsics for its sensor, and a calibration for the video as it plays."""
-    width, height = lens.size or (lens.cx, lens.cy)
-    return size[0] != size[1] and (width > height) == (size[0] > size[1])

@@ -23,6 +23,7 @@ class Footage(Stream):
     declared_codec: str | None = None
     width: int = 0
     height: int = 0
+    turns: int = Field(default=0, description="Quarter turns anticlockwise that set it upright")
     start_error_s: float = Field(default=0, description="First frame's time, less the declared")
     brightness: float = 0
     first_to_last: float = Field(default=0, description="Mean difference of those two frames")

@@ -5,6 +5,7 @@ from checks.picture.meter import Meter
 from episodes.formats.episode import Camera, Episode, Track, Video
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.frames import read_frames
+from episodes.formats.geometry import cameras_for, is_pose_of
 
 
 def measure_camera(episode: Episode, camera: Camera) -> Footage:
@@ -17,12 +18,13 @@ def measure_camera(episode: Episode, camera: Camera) -> Footage:
 def shows_a_track(episode: Episode, camera: Camera) -> bool:
     """Whether enough is declared to place one of the episode's tracks in this camera's picture."""
     columns = [column for log in episode.logs for column in log.columns]
-    has_pose = any(one.role == "pose" and one.of in (None, camera.name) for one in columns)
+    names = [one.name for one in episode.cameras]
+    has_pose = any(one.role == "pose" and is_pose_of(camera.name, one.of, names) for one in columns)
     units = {"pixels", "normalised"}
     if camera.intrinsics:
         units |= {"camera", "world"} if has_pose else {"camera"}
     tracks = [one.track or Track() for one in columns if one.role == "track"]
-    return any(track.units in units and track.camera in (None, camera.name) for track in tracks)
+    return any(one.units in units and camera.name in cameras_for(one, names) for one in tracks)
 
 
 def _measure(episode: Episode, camera: Camera) -> Footage:

@@ -66,6 +66,7 @@ class Meter:
             "codec": frame.codec,
             "width": frame.picture.width,
             "height": frame.picture.height,
+            "turns": round(frame.picture.rotation / 90) % 4,
             "start_error_s": round(frame.file_time_s - window.start_s, 6) if window else 0.0,
             "brightness": round(float(whole["region_light"].mean()), 2),
             "first_to_last": round(float(np.abs(last.astype(np.int16) - first).mean()), 2),

@@ -16,6 +16,7 @@ from checks.rules.tracks.sightings import (
     known_points,
     sightings,
     velocity,
+    viewpoint_of,
 )
 from checks.series import Floats, Mask, Span, runs
 from episodes.formats.geometry import nearest
@@ -88,14 +89,20 @@ def _framing(path: Path, episode: Measurements) -> Framing | None:
         points = points[:, [point for finger in skeleton.fingers for point in finger[-4:]]]
     if path.layout.units == "normalised":
         return Framing(path, _outside(points[..., :2], MARGIN), ~path.missing)
-    seen = sightings(path, episode)
-    sizes = {one.viewpoint.size for one in seen}
-    if not seen or (path.layout.units == "pixels" and len(sizes) > 1):
+    if path.layout.units == "pixels":
+        # A track that names none of several cameras can be framed if they are of one size.
+        cameras = cameras_of(path, episode) if path.layout.camera else episode.cameras
+        sizes = {viewpoint_of(one, episode).upright_size for one in cameras if one.width}
+        if len(sizes) != 1:
+            return None
+        size = np.array(sizes.pop())
+        # A tracker that clips its output leaves points in the last pixel, which the margin covers.
+        outside = _outside(points[..., :2] / size, np.maximum(MARGIN, 1 / size))
+        return Framing(path, outside, ~path.missing)
+    if not (seen := sightings(path, episode)):
         return None
-    # A tracker that clips its output leaves points in the last pixel, which the margin must cover.
-    margin = np.maximum(MARGIN, 1 / np.array(sizes.pop())) * (not is_projected(path))
     placed = np.array([one.place(np.array(path.log.times_s), points) for one in seen])
-    return Framing(path, _outside(placed, margin).all(axis=0), ~np.isnan(placed).any(axis=(0, 3)))
+    return Framing(path, _outside(placed, 0).all(axis=0), ~np.isnan(placed).any(axis=(0, 3)))
 
 
 def _outside(placed: Floats, margin: Floats | float) -> Mask:

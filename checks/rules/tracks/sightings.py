@@ -7,7 +7,7 @@ import numpy as np
 from checks.measurements import Footage, Measurements
 from checks.rules.tracks.path import Path
 from checks.series import Floats
-from episodes.formats.geometry import Viewpoint
+from episodes.formats.geometry import Viewpoint, cameras_for, is_pose_of, turned
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Sighting:
     viewpoint: Viewpoint
 
     def place(self, times: Floats, points: Floats) -> Floats:
-        """Where points of the track lie in the picture at these times, from 0 to 1."""
+        """Where points of the track lie in the stored picture at these times, from 0 to 1."""
         placed = self.viewpoint.in_picture(self.path.layout, times, points)
         assert placed is not None
-        return placed
+        return turned(placed, -self.viewpoint.turns)
 
 
 def sightings(path: Path, episode: Measurements) -> list[Sighting]:
@@ -36,17 +36,18 @@ def sightings(path: Path, episode: Measurements) -> list[Sighting]:
 
 
 def cameras_of(path: Path, episode: Measurements) -> list[Footage]:
-    return [camera for camera in episode.cameras if path.layout.camera in (None, camera.name)]
+    names = cameras_for(path.layout, [camera.name for camera in episode.cameras])
+    return [camera for camera in episode.cameras if camera.name in names]
 
 
 def viewpoint_of(camera: Footage, episode: Measurements) -> Viewpoint:
-    size = camera.width, camera.height
-    names = (camera.name, None) if len(episode.cameras) == 1 else (camera.name,)
+    size, names = (camera.width, camera.height), [one.name for one in episode.cameras]
     for log in episode.logs:
         for trace in log.traces:
-            if trace.role == "pose" and trace.of in names:
-                return Viewpoint(size, camera.intrinsics, np.array(log.times_s), trace.values)
-    return Viewpoint(size, camera.intrinsics)
+            if trace.role == "pose" and is_pose_of(camera.name, trace.of, names):
+                times = np.array(log.times_s)
+                return Viewpoint(size, camera.intrinsics, times, trace.values, camera.turns)
+    return Viewpoint(size, camera.intrinsics, turns=camera.turns)
 
 
 def is_projected(path: Path) -> bool:

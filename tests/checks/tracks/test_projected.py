@@ -2,10 +2,17 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from checks.measure import measure
 from checks.rules.tracks.edges import out_of_frame
+from checks.rules.tracks.path import paths
+from checks.rules.tracks.sightings import sightings
+from episodes.formats import open_dataset
 from episodes.formats.episode import Intrinsics, Track
 from episodes.formats.geometry import Viewpoint
+from judgments.tracks import Tracks
 from tests.checks.tracks.scenes import TAKE, TIMES, levels, ramp, scene
+from tests.egocentric import take, write_egodex
+from tests.footage import write_video
 
 LEFT, RIGHT = TAKE.hands["left"], TAKE.hands["right"]
 LAP = LEFT[0] + (0, -0.3, 0.6)
@@ -59,3 +66,20 @@ def test_each_form_of_pose_projects_as_the_matrices_do(form):
     placed = Viewpoint((80, 60), lens, TIMES[:60], poses[:60]).in_picture(Track(), TIMES, RIGHT)
     np.testing.assert_allclose(placed[:60] * (160, 120), TAKE.pixels(RIGHT)[:60])
     assert np.isnan(placed[80:]).all()
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_checks_and_the_overlay_place_a_hand_alike_in_a_rotated_video(tmp_path, turns):
+    short = take(seconds=0.5)
+    write_egodex(tmp_path / "0", short)
+    stored = np.rot90(short.frames, -turns, (1, 2)) if turns % 2 else short.frames
+    write_video(tmp_path / "0.mp4", stored, fps=30, rotation=90 * turns)
+    [episode] = open_dataset(tmp_path).episodes
+    measured = measure(episode)
+    drawn = Tracks(episode).on_camera(0, short.times)
+    for path, figure in zip(paths(measured), drawn, strict=True):
+        [seen] = sightings(path, measured)
+        placed = seen.place(short.times, path.points)
+        for _ in range(turns):
+            placed = np.stack([placed[..., 1], 1 - placed[..., 0]], axis=2)
+        assert placed == pytest.approx(figure.points, abs=1e-3)
