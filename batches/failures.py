@@ -6,7 +6,9 @@ from batches.facts import Facts
 from batches.gates import trips
 from batches.models import Decision
 from batches.overruled import agreeing_answers
+from episodes.passes import TRACKED
 from rubrics.answers import Failure
+from rubrics.schema import Stage
 
 
 def failures_of(facts: Facts) -> list[Failure]:
@@ -20,6 +22,28 @@ def failures_of(facts: Facts) -> list[Failure]:
         return [*(facts.carried.failures if facts.carried else ()), *_at_the_gates(facts)]
     agreeing = agreeing_answers(facts, decision.verdict)
     return list(dict.fromkeys(failure for answer in agreeing for failure in answer.failures))
+
+
+def stage_of(failure: Failure, facts: Facts) -> Stage:
+    """Its reason's stage, but a gate on what a tracker wrote calls for no new recording."""
+    reason = facts.rubric.reason(failure.reason)
+    # What no reason of the rubric names is a hard gate, and so a fault of the recording.
+    stage = reason.stage if reason else "capture"
+    is_gated = stage == "capture" and failure in _at_the_gates(facts)
+    return "tracking" if is_gated and _is_trackers(failure.artifact, facts) else stage
+
+
+def _is_trackers(stream: str, facts: Facts) -> bool:
+    """Whether a stream is a log that holds tracks and no robot, or its signal or its clock."""
+    episode = facts.intake.episode
+    source = None if episode.erasure_id else episode.source
+    if source is None or stream in (camera.name for camera in source.cameras):
+        return False
+    files = {one.file for one in facts.assessment.findings if one.stream == stream}
+    logs = [log for log in source.logs if stream in (log.name, *(c.name for c in log.columns))]
+    logs = logs or [log for log in source.logs if (p := log.source.part()) and p.path in files]
+    roles = {column.role for log in logs for column in log.columns}
+    return "track" in roles and roles <= {*TRACKED, "other"}
 
 
 def _at_the_gates(facts: Facts) -> Iterator[Failure]:

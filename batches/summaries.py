@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from batches import habits
 from batches.claims import claim_in, claim_in_logs, plain
 from batches.facts import Facts
-from batches.failures import failures_of
+from batches.failures import failures_of, stage_of
 from batches.models import Batch, Decision, Intake, IntakeSummary, Proof
 from batches.rework.fixes import length_of
 from batches.states import is_current
@@ -152,9 +152,7 @@ def _proof(intake: Intake) -> str:
 def _loss(facts: Facts, failures: list[Failure]) -> dict[str, Any]:
     """What a drop loses: the whole episode for a Reject, and the marked stretches for a Rework."""
     assert facts.intake.decision is not None
-    reasons = [facts.rubric.reason(failure.reason) for failure in failures]
-    # What no reason of the rubric names is a hard gate, and so a fault of the recording.
-    stages = [reason.stage if reason else "capture" for reason in reasons]
+    stages = [stage_of(failure, facts) for failure in failures]
     whole = (0.0, facts.assessment.duration_s or 0)
     spans = [(one.start_s or 0, whole[1] if one.end_s is None else one.end_s) for one in failures]
     if facts.intake.decision.verdict == "reject" or not spans:

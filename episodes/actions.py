@@ -40,9 +40,9 @@ def store_episodes(drafts: Sequence[Episode], *, project: Project) -> list[Episo
     _name_for_good(new, project)
     _bring_along(drafts, matches, project)
     _link_to_displaced(new, project, apart_from={one.pk for one in matches if one})
-    _link_to_passes(new, project)
-    keep_erased(drafts, known)
+    keep_erased(drafts, known, project)
     Episode.objects.bulk_create(new, batch_size=500)
+    _link_to_passes([one for one in new if not one.erasure_id], project)
 
     moved = [
         one.pk for draft, one in zip(drafts, matches, strict=True) if one and _move(one, draft)
@@ -132,9 +132,9 @@ def _link_to_passes(new: Sequence[Episode], project: Project) -> None:
     """Wherever the earlier pass lies, and before anything is measured or becomes gold."""
     recorded = project.episodes.filter(erasure=None, made_by=None)
     footages = {draft.footage for draft in new} - {""}
-    known = [one for some in chunks(footages) for one in recorded.filter(footage__in=some)]
-    for draft, earlier in zip(new, matching.last_passes(new, known), strict=True):
-        draft.original = earlier or draft.original
+    others = recorded.filter(pk__lt=min((one.pk for one in new), default=0))
+    known = [one for some in chunks(footages) for one in others.filter(footage__in=some)]
+    Episode.objects.bulk_update(matching.link_passes(new, known), ["original"], batch_size=500)
 
 
 def _move(known: Episode, draft: Episode) -> bool:

@@ -9,6 +9,9 @@ from episodes.lineage import first_of, named_original
 from episodes.models import Episode
 from episodes.passes import has_tracks
 
+# A video that more episodes of one import have is a placeholder.
+MOST_PASSES_AT_ONCE = 8
+
 
 def adopt_contents(drafts: Sequence[Episode], known: Iterable[Episode]) -> None:
     """Give each draft the `content` that its recording already has, in whichever files."""
@@ -64,19 +67,27 @@ def originals(new: Sequence[Episode], displaced: Sequence[Episode]) -> list[Epis
     return found
 
 
-def last_passes(new: Sequence[Episode], known: Iterable[Episode]) -> list[Episode | None]:
-    """For each new episode, the newest that has its footage and other tracks or joints, if any.
+def link_passes(new: Sequence[Episode], known: Iterable[Episode]) -> list[Episode]:
+    """Give each new episode, as its original, the newest with its footage and other signals.
 
-    Footage that several recordings have, such as a blank clip, tells nothing.
+    Those of one import follow each other in its order. Footage that several recordings have, such
+    as a blank clip, tells nothing. Returns those that were linked, unsaved.
     """
-    uses = Counter(draft.footage for draft in new)
-    by_footage = defaultdict(list)
+    arrivals, by_footage, linked = defaultdict(list), defaultdict(list), []
+    for one in new:
+        arrivals[one.footage].append(one)
     for one in sorted(known, key=lambda one: one.pk):
         by_footage[one.footage].append(one)
-    return [
-        _last_pass(draft, by_footage[draft.footage]) if uses[draft.footage] == 1 else None
-        for draft in new
-    ]
+    for footage, together in arrivals.items():
+        instructions = {one.description.get("instruction") for one in together}
+        if not footage or len(together) > MOST_PASSES_AT_ONCE or len(instructions) > 1:
+            continue
+        for one in together:
+            if earlier := _last_pass(one, by_footage[footage]):
+                one.original = earlier
+                linked.append(one)
+            by_footage[footage].append(one)
+    return linked
 
 
 def _last_pass(draft: Episode, alike: Sequence[Episode]) -> Episode | None:

@@ -19,10 +19,18 @@ IS_PASS = (
 
 def footage_of(description: Mapping[str, Any], streams: Iterable[Sequence[str]]) -> str:
     """The digest of its cameras' checksums. Empty if it has no camera, or lacks one's checksum."""
+    found = camera_streams(description, streams)
+    return digest(found) if found else ""
+
+
+def camera_streams(
+    description: Mapping[str, Any], streams: Iterable[Sequence[str]]
+) -> list[list[str]]:
+    """The name and checksum of every camera, or of none."""
     cameras = {camera["name"] for camera in description.get("cameras", ())}
     # Cameras come first, and a log may have the name of one.
     found = sorted(list(one) for one in list(streams)[: len(cameras)] if one[0] in cameras)
-    return digest(found) if cameras and len(found) == len(cameras) else ""
+    return found if len(found) == len(cameras) else []
 
 
 def has_tracks(episode: Episode) -> bool:

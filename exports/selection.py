@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from accounts.models import Project
 from batches.models import UNPROVED, Batch, Intake, IntakeSummary
 from batches.queries import batches_of
+from batches.rework.carrying import faulted_later
 from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
 from inputs.errors import Conflict, suggestion
@@ -148,6 +149,7 @@ def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
         yield "not measured yet", Q(verdict=IntakeSummary.PENDING, badness__isnull=True)
     else:
         yield "pending", Q(verdict=IntakeSummary.PENDING)
+    yield "rejected in a later pass", Q(intake__episode__in=faulted_later(project))
     if not filters.different_jobs:
         yield "of a different job", _different_job(project, asked_for=filters.tags)
     if filters.task:

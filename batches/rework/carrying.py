@@ -1,11 +1,16 @@
-"""What people found wrong with an earlier pass, and a later one cannot have mended."""
+"""What people found wrong with one pass, and another must have too."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
+from accounts.models import Project
+from batches.models import Intake, IntakeSummary
+from batches.states import UNSHELVED
 from checks.models import Measured
 from episodes.models import Episode
-from episodes.passes import changed_signals, earlier_passes, has_same_tracks
+from episodes.passes import IS_PASS, changed_signals, earlier_passes, has_same_tracks
 from judgments.models import Judgment
 from rubrics.answers import Failure
 from rubrics.check_ids import CheckId
@@ -45,8 +50,37 @@ def carried_to(
     return None
 
 
+def faulted_later(project: Project) -> set[int]:
+    """The ids of kept or pending episodes that share what people rejected a later pass for."""
+    undropped = IntakeSummary.objects.filter(
+        intake__episode__project=project,
+        intake__episode__footage=OuterRef("episode__footage"),
+        intake__episode__lt=OuterRef("episode"),
+        verdict__in=["keep", IntakeSummary.PENDING],
+        current=True,
+    )
+    rejected = Intake.objects.filter(
+        Exists(undropped),
+        episode__in=project.episodes.filter(IS_PASS, erasure=None),
+        state__in=UNSHELVED,
+        decision__verdict="reject",
+        decision__judgment__isnull=False,
+    )
+    found = set()
+    for intake in rejected.select_related("episode__original", "rubric", "decision__judgment"):
+        assert intake.decision is not None
+        assert intake.decision.judgment is not None
+        for earlier in earlier_passes(intake.episode):
+            if earlier.erasure_id:
+                break
+            change = _Change(intake.episode, earlier, intake.rubric.definition)
+            if change.left_of(intake.decision.judgment):
+                found.add(earlier.pk)
+    return found
+
+
 class _Change:
-    """From one pass to a later one."""
+    """From the pass that was judged to another."""
 
     def __init__(self, old: Episode, new: Episode, rubric: Rubric) -> None:
         self.old, self.new, self.rubric = old, new, rubric

@@ -8,6 +8,7 @@ from django.db.models.lookups import GreaterThan
 
 from accounts.models import Project
 from batches.models import Batch, Intake, IntakeSummary, Repair
+from batches.rework.carrying import faulted_later
 from batches.rework.queries import linked_in
 from batches.states import CURRENT, UNSHELVED
 from episodes.passes import IS_PASS
@@ -17,7 +18,7 @@ class Versions:
     """Those episodes among some summaries that have an original, or are one."""
 
     def __init__(self, project: Project, summaries: QuerySet[IntakeSummary]) -> None:
-        made = linked_in(project)
+        self._project, made = project, linked_in(project)
         self.originals: dict[int, int] = {}
         # The parts of a split share one: their fix, or else the dataset that brought them.
         self.makings: dict[int, int | str] = {}
@@ -56,8 +57,9 @@ class Versions:
         An original stands for its fixes. Of its passes, the newest kept one stands for all, or
         else the newest that is decided.
         """
+        kept = self.kept - faulted_later(self._project) if self.passes else self.kept
         best_last = sorted(
-            self.summary_of, key=lambda one: (one in self.kept, one not in self.pending, one)
+            self.summary_of, key=lambda one: (one in kept, one not in self.pending, one)
         )
         standing = {self._first_pass(one): one for one in best_last}
         return self._summaries_beside(

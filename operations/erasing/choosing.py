@@ -10,6 +10,7 @@ from batches.queries import batches_of
 from checks.models import Measured
 from episodes.lineage import named_original
 from episodes.models import Episode
+from episodes.passes import IS_PASS
 from inputs.errors import BadInput
 from records.chunking import chunks
 
@@ -33,7 +34,7 @@ def chosen(
 
 
 def with_derived(project: Project, ids: Iterable[int]) -> set[int]:
-    """With their exact copies, and all that a fix or a pipeline made from them."""
+    """With their exact copies and other passes, and all that a fix or a pipeline made from them."""
     found, new = set[int](), set(ids)
     while new:
         found |= new
@@ -42,6 +43,9 @@ def with_derived(project: Project, ids: Iterable[int]) -> set[int]:
             contents = Episode.objects.filter(pk__in=some).values("content")
             generation |= _ids(project.episodes.filter(content__in=contents))
             generation |= _ids(project.episodes.filter(made_by__intake__episode__in=some))
+            passes = project.episodes.filter(IS_PASS)
+            generation |= _ids(passes.filter(original__in=some))
+            generation |= set(passes.filter(pk__in=some).values_list("original", flat=True))
             # A recording that merely took another's place names no original.
             reworks = project.episodes.filter(original__in=some)
             generation |= {one.pk for one in reworks if named_original(one)}

@@ -16,6 +16,7 @@ from episodes.actions import import_episodes
 from episodes.passes import passes_of
 from exports.selection import Filters, select
 from judgments.models import Judgment
+from operations.erasing.footage import erase
 from operations.log_check.checking import check_project
 from reviews.gold import pool_of
 from reviews.models import Gold
@@ -23,6 +24,7 @@ from rubrics.answers import Answer, Failure
 from rubrics.files import load
 from tests.egocentric import take, write_egodex
 from tests.records.making import keepset
+from web.overview.losses import Losses
 
 EGOCENTRIC = load("egocentric")
 
@@ -195,3 +197,50 @@ def test_a_carried_reject_follows_the_word_on_the_earlier_pass(world):
         rule(earlier, verdict)
         world.settle()
         assert world.decided("face") == follows
+
+
+@pytest.mark.parametrize("again", [{"hand": "3"}, {}])
+def test_erasing_a_pass_erases_its_footage_under_any_tracks(add, project, again):
+    first, second, other = add("a", hand="1"), add("b", hand="2"), add("c", video="other", hand="1")
+    record = erase(project, {second.pk})
+    first.refresh_from_db(), other.refresh_from_db()
+    assert (first.erasure, other.erasure) == (record, None)
+    back = add("d", **again)
+    assert (back.erasure, back.description) == (record, {"name": "d"})
+
+
+def test_a_blank_clip_of_an_erased_robot_erases_no_other(add, project):
+    first, _ = add("a", joints="1"), add("b", joints="2")
+    erase(project, {first.pk})
+    assert add("b", joints="2").erasure is add("c", joints="3").erasure is None
+
+
+@pytest.mark.parametrize(("reason", "exported"), [("private_content", 0), ("identity_swap", 1)])
+def test_passes_of_one_import_are_judged_and_share_a_fault_of_the_footage(world, reason, exported):
+    world.rubric, recording = "extends: egocentric\naudits: {fresh_rate: 0}", take(seconds=1.0)
+    write_egodex(world.folder / "both" / "v1", recording)
+    write_egodex(world.folder / "both" / "v2", recording.tracked_again())
+    world.labels = {}
+    world.run(world.folder / "both", project="kitchen")
+    old, new = world.intake("v1"), world.intake("v2")
+    assert (new.episode.original, world.decided("v2")) == (old.episode, None)
+
+    rule(old, "keep")
+    answer = Answer(verdict="reject", failures=[Failure(reason=reason, severity="high")])
+    overrule(new, answer, actor=ensure_user("owner"))
+    assert select(world.project, Filters()).count == exported
+    losses = page(world, world.client("boss", Role.CUSTOMER), "losses").context["whole"]
+    assert (losses.decided.episodes, losses.lost.episodes) == (1, 1 - exported)
+
+
+def test_a_gate_on_a_trackers_file_is_a_loss_at_tracking(world):
+    world.rubric, world.labels = "extends: egocentric", {}
+    for seed, name in enumerate(("a.hdf5", "b.mp4")):
+        write_egodex(world.folder / "day" / name[0], take(seed, seconds=1.0))
+        damaged = world.folder / "day" / name
+        damaged.write_bytes(damaged.read_bytes()[:1500])
+    write_egodex(world.folder / "day" / "c", take(2, seconds=1.0))
+    world.run(world.folder / "day", project="kitchen")
+    assert [world.intake(name).summary.stage for name in "ab"] == ["tracking", "capture"]
+    losses = Losses(world.project.summaries.all(), [EGOCENTRIC])
+    assert losses.by_stage()[1][1].filters["reason"] == "recording_fault"

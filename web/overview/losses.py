@@ -96,13 +96,18 @@ class Losses:
             fix_first=self._fix_first(dropped, only),
         )
 
+    def _of(self, stage: str, reasons: list[str]) -> list[str]:
+        # What no reason of a rubric names is a hard gate, and so a fault of the recording.
+        return [one for one in reasons if stage in self._stages_of.get(one, ("capture",))]
+
     def _fix_first(self, kinds: list[Kind], only: dict[str, str]) -> Time | None:
         blamed = defaultdict(list)
         for kind in kinds:
-            for reason in names_in(kind.reasons):
-                # What no reason of a rubric names is a hard gate, and so a fault of the recording.
-                if kind.stage in self._stages_of.get(reason, ("capture",)):
-                    blamed[reason, kind.stage].append(kind)
+            reasons = names_in(kind.reasons)
+            # A gate's reason is of capture, though its loss is at tracking if a tracker failed it.
+            gated = "capture" if kind.stage == "tracking" else ""
+            for reason in self._of(kind.stage, reasons) or self._of(gated, reasons):
+                blamed[reason, kind.stage].append(kind)
         times = (
             _lost(some, only | {"stage": stage, "reason": reason})
             for (reason, stage), some in sorted(blamed.items())
