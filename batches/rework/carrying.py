@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from accounts.models import Project
 from batches.models import Intake, IntakeSummary
@@ -51,13 +51,13 @@ def carried_to(
 
 
 def faulted_later(project: Project) -> set[int]:
-    """The ids of kept or pending episodes that share what people rejected a later pass for."""
+    """The ids of the passes that share what people rejected a later one for, and of their fixes."""
     undropped = IntakeSummary.objects.filter(
+        Q(verdict__in=["keep", IntakeSummary.PENDING], current=True)
+        | Q(intake__episode__reworks__made_by__isnull=False),
         intake__episode__project=project,
         intake__episode__footage=OuterRef("episode__footage"),
         intake__episode__lt=OuterRef("episode"),
-        verdict__in=["keep", IntakeSummary.PENDING],
-        current=True,
     )
     rejected = Intake.objects.filter(
         Exists(undropped),
@@ -76,6 +76,11 @@ def faulted_later(project: Project) -> set[int]:
             change = _Change(intake.episode, earlier, intake.rubric.definition)
             if change.left_of(intake.decision.judgment):
                 found.add(earlier.pk)
+    fixed = set(found)
+    while fixed:
+        fixes = project.episodes.filter(made_by__intake__episode__in=fixed)
+        fixed = set(fixes.values_list("pk", flat=True))
+        found |= fixed
     return found
 
 

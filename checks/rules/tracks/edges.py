@@ -102,7 +102,8 @@ def _framing(path: Path, episode: Measurements) -> Framing | None:
     if not (seen := sightings(path, episode)):
         return None
     placed = np.array([one.place(np.array(path.log.times_s), points) for one in seen])
-    return Framing(path, _outside(placed, 0).all(axis=0), ~np.isnan(placed).any(axis=(0, 3)))
+    unseen = np.logical_and.reduce(_outside(placed, 0))
+    return Framing(path, unseen, ~np.isnan(placed).any(axis=(0, 3)))
 
 
 def _outside(placed: Floats, margin: Floats | float) -> Mask:
