@@ -1,6 +1,7 @@
 """Tracking the same footage again, and retargeting it."""
 
 import html
+import json
 import re
 
 import pytest
@@ -8,7 +9,9 @@ from django.urls import reverse
 
 from accounts.actions import ensure_user
 from accounts.models import Role
+from batches.rework.actions import confirm
 from batches.rework.carrying import carried_to
+from batches.rework.fixes import Trim
 from batches.rulings import overrule
 from checks.models import Measured
 from episodes import formats
@@ -22,7 +25,7 @@ from reviews.gold import pool_of
 from reviews.models import Gold
 from rubrics.answers import Answer, Failure
 from rubrics.files import load
-from tests.egocentric import take, write_egodex
+from tests.egocentric import manifest_entry, take, write_egodex
 from tests.records.making import keepset
 from web.overview.losses import Losses
 
@@ -244,3 +247,34 @@ def test_a_gate_on_a_trackers_file_is_a_loss_at_tracking(world):
     assert [world.intake(name).summary.stage for name in "ab"] == ["tracking", "capture"]
     losses = Losses(world.project.summaries.all(), [EGOCENTRIC])
     assert losses.by_stage()[1][1].filters["reason"] == "recording_fault"
+
+
+def test_a_trim_of_an_earlier_pass_shares_a_later_reject_of_the_footage(world):
+    world.rubric, world.labels, recording = "extends: egocentric", {}, take(seconds=1.0)
+    write_egodex(world.folder / "monday" / "a", recording)
+    world.run(world.folder / "monday", project="kitchen")
+    confirm(world.intake("a"), [Trim(start_s=0.2)], actor=ensure_user("owner"))
+    world.settle()
+    rule(world.intake("a-fix1"), "keep")
+    write_egodex(world.folder / "tuesday" / "b", recording.tracked_again())
+    world.run(world.folder / "tuesday", project="kitchen")
+    assert select(world.project, Filters()).count == 1
+    private = Answer(verdict="reject", failures=[{"reason": "private_content"}])
+    overrule(world.intake("b"), private, actor=ensure_user("owner"))
+    assert select(world.project, Filters()).count == 0
+
+
+def test_missing_values_in_a_tracks_clock_are_a_loss_at_tracking(world):
+    world.rubric, world.labels, root = "extends: egocentric", {}, world.folder / "day"
+    entry = manifest_entry(root, "a", take(seconds=1.0))
+    rows = [f"{'nan' if row == 9 else row / 30},{40 + row},50" for row in range(30)]
+    (root / "tip.csv").write_text("\n".join(["t,x,y", *rows]))
+    track = {"units": "pixels", "dimensions": 2}
+    entry["signals"] = [
+        {"name": "tip", "file": "tip.csv", "columns": ["x", "y"], "time": "t", "track": track}
+    ]
+    (root / "keepset.json").write_text(json.dumps({"episodes": [entry]}))
+    world.run(root, project="kitchen")
+    intake = world.intake("a")
+    assert "missing_values" in intake.decision.record.statement["predicate"]["reasons"]
+    assert intake.summary.stage == "tracking"

@@ -64,7 +64,7 @@ def match(camera: Footage, seen: list[Sighting]) -> Match:
     change = np.sqrt(camera.change_maps[1:], dtype=np.float32)
     change -= change.mean(axis=0)
     change -= change.mean(axis=(1, 2), keepdims=True)
-    sums = sum(_sums(one, times, change) for one in seen)
+    sums = np.sum([_sums(one, times, change) for one in seen], axis=0)
     count, x, y, xx, yy, xy, frames = np.moveaxis(sums, 1, 0)
     spread = np.sqrt(np.maximum((count * xx - x * x) * (count * yy - y * y), 0))
     enough = (frames >= len(seen) * LEAST_OVERLAP * len(times)) & (count >= FEWEST_FRAMES)
