@@ -43,8 +43,8 @@ def checksums(episode: Episode, sha256_of: FileDigests) -> list[list[str]]:
     found = []
     streams: list[Camera | Log] = [*episode.cameras, *episode.logs]
     for stream in streams:
-        part = stream.source.part()
-        if part and (file := sha256_of(episode.root / part.path)):
+        files = [(part, sha256_of(episode.root / part.path)) for part in stream.source.parts()]
+        if any(file for _, file in files):
             try:
                 checksum = _sha256(_contents(episode, stream))
             except Shortage:
@@ -52,7 +52,7 @@ def checksums(episode: Episode, sha256_of: FileDigests) -> list[list[str]]:
             except (Unreadable, NotRead):
                 checksum = None
             # What is not read out of its file is known by the file, and its place there.
-            place = f"{file} {part.frames} {part.rows} {stream.name}"
+            place = " ".join([*(f"{file} {p.frames} {p.rows}" for p, file in files), stream.name])
             found.append([stream.name, checksum or hashlib.sha256(place.encode()).hexdigest()])
     return found
 

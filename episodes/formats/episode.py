@@ -62,6 +62,18 @@ class Part(Stored):
     rows: Range | None = None
 
 
+class Source(Stored):
+    """Where a stream's pictures or rows lie."""
+
+    def part(self) -> Part | None:
+        """The file by which messages name the stream."""
+        raise NotImplementedError
+
+    def parts(self) -> list[Part]:
+        """Every file that the stream is read from."""
+        return [part] if (part := self.part()) else []
+
+
 class Window(Stored):
     """The stretch of a shared video that belongs to one episode, on that video's clock."""
 
@@ -74,7 +86,7 @@ class Window(Stored):
         return round(self.start_s * self.fps), round(self.end_s * self.fps)
 
 
-class Video(Stored):
+class Video(Source):
     kind: Literal["video"] = "video"
     path: RelativePath
     window: Window | None = None
@@ -83,7 +95,7 @@ class Video(Stored):
         return Part(path=self.path, frames=self.window.frames if self.window else None)
 
 
-class Rows(Stored):
+class Rows(Source):
     """An episode's rows in a parquet file."""
 
     kind: Literal["rows"] = "rows"
@@ -95,7 +107,7 @@ class Rows(Stored):
         return Part(path=self.path, rows=self.within)
 
 
-class Images(Stored):
+class Images(Source):
     """Encoded pictures in a parquet column, one a row."""
 
     kind: Literal["images"] = "images"
@@ -107,7 +119,7 @@ class Images(Stored):
         return self.rows.part()
 
 
-class Samples(Stored):
+class Samples(Source):
     """One signal in a CSV, parquet, JSON or npy file that a manifest points to."""
 
     kind: Literal["samples"] = "samples"
@@ -125,7 +137,7 @@ class Samples(Stored):
         return Part(path=self.path, rows=self.within or self.rows)
 
 
-class Topic(Stored):
+class Topic(Source):
     """The messages of one topic in an MCAP file."""
 
     kind: Literal["topic"] = "topic"
@@ -139,7 +151,7 @@ class Topic(Stored):
         return Part(path=self.path)
 
 
-class Arrays(Stored):
+class Arrays(Source):
     """The arrays under one group of an HDF5 file, each with a row a step."""
 
     kind: Literal["arrays"] = "arrays"
@@ -152,7 +164,7 @@ class Arrays(Stored):
         return Part(path=self.path, rows=self.within)
 
 
-class Stack(Stored):
+class Stack(Source):
     """Raw or encoded pictures in an HDF5 array, one a row."""
 
     kind: Literal["stack"] = "stack"
@@ -164,7 +176,7 @@ class Stack(Stored):
         return self.arrays.part()
 
 
-class Nowhere(Stored):
+class Nowhere(Source):
     """A stream that the dataset declares, but gives no usable place for."""
 
     kind: Literal["nowhere"] = "nowhere"
@@ -300,7 +312,7 @@ class Episode(Stored):
     def parts(self) -> list[Part]:
         """Every file that the episode declares, present or not."""
         streams: list[Camera | Log] = [*self.cameras, *self.logs]
-        return list(dict.fromkeys(part for stream in streams if (part := stream.source.part())))
+        return list(dict.fromkeys(part for stream in streams for part in stream.source.parts()))
 
 
 @dataclass(frozen=True)

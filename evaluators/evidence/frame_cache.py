@@ -212,7 +212,6 @@ def _any_between(ticks: Sequence[Tick], start_s: float, end_s: float) -> bool:
 
 
 def _stamp(episode: Episode, camera: Camera) -> tuple[object, ...] | None:
-    if part := camera.source.part():
-        with suppress(OSError):
-            return stamp_of(episode.root / part.path)
+    with suppress(OSError):
+        return tuple(stamp_of(episode.root / part.path) for part in camera.source.parts()) or None
     return None
