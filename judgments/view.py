@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from episodes.formats.episode import Intrinsics, Mount, Side
+from rubrics.schema import Contact
 
 
 class SeenFinding(BaseModel):
@@ -12,7 +13,7 @@ class SeenFinding(BaseModel):
     start_s: float | None
     end_s: float | None
     message: str
-    covers: str | None = Field(default=None, description="`grasp` or `release`, if a gap hides one")
+    covers: Contact | None = Field(default=None, description="What a gap in a track hides")
 
 
 class SeenCamera(BaseModel):
