@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from episodes.drafts import content_of
+from episodes.formats.lerobot.modality import VERDICT
 from episodes.lineage import first_of, named_original
 from episodes.models import Episode
 from episodes.passes import has_tracks
@@ -109,19 +109,29 @@ def _by_own_stream(episodes: Sequence[Episode]) -> dict[tuple[str, str], Episode
 
 
 def _is_namesake(draft: Episode, known: Episode) -> bool:
-    return draft.name == known.name and bool(known.erasure_id or _words(draft) == _words(known))
+    return draft.name == known.name and bool(known.erasure_id or _says_the_same(draft, known))
 
 
 def _is_renamed(draft: Episode, known: Episode) -> bool:
     """A fix that only masks or annotates leaves the footage as it was, and is a new episode."""
     return (
         not known.erasure_id
-        and _words(draft) == _words(known)
+        and _says_the_same(draft, known)
         and named_original(draft) == named_original(known)
         and draft.description.get("flags") == known.description.get("flags")
     )
 
 
-def _words(episode: Episode) -> list[Any]:
-    """What is judged beside the footage."""
-    return [episode.description.get(field) or None for field in ("instruction", "captions")]
+def _says_the_same(draft: Episode, known: Episode) -> bool:
+    """Whether they agree in what is judged beside the footage.
+
+    Earlier releases read no subtasks from LeRobot's rows, and took GR00T's verdict for a task.
+    """
+    new, old = draft.description, known.description
+    verdict = new.get("metadata", {}).get(VERDICT)
+    tasks = [task for task in old.get("instruction", "").split("; ") if task != verdict]
+    has_rows = any(log["source"]["kind"] == "rows" for log in new.get("logs", ()))
+    captions = old.get("captions") or []
+    return "; ".join(tasks) == new.get("instruction", "") and (
+        captions == (new.get("captions") or []) or (has_rows and not captions)
+    )

@@ -171,6 +171,8 @@ class Stack(Source):
     arrays: Arrays
     key: str
     fps: float
+    upside_down: bool = Field(default=False, description="Its rows run from the bottom up")
+    bgr: bool = Field(default=False, description="Red and blue were exchanged in encoding it")
 
     def part(self) -> Part:
         return self.arrays.part()

@@ -1,6 +1,6 @@
 """Single pictures, encoded or raw, as the frames that a video would give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import av
@@ -70,6 +70,17 @@ def decoded(time_s: float, data: object) -> Still:
         ensure_room_to_decode(context)
         pictures = []
     return Still(time_s, pictures[0] if pictures else None, codec)
+
+
+def righted(still: Still, *, upside_down: bool, bgr: bool) -> Still:
+    """The picture with its top row first, and red before blue."""
+    if (picture := still.picture) is None or not (upside_down or bgr):
+        return still
+    is_grey = picture.format.name in ("gray", "gray16le", "gray16be")
+    layout = picture.format.name if is_grey else "rgb24"
+    pixels = picture.to_ndarray(format=layout)[:: -1 if upside_down else 1]
+    pixels = pixels[..., ::-1] if bgr and not is_grey else pixels
+    return replace(still, picture=av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout))
 
 
 def from_pixels(pixels: NDArray[Any], *, is_depth: bool) -> av.VideoFrame:

@@ -12,7 +12,7 @@ from episodes.formats.episode import Arrays, Column, Gathered, Log, Stack
 from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_damage, ensure_memory
 from episodes.formats.hdf5.tree import find, open_hdf5
 from episodes.formats.parquet import Floats
-from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels
+from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels, righted
 from episodes.formats.recording import Recording, Signal, signals_of
 from inputs.locations import Location
 
@@ -30,9 +30,10 @@ def read_stills(root: Location, stack: Stack, *, is_depth: bool) -> Iterator[Sti
         for index, row in enumerate(_rows(array)):
             time_s = index / stack.fps
             if row is None or array.ndim <= 2:
-                yield decoded(time_s, as_bytes(row))
+                still = decoded(time_s, as_bytes(row))
             else:
-                yield Still(time_s, from_pixels(row, is_depth=is_depth))
+                still = Still(time_s, from_pixels(row, is_depth=is_depth))
+            yield righted(still, upside_down=stack.upside_down, bgr=stack.bgr and not is_depth)
 
 
 def _rows(array: h5py.Dataset) -> Iterator[Any]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 import h5py
 import numpy as np
@@ -144,7 +145,7 @@ def _episode(
         "cameras": [
             Camera(
                 name=key,
-                source=Stack(arrays=source, key=key, fps=fps),
+                source=Stack(arrays=source, key=key, fps=fps, **_storage(key, series[key], said)),
                 is_depth="depth" in key.lower(),
             )
             for key in pictures
@@ -156,6 +157,17 @@ def _episode(
         "not_read": f"The array {needed[0]}: {tree.ELSEWHERE}" if needed else "",
     }
     return blank.model_copy(update=found)
+
+
+def _storage(key: str, array: h5py.Dataset, said: Mapping[str, str]) -> dict[str, Any]:
+    """How the pictures differ from what their authors' tools show, by the marks of those tools."""
+    # Mobile ALOHA hands RGB to OpenCV's encoder, which takes it for BGR, and decodes it likewise.
+    is_compressed = said.get("compress", "").lower() in ("true", "1") and array.ndim <= 2
+    return {
+        # LIBERO stores what OpenGL renders. robomimic turns it first, and has no such attribute.
+        "upside_down": said.get("macros_image_convention") == "opengl",
+        "bgr": is_compressed and key.startswith("observations/images/"),
+    }
 
 
 def _is_left_out(key: str, array: h5py.Dataset | None, position: int | None) -> bool:

@@ -63,7 +63,6 @@ class Catalogue:
         self._layout = layout
         self.defects: list[Defect] = []
         self.episodes: dict[int, Entry] = {}
-        self.tasks: dict[int, str] = {}
         for file, entry in self._entries("meta/episodes.jsonl", "meta/episodes/**/*.parquet"):
             index = entry.integer("episode_index")
             if index is None:
@@ -72,11 +71,16 @@ class Catalogue:
                 self._broken(file, f"Episode {index} is listed twice; the first entry is used.")
             else:
                 self.episodes[index] = entry
-        for _, entry in self._entries("meta/tasks.jsonl", "meta/tasks.parquet"):
-            index = entry.integer("task_index")
-            texts = entry.texts("task") or entry.texts("__index_level_0__")
+        self.tasks = dict(self._texts("task"))
+        has_subtasks = "subtask_index" in layout.info.features
+        self.subtasks = dict(self._texts("subtask")) if has_subtasks else {}
+
+    def _texts(self, kind: str) -> Iterator[tuple[int, str]]:
+        for _, entry in self._entries(f"meta/{kind}s.jsonl", f"meta/{kind}s.parquet"):
+            index = entry.integer(f"{kind}_index")
+            texts = entry.texts(kind) or entry.texts("__index_level_0__")
             if index is not None and texts:
-                self.tasks[index] = texts[0]
+                yield index, texts[0]
 
     def _entries(self, lines: str, tables: str) -> Iterator[tuple[str, Entry]]:
         jsonl, parquet = self._layout.files(lines), self._layout.files(tables)

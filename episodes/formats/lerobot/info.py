@@ -26,7 +26,7 @@ class Feature(BaseModel):
     video_info: dict[str, Any] | None = None
 
     def declared(self, key: str) -> Any:
-        said = self.info or self.video_info or {}
+        said = (self.video_info or {}) | (self.info or {})
         return said.get(f"video.{key}", said.get(key))
 
     @property
@@ -34,9 +34,13 @@ class Feature(BaseModel):
         return self.dtype in ("video", "image")
 
     @property
+    def width(self) -> int:
+        return math.prod(side or 1 for side in self.shape or ())
+
+    @property
     def is_signal(self) -> bool:
-        channels = math.prod(side or 1 for side in self.shape or ())
-        return self.dtype.startswith(("float", "int", "uint", "bool")) and channels <= MOST_CHANNELS
+        is_number = self.dtype.startswith(("float", "int", "uint", "bool"))
+        return is_number and self.width <= MOST_CHANNELS
 
 
 class Info(BaseModel):

@@ -33,6 +33,8 @@ class Layout(Place):
         data, video = (V3_DATA, V3_VIDEO) if self.info.shares_files else (V2_DATA, V2_VIDEO)
         self._data = self.info.data_path or data
         self._video = self.info.video_path or video
+        # Whether a file was found only by reading a template as it was meant.
+        self.mended = False
 
     def metadata(self, path: str) -> str:
         if not self.holds(self.relative(path)):
@@ -48,10 +50,24 @@ class Layout(Place):
         return self.files(re.sub(r"\*+", "*", PLACEHOLDER.sub("*", self._data)))
 
     def data_path(self, episode: int, chunk: int, file: int) -> str:
-        return self._fill("data_path", self._data, episode, chunk, file, key="")
+        return self._find("data_path", self._data, episode, chunk, file, key="")
 
     def video_path(self, key: str, episode: int, chunk: int, file: int) -> str:
-        return self._fill("video_path", self._video, episode, chunk, file, key=key)
+        return self._find("video_path", self._video, episode, chunk, file, key=key)
+
+    def _find(
+        self, field: str, template: str, episode: int, chunk: int, file: int, *, key: str
+    ) -> str:
+        """GR00T's sample numbers its chunks by episode in its templates, but not on disk."""
+        path = self._fill(field, template, episode, chunk, file, key=key)
+        meant = template.replace("chunk-{episode_index", "chunk-{episode_chunk")
+        if meant == template or self.info.shares_files or (self.root / path).exists():
+            return path
+        other = self._fill(field, meant, episode, chunk, file, key=key)
+        if not (self.root / other).exists():
+            return path
+        self.mended = True
+        return other
 
     def _fill(
         self, field: str, template: str, episode: int, chunk: int, file: int, *, key: str

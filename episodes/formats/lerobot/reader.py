@@ -25,6 +25,8 @@ from episodes.formats.lerobot.census import Holding, holdings
 from episodes.formats.lerobot.info import Feature
 from episodes.formats.lerobot.layout import Layout
 from episodes.formats.lerobot.misplaced import with_misplaced
+from episodes.formats.lerobot.modality import read_modality
+from episodes.formats.lerobot.subtasks import read_subtasks
 from episodes.formats.places import OUTSIDE
 from inputs.errors import BadInput
 from inputs.locations import Location
@@ -41,6 +43,7 @@ def read_lerobot(root: Location, folder: Location) -> Dataset:
     episodes = list(consistency.with_overlaps([reader.episode(i) for i in reader.indices]))
     episodes = list(with_misplaced(reader.layout, episodes))
     defects = [*reader.defects, *reader.misnumbered(), *consistency.totals(reader.layout, episodes)]
+    defects += reader.assumptions()
     used = {part.path for episode in episodes for part in episode.parts()}
     left_out = [defect for defect in reader.unopened if defect.file not in used]
     return Dataset(root, episodes, defects, left_out)
@@ -50,13 +53,46 @@ class _Reader:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.info = layout, layout.info
         self.catalogue = Catalogue(layout)
-        self.columns = self.info.columns()
-        self.defects = list(self.catalogue.defects)
+        self.modality, unused = read_modality(layout)
+        self.columns = [
+            self.modality.named(column, self.info.features[column.name].width)
+            for column in self.info.columns()
+        ]
+        self.defects = [*self.catalogue.defects, *unused]
         self.held: defaultdict[int, list[Holding]] = defaultdict(list)
         self.unsupported: dict[str, str] = {}
         self.unopened = list(self._take_census())
         self.defects += self.unopened
         self.indices = sorted({*self.catalogue.episodes, *self.held})
+        self.unrecorded = [key for key in self.info.features if self._is_unrecorded(key)]
+
+    def _is_unrecorded(self, key: str) -> bool:
+        """Whether it is a camera that GR00T's loader passes over, and that has no video at all."""
+        if self.info.features[key].dtype != "video" or not self.modality.leaves_out(key):
+            return False
+        entries = self.catalogue.episodes
+        videos = (self._video(key, i, entries.get(i, Entry()), None) for i in self.indices)
+        root = self.layout.root
+        return all(isinstance(one, Video) and not (root / one.path).exists() for one in videos)
+
+    def assumptions(self) -> Iterator[Defect]:
+        said = [
+            f"The camera {key} has no videos and is not in modality.json, so it is left out."
+            for key in self.unrecorded
+        ]
+        if self.layout.mended:
+            said.append(
+                "The path templates number chunks by episode_index, but the files lie by "
+                "episode_chunk, and are read from there. A training loader will not find them."
+            )
+        for message in said:
+            yield Defect(
+                level="note",
+                message=message,
+                expected="A description of the files that are there.",
+                remedy="Correct meta/info.json.",
+                file=self.layout.relative("meta/info.json"),
+            )
 
     def _take_census(self) -> Iterator[Defect]:
         """Fill `held`, and yield a defect for each data file that cannot be opened."""
@@ -106,17 +142,20 @@ class _Reader:
         cameras = [
             self._camera(key, feature, index, entry, rows, length)
             for key, feature in self.info.features.items()
-            if feature.is_camera
+            if feature.is_camera and key not in self.unrecorded
         ]
         metadata = Entry({"robot_type": self.info.robot_type} | entry.fields).extras()
+        tasks, verdict = self.modality.apart(self._tasks(entry, rows, held))
+        subtasks = self.catalogue.subtasks
         name = f"episode_{index:06d}"
         episode = Episode(
             root=self.layout.root,
             name=self.layout.relative(name),
-            instruction=self._instruction(entry, rows, held),
+            instruction="; ".join(tasks),
             expects_instruction=True,
             group=metadata.pop("group", ""),
-            metadata=metadata,
+            metadata=metadata | verdict,
+            captions=read_subtasks(self.layout, rows, subtasks) if isinstance(rows, Rows) else [],
             cameras=cameras,
             logs=[Log(source=rows, columns=self.columns, fps=self.info.fps)],
             fps=self.info.fps,
@@ -149,14 +188,14 @@ class _Reader:
         within = (0, 0) if self.info.shares_files else None
         return Rows(path=declared, episode_index=index, within=within)
 
-    def _instruction(self, entry: Entry, rows: Rows | Nowhere, held: list[Holding]) -> str:
+    def _tasks(self, entry: Entry, rows: Rows | Nowhere, held: list[Holding]) -> list[str]:
         tasks = entry.texts("tasks")
         if not tasks and not held and isinstance(rows, Rows) and rows.within is None:
             with suppress(Unreadable, NotDownloaded):
                 held = list(holdings(self.layout.root, rows.path))
         if not tasks and held:
             tasks = [self.catalogue.tasks.get(index, "") for index in held[0].task_indices]
-        return "; ".join(task.strip() for task in tasks if re.search(r"[^\W_]", task))
+        return [task.strip() for task in tasks if re.search(r"[^\W_]", task)]
 
     def _camera(
         self,
