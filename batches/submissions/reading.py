@@ -7,13 +7,21 @@ from pydantic import BaseModel, Field
 
 from checks.dataset import dataset_defects
 from episodes import formats
-from episodes.formats.episode import Arrays, Rows, Samples, Stack, Topic
+from episodes.formats.episode import Arrays, Chunks, Record, Rows, Samples, Stack, Topic
 from episodes.formats.screening import told
 from inputs.errors import BadInput, suggestion
 from reviews.labels import LabelFile, loosely
 
 MOST_NAMED = 12
-FORMATS = {Rows: "LeRobot", Samples: "Manifest", Topic: "MCAP", Arrays: "HDF5", Stack: "HDF5"}
+FORMATS = {
+    Rows: "LeRobot",
+    Samples: "Manifest",
+    Topic: "MCAP",
+    Arrays: "HDF5",
+    Stack: "HDF5",
+    Record: "RLDS",
+    Chunks: "Zarr",
+}
 
 
 class Found(BaseModel):

@@ -17,9 +17,11 @@ from av.bitstream import BitStreamFilterContext
 from episodes.formats.episode import (
     Arrays,
     Camera,
+    Chunks,
     Episode,
     Images,
     Log,
+    Record,
     Rows,
     Samples,
     Stack,
@@ -71,6 +73,14 @@ def _contents(episode: Episode, stream: Camera | Log) -> Iterator[Any]:
         case Video() as video, Camera() as camera:
             yield from _first_picture(episode, camera)
             yield from _packets(episode.root, video)
+        case Record() as record, _:
+            from episodes.formats import rlds
+
+            yield from rlds.contents(episode.root, record)
+        case Chunks() as chunks, _:
+            from episodes.formats import replay
+
+            yield from replay.contents(episode.root, chunks, is_pictures=isinstance(stream, Camera))
         case Images() as images, _:
             yield from _pictures(episode.root, images)
         case Rows() as rows, Log(columns=columns):

@@ -12,13 +12,15 @@ from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
+from episodes.formats.stores import is_replay_buffer, is_rlds
 from episodes.formats.unsupported import unsupported_format
 from inputs.buckets import BucketPath
 from inputs.errors import BadInput
 from inputs.locations import Location, is_under, relative, walk
 
 READS = (
-    f"Keepset reads LeRobot datasets, videos, MCAP and HDF5 ({', '.join(SUFFIXES)}), a folder "
+    f"Keepset reads LeRobot, RLDS and Zarr datasets, videos, MCAP and HDF5 "
+    f"({', '.join(SUFFIXES)}), a folder "
     "with a manifest (keepset.yaml), or a zip or tar file of these."
 )
 NAMED_CAUSES = 3
@@ -121,12 +123,22 @@ def _add(whole: Dataset, member: Dataset, folder: str) -> None:
 
 
 def _is_dataset(folder: Location) -> bool:
-    return is_lerobot(folder) or find_manifest(folder) is not None
+    return any(test(folder) for test in (is_lerobot, find_manifest, is_rlds, is_replay_buffer))
 
 
 def _dataset(root: Location, folder: Location) -> Dataset:
     manifest = None if is_lerobot(folder) else find_manifest(folder)
-    return read_manifest(root, manifest) if manifest else read_lerobot(root, folder)
+    if manifest:
+        return read_manifest(root, manifest)
+    if is_rlds(folder):
+        from episodes.formats.rlds import read_rlds
+
+        return read_rlds(root, folder)
+    if is_replay_buffer(folder):
+        from episodes.formats.replay import read_replay_buffer
+
+        return read_replay_buffer(root, folder)
+    return read_lerobot(root, folder)
 
 
 @dataclass

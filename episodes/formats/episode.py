@@ -1,6 +1,7 @@
 """What every reader produces. Episodes are stored as JSON, so a new field needs a default."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
@@ -178,6 +179,66 @@ class Stack(Source):
         return self.arrays.part()
 
 
+class Tensor(Stored):
+    """How RLDS stores one step of a feature."""
+
+    dtype: str
+    shape: tuple[int, ...] = ()
+    encoding: Literal["none", "bytes", "zlib", "image"] = "none"
+
+
+class Record(Source):
+    """Features of an episode's record in an RLDS file. A camera has one feature."""
+
+    kind: Literal["record"] = "record"
+    path: RelativePath
+    number: int = Field(description="Its place among the file's records")
+    offset: int | None = Field(description="In bytes; None if damage before it hides it")
+    tensors: dict[str, Tensor] = {}
+    fps: float
+
+    def part(self) -> Part:
+        return Part(path=self.path, rows=(self.number, self.number + 1))
+
+
+class Grid(Stored):
+    """How a Zarr array is cut into files."""
+
+    path: RelativePath
+    metadata: RelativePath
+    rows: PositiveInt = Field(description="In each file")
+    across: tuple[int, ...] = Field(description="Files along each of the other dimensions")
+    prefix: RelativePath
+    separator: Literal[".", "/"]
+
+    def chunks(self, rows: Range) -> list[str]:
+        """The names of the files that hold these rows."""
+        along = range(rows[0] // self.rows, -(-rows[1] // self.rows))
+        places = product(along, *map(range, self.across))
+        return [self.prefix + self.separator.join(map(str, place)) for place in places]
+
+
+class Chunks(Source):
+    """An episode's rows in arrays of a Zarr replay buffer. A camera has one array."""
+
+    kind: Literal["chunks"] = "chunks"
+    arrays: dict[str, Grid]
+    rows: Range
+    fps: float
+    clock: str | None = None
+
+    def part(self) -> Part:
+        grid = next(iter(self.arrays.values()))
+        return Part(path=f"{grid.path}/{grid.metadata}", rows=self.rows)
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(path=f"{grid.path}/{name}", rows=self.rows)
+            for grid in self.arrays.values()
+            for name in (grid.metadata, *grid.chunks(self.rows))
+        ]
+
+
 class Nowhere(Source):
     """A stream that the dataset declares, but gives no usable place for."""
 
@@ -203,7 +264,7 @@ class Intrinsics(Stored):
 
 class Camera(Stored):
     name: str = Field(description="Judges see it, so it never derives from a file's name")
-    source: Video | Images | Topic | Stack | Nowhere = Field(discriminator="kind")
+    source: Video | Images | Topic | Stack | Record | Chunks | Nowhere = Field(discriminator="kind")
     start_s: float = Field(default=0, description="When its first frame was taken")
     declared_codec: str | None = None
     is_depth: bool = False
@@ -274,7 +335,9 @@ class Log(Stored):
     """Signals that share one clock."""
 
     name: str = "log"
-    source: Rows | Samples | Topic | Arrays | Nowhere = Field(discriminator="kind")
+    source: Rows | Samples | Topic | Arrays | Record | Chunks | Nowhere = Field(
+        discriminator="kind"
+    )
     columns: list[Column]
     fps: float | None = Field(default=None, description="None when only its timestamps tell")
 

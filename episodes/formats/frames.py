@@ -11,7 +11,18 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from episodes.formats.episode import Camera, Episode, Images, Nowhere, Stack, Topic, Video, Window
+from episodes.formats.episode import (
+    Camera,
+    Chunks,
+    Episode,
+    Images,
+    Nowhere,
+    Record,
+    Stack,
+    Topic,
+    Video,
+    Window,
+)
 from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_memory, reading
 from episodes.formats.parquet import read_batches
 from episodes.formats.pictures import (
@@ -77,6 +88,16 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             yield from _still_frames(
                 hdf5.read_stills(episode.root, stack, is_depth=camera.is_depth)
             )
+        case Record() as record:
+            from episodes.formats import rlds
+
+            stills = rlds.read_stills(episode.root, record, is_depth=camera.is_depth)
+            yield from _still_frames(stills)
+        case Chunks() as chunks:
+            from episodes.formats import replay
+
+            stills = replay.read_stills(episode.root, chunks, is_depth=camera.is_depth)
+            yield from _still_frames(stills)
         case Nowhere(why=why, may_exist=may_exist):
             raise NotRead(why) if may_exist else Missing(why)
 

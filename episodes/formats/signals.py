@@ -5,7 +5,17 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import Arrays, Episode, Log, Nowhere, Rows, Samples, Topic
+from episodes.formats.episode import (
+    Arrays,
+    Chunks,
+    Episode,
+    Log,
+    Nowhere,
+    Record,
+    Rows,
+    Samples,
+    Topic,
+)
 from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.manifest.samples import read_samples
 from episodes.formats.parquet import matrix, read_batches, scalars
@@ -39,6 +49,14 @@ def read_log(episode: Episode, log: Log) -> Recording:
             from episodes.formats.hdf5 import read_arrays
 
             return read_arrays(episode.root, log, arrays)
+        case Record() as record:
+            from episodes.formats.rlds import read_steps
+
+            return read_steps(episode.root, log, record)
+        case Chunks() as chunks:
+            from episodes.formats.replay import read_chunks
+
+            return read_chunks(episode.root, log, chunks)
         case Nowhere(why=why, may_exist=may_exist):
             raise NotRead(why) if may_exist else Missing(why)
 

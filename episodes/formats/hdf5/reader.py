@@ -115,8 +115,8 @@ def _episode(
     }
     present = {key: array for key, array in listed.items() if array is not None}
     series = {key: array for key, array in present.items() if array.shape}
-    pictures = [key for key, array in series.items() if _holds_pictures(key, array)]
-    signals = [key for key, array in series.items() if key not in pictures and _is_signal(array)]
+    pictures = [key for key, array in series.items() if holds_pictures(key, array)]
+    signals = [key for key, array in series.items() if key not in pictures and is_signal(array)]
     leading = [key for key in signals if role_of(key) != "other"] or pictures
     length = next(iter(Counter(len(series[key]) for key in leading).most_common(1)), (0, 0))[0]
     clocks = [key for key in signals if CLOCK.fullmatch(key.lower())]
@@ -173,11 +173,11 @@ def _storage(key: str, array: h5py.Dataset, said: Mapping[str, str]) -> dict[str
 def _is_left_out(key: str, array: h5py.Dataset | None, position: int | None) -> bool:
     # A demo's `states` is the simulator's own, with every object in it.
     simulated = key == "states" and position is not None
-    outcome = is_outcome(key) and not (array and array.shape and _holds_pictures(key, array))
+    outcome = is_outcome(key) and not (array and array.shape and holds_pictures(key, array))
     return simulated or outcome or key.startswith(("next_obs", "compress_len"))
 
 
-def _holds_pictures(key: str, array: h5py.Dataset) -> bool:
+def holds_pictures(key: str, array: h5py.Dataset) -> bool:
     named, sides = bool(words_of(key) & PICTURE_WORDS), array.shape[1:]
     if len(sides) <= 1:
         if not (array.dtype.kind in "OSV" or (sides and array.dtype == np.uint8)):
@@ -195,7 +195,7 @@ def _holds_pictures(key: str, array: h5py.Dataset) -> bool:
     return len(sides) == 3 and (min(flat) >= SMALLEST_SIDE or (min(flat) > 0 and named))
 
 
-def _is_signal(array: h5py.Dataset) -> bool:
+def is_signal(array: h5py.Dataset) -> bool:
     return array.dtype.kind in "biuf" and 0 < math.prod(array.shape[1:]) <= MOST_CHANNELS
 
 

@@ -1,0 +1,105 @@
+import json
+import shutil
+
+import numcodecs
+import numpy as np
+import pytest
+import zarr
+from PIL import Image
+
+from episodes.formats import Episode, open_dataset
+from episodes.formats.checksums import checksums
+from episodes.formats.errors import NotRead, Unreadable
+from episodes.formats.signals import read_log, read_signals
+from inputs.errors import BadInput
+from tests.footage import joints, scene
+from tests.formats.reading import numbers
+from tests.formats.stores import write_buffer
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize("layout", [{"version": 2}, {"version": 3}, {"version": 3, "shards": 6}])
+def test_a_zipped_buffer_is_cut_at_its_episode_ends(tmp_path, layout):
+    root = write_buffer(tmp_path / "a", **layout)
+    shutil.make_archive(tmp_path / "a.zarr", "zip", root)
+    dataset = open_dataset(tmp_path / "a.zarr.zip", tmp_path / "unpacked")
+    episode = Episode.model_validate_json(dataset.episodes[1].model_dump_json())
+    assert (episode.name, episode.metadata) == ("episode_000001", {"assumed_fps": "10"})
+    assert numbers(episode) == [4, 5, 6, 7]
+    signals = read_signals(episode)
+    assert {key: one.role for key, one in signals.items()} == {"action": "action", "state": "state"}
+    assert np.array_equal(signals["state"].values, joints(4, ahead=4))
+    # Each of its three arrays has its metadata and two chunks.
+    assert [(episode.root / part.path).is_file() for part in episode.parts()] == [True] * 9
+
+
+def test_a_clock_gives_the_rate_and_meta_describes_each_episode(tmp_path):
+    write_buffer(tmp_path, [0], timestamp=1.7e9 + np.arange(4) / 20)
+    meta = zarr.open_group(tmp_path / "meta")
+    meta.create_array("success", data=np.array([True]))
+    meta.create_array("task", shape=(1,), dtype=str)[:] = ["Stack"]
+    (episode,) = open_dataset(tmp_path).episodes
+    assert (episode.fps, episode.instruction) == (20, "Stack")
+    assert episode.metadata == {"success": "True"}
+    assert read_log(episode, episode.logs[0]).stamps[1] == pytest.approx(0.05, abs=1e-4)
+
+
+@pytest.mark.parametrize("keep", [None, 0, 40])
+def test_a_lost_chunk_of_pictures_is_a_fault_of_only_its_episodes(tmp_path, keep):
+    chunk = write_buffer(tmp_path, [0, 1]) / "data/img/2.0.0.0"
+    chunk.unlink() if keep is None else chunk.write_bytes(chunk.read_bytes()[:keep])
+    sound, damaged = open_dataset(tmp_path).episodes
+    assert numbers(sound) == [0, 1, 2, 3]
+    with pytest.raises(Unreadable, match="2 of its pictures are absent or damaged"):
+        numbers(damaged)
+
+
+def test_lost_rows_of_a_signal_are_reported(tmp_path):
+    (write_buffer(tmp_path, [0, 1]) / "data/state/2.0").unlink()
+    edit(tmp_path / "data/action/.zarray", shape=[7, 3])
+    sound, damaged = open_dataset(tmp_path).episodes
+    assert (sound.defects, [(d.level, d.stream) for d in damaged.defects]) == (
+        [],
+        [("flag", "state")],
+    )
+    with pytest.raises(Unreadable, match="ends before the episode"):
+        read_log(damaged, damaged.logs[0])
+
+
+def test_jpeg_2000_is_decoded(tmp_path):
+    folder = write_buffer(tmp_path, [0], rows=1) / "data/img"
+    edit(folder / ".zarray", compressor={"id": "imagecodecs_jpeg2k", "level": 50})
+    for index, frame in enumerate(scene(4)):
+        Image.fromarray(frame).save(folder / f"{index}.0.0.0", "JPEG2000")
+    assert numbers(open_dataset(tmp_path).episodes[0]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("codec", ["imagecodecs_jpegxl", "pickle"])
+def test_another_codec_is_named_and_never_run(tmp_path, monkeypatch, codec):
+    monkeypatch.setattr(numcodecs.Pickle, "decode", lambda *_: pytest.fail("It was unpickled"))
+    edit(write_buffer(tmp_path, [0]) / "data/img/.zarray", filters=[{"id": codec}])
+    with pytest.raises(NotRead, match=codec):
+        numbers(open_dataset(tmp_path).episodes[0])
+
+
+def test_an_episode_is_known_by_its_content_however_it_is_chunked(tmp_path):
+    write_buffer(tmp_path / "a.zarr", [0, 1])
+    write_buffer(tmp_path / "b.zarr", [1], version=3, rows=2)
+    first, second, moved = (checksums(one, str) for one in open_dataset(tmp_path).episodes)
+    assert second == moved != first
+
+
+def test_a_buffer_that_cannot_be_cut_or_leads_elsewhere_is_refused(tmp_path):
+    root = write_buffer(tmp_path / "a", [0, 1])
+    zarr.open_array(root / "meta/episode_ends")[:] = [8, 4]
+    with pytest.raises(BadInput, match="Episode 1 ends before it starts"):
+        open_dataset(root)
+    (root / "data/state/.zarray").unlink()
+    with pytest.raises(BadInput, match="hidden files"):
+        open_dataset(root)
+    (root / "data/img/9.0.0.0").symlink_to(tmp_path)
+    with pytest.raises(BadInput, match="leads outside"):
+        open_dataset(root)
