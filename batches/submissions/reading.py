@@ -16,7 +16,7 @@ MOST_NAMED = 12
 FORMATS = {
     Rows: "LeRobot",
     Samples: "Manifest",
-    Topic: "MCAP",
+    Topic: "MCAP or ROS bag",
     Arrays: "HDF5",
     Stack: "HDF5",
     Record: "RLDS",

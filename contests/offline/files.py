@@ -202,7 +202,7 @@ def _match(
 
 def _bare(name: str) -> str:
     """What an episode's name, file name and index have in common."""
-    stem = re.sub(r"(?i)\.(mp4|mov|mkv|avi|webm|mcap|h5|hdf5|parquet)$", "", name)
+    stem = re.sub(r"(?i)\.(mp4|mov|mkv|avi|webm|mcap|bag|db3|h5|hdf5|parquet)$", "", name)
     return loosely(re.sub(r"(?i)^episode_(?=\d+$)", "", stem))
 
 

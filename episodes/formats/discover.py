@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from episodes.formats.archives import MAC_LITTER, is_archive, unpack
+from episodes.formats.bags import LISTING, lost_files
 from episodes.formats.episode import Column, Dataset, Defect, Episode, is_relative
 from episodes.formats.errors import Shortage
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
@@ -19,7 +20,7 @@ from inputs.errors import BadInput
 from inputs.locations import Location, is_under, relative, walk
 
 READS = (
-    f"Keepset reads LeRobot, RLDS and Zarr datasets, videos, MCAP and HDF5 "
+    f"Keepset reads LeRobot, RLDS and Zarr datasets, videos, ROS bags, MCAP and HDF5 "
     f"({', '.join(SUFFIXES)}), a folder "
     "with a manifest (keepset.yaml), or a zip or tar file of these."
 )
@@ -160,6 +161,8 @@ class _Contents:
             for file in self._visible(parent, files):
                 if is_recording(file):
                     self.recordings.append(file)
+                elif file.name == LISTING:
+                    self.recordings += lost_files(file)
                 elif file.name.lower() == TABLE:
                     self.tables.append(file)
                 elif self._is_supported(file) and is_archive(file) and file.name != BUNDLE:

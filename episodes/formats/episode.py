@@ -139,10 +139,11 @@ class Samples(Source):
 
 
 class Topic(Source):
-    """The messages of one topic in an MCAP file."""
+    """The messages of one topic in an MCAP log or a ROS bag."""
 
     kind: Literal["topic"] = "topic"
     path: RelativePath
+    later_paths: tuple[RelativePath, ...] = Field(default=(), description="Of a split bag")
     topic: str
     joint: str | None = Field(default=None, description="Only the messages that name this joint")
     origin_s: float = Field(default=0, description="The recorder's clock at the first frame")
@@ -150,6 +151,9 @@ class Topic(Source):
 
     def part(self) -> Part:
         return Part(path=self.path)
+
+    def parts(self) -> list[Part]:
+        return [Part(path=path) for path in (self.path, *self.later_paths)]
 
 
 class Arrays(Source):

@@ -1,10 +1,11 @@
-"""Videos, MCAP and HDF5 files that stand alone, described by any `metadata.csv` among them."""
+"""Videos, logs and HDF5 files that stand alone, described by any `metadata.csv` among them."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from episodes.formats.bags import ENDING, STORAGES, Bags, find_bags, storage_of
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Video, is_relative
 from episodes.formats.errors import NoEpisode
 from episodes.formats.pairs import find_pairs
@@ -13,7 +14,7 @@ from inputs.tables import Row, read_table
 
 VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
 HDF5 = (".hdf5", ".h5")
-SUFFIXES = (*VIDEOS, ".mcap", *HDF5)
+SUFFIXES = (*VIDEOS, *STORAGES, *HDF5)
 TABLE = "metadata.csv"
 OWN_COLUMNS = ("file_name", "task", "group")
 
@@ -23,7 +24,7 @@ def is_video(path: PurePosixPath) -> bool:
 
 
 def is_recording(path: Location | PurePosixPath) -> bool:
-    return path.suffix.lower() in SUFFIXES
+    return path.suffix.lower() in SUFFIXES or storage_of(path.name) is not None
 
 
 def read_files(
@@ -35,23 +36,48 @@ def read_files(
 ) -> Dataset:
     """An episode for each file, and for each absent one that a table lists, to be flagged."""
     found = [relative(file, root) for file in files]
-    rows = _described(root, tables, found)
+    bags = find_bags(root, found, only_these=only_these)
+    rows = _described(root, tables, found, bags)
     if not only_these:
         _ensure_placed(rows, found)
     paths = sorted(found if only_these else {*found, *rows})
     pairs = find_pairs(root, paths, _beside(root) if only_these else ())
-    paths = sorted({*paths, *pairs} - set(pairs.values()))
-    taken = Counter([*paths, *map(_stem, paths)])
+    paths = sorted({*paths, *pairs, *bags.files} - {*pairs.values(), *bags.absorbed})
+    names = _names(paths, bags)
     with_tasks = any("task" in row.cells for row in rows.values())
-    dataset = Dataset(root, [])
+    dataset = Dataset(root, [], bags.defects)
     for path in paths:
-        name = _stem(path) if taken[_stem(path)] == 1 else path
-        blank = _blank(root, path, name, _cells(rows, path, pairs.get(path)), with_tasks)
+        parts = bags.files.get(path, [path])
+        cells = _cells(rows, *parts, pairs.get(path))
+        blank = _blank(root, names[path], _aliases(path, bags), cells, with_tasks)
         try:
-            dataset.episodes.extend(_read(blank, path, pairs.get(path)))
+            dataset.episodes.extend(_read(blank, parts, pairs.get(path)))
         except NoEpisode as error:
             dataset.defects.append(_no_episode(path, str(error)))
     return dataset
+
+
+def _names(paths: list[str], bags: Bags) -> dict[str, str]:
+    """Each recording's name: its path, without the ending unless another has that name too."""
+    short = {path: bags.name_of(path) or _stem(path) for path in paths}
+    # A bag often lies beside what it was converted to, and leaves the short name to that.
+    yielding = {p for p in paths if bags.name_of(p) or (storage_of(p) and not _is_mcap(p))}
+    taken = Counter([*paths, *short.values()])
+    yielded = Counter(short[path] for path in yielding) + Counter(yielding)
+    return {
+        path: name if taken[name] - (0 if path in yielding else yielded[name]) == 1 else path
+        for path, name in short.items()
+    }
+
+
+def _aliases(path: str, bags: Bags) -> list[str]:
+    file = PurePosixPath(path)
+    own = [] if bags.name_of(path) else [path, file.name, _stem(file.name)]
+    return [*own, *bags.aliases_of(path)]
+
+
+def _is_mcap(path: str) -> bool:
+    return path.lower().endswith(".mcap")
 
 
 def _beside(root: Location) -> list[str]:
@@ -73,13 +99,13 @@ def _cells(rows: dict[str, Row], *paths: str | None) -> dict[str, str]:
     return cells
 
 
-def _read(blank: Episode, path: str, video: str | None) -> list[Episode]:
-    suffix = PurePosixPath(path).suffix.lower()
-    if suffix == ".mcap":
-        from episodes.formats.mcap import read_mcap
+def _read(blank: Episode, parts: list[str], video: str | None) -> list[Episode]:
+    path = parts[0]
+    if storage_of(path):
+        from episodes.formats.topics import read_bag
 
-        return read_mcap(blank, path)
-    if suffix in HDF5:
+        return read_bag(blank, parts)
+    if PurePosixPath(path).suffix.lower() in HDF5:
         from episodes.formats.hdf5 import read_hdf5
 
         return read_hdf5(blank, path, video)
@@ -98,11 +124,15 @@ def _no_episode(path: str, contents: str) -> Defect:
 
 
 def _stem(path: str) -> str:
-    return PurePosixPath(path).with_suffix("").as_posix()
+    return (
+        ENDING.sub("", path) if storage_of(path) else PurePosixPath(path).with_suffix("").as_posix()
+    )
 
 
-def _described(root: Location, tables: Sequence[Location], found: Sequence[str]) -> dict[str, Row]:
-    spellings = {_loosely(_stem(path)): path for path in found}
+def _described(
+    root: Location, tables: Sequence[Location], found: Sequence[str], bags: Bags
+) -> dict[str, Row]:
+    spellings = _bag_folders(bags) | {_loosely(_stem(path)): path for path in found}
     spellings |= {_loosely(path): path for path in found} | {path: path for path in found}
     rows: dict[str, Row] = {}
     for table in tables:
@@ -118,6 +148,11 @@ def _described(root: Location, tables: Sequence[Location], found: Sequence[str])
                 raise row.error(f"{name!r} is already described on line {rows[path].line}.")
             rows[path] = row
     return rows
+
+
+def _bag_folders(bags: Bags) -> dict[str, str]:
+    """A table may name a ROS 2 bag by its folder, which then stands for its first file."""
+    return {_loosely(PurePosixPath(path).parent.as_posix()): path for path in bags.files}
 
 
 def _loosely(path: str) -> str:
@@ -137,13 +172,12 @@ def _ensure_placed(rows: dict[str, Row], found: Sequence[str]) -> None:
 
 
 def _blank(
-    root: Location, path: str, name: str, cells: dict[str, str], with_tasks: bool
+    root: Location, name: str, aliases: list[str], cells: dict[str, str], with_tasks: bool
 ) -> Episode:
-    file = PurePosixPath(path)
     return Episode(
         root=root,
         name=name,
-        aliases=[path, file.name, file.stem],
+        aliases=aliases,
         instruction=cells.get("task", ""),
         expects_instruction=with_tasks,
         group=cells.get("group", ""),

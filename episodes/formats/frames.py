@@ -79,9 +79,9 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
             cells = enumerate(_cells(episode.root, images))
             yield from _still_frames(decoded(index / images.fps, cell) for index, cell in cells)
         case Topic() as topic:
-            from episodes.formats import mcap
+            from episodes.formats import topics
 
-            yield from _still_frames(mcap.read_stills(episode.root, topic))
+            yield from _still_frames(topics.read_stills(episode.root, topic))
         case Stack() as stack:
             from episodes.formats import hdf5
 

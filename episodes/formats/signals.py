@@ -42,7 +42,7 @@ def read_log(episode: Episode, log: Log) -> Recording:
         case Samples() as samples:
             return read_samples(episode, log, samples)
         case Topic() as topic:
-            from episodes.formats.mcap import read_topic
+            from episodes.formats.topics import read_topic
 
             return read_topic(episode, log, topic)
         case Arrays() as arrays:

@@ -3,9 +3,7 @@
 import re
 
 FORMATS = {
-    r"\.db3(\.zstd)?": "a ROS 2 bag in SQLite",
-    r"\.bag(\.active)?": "a ROS 1 bag",
-    r"\.mcap\.(zstd|zst|gz|lz4)": "a compressed MCAP file",
+    r"\.mcap\.(gz|lz4)": "an MCAP file compressed by gzip or LZ4",
     r"\.tfrecords?(-\d+-of-\d+)?": "TFRecord with no features.json and dataset_info.json",
     r"\.lance": "Lance",
     r"\.zarr": "Zarr without the data and meta/episode_ends of a replay buffer",

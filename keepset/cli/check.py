@@ -69,9 +69,9 @@ def command(
 ) -> None:
     """Measure the episodes under PATH and report what is wrong with them.
 
-    PATH is a LeRobot, RLDS or Zarr dataset, a manifest, an MCAP, HDF5 or video file, or a folder
-    or archive of these. Nothing is stored. Exits with 1 if anything is flagged, and with 2 if an
-    episode could not be read though it may be sound.
+    PATH is a LeRobot, RLDS or Zarr dataset, a manifest, a ROS bag, an MCAP, HDF5 or video file, or
+    a folder or archive of these. Nothing is stored. Exits with 1 if anything is flagged, and with
+    2 if an episode could not be read though it may be sound.
     """
     reuse_freed_memory()
     settings, gated = _settings(rubric, urdf)

@@ -91,7 +91,7 @@ def test_a_name_that_is_not_text_is_reported_and_left_out(tmp_path):
     [
         ([], "nowhere", "does not exist"),
         ([], ".", "It is empty"),
-        (["a.bag", "b.bag"], ".", r"2 \.bag"),
+        (["a.rrd", "b.rrd"], ".", r"2 \.rrd"),
         (["a.txt"], "a.txt", "neither a recording nor a folder"),
         (["meta/episodes.jsonl", "videos/a.mp4"], ".", "info.json"),
     ],

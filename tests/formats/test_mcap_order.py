@@ -8,9 +8,9 @@ from checks.assess import assess
 from checks.measure import measure
 from episodes.formats.clips import write_clip
 from episodes.formats.frames import read_frames
-from episodes.formats.mcap import timetable
-from episodes.formats.mcap.order import time_order
 from episodes.formats.signals import read_signals
+from episodes.formats.topics import timetable
+from episodes.formats.topics.order import time_order
 from tests.footage import HEIGHT, WIDTH, number_of, png, scene
 from tests.formats.logs import recording
 from tests.formats.reading import only_episode

@@ -17,7 +17,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import zstandard
 
 from checks.batch import examine
 from episodes.formats import open_dataset
@@ -25,7 +24,7 @@ from inputs.errors import BadInput
 from tests.checks.test_command import check
 from tests.footage import CAMERA, scene, write_lerobot, write_video
 from tests.formats.logs import recording
-from tests.formats.reading import jpeg, numbers, only_episode
+from tests.formats.reading import numbers, only_episode
 from tests.needs import ROOT
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"
@@ -140,20 +139,6 @@ def test_mcap_pictures_in_another_encoding(tmp_path, kind, fields, cause):
     assert cause in why_not_read(tmp_path)
 
 
-@pytest.mark.parametrize("topic", ["camera", "joints"])
-def test_mcap_messages_that_are_each_compressed(tmp_path, topic):
-    kind, fields = {
-        "camera": ("CompressedImage", {"format": "jpeg", "data": jpeg(scene(1)[0])}),
-        "joints": ("JointState", {"name": ["hip"], "position": [0.5]}),
-    }[topic]
-    with recording(tmp_path / "a.mcap", "cdr") as log:
-        add = log.writer.add_message
-        log.writer.add_message = lambda c, t, data, sent: add(c, t, zstandard.compress(data), sent)
-        for step in range(5):
-            log.send(f"/{topic}", f"sensor_msgs/{kind}", step / 10, fields)
-    assert "zstd-compressed cdr" in why_not_read(tmp_path)
-
-
 def test_mcap_chunks_in_another_compression(tmp_path):
     with recording(path := tmp_path / "a.mcap") as log:
         log.send("/joints", "sensor_msgs/JointState", 0, {"name": ["hip"], "position": [0.5]})
@@ -248,9 +233,9 @@ def test_a_listed_file_that_lies_in_a_subfolder_is_a_wrong_path(tmp_path):
 def test_whatever_may_hold_episodes_and_is_not_opened_is_named(tmp_path):
     root = write_video(tmp_path / "set/a.mp4", scene(3)).parent
     for name in (
-        "b.db3",
-        "c.bag",
-        "d.mcap.zstd",
+        "b.rrd",
+        "c.vrs",
+        "d.mcap.gz",
         "e.tfrecord-00000-of-00001",
         "f.zip",
         "notes.txt",

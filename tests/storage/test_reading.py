@@ -11,7 +11,7 @@ from checks.measure import measure
 from episodes.formats import Episode, open_dataset, parquet
 from episodes.formats.clips import write_clip
 from episodes.formats.manifest import nested
-from episodes.formats.mcap import series
+from episodes.formats.topics import series
 from episodes.writers.clips import write_clips
 from episodes.writers.lerobot import write_lerobot as export_lerobot
 from episodes.writers.pieces import Piece

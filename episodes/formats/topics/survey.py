@@ -1,17 +1,15 @@
-"""What an MCAP file holds, from its summary and the first messages of each topic."""
+"""What a bag holds, from its index and the first messages of each topic."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from mcap.records import ChunkIndex
-
-from episodes.formats.mcap.cameras import is_picture
-from episodes.formats.mcap.decoding import Fields
-from episodes.formats.mcap.file import NANOSECONDS, Delivery, McapFile
-from episodes.formats.mcap.timetable import in_order, order_of
-from inputs.locations import Location
+from episodes.formats.topics.bag import Bag
+from episodes.formats.topics.cameras import is_picture
+from episodes.formats.topics.decoding import Fields
+from episodes.formats.topics.messages import NANOSECONDS, Delivery
+from episodes.formats.topics.timetable import in_order, order_of
 
 SAMPLES = 40
 PICTURE_SAMPLES = 3
@@ -57,54 +55,47 @@ class Seen:
 
 
 class Survey:
-    def __init__(self, mcap: McapFile, path: Location) -> None:
-        summary = mcap.summary()
-        statistics = summary.statistics if summary else None
-        self.has_summary = summary is not None
-        self.last_s = statistics.message_end_time / NANOSECONDS if statistics else 0
-        counts: Counter[str] = Counter()
-        for number, count in (statistics.channel_message_counts if statistics else {}).items():
-            if number in mcap.channels:
-                counts[mcap.channels[number].topic] += count
+    def __init__(self, bag: Bag) -> None:
+        index = bag.index()
+        self.last_s = index.end_time / NANOSECONDS
         self.topics: dict[str, Seen] = {}
-        chunks = summary.chunk_indexes if summary and summary.channels and counts else []
-        for topic in self._sample(mcap, +counts, chunks):
-            self._sample_again(mcap, path, self.topics[topic])
-        for channel in mcap.channels.values():
-            seen = self.topics.setdefault(channel.topic, Seen(channel.topic, mcap.type_of(channel)))
-            seen.count = max(seen.count, counts[channel.topic])
+        for topic in self._sample(bag, index.counts, index.chunks):
+            self._sample_again(bag, self.topics[topic])
+        for topic, kind in bag.channels():
+            seen = self.topics.setdefault(topic, Seen(topic, kind))
+            seen.count = max(seen.count, index.counts[topic])
 
-    def _sample(self, mcap: McapFile, counts: Counter[str], chunks: list[ChunkIndex]) -> set[str]:
+    def _sample(self, bag: Bag, counts: Counter[str], chunks: list[tuple[int, int]]) -> set[str]:
         """Returns the topics that have an earlier message than their first in the file.
 
         Without an index, only the end of the file shows that no topic or earlier time is to come.
         """
         waiting, firsts, late = set(counts), dict[str, int](), set()
         last_offset: float = math.inf
-        for channel, message in mcap.messages():
-            if mcap.offset > last_offset:
+        for message in bag.messages():
+            if bag.offset > last_offset:
                 break
-            if message.log_time < firsts.setdefault(channel.topic, message.log_time):
-                late.add(channel.topic)
-            if channel.topic not in self.topics:
-                self.topics[channel.topic] = Seen(channel.topic, mcap.type_of(channel))
-            seen = self.topics[channel.topic]
+            if message.log_time < firsts.setdefault(message.topic, message.log_time):
+                late.add(message.topic)
+            if message.topic not in self.topics:
+                self.topics[message.topic] = Seen(message.topic, message.kind.name)
+            seen = self.topics[message.topic]
             seen.count += 1
             self.last_s = max(self.last_s, message.log_time / NANOSECONDS)
             if not seen.sampled:
-                seen.samples.append(mcap.decode(channel, message))
+                seen.samples.append(message.decode())
             if seen.topic in waiting and (seen.sampled or seen.count >= counts[seen.topic]):
                 waiting.discard(seen.topic)
                 if chunks and not waiting:
                     begun = max(firsts.values())
-                    early = (c.chunk_start_offset for c in chunks if c.message_start_time <= begun)
-                    last_offset = max([mcap.offset, *early])
+                    early = (offset for offset, start_time in chunks if start_time <= begun)
+                    last_offset = max([bag.offset, *early])
         return late
 
-    def _sample_again(self, mcap: McapFile, path: Location, seen: Seen) -> None:
-        if (order := order_of(mcap, path, seen.topic)) is not None:
-            first = in_order(mcap, path, seen.topic, order[: len(seen.samples)])
-            seen.samples = [mcap.decode(*each) for each in first]
+    def _sample_again(self, bag: Bag, seen: Seen) -> None:
+        if (order := order_of(bag, seen.topic)) is not None:
+            first = in_order(bag, seen.topic, order[: len(seen.samples)])
+            seen.samples = [each.decode() for each in first]
 
     def describe(self) -> str:
         """Its contents by type of message, the most numerous first."""

@@ -12,15 +12,17 @@ import numpy as np
 
 from episodes.formats.episode import Topic
 from episodes.formats.errors import NotRead, Unreadable
-from episodes.formats.mcap.decoding import Fields
-from episodes.formats.mcap.file import McapFile, open_mcap
-from episodes.formats.mcap.order import is_decoding_order
-from episodes.formats.mcap.timetable import in_order, order_of
 from episodes.formats.pictures import Still, decoded, decoder, ensure_room_to_decode, from_pixels
+from episodes.formats.topics.bag import Bag, Files, open_bag
+from episodes.formats.topics.decoding import Fields
+from episodes.formats.topics.order import is_decoding_order
+from episodes.formats.topics.timetable import in_order, order_of
 from inputs.locations import Location
 
-TYPES = re.compile(r"\b(Image|RawImage|CompressedImage|CompressedVideo)$")
+TYPES = re.compile(r"\b(Image|RawImage|CompressedImage|CompressedVideo|FFMPEGPacket)$")
 VIDEO_DECODERS = {"h264": "h264", "h265": "hevc", "hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}
+# An FFMPEGPacket names its codec or, in older releases, its encoder, such as `hevc_nvenc`.
+ENCODERS = {"h264": "[hx]264", "hevc": "hevc|[hx]265", "vp9": "vp9", "libdav1d": "av1"}
 EIGHT_BITS = {
     "rgb8": ("rgb24", 3),
     "bgr8": ("bgr24", 3),
@@ -55,41 +57,49 @@ def is_depth(topic: str, fields: Fields) -> bool:
 
 
 def read_stills(root: Location, source: Topic) -> Iterator[Still]:
-    path = root / source.path
-    with open_mcap(path) as mcap:
-        order = order_of(mcap, path, source.topic)
-        if order is not None and is_decoding_order(order) and _reorders(mcap, source.topic):
+    with open_bag(Files.of(root, source)) as bag:
+        order = order_of(bag, source.topic)
+        if order is not None and is_decoding_order(order) and _reorders(bag, source.topic):
             order = None
-        deliveries = (mcap.decode(*each) for each in in_order(mcap, path, source.topic, order))
+        deliveries = (each.decode() for each in in_order(bag, source.topic, order))
         messages = ((each.time_s(source), each.fields or {}) for each in deliveries)
         reached_s = None
         for still in _stills(messages):
             reached_s = still.time_s
             yield still
-        if mcap.cut_short:
+        if bag.lost:
+            raise Unreadable("A file of the split bag is absent or cannot be read.")
+        if bag.cut_short:
             raise Unreadable("The file is cut short.", at_s=reached_s)
-        if mcap.damaged:
+        if bag.damaged:
             raise Unreadable("Part of the file is damaged.")
 
 
-def _reorders(mcap: McapFile, topic: str) -> bool:
+def _reorders(bag: Bag, topic: str) -> bool:
     """Whether it is a video with B-frames, which the decoder needs in the order they were sent."""
     context = None
-    for channel, message in mcap.messages():
-        if channel.topic == topic:
-            fields = mcap.decode(channel, message).fields or {}
-            if not (codec := VIDEO_DECODERS.get(str(fields.get("format")).lower())):
-                return False
-            context = context or decoder(codec)
-            with suppress(av.FFmpegError):
-                if any(map(context.decode, _packets(iter([(0.0, fields)]), []))):
-                    return bool(context.has_b_frames)
+    for message in bag.messages([topic]):
+        fields = message.decode().fields or {}
+        if not (codec := _codec_of(fields)):
+            return False
+        context = context or decoder(codec)
+        with suppress(av.FFmpegError):
+            if any(map(context.decode, _packets(iter([(0.0, fields)]), []))):
+                return bool(context.has_b_frames)
     return False
+
+
+def _codec_of(fields: Fields) -> str | None:
+    """The decoder that the message needs, if it is a packet of a video."""
+    if {"pts", "encoding"} <= fields.keys():
+        named = str(fields["encoding"]).lower().partition(";")[0]
+        return next((codec for codec, names in ENCODERS.items() if re.search(names, named)), None)
+    return VIDEO_DECODERS.get(str(fields.get("format")).lower())
 
 
 def _stills(messages: Iterator[Timed]) -> Iterator[Still]:
     for time_s, fields in messages:
-        if codec := VIDEO_DECODERS.get(str(fields.get("format")).lower()):
+        if codec := _codec_of(fields):
             yield from _video(codec, chain([(time_s, fields)], messages))
         elif "encoding" in fields:
             yield Still(time_s, _raw(fields))

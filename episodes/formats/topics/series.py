@@ -10,11 +10,11 @@ import numpy as np
 from episodes.formats.clocks import forwards
 from episodes.formats.episode import Episode, Log, Topic
 from episodes.formats.errors import Missing, Unreadable
-from episodes.formats.mcap.file import Delivery, open_mcap
-from episodes.formats.mcap.numbers import parts_of
-from episodes.formats.mcap.order import time_order
 from episodes.formats.recording import Recording, Signal, signals_of
-from inputs.locations import Location, stamp_of
+from episodes.formats.topics.bag import Files, open_bag
+from episodes.formats.topics.messages import Delivery
+from episodes.formats.topics.numbers import parts_of
+from episodes.formats.topics.order import time_order
 
 
 @dataclass
@@ -37,10 +37,8 @@ class _Series:
 
 
 def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
-    path = episode.root / source.path
     logs = tuple(each.model_dump_json() for each in episode.logs)
-    changed = stamp_of(path) if path.is_file() else None
-    series = _read_all(path, logs, changed).get(log.name)
+    series = _read_all(Files.of(episode.root, source), logs).get(log.name)
     if not series or not series.stamps:
         raise Missing("The file holds no messages of this signal.")
     stamps = np.array(series.stamps)
@@ -57,16 +55,16 @@ def read_topic(episode: Episode, log: Log, source: Topic) -> Recording:
 
 
 @lru_cache(maxsize=1)
-def _read_all(path: Location, logs: tuple[str, ...], _changed: object) -> dict[str, _Series]:
+def _read_all(files: Files, logs: tuple[str, ...]) -> dict[str, _Series]:
     """All of an episode's signals in one pass, since each pass unpacks the pictures too."""
     by_topic: defaultdict[str, list[_Series]] = defaultdict(list)
     for log in map(Log.model_validate_json, logs):
         if isinstance(log.source, Topic):
             by_topic[log.source.topic].append(_Series(log, log.source))
-    with open_mcap(path) as mcap:
-        for channel, message in mcap.messages():
-            for series in by_topic.get(channel.topic, ()):
-                series.add(message.log_time, mcap.decode(channel, message))
-        if mcap.damaged:
+    with open_bag(files) as bag:
+        for message in bag.messages(by_topic):
+            for series in by_topic[message.topic]:
+                series.add(message.log_time, message.decode())
+        if bag.damaged:
             raise Unreadable("Part of the file is damaged.")
     return {series.log.name: series for members in by_topic.values() for series in members}

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from episodes.formats.mcap.decoding import DEEPEST, Fields
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import role_of
+from episodes.formats.topics.decoding import DEEPEST, Fields
 
 Parts = dict[str, dict[str, float]]
 

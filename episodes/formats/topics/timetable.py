@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from mcap.records import Channel, Message
 
-from episodes.formats.mcap.file import McapFile, open_mcap
-from episodes.formats.mcap.order import Places, time_order
-from inputs.locations import Location, stamp_of
+from episodes.formats.topics.bag import Bag, Files, open_bag
+from episodes.formats.topics.messages import Logged
+from episodes.formats.topics.order import Places, time_order
 
 HELD_BYTES = 64 << 20
 # What Python adds to each message that is held.
@@ -28,30 +27,28 @@ class Timetable:
     sizes: "array[int]" = field(default_factory=lambda: array("Q"))
 
 
-def order_of(mcap: McapFile, path: Location, topic: str) -> Places | None:
+def order_of(bag: Bag, topic: str) -> Places | None:
     """As `time_order`. A file with an index that shows no disorder is not read for it."""
-    indexed = mcap.indexed_times(topic)
+    indexed = bag.indexed_times(topic)
     if indexed is not None and time_order(indexed) is None:
         return None
-    return time_order(_scanned(path, stamp_of(path)).timetables[topic].log_times)
+    return time_order(_scanned(bag.files).timetables[topic].log_times)
 
 
-def in_order(
-    mcap: McapFile, path: Location, topic: str, order: Places | None
-) -> Iterator[tuple[Channel, Message]]:
+def in_order(bag: Bag, topic: str, order: Places | None) -> Iterator[Logged]:
     if order is None:
-        yield from (each for each in mcap.messages() if each[0].topic == topic)
+        yield from bag.messages([topic])
         return
-    scanned = _scanned(path, stamp_of(path))
-    mcap.adopt(scanned.mcap)
+    scanned = _scanned(bag.files)
+    bag.adopt(scanned.bag)
     table = scanned.timetables[topic]
     offsets = np.array(table.offsets)
     turns = np.cumsum(np.array(table.sizes)[order] + OVERHEAD_BYTES) // HELD_BYTES
     for places in np.split(order, np.flatnonzero(np.diff(turns)) + 1):
         wanted = set(places.tolist())
-        held: dict[int, tuple[Channel, Message]] = {}
+        held: dict[int, Logged] = {}
         for offset in np.unique(offsets[places]):
-            own = (each for each in mcap.messages_at(int(offset)) if each[0].topic == topic)
+            own = bag.messages_at(int(offset), topic)
             numbered = enumerate(own, start=int(offsets.searchsorted(offset)))
             held.update((place, each) for place, each in numbered if place in wanted)
         yield from (held.pop(place) for place in places.tolist() if place in held)
@@ -59,18 +56,18 @@ def in_order(
 
 @dataclass(frozen=True)
 class _Scanned:
-    mcap: McapFile
+    bag: Bag
     timetables: defaultdict[str, Timetable]
 
 
 @lru_cache(maxsize=1)
-def _scanned(path: Location, _changed: object) -> _Scanned:
+def _scanned(files: Files) -> _Scanned:
     """All topics in one pass, since each pass unpacks the whole file."""
     timetables: defaultdict[str, Timetable] = defaultdict(Timetable)
-    with open_mcap(path) as mcap:
-        for channel, message in mcap.messages():
-            table = timetables[channel.topic]
+    with open_bag(files) as bag:
+        for message in bag.messages():
+            table = timetables[message.topic]
             table.log_times.append(message.log_time)
-            table.offsets.append(mcap.offset)
+            table.offsets.append(bag.offset)
             table.sizes.append(len(message.data))
-    return _Scanned(mcap, timetables)
+    return _Scanned(bag, timetables)

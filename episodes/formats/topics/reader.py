@@ -1,17 +1,18 @@
-"""An MCAP file as an episode."""
+"""An MCAP log or a ROS bag as an episode."""
 
 import re
 from collections.abc import Iterator
 
-from episodes.formats.episode import Camera, Column, Defect, Episode, Log, Role, Topic
+from episodes.formats.episode import Camera, Column, Episode, Log, Role, Topic
 from episodes.formats.errors import NoEpisode, NotDownloaded, NotRead, Shortage, Unreadable
-from episodes.formats.mcap.cameras import is_depth
-from episodes.formats.mcap.file import McapFile, open_mcap
-from episodes.formats.mcap.numbers import Parts, joints_of, parts_of
-from episodes.formats.mcap.survey import Seen, Survey
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
+from episodes.formats.topics.bag import Bag, Files, open_bag
+from episodes.formats.topics.cameras import is_depth
+from episodes.formats.topics.defects import defects_of
+from episodes.formats.topics.numbers import Parts, joints_of, parts_of
+from episodes.formats.topics.survey import Seen, Survey
 
 NUMERIC = re.compile(
     r"\b((Float|U?Int)\d+(MultiArray)?|Bool|Imu|Odometry|PoseInFrame"
@@ -21,35 +22,35 @@ ROBOT = {"robot", "arm", "tool", "hand", "effector", "flange", "follower", "lead
 LONGEST_VALUE = 1000
 
 
-def read_mcap(blank: Episode, path: str) -> list[Episode]:
-    """Read an MCAP file. `blank` has its name, and what `metadata.csv` says of it."""
+def read_bag(blank: Episode, paths: list[str]) -> list[Episode]:
+    """Read a recording's files. `blank` has its name, and what `metadata.csv` says of it."""
+    whole = Topic(path=paths[0], later_paths=tuple(paths[1:]), topic="")
     try:
-        with open_mcap(blank.root / path) as mcap:
-            survey = Survey(mcap, blank.root / path)
+        with open_bag(Files.of(blank.root, whole)) as bag:
+            survey = Survey(bag)
     except (Unreadable, NotDownloaded):
-        return [_unread(blank, path)]
+        return [_unread(blank, whole)]
     except Shortage:
         raise
     except NotRead as error:
-        return [_unread(blank, path, str(error))]
+        return [_unread(blank, whole, str(error))]
     heard = [seen for _, seen in sorted(survey.topics.items()) if seen.samples]
     if why := _undecodable(heard):
-        return [_unread(blank, path, why)]
+        return [_unread(blank, whole, why)]
     cameras = [seen for seen in heard if seen.is_camera]
     signals = [(seen, *each) for seen in heard if not seen.is_camera for each in _signals(seen)]
     columns = [column for *_, own in signals for column in own]
-    sound = not (mcap.cut_short or mcap.damaged)
+    sound = not (bag.cut_short or bag.damaged or bag.lost)
     if sound and not cameras and not any(c.role != "other" or c.channels[1:] for c in columns):
         raise NoEpisode(f"no camera, joint state, pose or array. {survey.describe()}")
     leading = cameras or [seen for seen, *_ in signals]
     origin_s = min((seen.first_s for seen in leading), default=0)
 
     def source(seen: Seen, joint: str | None = None) -> Topic:
-        return Topic(
-            path=path, topic=seen.topic, joint=joint, origin_s=origin_s, stamped=seen.stamped
-        )
+        own = {"topic": seen.topic, "joint": joint, "stamped": seen.stamped}
+        return whole.model_copy(update=own | {"origin_s": float(origin_s)})
 
-    metadata = _metadata(mcap)
+    metadata = _metadata(bag)
     logs = [Log(name=name, source=source(s, joint), columns=own) for s, name, joint, own in signals]
     found = {
         "instruction": blank.instruction or _instruction(metadata, heard),
@@ -64,16 +65,16 @@ def read_mcap(blank: Episode, path: str) -> list[Episode]:
             )
             for seen in cameras
         ],
-        "logs": logs if leading else [Log(source=Topic(path=path, topic=""), columns=[])],
+        "logs": logs if leading else [Log(source=whole, columns=[])],
         "duration_s": max(survey.last_s - origin_s, 0) or None,
-        "defects": list(_defects(mcap, survey, path)),
+        "defects": list(defects_of(bag, survey, paths)),
     }
     return [blank.model_copy(update=found)]
 
 
-def _unread(blank: Episode, path: str, why: str = "") -> Episode:
+def _unread(blank: Episode, whole: Topic, why: str = "") -> Episode:
     """Without a `why`, reading its one log tells what is wrong with the file."""
-    log = Log(source=Topic(path=path, topic=""), columns=[])
+    log = Log(source=whole, columns=[])
     return blank.model_copy(update={"logs": [log], "not_read": why})
 
 
@@ -144,8 +145,9 @@ def _is_pose(seen: Seen) -> bool:
     return "orientation.w" in parts_of(seen.fields).get("", {}) and "Imu" not in seen.type
 
 
-def _metadata(mcap: McapFile) -> dict[str, str]:
-    pairs = (pair for record in mcap.metadata.values() for pair in record.items())
+def _metadata(bag: Bag) -> dict[str, str]:
+    records = (record for contents in bag.contents for record in contents.metadata.values())
+    pairs = (pair for record in records for pair in record.items())
     return {
         key.replace("\0", ""): value.replace("\0", "")
         for key, value in pairs
@@ -160,34 +162,3 @@ def _instruction(metadata: dict[str, str], topics: list[Seen]) -> str:
             texts += [text for text in map(seen.fields.get, ("data", "text")) if type(text) is str]
     text = next(filter(str.strip, texts), "")
     return text.encode(errors="replace").decode().replace("\0", "").strip()
-
-
-def _defects(mcap: McapFile, survey: Survey, path: str) -> Iterator[Defect]:
-    if mcap.cut_short:
-        yield Defect(
-            check="unreadable",
-            message="The log is cut short. Its messages are read as far as they go.",
-            expected="A log that its recorder closed.",
-            remedy="Copy it again. If the recorder was interrupted, see whether the task was done.",
-            file=path,
-        )
-    elif not survey.has_summary:
-        yield Defect(
-            level="note",
-            message="The log has no summary section, so players cannot seek in it.",
-            expected="A summary with an index.",
-            remedy="Write it again with `mcap recover`.",
-            file=path,
-        )
-    for seen in survey.topics.values():
-        is_joints = seen.type.endswith("JointState")
-        if not seen.samples and (is_joints or (seen.is_camera and not seen.count)):
-            yield Defect(
-                check="unreadable" if seen.count else "missing_stream",
-                level="flag" if seen.count else "note",
-                stream=seen.topic,
-                message="The log lists this topic, but holds no readable message of it.",
-                expected="Messages on each camera and joint topic.",
-                remedy="See that its driver runs, and that the recorder has its schema.",
-                file=path,
-            )

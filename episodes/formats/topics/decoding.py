@@ -18,6 +18,16 @@ DEEPEST = 8
 # A byte in a message may become a Python object.
 MOST_GROWTH = 16
 IDL_SEPARATOR = "=" * 80 + "\nIDL: "
+# SQLite bags from before ROS 2 Iron carry no definitions, and these types are not standard.
+VIDEO_TYPES = {
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (
+        "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\n"
+        "uint64 pts\nuint8 flags\nbool is_bigendian\nuint8[] data"
+    ),
+    "foxglove_msgs/msg/CompressedVideo": (
+        "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
+    ),
+}
 
 
 def decoder_for(encoding: str, schema: Schema | None) -> Decoder:
@@ -56,11 +66,11 @@ def _ros(encoding: str, language: str, name: str, text: str) -> Callable[[bytes]
     package, *_, short = name.replace("::", "/").split("/")
     name = f"{package}/msg/{short}"
     types: dict[str, Any] = {}
-    if language == "ros2idl":
+    if language == "ros2idl" and text.strip():
         for part in text.split(IDL_SEPARATOR)[1:]:
             types |= get_types_from_idl(part.partition("\n")[2])
-    elif text.strip():
-        types = get_types_from_msg(text, name)
+    elif definition := text if text.strip() else VIDEO_TYPES.get(name):
+        types = get_types_from_msg(definition, name)
     store = get_typestore(Stores.EMPTY)
     # Some recorders leave out the definitions of standard types.
     standard = _standard_types(encoding) if not types or _lacks_some(types) else {}

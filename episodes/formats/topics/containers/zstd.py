@@ -1,0 +1,58 @@
+"""Files and messages that rosbag2 has compressed."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from zstandard import ZstdDecompressor, ZstdError, frame_content_size
+
+from episodes.formats.errors import Shortage, Unreadable, ensure_damage, ensure_memory
+from episodes.formats.topics.containers.base import Contents
+from inputs.locations import Location
+
+MAGIC = b"\x28\xb5\x2f\xfd"
+LARGEST_MESSAGE = 256 << 20
+# Zstandard can swell 32,000 times, and all that one piece holds is in memory at once.
+PIECE_BYTES = 2048
+
+
+def plain_message(data: bytes) -> bytes:
+    """A message without its compression. Any other, or a damaged one, is returned as it is."""
+    if data.startswith(MAGIC):
+        with suppress(ZstdError):
+            if (size := frame_content_size(data)) <= LARGEST_MESSAGE:
+                ensure_memory(size if size >= 0 else LARGEST_MESSAGE)
+                return ZstdDecompressor().decompress(data, max_output_size=LARGEST_MESSAGE)
+    return data
+
+
+@contextmanager
+def unpacked(path: Location, contents: Contents) -> Iterator[Path]:
+    """A temporary copy of as much as can be decompressed, since readers need to seek."""
+    with NamedTemporaryFile(prefix="keepset-") as copy:
+        room = shutil.disk_usage(copy.name).free // 2
+        for piece in _pieces(path, contents):
+            if (room := room - copy.write(piece)) < 0:
+                raise Shortage("There is not enough temporary disk space to decompress it.")
+        if not copy.tell():
+            raise Unreadable("The file is not compressed by zstd, or is damaged or cut short.")
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _pieces(path: Location, contents: Contents) -> Iterator[bytes]:
+    frame = None
+    with path.open("rb") as file:
+        try:
+            while data := file.read(PIECE_BYTES):
+                while data:
+                    frame = frame or ZstdDecompressor().decompressobj()
+                    yield frame.decompress(data)
+                    data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+        except ZstdError as error:
+            ensure_damage(error)
+            contents.damaged = True
+        else:
+            contents.cut_short |= frame is not None
