@@ -19,7 +19,7 @@ from accounts.rest import Errors, Invalid, route
 from batches.access import customers_project
 from exports import tasks
 from exports.files import file_response, zip_response
-from exports.folders import DatasetFormat
+from exports.folders import ZipFormat
 from exports.models import Export
 from exports.proof import about_proof, about_unproved
 from exports.selection import Filters, select
@@ -30,7 +30,7 @@ MOST_LISTED = 100
 
 
 class ExportOrder(BaseModel, extra="forbid"):
-    format: DatasetFormat | None = Field(None, description="By default, it follows the source.")
+    format: ZipFormat | None = Field(None, description="By default, it follows the source.")
     filters: Filters = Filters()
 
 
@@ -99,7 +99,7 @@ def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportS
 
 @route("POST", tag=TAG)
 def start_export(request: Request, project_id: UUID, body: ExportOrder) -> ExportStatus:
-    """Start making a dataset of the kept episodes."""
+    """Start making a dataset of the kept episodes, or with `parquet` a table of them all."""
     return _status(
         tasks.start_export(customers_project(request, project_id), body.filters, body.format)
     )

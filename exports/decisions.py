@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -41,6 +42,11 @@ def decisions_csv(intakes: QuerySet[Intake]) -> Iterator[str]:
 
 def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
     """What the table says, and each failure with its interval."""
+    return (json.dumps(row) + "\n" for _, row in decision_rows(intakes))
+
+
+def decision_rows(intakes: QuerySet[Intake]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each intake's id and its decision. A pending one shows nothing of its votes."""
     names = {
         "episode": "episode__name",
         "digest": "episode__digest",
@@ -77,7 +83,7 @@ def decisions_jsonl(intakes: QuerySet[Intake]) -> Iterator[str]:
                 "tags": row["tags"] or [],
                 "failures": [one.model_dump() for one in failures.get(pk, ()) if row["verdict"]],
             }
-            yield json.dumps(row) + "\n"
+            yield pk, row
 
 
 def write_records(intakes: QuerySet[Intake], *, project: Project, destination: Path) -> bytes:

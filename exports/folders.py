@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 
 from accounts.models import Project
 from audits.voids import settle_voids
-from batches.models import Intake
+from batches.models import Batch, Intake
 from episodes.writers.pieces import Piece, Written
 from exports import sources
 from exports.decisions import decisions_csv, decisions_jsonl, records_of, write_records
@@ -26,16 +26,19 @@ from records.exports import list_files, sign_export
 from records.layout import PROOF
 from records.models import Record
 
-DatasetFormat = Literal["lerobot", "clips"]
+DatasetFormat = Literal["lerobot", "clips", "hdf5"]
+# What a page or the API can have made as a zip.
+ZipFormat = Literal[DatasetFormat, "parquet"]
 DRAFT = ".keepset-export-"
 STEP_EVERY = 100
+MOST_NAMED = 10
 
 OnStep = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Exported:
-    format: DatasetFormat
+    format: str
     episodes: int
     notes: list[str]
     # The verdict that each episode went in with, by the episode's id.
@@ -50,7 +53,7 @@ def export_dataset(
     on_step: OnStep = lambda _: None,
 ) -> Exported:
     settle_voids(project.pk)
-    selection = select_some(project, filters)
+    selection = select_some(project, filters, format)
     with _staged(project, destination) as folder:
         pieces: list[Piece] = []
         entries, verdicts, by_episode, unproved = [], {}, {}, set()
@@ -66,10 +69,11 @@ def export_dataset(
                 unproved.add(intake.pk)
         batches = batches_in(selection.summaries)
         choices = [*selection.describe(), *_about_changes(entries), *about_unproved(len(unproved))]
-        notes = [*choices, *about_proof(selection.summaries)]
 
         on_step(f"Writing episodes: {len(pieces):,}")
         format, written = _write(pieces, folder, format)
+        choices += _about_left_out(written)
+        notes = [*choices, *about_proof(selection.summaries)]
 
         on_step("Adding the proof")
         proof = folder / PROOF
@@ -77,6 +81,7 @@ def export_dataset(
         with (proof / "map.jsonl").open("w") as file:
             for place, entry in zip(written, entries, strict=True):
                 where = {"name": place.name, "index": place.index, "frames": place.frames}
+                entry |= {"left_out": place.left_out} if place.left_out else {}
                 file.write(json.dumps(where | entry) + "\n")
         summaries = summaries_of(project, None).filter(batch__in=batches)
         intakes = Intake.objects.filter(pk__in=summaries.values("pk"))
@@ -116,12 +121,17 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
     return [*arguments, *lists.notes, *selection.describe(), *proof, *selection.remedy()]
 
 
-def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> list[str]:
-    """The bundle, the decisions or the report, which cover every episode whatever its verdict."""
+def batch_covered(project: Project, filters: Filters, kind: str) -> Batch | None:
+    """The only filter of a format that covers every episode, whatever its verdict."""
     if filters != Filters(batch=filters.batch):
         raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
+    return batch_in(project, filters.batch)
+
+
+def export_papers(project: Project, filters: Filters, destination: Path, kind: str) -> Exported:
+    """The bundle, the decisions, the table of episodes or the report."""
+    batch = batch_covered(project, filters, kind)
     settle_voids(project.pk)
-    batch = batch_in(project, filters.batch)
     intakes, summaries = intakes_of(project, batch), summaries_of(project, batch)
     with _staged(project, destination) as folder:
         folder.mkdir()
@@ -131,10 +141,14 @@ def export_papers(project: Project, filters: Filters, destination: Path, kind: s
         elif kind == "decisions":
             _write_text(folder / "decisions.csv", decisions_csv(intakes))
             _write_text(folder / "decisions.jsonl", decisions_jsonl(intakes))
+        elif kind == "parquet":
+            from exports.table import write_table
+
+            write_table(intakes, folder / "episodes.parquet")
         else:
             (folder / "report.html").write_text(quality_report(project, summaries, []), "utf-8")
         _sign_alone(project, folder, format=kind)
-    return about_proof(summaries)
+    return Exported(kind, intakes.count(), about_proof(summaries))
 
 
 def _sign_alone(project: Project, folder: Path, **predicate: object) -> None:
@@ -189,6 +203,10 @@ def _write(
         format = "lerobot" if from_lerobot else "clips"
     if format == "clips":
         return format, write_clips(pieces, folder)
+    if format == "hdf5":
+        from episodes.writers.hdf5 import write_hdf5
+
+        return format, write_hdf5(pieces, folder)
     if why := why_not(pieces):
         raise BadInput(f"{why.rstrip('.')}. Export one batch at a time, or as clips.")
     return format, write_lerobot(pieces, folder)
@@ -212,6 +230,13 @@ def _about_changes(entries: list[dict[str, Any]]) -> Iterator[str]:
         yield f"Pending episodes, marked undecided: {undecided:,}."
     if dropped := sum(len(entry["dropped_captions"]) for entry in entries):
         yield f"Wrong captions dropped: {dropped:,}."
+
+
+def _about_left_out(written: list[Written]) -> Iterator[str]:
+    if names := sorted({name for place in written for name in place.left_out}):
+        more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
+        named = ", ".join(names[:MOST_NAMED]) + more
+        yield f"Not copied, being links or no part of one episode: {named}."
 
 
 def _ensure_still_so(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Count, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -14,6 +15,7 @@ from batches.queries import batches_of
 from batches.rework.carrying import faulted_later
 from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
+from episodes.store import store
 from inputs.errors import Conflict, suggestion
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
@@ -27,6 +29,12 @@ NOTHING = Q(pk__in=[])
 KEPT = Q(verdict="keep")
 UNPROVED_KEEP = KEPT & UNPROVED
 AS_UNPROVED = "kept by a panel but unproved"
+AS_CLIPS = "fixed by Keepset, and so held as clips and not as HDF5"
+REMEDIES = {
+    AS_UNPROVED: "A release would prove the panel's Keeps: run `keepset release`, or use the "
+    "Release tab. To export them as they are, give --include-unproved, or the filter `unproved`.",
+    AS_CLIPS: "To get the fixed episodes, export their `Fixes` batches as clips.",
+}
 
 
 class Filters(BaseModel, extra="forbid"):
@@ -59,13 +67,8 @@ class Selection:
         return [f"Left out, {why}: {count:,}." for why, count in self.left_out.items()]
 
     def remedy(self) -> list[str]:
-        """For the customer: how to get the unproved Keeps that were left out."""
-        if not self.unproved_left_out:
-            return []
-        return [
-            "A release would prove the panel's Keeps: run `keepset release`, or use the Release "
-            "tab. To export them as they are, give --include-unproved, or the filter `unproved`."
-        ]
+        """For the customer: how to get the Keeps that were left out."""
+        return [remedy for why, remedy in REMEDIES.items() if why in self.left_out]
 
 
 def batch_in(project: Project, public_id: UUID | None) -> Batch | None:
@@ -98,12 +101,12 @@ def vocabulary(project: Project) -> tuple[list[str], list[str]]:
     )
 
 
-def select(project: Project, filters: Filters) -> Selection:
+def select(project: Project, filters: Filters, format: str | None = None) -> Selection:
     _ensure_known(project, filters)
     scope = summaries_of(project, batch_in(project, filters.batch))
     causes: dict[str, Q] = {}
     eligible = ~NOTHING
-    for why, condition in _exclusions(project, filters):
+    for why, condition in _exclusions(project, filters, format):
         causes[why] = eligible & condition
         eligible &= ~condition
     conditions = [eligible, eligible & ~KEPT, eligible & UNPROVED_KEEP, *causes.values()]
@@ -113,8 +116,8 @@ def select(project: Project, filters: Filters) -> Selection:
     return Selection(scope.filter(eligible), count, undecided, unproved, left_out)
 
 
-def select_some(project: Project, filters: Filters) -> Selection:
-    selection = select(project, filters)
+def select_some(project: Project, filters: Filters, format: str | None = None) -> Selection:
+    selection = select(project, filters, format)
     if not selection.count:
         said = " ".join(
             ["There is no episode to export.", *selection.describe(), *selection.remedy()]
@@ -143,7 +146,7 @@ def _ensure_known(project: Project, filters: Filters) -> None:
                 raise Conflict(f"no_such_{kind}", said, field=field)
 
 
-def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
+def _exclusions(project: Project, filters: Filters, format: str | None) -> Iterator[tuple[str, Q]]:
     yield "rejected or sent to rework", Q(verdict__in=["reject", "rework"])
     if filters.pending:
         yield "not measured yet", Q(verdict=IntakeSummary.PENDING, badness__isnull=True)
@@ -160,9 +163,18 @@ def _exclusions(project: Project, filters: Filters) -> Iterator[tuple[str, Q]]:
     gravest_first = [*get_args(Severity), "none"]
     yield "by severity", Q(severity__in=gravest_first[: gravest_first.index(filters.severity)])
     yield "replaced by another version", Q(pk__in=_doubles(project))
+    if format == "hdf5":
+        yield AS_CLIPS, _made_by_a_fix()
     # Last, so that it counts only those that a proof would let in.
     if not filters.unproved:
         yield AS_UNPROVED, UNPROVED_KEEP
+
+
+def _made_by_a_fix() -> Q:
+    """The home still holds the fixes that were made before a bucket was set."""
+    homes = {store(), store().resolve(), settings.KEEPSET_HOME.resolve()}
+    under = (("intake__episode__root__startswith", f"{home / 'fixed'}/") for home in homes)
+    return Q(*under, _connector=Q.OR)
 
 
 def _doubles(project: Project) -> set[int]:

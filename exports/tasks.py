@@ -9,9 +9,9 @@ from django.db import transaction
 from filelock import FileLock
 
 from accounts.models import Project
-from exports.folders import DatasetFormat, export_dataset
+from exports.folders import DatasetFormat, ZipFormat, batch_covered, export_dataset, export_papers
 from exports.models import ZIP, Export, Packed
-from exports.selection import Filters, select_some
+from exports.selection import Filters, intakes_of, select_some
 from exports.sources import UNDECIDED
 from inputs.buckets import Unavailable
 from inputs.disk import DISK_FULL, is_disk_full
@@ -34,9 +34,12 @@ class Deleted(Exception):
 
 
 @transaction.atomic
-def start_export(project: Project, filters: Filters, format: DatasetFormat | None) -> Export:
+def start_export(project: Project, filters: Filters, format: ZipFormat | None) -> Export:
     """Queue an export. Asking again for one that is under way gives that one."""
-    count = select_some(project, filters).count
+    if format == "parquet":
+        count = intakes_of(project, batch_covered(project, filters, format)).count()
+    else:
+        count = select_some(project, filters, format).count
     project.lock()
     asked = filters.model_dump(mode="json", exclude_defaults=True)
     unfinished = list(project.exports.filter(state__in=UNFINISHED))
@@ -106,14 +109,16 @@ def _make(export: Export) -> None:
         if not Export.objects.filter(pk=export.pk).update(**fields):
             raise Deleted
 
-    folder = export.folder / DATASET
-    made = export_dataset(
-        export.project,
-        Filters.model_validate(export.filters),
-        folder,
-        cast(DatasetFormat | None, export.format or None),
-        on_step=lambda step: note(state=Export.State.RUNNING, step=step),
-    )
+    def on_step(step: str) -> None:
+        note(state=Export.State.RUNNING, step=step)
+
+    folder, filters = export.folder / DATASET, Filters.model_validate(export.filters)
+    if export.format == "parquet":
+        on_step("Writing the table")
+        made = export_papers(export.project, filters, folder, export.format)
+    else:
+        format = cast(DatasetFormat | None, export.format or None)
+        made = export_dataset(export.project, filters, folder, format, on_step)
     note(step="Packing")
     _pack(folder, export.folder / ZIP)
     if export.shelf != export.folder:

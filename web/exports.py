@@ -1,6 +1,6 @@
 """The Take away tab."""
 
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django.contrib import messages
@@ -17,7 +17,7 @@ from batches.access import customers_project
 from batches.models import UNPROVED
 from batches.queries import batches_of
 from exports.files import file_response, zip_response
-from exports.folders import DatasetFormat
+from exports.folders import ZipFormat
 from exports.proof import releases_among
 from exports.selection import Filters, select, vocabulary
 from exports.staleness import no_longer_kept
@@ -26,7 +26,7 @@ from inputs.errors import BadInput
 from web.tabs import page_of, render_tab
 
 LISTS = ("tags", "without_tags", "without_reasons")
-FORMATS: dict[str, DatasetFormat] = {"lerobot": "lerobot", "clips": "clips"}
+FORMATS: dict[str, ZipFormat] = {format: format for format in get_args(ZipFormat)}
 PER_PAGE = 10
 
 
@@ -94,7 +94,7 @@ def _filters(given: QueryDict) -> Filters:
 def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
     try:
         filters = _filters(given)
-        selection = select(project, filters)
+        selection = select(project, filters, given.get("format"))
     except BadInput as error:
         return {"project": project, "filters": Filters(), "problem": str(error)}
     releases = releases_among(selection.summaries)

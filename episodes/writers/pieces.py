@@ -44,6 +44,8 @@ class Written:
     """Where a piece went."""
 
     name: str
-    # Its `episode_index`, in a LeRobot dataset.
+    # Its `episode_index`, in a LeRobot dataset, or its number among the demos of an HDF5 file.
     index: int | None
     frames: int
+    # What its source holds and the copy does not.
+    left_out: tuple[str, ...] = ()

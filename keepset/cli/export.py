@@ -17,7 +17,8 @@ from records.layout import EXPORT_BUNDLE, EXPORT_KEY
 if TYPE_CHECKING:
     from accounts.models import Project
 
-DOCUMENTS = ("bundle", "decisions", "report")
+DATASETS = {"lerobot": "a LeRobot dataset", "clips": "clips", "hdf5": "HDF5"}
+DOCUMENTS = ("bundle", "decisions", "parquet", "report")
 
 
 @click.command("export")
@@ -25,7 +26,7 @@ DOCUMENTS = ("bundle", "decisions", "report")
 @project_option
 @click.option(
     "--format",
-    type=click.Choice(["lerobot", "clips", "list", *DOCUMENTS]),
+    type=click.Choice([*DATASETS, "list", *DOCUMENTS]),
     help="By default lerobot for a LeRobot source, and clips for any other.",
 )
 @click.option("--batch", help="Only this batch, by name or id.")
@@ -63,13 +64,12 @@ def command(folder: Path, name: str | None, format: Any, batch: str | None, **ch
     if format == "list":
         lines = [*export_lists(project, filters, folder), f"Wrote {folder / 'episodes.json'}."]
     elif format in DOCUMENTS:
-        lines = export_papers(project, filters, folder, format)
+        lines = export_papers(project, filters, folder, format).notes
         lines += [f"Wrote {path}." for path in sorted(folder.iterdir()) if path.is_file()]
     else:
         made = export_dataset(project, filters, folder, format, _show)
-        kind = "a LeRobot dataset" if made.format == "lerobot" else "clips"
         lines = [
-            f"Wrote {counted(made.episodes, 'episode')} to {folder}, as {kind}.",
+            f"Wrote {counted(made.episodes, 'episode')} to {folder}, as {DATASETS[made.format]}.",
             *made.notes,
         ]
     bundle, key, data = (shlex.quote(str(folder / one)) for one in (EXPORT_BUNDLE, EXPORT_KEY, ""))
