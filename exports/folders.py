@@ -62,7 +62,7 @@ def export_dataset(
                 on_step(f"Checking sources: {len(pieces):,} of {selection.count:,}")
             sources.ensure_as_judged(intake.episode)
             wrong = sources.wrong_captions(intake)
-            pieces.append(sources.piece_of(intake, wrong))
+            pieces.append(sources.piece_of(intake, wrong, format))
             entries.append(_entry(intake, wrong))
             verdicts[intake.pk] = by_episode[intake.episode_id] = sources.verdict_of(intake)
             if sources.is_unproved(intake):
@@ -73,6 +73,8 @@ def export_dataset(
         on_step(f"Writing episodes: {len(pieces):,}")
         format, written = _write(pieces, folder, format)
         choices += _about_left_out(written)
+        if format == "lerobot" and (annotated := sum(bool(piece.subtasks) for piece in pieces)):
+            choices.append(f"Episodes with subtasks from an accepted annotation: {annotated:,}.")
         notes = [*choices, *about_proof(selection.summaries)]
 
         on_step("Adding the proof")
@@ -124,7 +126,8 @@ def export_lists(project: Project, filters: Filters, destination: Path) -> list[
 def batch_covered(project: Project, filters: Filters, kind: str) -> Batch | None:
     """The only filter of a format that covers every episode, whatever its verdict."""
     if filters != Filters(batch=filters.batch):
-        raise BadInput(f"--format {kind} covers every episode. Of the filters, it takes --batch.")
+        said = f"--format {kind} covers every episode. Of the filters, it takes --batch."
+        raise Conflict("covers_every_episode", said, field="filters")
     return batch_in(project, filters.batch)
 
 

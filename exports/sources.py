@@ -12,6 +12,7 @@ from episodes.formats.lerobot import is_lerobot
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
 from exports.selection import Selection
+from exports.subtasks import accepted_subtasks
 from inputs.errors import Conflict
 from inputs.locations import Location
 from judgments.models import RULINGS
@@ -63,7 +64,7 @@ def is_unproved(intake: Intake) -> bool:
     return intake.summary.decided_by == Decision.By.PANEL and not intake.summary.proof
 
 
-def piece_of(intake: Intake, wrong: set[int]) -> Piece:
+def piece_of(intake: Intake, wrong: set[int], format: str | None = None) -> Piece:
     source = intake.episode.source
     right = tuple(caption for n, caption in enumerate(source.captions) if n not in wrong)
     metadata = {
@@ -72,7 +73,10 @@ def piece_of(intake: Intake, wrong: set[int]) -> Piece:
         "keepset_decided_by": intake.decision.decided_by if intake.decision else "",
         "keepset_proof": intake.summary.proof,
     }
-    return Piece(source, captions=right if wrong else None, metadata=metadata)
+    has_rows = any(isinstance(log.source, Rows) for log in source.logs)
+    takes_subtasks = has_rows and not right and format in (None, "lerobot")
+    subtasks = accepted_subtasks(intake) if takes_subtasks else ()
+    return Piece(source, captions=right if wrong else None, subtasks=subtasks, metadata=metadata)
 
 
 def _deciding_answers(intake: Intake) -> list[Answer]:

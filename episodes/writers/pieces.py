@@ -18,6 +18,8 @@ class Piece:
     masks: tuple[Span, ...] = ()
     instruction: str | None = None
     captions: tuple[Caption, ...] | None = None
+    # From an annotation. They take the place of its captions, where a format has subtasks.
+    subtasks: tuple[Caption, ...] = ()
     # For a camera's name, the camera whose pictures it gets.
     cameras: dict[str, str] = field(default_factory=dict)
     # For a camera's name, how far its picture runs behind the signals. The piece is cut to what

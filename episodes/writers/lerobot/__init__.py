@@ -7,7 +7,7 @@ from pathlib import Path
 from episodes.writers.lerobot.layout import open_layout
 from episodes.writers.lerobot.matching import matched
 from episodes.writers.lerobot.meta import Meta
-from episodes.writers.lerobot.origins import Origins, why_not
+from episodes.writers.lerobot.origins import SUBTASK_TABLES, Origins, why_not
 from episodes.writers.lerobot.rows import Plan, cut
 from episodes.writers.lerobot.videos import VideoWriter
 from episodes.writers.pieces import Piece, Written
@@ -37,5 +37,6 @@ def write_lerobot(
                 layout.add(take.table, *meta.describe(take, samples))
                 written.append(Written(f"episode_{index:06d}", index, len(take.table)))
         for name, content in origins.of(pieces[0]).tables.items():
-            (root / "meta" / name).write_bytes(content)
+            if not (plan.subtasks and name in SUBTASK_TABLES):
+                (root / "meta" / name).write_bytes(content)
     return written

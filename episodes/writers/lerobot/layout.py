@@ -18,16 +18,6 @@ from inputs.errors import BadInput
 
 CHUNK = 1000
 DATA_MB, VIDEO_MB = 100, 200
-# pandas reads the task's text back as the index, where the official loader looks for it.
-TASKS_AS_PANDAS = {
-    "index_columns": ["task"],
-    "column_indexes": [],
-    "columns": [
-        {"name": name, "field_name": name, "pandas_type": kind, "numpy_type": dtype}
-        | {"metadata": None}
-        for name, kind, dtype in (("task_index", "int64", "int64"), ("task", "unicode", "object"))
-    ],
-}
 
 
 class V2Layout:
@@ -51,6 +41,8 @@ class V2Layout:
         count, tasks = len(self.entries), self.meta.plan.tasks
         self._append("episodes", self.entries)
         self._append("tasks", ({"task_index": n, "task": task} for task, n in tasks.items()))
+        if subtasks := self.meta.plan.subtasks.items():
+            self._append("subtasks", ({"subtask_index": n, "subtask": one} for one, n in subtasks))
         totals = {
             "total_videos": count * len(self.meta.videos),
             "total_chunks": ceil(count / CHUNK),
@@ -126,10 +118,9 @@ class V3Layout(V2Layout):
         listing = {name: _column([entry.get(name) for entry in self.entries]) for name in names}
         path = placed(self.root / "meta/episodes/chunk-000/file-000.parquet")
         pq.write_table(pa.table(listing), path)
-        known = self.meta.plan.tasks
-        tasks = pa.table({"task_index": list(known.values()), "task": list(known)})
-        described = tasks.replace_schema_metadata({"pandas": json.dumps(TASKS_AS_PANDAS)})
-        pq.write_table(described, self.root / "meta/tasks.parquet")
+        _write_texts(self.root, "task", self.meta.plan.tasks)
+        if self.meta.plan.subtasks:
+            _write_texts(self.root, "subtask", self.meta.plan.subtasks)
         sizes = {"data_files_size_in_mb": DATA_MB, "video_files_size_in_mb": VIDEO_MB}
         self._declare("v3.0", V3_DATA, V3_VIDEO, sizes)
 
@@ -146,6 +137,19 @@ def open_layout(root: Path, meta: Meta) -> Iterator[V2Layout]:
         layout.finish()
     finally:
         layout.close()
+
+
+def _write_texts(root: Path, name: str, indexes: dict[str, int]) -> None:
+    """So that pandas reads the text back as the index, where the official loader looks for it."""
+    types = ((f"{name}_index", "int64", "int64"), (name, "unicode", "object"))
+    columns = [
+        {"name": key, "field_name": key, "pandas_type": kind, "numpy_type": dtype, "metadata": None}
+        for key, kind, dtype in types
+    ]
+    pandas = json.dumps({"index_columns": [name], "column_indexes": [], "columns": columns})
+    table = pa.table({f"{name}_index": list(indexes.values()), name: list(indexes)})
+    path = root / f"meta/{name}s.parquet"
+    pq.write_table(table.replace_schema_metadata({"pandas": pandas}), path)
 
 
 def _v2_place(episode: int) -> Json:

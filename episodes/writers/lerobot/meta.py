@@ -1,6 +1,5 @@
 """What a new dataset says of itself, gathered as its episodes are written."""
 
-import json
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
@@ -101,9 +100,6 @@ def _extras(take: Take) -> Json:
     fields = spans.metadata(piece, take.within)
     if piece.source.group:
         fields["group"] = piece.source.group
-    if piece.captions:
-        moved = ((spans.moved((c.start_s, c.end_s), piece, take.within), c) for c in piece.captions)
-        fields["captions"] = json.dumps([[*span, one.text] for span, one in moved if span])
     if "robot_type" not in typed:
         fields.pop("robot_type", None)
     lists = {

@@ -17,9 +17,11 @@ from inputs.text import read_text
 
 # Columns that a writing may add. Datasets with and without them can be joined.
 SKIP, SOURCE_CLOCK = ADDED = ("keepset.skip", "keepset.source_timestamp")
+SUBTASK = "subtask_index"
 # Files of meta/ that say what columns mean, and nothing of any one episode.
 MODALITY = "modality.json"
-TABLES = (MODALITY, "subtasks.parquet", "subtasks.jsonl")
+SUBTASK_TABLES = ("subtasks.parquet", "subtasks.jsonl")
+TABLES = (MODALITY, *SUBTASK_TABLES)
 
 
 class Origin:
@@ -43,7 +45,7 @@ class Origin:
         return {
             key: (one.dtype, one.shape, one.names, DepthScale.of(self.declared["features"][key]))
             for key, one in self.layout.info.features.items()
-            if key not in ADDED
+            if key not in (*ADDED, SUBTASK)
         }
 
     def fps(self, piece: Piece) -> float:
@@ -89,7 +91,4 @@ def why_not(pieces: Sequence[Piece], origins: Origins | None = None) -> str | No
             for key in sorted({*ours, *theirs}):
                 if ours.get(key) != theirs.get(key):
                     return f"{names} differ in the feature {key}."
-            for name in sorted({*first.tables, *origin.tables} - {MODALITY}):
-                if first.tables.get(name) != origin.tables.get(name):
-                    return f"{names} differ in meta/{name}."
     return None

@@ -12,12 +12,14 @@ from episodes.formats import Unreadable
 from episodes.formats.episode import Images
 from episodes.formats.parquet import Floats, open_parquet, read_batches, scalars
 from episodes.writers import spans
-from episodes.writers.lerobot.annotations import Cut, moved_columns
+from episodes.writers.lerobot import subtasks
+from episodes.writers.lerobot.annotations import PERSISTENT, Cut, moved_columns
 from episodes.writers.lerobot.origins import (
     ADDED,
     MODALITY,
     SKIP,
     SOURCE_CLOCK,
+    SUBTASK,
     Origin,
     Origins,
     rows_of,
@@ -41,6 +43,9 @@ class Plan:
     verbatim: bool
     # Each task's new index, given as it is first met.
     tasks: dict[str, int] = field(default_factory=dict)
+    # The same for subtasks. LeRobot takes an index for a position, so -1 would be the last one,
+    # and rows that have none get an empty text.
+    subtasks: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pieces: Sequence[Piece], origins: Origins, *, keep_clock: bool) -> "Plan":
@@ -49,6 +54,8 @@ class Plan:
             needed.add(SKIP)
         if not keep_clock and any(_is_uneven(piece, origins.of(piece)) for piece in pieces):
             needed.add(SOURCE_CLOCK)
+        if subtasks.are_rewritten(pieces, origins):
+            needed.add(SUBTASK)
         edited = any(piece.is_retimed or piece.cameras for piece in pieces)
         verbatim = not edited and len({piece.source.root for piece in pieces}) == 1
         fps = origins.of(pieces[0]).fps(pieces[0])
@@ -117,6 +124,13 @@ def cut(piece: Piece, origin: Origin, plan: Plan, place: Place) -> Take:
         new[SKIP] = np.any([times < 0, *((a <= times) & (times < b) for a, b in masked)], axis=0)
     for name, values in new.items():
         table = _with(table, name, values)
+    if SUBTASK in plan.added:
+        texts = subtasks.texts_of(piece, origin, table, first)
+        indexes = [plan.subtasks.setdefault(text, len(plan.subtasks)) for text in texts]
+        table = _with(table, SUBTASK, indexes)
+        if PERSISTENT in table.column_names and subtasks.has_new_subtasks(piece):
+            said = subtasks.spoken(table[PERSISTENT], texts, new["timestamp"])
+            table = _with(table, PERSISTENT, said)
     return Take(piece, origin, table, list(dict.fromkeys(tasks)), first)
 
 

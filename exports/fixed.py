@@ -1,0 +1,22 @@
+"""How one of Keepset's fixes made an episode from its original."""
+
+from batches.models import Repair
+from batches.rework.fixes import FIXES, pieces_of
+from checks.queries import assessment_of
+from episodes.models import Episode
+from episodes.writers.pieces import Piece
+
+
+def made_from(episode: Episode) -> tuple[Episode, Piece] | None:
+    """The original, and the piece of it that this episode is. None if no fix made it."""
+    repairs = Repair.objects.filter(results=episode).select_related("intake__episode")
+    repair = repairs.order_by("pk").first() if episode.original_id else None
+    if repair is None or (original := repair.intake.episode).erasure_id:
+        return None
+    duration_s = assessment_of(original, repair.intake.rubric.definition).duration_s or 0
+    pieces = pieces_of(original.source, FIXES.validate_python(repair.fixes), duration_s)
+    if len(pieces) == 1:
+        return original, pieces[0]
+    parts = {str(number): piece for number, piece in enumerate(pieces, 1)}
+    piece = parts.get(episode.name.rpartition("-part")[2])
+    return (original, piece) if piece else None
