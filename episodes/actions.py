@@ -2,6 +2,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import Project
 from episodes import formats, matching
@@ -61,16 +62,32 @@ def displaced_by(episodes: Sequence[Episode], *, project: Project) -> list[int]:
     # Files that were episodes of their own, such as a video and its tracks, may now make one.
     current = set(places.values())
     absorbed = {(episode.root, file["path"]) for episode in episodes for file in episode.files}
+    regrouped = _regrouped(known, episodes, absorbed)
     return [
         pk
         for pk, root, name in known.values_list("pk", "root", "name")
         if places.get((root, name)) != pk
         and (
             (root, name) in places
+            or pk in regrouped
             or ((root, name) in absorbed and pk not in current)
             or not is_unchanged(Episode.objects.get(pk=pk))
         )
     ]
+
+
+def _regrouped(
+    known: QuerySet[Episode], episodes: Sequence[Episode], files: set[tuple[str, str]]
+) -> set[int]:
+    """Those of nothing but pictures, whose files other episodes now have as cameras or as takes."""
+    others = set(known.values_list("pk", flat=True)) - {episode.pk for episode in episodes}
+    return {
+        one.pk
+        for some in chunks(others)
+        for one in known.filter(pk__in=some, made_by=None)
+        if not one.description.get("logs")
+        and any((one.root, file["path"]) in files and not file["frames"] for file in one.files)
+    }
 
 
 def mark_replaced(episodes: Sequence[Episode], *, project: Project) -> None:

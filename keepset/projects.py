@@ -8,8 +8,7 @@ from django.db.models import Q
 from accounts.models import LOCAL, Project
 from checks.recognising import resembles
 from episodes.drafts import read_drafts
-from episodes.store import store
-from inputs.locations import is_under, locate
+from episodes.held import is_vacated
 from keepset.request import NAME_LIMIT, Request
 from reviews.models import LabelRow
 
@@ -31,7 +30,7 @@ def default_name(request: Request) -> tuple[str, list[str]]:
     roots = {one: set(one.episodes.values_list("root", flat=True).distinct()) for one in projects}
 
     here = [one for one in projects if root in roots[one]]
-    moved = [one for one in projects if any(map(_is_vacated, roots[one]))]
+    moved = [one for one in projects if any(map(is_vacated, roots[one]))]
     for project in dict.fromkeys([*here, *moved]):
         if _has(project, request, same_place=project in here):
             return project.name, []
@@ -44,11 +43,6 @@ def default_name(request: Request) -> tuple[str, list[str]]:
         "To add recordings to a project, give its name with --project."
         for other in [*here, *moved][:1]
     ]
-
-
-def _is_vacated(root: str) -> bool:
-    """Whether the folder is gone, or is an archive's, which is unpacked anew when it changes."""
-    return not locate(root).exists() or is_under(locate(root), store().resolve() / "archives")
 
 
 def _has(project: Project, request: Request, *, same_place: bool) -> bool:

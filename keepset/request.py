@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from checks.batch import frozen_reference
@@ -11,12 +12,14 @@ from checks.tuning import ensure_streams_exist
 from episodes import formats
 from episodes.formats import roles
 from episodes.formats.archives import is_archive
+from episodes.formats.folders import Choice, Held, Reading
 from episodes.formats.screening import screened
 from evaluators import kinds
 from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
+from keepset.cli.boot import boot
 from operations.home import bucket, home, private_home
 from reviews.labels import LabelFile
 from rubrics import files
@@ -76,6 +79,7 @@ class Request:
         blind_labels: bool = False,
         current_names: bool = False,
         max_spend: float | None = None,
+        videos: Reading | None = None,
     ) -> "Request":
         if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
@@ -96,7 +100,8 @@ class Request:
         adviser = kinds.load(advise) if advise else None
         # Only unpacking makes the home, so that bad input leaves none behind.
         archives = locate(bucket() or (private_home() if is_archive(path) else home())) / "archives"
-        dataset = screened(formats.open_dataset(path, unpack_into=archives))
+        choice = Choice(videos, partial(_held, project, path))
+        dataset = screened(formats.open_dataset(path, unpack_into=archives, choice=choice))
         episodes = dataset.episodes
         ensure_streams_exist(tuning, episodes)
         # Where there is a home, a row may be known there under a name that has since gone.
@@ -167,3 +172,16 @@ class Request:
             if objections := evaluator.objections(rubric):
                 raise BadInput(f"The evaluator {evaluator.name}: {objections[0]}")
         return rubric, inferred
+
+
+def _held(project: str | None, path: Location, root: Location) -> Held:
+    """How the project that this dataset would join has its videos. Without a home, none does."""
+    if not home().exists():
+        return Held()
+    from django.apps import apps
+
+    if not apps.ready:
+        boot()
+    from episodes.held import held_by, projects_for
+
+    return held_by(projects_for(project and project.strip(), path.resolve().name, root))

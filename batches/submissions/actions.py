@@ -13,6 +13,7 @@ from batches.submissions.models import Submission
 from batches.submissions.queries import may_draft, unfinished
 from batches.submissions.reading import name_meant
 from episodes.formats.archives import SUFFIXES
+from episodes.formats.folders import READINGS
 from inputs.errors import BadInput, Conflict
 from jobs.actions import enqueue, hurry
 from jobs.models import Job
@@ -32,6 +33,7 @@ def submit(
     labels: "File[Any] | None" = None,
     current_names: bool = False,
     release_alone: bool = False,
+    videos: str = "",
     name: str = "",
     reference: str = "",
     confirmed: bool = False,
@@ -39,6 +41,8 @@ def submit(
     """Queue the import of these files, or of this place. Only a `trusted` place may be anywhere."""
     if bool(files) == bool(place.strip()):
         raise BadInput("Give either files to upload, or a folder or bucket.")
+    if videos and videos not in READINGS:
+        raise BadInput(f"The videos in a folder are {' or '.join(READINGS)}, not {videos[:20]!r}.")
     for text in (name, reference):
         if len(text) > NAME_LIMIT or "\0" in text:
             raise BadInput(f"A name has at most {NAME_LIMIT} characters, and no NUL.")
@@ -63,6 +67,7 @@ def submit(
             labels=label_file,
             current_names=current_names,
             release_alone=release_alone,
+            videos=videos,
             reference=reference,
         ).first()
         if submission and submission.state != State.FAILED:
@@ -77,6 +82,7 @@ def submit(
             labels=label_file,
             current_names=current_names,
             release_alone=release_alone,
+            videos=videos,
             reference=reference,
             confirmed=confirmed,
         )

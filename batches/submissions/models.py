@@ -39,6 +39,8 @@ class Submission(models.Model):
     current_names = models.BooleanField(default=False)
     # Its batch is to be a delivery of its own.
     release_alone = models.BooleanField(default=False)
+    # A `folders.Reading`, if a person has said how folders of videos are to be read.
+    videos = models.CharField(max_length=10, blank=True, default="")
     confirmed = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
     imported = models.PositiveIntegerField(default=0)

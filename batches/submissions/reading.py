@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field
 
 from checks.dataset import dataset_defects
 from episodes import formats
-from episodes.formats.episode import Arrays, Chunks, Record, Rows, Samples, Stack, Topic
+from episodes.formats.episode import Arrays, Chunks, Numbered, Record, Rows, Samples, Stack, Topic
 from episodes.formats.screening import told
 from inputs.errors import BadInput, suggestion
 from reviews.labels import LabelFile, loosely
 
 MOST_NAMED = 12
 FORMATS = {
+    Numbered: "Pictures",
     Rows: "LeRobot",
     Samples: "Manifest",
     Topic: "MCAP or ROS bag",

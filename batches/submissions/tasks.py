@@ -22,6 +22,8 @@ from checks.actions import ensure_measured
 from episodes import formats
 from episodes.actions import store_episodes
 from episodes.formats import roles
+from episodes.formats.folders import READINGS, Choice
+from episodes.held import held_by
 from episodes.models import Episode
 from episodes.places import open_place
 from evaluators import drafting
@@ -134,7 +136,8 @@ def _open(submission: Submission, row: QuerySet[Submission]) -> formats.Dataset:
     if submission.origin == Submission.Origin.PLACE:
         ensure_contained(submission.source)
     try:
-        return open_place(submission.source)
+        given = next((one for one in READINGS if one == submission.videos), None)
+        return open_place(submission.source, Choice(given, lambda _: held_by([submission.project])))
     except formats.NotRead:
         raise
     except BadInput:

@@ -10,9 +10,11 @@ from episodes.formats.bags import LISTING, lost_files
 from episodes.formats.episode import Column, Dataset, Defect, Episode, is_relative
 from episodes.formats.errors import Shortage
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
+from episodes.formats.folders import Choice, Clip
 from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
+from episodes.formats.sequences import find_sequences
 from episodes.formats.stores import is_replay_buffer, is_rlds
 from episodes.formats.unsupported import unsupported_format
 from inputs.buckets import BucketPath
@@ -29,7 +31,9 @@ NAMED_CAUSES = 3
 BUNDLE = "bundle.zip"
 
 
-def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset:
+def open_dataset(
+    path: Location, unpack_into: Location | None = None, choice: Choice | None = None
+) -> Dataset:
     """List the episodes under a path. Reads metadata, and decodes no pictures.
 
     An archive is unpacked under `unpack_into`, where its episodes then lie.
@@ -42,9 +46,9 @@ def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset
         if not path.exists():
             raise BadInput(f"{path} does not exist.")
         if path.is_dir():
-            dataset = _folder(path.resolve())
+            dataset = _folder(path.resolve(), choice)
         elif path.is_file() and is_archive(path):
-            dataset = _archive(path, unpack_into)
+            dataset = _archive(path, unpack_into, choice)
         else:
             dataset = _file(path)
     except OSError as error:
@@ -54,7 +58,7 @@ def open_dataset(path: Location, unpack_into: Location | None = None) -> Dataset
     return replace(dataset, episodes=episodes, members=members)
 
 
-def _archive(path: Location, unpack_into: Location | None) -> Dataset:
+def _archive(path: Location, unpack_into: Location | None, choice: Choice | None) -> Dataset:
     if unpack_into is None:
         raise BadInput(f"{path} is an archive. Unpack it, and give the folder.")
     root = unpack(path, unpack_into).resolve()
@@ -63,7 +67,7 @@ def _archive(path: Location, unpack_into: Location | None) -> Dataset:
     if len(top) == 1 and top[0].is_dir() and _is_storable(top[0].name) and not is_lerobot(root):
         root = top[0]
     try:
-        return _folder(root)
+        return _folder(root, choice)
     except BadInput as error:
         raise type(error)(str(error).replace(str(root), str(path))) from error
 
@@ -91,7 +95,7 @@ def _file(path: Location) -> Dataset:
     return dataset
 
 
-def _folder(root: Location) -> Dataset:
+def _folder(root: Location, choice: Choice | None) -> Dataset:
     if _is_dataset(root):
         return _dataset(root, root)
     found = _Contents(root)
@@ -106,13 +110,25 @@ def _folder(root: Location) -> Dataset:
             skipped = [_skipped(str(error), relative(folder, root))]
             _add(whole, Dataset(root, [], skipped, skipped), relative(folder, root))
     if found.recordings:
-        _add(whole, read_files(root, found.recordings, found.tables), ".")
+        _add(whole, read_files(root, found.recordings, found.tables, choice=choice), ".")
+    if found.pictures and (whole.episodes or found.datasets):
+        whole.defects.append(_pictures_passed_over(found.pictures))
+    elif found.pictures:
+        _add(whole, read_files(root, [], found.tables, pictures=found.pictures, choice=choice), ".")
     if not whole.episodes:
         named = sorted(whole.defects, key=lambda defect: defect.level)[:NAMED_CAUSES]
         causes = "".join(f"\n{defect.file or root}: {defect.message}" for defect in named)
         rest = "" if found.datasets or found.recordings else f" {found.describe()} {READS}"
         raise BadInput(f"{root} holds no episodes.{rest}{causes}")
     return whole
+
+
+def _pictures_passed_over(pictures: list[Clip]) -> Defect:
+    """Beside other recordings they are usually thumbnails, or frames that were taken from those."""
+    message = f"Folders of pictures beside other recordings are not read: {len(pictures):,}."
+    remedy = "If they are episodes, give their folder as the path."
+    defect = _skipped(message, pictures[0].path)
+    return defect.model_copy(update={"level": "note", "remedy": remedy})
 
 
 def _add(whole: Dataset, member: Dataset, folder: str) -> None:
@@ -147,6 +163,7 @@ class _Contents:
     root: Location
     datasets: list[Location] = field(default_factory=list)
     recordings: list[Location] = field(default_factory=list)
+    pictures: list[Clip] = field(default_factory=list)
     tables: list[Location] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
     skipped: list[Defect] = field(default_factory=list)
@@ -158,7 +175,10 @@ class _Contents:
             datasets = dict.fromkeys(filter(_is_dataset, inside))
             self.datasets += datasets
             folders[:] = [one.name for one in inside if one not in datasets and self._enters(one)]
-            for file in self._visible(parent, files):
+            visible, folder = self._visible(parent, files), relative(parent, self.root)
+            if series := find_sequences(folder, (file.name for file in visible)):
+                self.pictures.append(Clip(folder, series))
+            for file in visible:
                 if is_recording(file):
                     self.recordings.append(file)
                 elif file.name == LISTING:

@@ -96,6 +96,26 @@ class Video(Source):
         return Part(path=self.path, frames=self.window.frames if self.window else None)
 
 
+class Numbered(Source):
+    """Pictures in files of their own, whose names differ only in a number."""
+
+    kind: Literal["numbered"] = "numbered"
+    folder: RelativePath
+    prefix: str
+    suffix: str
+    numbers: list[str] = Field(min_length=1, description="In order, as the names spell them")
+    fps: float
+
+    def part(self) -> Part:
+        return self._file(self.numbers[0])
+
+    def parts(self) -> list[Part]:
+        return list(map(self._file, self.numbers))
+
+    def _file(self, number: str) -> Part:
+        return Part(path=f"{self.folder}/{self.prefix}{number}{self.suffix}".removeprefix("./"))
+
+
 class Rows(Source):
     """An episode's rows in a parquet file."""
 
@@ -268,7 +288,9 @@ class Intrinsics(Stored):
 
 class Camera(Stored):
     name: str = Field(description="Judges see it, so it never derives from a file's name")
-    source: Video | Images | Topic | Stack | Record | Chunks | Nowhere = Field(discriminator="kind")
+    source: Video | Numbered | Images | Topic | Stack | Record | Chunks | Nowhere = Field(
+        discriminator="kind"
+    )
     start_s: float = Field(default=0, description="When its first frame was taken")
     declared_codec: str | None = None
     is_depth: bool = False

@@ -2,13 +2,16 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from episodes.formats.bags import ENDING, STORAGES, Bags, find_bags, storage_of
-from episodes.formats.episode import Camera, Dataset, Defect, Episode, Video, is_relative
+from episodes.formats.episode import Camera, Dataset, Defect, Episode, Numbered, Video, is_relative
 from episodes.formats.errors import NoEpisode
+from episodes.formats.folders import Choice, Clip, camera_folders
 from episodes.formats.pairs import find_pairs
+from episodes.formats.sequences import is_dated
 from inputs.locations import Location, relative
 from inputs.tables import Row, read_table
 
@@ -33,19 +36,32 @@ def read_files(
     tables: Sequence[Location],
     *,
     only_these: bool = False,
+    pictures: Sequence[Clip] = (),
+    choice: Choice | None = None,
 ) -> Dataset:
-    """An episode for each file, and for each absent one that a table lists, to be flagged."""
+    """An episode for each file, and for each absent one that a table lists, to be flagged.
+
+    The videos or `pictures` in one folder may instead make one episode together.
+    """
     found = [relative(file, root) for file in files]
     bags = find_bags(root, found, only_these=only_these)
-    rows = _described(root, tables, found, bags)
+    rows = _described(root, tables, [*found, *(clip.path for clip in pictures)], bags)
+    listed = [path for path in rows if is_recording(PurePosixPath(path))]
     if not only_these:
-        _ensure_placed(rows, found)
-    paths = sorted(found if only_these else {*found, *rows})
+        _ensure_placed({path: rows[path] for path in listed}, found)
+    paths = sorted(found if only_these else {*found, *listed})
     pairs = find_pairs(root, paths, _beside(root) if only_these else ())
     paths = sorted({*paths, *pairs, *bags.files} - {*pairs.values(), *bags.absorbed})
-    names = _names(paths, bags)
+    clips = [*pictures, *(_clip(path) for path in paths if is_video(PurePosixPath(path)))]
+    clips = [replace(clip, said=_said(rows, clip.path)) for clip in clips]
+    folders, assumed = ({}, []) if only_these else camera_folders(root, clips, choice or Choice())
+    grouped = {clip.path for own in folders.values() for clip in own.values()}
+    _ensure_episodes(rows, {*listed, *folders, *(clip.path for clip in pictures)})
+    paths = [path for path in paths if path not in grouped]
+    alone = [clip for clip in pictures if clip.path not in grouped]
+    names = _names(paths, bags, folders)
     with_tasks = any("task" in row.cells for row in rows.values())
-    dataset = Dataset(root, [], bags.defects)
+    dataset = Dataset(root, [], [*bags.defects, *assumed])
     for path in paths:
         parts = bags.files.get(path, [path])
         cells = _cells(rows, *parts, pairs.get(path))
@@ -54,15 +70,19 @@ def read_files(
             dataset.episodes.extend(_read(blank, parts, pairs.get(path)))
         except NoEpisode as error:
             dataset.defects.append(_no_episode(path, str(error)))
+    wholes: list[tuple[str, Mapping[str | None, Clip]]] = [(c.path, {None: c}) for c in alone]
+    wholes += [(folder, dict(own.items())) for folder, own in folders.items()]
+    for folder, own in sorted(wholes, key=lambda whole: whole[0]):
+        dataset.episodes.append(_of_folder(root, folder, own, rows, with_tasks))
     return dataset
 
 
-def _names(paths: list[str], bags: Bags) -> dict[str, str]:
+def _names(paths: list[str], bags: Bags, folders: Iterable[str]) -> dict[str, str]:
     """Each recording's name: its path, without the ending unless another has that name too."""
     short = {path: bags.name_of(path) or _stem(path) for path in paths}
     # A bag often lies beside what it was converted to, and leaves the short name to that.
     yielding = {p for p in paths if bags.name_of(p) or (storage_of(p) and not _is_mcap(p))}
-    taken = Counter([*paths, *short.values()])
+    taken = Counter([*paths, *short.values(), *folders])
     yielded = Counter(short[path] for path in yielding) + Counter(yielding)
     return {
         path: name if taken[name] - (0 if path in yielding else yielded[name]) == 1 else path
@@ -80,6 +100,44 @@ def _is_mcap(path: str) -> bool:
     return path.lower().endswith(".mcap")
 
 
+def _ensure_episodes(rows: dict[str, Row], known: set[str]) -> None:
+    for path in sorted(rows.keys() - known):
+        raise rows[path].error(f"{path} is a folder, but is not read as one episode.")
+
+
+def _clip(path: str) -> Clip:
+    return Clip(path, {"camera": Video(path=path)})
+
+
+def _said(rows: dict[str, Row], path: str) -> tuple[str, ...]:
+    return (rows[path]["task"], rows[path]["group"]) if path in rows else ()
+
+
+def _of_folder(
+    root: Location,
+    folder: str,
+    clips: Mapping[str | None, Clip],
+    rows: dict[str, Row],
+    with_tasks: bool,
+) -> Episode:
+    paths = [clip.path for clip in clips.values()]
+    described = [rows[path] for path in dict.fromkeys([folder, *paths]) if path in rows]
+    cells = _cells(rows, folder, *paths, strict=OWN_COLUMNS)
+    cameras = [camera for name, clip in clips.items() for camera in clip.cameras(name)]
+    fps = next((row.number("fps") for row in described if row["fps"]), None)
+    for at, camera in enumerate(cameras):
+        if isinstance(source := camera.source, Numbered) and not is_dated(source):
+            if fps is None:
+                cells["assumed_fps"] = f"{source.fps:g}"
+            elif not 0.001 <= fps <= 100_000:
+                raise described[0].error(f"fps is {fps:g}, but must be a rate above 0.")
+            timed = source.model_copy(update={"fps": fps or source.fps})
+            cameras[at] = camera.model_copy(update={"source": timed})
+    name = root.name if folder == "." else folder
+    aliases = [PurePosixPath(name).name, *paths, *(_stem(p) for p in paths if p != ".")]
+    return _blank(root, name, aliases, cells, with_tasks).model_copy(update={"cameras": cameras})
+
+
 def _beside(root: Location) -> list[str]:
     """A file that is given alone may have its other half beside it."""
     try:
@@ -88,12 +146,20 @@ def _beside(root: Location) -> list[str]:
         return []
 
 
-def _cells(rows: dict[str, Row], *paths: str | None) -> dict[str, str]:
-    """What the tables say of a recording, under the name of any of its files."""
+def _cells(
+    rows: dict[str, Row], *paths: str | None, strict: Sequence[str] | None = None
+) -> dict[str, str]:
+    """What the tables say of a recording, under the name of any of its files.
+
+    Its files must agree in the `strict` columns, by default in all. Any other holds each value.
+    """
     cells: dict[str, str] = {}
     for row in (rows[path] for path in paths if path in rows):
         for column, cell in row.cells.items():
             if cell and column != "file_name" and cells.setdefault(column, cell) != cell:
+                if strict is not None and column not in strict:
+                    cells[column] += f", {cell}"
+                    continue
                 other = f"{cells[column]!r} for the recording's other file"
                 raise row.error(f"{column} is {cell!r}, but {other}.")
     return cells
@@ -132,7 +198,9 @@ def _stem(path: str) -> str:
 def _described(
     root: Location, tables: Sequence[Location], found: Sequence[str], bags: Bags
 ) -> dict[str, Row]:
-    spellings = _bag_folders(bags) | {_loosely(_stem(path)): path for path in found}
+    folders = {PurePosixPath(path).parent.as_posix() for path in found} - {"."}
+    spellings = {_loosely(folder): folder for folder in folders}
+    spellings |= _bag_folders(bags) | {_loosely(_stem(path)): path for path in found if path != "."}
     spellings |= {_loosely(path): path for path in found} | {path: path for path in found}
     rows: dict[str, Row] = {}
     for table in tables:
@@ -142,7 +210,7 @@ def _described(
                 raise row.error(f"file_name is {name!r}, but must be a path under this folder.")
             path = relative(table.parent / name, root)
             path = spellings.get(path) or spellings.get(_loosely(path)) or path
-            if path not in spellings and not is_recording(PurePosixPath(path)):
+            if not (path in spellings or path in folders or is_recording(PurePosixPath(path))):
                 raise row.error(f"file_name is {name!r}, which names no video or log.")
             if path in rows:
                 raise row.error(f"{name!r} is already described on line {rows[path].line}.")

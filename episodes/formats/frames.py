@@ -11,12 +11,14 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from episodes.formats import sequences
 from episodes.formats.episode import (
     Camera,
     Chunks,
     Episode,
     Images,
     Nowhere,
+    Numbered,
     Record,
     Stack,
     Topic,
@@ -78,6 +80,8 @@ def read_frames(episode: Episode, camera: Camera) -> Generator[Frame]:
         case Images() as images:
             cells = enumerate(_cells(episode.root, images))
             yield from _still_frames(decoded(index / images.fps, cell) for index, cell in cells)
+        case Numbered() as numbered:
+            yield from _still_frames(sequences.read_stills(episode.root, numbered))
         case Topic() as topic:
             from episodes.formats import topics
 

@@ -36,6 +36,9 @@ def command() -> None:
 )
 @click.option("--reference", default="", metavar="EPISODE", help="One good episode.")
 @click.option("--release-alone", is_flag=True, help="Bound the batch by a release of its own.")
+@click.option(
+    "--videos", type=click.Choice(["cameras", "takes"]), help="What the videos in one folder are."
+)
 @follow_option
 @json_option
 def submit(
@@ -46,6 +49,7 @@ def submit(
     current_names: bool,
     reference: str,
     release_alone: bool,
+    videos: str | None,
     follow: bool,
     as_json: bool,
 ) -> None:
@@ -71,6 +75,7 @@ def submit(
             labels=File(stack.enter_context(labels.open("rb")), labels.name) if labels else None,
             current_names=current_names,
             release_alone=release_alone,
+            videos=videos or "",
             name=name,
             reference=reference,
             confirmed=True,

@@ -15,7 +15,7 @@ from checks.habits import habits_of, said_once
 from checks.relative.reference import Reference
 from checks.tuning import ensure_streams_exist, tuned_findings
 from checks.workers import examine_all, faults_in_common
-from episodes.formats import Episode, open_dataset, roles
+from episodes.formats import Episode, folders, open_dataset, roles
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.check_report import Report
@@ -53,6 +53,7 @@ def _as_mapping(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     callback=_as_mapping,
     help="Override the role inferred for a camera, a signal or a SIGNAL:CHANNEL; repeat for more.",
 )
+@click.option("--videos", type=click.Choice(folders.READINGS), help=folders.HELP)
 @click.option("--rubric", metavar="FILE", help="Use the settings in its `checks` section.")
 @click.option("--urdf", type=Path, metavar="FILE", help="Read joint limits from it.")
 @tuning_options
@@ -62,6 +63,7 @@ def command(
     as_json: bool,
     html: Path | None,
     streams: dict[str, str],
+    videos: folders.Reading | None,
     rubric: str | None,
     urdf: Path | None,
     tuning: list[Tuning],
@@ -80,7 +82,7 @@ def command(
     for file in filter(None, (html, save_reference)):
         _ensure_writable(file)
     with tempfile.TemporaryDirectory(prefix="keepset-") as scratch:
-        dataset = open_dataset(path, unpack_into=Path(scratch))
+        dataset = open_dataset(path, unpack_into=Path(scratch), choice=folders.Choice(videos))
         episodes = roles.override(dataset.episodes, settings.streams | streams)
         ensure_streams_exist(tuning, episodes)
         batch = _examined(episodes, settings)

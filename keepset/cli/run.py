@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from episodes.formats import folders
 from inputs.errors import BadInput
 from inputs.locations import Location, locate
 from keepset.cli.boot import boot
@@ -54,6 +55,7 @@ from operations.home import home
     "--max-spend", type=float, metavar="USD", help="Cap the project's total spend; inf lifts it."
 )
 @click.option("--dry-run", is_flag=True, help="Estimate what models would cost, and do nothing.")
+@click.option("--videos", type=click.Choice(folders.READINGS), help=folders.HELP)
 @click.option("--project", metavar="NAME", help="Default: the name of PATH.")
 @click.option("--out", type=Path, default="keepset-out", metavar="DIR", show_default=True)
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")

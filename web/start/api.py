@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.conf import settings
@@ -20,6 +20,7 @@ from accounts.rest import Errors, Invalid, form_of, route
 from batches.access import customers_project
 from batches.queries import batches_of
 from batches.submissions import actions, queries
+from episodes.formats import folders
 from inputs.errors import BadInput, Conflict
 from web.start.status import BatchStatus, SubmissionStatus, batch_statuses, status_of
 
@@ -32,6 +33,7 @@ class SubmissionTerms(BaseModel, extra="forbid"):
     reference: str = Field("", description="One good episode, which is kept for training.")
     confirm: bool = Field(True, description="If false, it stops at `ready` until confirmed.")
     release_alone: bool = Field(False, description="Bound the batch by a release of its own.")
+    videos: Literal["", "cameras", "takes"] = Field("", description=folders.HELP)
 
 
 class PlaceOrder(SubmissionTerms):

@@ -37,6 +37,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 labels=next(iter(request.FILES.getlist("labels")), None),
                 current_names="current_names" in request.POST,
                 release_alone="release_alone" in request.POST,
+                videos=request.POST.get("videos", ""),
                 name=request.POST.get("name", ""),
             )
         except BadInput as refusal:
