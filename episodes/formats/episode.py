@@ -141,7 +141,7 @@ class Images(Source):
 
 
 class Samples(Source):
-    """One signal in a CSV, parquet, JSON or npy file that a manifest points to."""
+    """One signal in a CSV, parquet, JSON, npy, npz or HDF5 file that a manifest points to."""
 
     kind: Literal["samples"] = "samples"
     path: RelativePath

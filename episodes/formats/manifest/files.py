@@ -1,4 +1,4 @@
-"""Numbers from the CSV, parquet, JSON and npy files that a manifest points to.
+"""Numbers from the CSV, parquet, JSON, npy, npz and HDF5 files that a manifest points to.
 
 Judges may see these errors, so they give the line or the key, and never the file.
 """
@@ -12,6 +12,7 @@ import pyarrow as pa
 from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, NotRead, Unreadable, reading
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position, choose, joined
+from episodes.formats.manifest.keyed import read_hdf5, read_npz
 from episodes.formats.manifest.nested import read_json
 from episodes.formats.parquet import Floats, matrix, open_parquet
 from episodes.formats.recording import MOST_CHANNELS
@@ -27,7 +28,8 @@ TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 def read_numbers(root: Location, source: Samples) -> Numbers:
     path = root / source.path
     suffix = path.suffix.lower()
-    read = {".csv": _csv, ".tsv": _csv, ".parquet": _parquet, ".npy": _npy}.get(suffix, read_json)
+    readers = {".csv": _csv, ".tsv": _csv, ".parquet": _parquet, ".npy": _npy, ".npz": read_npz}
+    read = (readers | {".h5": read_hdf5, ".hdf5": read_hdf5}).get(suffix, read_json)
     with reading(path, ValueError, EOFError, RecursionError, kind=suffix[1:]):
         try:
             numbers = read(path, source)

@@ -31,6 +31,13 @@ def read_json(path: Location, source: Samples) -> Numbers:
     return numbers if stamps is None else Numbers(numbers.values, numbers.names, stamps)
 
 
+def read_words(path: Location, key: str) -> str:
+    """The text under a key, or the first of several."""
+    found = _find(_document(path, stamp_of(path)), key)
+    texts = found if isinstance(found, list) else [found]
+    return next((text for text in texts if isinstance(text, str) and text.strip()), "")
+
+
 @lru_cache(maxsize=1)
 def _document(path: Location, _stamp: object) -> Any:
     """Kept, since the next signal is usually in the same file."""

@@ -1,6 +1,7 @@
 """A manifest as episodes."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,8 +25,17 @@ from episodes.formats.episode import (
     Video,
     Window,
 )
+from episodes.formats.errors import Unreadable, reading
+from episodes.formats.manifest.nested import read_words
+from episodes.formats.manifest.patterns import expanded
 from episodes.formats.manifest.samples import told_apart
-from episodes.formats.manifest.schema import CameraEntry, EpisodeEntry, Manifest, SignalEntry
+from episodes.formats.manifest.schema import (
+    CameraEntry,
+    EpisodeEntry,
+    Manifest,
+    SignalEntry,
+    storable,
+)
 from episodes.formats.manifest.sheet import read_sheet
 from episodes.formats.places import OUTSIDE, Place
 from episodes.formats.roles import is_outcome, role_of
@@ -56,8 +66,8 @@ def read_manifest(root: Location, path: Location) -> Dataset:
     place = Place(root, path.parent)
     if not place.holds(place.relative(path.name)) or not path.is_file():
         raise BadInput(f"{path} is not a file in that folder.")
-    entries = _parse(path).episodes
-    with_tasks = any(entry.task is not None for entry in entries)
+    entries = expanded(_parse(path).episodes, path)
+    with_tasks = any(entry.task is not None or entry.task_from for entry in entries)
     episodes = [_episode(place, entry, with_tasks=with_tasks) for entry in entries]
     return Dataset(root, list(told_apart(episodes)))
 
@@ -99,7 +109,7 @@ def _episode(place: Place, entry: EpisodeEntry, *, with_tasks: bool) -> Episode:
         root=place.root,
         name=place.relative(entry.name),
         aliases=[entry.name, *files, *(Path(file).name for file in files)],
-        instruction=entry.task or "",
+        instruction=_task(place, entry),
         expects_instruction=with_tasks,
         group=entry.group,
         metadata=entry.metadata,
@@ -111,6 +121,16 @@ def _episode(place: Place, entry: EpisodeEntry, *, with_tasks: bool) -> Episode:
         flags=[PipelineFlag(**flag.model_dump()) for flag in entry.flags],
         fps=entry.fps if _in_step(entry) else None,
     )
+
+
+def _task(place: Place, entry: EpisodeEntry) -> str:
+    """An episode whose file gives none has `task`, or else is flagged for having no instruction."""
+    text = ""
+    if (said := entry.task_from) and place.holds(path := place.file(said.file)):
+        file = place.root / path
+        with suppress(Unreadable), reading(file, ValueError, RecursionError, kind="text"):
+            text = read_words(file, said.key) if said.key else read_text(file, limit_mb=1)
+    return storable(text) or entry.task or ""
 
 
 def _tells_outcome(signal: SignalEntry) -> bool:

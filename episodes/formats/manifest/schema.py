@@ -28,18 +28,21 @@ from episodes.formats.episode import (
     Transform,
     is_relative,
 )
-from episodes.formats.files import VIDEOS
+from episodes.formats.files import HDF5, VIDEOS
 from episodes.formats.roles.overrides import WORDS, meaning_of
 from inputs.documents import FieldError
 from inputs.errors import suggestion
 
 TABLES = (".csv", ".tsv", ".parquet")
-SIGNAL_SUFFIXES = (*TABLES, ".json", ".jsonl", ".npy")
+KEYED = (".npz", *HDF5)
+SIGNAL_SUFFIXES = (*TABLES, ".json", ".jsonl", ".npy", *KEYED)
 LONGEST_S = 1e7
 
 
 def _text(value: Any) -> Any:
     """YAML reads `007` as a number and `2026-01-05` as a date, where a name was meant."""
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        raise ValueError("put it in quotes, since YAML takes braces for fields.")
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float | date):
@@ -47,7 +50,7 @@ def _text(value: Any) -> Any:
     return "" if value is None else value
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "").strip()
 
 
@@ -97,7 +100,7 @@ def _lens(value: Any) -> Any:
     raise ValueError("give fx, fy, cx and cy, or the 3 × 3 matrix of a camera with no skew.")
 
 
-Text = Annotated[str, BeforeValidator(_text), AfterValidator(_storable)]
+Text = Annotated[str, BeforeValidator(_text), AfterValidator(storable)]
 Name = Annotated[Text, Field(min_length=1)]
 File = Annotated[Name, AfterValidator(_path)]
 Rate = Annotated[float, Field(ge=0.001, le=100_000)]
@@ -186,6 +189,8 @@ class SignalEntry(StreamEntry):
             raise FieldError("must be the first row, then the one after the last.", "rows")
         if self.key and self.suffix == ".npy":
             raise FieldError("an npy file holds one array, and has no keys.", "key")
+        if not self.key and self.suffix in KEYED:
+            raise FieldError("must name one of the file's arrays.", "key")
         if self.time_origin is not None and (self.time is None or self.start_s is not None):
             raise FieldError("goes with time, and not with start_s.", "time_origin")
         known = [name.lower() for name in self.names]
@@ -235,9 +240,21 @@ class FlagEntry(Interval):
     stream: Name | None = None
 
 
+class TaskEntry(Entry):
+    file: File
+    key: Name | None = None
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.file.lower().endswith((".json", ".jsonl")) != bool(self.key):
+            raise FieldError("is needed for JSON, and does not go with plain text.", "key")
+        return self
+
+
 class EpisodeEntry(Entry):
     name: File
     task: Text | None = None
+    task_from: TaskEntry | None = None
     group: Text = ""
     metadata: dict[Name, Text] = {}
     fps: Rate | None = None

@@ -1,0 +1,92 @@
+"""Entries that stand for many episodes, by `{placeholders}` in their names and files."""
+
+import glob
+import re
+from collections.abc import Iterator, Mapping
+
+from episodes.formats.episode import is_relative
+from episodes.formats.manifest.schema import CameraEntry, EpisodeEntry, SignalEntry
+from inputs.errors import BadInput
+from inputs.locations import Location, relative
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
+MOST_IN_A_NAME = 4
+
+Values = Mapping[str, str]
+
+
+def expanded(entries: list[EpisodeEntry], manifest: Location) -> list[EpisodeEntry]:
+    found: dict[str, EpisodeEntry] = {}
+    for entry in entries:
+        for one in _episodes(entry, manifest):
+            if found.setdefault(one.name, one) is not one:
+                raise BadInput(
+                    f"{manifest}: two episodes are named {one.name!r}. "
+                    f"Put more of its files' placeholders in the name {entry.name!r}."
+                )
+    return list(found.values())
+
+
+def _episodes(entry: EpisodeEntry, manifest: Location) -> Iterator[EpisodeEntry]:
+    """One for each filling that any file has, so that an episode that lacks a file is flagged."""
+    if not PLACEHOLDER.search(entry.name):
+        yield entry
+        return
+    streams: list[CameraEntry | SignalEntry] = [*entry.cameras, *entry.signals]
+    files = list(dict.fromkeys(stream.file for stream in streams))
+    texts = [entry.name, *files, entry.task_from.file if entry.task_from else ""]
+    keys = sorted({key for text in texts for key in PLACEHOLDER.findall(text)})
+    where = f"{manifest}: the pattern {entry.name!r}"
+    whole = [file for file in files if {*PLACEHOLDER.findall(file)} == {*keys}]
+    if not whole:
+        raise BadInput(f"{where} needs a file that has all its placeholders: {', '.join(keys)}.")
+    if any(len(PLACEHOLDER.findall(n)) > MOST_IN_A_NAME for f in whole for n in f.split("/")):
+        raise BadInput(f"{where} has more than {MOST_IN_A_NAME} placeholders between two slashes.")
+    fillings = {
+        tuple(values[key] for key in keys)
+        for file in whole
+        for values in _matches(manifest.parent, file)
+    }
+    if not fillings:
+        raise BadInput(f"{where} matches no file. Nothing there is named like {whole[0]!r}.")
+    for filling in sorted(fillings):
+        yield _filled(entry, dict(zip(keys, filling, strict=True)), where)
+
+
+def _matches(folder: Location, file: str) -> Iterator[Values]:
+    pieces, seen = PLACEHOLDER.split(file), set()
+    expression = re.escape(pieces[0])
+    for key, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        expression += (f"(?P={key})" if key in seen else f"(?P<{key}>[^/]+)") + re.escape(text)
+        seen.add(key)
+    wildcards = re.sub(r"\*+", "*", "*".join(map(glob.escape, pieces[::2])))
+    for path in folder.glob(wildcards):
+        name = relative(path, folder)
+        is_storable = is_relative(name) and name.isprintable()
+        if is_storable and (match := re.fullmatch(expression, name)):
+            values = match.groupdict()
+            if not any(value.startswith((".", "__MACOSX")) for value in values.values()):
+                yield values
+
+
+def _filled(entry: EpisodeEntry, values: Values, where: str) -> EpisodeEntry:
+    def fill(text: str) -> str:
+        return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
+
+    def path(text: str) -> str:
+        if not is_relative(filled := fill(text)):
+            raise BadInput(f"{where} leads outside the manifest's folder, to {filled!r}.")
+        return filled
+
+    said = entry.task_from
+    return entry.model_copy(
+        update={
+            "name": path(entry.name),
+            "task": entry.task and fill(entry.task),
+            "task_from": said and said.model_copy(update={"file": path(said.file)}),
+            "group": fill(entry.group),
+            "metadata": {key: fill(text) for key, text in entry.metadata.items()},
+            "cameras": [one.model_copy(update={"file": path(one.file)}) for one in entry.cameras],
+            "signals": [one.model_copy(update={"file": path(one.file)}) for one in entry.signals],
+        }
+    )
