@@ -94,6 +94,17 @@ def test_a_camera_is_left_out_only_if_it_is_black_and_declared_absent(
     assert len(open_dataset(tmp_path).episodes[0].cameras) == cameras
 
 
+def test_bridgedata_has_its_own_rate_and_a_gripper(tmp_path):
+    shard = write_rlds(tmp_path, [0])
+    for path in shard.parent.glob("*.json"):
+        path.write_text(path.read_text().replace("cups", "bridge").replace('["3"]', '["7"]'))
+    shard.with_name(shard.name.replace("cups", "bridge")).write_bytes(
+        record(0, {"steps/action": [0.5] * 28})
+    )
+    (episode,) = open_dataset(tmp_path).episodes
+    assert (episode.fps, read_signals(episode)["action"].grippers) == (5, [6])
+
+
 def test_the_older_description_of_features_is_read(tmp_path):
     action = {"type": "a.Tensor", "content": {"shape": [7], "dtype": "float32"}}
     step = {"type": "a.FeaturesDict", "content": {"action": action}}

@@ -26,6 +26,12 @@ VERSION = re.compile(r"\d+\.\d+\.\d+")
 BOOKKEEPING = ("is_first", "is_last")
 # RLDS has no place for a rate. These are the authors' own, by how a dataset's name begins.
 KNOWN_FPS = {"bridge": 5, "droid": 15, "fractal": 3}
+# RLDS names no channels either. BridgeData's state is a pose, and its action a change of pose.
+POSE = ("x", "y", "z", "roll", "pitch", "yaw")
+BRIDGE_CHANNELS = {
+    "observation/state": [*POSE, "gripper"],
+    "action": [*(f"delta_{axis}" for axis in POSE), "gripper"],
+}
 # Where a record starts, if that is known, and what it holds, if it is sound.
 Found = tuple[int | None, Example | None]
 
@@ -109,6 +115,13 @@ class _Reader:
                 self.pictures[key] = tensor
             elif series.is_signal and key not in BOOKKEEPING:
                 self.signals[key] = tensor
+        named = BRIDGE_CHANNELS if name.startswith("bridge") else {}
+        self.columns = [
+            Column(
+                name=key, role=role_of(key), channels=named.get(key, []) if t.shape == (7,) else []
+            )
+            for key, t in self.signals.items()
+        ]
         if not self.pictures and not self.signals:
             raise BadInput(f"The steps of {name} hold no pictures or signals that can be read.")
 
@@ -132,8 +145,8 @@ class _Reader:
             for key, tensor in self.pictures.items()
             if not (example and _is_padding(key, said, example))
         }
-        columns = [Column(name=key, role=role_of(key)) for key in self.signals]
         signals = record.model_copy(update={"tensors": self.signals})
+        log = Log(source=signals, columns=self.columns, fps=self.fps)
         found = {
             "instruction": self._instruction(example) if example else "",
             "expects_instruction": bool(self.instructions and example),
@@ -146,7 +159,7 @@ class _Reader:
                 )
                 for key, tensor in pictures.items()
             ],
-            "logs": [Log(source=signals, columns=columns, fps=self.fps)] if columns else [],
+            "logs": [log] if self.columns else [],
             "fps": self.fps,
             "length": self._length(example) if example else None,
         }
