@@ -93,7 +93,8 @@ def _listed(listing: Location) -> list[str]:
         raise ValueError(listing) from error
     if text.strip() and LISTING_KEY.encode() not in text:
         return []
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         paths = YAML(typ="safe").load(text)[LISTING_KEY]["relative_file_paths"]

@@ -189,6 +189,16 @@ def test_messages_left_in_the_write_ahead_log_are_a_finding(tmp_path):
     assert "cut short" in only(tmp_path).defects[0].message
 
 
+def test_a_row_that_has_lost_its_topic_is_not_passed_over(tmp_path):
+    # The row lies beyond those that the survey reads.
+    file = write_bag(tmp_path / "take", "db3", messages(range(320)))
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE messages SET topic_id = 0 WHERE id = 601")
+    episode = only(tmp_path)
+    with pytest.raises(Unreadable, match="damaged"):
+        list(read_frames(episode, episode.cameras[0]))
+
+
 def test_a_damaged_list_of_files_is_told(tmp_path):
     write_split(tmp_path / "take", "mcap")
     (tmp_path / "take/metadata.yaml").write_text("rosbag2_bagfile_information:\n  version: [")

@@ -23,6 +23,7 @@ from tests import needs
 from tests.buckets import repeat
 from tests.footage import CAMERA, Take, joints, scene, write_lerobot, write_video
 from tests.formats.reading import numbers
+from tests.formats.test_bags import write_bag, write_split
 from tests.formats.test_hdf5 import write_aloha
 
 MANIFEST = """
@@ -49,6 +50,12 @@ def manifest(folder):
     (folder / "keepset.yaml").write_text(MANIFEST)
 
 
+def bags(folder):
+    write_bag(folder / "old", "bag")
+    write_bag(folder / "packed", "db3", compression="FILE")
+    write_split(folder / "split", "db3")[1].unlink()
+
+
 MAKERS = {
     "videos": videos,
     "manifest": manifest,
@@ -57,6 +64,7 @@ MAKERS = {
     "images": lambda folder: write_lerobot(folder, [Take(8)], version="v3.0", images=True),
     "hdf5": lambda folder: write_aloha(folder / "one.hdf5"),
     "mcap": lambda folder: shutil.copy(needs.data("mcap/ros2-openarm/0001/0001_0.mcap"), folder),
+    "bags": bags,
 }
 
 

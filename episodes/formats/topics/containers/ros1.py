@@ -13,7 +13,7 @@ from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
-from lz4.frame import LZ4FrameDecompressor
+from lz4.frame import LZ4FrameDecompressor  # type: ignore[import-untyped]
 from mcap.records import Message
 from rosbags.rosbag1.reader import Header, ReaderError, RecordType, read_bytes, read_uint32
 

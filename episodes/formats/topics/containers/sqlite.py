@@ -79,7 +79,12 @@ class SqliteFile(Container):
         return None if self._failed else times
 
     def messages(self, topics: Collection[str] | None) -> Iterator[Message]:
-        return self._messages("1" if topics is None else self._among(topics))
+        yield from self._messages("1" if topics is None else self._among(topics))
+        # Damage can take rows out of the table unnoticed. The plain count is of the time index.
+        known = ", ".join(map(str, self.contents.channels))
+        sound = list(self._sound("count(*)", f"AND topic_id IN ({known})"))
+        if sound != list(self._rows("SELECT count(*) FROM messages")):
+            self.contents.damaged |= not self.contents.cut_short
 
     def messages_at(self, offset: int) -> Iterator[Message]:
         return self._messages(f"rowid = {offset:d}")
