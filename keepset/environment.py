@@ -55,6 +55,14 @@ def token(name: str) -> str:
     return given
 
 
+def hub_names(name: str) -> list[str]:
+    names = os.environ.get(name, "").replace(",", " ").split()
+    for one in names:
+        if not re.fullmatch(r"\*|[\w.-]+(/[\w.-]+)?", one):
+            raise BadInput(f"{name} has {one!r}, which is not an owner, owner/name or *.")
+    return names
+
+
 def public_url() -> SplitResult:
     """As browsers write it in `Origin`. Every part is empty if there is none."""
     given = os.environ.get("KEEPSET_PUBLIC_URL", "").strip().lower().removesuffix("/")

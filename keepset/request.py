@@ -18,6 +18,7 @@ from evaluators import kinds
 from evaluators.builtin.base import Builtin
 from evaluators.calls.access import lacks
 from inputs.errors import BadInput
+from inputs.hub.address import meant, with_commit
 from inputs.locations import Location, locate
 from keepset.cli.boot import boot
 from operations.home import bucket, home, private_home
@@ -33,6 +34,7 @@ NAME_LIMIT = 100
 
 @dataclass(frozen=True)
 class Request:
+    # Its last part names the batch. For a dataset on the Hub, it is only that name.
     path: Location
     project: str | None
     episodes: Sequence[formats.Episode]
@@ -62,7 +64,7 @@ class Request:
     @classmethod
     def read(
         cls,
-        path: Location,
+        where: str | Location,
         *,
         rubric: str | None = None,
         task: str | None = None,
@@ -80,6 +82,7 @@ class Request:
         current_names: bool = False,
         max_spend: float | None = None,
         videos: Reading | None = None,
+        dry_run: bool = False,
     ) -> "Request":
         if project is not None and not 0 < len(project.strip()) <= NAME_LIMIT:
             raise BadInput(f"A project's name has 1 to {NAME_LIMIT} characters.")
@@ -98,6 +101,17 @@ class Request:
         written = files.load(rubric) if rubric else None
         chosen = [kinds.load(name) for name in evaluators]
         adviser = kinds.load(advise) if advise else None
+        path, named = locate(where), None
+        if isinstance(where, str) and (address := meant(where)):
+            from keepset.downloading import for_check, for_run
+
+            project = address.title[-NAME_LIMIT:] if project is None else project
+            if dry_run:
+                # It must not move the project's own copy to another commit.
+                path = for_check(address)
+            else:
+                path, commit = for_run(address, project.strip())
+                named = Path(with_commit(path.name, commit))
         # Only unpacking makes the home, so that bad input leaves none behind.
         archives = locate(bucket() or (private_home() if is_archive(path) else home())) / "archives"
         choice = Choice(videos, partial(_held, project, path))
@@ -107,7 +121,7 @@ class Request:
         # Where there is a home, a row may be known there under a name that has since gone.
         labels = LabelFile.read(gold, episodes, strict=not home().exists()) if gold else None
         return cls(
-            path=path.resolve(),
+            path=named or path.resolve(),
             project=project and project.strip(),
             episodes=episodes,
             rubric=written,

@@ -55,6 +55,9 @@ KEEPSET_IMPORT_FOLDERS = [
 ]
 KEEPSET_IMPORT_USERS = os.environ.get("KEEPSET_IMPORT_USERS", "").replace(",", " ").split()
 KEEPSET_IMPORT_BUCKETS = os.environ.get("KEEPSET_IMPORT_BUCKETS", "").replace(",", " ").split()
+KEEPSET_IMPORT_HUB = environment.hub_names("KEEPSET_IMPORT_HUB")
+# Sent for customers' imports. The operator's own HF_TOKEN never is.
+KEEPSET_HUB_TOKEN = environment.token("KEEPSET_HUB_TOKEN")
 KEEPSET_UPLOAD_LIMIT_MB = environment.whole("KEEPSET_UPLOAD_LIMIT_MB", 2000)
 # Drafts a new project's reasons: `API/MODEL`, or a YAML file of a model's settings.
 KEEPSET_MODEL = os.environ.get("KEEPSET_MODEL", "")

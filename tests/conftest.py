@@ -1,5 +1,6 @@
 import gc
 import hashlib
+import os
 import shutil
 
 import pytest
@@ -23,6 +24,11 @@ pytest_plugins = ["tests.one_writer", "tests.records.flushing", "tests.workers"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 measured, assessed = {}, {}
+
+# A path like `a/b` that does not exist is looked for on the Hub, which no test may reach.
+if not os.environ.get("KEEPSET_TEST_DINOV2"):
+    os.environ.update(HF_HUB_OFFLINE="1", HF_ENDPOINT="http://127.0.0.1:9")
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_IMPLICIT_TOKEN="1")
 
 # Keepset reads neither table, and Django would fill both again after every transactional test.
 post_migrate.disconnect(create_contenttypes)

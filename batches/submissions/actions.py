@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from accounts.models import Project, User
-from batches.submissions import moves, uploads
+from batches.submissions import downloads, moves, uploads
 from batches.submissions.allowed import allowed, may_import
 from batches.submissions.models import Submission
 from batches.submissions.queries import may_draft, unfinished
@@ -15,6 +15,7 @@ from batches.submissions.reading import name_meant
 from episodes.formats.archives import SUFFIXES
 from episodes.formats.folders import READINGS
 from inputs.errors import BadInput, Conflict
+from inputs.hub.address import parse
 from jobs.actions import enqueue, hurry
 from jobs.models import Job
 
@@ -152,6 +153,7 @@ def discard(submission: Submission) -> None:
                 episode.delete()
     upload = submission.source if submission.origin == Origin.UPLOAD else ""
     transaction.on_commit(lambda: release(upload, submission.labels))
+    transaction.on_commit(lambda: downloads.release(submission))
 
 
 def release(*kept: str) -> None:
@@ -194,6 +196,7 @@ def _move(submission: Submission, state: Submission.State, task: str) -> None:
 
 
 def _stem(source: str) -> str:
-    name = PurePosixPath(source).name
+    address = parse(source)
+    name = PurePosixPath(address.title if address else source).name
     suffix = next((one for one in SUFFIXES if name.lower().endswith(one)), "")
     return (name[: len(name) - len(suffix)] or name)[:NAME_LIMIT]

@@ -1,4 +1,4 @@
-"""The folders and buckets that the operator lets customers import from."""
+"""The folders, buckets and Hub datasets that the operator lets customers import from."""
 
 import os
 from collections.abc import Iterator
@@ -11,13 +11,15 @@ from episodes.formats.files import TABLE
 from episodes.formats.manifest import is_manifest
 from episodes.store import store
 from inputs.errors import BadInput
+from inputs.hub.address import DATASETS, Address, parse
 
 BUCKET = "s3://"
 LONGEST = 1000
 
 
 def places() -> list[str]:
-    return [*settings.KEEPSET_IMPORT_FOLDERS, *settings.KEEPSET_IMPORT_BUCKETS]
+    on_hub = (DATASETS + name.strip("*") for name in settings.KEEPSET_IMPORT_HUB)
+    return [*settings.KEEPSET_IMPORT_FOLDERS, *settings.KEEPSET_IMPORT_BUCKETS, *on_hub]
 
 
 def may_import(project: Project, user: User) -> bool:
@@ -28,7 +30,12 @@ def may_import(project: Project, user: User) -> bool:
 def allowed(typed: str) -> str:
     """The place, spelt one way. A refusal is the same whether or not anything is there."""
     where = typed.strip().strip("\"'")
-    if 0 < len(where) <= LONGEST and where.isprintable() and ".." not in where.split("/"):
+    if address := parse(where):
+        if _is_shared(address):
+            return str(address)
+        if not (address.is_short or settings.KEEPSET_IMPORT_HUB):
+            raise BadInput("This server's operator has not allowed the Hub. Upload the data.")
+    elif 0 < len(where) <= LONGEST and where.isprintable() and ".." not in where.split("/"):
         in_bucket = where.lower().startswith(BUCKET)
         if place := _in_bucket(where) if in_bucket else _in_folder(Path(where)):
             return place
@@ -52,6 +59,12 @@ def ensure_contained(where: str) -> None:
     for link in links:
         if not _is_open(_real(link)):
             raise BadInput(f"{link} is a link that leads out of the allowed folders. Remove it.")
+
+
+def _is_shared(address: Address) -> bool:
+    repository = address.repository.lower()
+    names = {"*", repository, repository.partition("/")[0]}
+    return any(name.lower() in names for name in settings.KEEPSET_IMPORT_HUB)
 
 
 def _in_bucket(address: str) -> str | None:

@@ -31,7 +31,7 @@ class Submission(models.Model):
     made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     name = models.TextField()
     origin = models.CharField(max_length=10, choices=Origin)
-    # A path or an s3:// address.
+    # A path, or an s3:// or hf:// address.
     source = models.TextField()
     # Where its uploaded label file is kept, if it has one.
     labels = models.TextField(blank=True)

@@ -33,6 +33,8 @@ class Found(BaseModel):
     labelled: int = 0
     notes: list[str] = Field([], description="What was left out, and why.")
     lapses: list[str] = Field([], description="What people said that would stop counting.")
+    downloaded: int | None = Field(None, description="Per cent, while it comes from the Hub.")
+    commit: str = Field("", description="The commit that a dataset on the Hub was read at.")
 
 
 def describe(dataset: formats.Dataset, labels: LabelFile | None) -> Found:

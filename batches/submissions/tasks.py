@@ -12,12 +12,12 @@ from batches.actions import submit_batch
 from batches.importing import read_dataset, what_lapses
 from batches.labelling.actions import take_placed
 from batches.labelling.placing import split
-from batches.submissions import moves, uploads
+from batches.submissions import downloads, moves, uploads
 from batches.submissions.actions import START, release
 from batches.submissions.allowed import ensure_contained
 from batches.submissions.models import Submission
 from batches.submissions.queries import labels_of, read_labels, rubric_for
-from batches.submissions.reading import describe, name_meant
+from batches.submissions.reading import Found, describe, name_meant
 from checks.actions import ensure_measured
 from episodes import formats
 from episodes.actions import store_episodes
@@ -30,6 +30,7 @@ from evaluators import drafting
 from inputs.buckets import Unavailable
 from inputs.disk import DISK_FULL, is_disk_full
 from inputs.errors import BadInput
+from inputs.hub.address import parse, with_commit
 from jobs.actions import Later, enqueue, task
 from jobs.models import Queue
 from reviews import label_names
@@ -96,12 +97,15 @@ def _attempt(
 
 
 def _import(submission: Submission, row: QuerySet[Submission]) -> None:
-    dataset, project = _open(submission, row), submission.project
+    (dataset, commit), project = _open(submission, row), submission.project
     labels = read_labels(submission, dataset.episodes) if submission.labels else None
     reference = submission.reference and name_meant(submission.reference, dataset.episodes)
     rubric, inferred = rubric_for(submission, labels)
     sources = roles.override(dataset.episodes, rubric.checks.streams)
     found = describe(dataset, labels)
+    if commit:
+        found.commit = commit
+        found.notes.insert(0, f"{submission.source} was read at commit {commit}.")
     found.notes = list(map(uploads.without_folders, found.notes))
     row.update(total=len(sources), imported=0, found=found.model_dump(), reference=reference)
     drafts, told = [], time.monotonic()
@@ -132,12 +136,17 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
         row.update(state=State.READY)
 
 
-def _open(submission: Submission, row: QuerySet[Submission]) -> formats.Dataset:
-    if submission.origin == Submission.Origin.PLACE:
-        ensure_contained(submission.source)
+def _open(submission: Submission, row: QuerySet[Submission]) -> tuple[formats.Dataset, str]:
+    """The dataset, and its commit if it is on the Hub."""
+    place, commit = submission.source, ""
+    if address := parse(place):
+        path, commit = downloads.fetch(address, submission, row)
+        place = str(path)
+    elif submission.origin == Submission.Origin.PLACE:
+        ensure_contained(place)
     try:
         given = next((one for one in READINGS if one == submission.videos), None)
-        return open_place(submission.source, Choice(given, lambda _: held_by([submission.project])))
+        return open_place(place, Choice(given, lambda _: held_by([submission.project]))), commit
     except formats.NotRead:
         raise
     except BadInput:
@@ -183,9 +192,10 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         # Before the labels go in, since they could place it in a held-out pool.
         if (good := _good(submission, episodes)) and not keep_for_training(good, version):
             raise BadInput(f"{good.name} is held-out gold already. Choose another good episode.")
+        commit = Found.model_validate(submission.found).commit
         intakes = submit_batch(
             episodes,
-            name=submission.name,
+            name=with_commit(submission.name, commit) if commit else submission.name,
             rubric=version,
             actor=actor,
             labels=labels,

@@ -17,7 +17,8 @@ from checks.tuning import ensure_streams_exist, tuned_findings
 from checks.workers import examine_all, faults_in_common
 from episodes.formats import Episode, folders, open_dataset, roles
 from inputs.errors import BadInput
-from inputs.locations import Location, locate
+from inputs.hub.address import meant
+from inputs.locations import locate
 from keepset.check_report import Report
 from keepset.check_report.terminal import print_report
 from keepset.cli.memory import reuse_freed_memory
@@ -35,7 +36,7 @@ def _as_mapping(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 
 
 @click.command()
-@click.argument("path", type=locate)
+@click.argument("where", metavar="PATH")
 @click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
 @click.option(
     "--html",
@@ -59,7 +60,7 @@ def _as_mapping(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 @tuning_options
 @click.option("--save-reference", type=Path, metavar="FILE", help="Freeze what is usual here.")
 def command(
-    path: Location,
+    where: str,
     as_json: bool,
     html: Path | None,
     streams: dict[str, str],
@@ -74,6 +75,9 @@ def command(
     PATH is a LeRobot, RLDS or Zarr dataset, a manifest, a ROS bag, an MCAP, HDF5 or video file, or
     a folder or archive of these. Nothing is stored. Exits with 1 if anything is flagged, and with
     2 if an episode could not be read though it may be sound.
+
+    A dataset on the Hugging Face Hub, owner/name or hf://datasets/owner/name[@revision][/folder],
+    is first downloaded into your cache folder.
     """
     reuse_freed_memory()
     settings, gated = _settings(rubric, urdf)
@@ -81,6 +85,11 @@ def command(
     reference = frozen_reference(settings)
     for file in filter(None, (html, save_reference)):
         _ensure_writable(file)
+    path = locate(where)
+    if address := meant(where):
+        from keepset.downloading import for_check
+
+        path = for_check(address)
     with tempfile.TemporaryDirectory(prefix="keepset-") as scratch:
         dataset = open_dataset(path, unpack_into=Path(scratch), choice=folders.Choice(videos))
         episodes = roles.override(dataset.episodes, settings.streams | streams)

@@ -6,7 +6,6 @@ import click
 
 from episodes.formats import folders
 from inputs.errors import BadInput
-from inputs.locations import Location, locate
 from keepset.cli.boot import boot
 from keepset.cli.tuning import tuning_options
 from keepset.request import Request
@@ -14,7 +13,7 @@ from operations.home import home
 
 
 @click.command()
-@click.argument("path", type=locate)
+@click.argument("path")
 @click.option(
     "--rubric", metavar="FILE_OR_TEMPLATE", help="Default: the one the project last used."
 )
@@ -61,13 +60,16 @@ from operations.home import home
 @click.option("--seed", type=int, help="Fix a new project's draws, which are otherwise secret.")
 @click.option("--no-round", is_flag=True, help="Leave sealed gold shut, for a contest.")
 @click.option("--release-alone", is_flag=True, help="Bound the new batch by a release of its own.")
-def command(path: Location, out: Path, dry_run: bool, **options: Any) -> None:
+def command(path: str, out: Path, dry_run: bool, **options: Any) -> None:
     """Import, measure, hold a round, judge, and write signed decisions.
+
+    PATH may also name a dataset on the Hugging Face Hub, as owner/name or
+    hf://datasets/owner/name[@revision][/folder].
 
     Episodes that neither a gate, a label nor a panel decides wait for experts in
     `keepset serve` or `keepset queue`. Running it again resumes, and repeats nothing.
     """
-    request = Request.read(path, **options)
+    request = Request.read(path, dry_run=dry_run, **options)
     if dry_run:
         from keepset.cli.costs import show_estimates
 

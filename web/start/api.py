@@ -37,7 +37,7 @@ class SubmissionTerms(BaseModel, extra="forbid"):
 
 
 class PlaceOrder(SubmissionTerms):
-    place: str = Field(description="A folder or `s3://` address that the operator has allowed.")
+    place: str = Field(description="An allowed folder, or `s3://` or `hf://` address.")
 
 
 class UploadOrder(PlaceOrder):
@@ -70,7 +70,7 @@ def _upload_schema() -> dict[str, Any]:
 
 @route("POST", tag=TAG)
 def submit_place(request: Request, project_id: UUID, body: PlaceOrder) -> SubmissionStatus:
-    """Submit a dataset that lies in an allowed folder or bucket."""
+    """Submit a dataset that lies in an allowed folder or bucket, or on the Hub."""
     return _submit(request, customers_project(request, project_id), body)
 
 

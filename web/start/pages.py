@@ -50,6 +50,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
     context = {
         "error": error,
         "places": allowed.places() if allowed.may_import(project, user_of(request)) else [],
+        "hub": bool(settings.KEEPSET_IMPORT_HUB),
         "limit_mb": settings.KEEPSET_UPLOAD_LIMIT_MB,
         "too_large": uploads.too_large(),
     }
