@@ -78,7 +78,7 @@ def righted(still: Still, *, upside_down: bool, bgr: bool) -> Still:
         return still
     is_grey = picture.format.name in ("gray", "gray16le", "gray16be")
     layout = picture.format.name if is_grey else "rgb24"
-    pixels = picture.to_ndarray(format=layout)[:: -1 if upside_down else 1]
+    pixels: NDArray[Any] = picture.to_ndarray(format=layout)[:: -1 if upside_down else 1]
     pixels = pixels[..., ::-1] if bgr and not is_grey else pixels
     return replace(still, picture=av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout))
 

@@ -49,8 +49,8 @@ def _episodes(entry: EpisodeEntry, manifest: Location) -> Iterator[EpisodeEntry]
     }
     if not fillings:
         raise BadInput(f"{where} matches no file. Nothing there is named like {whole[0]!r}.")
-    for filling in sorted(fillings):
-        yield _filled(entry, dict(zip(keys, filling, strict=True)), where)
+    filled = (_filled(entry, dict(zip(keys, one, strict=True)), where) for one in fillings)
+    yield from sorted(filled, key=lambda one: one.name)
 
 
 def _matches(folder: Location, file: str) -> Iterator[Values]:
