@@ -9,10 +9,10 @@ from PIL import Image
 
 from episodes.formats import Episode, open_dataset
 from episodes.formats.checksums import checksums
-from episodes.formats.errors import NotRead, Unreadable
+from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.signals import read_log, read_signals
 from inputs.errors import BadInput
-from tests.footage import joints, scene
+from tests.footage import joints, scene, write_video
 from tests.formats.reading import numbers
 from tests.formats.stores import write_buffer
 
@@ -67,6 +67,22 @@ def test_lost_rows_of_a_signal_are_reported(tmp_path):
     )
     with pytest.raises(Unreadable, match="ends before the episode"):
         read_log(damaged, damaged.logs[0])
+
+
+def test_a_chunk_that_declares_a_negative_size_is_damaged(tmp_path):
+    chunk = write_buffer(tmp_path, [0]) / "data/img/0.0.0.0"
+    chunk.write_bytes(chunk.read_bytes()[:7] + b"\xff" + chunk.read_bytes()[8:])
+    with pytest.raises(Unreadable):
+        numbers(open_dataset(tmp_path).episodes[0])
+
+
+def test_videos_beside_a_buffer_are_its_cameras(tmp_path):
+    write_buffer(tmp_path / "replay_buffer.zarr", [0, 1])
+    write_video(tmp_path / "videos/1/0.mp4", scene(3, first=9))
+    lost, filmed = open_dataset(tmp_path).episodes
+    assert (filmed.name, numbers(filmed, 1)) == ("episode_000001", [9, 10, 11])
+    with pytest.raises(Missing):
+        numbers(lost, 1)
 
 
 def test_jpeg_2000_is_decoded(tmp_path):

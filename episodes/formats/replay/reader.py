@@ -28,9 +28,11 @@ from episodes.formats.hdf5.tree import DEEPEST
 from episodes.formats.places import Place
 from episodes.formats.replay.store import METADATA, StoredArray
 from episodes.formats.replay.streams import numbers, seconds
+from episodes.formats.replay.videos import with_videos
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction
 from episodes.formats.steps import USUAL_FPS, Series, as_text
+from episodes.formats.stores import BUFFER, has_videos_beside
 from inputs.errors import BadInput
 from inputs.locations import Location, relative
 
@@ -40,9 +42,13 @@ UMI_ARRAY, UMI_FPS = "robot0_demo_start_pose", 60
 
 
 def read_replay_buffer(root: Location, folder: Location) -> Dataset:
-    buffer = _Buffer(Place(root, folder))
+    place, is_filmed = Place(root, folder), has_videos_beside(folder)
+    if is_filmed and not place.holds(place.relative(BUFFER)):
+        raise BadInput(f"{folder / BUFFER} is a link that leads outside the dataset.")
+    buffer = _Buffer(Place(root, folder / BUFFER) if is_filmed else place)
     spans = list(pairwise([0, *buffer.ends]))
-    episodes = [buffer.episode(index, rows) for index, rows in enumerate(spans)]
+    episodes = [buffer.episode(place, index, rows) for index, rows in enumerate(spans)]
+    episodes = with_videos(place, episodes) if is_filmed else episodes
     return Dataset(root, episodes, list(buffer.defects()))
 
 
@@ -111,7 +117,7 @@ class _Buffer:
             raise BadInput(f"{place.folder / 'data'} holds no pictures or signals.")
         self.is_there = cache(lambda path: (place.root / path).is_file())
 
-    def episode(self, index: int, rows: Range) -> Episode:
+    def episode(self, dataset: Place, index: int, rows: Range) -> Episode:
         own = f"episode_{index:06d}"
         said = {key: values[index] for key, values in self.notes.items()}
         metadata = {key: text for key, text in said.items() if not is_instruction(key)}
@@ -128,8 +134,8 @@ class _Buffer:
         texts += [_first_text(self.data[key], rows) for key in self.texts]
         return Episode(
             root=self.place.root,
-            name=self.place.relative(own),
-            aliases=[own, str(index), self.place.relative(str(index))],
+            name=dataset.relative(own),
+            aliases=[own, str(index), dataset.relative(str(index))],
             instruction=next(filter(None, texts), ""),
             metadata=metadata,
             cameras=[

@@ -38,7 +38,7 @@ LARGEST_CHUNK = 1 << 30
 MOST_FILES_A_ROW = 4096
 DAMAGE = (
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError),
-    *(EOFError, SyntaxError, zlib.error, lzma.LZMAError, Image.DecompressionBombError),
+    *(EOFError, SyntaxError, SystemError, zlib.error, lzma.LZMAError, Image.DecompressionBombError),
 )
 
 
