@@ -105,6 +105,9 @@ def _sighting(episode: Measurements, channel: Channel, step: int) -> Sighting:
     rows, share = (step, step + 2), size / channel.scale
     if step == 0:
         return Sighting(channel, rows, share, f"{seen}, from a first row that is stale", "note")
+    if step == len(channel.sizes) - 1:
+        # Nothing follows to tell a leap from the start of a brisk movement.
+        return Sighting(channel, rows, share, f"{seen}, into the last row", "note")
     if sees_leap(episode, float(channel.times[step + 1])):
         return Sighting(channel, rows, share, f"{seen}, and the picture leaps too", "note")
     filmed = bool(views(episode, fewest=2))

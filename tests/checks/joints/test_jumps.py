@@ -95,3 +95,9 @@ def test_a_switch_is_no_angle_that_wraps():
 def test_small_deltas_beside_a_gripper_are_no_quaternion():
     deltas = np.c_[np.random.default_rng(0).normal(0, 0.01, (40, 3)), np.repeat([1.0, -1], 20)]
     assert np.array_equal(continuous(deltas), deltas)
+
+
+def test_a_step_into_the_last_row_may_be_a_movement_that_begins():
+    state = arm()
+    state[-1, 2] += 0.5
+    assert [level for level, *_ in found(state_jump(robot(state)))] == ["note"]

@@ -15,7 +15,8 @@ function refuse(message) {
 }
 
 // Tools keep their own copies of a dataset in hidden folders, such as .git and .cache.
-const isVisible = (file) => !file.webkitRelativePath.includes("/.");
+// Zarr keeps its description in hidden files.
+const isVisible = (file) => !/\/\.(?!z(array|group|attrs)$)/.test(file.webkitRelativePath);
 
 function upload() {
   const chosen = [...[...folder.files].filter(isVisible), ...files.files];
