@@ -79,13 +79,13 @@ def displaced_by(episodes: Sequence[Episode], *, project: Project) -> list[int]:
 def _regrouped(
     known: QuerySet[Episode], episodes: Sequence[Episode], files: set[tuple[str, str]]
 ) -> set[int]:
-    """Those of nothing but pictures, whose files other episodes now have as cameras or as takes."""
+    """Pictures and parts of bags whose files others now have, as cameras, takes or parts."""
     others = set(known.values_list("pk", flat=True)) - {episode.pk for episode in episodes}
     return {
         one.pk
         for some in chunks(others)
         for one in known.filter(pk__in=some, made_by=None)
-        if not one.description.get("logs")
+        if all(log["source"]["kind"] == "topic" for log in one.description.get("logs", ()))
         and any((one.root, file["path"]) in files and not file["frames"] for file in one.files)
     }
 

@@ -2,6 +2,7 @@ from episodes.actions import import_episodes, mark_replaced
 from episodes.formats import open_dataset
 from episodes.formats.episode import Arrays, Camera, Episode, Log, Video
 from tests.egocentric import take, write_egodex
+from tests.formats.test_bags import write_split
 
 
 def test_a_pair_replaces_its_files_where_an_earlier_release_read_them_apart(project, tmp_path):
@@ -17,3 +18,15 @@ def test_a_pair_replaces_its_files_where_an_earlier_release_read_them_apart(proj
     mark_replaced(pairs, project=project)
     replaced = dict(project.episodes.values_list("name", "replaced"))
     assert replaced == {"0.mp4": True, "0.hdf5": True, "0": False}
+
+
+def test_a_split_bag_replaces_its_parts_where_an_earlier_release_read_them_apart(project, tmp_path):
+    files = write_split(tmp_path / "take", "mcap")
+    listing = (tmp_path / "take/metadata.yaml").rename(tmp_path / "aside")
+    import_episodes(open_dataset(tmp_path).episodes, project=project)
+    listing.rename(tmp_path / "take/metadata.yaml")
+    mark_replaced(
+        import_episodes(open_dataset(tmp_path).episodes, project=project), project=project
+    )
+    replaced = dict(project.episodes.values_list("name", "replaced"))
+    assert replaced == {"take": False} | {f"take/{file.stem}": True for file in files}
