@@ -1,10 +1,12 @@
 """How one of Keepset's fixes made an episode from its original."""
 
+from accounts.models import Project
 from batches.models import Repair
 from batches.rework.fixes import FIXES, pieces_of
 from checks.queries import assessment_of
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
+from inputs.errors import BadInput
 
 
 def made_from(episode: Episode) -> tuple[Episode, Piece] | None:
@@ -14,9 +16,22 @@ def made_from(episode: Episode) -> tuple[Episode, Piece] | None:
     if repair is None or (original := repair.intake.episode).erasure_id:
         return None
     duration_s = assessment_of(original, repair.intake.rubric.definition).duration_s or 0
-    pieces = pieces_of(original.source, FIXES.validate_python(repair.fixes), duration_s)
+    try:
+        pieces = pieces_of(original.source, FIXES.validate_python(repair.fixes), duration_s)
+    except BadInput:
+        # The original is read otherwise today, and the fix no longer fits it.
+        return None
     if len(pieces) == 1:
         return original, pieces[0]
     parts = {str(number): piece for number, piece in enumerate(pieces, 1)}
     piece = parts.get(episode.name.rpartition("-part")[2])
     return (original, piece) if piece else None
+
+
+def only_as_clips(project: Project) -> list[int]:
+    """The fixed episodes that cannot be cut again from their originals' HDF5 files."""
+    from episodes.writers.hdf5 import can_write
+
+    fixed = project.episodes.filter(made_by__isnull=False, replaced=False).defer("description")
+    made = ((episode.pk, made_from(episode)) for episode in fixed.iterator())
+    return [pk for pk, how in made if not (how and can_write(how[1]))]

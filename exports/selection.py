@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import Count, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -15,7 +14,7 @@ from batches.queries import batches_of
 from batches.rework.carrying import faulted_later
 from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
-from episodes.store import store
+from exports.fixed import only_as_clips
 from inputs.errors import Conflict, suggestion
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
@@ -29,7 +28,7 @@ NOTHING = Q(pk__in=[])
 KEPT = Q(verdict="keep")
 UNPROVED_KEEP = KEPT & UNPROVED
 AS_UNPROVED = "kept by a panel but unproved"
-AS_CLIPS = "fixed by Keepset, and so held as clips and not as HDF5"
+AS_CLIPS = "changed by a fix that HDF5 cannot take"
 REMEDIES = {
     AS_UNPROVED: "A release would prove the panel's Keeps: run `keepset release`, or use the "
     "Release tab. To export them as they are, give --include-unproved, or the filter `unproved`.",
@@ -164,17 +163,10 @@ def _exclusions(project: Project, filters: Filters, format: str | None) -> Itera
     yield "by severity", Q(severity__in=gravest_first[: gravest_first.index(filters.severity)])
     yield "replaced by another version", Q(pk__in=_doubles(project))
     if format == "hdf5":
-        yield AS_CLIPS, _made_by_a_fix()
+        yield AS_CLIPS, Q(intake__episode__in=only_as_clips(project))
     # Last, so that it counts only those that a proof would let in.
     if not filters.unproved:
         yield AS_UNPROVED, UNPROVED_KEEP
-
-
-def _made_by_a_fix() -> Q:
-    """The home still holds the fixes that were made before a bucket was set."""
-    homes = {store(), store().resolve(), settings.KEEPSET_HOME.resolve()}
-    under = (("intake__episode__root__startswith", f"{home / 'fixed'}/") for home in homes)
-    return Q(*under, _connector=Q.OR)
 
 
 def _doubles(project: Project) -> set[int]:

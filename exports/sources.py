@@ -1,6 +1,7 @@
 """What an export takes from each selected episode's source."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from batches.facts import Facts
 from batches.models import Decision, Intake
@@ -11,6 +12,7 @@ from episodes.formats.episode import Rows
 from episodes.formats.lerobot import is_lerobot
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
+from exports.fixed import made_from
 from exports.selection import Selection
 from exports.subtasks import accepted_subtasks
 from inputs.errors import Conflict
@@ -73,6 +75,10 @@ def piece_of(intake: Intake, wrong: set[int], format: str | None = None) -> Piec
         "keepset_decided_by": intake.decision.decided_by if intake.decision else "",
         "keepset_proof": intake.summary.proof,
     }
+    if format == "hdf5" and (made := made_from(intake.episode)):
+        # A fix is held as clips, which lack whatever Keepset does not read.
+        ensure_as_judged(made[0])
+        return replace(made[1], metadata=metadata)
     has_rows = any(isinstance(log.source, Rows) for log in source.logs)
     takes_subtasks = has_rows and not right and format in (None, "lerobot")
     subtasks = accepted_subtasks(intake) if takes_subtasks else ()

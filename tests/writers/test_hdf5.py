@@ -10,6 +10,7 @@ from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
 from tests.egocentric import take, write_egodex
 from tests.footage import scene, write_video
+from tests.formats.test_hdf5 import PICTURES, numbers, write_aloha
 
 ENV = '{"env_name": "Lift", "type": 1, "env_kwargs": {"control_freq": 10}}'
 
@@ -113,9 +114,44 @@ def test_what_cannot_be_copied_is_refused_by_name(tmp_path):
     source.write_bytes(source.read_bytes()[:2000])
     for piece, said in (
         (Piece(clip), "clip is not in an HDF5 layout"),
-        (Piece(demo, span=(0, 0.5)), "demo_0 cannot be changed"),
+        (Piece(demo, speed=2), "demo_0 cannot be changed"),
         (Piece(demo), "demo_0 cannot be written"),
     ):
         with pytest.raises(BadInput, match=said):
             write_hdf5([piece], tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_split_cuts_every_array_and_keeps_the_masks(tmp_path):
+    source = write_demos(tmp_path / "in/lift.hdf5", 2)
+    with h5py.File(source, "a") as file:
+        demo = file["data/demo_1"]
+        demo["states"][:], demo["dones"] = np.arange(11)[:, None], np.arange(11) == 10
+        demo["obs/lens"], demo["note"], demo.attrs["init_state"] = np.eye(3), "text", np.zeros(3)
+        file["data/demo_0/force"] = np.zeros(100)
+    uneven, demo = open_dataset(source.parent).episodes
+    write_hdf5([Piece(demo, span=(0.6, 1.1)), Piece(demo, span=(0, 0.3))], tmp_path / "out")
+    with h5py.File(source) as old, h5py.File(tmp_path / "out/lift.hdf5") as new:
+        was, now = old["data/demo_1"], new["data/demo_1"]
+        for key in ("actions", "states", "rewards", "obs/front_image", "next_obs/front_image"):
+            assert np.array_equal(was[key][6:], now[key])
+            assert was[key].compression_opts == now[key].compression_opts
+        assert (now.attrs["num_samples"], new["data"].attrs["total"]) == (5, 8)
+        assert list(now.attrs["init_state"]) == [6, 6, 6]
+        assert list(new["data/demo_0/dones"]) == [False, False, True]
+        assert np.array_equal(now["obs/lens"], np.eye(3))
+        assert list(new["mask/train"]) == [b"demo_0", b"demo_1"]
+    with pytest.raises(BadInput, match="force has 100 rows for 10 steps"):
+        write_hdf5([Piece(uneven, span=(0, 0.5))], tmp_path / "other")
+
+
+@pytest.mark.parametrize("pictures", PICTURES)
+def test_the_parts_of_an_aloha_file_are_files_with_their_own_lengths(tmp_path, pictures):
+    (tmp_path / "in").mkdir()
+    with h5py.File(write_aloha(tmp_path / "in/episode_3.hdf5", pictures), "a") as file:
+        file["compress_len"][0] = range(5)
+    [episode] = open_dataset(tmp_path / "in").episodes
+    write_hdf5([Piece(episode, span=at) for at in ((0, 0.02), (0.04, 0.1))], tmp_path / "out")
+    assert list(map(numbers, open_dataset(tmp_path / "out").episodes)) == [[0], [2, 3, 4]]
+    with h5py.File(tmp_path / "out/episode_1.hdf5") as file:
+        assert file["compress_len"][()].tolist() == [[2, 3, 4]]

@@ -1,8 +1,11 @@
 """Episodes of HDF5 files as new files in the same layout: robomimic's, ALOHA's or EgoDex's."""
 
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import h5py
@@ -10,48 +13,77 @@ import h5py
 from episodes.formats.episode import Arrays, Stack, Video
 from episodes.formats.hdf5.egodex import is_egodex
 from episodes.formats.hdf5.tree import open_hdf5
-from episodes.writers.hdf5.copying import copy_group, mark
+from episodes.writers.hdf5.copying import copy_episode
 from episodes.writers.hdf5.demos import write_demos
 from episodes.writers.pieces import Piece, Written
 from episodes.writers.staging import naming, placed, whole
 from inputs.errors import BadInput
 from inputs.locations import Location, copy
 
-__all__ = ["write_hdf5"]
+__all__ = ["can_write", "write_hdf5"]
 
 # ALOHA's loader counts these from 0, with no gap.
 NUMBERED = re.compile(r"episode_(\d{1,9})")
 # The oldest version of the format that holds an attribute of any size.
 VERSIONS = ("v108", "latest")
-File = tuple[Location, str]
+WRITE_FAILED = re.compile(r"(?:write failed|unable to extend).*?errno = (\d+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Place:
+    """The file and the group that hold all of a piece's arrays."""
+
+    piece: Piece
+    root: Location
+    path: str
+    group: str
+
+    @property
+    def start_s(self) -> float:
+        return self.piece.span[0] if self.piece.span else 0
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Shorter names first, so that 2 comes before 10."""
+        return str(self.root), len(self.path), self.path, len(self.group), self.group, self.start_s
 
 
 def write_hdf5(pieces: Sequence[Piece], destination: Path) -> list[Written]:
-    """Write a file for each source file that holds any of the pieces."""
-    by_file: dict[File, dict[str, Piece]] = defaultdict(dict)
-    places = [_place(piece) for piece in pieces]
-    for piece, (file, group) in zip(pieces, places, strict=True):
-        if by_file[file].setdefault(group, piece) is not piece:
-            raise _no_layout(piece)
-    written: dict[File, dict[str, Written]] = {}
+    """Demos of one file stay in one file. Any other piece gets its own."""
+    places = list(map(_place, pieces))
+    files: dict[object, list[int]] = defaultdict(list)
+    for number, place in sorted(enumerate(places), key=lambda pair: pair[1].order):
+        files[number if place.group == "/" else (place.root, place.path)].append(number)
+    names = _new_names([places[numbers[0]] for numbers in files.values()])
+    written: dict[int, Written] = {}
     with whole(destination, pieces) as root:
-        for file, name in _new_names(by_file).items():
-            written[file] = _write(file, by_file[file], placed(root / name), name)
-    return [written[file][group] for file, group in places]
+        for numbers, name in zip(files.values(), names, strict=True):
+            some = _write([places[number] for number in numbers], placed(root / name), name)
+            written.update(zip(numbers, some, strict=True))
+    return [written[number] for number in range(len(pieces))]
 
 
-def _place(piece: Piece) -> tuple[File, str]:
-    """The file and the group that hold all of its arrays."""
+def can_write(piece: Piece) -> bool:
+    try:
+        _place(piece)
+    except BadInput:
+        return False
+    return True
+
+
+def _place(piece: Piece) -> Place:
     source = piece.source
-    if piece != Piece(source, metadata=piece.metadata):
-        raise BadInput(f"{source.name} cannot be changed as it is copied. Export it as clips.")
-    held = [log.source for log in source.logs]
     filmed = [camera.source for camera in source.cameras if not isinstance(camera.source, Video)]
-    sources = [*held, *(one.arrays if isinstance(one, Stack) else one for one in filmed)]
+    sources = [log.source for log in source.logs] + [
+        one.arrays if isinstance(one, Stack) else one for one in filmed
+    ]
     places = {(one.path, one.group) if isinstance(one, Arrays) else None for one in sources}
     if len(places) != 1 or (place := places.pop()) is None:
         raise _no_layout(piece)
-    return (source.root, place[0]), place[1]
+    span = piece.span if len(filmed) == len(source.cameras) else None
+    if piece != Piece(source, span=span, metadata=piece.metadata):
+        raise BadInput(f"{source.name} cannot be changed so as it is copied. Export it as clips.")
+    return Place(piece, source.root, *place)
 
 
 def _no_layout(piece: Piece) -> BadInput:
@@ -61,37 +93,50 @@ def _no_layout(piece: Piece) -> BadInput:
     )
 
 
-def _new_names(files: Iterable[File]) -> dict[File, PurePosixPath]:
+def _new_names(files: Sequence[Place]) -> list[PurePosixPath]:
     """Each keeps its path, under a folder for its source if there are several."""
-    ordered = sorted(files, key=lambda file: (str(file[0]), len(file[1]), file[1]))
-    roots = {root: n for n, root in enumerate(dict.fromkeys(root for root, _ in ordered))}
-    names, counts = {}, Counter[PurePosixPath]()
-    for root, path in ordered:
-        name = PurePosixPath(f"source_{roots[root]}" if len(roots) > 1 else "", path)
-        if NUMBERED.fullmatch(name.stem):
-            name = name.with_stem(f"episode_{counts[name.parent]}")
-            counts[name.parent] += 1
-        names[root, path] = name
+    roots = {root: n for n, root in enumerate(dict.fromkeys(file.root for file in files))}
+    names, counts = [], Counter[PurePosixPath]()
+    for file in files:
+        name = PurePosixPath(f"source_{roots[file.root]}" if len(roots) > 1 else "", file.path)
+        series = name.parent if NUMBERED.fullmatch(name.stem) else name
+        if series != name:
+            name = name.with_stem(f"episode_{counts[series]}")
+        elif counts[series]:
+            name = name.with_stem(f"{name.stem}-part{counts[series] + 1}")
+        counts[series] += 1
+        names.append(name)
     return names
 
 
-def _write(
-    file: File, groups: dict[str, Piece], path: Path, name: PurePosixPath
-) -> dict[str, Written]:
-    (root, source_path), first = file, next(iter(groups.values()))
-    videos = [one.source for one in first.source.cameras if isinstance(one.source, Video)]
-    stem = name.with_suffix("").as_posix()
+@contextmanager
+def _new_file(path: Path) -> Iterator[h5py.File]:
+    """HDF5 tells a full disk from a damaged source only in the words of its error."""
+    try:
+        with h5py.File(path, "w-", libver=VERSIONS, locking=False) as file:
+            yield file
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause:
+            if failed := WRITE_FAILED.search(str(cause)):
+                raise OSError(int(failed[1]), os.strerror(int(failed[1]))) from error
+            cause = cause.__context__
+        raise
+
+
+def _write(places: Sequence[Place], path: Path, name: PurePosixPath) -> list[Written]:
+    first, stem = places[0], name.with_suffix("").as_posix()
+    videos = [one.source for one in first.piece.source.cameras if isinstance(one.source, Video)]
     with (
-        h5py.File(path, "w-", libver=VERSIONS, locking=False) as new,
-        naming(first),
-        open_hdf5(root / source_path) as old,
+        _new_file(path) as new,
+        naming(first.piece),
+        open_hdf5(first.root / first.path) as old,
     ):
         if len(videos) != is_egodex(old):
-            raise _no_layout(first)
-        if "/" not in groups:
-            return write_demos(old, new, groups, stem)
-        left_out = copy_group(old["/"], new["/"])
-        mark(new, first)
+            raise _no_layout(first.piece)
+        if first.group != "/":
+            return write_demos(old, new, [(one.group, one.piece) for one in places], stem)
+        written = copy_episode(first.piece, old["/"], new["/"])
     for video in videos:
-        copy(root / video.path, path.with_suffix(PurePosixPath(video.path).suffix))
-    return {"/": Written(stem, None, first.source.length or 0, tuple(left_out))}
+        copy(first.root / video.path, path.with_suffix(PurePosixPath(video.path).suffix))
+    return [replace(written, name=stem)]

@@ -6,14 +6,30 @@ from collections.abc import Container
 import h5py
 
 from episodes.formats.hdf5.tree import child
-from episodes.writers.pieces import Piece
+from episodes.writers.hdf5.cutting import Cut
+from episodes.writers.pieces import Piece, Written
 
 
-def copy_group(old: h5py.Group, new: h5py.Group, barred: Container[h5py.Group] = ()) -> list[str]:
-    """Copy arrays as they are stored, still compressed. Returns the links that were left out.
+def copy_episode(
+    piece: Piece, old: h5py.Group, new: h5py.Group, barred: Container[h5py.Group] = ()
+) -> Written:
+    """`barred` are the groups that hold other episodes."""
+    cut = Cut.of(piece)
+    left_out = _copy_members(old, new, barred, cut)
+    if cut:
+        cut.mend(new)
+    new.attrs.update(piece.metadata)
+    # A table beside the file may have given it.
+    if piece.source.instruction:
+        new.attrs["keepset_instruction"] = piece.source.instruction
+    steps = cut.stop - cut.first if cut else piece.source.length or 0
+    return Written(new.name, None, steps, tuple(left_out))
 
-    `barred` are the groups that hold other episodes.
-    """
+
+def _copy_members(
+    old: h5py.Group, new: h5py.Group, barred: Container[h5py.Group], cut: Cut | None
+) -> list[str]:
+    """Whole arrays go as they are stored, still compressed. Returns the links that are left out."""
     copies, waiting, left_out = {old: new.name}, [(old, new)], []
     while waiting:
         source, target = waiting.pop()
@@ -31,6 +47,8 @@ def copy_group(old: h5py.Group, new: h5py.Group, barred: Container[h5py.Group] =
                 if isinstance(node, h5py.Group):
                     is_ordered = bool(node.id.get_create_plist().get_link_creation_order())
                     waiting.append((node, target.create_group(name, track_order=is_ordered)))
+                elif cut and (part := cut.write(node, target, name)) is not None:
+                    copy_attributes(node, part)
                 else:
                     source.copy(node, target, name)
     return left_out
@@ -51,10 +69,3 @@ def copy_attributes(old: h5py.HLObject, new: h5py.HLObject) -> None:
         kind = old.attrs.get_id(key).dtype
         if not h5py.check_ref_dtype(kind):
             new.attrs.create(key, old.attrs[key], dtype=kind)
-
-
-def mark(group: h5py.Group, piece: Piece) -> None:
-    """Add what Keepset says of it, and its instruction, which a table beside it may have given."""
-    group.attrs.update(piece.metadata)
-    if piece.source.instruction:
-        group.attrs["keepset_instruction"] = piece.source.instruction

@@ -1,7 +1,8 @@
 """A file of `demo_N` groups, with only some of them."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import h5py
@@ -10,8 +11,9 @@ import numpy as np
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.arrays import MOST_ROWS
 from episodes.formats.hdf5.reader import DEMO
-from episodes.writers.hdf5.copying import copy_attributes, copy_group, mark
+from episodes.writers.hdf5.copying import copy_attributes, copy_episode
 from episodes.writers.pieces import Piece, Written
+from episodes.writers.staging import naming
 
 MASK = "mask"
 
@@ -33,24 +35,24 @@ def _address(group: h5py.Group) -> int:
 
 
 def write_demos(
-    old: h5py.File, new: h5py.File, kept: Mapping[str, Piece], stem: str
-) -> dict[str, Written]:
-    """Write the demos in these groups, numbered from 0 in their old order."""
-    paths = sorted(kept, key=lambda path: int(path.rpartition("_")[2]))
-    above = posixpath.dirname(paths[0])
+    old: h5py.File, new: h5py.File, kept: Sequence[tuple[str, Piece]], stem: str
+) -> list[Written]:
+    """Write each piece of the demo at its path, numbered from 0."""
+    above = posixpath.dirname(kept[0][0])
     old_parent, parent = tree.find(old, above), new.require_group(above)
     copy_attributes(old, new)
     copy_attributes(old_parent, parent)
-    barred, renamed, written = Groups(old, old_parent), {}, {}
-    for number, path in enumerate(paths):
+    barred, written = Groups(old, old_parent), []
+    renamed: dict[str, list[str]] = defaultdict(list)
+    for number, (path, piece) in enumerate(kept):
         former = posixpath.basename(path)
-        renamed[former] = name = f"{former.rpartition('_')[0]}_{number}"
-        demo, steps = parent.create_group(name), kept[path].source.length or 0
-        left_out = copy_group(tree.find(old, path), demo, barred)
-        mark(demo, kept[path])
-        steps = int(np.ravel(demo.attrs.setdefault("num_samples", steps))[0])
-        written[path] = Written(f"{stem}/{name}", number, steps, tuple(left_out))
-    parent.attrs["total"] = sum(one.frames for one in written.values())
+        renamed[former].append(name := f"{former.rpartition('_')[0]}_{number}")
+        demo = parent.create_group(name)
+        with naming(piece):
+            copied = copy_episode(piece, tree.find(old, path), demo, barred)
+        steps = int(np.ravel(demo.attrs.setdefault("num_samples", copied.frames))[0])
+        written.append(Written(f"{stem}/{name}", number, steps, copied.left_out))
+    parent.attrs["total"] = sum(one.frames for one in written)
     if "num_demos" in parent.attrs:
         parent.attrs["num_demos"] = len(written)
     # Whatever else the file holds may show a dropped demo, or name one by its old number.
@@ -60,10 +62,12 @@ def write_demos(
     if isinstance(masks := tree.child(old, MASK), h5py.Group):
         others.remove(f"/{MASK}")
         others += _write_masks(masks, new.create_group(MASK), renamed)
-    return {path: replace(one, left_out=(*one.left_out, *others)) for path, one in written.items()}
+    return [replace(one, left_out=(*one.left_out, *others)) for one in written]
 
 
-def _write_masks(old: h5py.Group, new: h5py.Group, renamed: Mapping[str, str]) -> Iterator[str]:
+def _write_masks(
+    old: h5py.Group, new: h5py.Group, renamed: Mapping[str, list[str]]
+) -> Iterator[str]:
     """Write robomimic's filter keys, and yield those that are no lists of names."""
     copy_attributes(old, new)
     for key, array in tree.arrays(old).items():
@@ -72,6 +76,6 @@ def _write_masks(old: h5py.Group, new: h5py.Group, renamed: Mapping[str, str]) -
             yield f"/{MASK}/{key}"
             continue
         listed = array.asstr(errors="replace")[()] if array.size else ()
-        names = np.array([renamed[name] for name in listed if name in renamed], dtype="S")
+        names = np.array([one for name in listed for one in renamed.get(name, ())], dtype="S")
         stored = names.astype(array.dtype) if array.dtype.kind == "O" else names
         copy_attributes(array, new.create_dataset(key, data=stored))
