@@ -1,9 +1,9 @@
 """How one of Keepset's fixes made an episode from its original."""
 
 from accounts.models import Project
+from batches.facts import Facts
 from batches.models import Repair
 from batches.rework.fixes import FIXES, pieces_of
-from checks.queries import assessment_of
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
 from inputs.errors import BadInput
@@ -15,7 +15,7 @@ def made_from(episode: Episode) -> tuple[Episode, Piece] | None:
     repair = repairs.order_by("pk").first() if episode.original_id else None
     if repair is None or (original := repair.intake.episode).erasure_id:
         return None
-    duration_s = assessment_of(original, repair.intake.rubric.definition).duration_s or 0
+    duration_s = Facts(repair.intake).assessment.duration_s or 0
     try:
         pieces = pieces_of(original.source, FIXES.validate_python(repair.fixes), duration_s)
     except BadInput:

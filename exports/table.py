@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from django.db.models import QuerySet
 
+from batches.assessed import assessed
 from batches.models import Intake
-from checks.models import Measured
-from checks.queries import assessment_of, version_of, with_measured
 from exports.decisions import decision_rows
 from records.chunking import chunks
 
@@ -57,19 +56,15 @@ SCHEMA = pa.schema(
 def write_table(intakes: QuerySet[Intake], destination: Path) -> None:
     with pq.ParquetWriter(destination, SCHEMA, compression="zstd") as writer:
         for chunk in chunks(decision_rows(intakes), ROWS_AT_ONCE):
-            some = with_measured(Intake.objects.prefetch_related("rubric", "batch"))
-            by_id = some.in_bulk([pk for pk, _ in chunk])
-            rows = [row | _about(by_id[pk]) for pk, row in chunk]
+            ids, decisions = zip(*chunk, strict=True)
+            pairs = zip(decisions, assessed(ids), strict=True)
+            rows = [decision | _about(*found) for decision, found in pairs]
             writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
 
 
-def _about(intake: Intake) -> dict[str, Any]:
-    """What the checks say is null until the episode has been measured."""
-    episode = intake.episode
-    row = {"batch_name": intake.batch.name, "instruction": episode.description.get("instruction")}
-    try:
-        version = version_of(episode)
-        assessment = assessment_of(episode, intake.rubric.definition).model_dump()
-    except Measured.DoesNotExist:
-        return row
-    return row | assessment | {"measurements": assessment["summary"], "checks_version": version}
+def _about(intake: Intake, assessment: dict[str, Any]) -> dict[str, Any]:
+    return assessment | {
+        "batch_name": intake.batch.name,
+        "instruction": intake.episode.description.get("instruction"),
+        "measurements": assessment.get("summary"),
+    }

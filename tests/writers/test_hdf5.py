@@ -1,5 +1,7 @@
 """Kept demos in their source's own layout."""
 
+import resource
+
 import h5py
 import numpy as np
 import pytest
@@ -155,3 +157,16 @@ def test_the_parts_of_an_aloha_file_are_files_with_their_own_lengths(tmp_path, p
     assert list(map(numbers, open_dataset(tmp_path / "out").episodes)) == [[0], [2, 3, 4]]
     with h5py.File(tmp_path / "out/episode_1.hdf5") as file:
         assert file["compress_len"][()].tolist() == [[2, 3, 4]]
+
+
+@pytest.mark.parametrize("span", [None, (0, 0.5)])
+def test_a_disk_that_fills_is_not_blamed_on_the_source(tmp_path, span):
+    episodes = open_dataset(write_demos(tmp_path / "in/lift.hdf5", 4)).episodes
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(BadInput, match=r"Cannot write .*out: File too large"):
+            write_hdf5([Piece(episode, span=span) for episode in episodes], tmp_path / "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "out").exists()

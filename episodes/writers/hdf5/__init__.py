@@ -1,20 +1,17 @@
 """Episodes of HDF5 files as new files in the same layout: robomimic's, ALOHA's or EgoDex's."""
 
-import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-
-import h5py
 
 from episodes.formats.episode import Arrays, Stack, Video
 from episodes.formats.hdf5.egodex import is_egodex
 from episodes.formats.hdf5.tree import open_hdf5
 from episodes.writers.hdf5.copying import copy_episode
 from episodes.writers.hdf5.demos import write_demos
+from episodes.writers.hdf5.output import new_file
 from episodes.writers.pieces import Piece, Written
 from episodes.writers.staging import naming, placed, whole
 from inputs.errors import BadInput
@@ -24,9 +21,6 @@ __all__ = ["can_write", "write_hdf5"]
 
 # ALOHA's loader counts these from 0, with no gap.
 NUMBERED = re.compile(r"episode_(\d{1,9})")
-# The oldest version of the format that holds an attribute of any size.
-VERSIONS = ("v108", "latest")
-WRITE_FAILED = re.compile(r"(?:write failed|unable to extend).*?errno = (\d+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -109,26 +103,11 @@ def _new_names(files: Sequence[Place]) -> list[PurePosixPath]:
     return names
 
 
-@contextmanager
-def _new_file(path: Path) -> Iterator[h5py.File]:
-    """HDF5 tells a full disk from a damaged source only in the words of its error."""
-    try:
-        with h5py.File(path, "w-", libver=VERSIONS, locking=False) as file:
-            yield file
-    except Exception as error:
-        cause: BaseException | None = error
-        while cause:
-            if failed := WRITE_FAILED.search(str(cause)):
-                raise OSError(int(failed[1]), os.strerror(int(failed[1]))) from error
-            cause = cause.__context__
-        raise
-
-
 def _write(places: Sequence[Place], path: Path, name: PurePosixPath) -> list[Written]:
     first, stem = places[0], name.with_suffix("").as_posix()
     videos = [one.source for one in first.piece.source.cameras if isinstance(one.source, Video)]
     with (
-        _new_file(path) as new,
+        new_file(path) as new,
         naming(first.piece),
         open_hdf5(first.root / first.path) as old,
     ):
