@@ -71,7 +71,8 @@ def submit_batch(
 
     known = {intake.episode_id: intake for intake in rubric.intakes.all()}
     new = _open_batches([e for e in episodes if e.pk not in known], name=name, rubric=rubric)
-    _set_up_batches(new, labelled, release_alone=release_alone)
+    drawn = [] if labels and labels.is_outcome_flags else labelled
+    _set_up_batches(new, drawn, release_alone=release_alone)
     measured = dict(
         Measured.objects.filter(episode__project=project).values_list("episode", "basis")
     )

@@ -10,7 +10,7 @@ from evaluators.models import ERASED
 from evaluators.queries import is_installed
 from jobs.prepared import prepared
 from records.models import Record
-from reviews.adjudication import agree
+from reviews.agreement import agree
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
 from rubrics.queries import rubric_in_use

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import Project
 from audits.models import Audit, LotRecord
 from audits.queries import WHOLE_PANEL, gate_misses, misses
+from batches import outcome_labels
 from batches.models import Decision, Intake, IntakeSummary, Proof
 from batches.summaries import names_in
 from batches.totals import Totals
@@ -169,6 +170,8 @@ def gold_origin(kind: str, source: str, *, from_queue: bool = False) -> str:
     """A file's name is all that tells who labelled it. It is not shown: it may name a person."""
     if kind != Source.IMPORT:
         return "labelled by the project's experts"
+    if source == outcome_labels.NAME:
+        return "taken from the dataset's own outcome flags, which no person checked"
     if "simulator" in source.casefold():
         return "simulator-labelled"
     if from_queue:

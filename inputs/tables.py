@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it: any usual separator, any letter case, a title row, blank rows."""
+"""CSV and .xlsx as people save them: any separator or letter case, a title row, blank rows."""
 
 import csv
 import io
@@ -6,14 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise, zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
+from unicodedata import normalize
 
 from inputs.errors import BadInput
 from inputs.locations import Location
-from inputs.text import read_text
+from inputs.text import decode, name_key, read_bytes
+from inputs.workbooks import COMPOUND, ZIP, read_sheets
 
 LIMIT_MB = 200
 SEPARATORS = ",;\t"
@@ -27,25 +29,47 @@ class Row:
     path: Location
     line: int
     cells: dict[str, str]
+    sheet: str = ""
+    # What `line` counts.
+    unit: str = "line"
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
+    @property
+    def place(self) -> str:
+        return f"{self.unit} {self.line}" + (f" of the sheet {self.sheet}" if self.sheet else "")
+
+    def with_cells(self, cells: Mapping[str, str]) -> "Row":
+        return replace(self, cells={**self.cells, **cells})
+
     def error(self, cause: str) -> BadInput:
-        return BadInput(f"{self.path}, line {self.line}: {cause}")
+        return BadInput(f"{self.path}, {self.place}: {cause}")
+
+    def seconds(self, column: str) -> float | None:
+        """The cell as a number, with or without its unit, or as m:ss or h:mm:ss."""
+        if not self[column]:
+            return None
+        written = name_key(self[column])
+        if with_unit := re.fullmatch(r"(\d+(?:[.,]\d+)?)(?:s|secs?|seconds?)", written):
+            return float(with_unit[1].replace(",", "."))
+        if clock := re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)", written):
+            hours, minutes, seconds = (float(n.replace(",", ".")) for n in clock.groups("0"))
+            return hours * 3600 + minutes * 60 + seconds
+        return self.number(column)
 
     def number(self, column: str) -> float | None:
         """The cell as a number, written with a decimal point or comma; None when it is empty."""
         if not self[column]:
             return None
         try:
-            return float(self[column].replace(",", "."))
+            return float(normalize("NFKC", self[column]).replace(",", "."))
         except ValueError:
             raise self.error(f"{column} is {self[column]!r}, which is not a number.") from None
 
 
 def column_name(heading: str) -> str:
-    return re.sub(r"[\s-]+", "_", heading.strip().lower())
+    return re.sub(r"[\s-]+", "_", heading.strip().lower().rstrip("?: "))
 
 
 class _Record(NamedTuple):
@@ -64,11 +88,37 @@ def read_table(
     path: Location, *, required: Sequence[str], synonyms: Mapping[str, str] = MappingProxyType({})
 ) -> list[Row]:
     """The rows under the first header that has every required column."""
-    text = read_text(path, limit_mb=LIMIT_MB)
-    for separator in SEPARATORS:
-        records = _records(path, text, separator)
-        if found := _header(records, required, synonyms):
-            return _Table(path, separator, *found, required).rows(records)
+    data = read_bytes(path, limit_mb=LIMIT_MB)
+    return parse_table(path, data, required=required, synonyms=synonyms, stand_ins={})
+
+
+def parse_table(
+    path: Location,
+    data: bytes,
+    *,
+    required: Sequence[str],
+    synonyms: Mapping[str, str],
+    stand_ins: Mapping[str, Sequence[str]],
+) -> list[Row]:
+    """As `read_table`. A workbook gives the rows of every sheet that has such a header.
+
+    `stand_ins` lists the columns that will do for a required one. They keep their own names.
+    """
+    wanted = [stand_ins.get(name, [name]) for name in required]
+    if data.startswith((ZIP, COMPOUND)):
+        tables = []
+        for sheet, rows in read_sheets(path, data, limit_mb=LIMIT_MB).items():
+            filled = (_Record(line, row, []) for line, row in enumerate(rows, 1) if any(row))
+            if found := _header(filled, wanted, synonyms):
+                tables.append(_Table(path, "", *found, sheet).rows(filled))
+        if tables:
+            return [row for table in tables for row in table]
+    else:
+        text = decode(path, data)
+        for separator in SEPARATORS:
+            records = _records(path, text, separator)
+            if found := _header(records, wanted, synonyms):
+                return _Table(path, separator, *found).rows(records)
     raise BadInput(f"{path} needs a header row with the columns {', '.join(required)}.")
 
 
@@ -89,14 +139,15 @@ def _records(path: Location, text: str, separator: str) -> Iterator[_Record]:
 
 
 def _header(
-    records: Iterator[_Record], required: Sequence[str], synonyms: Mapping[str, str]
-) -> tuple[_Record, list[str]] | None:
-    """The header's record and its column names, if it is among the first records."""
+    records: Iterator[_Record], wanted: Sequence[Sequence[str]], synonyms: Mapping[str, str]
+) -> tuple[_Record, list[str], list[str]] | None:
+    """The header's record, its columns and the wanted ones, if it is among the first records."""
     with suppress(_Unreadable):
         for record in islice(records, HEADER_WITHIN_ROWS):
             names = [synonyms.get(name, name) for name in map(column_name, record.cells)]
-            if set(required) <= set(names):
-                return record, names
+            found = [next((one for one in some if one in names), "") for some in wanted]
+            if all(found):
+                return record, names, found
     return None
 
 
@@ -107,6 +158,7 @@ class _Table:
     header: _Record
     columns: list[str]
     required: Sequence[str]
+    sheet: str = ""
 
     def rows(self, records: Iterator[_Record]) -> list[Row]:
         if repeated := [name for name, n in Counter(self.columns).items() if name and n > 1]:
@@ -124,8 +176,10 @@ class _Table:
 
     def _row(self, record: _Record) -> Row:
         cells, width = record.cells, len(self.columns)
-        named = {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
-        row = Row(self.path, record.line, named)
+        named = {
+            name: cell for name, cell in zip_longest(self.columns, cells, fillvalue="") if name
+        }
+        row = Row(self.path, record.line, named, self.sheet, "row" if self.sheet else "line")
         if any(cells[width:]):
             raise row.error(
                 f"{len(cells)} cells under {width} columns. "

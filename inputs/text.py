@@ -9,7 +9,10 @@ MEGABYTE = 1024 * 1024
 
 
 def read_text(path: Location, *, limit_mb: int) -> str:
-    """A UTF-8 or UTF-16 file. Legacy code pages cannot be told apart, so they are refused."""
+    return decode(path, read_bytes(path, limit_mb=limit_mb))
+
+
+def read_bytes(path: Location, *, limit_mb: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit_mb * MEGABYTE + 1)
@@ -17,6 +20,11 @@ def read_text(path: Location, *, limit_mb: int) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > limit_mb * MEGABYTE:
         raise BadInput(f"{path} is larger than the limit of {limit_mb} MB.")
+    return data
+
+
+def decode(path: Location, data: bytes) -> str:
+    """UTF-8 or UTF-16. Legacy code pages cannot be told apart, so they are refused."""
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:

@@ -129,6 +129,7 @@ def run(request: Request, out: Path, progress: Progress) -> Outcome:
     finish(project, progress, {"Measuring": Queue.DECODE, "Judging": Queue.JUDGE})
 
     if request.labels:
+        remarks += request.labels.how_read(written)
         remarks += telling.about_ignored(request.labels)
     if request.labels and (unfrozen := labels_left_out(rubric).count()):
         remarks.append(

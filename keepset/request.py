@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from batches.outcome_labels import read_flags
 from checks.batch import frozen_reference
 from checks.dataset import dataset_defects
 from checks.tuning import ensure_streams_exist
@@ -70,6 +71,7 @@ class Request:
         task: str | None = None,
         tuning: Sequence[Tuning] = (),
         gold: Path | None = None,
+        outcome_labels: bool = False,
         evaluators: Sequence[str] = (),
         project: str | None = None,
         seed: int | None = None,
@@ -92,6 +94,8 @@ class Request:
             raise BadInput("--clarification marks new wording, so it needs --rubric or --task.")
         if blind and not advise:
             raise BadInput("--blind holds episodes back from advice, so it needs --advise.")
+        if outcome_labels and gold:
+            raise BadInput("Give --gold and --outcome-labels in separate runs, in either order.")
         if blind_labels and not gold:
             raise BadInput("--blind-labels speaks of a label file, so it needs --gold.")
         if current_names and not gold:
@@ -120,6 +124,7 @@ class Request:
         ensure_streams_exist(tuning, episodes)
         # Where there is a home, a row may be known there under a name that has since gone.
         labels = LabelFile.read(gold, episodes, strict=not home().exists()) if gold else None
+        labels = read_flags(episodes) if outcome_labels else labels
         return cls(
             path=named or path.resolve(),
             project=project and project.strip(),

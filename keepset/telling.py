@@ -49,6 +49,7 @@ def command(words: str, project: Project) -> str:
 
 def about_taken(taken: Taken) -> list[str]:
     lines = [f"{what}: {n:,}." for effect, what in EFFECTS.items() if (n := taken.effects[effect])]
+    lines += taken.remarks
     if taken.advised:
         lines.append(
             f"Labels that cannot test an evaluator, since advice on them had been seen: "

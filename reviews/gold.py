@@ -10,11 +10,12 @@ from accounts.draws import uniform
 from accounts.models import User
 from episodes.lineage import contents_in_lineage, first_of
 from episodes.models import Episode
-from judgments.models import Judgment, Source
+from judgments.models import RULINGS, Judgment, Source
 from records.actions import append
 from records.statements import FreeText, Subject, digest
+from reviews.adjudication import adjudicate
 from reviews.exposure import advised
-from reviews.labels import LabelFile
+from reviews.labels import OUTCOME_FLAGS, LabelFile
 from reviews.models import Agreement, Gold, Placement, Pool, Review
 from reviews.queries import SETTLED_WORD, current_gold
 from rubrics.answers import Answer
@@ -43,22 +44,32 @@ def import_labels(
     `blind` vouches that their authors had seen no advice, whatever the actor has seen.
     """
     rubric.project.lock()
-    earlier = Judgment.objects.filter(
-        source=Source.IMPORT, rubric__project=rubric.project, rubric__standard=rubric.standard
+    alike = Judgment.objects.filter(
+        rubric__project=rubric.project, rubric__standard=rubric.standard
     )
-    rows = earlier.order_by("pk").values_list("episode", "content", "rubric")
-    said = {episode: (content, version) for episode, content, version in rows}
+    if labels.is_outcome_flags:
+        people = alike.filter(source__in=[Source.EXPERT, Source.IMPORT, *RULINGS])
+        judged = set(people.exclude(judge=OUTCOME_FLAGS).values_list("episode", flat=True))
+        labels = labels.without({name for name, one in episodes.items() if one.pk in judged})
+    earlier = alike.filter(source=Source.IMPORT).order_by("pk")
+    said, raters = {}, Counter[tuple[int, str]]()
+    for episode, *last in earlier.values_list("episode", "content", "rubric", "judge"):
+        said[episode] = last
+        raters[episode, last[-1]] += 1
     rubrics = {version.pk: version.definition for version in rubric.project.rubrics.all()}
 
-    def is_new(name: str, answer: Answer) -> bool:
+    def is_new(name: str, answers: list[Answer]) -> bool:
         """Later labels can make a reason graver, and an unchanged row still says nothing new."""
-        if episodes[name].pk not in said:
+        if (pk := episodes[name].pk) not in said:
             return True
-        content, version = said[episodes[name].pk]
+        content, version, judge = said[pk]
+        if len(answers) > raters[pk, judge] or (judge == OUTCOME_FLAGS != labels.sha256):
+            return True
         before = Answer.model_validate(content)
-        return before != answer and not labels.repeats(name, before, rubrics[version])
+        return before != answers[-1] and not labels.repeats(name, before, rubrics[version])
 
-    judgments = Judgment.objects.bulk_create(
+    given = {name: labels.judgments(name, rubric.definition) for name in sorted(labels.rows)}
+    stored = Judgment.objects.bulk_create(
         Judgment(
             episode=episodes[name],
             rubric=rubric,
@@ -67,22 +78,34 @@ def import_labels(
             verdict=answer.verdict,
             content=answer.model_dump(mode="json"),
         )
-        for name, answer in sorted(labels.answers(rubric.definition).items())
-        if is_new(name, answer)
+        for name, answers in given.items()
+        if is_new(name, answers)
+        for answer in answers
     )
+    # An episode's last judgment is the one that stands.
+    judgments = list({one.episode_id: one for one in stored}.values())
+    if labels.is_outcome_flags:
+        # A flag says nothing of critical classes, so sealed places are left for people's labels.
+        flags = [one for one in judgments if pool_of(one.episode, rubric) != Pool.SEALED]
+        freeze(flags, rubric=rubric, source=labels.name, actor=actor, blind=True, random=False)
+        return judgments
+    agreed = {
+        episodes[name].pk: adjudicate(answers, rubric.definition)[1]
+        for name, answers in given.items()
+    }
     to_freeze = list(labels_left_out(rubric)) if blind else judgments
     source = f"label file {labels.name}{', vouched to be blind' if blind else ''}"
-    freeze(to_freeze, rubric=rubric, source=source, actor=actor, blind=blind)
+    freeze(to_freeze, rubric=rubric, source=source, actor=actor, blind=blind, agreed=agreed)
     return judgments
 
 
 def labels_left_out(rubric: RubricVersion) -> QuerySet[Judgment]:
-    """The labels that came with a dataset, are an episode's last word, and are not gold."""
+    """People's labels that came with a dataset, are an episode's last word, and are not gold."""
     alike = Judgment.objects.filter(
         rubric__project=rubric.project_id, rubric__standard=rubric.standard
     )
     later = alike.filter(SETTLED_WORD, episode=OuterRef("episode"), pk__gt=OuterRef("pk"))
-    with_dataset = alike.filter(source=Source.IMPORT, assignment=None)
+    with_dataset = alike.filter(source=Source.IMPORT, assignment=None).exclude(judge=OUTCOME_FLAGS)
     return with_dataset.filter(~Exists(later), gold=None).order_by("pk")
 
 
@@ -95,8 +118,12 @@ def freeze(
     actor: User | None,
     blind: bool = False,
     random: bool = True,
+    agreed: Mapping[int, Agreement] | None = None,
 ) -> list[Gold]:
-    """Make these judgments gold, on the record. `random` vouches that they are a random draw."""
+    """Make these judgments gold, on the record. `random` vouches that they are a random draw.
+
+    `agreed` says, by episode, how far a label file's raters agreed.
+    """
     rubric.project.lock()
     if judgments and not blind:
         swayed = advised(judgments, importer=actor)
@@ -108,6 +135,10 @@ def freeze(
     settled = Review.objects.filter(episode__project=rubric.project_id).exclude(outcome=None)
     by_outcome = dict(settled.values_list("outcome", "agreement"))
     agreements = {j.pk: by_outcome.get(j.pk, Agreement.SINGLE.value) for j in judgments}
+    if agreed:
+        agreements |= {
+            j.pk: agreed[j.episode_id].value for j in judgments if j.episode_id in agreed
+        }
     listing = sorted([j.episode.digest, j.verdict, j.answer.reasons, p.pool] for j, p in frozen)
     record = append(
         project=rubric.project,

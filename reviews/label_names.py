@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 from accounts.models import Project
 from episodes.formats.files import is_recording
 from episodes.formats.screening import awaits_files
-from episodes.models import Episode
+from episodes.models import Episode, FormerPlace
 from inputs.errors import BadInput
 from records.chunking import chunks
-from reviews.labels import LabelFile, loosely
+from reviews.labels import LabelFile, about_others, loosely
 from reviews.models import LabelRow
 
 REMEDY = (
@@ -22,15 +22,20 @@ REMEDY = (
 
 
 def ensure_known(labels: LabelFile, project: Project) -> None:
-    """Refuse a row that fits no episode, unless it once did."""
+    """Refuse a row that misfits its episode, or a file that names none, unless it once fitted."""
     known = LabelRow.objects.filter(episode__project=project)
     former = defaultdict(list)
     for one, key in _former_names(labels, project).items():
         former[key].append(one)
+
+    def once_fitted(name: str) -> bool:
+        return any(_is_row(row, labels, name) for row in known.filter(name__in=former[name]))
+
     for name, error in labels.unmatched.items():
-        rows = known.filter(name__in=former[name])
-        if not any(_is_row(row, labels, name) for row in rows):
+        if name not in labels.unknown and not once_fitted(name):
             raise BadInput(error)
+    if len(labels.unknown) == len(labels.rows) and not any(map(once_fitted, labels.unknown)):
+        raise BadInput(next(iter(labels.unmatched.values())))
 
 
 def ensure_not_outdated_elsewhere(
@@ -68,15 +73,21 @@ def bind(
 
     It stores whose each row is, and its group, so call it in the transaction that stores episodes.
     """
-    if labels is None:
-        return None, []
+    # A flag comes with its footage, so it has no name to outlive.
+    if labels is None or labels.is_outcome_flags:
+        return labels, []
     named = {episode.name: episode for episode in episodes}
     earlier = {} if current_names else _earlier(labels, episodes, project)
     stale = {name: row for name, row in earlier.items() if row.episode != named.get(name)}
     if _repeat_what_stands(labels, stale, named):
         stale = {}
-    if unknown := next((name for name in labels.unmatched if name not in stale), None):
-        raise BadInput(labels.unmatched[unknown])
+    others = {name for name in labels.unknown if name not in stale}
+    for name, error in labels.unmatched.items():
+        if name not in stale and (name not in others or len(others) == len(labels.rows)):
+            raise BadInput(error)
+    if others and not current_names:
+        ensure_never_here(labels, others, episodes, project)
+    labels = labels.without(others)
     edited = (name for name, row in stale.items() if not _is_unedited(row, labels, name))
     if unseen := next(chain((name for name in labels.rows if name not in earlier), edited), None):
         _ensure_not_renumbered(labels, unseen, stale, episodes)
@@ -94,9 +105,11 @@ def bind(
     moves = {name: present.get(row.episode_id) for name, row in stale.items()}
     rows = {now: labels.rows[name] for name, now in moves.items() if now}
     rows |= {name: same for name, same in labels.rows.items() if name not in stale}
-    bound = replace(labels, rows=rows, unmatched={})
+    bound = replace(labels, rows=rows, unmatched={}, unknown=())
+    followed = (named[now] for now in moves.values() if now)
+    bound = bound.timed({one.name: one.source for one in followed if bound.has_frames(one.name)})
     _regroup(episodes, bound)
-    return bound, _remarks(moves)
+    return bound, [*about_others(others), *_remarks(moves)]
 
 
 def _earlier(
@@ -157,8 +170,29 @@ def _ensure_not_renumbered(
         if (now := present.get(row.episode_id) or next(sharing, name)) != name:
             raise labels.rows[unseen][0].error(
                 f"{unseen} could be either of two recordings. The dataset has been renumbered, "
-                f"and line {labels.rows[name][0].line} still has the label that {name} was given "
+                f"and {labels.rows[name][0].place} still has the label that {name} was given "
                 f"before it became {now}. Bring the file's names up to date. {REMEDY}"
+            )
+
+
+def ensure_never_here(
+    labels: LabelFile, others: set[str], episodes: Sequence[Episode], project: Project
+) -> None:
+    """A name that one of these episodes used to have shows that the file has old names."""
+    keys = {_forms(name)[0]: name for name in others}
+    present, streams = {one.pk: one.name for one in episodes}, _names_by_stream(episodes)
+    places = FormerPlace.objects.filter(episode__project=project).values_list("name", "episode")
+    moved = ((name, present.get(pk)) for name, pk in places)
+    replaced = project.episodes.filter(root__in={one.root for one in episodes})
+    rewritten = (
+        (name, next((streams[one] for _, one in checksums if one in streams), None))
+        for name, checksums in replaced.values_list("name", "streams")
+    )
+    for name, now in chain(moved, rewritten):
+        if now and now != name and (key := keys.get(_forms(name)[0])):
+            raise labels.rows[key][0].error(
+                f"no episode is named {key!r}. It was the name of {now} before the dataset was "
+                f"renumbered, so bring the file's names up to date. {REMEDY}"
             )
 
 

@@ -11,7 +11,7 @@ from judgments.actions import assign, release, withdraw
 from judgments.models import Assignment, Judgment, Source
 from records.actions import append
 from records.statements import Subject, digest
-from reviews.adjudication import agree
+from reviews.agreement import agree
 from reviews.experts import has_test, teaching_gold
 from reviews.models import Gold, Qualification, Trial
 from reviews.queries import current_gold

@@ -1,9 +1,17 @@
 """Types that rubrics and answers are built from."""
 
+import re
 from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from inputs.text import name_key
+
+
+def word_key(word: str) -> str:
+    """What the spellings of a label's word share. A spreadsheet may write 1 as 1.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", name_key(word))
 
 
 def _number(value: Any) -> Any:

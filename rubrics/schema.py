@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from inputs.documents import FieldError
 from records.statements import digest
 from rubrics.check_ids import CheckId
-from rubrics.fields import Name, Part, Risk, Share
+from rubrics.fields import Name, Part, Risk, Share, word_key
 from rubrics.measuring import CheckSettings
 
 # The class of gold Rejects that give no reason.
@@ -119,6 +119,24 @@ class Rubric(Part):
     gold: GoldRules = GoldRules()
     experts: Experts = Experts()
     audits: Audits = Audits()
+    label_words: dict[str, Literal["keep", "rework", "reject"]] = Field(
+        {}, max_length=200, description="What other words in a label file's verdict column mean."
+    )
+
+    @field_validator("label_words", mode="before")
+    @classmethod
+    def _words_are_distinct(cls, given: Any) -> Any:
+        """YAML reads some words as numbers or booleans."""
+        if not isinstance(given, dict):
+            return given
+        words: dict[str, Any] = {}
+        for written, verdict in given.items():
+            if not (word := word_key(str(written))):
+                raise ValueError("an empty cell is no verdict.")
+            meant = word if word in ("keep", "rework", "reject") else verdict
+            if words.setdefault(word, meant) != verdict:
+                raise ValueError(f"{written!r} already means {words[word]}.")
+        return words
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> Self:

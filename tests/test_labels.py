@@ -38,6 +38,10 @@ def read(tmp_path, episodes):
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", ";").replace("1.5", "1,5").replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("note\n", "note\n,,,s,\n") + "Total,,,1.5,\n",
+        CLEAN.replace("1.5", "1.5 s").replace("episode_000001", "1E+00"),
+        CLEAN.replace("1.5", "0:01.5").replace("start_s", "Start (s)"),
+        CLEAN.replace("1.5", "１．５").replace("episode_000001", "１"),
         CLEAN.replace("reason", "Reasons"),
         "Labels of Monday,,,,\n\n" + CLEAN + ",,,,\n",
         CLEAN.replace("episode,verdict", "Episode, VERDICT ").replace("keep", " Keep"),
@@ -90,7 +94,7 @@ def test_a_file_name_is_found_in_either_unicode_form(tmp_path, on_disk, written)
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN + "episode_000009,keep", "line 4: no episode is named 'episode_000009'"),
+        ("episode,verdict\nepisode_000009,keep", "line 2: no episode is named 'episode_000009'"),
         (CLEAN + "0,reject", "line 4: 0 is reject here, but keep on line 2"),
         (CLEAN.replace("keep", "yes"), "line 2: the verdict is 'yes'"),
         (CLEAN.replace("_completed", "_complete"), "line 3: .*Did you mean 'task_not_completed'"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from contests.offline.files import gold_in
 from contests.statistics.qualifying import Label
 from reviews.labels import LabelFile, reasons_in
+from reviews.labels.words import HEADING
 from rubrics.schema import Rubric
 
 
@@ -32,7 +33,13 @@ class FileExperts:
 
     def _wording(self, episode: int) -> Hashable:
         return frozenset(
-            (row["verdict"].lower(), row["severity"].lower(), *reasons_in(row))
+            (
+                row["rater"],
+                row[HEADING],
+                row["verdict"].lower(),
+                row["severity"].lower(),
+                *reasons_in(row),
+            )
             for row in self._file.rows[self.episodes[episode]]
         )
 

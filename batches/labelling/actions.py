@@ -4,8 +4,8 @@ Each label has an assignment, which names its importer, and the review that it a
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from django.db import transaction
@@ -22,10 +22,11 @@ from judgments.models import Assignment, Judgment, Source
 from judgments.queries import peoples_answers, said_under
 from records.chunking import chunks
 from reviews.actions import ask_nobody_else
+from reviews.adjudication import adjudicate
 from reviews.exposure import advised
 from reviews.gold import freeze
-from reviews.labels import LabelFile, check_times
-from reviews.models import Review
+from reviews.labels import OUTCOME_FLAGS, LabelFile, about_others
+from reviews.models import Agreement, Review
 from reviews.queries import SETTLE, current_gold, final_word, judgments_of, open_reviews
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -50,6 +51,10 @@ class Taken:
     advised: int
     # The version that the file's reasons gave rise to.
     reshaped: RubricVersion | None
+    # How the file was read, in sentences.
+    remarks: Sequence[str] = ()
+    # The names that no episode of the project has.
+    others: Collection[str] = ()
 
 
 @transaction.atomic
@@ -63,8 +68,11 @@ def take_labels(
 ) -> Taken:
     """Store all of a file, or none. `blind` vouches that its authors had seen no advice."""
     project.lock()
-    placed = place(labels, project, current_names=current_names)
-    return take_placed(placed, project=project, actor=actor, blind=blind)
+    placed, others = place(labels, project, current_names=current_names)
+    taken = take_placed(placed, project=project, actor=actor, blind=blind)
+    in_use = rubric_in_use(project)
+    remarks = [*(placed.how_read(in_use.definition) if in_use else ()), *about_others(others)]
+    return replace(taken, remarks=remarks, others=others)
 
 
 @transaction.atomic
@@ -72,8 +80,10 @@ def take_placed(labels: LabelFile, *, project: Project, actor: User, blind: bool
     """As `take_labels`, for a file whose rows are under their episodes' digests."""
     project.lock()
     reshaped = _reshape_rubric(labels, project, actor)
-    importer = _Importer(labels, actor, blind=blind)
     intakes = list(_intakes_of(labels, project))
+    episodes = (intake.episode for intake in intakes)
+    labels = labels.timed({e.digest: e.source for e in episodes if labels.has_times(e.digest)})
+    importer = _Importer(labels, actor, blind=blind)
     effects = Counter(map(importer.take, intakes))
     effects[Effect.GONE] = len(labels.rows) - len(intakes)
     importer.freeze_corrections()
@@ -114,24 +124,23 @@ class _Importer:
         self.labels, self.actor, self.blind = labels, actor, blind
         # By rubric version, and by whether the gold that they correct was a random draw.
         self._corrections: dict[tuple[RubricVersion, bool], list[Judgment]] = {}
+        self._agreed: dict[int, Agreement] = {}
 
     def take(self, intake: Intake) -> Effect:
         episode, rubric = intake.episode, intake.rubric
-        answer = self.labels.answer(episode.digest, rubric.definition)
-        for row in self.labels.rows[episode.digest]:
-            if row["start_s"] or row["end_s"]:
-                check_times(row, episode.source)
+        answers = self.labels.judgments(episode.digest, rubric.definition)
         if (group := self.labels.group_of(episode.digest)) not in ("", episode.group):
             episode.group = group
             episode.save(update_fields=["group"])
         if reviews := list(open_reviews(episode, rubric).select_for_update(of=["self"])):
             for review in reviews:
-                self._answer(review, intake, answer)
+                self._answer(review, intake, answers)
             return Effect.SHARED if open_reviews(episode, rubric).exists() else Effect.ANSWERED
         word = final_word(episode, rubric)
-        if word and self._is_repeat(intake, answer, word):
+        if word and self._is_repeat(intake, answers[-1], word):
             return Effect.REPEATED
-        judgment = self._store(intake, answer, then="", subject=intake.pk)
+        *_, judgment = [self._store(intake, one, then="", subject=intake.pk) for one in answers]
+        self._agreed[episode.pk] = adjudicate(answers, rubric.definition)[1]
         enqueue(ADVANCE, [intake.pk], project=rubric.project_id)
         if word is None:
             return Effect.UNASKED
@@ -141,12 +150,23 @@ class _Importer:
     def freeze_corrections(self) -> None:
         source = f"a correction in the label file {self.labels.name}"
         for (rubric, random), judgments in self._corrections.items():
-            freeze(judgments, rubric=rubric, source=source, actor=self.actor, random=random)
+            freeze(
+                judgments,
+                rubric=rubric,
+                source=source,
+                actor=self.actor,
+                random=random,
+                agreed=self._agreed,
+            )
 
-    def _answer(self, review: Review, intake: Intake, answer: Answer) -> None:
-        given = judgments_of(review).filter(source=Source.IMPORT)
-        if answer not in (one.answer for one in given):
-            self._store(intake, answer, then=SETTLE, subject=review.pk)
+    def _answer(self, review: Review, intake: Intake, answers: list[Answer]) -> None:
+        given = [one.answer for one in judgments_of(review).filter(source=Source.IMPORT)]
+        # The review prefers the first among equals, so the answer that stands goes first.
+        for answer in [answers[-1], *answers[:-1]]:
+            if answer in given:
+                given.remove(answer)
+            else:
+                self._store(intake, answer, then=SETTLE, subject=review.pk)
         ask_nobody_else(review)
 
     def _is_repeat(self, intake: Intake, answer: Answer, word: Judgment) -> bool:
@@ -154,7 +174,11 @@ class _Importer:
         if word.source == Source.EXPERT and _gist(word.answer) == _gist(answer):
             return True
         alike = intake.episode.judgments.filter(rubric__standard=intake.rubric.standard)
-        imported = list(alike.filter(source=Source.IMPORT).order_by("pk"))
+        by_people = alike.filter(source=Source.IMPORT).exclude(judge=OUTCOME_FLAGS)
+        imported = list(by_people.order_by("pk"))
+        if word in imported and word.judge == imported[-1].judge:
+            # Of one file's raters, the last to be stored need not be the one that stands.
+            imported.append(word)
         return any(one.judge == self.labels.sha256 for one in imported) or any(
             self.labels.repeats(intake.episode.digest, last.answer, last.rubric.definition)
             for last in imported[-1:]
@@ -167,6 +191,7 @@ class _Importer:
                 rubric=intake.rubric,
                 purpose=Review.Purpose.CORRECTION,
                 outcome=judgment,
+                agreement=self._agreed[intake.episode_id],
                 random=asked.random,
                 then=ADVANCE,
                 subject=intake.pk,

@@ -18,8 +18,10 @@ from inputs.errors import suggestion
 from inputs.tables import Row
 from judgments.models import Judgment, Source
 from records.chunking import chunks
-from reviews.label_names import remember
+from reviews.label_names import ensure_never_here, remember
 from reviews.labels import LabelFile, grouped, is_pinned, loosely
+from reviews.labels.marks import VIDEO
+from reviews.labels.names import path_ends, without_extension
 from reviews.models import LabelRow
 from reviews.queries import queue_of
 
@@ -41,11 +43,22 @@ class Known(NamedTuple):
 FIELDS = ("pk", "digest", "name", "root", "description__aliases")
 
 
-def place(labels: LabelFile, project: Project, *, current_names: bool = False) -> LabelFile:
-    """The file with its rows under their episodes' digests. It stores whom bare names meant."""
+def place(
+    labels: LabelFile, project: Project, *, current_names: bool = False
+) -> tuple[LabelFile, set[str]]:
+    """The file with its rows under their episodes' digests, and the names that none of them has.
+
+    It stores whom bare names meant.
+    """
     finder = _Finder(labels, project)
     bare = [key for key, rows in labels.rows.items() if not is_pinned(rows[0])]
     earlier = {} if current_names else finder.earlier(bare)
+    others = {key for key in bare if key not in earlier and not finder.named(key)}
+    if labels.is_exact or len(others) == len(labels.rows):
+        others = set()
+    elif others and not current_names:
+        ensure_never_here(labels, others, finder.episodes(), project)
+    labels, bare = labels.without(others), [key for key in bare if key not in others]
     meant = {key: finder.by_name(key, earlier.get(key)) for key in bare}
     remember(
         labels,
@@ -55,7 +68,7 @@ def place(labels: LabelFile, project: Project, *, current_names: bool = False) -
         },
     )
     meant |= {key: finder.by_pin(key) for key in labels.rows if key not in meant}
-    return _under(labels, {key: meant[key].digest for key in labels.rows})
+    return _under(labels, {key: meant[key].digest for key in labels.rows}), others
 
 
 def split(
@@ -110,6 +123,14 @@ class _Names:
                 return found
         return []
 
+    @cached_property
+    def by_path(self) -> dict[str, list[Known]]:
+        found = defaultdict(list)
+        for one in (one for same in self.exact.values() for one in same):
+            for end in path_ends(f"{one.root}/{one.name}"):
+                found[end].append(one)
+        return found
+
 
 class _Finder:
     def __init__(
@@ -126,10 +147,19 @@ class _Finder:
         row = self.labels.rows[key][0]
         return self._by_digest(row) if row["digest"] else self._by_batch(row)
 
+    def named(self, key: str) -> list[Known]:
+        found = self._current.find(key)
+        if not found and self.labels.rows[key][0][VIDEO]:
+            return self._current.by_path.get(without_extension(key), [])
+        return found
+
+    def episodes(self) -> list[Episode]:
+        return list(self._current_episodes.only("name", "root", "streams"))
+
     def by_name(self, key: str, earlier: LabelRow | None) -> Known:
         """The only episode of that name, or the only one that waits, or the one it meant before."""
         row = self.labels.rows[key][0]
-        found = self._current.find(key)
+        found = self.named(key)
         likely = found if len(found) < 2 else [one for one in found if one.pk in self._waiting]
         if earlier:
             [before] = _known(Episode.objects.filter(pk=earlier.episode_id))
@@ -148,7 +178,7 @@ class _Finder:
         """Whose these rows were, in this very file or in an earlier edition of it."""
         if not keys:
             return {}
-        by_name = {one.name: key for key in keys for one in self._current.find(key)}
+        by_name = {one.name: key for key in keys for one in self.named(key)}
         by_name |= {key: key for key in keys}
         stored = LabelRow.objects.filter(episode__project=self.project).order_by("given_at")
         named = stored.filter(file_name=self.labels.name)
@@ -224,8 +254,12 @@ class _Finder:
 
     @cached_property
     def _current(self) -> _Names:
+        return _Names(_known(self._current_episodes))
+
+    @property
+    def _current_episodes(self) -> QuerySet[Episode]:
         intakes = Intake.objects.filter(CURRENT, rubric__project=self.project)
-        return _Names(_known(Episode.objects.filter(pk__in=intakes.values("episode"))))
+        return Episode.objects.filter(pk__in=intakes.values("episode"))
 
     @cached_property
     def _waiting(self) -> set[int]:

@@ -33,6 +33,7 @@ def submit(
     trusted: bool = False,
     labels: "File[Any] | None" = None,
     current_names: bool = False,
+    outcome_labels: bool = False,
     release_alone: bool = False,
     videos: str = "",
     name: str = "",
@@ -44,6 +45,8 @@ def submit(
         raise BadInput("Give either files to upload, or a folder or bucket.")
     if videos and videos not in READINGS:
         raise BadInput(f"The videos in a folder are {' or '.join(READINGS)}, not {videos[:20]!r}.")
+    if labels and outcome_labels:
+        raise BadInput("Give a label file or take the dataset's outcome flags, and not both.")
     for text in (name, reference):
         if len(text) > NAME_LIMIT or "\0" in text:
             raise BadInput(f"A name has at most {NAME_LIMIT} characters, and no NUL.")
@@ -66,6 +69,7 @@ def submit(
         same = unfinished(project).filter(source=source)
         submission = same.filter(
             labels=label_file,
+            outcome_labels=outcome_labels,
             current_names=current_names,
             release_alone=release_alone,
             videos=videos,
@@ -81,6 +85,7 @@ def submit(
             origin=origin,
             source=source,
             labels=label_file,
+            outcome_labels=outcome_labels,
             current_names=current_names,
             release_alone=release_alone,
             videos=videos,
@@ -125,6 +130,7 @@ def try_again(
         before = submission.labels
         if submission.state == State.FAILED:
             submission.labels = given or (before if keep_labels else "")
+            submission.outcome_labels &= keep_labels and not given
             submission.current_names = current_names
             submission.confirmed, submission.reference = False, ""
             _move(submission, State.IMPORTING, IMPORT)

@@ -37,6 +37,8 @@ class Submission(models.Model):
     labels = models.TextField(blank=True)
     # That file names the episodes as they are now, whatever those names meant before.
     current_names = models.BooleanField(default=False)
+    # The dataset's own outcome flags are its labels.
+    outcome_labels = models.BooleanField(default=False)
     # Its batch is to be a delivery of its own.
     release_alone = models.BooleanField(default=False)
     # A `folders.Reading`, if a person has said how folders of videos are to be read.
@@ -64,6 +66,10 @@ class Submission(models.Model):
     @property
     def is_busy(self) -> bool:
         return self.state in self.BUSY
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels) or self.outcome_labels
 
     def load_episodes(self, part: slice = slice(None)) -> list[Episode]:
         ids = self.episodes[part]

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from batches.importing import what_lapses
+from batches.outcome_labels import read_flags
 from batches.queries import batches_of
 from batches.submissions.models import Submission
 from batches.submissions.reading import Found
@@ -73,12 +74,14 @@ def lapses_of(submission: Submission, labels: LabelFile | None) -> list[str]:
 
 
 def labels_of(submission: Submission) -> LabelFile | None:
-    if not submission.labels:
+    if not submission.has_labels:
         return None
     return read_labels(submission, [episode.source for episode in submission.load_episodes()])
 
 
 def read_labels(submission: Submission, sources: Sequence[formats.Episode]) -> LabelFile:
+    if submission.outcome_labels:
+        return read_flags(sources)
     labels = LabelFile.read(locate(submission.labels), sources, strict=False)
     label_names.ensure_known(labels, submission.project)
     return labels

@@ -49,7 +49,7 @@ def describe(dataset: formats.Dataset, labels: LabelFile | None) -> Found:
         cameras=_commonest([camera.name for one in episodes for camera in one.cameras]),
         signals=_commonest([c.name for one in episodes for log in one.logs for c in log.columns]),
         instructions=_commonest([episode.instruction[:300] for episode in episodes])[:3],
-        labelled=len(labels.rows) if labels else 0,
+        labelled=len(labels.rows) - len(labels.unknown) if labels else 0,
         notes=notes,
     )
 

@@ -98,7 +98,7 @@ def _attempt(
 
 def _import(submission: Submission, row: QuerySet[Submission]) -> None:
     (dataset, commit), project = _open(submission, row), submission.project
-    labels = read_labels(submission, dataset.episodes) if submission.labels else None
+    labels = read_labels(submission, dataset.episodes) if submission.has_labels else None
     reference = submission.reference and name_meant(submission.reference, dataset.episodes)
     rubric, inferred = rubric_for(submission, labels)
     sources = roles.override(dataset.episodes, rubric.checks.streams)
@@ -106,6 +106,7 @@ def _import(submission: Submission, row: QuerySet[Submission]) -> None:
     if commit:
         found.commit = commit
         found.notes.insert(0, f"{submission.source} was read at commit {commit}.")
+    found.notes += labels.how_read(rubric) if labels else []
     found.notes = list(map(uploads.without_folders, found.notes))
     row.update(total=len(sources), imported=0, found=found.model_dump(), reference=reference)
     drafts, told = [], time.monotonic()

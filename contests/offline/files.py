@@ -70,6 +70,7 @@ def read(
     notes = [
         *verdicts.about_absent("the worst answer"),
         *verdicts.notes,
+        *labels.how_read(labels.infer_rubric(rubric) if infer else rubric),
         *([f"Repeated rows, counted once: {repeats:,}."] if repeats else []),
         *_listed(
             "Labels whose name is like another's, so that only one of them is tested",
@@ -94,6 +95,10 @@ def read_verdicts(path: Path, labels: LabelFile) -> Verdicts:
     notes = [
         *_listed("Episodes with verdicts but no label, left out", unlabelled),
         *_listed("Columns of the label file that were ignored", labels.ignored),
+        *_listed(
+            "Labels whose ranges are in frames, which only a dataset can turn into times",
+            list(filter(labels.has_frames, labels.rows)),
+        ),
         *(
             f"{written!r} and {name!r} are taken for one evaluator."
             for written, name in sorted(evaluators.items())
@@ -165,7 +170,7 @@ def _group(episode: str, rows: Iterable[Row], groups: Mapping[str, str]) -> str:
         if groups[row["group"]] != groups[grouped[0]["group"]]:
             raise row.error(
                 f"{episode!r} is in group {row['group']!r} here, "
-                f"but in {grouped[0]['group']!r} on line {grouped[0].line}."
+                f"but in {grouped[0]['group']!r} on {grouped[0].place}."
             )
     return f"group {groups[grouped[0]['group']]}" if grouped else f"episode {episode}"
 
@@ -221,14 +226,14 @@ def _answer(rows: list[Row]) -> Answer:
         if _verdict(row) != _verdict(first):
             raise row.error(
                 f"{row['evaluator']!r} says {_verdict(row)} of {row['episode']!r} here, "
-                f"but {_verdict(first)} on line {first.line}. Keep one of the two rows."
+                f"but {_verdict(first)} on {first.place}. Keep one of the two rows."
             )
     spans = (Span(reason, *_interval(row)) for row in rows for reason in reasons_in(row))
     return Answer(_verdict(first), tuple(dict.fromkeys(spans)))
 
 
 def _interval(row: Row) -> tuple[float | None, float | None]:
-    start, end = row.number("start_s"), row.number("end_s")
+    start, end = row.seconds("start_s"), row.seconds("end_s")
     times = [time for time in (start, end) if time is not None]
     if not all(0 <= time < inf for time in times) or times != sorted(times):
         raise row.error("start_s and end_s are seconds from 0, and the start comes first.")

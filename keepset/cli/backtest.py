@@ -70,6 +70,7 @@ def command(
         report.with_progress,
     )
     notes = [*given.about_absent("a failed call"), *given.notes]
+    notes += file.how_read(standard if rubric else file.infer_rubric(standard))
     if as_json:
         click.echo(json.dumps(report.as_json(outcome, notes), indent=2))
     else:

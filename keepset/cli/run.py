@@ -25,7 +25,13 @@ from operations.home import home
 )
 @tuning_options
 @click.option(
-    "--gold", type=Path, metavar="LABELS.csv", help="Labels of a random draw of episodes."
+    "--gold",
+    type=Path,
+    metavar="LABELS.csv",
+    help="Labels of a random draw of episodes: CSV, .xlsx, Label Studio or CVAT.",
+)
+@click.option(
+    "--outcome-labels", is_flag=True, help="Take the dataset's own success flags as labels."
 )
 @click.option(
     "--evaluator",

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.adjudication import adjudicate, agree, wants_another
+from reviews.adjudication import adjudicate, wants_another
+from reviews.agreement import agree
 from rubrics.answers import Answer, Failure
 from rubrics.files import load
 

@@ -59,6 +59,7 @@ class Label(BaseModel, extra="forbid"):
     start_s: float | None = None
     end_s: float | None = None
     note: Text = ""
+    rater: ShortText = Field("", description="Tells apart several people's labels of an episode.")
 
 
 class LabelTerms(BaseModel, extra="forbid"):
@@ -81,6 +82,8 @@ class LabelsTaken(BaseModel):
     repeated: int = Field(description="The label changes nothing.")
     gone: int = Field(description="Left out, since their recordings have changed or gone.")
     advised: int = Field(description="Answers that cannot test an evaluator: advice had been seen.")
+    others: int = Field(description="Names in an uploaded file that no episode has, left out.")
+    notes: list[str] = Field(description="How the labels were read.")
     rubric_version: int | None = Field(description="The one that new reasons have made, if any.")
 
 
@@ -101,6 +104,8 @@ def post_labels(request: Request, project_id: UUID, body: Labels) -> LabelsTaken
         {column: str(cell).strip() for column, cell in one.model_dump(exclude_none=True).items()}
         for one in body.labels
     ]
+    # Without the empty ones, a request has the digest that it had before there were raters.
+    cells = [{k: v for k, v in one.items() if v or k != "rater"} for one in cells]
     with _explained():
         rows = [Row(where, line, one) for line, one in enumerate(cells, 1)]
         return _take(request, project, LabelFile.of_rows(rows, where, digest(cells)), body)
@@ -142,6 +147,8 @@ def _take(request: Request, project: Project, labels: LabelFile, terms: LabelTer
     return LabelsTaken(
         **{effect.name.lower(): taken.effects[effect] for effect in Effect},
         advised=taken.advised,
+        others=len(taken.others),
+        notes=list(taken.remarks),
         rubric_version=taken.reshaped and taken.reshaped.number,
     )
 

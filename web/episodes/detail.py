@@ -16,6 +16,7 @@ from checks.findings import Finding
 from checks.models import Measured
 from judgments.models import RULINGS, Judgment, Source
 from records.models import Record
+from reviews.labels import importer_of
 from reviews.queries import SETTLE
 from rubrics.answers import Answer, Failure
 from rubrics.models import RubricVersion
@@ -114,7 +115,9 @@ def _judgments(reader: Reader, intake: Intake) -> list[EpisodeJudgment]:
     return [
         EpisodeJudgment(
             source=one.source,
-            judge="label file" if one.source == Source.IMPORT else names.get(one.judge, one.judge),
+            judge=importer_of(one.judge)
+            if one.source == Source.IMPORT
+            else names.get(one.judge, one.judge),
             version=one.judge if one.source == Source.EVALUATOR else None,
             answer=one.answer,
             error=one.error,

@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 
 from judgments.models import Judgment, Source
 from reviews.experts import names_of
+from reviews.labels import importer_of
 from reviews.models import Agreement, Gold, Review
 from reviews.queries import SETTLE, current_gold, settled_reviews
 from rubrics.answers import Answer
@@ -101,5 +102,6 @@ def _heard_in(reviews: QuerySet[Review]) -> dict[int, list[Judgment]]:
 
 
 def _said(judgment: Judgment, names: dict[str, str], outcome_id: int | None) -> Said:
-    who = "Label file" if judgment.source == Source.IMPORT else names[judgment.judge]
+    is_import = judgment.source == Source.IMPORT
+    who = importer_of(judgment.judge).capitalize() if is_import else names[judgment.judge]
     return Said(who, judgment.answer, judgment.seconds, stands=judgment.pk == outcome_id)

@@ -11,7 +11,7 @@ from batches.models import Decision
 from contests.models import Round, RoundGold, Voiding
 from evaluators.models import EvaluatorVersion
 from judgments.models import Assignment
-from reviews.adjudication import agree
+from reviews.agreement import agree
 from reviews.models import Gold, Pool, Trial
 from reviews.queries import current_gold
 from rubrics.models import RubricVersion

@@ -34,6 +34,7 @@ class SubmissionTerms(BaseModel, extra="forbid"):
     confirm: bool = Field(True, description="If false, it stops at `ready` until confirmed.")
     release_alone: bool = Field(False, description="Bound the batch by a release of its own.")
     videos: Literal["", "cameras", "takes"] = Field("", description=folders.HELP)
+    outcome_labels: bool = Field(False, description="Take the dataset's success flags as labels.")
 
 
 class PlaceOrder(SubmissionTerms):

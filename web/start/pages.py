@@ -36,6 +36,7 @@ def add_dataset(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 place=request.POST.get("place", ""),
                 labels=next(iter(request.FILES.getlist("labels")), None),
                 current_names="current_names" in request.POST,
+                outcome_labels="outcome_labels" in request.POST,
                 release_alone="release_alone" in request.POST,
                 videos=request.POST.get("videos", ""),
                 name=request.POST.get("name", ""),
