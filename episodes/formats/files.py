@@ -11,7 +11,7 @@ from episodes.formats.episode import Camera, Dataset, Defect, Episode, Numbered,
 from episodes.formats.errors import NoEpisode
 from episodes.formats.folders import Choice, Clip, camera_folders
 from episodes.formats.pairs import find_pairs
-from episodes.formats.sequences import is_dated
+from episodes.formats.sequences import holes, is_dated
 from inputs.locations import Location, relative
 from inputs.tables import Row, read_table
 
@@ -135,7 +135,9 @@ def _of_folder(
             cameras[at] = camera.model_copy(update={"source": timed})
     name = root.name if folder == "." else folder
     aliases = [PurePosixPath(name).name, *paths, *(_stem(p) for p in paths if p != ".")]
-    return _blank(root, name, aliases, cells, with_tasks).model_copy(update={"cameras": cameras})
+    return _blank(root, name, aliases, cells, with_tasks).model_copy(
+        update={"cameras": cameras, "defects": list(holes(cameras))}
+    )
 
 
 def _beside(root: Location) -> list[str]:

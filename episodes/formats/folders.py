@@ -123,7 +123,7 @@ def camera_folders(
     takes = _doubtful({name: folders[name] for name in kept if kept[name] == "takes"})
     before = "The project already has such videos in that way."
     notes = [
-        _assumed(guessed, "cameras", "Their names are those of cameras, and their lengths agree."),
+        _assumed(guessed, "cameras", "Their names and equal lengths suggest so."),
         _assumed(as_before, "cameras", before),
         _assumed({} if guessed else doubtful, "takes", "Their names or lengths suggest so."),
         _assumed(takes, "takes", before),

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from episodes.formats.clocks import CALENDAR_S, per_second
-from episodes.formats.episode import Numbered
+from episodes.formats.episode import Camera, Defect, Numbered
 from episodes.formats.errors import NotRead, Unreadable, reading
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded
@@ -19,6 +19,8 @@ PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 NAME = re.compile(r"(.*?)(\d{10}\.\d{1,9}|\d{1,20})(\D*)")
 FEWEST = 5
 ASSUMED_FPS = 30
+# Numbers that step less evenly than this are readings of some clock, and no count.
+EVEN_SHARE = 0.75
 # Four channels of 16 bits, uncompressed.
 MOST_BYTES = 8 * MOST_PIXELS
 
@@ -62,6 +64,22 @@ def times_s(source: Numbered) -> Floats:
     steps = np.sort(np.diff(ticks))
     step = max(steps[(len(steps) - 1) // 2], 1) if len(steps) else 1
     return np.asarray((ticks - ticks[0]) / step / source.fps)
+
+
+def holes(cameras: Iterable[Camera]) -> Iterator[Defect]:
+    """For each camera whose numbers count on evenly, but for some that are skipped."""
+    for camera in cameras:
+        if isinstance(source := camera.source, Numbered) and not is_dated(source):
+            steps = np.round(np.diff(times_s(source)) * source.fps, 3)
+            if np.mean(steps == 1) >= EVEN_SHARE and (lost := int(np.sum(steps[steps >= 2] - 1))):
+                yield Defect(
+                    check="timestamp_gap",
+                    stream=camera.name,
+                    message=f"The numbers of its pictures skip {lost:,}.",
+                    expected="A picture for every number from the first to the last.",
+                    remedy="Copy the folder again, or see why the recorder drops frames.",
+                    file=source.folder,
+                )
 
 
 def read_stills(root: Location, source: Numbered) -> Iterator[Still]:

@@ -89,6 +89,7 @@ def test_pictures_go_by_number_and_a_lost_one_leaves_a_hole(tmp_path):
     [episode] = open_dataset(tmp_path).episodes
     seen = [(number_of(f.picture), f.time_s) for f in read_frames(episode, episode.cameras[0])]
     assert seen == [(n, n / 10) for n in (0, 1, 2, 3, 5, 6)]
+    assert [defect.message for defect in episode.defects] == ["The numbers of its pictures skip 1."]
     (tmp_path / "a/f9.png").write_bytes(b"")
     with pytest.raises(Unreadable, match="1 of its pictures"):
         list(read_frames(episode, episode.cameras[0]))
