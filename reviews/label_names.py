@@ -68,10 +68,12 @@ def bind(
     *,
     project: Project,
     current_names: bool = False,
+    again: bool = False,
 ) -> tuple[LabelFile | None, list[str]]:
     """The file with each row under its footage's present name, and what to tell the user.
 
     It stores whose each row is, and its group, so call it in the transaction that stores episodes.
+    `again` says that it was bound to these episodes before, when its other names were accepted.
     """
     # A flag comes with its footage, so it has no name to outlive.
     if labels is None or labels.is_outcome_flags:
@@ -85,7 +87,7 @@ def bind(
     for name, error in labels.unmatched.items():
         if name not in stale and (name not in others or len(others) == len(labels.rows)):
             raise BadInput(error)
-    if others and not current_names:
+    if others and not (current_names or again):
         ensure_never_here(labels, others, episodes, project)
     labels = labels.without(others)
     edited = (name for name, row in stale.items() if not _is_unedited(row, labels, name))

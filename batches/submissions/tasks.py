@@ -179,7 +179,7 @@ def _start(submission: Submission, row: QuerySet[Submission]) -> None:
         rubric, inferred = rubric_for(submission, labels)
         standard = standard_for(rubric, project, inferred=inferred)
         labels, answers = split(labels, episodes, name=submission.name, standard=standard)
-        labels, moved = label_names.bind(labels, episodes, project=project)
+        labels, moved = label_names.bind(labels, episodes, project=project, again=True)
         if answers:
             take_placed(answers, project=project, actor=actor)
         # By API or command, nobody saw these on the page that confirms a dataset.

@@ -154,3 +154,15 @@ def test_every_tab_opens_before_there_is_a_batch(lead):
     lead.add()
     for route in TABS:
         assert lead.client.get(reverse(route, args=[lead.project.public_id])).status_code == 200
+
+
+def test_outcome_flags_are_taken_when_the_box_is_ticked(lead):
+    rows = f"file_name,success\n{lead.names[0]}.mp4,false\n"
+    (lead.world.data / "metadata.csv").write_text(rows)
+    lead.add(place=lead.world.data, outcome_labels="on")
+    assert "1 failures as reject" in lead.client.get(lead.page).text
+    [decided] = lead.act("confirm").batch.intakes.exclude(decision=None)
+    assert (decided.decision.verdict, decided.decision.judgment.judge) == (
+        "reject",
+        "outcome-flags",
+    )
