@@ -10,6 +10,8 @@ import pytest
 from episodes.formats import open_dataset
 from episodes.formats.frames import read_frames
 from episodes.matching import match
+from episodes.writers import lerobot
+from episodes.writers.pieces import Piece
 from tests.footage import Take, png, write_lerobot
 
 RED_TOP = np.zeros((16, 16, 3), np.uint8)
@@ -112,6 +114,9 @@ def test_groot_is_read_by_its_modalities(tmp_path):
     assert (last.instruction, last.not_read, len(last.cameras)) == ("pick", "", 1)
     assert all((tmp_path / part.path).exists() for part in last.parts())
     assert [defect.level for defect in dataset.defects] == ["note", "note"]
+    out = tmp_path.with_name("groot export")
+    lerobot.write_lerobot([Piece(last)], out)
+    assert "observation.images.spare" not in (out / "meta/info.json").read_text()
 
 
 CAPTION = [{"start_s": 0, "end_s": 1, "text": "reach"}]

@@ -27,7 +27,7 @@ def write_lerobot(
             raise BadInput(why)
         pieces = list(map(matched, pieces))
         plan = Plan.of(pieces, origins, keep_clock=keep_clock)
-        meta = Meta(origins.of(pieces[0]), plan, pieces[0].cameras)
+        meta = Meta(origins.of(pieces[0]), plan, pieces[0])
         videos = VideoWriter(pieces, meta)
         with open_layout(root, meta) as layout:
             for index, piece in enumerate(pieces):

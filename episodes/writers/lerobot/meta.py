@@ -1,6 +1,6 @@
 """What a new dataset says of itself, gathered as its episodes are written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from math import prod
@@ -13,6 +13,7 @@ from episodes.writers.lerobot.annotations import moved_lists
 from episodes.writers.lerobot.origins import SKIP, SOURCE_CLOCK, Origin, rows_of
 from episodes.writers.lerobot.rows import Place, Plan, Take
 from episodes.writers.lerobot.stats import Stats
+from episodes.writers.pieces import Piece
 
 Json = dict[str, Any]
 DTYPES = {"timestamp": "float32", SKIP: "bool", SOURCE_CLOCK: "float64"}
@@ -29,13 +30,17 @@ class Sample:
 
 
 class Meta:
-    def __init__(self, origin: Origin, plan: Plan, cameras: Mapping[str, str]) -> None:
-        """`cameras` names, for a swapped camera, the one whose pictures it gets."""
+    def __init__(self, origin: Origin, plan: Plan, first: Piece) -> None:
         self.plan, self.shares_files = plan, origin.layout.info.shares_files
         self._origin, self.frames = origin, 0
         self._stats: dict[str, Stats] = {}
-        self.features: dict[str, Json] = deepcopy(origin.declared["features"])
-        self.features |= {name: self.features[shown] for name, shown in cameras.items()}
+        recorded = {camera.name for camera in first.source.cameras}
+        self.features: dict[str, Json] = {
+            key: deepcopy(feature)
+            for key, feature in origin.declared["features"].items()
+            if feature.get("dtype") != "video" or key in recorded
+        }
+        self.features |= {name: self.features[shown] for name, shown in first.cameras.items()}
         for name in ("timestamp", *COUNTERS, *plan.added):
             scalar = {"dtype": DTYPES.get(name, "int64"), "shape": [1], "names": None}
             self.features.setdefault(name, scalar)
