@@ -33,9 +33,11 @@ def held_by(projects: Iterable[Project]) -> Held:
     for project in projects:
         current = project.episodes.filter(replaced=False, made_by=None, erasure=None)
         for description in current.order_by("pk").values_list("description", flat=True).iterator():
+            clips = {}
             for camera in () if description.get("logs") else description.get("cameras", ()):
                 source = camera["source"]
                 if source["kind"] in ("video", "numbered"):
                     path = source.get("path") or source["folder"]
-                    held.add(path, is_video="path" in source, camera=camera["name"])
+                    clips[camera["name"]] = path, "path" in source
+            held.add(clips)
     return held

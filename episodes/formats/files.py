@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from episodes.formats.bags import ENDING, STORAGES, Bags, find_bags, storage_of
+from episodes.formats.camera_names import for_judges
 from episodes.formats.episode import Camera, Dataset, Defect, Episode, Numbered, Video, is_relative
 from episodes.formats.errors import NoEpisode
 from episodes.formats.folders import Choice, Clip, camera_folders
@@ -71,7 +72,9 @@ def read_files(
         except NoEpisode as error:
             dataset.defects.append(_no_episode(path, str(error)))
     wholes: list[tuple[str, Mapping[str | None, Clip]]] = [(c.path, {None: c}) for c in alone]
-    wholes += [(folder, dict(own.items())) for folder, own in folders.items()]
+    for folder, own in folders.items():
+        shown = for_judges(own)
+        wholes.append((folder, {shown[name]: clip for name, clip in own.items()}))
     for folder, own in sorted(wholes, key=lambda whole: whole[0]):
         dataset.episodes.append(_of_folder(root, folder, own, rows, with_tasks))
     return dataset

@@ -13,9 +13,10 @@ from typing import Literal, get_args
 
 import av
 
+from episodes.formats.camera_names import for_judges, name_in_folder, names_a_camera
 from episodes.formats.episode import Camera, Defect, Numbered, Video
 from episodes.formats.frames import open_video
-from episodes.formats.roles.names import is_outcome, mount_of, words_of
+from episodes.formats.roles.names import is_outcome, words_of
 from episodes.formats.sequences import times_s
 from inputs.locations import Location
 
@@ -32,10 +33,6 @@ SLACK_S, SLACK_SHARE = 0.25, 0.02
 SAMPLE = 40
 # A camera that this share of the folders has is lost from the others.
 USUAL_SHARE = 0.75
-CAMERA_WORDS = {
-    *("cam", "camera", "view", "rgb", "color", "colour", "depth"),
-    *("left", "right", "top", "front", "side", "back", "rear", "high", "low"),
-}
 TAKE_WORDS = {"take", "episode", "ep", "demo", "trial", "rollout", "run", "attempt", "seed", "traj"}
 
 
@@ -57,7 +54,8 @@ class Clip:
         if len(self.sources) == 1:
             named = dict.fromkeys([name or "camera"], next(iter(self.sources.values())))
         else:
-            named = {f"{name}/{k}" if name else k: one for k, one in self.sources.items()}
+            shown, prefix = for_judges(self.sources), f"{name}/" if name else ""
+            named = {prefix + shown[k]: one for k, one in self.sources.items()}
         return [Camera(name=k, source=v, is_depth="depth" in k.lower()) for k, v in named.items()]
 
 
@@ -68,12 +66,16 @@ class Held:
     paths: dict[str, Reading] = field(default_factory=dict)
     names: dict[str, Reading] = field(default_factory=dict)
 
-    def add(self, path: str, *, is_video: bool, camera: str) -> None:
-        name = camera_name(path, is_video=is_video)
-        if name in (camera, camera.partition("/")[0]):
-            self.paths[path] = self.names[name] = "cameras"
-        elif camera == "camera":
-            self.paths[path] = self.names[name] = "takes"
+    def add(self, cameras: Mapping[str, tuple[str, bool]]) -> None:
+        """Takes one episode's cameras, each with its clip's path and whether that is a video."""
+        names = {path: name_in_folder(path, is_video=video) for path, video in cameras.values()}
+        shown = for_judges(names.values())
+        for camera, (path, _) in cameras.items():
+            name = names[path]
+            if {name, shown[name]} & {camera, camera.partition("/")[0]}:
+                self.paths[path] = self.names[name] = "cameras"
+            elif camera == "camera":
+                self.paths[path] = self.names[name] = "takes"
 
     def reading(self, clips: Mapping[str, Clip]) -> Reading | None:
         known = Counter(self.paths[one.path] for one in clips.values() if one.path in self.paths)
@@ -92,16 +94,6 @@ class Choice:
 
 
 Folders = dict[str, dict[str, Clip]]
-
-
-def camera_name(path: str, *, is_video: bool) -> str:
-    """Without the folder's name, since judges must not see an episode's."""
-    file = PurePosixPath(path)
-    name = file.stem if is_video else file.name
-    name = re.sub(rf"^{re.escape(file.parent.name)}[_. -]+(?=.)", "", name)
-    # A take's one camera is plain `camera`, by which `Held` knows it.
-    name = "main_camera" if name == "camera" else name
-    return f"camera_{name}" if name.isdecimal() else name
 
 
 def camera_folders(
@@ -135,7 +127,7 @@ def _by_folder(clips: Iterable[Clip]) -> Folders:
     folders: Folders = defaultdict(dict)
     for clip in sorted(clips, key=lambda clip: clip.path):
         if clip.path != ".":
-            file, name = PurePosixPath(clip.path), camera_name(clip.path, is_video=clip.is_video)
+            file, name = PurePosixPath(clip.path), name_in_folder(clip.path, is_video=clip.is_video)
             own = folders[file.parent.as_posix()]
             own[file.name if name in own else name] = clip
     return folders
@@ -149,13 +141,8 @@ def _doubtful(folders: Folders) -> Folders:
         folder: own
         for folder, own in several.items()
         if 2 * sum(uses[name] > 1 for name in own) > len(own)
-        or (all(map(_names_a_camera, own)) and (folder != "." or not _first(own).is_video))
+        or (all(map(names_a_camera, own)) and (folder != "." or not _first(own).is_video))
     }
-
-
-def _names_a_camera(name: str) -> bool:
-    is_number = re.fullmatch(r"camera_\d+", name)
-    return not is_number and bool(words_of(name) & CAMERA_WORDS or mount_of(name))
 
 
 def _first(clips: Mapping[str, Clip]) -> Clip:
@@ -171,7 +158,7 @@ def _are_cameras(root: Location, folders: Sequence[Mapping[str, Clip]]) -> bool:
         return False
     # Takes that all run to a time limit agree as well, and then only their names can tell.
     is_limit = _agree([length for own in lengths for length in own])
-    return not is_limit or all(_names_a_camera(name) for own in sample for name in own)
+    return not is_limit or all(names_a_camera(name) for own in sample for name in own)
 
 
 def _are_takes(clips: Mapping[str, Clip]) -> bool:

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from episodes.formats import Unreadable, open_dataset
-from episodes.formats.folders import Choice
+from episodes.formats.folders import Choice, Held
 from episodes.formats.frames import read_frames
 from episodes.models import Episode
 from inputs.errors import BadInput
@@ -62,6 +62,32 @@ def test_real_cameras_make_one_episode_and_that_is_said():
     [note] = dataset.defects
     assert "11 folders" in note.message
     assert "--videos takes" in note.message
+
+
+@pytest.mark.parametrize(
+    ("files", "shown"),
+    [
+        ("front_pour_3 wrist_pour_3", "front wrist"),
+        ("bad_cam_high bad_cam_low", "cam_high cam_low"),
+        ("wrist_left wrist_right", "wrist_left wrist_right"),
+        ("rollout_1_cam_1 rollout_1_cam_2", "cam_1 cam_2"),
+        ("front_success", "front"),
+        ("failure success", "camera_0 camera_1"),
+    ],
+)
+def test_a_cameras_name_tells_a_judge_nothing_of_the_episode(tmp_path, lay, files, shown):
+    root = lay(tmp_path, {f"pour_3/{name}": 3 for name in files.split()})
+    [episode] = open_dataset(root, choice=Choice("cameras")).episodes
+    assert [camera.name for camera in episode.cameras] == shown.split()
+    held = Held()
+    held.add({camera.name: (camera.source.path, True) for camera in episode.cameras})
+    assert cameras(root, held=lambda _: held) == {"pour_3": shown.split()}
+
+
+def test_nor_does_the_name_of_a_series_of_pictures(tmp_path):
+    names = [f"pour_3_failed_{camera}_{n}.png" for n in range(5) for camera in ("rgb", "depth")]
+    write_pictures(tmp_path / "a", names)
+    assert cameras(tmp_path) == {"a": ["depth", "rgb"]}
 
 
 def test_a_lost_video_is_still_declared(tmp_path, lay):
