@@ -91,6 +91,11 @@ def test_a_doubt_is_refused(read, content, message):
         said(read(content))
 
 
+def test_words_are_counted_only_in_the_rows_that_are_taken(read):
+    labels = read("episode,success\nep0,TRUE\nelsewhere,TRUE\nfar,FALSE")
+    assert labels.how_read(RUBRIC) == ["Labels under success were read so: TRUE as keep (1)."]
+
+
 def test_a_rubric_maps_other_words_and_keeps_its_standard_and_terms(read):
     rubric = with_words({"So-so": "rework", 1: "keep"})
     assert (rubric.standard, rubric.terms) == (RUBRIC.standard, RUBRIC.terms)

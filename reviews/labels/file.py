@@ -184,7 +184,7 @@ class LabelFile:
 
     def _about_words(self, rubric: Rubric) -> Iterator[str]:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for same in self.rows.values():
+        for same in self.without(self.unknown).rows.values():
             for row, *_ in by_rater(same):
                 verdict = meaning(row, rubric.label_words)
                 if verdict and verdict != row["verdict"].lower():
