@@ -75,6 +75,7 @@ def test_a_column_is_read_in_its_own_sense_and_says_so(read, column, good, bad):
     [
         ("episode,label\nep0,1", "could mean either keep or reject"),
         ("episode,success,failed\nep0,1,1", "could be in the column success or in failed"),
+        ("episode,success,decision\nep0,1,keep\nep1,1,reject", "line 3: success means keep, but"),
         ("episode,not_ok\nep0,1", "needs a header row"),
         ("episode,verdict\nep0,so-so", "label_words"),
         ("episode,verdict\nep0,good\nep0,bad", "name them in a rater column"),
@@ -89,6 +90,11 @@ def test_a_column_is_read_in_its_own_sense_and_says_so(read, column, good, bad):
 def test_a_doubt_is_refused(read, content, message):
     with pytest.raises(BadInput, match=message):
         said(read(content))
+
+
+def test_a_second_column_that_agrees_or_says_something_else_is_no_doubt(read):
+    labels = read("episode,success,label,status,rating\nep0,1,good,done,0\nep1,0,,done,1")
+    assert said(labels) == {"ep0": ("keep",), "ep1": ("reject",)}
 
 
 def test_words_are_counted_only_in_the_rows_that_are_taken(read):

@@ -10,7 +10,7 @@ from inputs.text import MEGABYTE, decode
 from inputs.workbooks import COMPOUND, ZIP, opened_zip
 from reviews.labels import cvat, label_studio
 from reviews.labels.marks import Contents
-from reviews.labels.words import HEADING, HEADINGS, verdict_columns
+from reviews.labels.words import HEADING, HEADINGS, NEUTRAL, meaning, verdict_columns
 
 SAYING = ["verdict", "reason", "start_s", "end_s", "severity", "note"]
 COLUMNS = ["episode", *SAYING, "group", "digest", "batch", "rater"]
@@ -84,4 +84,17 @@ def _renamed(rows: list[Row]) -> list[Row]:
                 row.cells[new] = row.cells.pop(old)
         if heading != "verdict":
             row.cells[HEADING] = heading
+            _ensure_no_other_verdict(row)
     return rows
+
+
+def _ensure_no_other_verdict(row: Row) -> None:
+    """A successful episode may be rejected, so `success` must not overrule a `decision`."""
+    for column in NEUTRAL:
+        if row[column] and (taken := meaning(row)):
+            other = meaning(row.with_cells({"verdict": row[column], HEADING: column}))
+            if other and other != taken:
+                raise row.error(
+                    f"{row[HEADING]} means {taken}, but {column} means {other}. "
+                    "Name the column that counts verdict."
+                )
