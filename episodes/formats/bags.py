@@ -75,11 +75,22 @@ def lost_files(listing: Location) -> list[Location]:
     return []
 
 
+def other_forms(path: str) -> list[str]:
+    """The names under which a log's file may also lie, compressed or not."""
+    if not storage_of(path):
+        return []
+    plain = _plain(path)
+    return [one for one in (plain, *(plain + ending for ending in COMPRESSED)) if one != path]
+
+
+def _plain(path: str) -> str:
+    pure = PurePosixPath(path)
+    return pure.with_suffix("").as_posix() if pure.suffix.lower() in COMPRESSED else path
+
+
 def _present(path: str, logs: Collection[str]) -> str:
     """Playing a compressed bag leaves a plain copy beside each file."""
-    pure = PurePosixPath(path)
-    plain = pure.with_suffix("").as_posix() if pure.suffix.lower() in COMPRESSED else path
-    return next((one for one in (plain, path, f"{path}.zstd") if one in logs), path)
+    return next((one for one in (_plain(path), path, f"{path}.zstd") if one in logs), path)
 
 
 def _listed(listing: Location) -> list[str]:

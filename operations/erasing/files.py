@@ -11,6 +11,7 @@ from django.conf import settings
 
 from episodes.cache import EVICTED
 from episodes.digests import sha256
+from episodes.formats.bags import other_forms
 from episodes.models import Episode, FormerPlace
 from episodes.store import store
 from inputs.errors import BadInput
@@ -56,7 +57,8 @@ def files_of(ids: set[int]) -> Files:
         for root, files in former.values_list("root", "files"):
             places.append((root, [file for file in files if not _holds_another(root, file)]))
         for root, files in places:
-            by_folder[own_folder(locate(root)) or locate(root)] |= _paths(root, files)
+            folder = own_folder(locate(root)) or locate(root)
+            by_folder[folder] |= _paths(root, files) | _copies(root, files)
     found = Files()
     for folder, paths in by_folder.items():
         users: dict[Location, set[int]] = {path: set() for path in sorted(paths, key=str)}
@@ -109,3 +111,9 @@ def _holds_another(root: str, file: dict[str, str]) -> bool:
 
 def _paths(root: str, files: list[dict[str, str]]) -> set[Location]:
     return {locate(root) / file["path"] for file in files if file["sha256"]}
+
+
+def _copies(root: str, files: list[dict[str, str]]) -> set[Location]:
+    """A compressed bag that has been played lies there twice, and only one of them is read."""
+    paths = (locate(root) / other for file in files for other in other_forms(file["path"]))
+    return {path for path in paths if path.is_file()}

@@ -12,6 +12,7 @@ from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.urls import reverse
+from zstandard import ZstdDecompressor
 
 from accounts.actions import ensure_user, make_login_link, make_token
 from accounts.models import LoginLink, Role, Token, User
@@ -42,6 +43,7 @@ from reviews.models import Gold
 from rubrics.answers import Answer, Failure
 from tests.building import hold_contest, prepare
 from tests.footage import write_lerobot
+from tests.formats.test_bags import messages, write_bag
 from tests.records.making import assert_refused, keepset
 from tests.reviewing import answer, post, take
 from tests.start.conftest import file
@@ -240,6 +242,18 @@ def test_an_uploaded_file_that_holds_other_episodes_needs_a_choice(lead, home):
     assert videos_in(home) == ["file-000.mp4"]
     assert "'episode_000001'" in erase(world, "episode_000000", "--shared", "erase")
     assert not list((home / "archives").iterdir())
+
+
+def test_a_bags_compressed_copy_goes_with_it(lead, home):
+    data = lead.world.folder / "bags"
+    packed = write_bag(data / "played", "mcap", compression="FILE")
+    with packed.open("rb") as source, packed.with_suffix("").open("wb") as plain:
+        ZstdDecompressor().copy_stream(source, plain)
+    write_bag(data / "other", "mcap", messages(range(5)))
+    lead.add(files=file("b.zip", Path(shutil.make_archive(data, "zip", data)).read_bytes()))
+    lead.act("confirm")
+    erase(lead.world, "played/played")
+    assert [path.name for path in home.rglob("*.mcap*")] == ["other.mcap"]
 
 
 def test_a_round_that_loses_gold_is_cancelled_on_the_record(world):
