@@ -20,10 +20,29 @@ def keep_erased(drafts: Sequence[Episode], known: Iterable[Episode], project: Pr
     """Strip those that are about to be imported, if their recording or its footage was erased."""
     erasures = _of_footage(drafts, project)
     erasures |= {one.content: one.erasure_id for one in known if one.erasure_id}
+    emptied = _of_deleted_files(drafts, project)
     for draft in drafts:
-        if erasure := erasures.get(draft.content):
+        if erasure := erasures.get(draft.content) or emptied.get((draft.root, draft.name)):
             draft.erasure_id, draft.replaced = erasure, True
             draft.description = remains_of(draft.name)
+
+
+def _of_deleted_files(drafts: Sequence[Episode], project: Project) -> dict[tuple[str, str], int]:
+    """By root and name, the erasure of each draft that is only what is left of an erased episode.
+
+    A dataset's index still lists it, and the loss of its files is no fault of the recording.
+    """
+    left = {
+        (draft.root, draft.name): digests - {None}
+        for draft in drafts
+        if None in (digests := {file["sha256"] for file in draft.files})
+    }
+    erased = project.episodes.filter(erasure__gt=0, root__in={root for root, _ in left})
+    return {
+        (root, name): erasure
+        for root, name, files, erasure in erased.values_list("root", "name", "files", "erasure")
+        if (root, name) in left and left[root, name] <= {file["sha256"] for file in files}
+    }
 
 
 def _of_footage(drafts: Sequence[Episode], project: Project) -> dict[str, int]:

@@ -244,16 +244,21 @@ def test_an_uploaded_file_that_holds_other_episodes_needs_a_choice(lead, home):
     assert not list((home / "archives").iterdir())
 
 
-def test_a_bags_compressed_copy_goes_with_it(lead, home):
+def test_a_bag_goes_with_its_compressed_copy_and_is_not_then_taken_for_lost(lead, home):
     data = lead.world.folder / "bags"
     packed = write_bag(data / "played", "mcap", compression="FILE")
     with packed.open("rb") as source, packed.with_suffix("").open("wb") as plain:
         ZstdDecompressor().copy_stream(source, plain)
     write_bag(data / "other", "mcap", messages(range(5)))
-    lead.add(files=file("b.zip", Path(shutil.make_archive(data, "zip", data)).read_bytes()))
+    zipped = Path(shutil.make_archive(data, "zip", data)).read_bytes()
+    lead.add(files=file("b.zip", zipped))
     lead.act("confirm")
     erase(lead.world, "played/played")
     assert [path.name for path in home.rglob("*.mcap*")] == ["other.mcap"]
+
+    lead.add(files=file("b.zip", zipped))
+    lead.act("confirm")
+    assert [one.name for one in Episode.objects.filter(erasure=None)] == ["other/other"]
 
 
 def test_a_round_that_loses_gold_is_cancelled_on_the_record(world):
