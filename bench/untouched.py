@@ -22,8 +22,8 @@ LABELS = Path(__file__).with_suffix(".csv")
 KEY = ("dataset", "episode", "check", "stream", "start_s")
 # A few generated frames that show a layout, and no recording.
 GENERATED = {"lerobot-layouts"}
-# These hold more than a plain reading finds: DROID's joints, and a dataset whose paths are wrong.
-DESCRIBED = {"droid": "droid-three-cameras, with its logs", "gr1": "lerobot-v20-groot, mended"}
+# A plain reading finds its videos, and not the joints in its JSON files.
+DESCRIBED = {"droid": "droid-three-cameras, with its logs"}
 WANTED, ON_SOUND = 0.8, 0.05
 
 
