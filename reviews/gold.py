@@ -53,9 +53,10 @@ def import_labels(
         labels = labels.without({name for name, one in episodes.items() if one.pk in judged})
     earlier = alike.filter(source=Source.IMPORT).order_by("pk")
     said, raters = {}, Counter[tuple[int, str]]()
-    for episode, *last in earlier.values_list("episode", "content", "rubric", "judge"):
-        said[episode] = last
-        raters[episode, last[-1]] += 1
+    rows = earlier.values_list("episode", "content", "rubric", "judge")
+    for episode, content, version_id, judge in rows:
+        said[episode] = content, version_id, judge
+        raters[episode, judge] += 1
     rubrics = {version.pk: version.definition for version in rubric.project.rubrics.all()}
 
     def is_new(name: str, answers: list[Answer]) -> bool:

@@ -75,8 +75,8 @@ def read_files(
     for folder, own in folders.items():
         shown = for_judges(own)
         wholes.append((folder, {shown[name]: clip for name, clip in own.items()}))
-    for folder, own in sorted(wholes, key=lambda whole: whole[0]):
-        dataset.episodes.append(_of_folder(root, folder, own, rows, with_tasks))
+    for folder, cameras in sorted(wholes, key=lambda whole: whole[0]):
+        dataset.episodes.append(_of_folder(root, folder, cameras, rows, with_tasks))
     return dataset
 
 

@@ -39,7 +39,7 @@ def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-def test_an_archive_is_unpacked_into_a_private_home(home, tmp_path):
+def test_an_archive_is_unpacked_into_a_private_home(db, home, tmp_path):
     with zipfile.ZipFile(archive := tmp_path / "cups.zip", "w") as zipped:
         zipped.writestr("one.mp4", video(0))
     [episode] = Request.read(archive).episodes

@@ -31,7 +31,7 @@ def shape(value):
 
 def routes_of(assignment):
     for route in pages.of_an_assignment:
-        names = {"camera": 0} if "camera" in route.pattern.converters else {}
+        names = dict.fromkeys(route.pattern.converters, 0)
         yield reverse(route.name, kwargs={"assignment_id": assignment.public_id, **names})
 
 

@@ -47,8 +47,8 @@ class Meta:
         fps = int(plan.fps) if plan.fps % 1 == 0 else plan.fps
         self.fps = fps
         for feature in self.features.values():
-            for part in (feature, feature.get("info"), feature.get("video_info")):
-                for key in {"fps", "video.fps"} & set(part or ()):
+            for part in filter(None, (feature, feature.get("info"), feature.get("video_info"))):
+                for key in {"fps", "video.fps"} & set(part):
                     part[key] = fps
 
     @property
