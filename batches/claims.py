@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from episodes.formats.episode import Episode, Rows, Samples
+from episodes.formats.episode import Episode
 from episodes.formats.errors import Unreadable
 from episodes.formats.parquet import read_batches, scalars
+from episodes.formats.sources import Rows, Samples
 from inputs.errors import BadInput
 from inputs.locations import Location
 from inputs.text import read_text

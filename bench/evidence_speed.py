@@ -18,7 +18,8 @@ from tempfile import TemporaryDirectory
 
 import av
 
-from episodes.formats.episode import Camera, Column, Episode, Log, Nowhere, Video
+from episodes.formats.episode import Camera, Column, Episode, Log
+from episodes.formats.sources import Nowhere, Video
 from evaluators.evidence import drawing
 from evaluators.evidence.footage import Footage
 from judgments.view import SeenCamera, SeenEvent, View

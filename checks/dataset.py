@@ -9,11 +9,12 @@ from contextlib import suppress
 from itertools import pairwise
 
 from checks.stale_stats import ByColumn, stale_stats
-from episodes.formats.episode import Dataset, Defect, Episode, Rows
+from episodes.formats.episode import Dataset, Defect, Episode
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.lerobot.layout import Layout, is_lerobot
 from episodes.formats.lerobot.statistics import declared_statistics
 from episodes.formats.signals import read_log
+from episodes.formats.sources import Rows
 
 NAMED_FILES = 10
 

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field
 
 from checks.measurements import Measurements
 from checks.series import Floats
-from episodes.formats.episode import Stored
+from episodes.formats.stored import Stored
 
 MOMENTS = 24
 LOG_MIXES = 4

@@ -12,7 +12,7 @@ from checks.findings import Assessment, Finding
 from checks.rank import LOST, gravity
 from checks.relative.usual import Usual
 from checks.tuning import size
-from episodes.formats.episode import Stored
+from episodes.formats.stored import Stored
 from rubrics.check_ids import CheckId
 from rubrics.measuring import Tuning
 from rubrics.thresholds import THRESHOLDS

@@ -5,9 +5,10 @@ import numpy as np
 from checks.angles import continuous
 from checks.measurements import Failure, Logbook, Trace
 from checks.series import Floats, runs
-from episodes.formats.episode import Episode, Log, Rows
+from episodes.formats.episode import Episode, Log
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.signals import Signal, read_log
+from episodes.formats.sources import Rows
 
 # Beyond this a number is a fill value, and its square would overflow.
 LARGEST = 1e18

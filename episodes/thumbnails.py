@@ -9,8 +9,9 @@ from PIL.Image import Image
 from episodes import formats
 from episodes.cache import folder_of, note_use, writing_for
 from episodes.digests import ensure_not_erased, ensure_unchanged
-from episodes.formats.episode import Camera, Video
+from episodes.formats.episode import Camera
 from episodes.formats.frames import read_frames
+from episodes.formats.sources import Video
 from episodes.models import Episode
 
 LARGEST = (320, 320)

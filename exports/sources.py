@@ -8,8 +8,8 @@ from batches.models import Decision, Intake
 from batches.overruled import agreeing_answers, overruled_answers
 from episodes import formats
 from episodes.digests import SourceChanged, ensure_unchanged
-from episodes.formats.episode import Rows
 from episodes.formats.lerobot import is_lerobot
+from episodes.formats.sources import Rows
 from episodes.models import Episode
 from episodes.writers.pieces import Piece
 from exports.fixed import made_from

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from episodes.formats import Episode, open_dataset
-from episodes.formats.episode import Rows
+from episodes.formats.sources import Rows
 from episodes.lineage import REWORK_OF
 from episodes.writers.clips import write_clips
 from episodes.writers.lerobot import write_lerobot

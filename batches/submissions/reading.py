@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from checks.dataset import dataset_defects
 from episodes import formats
-from episodes.formats.episode import Arrays, Chunks, Numbered, Record, Rows, Samples, Stack, Topic
 from episodes.formats.screening import told
+from episodes.formats.sources import Arrays, Chunks, Numbered, Record, Rows, Samples, Stack, Topic
 from inputs.errors import BadInput, suggestion
 from reviews.labels import LabelFile, loosely
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 from accounts.models import Project
 from episodes.digests import sha256
 from episodes.formats.archives import is_archive
-from episodes.formats.episode import is_relative
+from episodes.formats.sources import is_relative
 from episodes.models import Episode
 from episodes.store import store
 from inputs.errors import BadInput

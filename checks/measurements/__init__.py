@@ -5,8 +5,9 @@ from pydantic import Field
 from checks.measurements.footage import Footage
 from checks.measurements.logbook import Logbook, Trace
 from checks.measurements.stream import Failure, Stream
-from episodes.formats.episode import Defect, PipelineFlag, Stored
+from episodes.formats.episode import Defect, PipelineFlag
 from episodes.formats.frames import USUAL_FPS
+from episodes.formats.stored import Stored
 
 __all__ = ["Failure", "Footage", "Logbook", "Measurements", "Stream", "Trace"]
 

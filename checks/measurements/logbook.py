@@ -4,8 +4,9 @@ from pydantic import ConfigDict, Field, SkipValidation
 from checks.measurements.arrays import Array
 from checks.measurements.stream import Stream
 from checks.series import Floats, Span
-from episodes.formats.episode import Role, Side, Stored, Track
+from episodes.formats.episode import Role, Side, Track
 from episodes.formats.moments import Moments
+from episodes.formats.stored import Stored
 
 
 class Trace(Stored):

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from checks.series import Span
-from episodes.formats.episode import Stored
 from episodes.formats.errors import Missing, NotDownloaded, NotRead, Unreadable
+from episodes.formats.stored import Stored
 
 
 class Failure(Stored):

@@ -2,10 +2,11 @@
 
 from checks.measurements import Failure, Footage
 from checks.picture.meter import Meter
-from episodes.formats.episode import Camera, Episode, Track, Video
+from episodes.formats.episode import Camera, Episode, Track
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.frames import read_frames
 from episodes.formats.geometry import cameras_for, is_pose_of
+from episodes.formats.sources import Video
 
 
 def measure_camera(episode: Episode, camera: Camera) -> Footage:

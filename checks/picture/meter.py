@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from checks.picture import series
 from checks.picture.maps import ChangeMaps
 from checks.picture.sampling import HEIGHT, WIDTH, Pixels, Sample, Sampler
-from episodes.formats.episode import Window
 from episodes.formats.frames import Frame
+from episodes.formats.sources import Window
 
 BLOCK = 64
 OVERLAP = series.STRAY_REACH

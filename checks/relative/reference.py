@@ -8,7 +8,7 @@ from pydantic import Field
 
 from checks.habits import Habit
 from checks.relative.usual import Usual
-from episodes.formats.episode import Stored
+from episodes.formats.stored import Stored
 
 FEWEST = 5
 SAMPLE = 256

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from episodes.formats.episode import Stored
+from episodes.formats.stored import Stored
 
 # Scales a median absolute deviation to a normal standard deviation.
 MAD_TO_SIGMA = 1.4826

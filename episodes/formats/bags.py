@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal
 
-from episodes.formats.episode import Defect, is_relative
+from episodes.formats.episode import Defect
+from episodes.formats.sources import is_relative
 from inputs.locations import Location, size_of
 
 Storage = Literal["mcap", "ros1", "sqlite"]

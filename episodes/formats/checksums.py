@@ -14,23 +14,12 @@ import numpy as np
 import pyarrow as pa
 from av.bitstream import BitStreamFilterContext
 
-from episodes.formats.episode import (
-    Arrays,
-    Camera,
-    Chunks,
-    Episode,
-    Images,
-    Log,
-    Record,
-    Rows,
-    Samples,
-    Stack,
-    Video,
-)
+from episodes.formats.episode import Camera, Episode, Log
 from episodes.formats.errors import NotRead, Shortage, Unreadable, reading
 from episodes.formats.frames import open_video, read_frames
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import matrix, read_batches
+from episodes.formats.sources import Arrays, Chunks, Images, Record, Rows, Samples, Stack, Video
 from inputs.locations import Location
 
 # Joining H.264 files repeats their headers in each key frame, so only the slices count.

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from episodes.formats.episode import TimeUnit
 from episodes.formats.errors import Unreadable
 from episodes.formats.parquet import Floats
+from episodes.formats.sources import TimeUnit
 
 PER_SECOND: dict[TimeUnit, float] = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 # Seconds since 1970, from 2001 to 2096.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from episodes.formats.archives import MAC_LITTER, is_archive, unpack
 from episodes.formats.bags import LISTING, lost_files
-from episodes.formats.episode import Column, Dataset, Defect, Episode, is_relative
+from episodes.formats.episode import Column, Dataset, Defect, Episode
 from episodes.formats.errors import Shortage
 from episodes.formats.files import SUFFIXES, TABLE, is_recording, read_files
 from episodes.formats.folders import Choice, Clip
@@ -15,6 +15,7 @@ from episodes.formats.lerobot import is_lerobot, read_lerobot
 from episodes.formats.manifest import find_manifest, is_manifest, read_manifest
 from episodes.formats.roles import infer, is_outcome
 from episodes.formats.sequences import find_sequences
+from episodes.formats.sources import is_relative
 from episodes.formats.stores import is_replay_buffer, is_rlds
 from episodes.formats.unsupported import unsupported_format
 from inputs.buckets import BucketPath

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import av
 
-from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.episode import Camera, Episode
 from episodes.formats.errors import NotRead
 from episodes.formats.frames import open_video
 from episodes.formats.signals import read_signals
+from episodes.formats.sources import Video
 
 
 def declared_duration_s(episode: Episode) -> float | None:

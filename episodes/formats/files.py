@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 
 from episodes.formats.bags import ENDING, STORAGES, Bags, find_bags, storage_of
 from episodes.formats.camera_names import for_judges
-from episodes.formats.episode import Camera, Dataset, Defect, Episode, Numbered, Video, is_relative
+from episodes.formats.episode import Camera, Dataset, Defect, Episode
 from episodes.formats.errors import NoEpisode
 from episodes.formats.folders import Choice, Clip, camera_folders
 from episodes.formats.pairs import find_pairs
 from episodes.formats.sequences import holes, is_dated
+from episodes.formats.sources import Numbered, Video, is_relative
 from inputs.locations import Location, relative
 from inputs.tables import Row, read_table
 

@@ -14,10 +14,11 @@ from typing import Literal, get_args
 import av
 
 from episodes.formats.camera_names import for_judges, name_in_folder, names_a_camera
-from episodes.formats.episode import Camera, Defect, Numbered, Video
+from episodes.formats.episode import Camera, Defect
 from episodes.formats.frames import open_video
 from episodes.formats.roles.names import is_outcome, words_of
 from episodes.formats.sequences import times_s
+from episodes.formats.sources import Numbered, Video
 from inputs.locations import Location
 
 Reading = Literal["cameras", "takes"]

@@ -12,19 +12,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from episodes.formats import sequences
-from episodes.formats.episode import (
-    Camera,
-    Chunks,
-    Episode,
-    Images,
-    Nowhere,
-    Numbered,
-    Record,
-    Stack,
-    Topic,
-    Video,
-    Window,
-)
+from episodes.formats.episode import Camera, Episode
 from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_memory, reading
 from episodes.formats.parquet import read_batches
 from episodes.formats.pictures import (
@@ -35,6 +23,17 @@ from episodes.formats.pictures import (
     Still,
     decoded,
     ensure_room_to_decode,
+)
+from episodes.formats.sources import (
+    Chunks,
+    Images,
+    Nowhere,
+    Numbered,
+    Record,
+    Stack,
+    Topic,
+    Video,
+    Window,
 )
 from inputs.locations import Location, opened
 

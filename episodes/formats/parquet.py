@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from episodes.formats.episode import Rows
 from episodes.formats.errors import Unreadable, reading
+from episodes.formats.sources import Rows
 from inputs.locations import Handle, Location, guarded, handle_of, opened, stamp_of
 
 Floats = NDArray[np.float64]

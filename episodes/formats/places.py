@@ -4,7 +4,7 @@ import os
 import unicodedata
 from pathlib import Path, PurePosixPath
 
-from episodes.formats.episode import Nowhere
+from episodes.formats.sources import Nowhere
 from inputs.locations import Location, is_under, relative
 
 OUTSIDE = Nowhere(why="The file is a link that leads outside the dataset.", may_exist=True)

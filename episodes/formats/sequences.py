@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from episodes.formats.clocks import CALENDAR_S, per_second
-from episodes.formats.episode import Camera, Defect, Numbered
+from episodes.formats.episode import Camera, Defect
 from episodes.formats.errors import NotRead, Unreadable, reading
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded
+from episodes.formats.sources import Numbered
 from inputs.locations import Location, size_of
 
 PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")

@@ -5,21 +5,12 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import (
-    Arrays,
-    Chunks,
-    Episode,
-    Log,
-    Nowhere,
-    Record,
-    Rows,
-    Samples,
-    Topic,
-)
+from episodes.formats.episode import Episode, Log
 from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.manifest.samples import read_samples
 from episodes.formats.parquet import matrix, read_batches, scalars
 from episodes.formats.recording import Recording, Signal, signals_of
+from episodes.formats.sources import Arrays, Chunks, Nowhere, Record, Rows, Samples, Topic
 
 __all__ = ["Recording", "Signal", "read_log", "read_signals"]
 

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from episodes.formats import Unreadable
-from episodes.formats.episode import TIED_ROLES, Camera, Episode, Video
+from episodes.formats.episode import TIED_ROLES, Camera, Episode
 from episodes.formats.frames import USUAL_FPS, read_frames
 from episodes.formats.signals import Signal, read_log
+from episodes.formats.sources import Video
 from episodes.writers import spans
 from episodes.writers.pieces import Piece, Span, Written
 from episodes.writers.staging import naming, placed, whole

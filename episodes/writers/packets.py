@@ -7,9 +7,9 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from episodes.formats.episode import Video, Window
 from episodes.formats.errors import reading
 from episodes.formats.frames import open_video
+from episodes.formats.sources import Video, Window
 from inputs.locations import Location
 
 MP4_CODECS = {"av1", "ffv1", "h264", "hevc", "mjpeg", "mpeg4", "vp9"}

@@ -11,9 +11,10 @@ from typing import Any
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.episode import Camera, Episode
 from episodes.formats.errors import reading
 from episodes.formats.frames import Frame, open_video, read_frames
+from episodes.formats.sources import Video
 from episodes.writers.encoders import FULL_RANGE, Encoder, encoder_for, range_of
 from episodes.writers.packets import Packets, packets_of
 

@@ -13,8 +13,8 @@ from av.video.reformatter import VideoReformatter
 from pydantic import BaseModel
 
 from episodes.formats import Camera, Episode, Unreadable
-from episodes.formats.episode import Topic, Video, Window
 from episodes.formats.frames import USUAL_FPS, Frame, read_frames
+from episodes.formats.sources import Topic, Video, Window
 from evaluators.evidence import stills
 from evaluators.evidence.cache import Cache, code_digest, digest
 from evaluators.evidence.layout import Size

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import av
 from av.container import InputContainer
 
-from episodes.formats.episode import Window
 from episodes.formats.frames import open_video
+from episodes.formats.sources import Window
 from inputs.locations import Location
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from checks.findings import Finding
 from episodes.formats import Camera, Episode, NotRead, Unreadable
-from episodes.formats.episode import Video, Window
 from episodes.formats.frames import Frame, read_frames
+from episodes.formats.sources import Video, Window
 
 WIDTH_PX = 320
 # Times are rounded, so a frame this near a bound counts as on it.

@@ -7,8 +7,8 @@ import av
 
 from episodes import formats
 from episodes.formats.duration import declared_duration_s
-from episodes.formats.episode import Video
 from episodes.formats.frames import open_video
+from episodes.formats.sources import Video
 from inputs.tables import Row
 from reviews.labels.marks import END_FRAME, START_FRAME
 from rubrics.answers import TIME_SLACK_S

@@ -1,6 +1,7 @@
 """Episodes of numbered frames, and the view that a judge would get of them."""
 
-from episodes.formats.episode import Camera, Column, Episode, Log, Nowhere, Video
+from episodes.formats.episode import Camera, Column, Episode, Log
+from episodes.formats.sources import Nowhere, Video
 from evaluators.evidence.footage import Footage, Stretch
 from judgments.view import SeenCamera, SeenCaption, SeenEvent, View
 from tests.evidence.reading import numbers_in

@@ -1,6 +1,7 @@
 from episodes.actions import import_episodes, mark_replaced
 from episodes.formats import open_dataset
-from episodes.formats.episode import Arrays, Camera, Episode, Log, Video
+from episodes.formats.episode import Camera, Episode, Log
+from episodes.formats.sources import Arrays, Video
 from tests.egocentric import take, write_egodex
 from tests.formats.test_bags import write_split
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from episodes.formats import Camera, Episode, Unreadable, open_dataset
 from episodes.formats.clips import write_clip
-from episodes.formats.episode import Video, Window
 from episodes.formats.frames import read_frames
+from episodes.formats.sources import Video, Window
 from episodes.writers import video as exported
 from tests.footage import FPS, Take, number_of, scene, write_lerobot, write_video
 

@@ -20,7 +20,8 @@ from batches.rework.fixes import Pace, Recaption, Shift, Swap, pieces_of
 from batches.rework.making import make
 from batches.rulings import overrule
 from episodes.formats import open_dataset
-from episodes.formats.episode import Camera, Caption, Episode, Video
+from episodes.formats.episode import Camera, Caption, Episode
+from episodes.formats.sources import Video
 from judgments.queries import view_of
 from keepset.cli import main
 from rubrics.answers import Answer, Failure

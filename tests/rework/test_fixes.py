@@ -16,7 +16,8 @@ from batches.rework.fixes import (
 )
 from batches.rework.proposals import propose
 from checks.findings import Assessment, Finding
-from episodes.formats.episode import Camera, Caption, Episode, Video
+from episodes.formats.episode import Camera, Caption, Episode
+from episodes.formats.sources import Video
 from inputs.errors import BadInput
 from rubrics.answers import Failure
 

@@ -5,7 +5,8 @@ from batches.rework.links import link_originals
 from contests.queries import plan_round
 from episodes import formats
 from episodes.actions import import_episodes
-from episodes.formats.episode import Camera, Video
+from episodes.formats.episode import Camera
+from episodes.formats.sources import Video
 from judgments.models import Judgment
 from reviews.exposure import advised
 from reviews.gold import freeze, keep_for_training, pool_of, retire

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from episodes.formats import open_dataset
-from episodes.formats.episode import Camera, Nowhere
+from episodes.formats.episode import Camera
 from episodes.formats.frames import Frame, read_frames
+from episodes.formats.sources import Nowhere
 from episodes.writers import lerobot, video
 from episodes.writers.clips import write_clips
 from episodes.writers.pieces import Piece

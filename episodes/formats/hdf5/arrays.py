@@ -8,12 +8,13 @@ import h5py
 import numpy as np
 
 from episodes.formats.clocks import per_second
-from episodes.formats.episode import Arrays, Column, Gathered, Log, Stack
+from episodes.formats.episode import Column, Gathered, Log
 from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_damage, ensure_memory
 from episodes.formats.hdf5.tree import find, open_hdf5
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels, righted
 from episodes.formats.recording import Recording, Signal, signals_of
+from episodes.formats.sources import Arrays, Stack
 from inputs.locations import Location
 
 # An array can declare any size while storing nothing.

@@ -6,21 +6,11 @@ from pathlib import PurePosixPath
 import h5py
 import numpy as np
 
-from episodes.formats.episode import (
-    Arrays,
-    Camera,
-    Column,
-    Episode,
-    Gathered,
-    Intrinsics,
-    Log,
-    Side,
-    Track,
-    Video,
-)
+from episodes.formats.episode import Camera, Column, Episode, Gathered, Intrinsics, Log, Side, Track
 from episodes.formats.errors import NotRead, Shortage, Unreadable
 from episodes.formats.hdf5 import tree
 from episodes.formats.hdf5.attributes import attributes
+from episodes.formats.sources import Arrays, Video
 from inputs.locations import Location
 
 FPS = 30

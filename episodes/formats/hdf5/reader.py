@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from episodes.formats.episode import Arrays, Camera, Column, Defect, Episode, Log, Stack
+from episodes.formats.episode import Camera, Column, Defect, Episode, Log
 from episodes.formats.errors import (
     NoEpisode,
     NotDownloaded,
@@ -28,6 +28,7 @@ from episodes.formats.pictures import BY_CHANNELS, MOST_PIXELS, codec_of
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
+from episodes.formats.sources import Arrays, Stack
 
 DEMO = re.compile(r"(?:demo|episode|traj)_(\d{1,9})")
 CLOCK = re.compile(r"(.*/)?(time|timestamps?)(_[mun]?s)?")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from episodes.formats.episode import Rows
 from episodes.formats.lerobot.catalogue import LARGEST
 from episodes.formats.parquet import open_parquet, present, scalars
+from episodes.formats.sources import Rows
 from inputs.locations import Location
 
 COLUMNS = ("episode_index", "task_index", "index")

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from episodes.formats.episode import Defect, Episode, Range, Video
+from episodes.formats.episode import Defect, Episode
 from episodes.formats.lerobot.catalogue import Entry
 from episodes.formats.lerobot.census import Holding
 from episodes.formats.lerobot.layout import Layout
+from episodes.formats.sources import Range, Video
 
 REWRITE = "Write the dataset's metadata again from its files."
 

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from episodes.formats.episode import is_relative
 from episodes.formats.lerobot.info import Info
 from episodes.formats.places import Place
+from episodes.formats.sources import is_relative
 from inputs.errors import BadInput
 from inputs.locations import Location, relative
 

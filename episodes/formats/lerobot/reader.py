@@ -6,18 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from episodes.formats.episode import (
-    Camera,
-    Dataset,
-    Defect,
-    Episode,
-    Images,
-    Log,
-    Nowhere,
-    Rows,
-    Video,
-    Window,
-)
+from episodes.formats.episode import Camera, Dataset, Defect, Episode, Log
 from episodes.formats.errors import NotDownloaded, NotRead, Shortage, Unreadable
 from episodes.formats.lerobot import consistency, numbering
 from episodes.formats.lerobot.catalogue import Catalogue, Entry
@@ -28,6 +17,7 @@ from episodes.formats.lerobot.misplaced import with_misplaced
 from episodes.formats.lerobot.modality import read_modality
 from episodes.formats.lerobot.subtasks import read_subtasks
 from episodes.formats.places import OUTSIDE
+from episodes.formats.sources import Images, Nowhere, Rows, Video, Window
 from inputs.errors import BadInput
 from inputs.locations import Location
 

@@ -7,11 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from episodes.formats.episode import Caption, Rows
+from episodes.formats.episode import Caption
 from episodes.formats.errors import NotRead, Shortage, Unreadable
 from episodes.formats.lerobot.catalogue import Entry
 from episodes.formats.lerobot.layout import Layout
 from episodes.formats.parquet import Floats, read_batches, scalars
+from episodes.formats.sources import Rows
 
 LANGUAGE, INDEX, CLOCK = "language_persistent", "subtask_index", "timestamp"
 # Every row repeats all of its episode's language.

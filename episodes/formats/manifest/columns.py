@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import MOST_CHANNELS
+from episodes.formats.sources import Samples
 from inputs.errors import suggestion
 from inputs.tables import column_name
 

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 
-from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, NotRead, Unreadable, reading
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position, choose, joined
 from episodes.formats.manifest.keyed import read_hdf5, read_npz
 from episodes.formats.manifest.nested import read_json
 from episodes.formats.parquet import Floats, matrix, open_parquet
 from episodes.formats.recording import MOST_CHANNELS
+from episodes.formats.sources import Samples
 from inputs.errors import BadInput
 from inputs.locations import Location, on_disk
 from inputs.tables import LIMIT_MB, Row, column_name, read_table

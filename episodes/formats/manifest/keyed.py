@@ -9,9 +9,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position
+from episodes.formats.sources import Samples
 from inputs.errors import suggestion
 from inputs.locations import Location, opened
 

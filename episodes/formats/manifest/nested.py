@@ -4,9 +4,9 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from episodes.formats.episode import Samples
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.manifest.columns import Numbers, as_rows, by_position, choose, joined
+from episodes.formats.sources import Samples
 from inputs.errors import suggestion
 from inputs.locations import Location, stamp_of
 from inputs.tables import LIMIT_MB

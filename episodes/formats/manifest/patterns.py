@@ -4,8 +4,8 @@ import glob
 import re
 from collections.abc import Iterator, Mapping
 
-from episodes.formats.episode import is_relative
 from episodes.formats.manifest.schema import CameraEntry, EpisodeEntry, SignalEntry
+from episodes.formats.sources import is_relative
 from inputs.errors import BadInput
 from inputs.locations import Location, relative
 

@@ -18,12 +18,8 @@ from episodes.formats.episode import (
     Episode,
     Intrinsics,
     Log,
-    Nowhere,
     PipelineFlag,
-    Samples,
     Track,
-    Video,
-    Window,
 )
 from episodes.formats.errors import Unreadable, reading
 from episodes.formats.manifest.nested import read_words
@@ -41,6 +37,7 @@ from episodes.formats.places import OUTSIDE, Place
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.channels import ALL
 from episodes.formats.roles.overrides import WORDS, meaning_of, with_roles
+from episodes.formats.sources import Nowhere, Samples, Video, Window
 from inputs.documents import Document
 from inputs.errors import BadInput
 from inputs.locations import Location

@@ -7,12 +7,13 @@ from contextlib import suppress
 import numpy as np
 
 from episodes.formats.clocks import forwards, per_second
-from episodes.formats.episode import Column, Episode, Log, Range, Samples
+from episodes.formats.episode import Column, Episode, Log
 from episodes.formats.errors import NotDownloaded, Unreadable
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.manifest.spatial import converted, ensure_one_a_point
 from episodes.formats.parquet import Floats
 from episodes.formats.recording import Recording, signals_of
+from episodes.formats.sources import Range, Samples
 from inputs.locations import Location
 
 # A clock that starts this near to 0 counts from the first frame, and two that start this near to

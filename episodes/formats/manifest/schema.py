@@ -23,13 +23,12 @@ from episodes.formats.episode import (
     Mount,
     QuaternionOrder,
     Side,
-    TimeUnit,
     Track,
     Transform,
-    is_relative,
 )
 from episodes.formats.files import HDF5, VIDEOS
 from episodes.formats.roles.overrides import WORDS, meaning_of
+from episodes.formats.sources import TimeUnit, is_relative
 from inputs.documents import FieldError
 from inputs.errors import suggestion
 

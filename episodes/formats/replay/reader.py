@@ -9,18 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from episodes.formats.episode import (
-    Camera,
-    Chunks,
-    Column,
-    Dataset,
-    Defect,
-    Episode,
-    Grid,
-    Log,
-    Range,
-    is_relative,
-)
+from episodes.formats.episode import Camera, Column, Dataset, Defect, Episode, Log
 from episodes.formats.errors import NotRead, Shortage, Unreadable
 from episodes.formats.hdf5.arrays import MOST_ROWS
 from episodes.formats.hdf5.reader import CLOCK
@@ -31,6 +20,7 @@ from episodes.formats.replay.streams import numbers, seconds
 from episodes.formats.replay.videos import with_videos
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction
+from episodes.formats.sources import Chunks, Grid, Range, is_relative
 from episodes.formats.steps import USUAL_FPS, Series, as_text
 from episodes.formats.stores import BUFFER, has_videos_beside
 from inputs.errors import BadInput

@@ -17,8 +17,8 @@ from zarr.abc.store import ByteRequest, OffsetByteRequest, RangeByteRequest, Suf
 from zarr.core.buffer import Buffer, BufferPrototype, default_buffer_prototype
 from zarr.storage import MemoryStore, StorePath
 
-from episodes.formats.episode import Grid
 from episodes.formats.errors import Missing, NotRead, Unreadable, ensure_damage, reading
+from episodes.formats.sources import Grid
 from inputs.locations import Location
 
 METADATA = ("zarr.json", ".zarray")

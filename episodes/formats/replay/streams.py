@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episodes.formats.clocks import per_second
-from episodes.formats.episode import Chunks, Grid, Log, Range
+from episodes.formats.episode import Log
 from episodes.formats.errors import Missing, NotRead, Unreadable
 from episodes.formats.hdf5.arrays import MOST_VALUES
 from episodes.formats.parquet import Floats
 from episodes.formats.pictures import MOST_PIXELS, Still, from_pixels
 from episodes.formats.recording import Recording
 from episodes.formats.replay.store import StoredArray, is_stored
+from episodes.formats.sources import Chunks, Grid, Range
 from episodes.formats.steps import recording
 from inputs.locations import Location
 

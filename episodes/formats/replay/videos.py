@@ -2,8 +2,9 @@
 
 import re
 
-from episodes.formats.episode import Camera, Episode, Video
+from episodes.formats.episode import Camera, Episode
 from episodes.formats.places import OUTSIDE, Place
+from episodes.formats.sources import Video
 from episodes.formats.stores import VIDEOS
 
 CAMERA = re.compile(r"(\d{1,9})\.mp4")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from episodes.formats.episode import Tensor, is_relative
 from episodes.formats.errors import NotRead, Shortage, Unreadable, reading
+from episodes.formats.sources import Tensor, is_relative
 from inputs.errors import BadInput
 from inputs.locations import Location
 

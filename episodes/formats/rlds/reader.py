@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from episodes.formats.episode import Camera, Column, Dataset, Defect, Episode, Log, Record, Tensor
+from episodes.formats.episode import Camera, Column, Dataset, Defect, Episode, Log
 from episodes.formats.errors import NotRead, Shortage, Unreadable
 from episodes.formats.hdf5.attributes import LONGEST_VALUE
 from episodes.formats.pictures import decoded
@@ -18,6 +18,7 @@ from episodes.formats.rlds.records import Example, LostPlace, open_shard, values
 from episodes.formats.rlds.streams import count_steps
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction
+from episodes.formats.sources import Record, Tensor
 from episodes.formats.steps import USUAL_FPS, Series, as_text
 from inputs.errors import BadInput
 from inputs.locations import Location, relative

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from episodes.formats.episode import Log, Record, Tensor
+from episodes.formats.episode import Log
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.hdf5.arrays import MOST_VALUES
 from episodes.formats.pictures import MOST_PIXELS, Still, decoded, from_pixels
 from episodes.formats.recording import Recording
 from episodes.formats.rlds.description import STEPS
 from episodes.formats.rlds.records import Example, open_shard, values_of
+from episodes.formats.sources import Record, Tensor
 from episodes.formats.steps import recording
 from inputs.locations import Location
 

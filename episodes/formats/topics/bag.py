@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from mcap.records import Channel, Message
 
-from episodes.formats.episode import Topic
 from episodes.formats.errors import Unreadable, reading
+from episodes.formats.sources import Topic
 from episodes.formats.topics.containers import open_container
 from episodes.formats.topics.containers.base import OFFSET_BITS, Container, Contents, Index, Times
 from episodes.formats.topics.decoding import decoder_for

@@ -10,9 +10,9 @@ from typing import Any
 import av
 import numpy as np
 
-from episodes.formats.episode import Topic
 from episodes.formats.errors import NotRead, Unreadable
 from episodes.formats.pictures import Still, decoded, decoder, ensure_room_to_decode, from_pixels
+from episodes.formats.sources import Topic
 from episodes.formats.topics.bag import Bag, Files, open_bag
 from episodes.formats.topics.decoding import Fields
 from episodes.formats.topics.order import is_decoding_order

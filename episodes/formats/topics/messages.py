@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from episodes.formats.episode import Topic
+from episodes.formats.sources import Topic
 from episodes.formats.topics.containers.zstd import plain_message
 from episodes.formats.topics.decoding import Decoder, Fields
 

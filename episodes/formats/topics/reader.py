@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from episodes.formats.episode import Camera, Column, Episode, Log, Role, Topic
+from episodes.formats.episode import Camera, Column, Episode, Log, Role
 from episodes.formats.errors import NoEpisode, NotDownloaded, NotRead, Shortage, Unreadable
 from episodes.formats.recording import MOST_CHANNELS
 from episodes.formats.roles import is_outcome, role_of
 from episodes.formats.roles.names import is_instruction, words_of
+from episodes.formats.sources import Topic
 from episodes.formats.topics.bag import Bag, Files, open_bag
 from episodes.formats.topics.cameras import is_depth
 from episodes.formats.topics.defects import defects_of

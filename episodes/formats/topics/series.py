@@ -8,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from episodes.formats.clocks import forwards
-from episodes.formats.episode import Episode, Log, Topic
+from episodes.formats.episode import Episode, Log
 from episodes.formats.errors import Missing, Unreadable
 from episodes.formats.recording import Recording, Signal, signals_of
+from episodes.formats.sources import Topic
 from episodes.formats.topics.bag import Files, open_bag
 from episodes.formats.topics.messages import Delivery
 from episodes.formats.topics.numbers import parts_of

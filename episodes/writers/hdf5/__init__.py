@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from episodes.formats.episode import Arrays, Stack, Video
 from episodes.formats.hdf5.egodex import is_egodex
 from episodes.formats.hdf5.tree import open_hdf5
+from episodes.formats.sources import Arrays, Stack, Video
 from episodes.writers.hdf5.copying import copy_episode
 from episodes.writers.hdf5.demos import write_demos
 from episodes.writers.hdf5.output import new_file

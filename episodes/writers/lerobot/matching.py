@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import av
 
-from episodes.formats.episode import Video
 from episodes.formats.errors import reading
 from episodes.formats.frames import open_video
+from episodes.formats.sources import Video
 from episodes.writers.pieces import Piece
 from episodes.writers.staging import naming
 from inputs.locations import Location

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from episodes.formats.episode import Rows
 from episodes.formats.lerobot.catalogue import Catalogue
 from episodes.formats.lerobot.info import LIMIT_MB
 from episodes.formats.lerobot.layout import Layout
+from episodes.formats.sources import Rows
 from episodes.writers.lerobot.pixels import DepthScale
 from episodes.writers.pieces import Piece
 from inputs.locations import Location

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from episodes.formats import Unreadable
-from episodes.formats.episode import Images
 from episodes.formats.parquet import Floats, open_parquet, read_batches, scalars
+from episodes.formats.sources import Images
 from episodes.writers import spans
 from episodes.writers.lerobot import subtasks
 from episodes.writers.lerobot.annotations import PERSISTENT, Cut, moved_columns

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from episodes.formats import Unreadable
-from episodes.formats.episode import Video
 from episodes.formats.frames import read_frames
+from episodes.formats.sources import Video
 from episodes.writers.lerobot.meta import Meta, Sample
 from episodes.writers.lerobot.pixels import sampled_pixels
 from episodes.writers.lerobot.rows import Take
