@@ -8,6 +8,7 @@ from audits.models import Alarm, Audit, Evidence, LotRecord
 from batches.models import Batch, Delivery, Intake
 from batches.states import SHELVED
 from contests.models import Panel
+from jobs.planning import unindexed
 from records.models import Record
 from reviews.models import Review
 
@@ -36,19 +37,27 @@ def panel_misses(panel: Panel) -> dict[str, Misses]:
 
 def gate_misses(batches: Iterable[Batch]) -> Misses:
     """Of the audited episodes that a gate would have dropped, those that an expert kept."""
+    found = gate_misses_by_batch(batches).values()
+    return Misses(sum(one.missed for one in found), sum(one.audited for one in found))
+
+
+def gate_misses_by_batch(batches: Iterable[Batch]) -> dict[int, Misses]:
+    """By the id of each batch that has such an audit."""
     # Gates fail few, so those are found first, and not every episode of these batches.
-    ours = Q(intake__batch__in=batches)
-    counts = Audit.objects.filter(failed_gates=True).aggregate(
-        missed=Count("pk", filter=ours & Q(verdict="keep")), audited=Count("pk", filter=ours)
-    )
-    return Misses(**counts)
+    dropped = Intake.objects.filter(pk__in=Audit.objects.filter(failed_gates=True).values("intake"))
+    kinds = dropped.filter(unindexed(Q(batch__in=batches))).values_list("batch")
+    counts = kinds.annotate(kept=Count("pk", filter=Q(audit__verdict="keep")), all=Count("pk"))
+    return {batch: Misses(*both) for batch, *both in counts}
+
+
+def alarms_in(project_id: int) -> QuerySet[Alarm]:
+    return Alarm.objects.filter(panel__round__rubric__project=project_id)
 
 
 def alarms_after(delivery: Delivery) -> QuerySet[Alarm]:
     """Those on a signed delivery's panels since it was signed."""
     judged = delivery.intakes.filter(panel=OuterRef("panel"))
-    later = Alarm.objects.filter(record__gt=delivery.record_id, record__project=delivery.project_id)
-    return later.filter(Exists(judged))
+    return alarms_in(delivery.project_id).filter(Exists(judged), record__gt=delivery.record_id)
 
 
 def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:
@@ -65,9 +74,10 @@ def records_about(intakes: QuerySet[Intake]) -> QuerySet[Record]:
 
 def misses_of(project: Project) -> QuerySet[Evidence]:
     """The misses that may be shown. One gives away a vote, so it waits while experts may judge."""
-    # Asked of each miss in turn, SQLite would read every pending intake each time.
-    undecided = Intake.objects.filter(~SHELVED, decision=None).values("episode")
+    undecided = Intake.objects.filter(
+        ~SHELVED, unindexed(Q(decision__isnull=True)), episode=OuterRef("episode")
+    )
     asked = Review.objects.filter(episode=OuterRef("episode"), outcome=None, withdrawn=False)
     misses = Evidence.objects.filter(panel__round__rubric__project=project, missed=True)
-    settled = misses.filter(~Exists(asked)).exclude(episode__in=undecided)
+    settled = misses.filter(~Exists(asked), ~Exists(undecided))
     return settled.select_related("episode", "intake__batch").order_by("-pk")

@@ -24,7 +24,7 @@ from contests.examples import least_for_a_certificate
 from episodes.actions import FOLLOW, mark_replaced
 from episodes.models import Episode
 from inputs.errors import BadInput, Conflict
-from jobs.actions import enqueue
+from jobs.actions import enqueue, enqueue_anew
 from judgments.actions import position
 from judgments.models import Judgment
 from records.chunking import chunks
@@ -84,7 +84,7 @@ def submit_batch(
     changed |= moved | set(idle.values_list("episode", flat=True))
     again = [intake for episode, intake in known.items() if episode in changed]
     in_order = sorted([*new, *again], key=lambda intake: intake.position)
-    enqueue(ADMIT, [intake.pk for intake in in_order], project=project.pk)
+    enqueue_anew(ADMIT, [intake.pk for intake in in_order], project=project.pk)
     # A batch that is not running admits nothing, but must follow what people said meanwhile.
     stopped = set(rubric.batches.exclude(state=Batch.State.RUNNING).values_list("pk", flat=True))
     back = [one for one in again if one.episode_id in moved]

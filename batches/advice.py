@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -10,7 +11,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from accounts.models import User
 from batches.advice_summaries import ADVISED as ADVISED
 from batches.advice_summaries import gravity, note_all, sort_key
-from batches.models import AdviceSummary, Batch, Intake
+from batches.models import AdviceReading, AdviceSummary, Batch, Intake
 from batches.queries import replaced_in, unreplaced_intakes
 from episodes.models import Episode
 from evaluators.actions import JUDGE, ask, ask_again
@@ -20,10 +21,13 @@ from jobs.actions import resume_held
 from judgments.models import Assignment, Judgment
 from judgments.queries import assignments_for
 from records.chunking import chunks
-from reviews.exposure import expose_all
+from records.statements import digest
+from reviews.exposure import expose_all, unseen
 from reviews.models import Gold, Pool
 from rubrics.answers import Answer, Failure
 from rubrics.schema import Rubric
+
+FAILED = Q(verdict=AdviceSummary.ERROR)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,14 @@ class Ranking:
         return [Advice(rank, said[pk], self.rubric) for pk, rank in ranks.items()]
 
 
+class Extent(NamedTuple):
+    """What there is to read on a batch. Each new answer, and each replacement, changes it."""
+
+    noted: int
+    newest: int
+    replaced: list[int]
+
+
 @transaction.atomic
 def advise(
     batch: Batch, version: EvaluatorVersion, *, blind: int | None = None, deferred: bool = False
@@ -115,13 +127,18 @@ def _take_up_stopped(batch: Batch, version: EvaluatorVersion, *, deferred: bool)
 
 def still_to_advise(batch: Batch, version: EvaluatorVersion, *, blind: int) -> QuerySet[Intake]:
     asked = assignments_for(ADVISED, batch.pk).filter(judge=version.digest)
-    done = asked.exclude(judgment__error__gt="").exclude(state=Assignment.State.WITHDRAWN)
-    gold = Gold.objects.filter(episode__project=batch.rubric.project_id)
+    failed = Judgment.objects.filter(judge=version.digest, error__gt="", assignment__isnull=False)
+    done = asked.exclude(pk__in=failed.values("assignment")).exclude(
+        state=Assignment.State.WITHDRAWN
+    )
+    sealed = Gold.objects.filter(
+        placement__project=batch.rubric.project_id, placement__pool=Pool.SEALED
+    )
     return (
         advisable(batch)
-        .exclude(pk__in=advisable(batch).values("pk")[:blind])
         .exclude(episode__in=done.values("episode"))
-        .exclude(episode__in=gold.filter(placement__pool=Pool.SEALED).values("episode"))
+        .exclude(pk__in=advisable(batch).values("pk")[:blind])
+        .exclude(episode__in=sealed.values("episode"))
     )
 
 
@@ -138,11 +155,10 @@ def advisable(batch: Batch) -> QuerySet[Intake]:
     return passing.select_related("episode").order_by("position")
 
 
-def advisers_of(batch: Batch) -> list[EvaluatorVersion]:
-    """The versions that were asked for advice on a batch, the latest first."""
-    last = dict(assignments_for(ADVISED, batch.pk).values_list("judge").annotate(Max("pk")))
-    versions = batch.rubric.project.versions.filter(digest__in=last).defer("weights")
-    return sorted(versions, key=lambda version: -last[version.digest])
+def advisers_of(batch: Batch) -> QuerySet[EvaluatorVersion]:
+    """The versions that were asked for advice on a batch."""
+    asked = assignments_for(ADVISED, batch.pk).filter(judge=OuterRef("digest"))
+    return batch.rubric.project.versions.filter(Exists(asked)).defer("weights")
 
 
 def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
@@ -150,11 +166,13 @@ def unanswered(batch: Batch, version: EvaluatorVersion) -> int:
     return asked.filter(state__in=[Assignment.State.OPEN, Assignment.State.PAUSED]).count()
 
 
-def summaries_of(batch: Batch, version: EvaluatorVersion) -> QuerySet[AdviceSummary]:
-    """The latest try on each episode. To count, and never to read."""
-    note_all(batch)
-    summaries = batch.advice.filter(version=version, latest=True)
-    return summaries.exclude(episode__in=replaced_in([batch]))
+def has_seen_advice(batch: Batch, version: EvaluatorVersion, person: User) -> bool:
+    """Whether it has given some, and they have seen advice on all those episodes."""
+    extent, said = _extent(batch, note_all(batch)), _latest(batch, version)
+    reading = AdviceReading.objects.filter(
+        batch=batch, version=version, person=person, extent=digest(extent)
+    )
+    return said.exists() and (reading.exists() or not unseen(person, said.exclude(FAILED)).exists())
 
 
 def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking:
@@ -163,11 +181,27 @@ def show_advice(batch: Batch, version: EvaluatorVersion, *, to: User) -> Ranking
     The whole batch counts as seen. If only the episodes that someone opened did, held-out gold
     would lose just the ones that the adviser doubts.
     """
-    summaries = summaries_of(batch, version)
+    extent = _extent(batch, note_all(batch))
     # An answer that comes later has not been noted as seen, so it waits for the next reading.
-    summaries = summaries.exclude(pk__gt=batch.advice.aggregate(pk=Max("pk", default=0))["pk"])
-    expose_all(to, summaries.filter(error=""))
+    summaries = _latest(batch, version).exclude(pk__gt=extent.newest)
+    whose: dict[str, Any] = {"batch": batch, "version": version, "person": to}
+    if not AdviceReading.objects.filter(**whose, extent=digest(extent)).exists():
+        expose_all(to, summaries.exclude(FAILED))
+        if _extent(batch, extent.noted) == extent:
+            AdviceReading.objects.update_or_create(**whose, defaults={"extent": digest(extent)})
     return Ranking(summaries.order_by("sort_key"), batch.rubric.definition, batch.rubric.project_id)
+
+
+def _latest(batch: Batch, version: EvaluatorVersion) -> QuerySet[AdviceSummary]:
+    """The latest try on each episode."""
+    summaries = batch.advice.filter(version=version, latest=True)
+    return summaries.exclude(episode__in=replaced_in([batch]))
+
+
+def _extent(batch: Batch, noted: int) -> Extent:
+    newest = batch.advice.aggregate(pk=Max("pk", default=0))["pk"]
+    replaced = replaced_in([batch]).values_list("intake__episode", flat=True)
+    return Extent(noted, newest, sorted(replaced))
 
 
 def ranked(judgments: Iterable[Judgment], rubric: Rubric) -> list[Advice]:

@@ -26,11 +26,14 @@ def note_newest(batch: Batch) -> None:
     _note(batch, Judgment.objects.filter(Exists(asked), pk__gt=newest))
 
 
-def note_all(batch: Batch) -> None:
+def note_all(batch: Batch) -> int:
+    """Summarise every answer. Returns how many summaries the batch has, which never falls."""
     noted = batch.advice.count()
     answered = assignments_for(ADVISED, batch.pk).filter(state=Assignment.State.ANSWERED)
-    if answered.count() != noted:
-        _note(batch, Judgment.objects.filter(assignment__in=answered, advice_summary=None))
+    if answered.count() == noted:
+        return noted
+    _note(batch, Judgment.objects.filter(assignment__in=answered, advice_summary=None))
+    return batch.advice.count()
 
 
 def gravity(severity: str, reason: str, rubric: Rubric) -> int:

@@ -11,10 +11,11 @@ from batches.gold import freeze_finished_prefix
 from batches.models import Batch, Intake
 from batches.queries import batches_of
 from contests.actions import close_contest
-from contests.examples import group_of
+from contests.examples import UNREAD, group_of
 from contests.models import Round
 from contests.queries import plan_round
 from contests.statistics.planner import Plan
+from jobs.prepared import fetched
 from reviews.models import Gold, Pool
 from reviews.queries import current_gold
 
@@ -26,7 +27,7 @@ def gold_of(batch: Batch, *, light: bool = False) -> list[Gold]:
     gold = current_gold(batch.rubric).filter(Exists(passing), drawn)
     gold = gold.select_related("episode", "judgment", "placement").order_by("pk")
     # Planning needs nothing of what only judging an episode does.
-    return list(gold.defer("episode__description", "episode__files") if light else gold)
+    return fetched(gold.defer(*UNREAD) if light else gold)
 
 
 def batch_of(contest: Round) -> Batch:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Count, Q, Value, When
 
 from accounts.models import Project
 from batches.models import IntakeSummary, Total
@@ -15,6 +15,7 @@ NOTHING = Q(pk__in=[])
 BY_ID = ("pk__in", "intake__episode__in")
 # This holds of all that the totals count.
 CURRENT = ("current", True)
+ALL = 2**62
 
 
 def count_by_first(project: Project, where: Q, conditions: Sequence[Q]) -> list[int]:
@@ -26,15 +27,18 @@ def count_by_first(project: Project, where: Q, conditions: Sequence[Q]) -> list[
     exact = [where & Q(project=project), *conditions]
     plain = [_for_totals(one) for one in exact]
     leaves = [leaf for one in (where, *conditions) for leaf in _leaves(one) if leaf != CURRENT]
-    picked = [leaf for leaf in leaves if _is_by_id(leaf)]
+    picked = [leaf for leaf in leaves if _is_by_id(leaf) and leaf[1] not in ([], set())]
     rows = rows_with(project, *(_column(leaf) for leaf in leaves if not _is_by_id(leaf)))
     if rows.model is not Total:
         return count_in(rows.filter(where), conditions)
     with snapshot():
         # The last is for those that do not meet `where`.
         counts = [*count_in(rows.filter(plain[0]), plain[1:]), 0]
-        if ids := [IntakeSummary.objects.filter(leaf).values("pk") for leaf in picked]:
-            few = IntakeSummary.objects.filter(pk__in=ids[0].union(*ids[1:]), current=True)
+        ids = [IntakeSummary.objects.filter(leaf).values("pk") for leaf in picked]
+        chosen = Q(pk__in=ids[0].union(*ids[1:])) if ids else NOTHING
+        few = IntakeSummary.objects.filter(chosen, current=True)
+        # The next query takes longer to build than this one to answer.
+        if few.exists():
             moves = few.annotate(was=_place(plain), place=_place(exact))
             for was, place, n in grouped(moves, "was", "place"):
                 counts[was] -= n
@@ -44,8 +48,13 @@ def count_by_first(project: Project, where: Q, conditions: Sequence[Q]) -> list[
 
 def count_in(rows: Rows, conditions: Sequence[Q]) -> list[int]:
     """How many of these rows' episodes meet each condition first, and then how many meet none."""
-    found = dict(grouped(rows.annotate(place=_first(conditions)), "place"))
-    return [found.get(place, 0) for place in range(len(conditions) + 1)]
+    placed, places = rows.annotate(place=_first(conditions)), range(len(conditions) + 1)
+    if rows.model is Total:
+        found = dict(grouped(placed, "place"))
+        return [found.get(place, 0) for place in places]
+    # Grouping would sort them all. Under a limit, each one's place is worked out only once.
+    counts = {f"in_{place}": Count("place", filter=Q(place=place)) for place in places}
+    return list(placed.values("place")[:ALL].aggregate(**counts).values())
 
 
 def _first(conditions: Sequence[Q]) -> Case:

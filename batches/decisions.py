@@ -140,7 +140,7 @@ def sign_again(intake: Intake) -> Decision | None:
 def sign(facts: Facts, decided: Outcome) -> Decision:
     """A new decision with its record, superseding the intake's last."""
     intake, word = facts.intake, decided.word
-    older = next(iter(_last_decision(intake.pk)), None)
+    older = next(iter(_last_decision(intake.pk)), None) if facts.has_history else None
     is_certified = decided.by == Decision.By.PANEL and intake.certified
     outcome = {
         "verdict": decided.verdict,

@@ -1,10 +1,10 @@
 """All that is known about one intake at one moment."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.functional import cached_property
 
 from batches.gates import GateResult, apply_gates, why_unkeepable
-from batches.models import Intake
+from batches.models import Decision, Intake
 from batches.rework.carrying import Carried, carried_to
 from checks.findings import Assessment
 from checks.queries import assessment_of
@@ -14,15 +14,23 @@ from contests.seating import Seating, seating
 from contests.validity import Cause, why_stopped
 from episodes.models import Episode
 from jobs.prepared import prepared
-from judgments.models import RULINGS, Judgment
+from jobs.reading_once import read_once_per_group
+from judgments.models import RULINGS, Assignment, Judgment, Source
 from judgments.queries import answers_for
 from records.models import Record
-from reviews.queries import final_word
+from reviews.models import Review
+from reviews.queries import final_word, open_reviews_now
 
 ADVANCE = "intake.advance"
 _answers_for = prepared(answers_for)
 
 
+@prepared
+def _voters(intake_id: int) -> QuerySet[Judgment, str]:
+    return answers_for(ADVANCE, intake_id).filter(error="").values_list("judge", flat=True)
+
+
+@read_once_per_group
 @prepared
 def _round_record(round_id: int) -> QuerySet[Record]:
     signed = Round.objects.filter(pk=round_id).values("record")
@@ -35,12 +43,44 @@ def _last_ruling(episode_id: int, standard: str) -> QuerySet[Judgment]:
     return said.filter(source__in=RULINGS).order_by("-pk")[:1]
 
 
+def with_what_exists(intakes: QuerySet[Intake]) -> QuerySet[Intake]:
+    """Tells `Facts` which questions it need not ask. Most episodes have none of these."""
+    episode = OuterRef("episode")
+    said = Judgment.objects.filter(episode=episode).exclude(source=Source.EVALUATOR)
+    others = Intake.objects.filter(episode=episode).exclude(pk=OuterRef("pk"))
+    decisions = Decision.objects.filter(intake=OuterRef("pk"))
+    return intakes.annotate(
+        has_history=Q(Exists(said)) | Q(Exists(others)) | Q(Exists(decisions)),
+        has_reviews=Exists(Review.objects.filter(episode=episode, outcome=None, withdrawn=False)),
+        has_votes=Exists(Assignment.objects.filter(then=ADVANCE, subject=OuterRef("pk"))),
+    )
+
+
 class Facts:
     """What is known of one intake. Each fact is looked up when it is first asked for."""
 
     def __init__(self, intake: Intake) -> None:
-        self.intake = intake
-        self.rubric = intake.rubric.definition
+        """What `with_what_exists` found is taken from the intake, since it holds only for now."""
+        self.intake, self.rubric, found = intake, intake.rubric.definition, vars(intake)
+        # It has none until it is decided, a person judges it, or it has a second intake.
+        self.has_history: bool = found.pop("has_history", True)
+        if not found.pop("has_reviews", True):
+            self.reviews = []
+        if not found.pop("has_votes", True):
+            self.voters = []
+
+    @cached_property
+    def reviews(self) -> list[Review]:
+        """Those that are open."""
+        return open_reviews_now(self.intake.episode, self.intake.rubric)
+
+    def forget_reviews(self) -> None:
+        vars(self).pop("reviews", None)
+
+    @cached_property
+    def voters(self) -> list[str]:
+        """The versions that had voted on it, on any panel, when this was first asked."""
+        return _voters(self.intake.pk)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -101,6 +141,8 @@ class Facts:
     @cached_property
     def last_ruling(self) -> Judgment | None:
         """The latest ruling under this standard. An abstention lifts the ruling before it."""
+        if not self.has_history:
+            return None
         return next(iter(_last_ruling(self.intake.episode_id, self.intake.rubric.standard)), None)
 
     @property
@@ -111,7 +153,7 @@ class Facts:
     @cached_property
     def label(self) -> Judgment | None:
         """What experts or a label file last settled."""
-        return final_word(self.intake.episode, self.intake.rubric)
+        return final_word(self.intake.episode, self.intake.rubric) if self.has_history else None
 
     @cached_property
     def carried(self) -> Carried | None:

@@ -1,34 +1,34 @@
 """Advancing an intake: gather its facts, ask `routing` what comes next, and make that move."""
 
 from collections.abc import Collection
+from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from batches import decisions, summaries, transitions
-from batches.facts import ADVANCE, Facts
+from batches.facts import ADVANCE, Facts, with_what_exists
 from batches.gates import losses
 from batches.models import Batch, Decision, Intake
 from batches.routing import Gates, Purpose, RoutingFacts, Step, needs_gold, next_step
 from batches.states import CURRENT, SHELVED, State
 from checks.queries import needs_measuring, with_measured
-from contests.seating import lock_panel
+from contests.seating import hold_panel
 from contests.statistics.consensus import KEEP
 from contests.validity import Cause
 from episodes.passes import later_passes
 from jobs.actions import enqueue
 from jobs.prepared import prepared
 from judgments.models import RULINGS, Assignment, Judgment
-from judgments.queries import assignments_for, awaited
+from judgments.queries import assignments_for, unfinished
 from reviews.actions import withdraw_reviews
 from reviews.models import Review
-from reviews.queries import open_reviews_now
 
 # Why experts get what no panel has decided. A newly seated panel takes these over.
 UNDECIDED_BY_PANEL = (Purpose.NO_PANEL, Purpose.NO_CONSENSUS, Purpose.RESERVED)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def advance(intake_id: int) -> None:
     """Take a measured episode as far as it can go now. Anything that happens to it calls this."""
     intake = _locked(intake_id)
@@ -37,8 +37,9 @@ def advance(intake_id: int) -> None:
         successors = intake.episode.intakes.exclude(SHELVED).values_list("pk", flat=True)
         enqueue(ADVANCE, successors, project=intake.rubric.project_id)
         return
+    facts, voting = Facts(intake), intake.is_awaited
     if intake.panel_id:
-        _withdraw(intake, only=[Purpose.NO_PANEL])
+        _withdraw(facts, only=[Purpose.NO_PANEL])
     if intake.episode.replaced:
         _advance_later_passes(intake)
         return
@@ -47,17 +48,17 @@ def advance(intake_id: int) -> None:
         intake.refresh_from_db(fields=["state"])
     if intake.state == State.UNMEASURED and needs_measuring(intake.episode):
         return
-    facts, voting = Facts(intake), awaited(ADVANCE, intake.pk)
     _note_lifted_ruling(facts)
     if voting and not facts.ruling:
         transitions.wait(intake, State.VOTING)
         return
     if intake.panel_id:
-        intake.panel = lock_panel(intake.panel_id, shared=True)
+        intake.panel = hold_panel(intake.panel_id)
     _note_gates(facts)
     if intake.panel and intake.panel_verdict is None and not voting:
         transitions.note_votes(facts)
-    _note_recall(intake)
+    if facts.has_history:
+        _note_recall(intake)
     while _take_step(facts, voting=voting):
         pass
     summaries.note(facts)
@@ -75,14 +76,14 @@ def _advance_later_passes(intake: Intake) -> None:
 @transaction.atomic
 def note_not_read(intake_id: int) -> None:
     """Take back what rests on older measurements that blamed the recording for this failure."""
-    intake = _locked(intake_id)
-    if intake.gates == Gates.UNMEASURED or not losses(Facts(intake).assessment):
+    facts = Facts(intake := _locked(intake_id))
+    if intake.gates == Gates.UNMEASURED or not losses(facts.assessment):
         return
     if decision := intake.decision:
         if decision.judgment_id and decision.verdict != KEEP:
             return
         transitions.recall(intake, why="Its files were not read, so nothing is known of it.")
-    _withdraw(intake)
+    _withdraw(facts)
     transitions.note_gates(intake, Gates.UNMEASURED)
 
 
@@ -103,9 +104,10 @@ def _only_awaiting(pk: int) -> QuerySet[Intake, int]:
     ).values_list("pk", flat=True)
 
 
-def _locked(intake_id: int) -> Intake:
+def _locked(intake_id: int) -> Any:
     # A query that waits for its lock joins the rows of before the wait, and would miss an erasure.
-    _lock(intake_id)
+    if connection.features.has_select_for_update:
+        _lock(intake_id)
     return _intake(intake_id)[0]
 
 
@@ -116,7 +118,8 @@ def _lock(pk: int) -> QuerySet[Intake, int]:
 
 @prepared
 def _intake(pk: int) -> QuerySet[Intake]:
-    found = with_measured(Intake.objects.filter(pk=pk))
+    found = with_what_exists(with_measured(Intake.objects.filter(pk=pk)))
+    found = found.annotate(is_awaited=Exists(unfinished(ADVANCE, pk)))
     joined = found.select_related("batch", "rubric__project", "rubric__record")
     return joined.defer("rubric__content", "rubric__record__envelope")
 
@@ -126,16 +129,16 @@ def _take_step(facts: Facts, *, voting: bool) -> bool:
     intake, known = facts.intake, _routing_facts(facts)
     match next_step(known):
         case Step.DECIDE_BY_PERSON:
-            _withdraw(intake, but=Purpose.GOLD if needs_gold(known) else None)
+            _withdraw(facts, but=Purpose.GOLD if needs_gold(known) else None)
             transitions.decide(facts, decisions.by_person(facts))
             return needs_gold(known)
         case Step.DECIDE_BY_GATE:
-            _withdraw(intake)
+            _withdraw(facts)
             transitions.decide(facts, decisions.by_gate(facts))
         case Step.DECIDE_BY_PANEL:
             transitions.decide(facts, decisions.by_panel(facts))
         case Step.REFUSE_KEEP:
-            _withdraw(intake)
+            _withdraw(facts)
             if intake.decision and intake.decision.judgment_id:
                 why = "The last word on it is Keep, but a stream of it has no data."
                 transitions.recall(intake, why=why)
@@ -144,8 +147,8 @@ def _take_step(facts: Facts, *, voting: bool) -> bool:
         case Step.ASK_PANEL:
             assert facts.seated_panel is not None
             if known.is_with_experts:
-                _withdraw(intake, only=UNDECIDED_BY_PANEL)
-            transitions.ask_panel(intake, facts.seated_panel)
+                _withdraw(facts, only=UNDECIDED_BY_PANEL)
+            return transitions.ask_panel(facts, facts.seated_panel)
         case Step.WAIT:
             idle = State.IN_REVIEW if known.is_with_experts else State.WAITING
             transitions.wait(intake, State.VOTING if voting else idle)
@@ -176,7 +179,7 @@ def _routing_facts(facts: Facts) -> RoutingFacts:
         and bool(facts.assessment.playable or not facts.gates.failed),
         is_drawn=intake.drawn,
         sent_for=Purpose(intake.sent_for) if intake.sent_for else None,
-        is_with_experts=bool(_reviews(intake)),
+        is_with_experts=bool(facts.reviews),
         panel_could_be_asked=is_open and _panel_could_be_asked(facts),
         panel_was_asked=intake.panel_id is not None,
         is_reserved=bool(panel and facts.reserved),
@@ -202,13 +205,11 @@ def _panel_agrees(facts: Facts) -> bool:
     )
 
 
-def _reviews(intake: Intake) -> list[Review]:
-    return open_reviews_now(intake.episode, intake.rubric)
-
-
-def _withdraw(intake: Intake, *, only: Collection[str] = (), but: str | None = None) -> None:
-    reviews = [one for one in _reviews(intake) if one.purpose != but]
-    withdraw_reviews(one for one in reviews if not only or one.purpose in only)
+def _withdraw(facts: Facts, *, only: Collection[str] = (), but: str | None = None) -> None:
+    reviews = (one for one in facts.reviews if one.purpose != but)
+    if chosen := [one for one in reviews if not only or one.purpose in only]:
+        withdraw_reviews(chosen)
+        facts.reviews = [one for one in facts.reviews if not one.withdrawn]
 
 
 def _note_lifted_ruling(facts: Facts) -> None:
@@ -226,7 +227,7 @@ def _note_gates(facts: Facts) -> None:
     result = Gates.FAILED if fails else Gates.UNKNOWN if gates.unknown else Gates.PASSED
     if result != intake.gates:
         if intake.gates != Gates.UNMEASURED:
-            _withdraw(intake, but=Purpose.AUDIT)
+            _withdraw(facts, but=Purpose.AUDIT)
         transitions.note_gates(intake, result)
         if intake.decision and intake.decision.judgment_id is None:
             transitions.recall(intake, why="It now fares otherwise at the hard gates.")

@@ -58,6 +58,8 @@ def freeze_finished_prefix(batch: Batch, *, actor: User | None) -> int:
     """
     batch.rubric.project.lock()
     order, rubric = GoldOrder(batch), batch.rubric
+    if not order.has_new_labels:
+        return 0
     drawn = _outcomes(order, order.finished)
     chosen = [
         j for j in _outcomes(order, order.chosen) if pool_of(j.episode, rubric) == Pool.TRAINING

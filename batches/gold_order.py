@@ -53,6 +53,10 @@ class GoldOrder:
         return min(self.candidates.filter(pk__in=ends), key=lambda one: one.position, default=None)
 
     @property
+    def has_new_labels(self) -> bool:
+        return self.candidates.filter(self._has(Q(outcome__isnull=False))).exists()
+
+    @property
     def chosen(self) -> QuerySet[Intake]:
         return self.candidates.filter(self._has(CHOSEN))
 

@@ -2,6 +2,7 @@
 
 import time
 from functools import lru_cache
+from typing import Any
 
 from django.conf import settings
 
@@ -23,9 +24,11 @@ MOST_BYTES = 64_000_000
 STILLS_SHARE = 0.25
 
 
-def measure(intake: Intake) -> None:
+def measure(intake: Intake) -> dict[str, Any]:
     batch = intake.batch
-    measure_for(intake.episode, *_outlook(batch, batch.public_id, time.monotonic() // OUTLOOK_S))
+    return measure_for(
+        intake.episode, *_outlook(batch, batch.public_id, time.monotonic() // OUTLOOK_S)
+    )
 
 
 @lru_cache(maxsize=32)

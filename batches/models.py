@@ -140,6 +140,12 @@ class Intake(models.Model):
         indexes = [
             models.Index(fields=["batch", "position"]),
             models.Index(fields=["batch", "delivery"], name="intakes_by_delivery"),
+            models.Index(fields=["batch", "episode", "gates"], name="intakes_counted"),
+            models.Index(
+                fields=["batch", "certified", "panel"],
+                condition=models.Q(certified=True),
+                name="intakes_certified",
+            ),
             models.Index(
                 fields=["rubric"],
                 condition=FOR_EXPERTS,
@@ -233,6 +239,11 @@ class IntakeSummary(models.Model):
             models.Index(fields=["batch"], condition=models.Q(current=False), name="lines_gone"),
             models.Index(fields=["project", "decided_by", "decided_at"], name="lines_by_decider"),
             models.Index(fields=["project", "batch", "verdict"], name="summaries_by_verdict"),
+            models.Index(
+                fields=["project", "verdict", "name"],
+                condition=models.Q(verdict="rework"),
+                name="summaries_to_rework",
+            ),
         ]
 
 
@@ -329,6 +340,21 @@ class AdviceSummary(models.Model):
                 fields=["batch", "version", "verdict", "error", "latest", "episode", "cost_usd"],
                 name="advice_counted",
             ),
+        ]
+
+
+class AdviceReading(models.Model):
+    """Someone has an exposure for all the advice that one version had given on a batch."""
+
+    person = models.ForeignKey(User, models.CASCADE, related_name="+")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="+", db_index=False)
+    version = models.ForeignKey(EvaluatorVersion, models.CASCADE, related_name="+")
+    # The digest of what there was to read.
+    extent = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "version", "person"], name="one_reading")
         ]
 
 

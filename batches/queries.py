@@ -3,10 +3,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from batches.models import Batch, Delivery, Intake, IntakeSummary
+from episodes.models import Episode
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ def batches_of(project: Project) -> QuerySet[Batch]:
 
 def unreplaced_intakes(batch: Batch) -> QuerySet[Intake]:
     """Its intakes whose recordings are not replaced. Unlike `CURRENT`, it includes the shelved."""
-    return batch.intakes.filter(episode__replaced=False)
+    replaced = Episode.objects.filter(project=batch.rubric.project_id, replaced=True)
+    return batch.intakes.exclude(episode__in=replaced.values("pk"))
 
 
 def replaced_in(batches: Iterable[Batch]) -> QuerySet[IntakeSummary, Any]:
@@ -46,6 +48,11 @@ def replaced_in(batches: Iterable[Batch]) -> QuerySet[IntakeSummary, Any]:
         batch__in=batches, current=False, intake__episode__replaced=True
     )
     return gone.values("intake__episode")
+
+
+def set_aside_in(batches: Iterable[Batch]) -> Q:
+    """Among their intakes, those that are not `CURRENT`, found without reading the others."""
+    return Q(pk__in=IntakeSummary.objects.filter(batch__in=batches, current=False).values("pk"))
 
 
 def batches_delivered(delivery: Delivery) -> QuerySet[Batch]:

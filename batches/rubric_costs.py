@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
+from batches import stored_totals
 from batches.models import IntakeSummary, Proof
 from batches.rubric_changes import versions_replaced_by
 from contests.voiding import consequences
@@ -73,3 +74,10 @@ def proofs_lost(project: Project, kept: Sequence[RubricVersion]) -> QuerySet[Int
     ).exclude(proof="")
     released = project.summaries.filter(current=True, proof=Proof.RELEASE)
     return released.filter(~Exists(proved_there))
+
+
+def count_proofs_lost(project: Project, kept: RubricVersion, where: Q) -> int:
+    """Of those that meet a condition on their batch. A new version has proved nothing."""
+    if kept.pk:
+        return proofs_lost(project, [kept]).filter(where).count()
+    return stored_totals.count(stored_totals.rows_with(project).filter(where, proof=Proof.RELEASE))

@@ -28,7 +28,8 @@ BY_ORIGIN = ("verdict", "badness", "flagged", "reasons")
 # The columns that each cut tells apart, beside the batch. A change has them all.
 CUTS = {
     "outcome": (*BY_ORIGIN, "decided_by", "proof", "stage", "severity", "claimed", "flags", "tags"),
-    "task": ("task", "verdict"),
+    # With all that an export asks beside the task.
+    "task": ("task", "verdict", "badness", "reasons", "decided_by", "proof", "severity", "tags"),
     "session": ("session", *BY_ORIGIN),
     **{origin: (origin, "stage", *BY_ORIGIN) for origin in ("pipeline", "rig", "operator")},
 }

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from django.db.models import Q, QuerySet
 
 from batches import habits
-from batches.claims import claim_in, claim_in_logs, plain
+from batches.claims import claim_in, plain
 from batches.facts import Facts
 from batches.failures import failures_of, stage_of
 from batches.models import Batch, Decision, Intake, IntakeSummary, Proof
@@ -16,7 +16,7 @@ from batches.states import is_current
 from checks.findings import Assessment
 from checks.queries import assessment_of, with_measured
 from checks.rank import badness
-from jobs.prepared import update
+from jobs.prepared import prepared, update
 from judgments.models import RULINGS
 from rubrics.answers import Failure
 from rubrics.schema import Severity, Stage
@@ -39,13 +39,21 @@ def create(intakes: Iterable[Intake]) -> None:
 
 def note(facts: Facts) -> None:
     fields = _described(facts.intake) | _measured(facts) | _decided(facts)
-    if not update(IntakeSummary(pk=facts.intake.pk), **fields):
+    if not (stored := _stored(facts.intake.pk)):
         IntakeSummary.objects.create(intake=facts.intake, **fields)
+    # SQLite rewrites the indexes of every column that is set, whether it changes or not.
+    elif new := {name: now for name, now in fields.items() if getattr(stored[0], name) != now}:
+        update(stored[0], **new)
 
 
-def note_claim(intake: Intake) -> None:
-    """Store whether its logs call it a success. It reads files, so call it in no transaction."""
-    if (claimed := claim_in_logs(intake.episode.source)) is not None:
+@prepared
+def _stored(intake_id: int) -> QuerySet[IntakeSummary]:
+    return IntakeSummary.objects.filter(pk=intake_id)
+
+
+def note_claim(intake: Intake, claimed: bool | None) -> None:
+    """Store whether its logs call it a success, unless its metadata has said."""
+    if claimed is not None:
         IntakeSummary.objects.filter(pk=intake.pk, claimed=None).update(claimed=claimed)
 
 

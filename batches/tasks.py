@@ -3,20 +3,22 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from accounts.models import Project
 from batches import advice_summaries, flow, habits, measuring, summaries, transitions, voting
 from batches.actions import ADMIT
 from batches.automation import close_round
+from batches.claims import claim_in_logs
 from batches.facts import ADVANCE
 from batches.models import Batch, Intake, IntakeSummary
 from batches.panels import rounds
 from batches.rework.links import link_resent
 from batches.silence import respond, silences
 from batches.states import PENDING, SHELVED, State
-from checks.actions import mark_duplicates
+from checks.actions import mark_duplicates, store_measured
 from checks.models import Measured
 from checks.queries import needs_measuring, with_measured
 from contests.models import Panel, Round, Seat
@@ -39,21 +41,22 @@ def _intake(pk: int) -> QuerySet[Intake]:
 @task(Queue.DECODE)
 def admit(intake_id: int) -> Write | None:
     [intake] = _intake(intake_id)
-    if not intake.episode.replaced and intake.batch.state == Batch.State.RUNNING:
-        is_new = intake.state == State.UNMEASURED or needs_measuring(intake.episode)
-        try:
-            measuring.measure(intake)
-        except NotRead as error:
-            flow.note_not_read(intake_id)
-            raise Held(str(error)) from error
-        summaries.note_claim(intake)
-        return partial(_take_in, intake, is_new=is_new)
-    return None
+    if intake.episode.replaced or intake.batch.state != Batch.State.RUNNING:
+        return None
+    try:
+        found = measuring.measure(intake) if needs_measuring(intake.episode) else None
+    except NotRead as error:
+        flow.note_not_read(intake_id)
+        raise Held(str(error)) from error
+    return partial(_take_in, intake, found, claim_in_logs(intake.episode.source))
 
 
-def _take_in(intake: Intake, *, is_new: bool) -> None:
-    if is_new:
+def _take_in(intake: Intake, found: dict[str, Any] | None, claimed: bool | None) -> None:
+    if found and not store_measured(intake.episode, found):
+        return
+    if found or intake.state == State.UNMEASURED:
         habits.forget_one(intake.batch_id)
+    summaries.note_claim(intake, claimed)
     flow.advance(intake.pk)
 
 
@@ -152,7 +155,8 @@ def _to_offer(batch_id: int, panel_id: int, now: datetime) -> QuerySet[Intake, i
     intakes = waiting.filter(
         Q(panel=None) | escalated | Q(pk__in=left.values("subject")), batch=batch_id
     )
-    return intakes.order_by("position").values_list("pk", flat=True)
+    # Few are found, so sorting them is quicker than reading the batch in its order.
+    return intakes.order_by(Cast("position", TextField())).values_list("pk", flat=True)
 
 
 def find_duplicates() -> None:

@@ -18,7 +18,7 @@ from batches.states import CURRENT, MOVES, State, is_current
 from batches.voting import ask_seats
 from contests.models import Panel
 from contests.queries import certificate_covers
-from contests.seating import lock_panel
+from contests.seating import hold_panel
 from contests.validity import Cause
 from jobs.prepared import update
 from judgments.models import UNANSWERED, VERSION_CHANGED, Assignment, Source
@@ -51,11 +51,16 @@ def note_gates(intake: Intake, result: Intake.Gates) -> None:
 
 
 @transaction.atomic(savepoint=False)
-def ask_panel(intake: Intake, panel: Panel) -> None:
+def ask_panel(facts: Facts, panel: Panel) -> bool:
+    """Says whether the votes came at once, and have been counted."""
+    intake = facts.intake
     certified = certificate_covers(panel, intake.episode, intake.rubric, intake.batch.population)
-    locked = lock_panel(panel.pk, shared=True)
+    locked = hold_panel(panel.pk)
     _move(intake, State.VOTING, panel=locked, certified=certified, panel_verdict=None)
-    ask_seats(intake)
+    facts.forget_panel()
+    if have_voted := ask_seats(facts):
+        note_votes(facts)
+    return have_voted
 
 
 def note_votes(facts: Facts) -> None:
@@ -84,6 +89,7 @@ def ask_experts(facts: Facts, purpose: Review.Purpose) -> None:
         subject=intake.pk,
         priority=priority_of(intake, facts.assessment),
     )
+    facts.forget_reviews()
     wait(intake, State.IN_REVIEW)
 
 
@@ -96,6 +102,7 @@ def wait(intake: Intake, state: State) -> None:
 @transaction.atomic(savepoint=False)
 def decide(facts: Facts, outcome: decisions.Outcome) -> None:
     _move(facts.intake, State.DECIDED, decision=decisions.sign(facts, outcome))
+    facts.has_history = True
 
 
 @transaction.atomic(savepoint=False)

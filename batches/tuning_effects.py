@@ -13,6 +13,7 @@ from batches.summaries import flagged_by
 from checks.findings import Assessment, Finding
 from checks.queries import assessment_of, needs_measuring, with_measured
 from episodes.models import Episode
+from jobs.planning import unindexed
 from rubrics.check_ids import CheckId
 from rubrics.retuning import quietened
 from rubrics.schema import Rubric
@@ -76,7 +77,7 @@ def effects_of(draft: Rubric, check: CheckId, batches: Sequence[Batch]) -> Effec
         return effects
     rubrics = {batch.rubric_id: batch.rubric.definition for batch in batches}
     is_quick = all(one.checks.only_filters for one in (draft, *rubrics.values()))
-    rows = list(_concerned(draft, check, batches).order_by("pk").values_list("pk", "decided_by"))
+    rows = sorted(_concerned(draft, check, batches).values_list("pk", "decided_by"))
     # Gates' decisions may be few among many, and are what a change is most likely to be about.
     for by_gate in (True, False):
         ids = [pk for pk, by in rows if (by == Decision.By.GATE) == by_gate]
@@ -93,7 +94,10 @@ def effects_of(draft: Rubric, check: CheckId, batches: Sequence[Batch]) -> Effec
 def _concerned(draft: Rubric, check: CheckId, batches: Sequence[Batch]) -> QuerySet[IntakeSummary]:
     checks: set[CheckId] = {check}
     summaries = IntakeSummary.objects.filter(
-        project=batches[0].rubric.project_id, batch__in=batches, current=True, badness__isnull=False
+        unindexed(Q(batch__in=batches)),
+        project=batches[0].rubric.project_id,
+        current=True,
+        badness__isnull=False,
     )
     for version in {batch.rubric for batch in batches}:
         if (quieter := quietened(version.definition, draft)) is None:

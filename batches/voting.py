@@ -8,50 +8,70 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.draws import uniform
-from batches.facts import ADVANCE
-from batches.models import Intake
+from batches.facts import ADVANCE, Facts
 from contests.models import Seat
-from contests.seating import seating
 from episodes.media import prepare
-from evaluators.actions import JUDGE, ask
-from jobs.actions import enqueue, hurry
-from jobs.models import Job
-from jobs.prepared import prepared
-from judgments.models import Assignment, Judgment
-from judgments.queries import answers_for, assignments_for
+from evaluators.actions import JUDGE
+from evaluators.at_once import answer_at_once
+from jobs.actions import LONG_AGO, enqueue
+from jobs.prepared import insert
+from judgments.actions import position, store_judgment
+from judgments.models import Assignment, Source
 
 OFFER = "vote.offer"
 VOTE_WITHIN = timedelta(hours=24)
 
 
-def ask_seats(intake: Intake) -> None:
-    """Ask each seat of the intake's panel for its vote, unless it gave one on an earlier panel."""
-    assert intake.panel is not None
-    project, voted = intake.rubric.project_id, _voters(intake.pk)
-    seated = [seat for seat in seating(intake.panel).seated if seat.version.digest not in voted]
-    for seat in seated:
-        [vote] = ask(
-            seat.version,
-            [intake.episode],
-            rubric=intake.rubric,
-            then=ADVANCE,
-            subject=intake.pk,
-            within=VOTE_WITHIN,
-            offered=not seat.version.builder_run,
-        )
+def ask_seats(facts: Facts) -> bool:
+    """Ask each seat of the intake's panel for its vote, unless it gave one on an earlier panel.
+
+    True if the votes came at once. The caller must then count them, since no job will.
+    """
+    intake, seating = facts.intake, facts.seating
+    assert seating is not None
+    project = intake.rubric.project_id
+    seated = [seat for seat in seating.seated if seat.version.digest not in facts.voters]
+    votes = _ask(seated, facts)
+    for seat, vote in zip(seated, votes, strict=True):
         if seat.version.builder_run:
             enqueue(OFFER, [vote.pk], project=project)
         elif _is_covered(vote) and (replay := _replay_beside(vote, seat, at=timezone.now())):
             enqueue(JUDGE, [replay.pk], project=project)
-    if intake.batch.urgent:
-        hurry(Job.objects.filter(task=JUDGE, subject__in=assignments_for(ADVANCE, intake.pk)))
-    if not seated:
+    if not votes:
         enqueue(ADVANCE, [intake.pk], project=project)
+    return {vote.state for vote in votes} == {Assignment.State.ANSWERED}
 
 
-@prepared
-def _voters(intake_id: int) -> QuerySet[Judgment, str]:
-    return answers_for(ADVANCE, intake_id).filter(error="").values_list("judge", flat=True)
+def _ask(seats: list[Seat], facts: Facts) -> list[Assignment]:
+    """An assignment for each seat, which is answered already or has its job."""
+    intake, now = facts.intake, timezone.now()
+    episode, versions = intake.episode, [seat.version for seat in seats]
+    answers = [answer_at_once(one, episode, facts.assessment, facts.rubric) for one in versions]
+    place = position(episode, intake.rubric)
+    votes = insert(
+        *(
+            Assignment(
+                episode=episode,
+                rubric=intake.rubric,
+                source=Source.EVALUATOR,
+                judge=version.digest,
+                state=Assignment.State.ANSWERED if said else Assignment.State.OPEN,
+                position=place,
+                then=ADVANCE,
+                subject=intake.pk,
+                deadline=now + VOTE_WITHIN,
+                offered_at=None if version.builder_run else now,
+            )
+            for version, said in zip(versions, answers, strict=True)
+        )
+    )
+    for vote, said in zip(votes, answers, strict=True):
+        if said:
+            store_judgment(vote, said.answer, judge=vote.judge, seconds=said.seconds)
+    queued = [one.pk for one in votes if one.state == Assignment.State.OPEN and one.offered_at]
+    due_at = LONG_AGO if intake.batch.urgent else None
+    enqueue(JUDGE, queued, project=intake.rubric.project_id, at=due_at)
+    return votes
 
 
 def offer(vote_id: int) -> None:

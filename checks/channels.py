@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.angles import continuous
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Logbook, Measurements, Trace
 from checks.motion import FEWEST_LEVELS, bridged, moves
 from checks.series import Floats
@@ -107,7 +107,7 @@ class Channel:
         return self.values if times is self.times else np.interp(times, self.times, self.values)
 
 
-@once_per_episode
+@cache_latest
 def channels(episode: Measurements) -> list[Channel]:
     """Positions, velocities and their commands. Forces and the like are left out."""
     tables = {table: log for log in episode.logs for table in _tables(log)}

@@ -8,7 +8,7 @@ import numpy as np
 from checks.channels import Channel, by_trace, positions
 from checks.following import Line, regress
 from checks.gripper_likeness import correlations
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.pairing import Pair, actions, links, stem
 from checks.series import Floats
@@ -27,7 +27,7 @@ class Command:
     absolute: bool
 
 
-@once_per_episode
+@cache_latest
 def commands(episode: Measurements) -> dict[Channel, Command]:
     """Each measured channel's command, where an action is seen to drive it."""
     measured = positions(episode)

@@ -1,24 +1,23 @@
-"""Sharing a result between the checks of one episode."""
+"""Sharing a result between callers that ask about one object in turn, as an episode's checks do."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
 
-from checks.measurements import Measurements
-
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 
-def once_per_episode(derive: Callable[[Measurements], Result]) -> Callable[[Measurements], Result]:
-    """Remembers the latest episode by identity: `functools` would have to hash its arrays."""
-    latest: tuple[Measurements, Result] | None = None
+def cache_latest(derive: Callable[[Given], Result]) -> Callable[[Given], Result]:
+    """Remembers the latest argument by identity: `functools` would have to hash all of it."""
+    latest: tuple[Given, Result] | None = None
 
     @wraps(derive)
-    def remembered(episode: Measurements) -> Result:
+    def remembered(given: Given) -> Result:
         nonlocal latest
         known = latest
-        if known is None or known[0] is not episode:
-            known = latest = episode, derive(episode)
+        if known is None or known[0] is not given:
+            known = latest = given, derive(given)
         return known[1]
 
     return remembered

@@ -1,5 +1,7 @@
 from django.db import models
+from django.utils.functional import cached_property
 
+from checks.findings import Assessment
 from episodes.models import Episode
 
 
@@ -16,3 +18,7 @@ class Measured(models.Model):
     # Whether the search for duplicates has included it.
     compared = models.BooleanField(default=False, db_index=True)
     duplicate_of = models.ForeignKey(Episode, models.PROTECT, null=True, related_name="+")
+
+    @cached_property
+    def parsed_assessment(self) -> Assessment:
+        return Assessment.model_validate(self.assessment)

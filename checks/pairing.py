@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from checks.channels import Channel, by_trace, channels, positions
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 
 SUFFIX = re.compile(r"[._/ ](pos|position|vel|velocity|delta|target|cmd|command)$")
@@ -45,19 +45,19 @@ class Link:
         return any(POSE.search(label) for label in labels)
 
 
-@once_per_episode
+@cache_latest
 def actions(episode: Measurements) -> list[Channel]:
     return [each for each in channels(episode) if not each.is_state]
 
 
-@once_per_episode
+@cache_latest
 def links(episode: Measurements) -> list[Link]:
     states, asked = by_trace(positions(episode)), by_trace(actions(episode))
     found = (_link(state, action) for state in states for action in asked)
     return [link for link in found if link.pairs]
 
 
-@once_per_episode
+@cache_latest
 def working(episode: Measurements) -> set[Channel]:
     """The measured channels that plainly move."""
     found = set()

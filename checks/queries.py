@@ -65,7 +65,7 @@ def assessment_of(episode: Episode, rubric: Rubric) -> Assessment:
     measured = _measured_or_fail(episode)
     settings, original = rubric.checks, measured.duplicate_of
     if settings.only_filters:
-        assessment = tuned(Assessment.model_validate(measured.assessment), settings)
+        assessment = tuned(measured.parsed_assessment, settings)
     else:
         basis = episode.digest + measured.basis
         assessment = _reassessed(episode, basis, settings.model_dump_json(), rubric.gated)

@@ -10,7 +10,7 @@ import numpy as np
 
 from checks.channels import Channel, by_trace, positions
 from checks.grippers import hands
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.relative.reference import Window
 from checks.series import Floats
@@ -79,7 +79,7 @@ MEASURES = {
 }
 
 
-@once_per_episode
+@cache_latest
 def windows(episode: Measurements) -> list[Window]:
     """Smoothness in half-overlapping windows of one length, since every measure depends on it."""
     if not (joints := _joints(episode)):

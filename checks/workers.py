@@ -1,7 +1,6 @@
 """Examining episodes on every core, so that one which crashes a decoder stops no other."""
 
 import gc
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -20,6 +19,7 @@ from episodes.formats.errors import NO_MEMORY, NotRead
 from episodes.formats.screening import common_faults
 from episodes.formats.sharing import Sharing
 from inputs.buckets import Unavailable
+from jobs.machine import usable_cores
 from rubrics.measuring import CheckSettings
 
 NOT_READ = "was not read."
@@ -33,7 +33,7 @@ def examine_all(episodes: Sequence[Episode], settings: CheckSettings) -> Iterato
     gc.freeze()
     done, alone, sharing = 0, False, Sharing()
     while waiting := episodes[done : done + 1 if alone else None]:
-        pool = ProcessPoolExecutor(min(os.cpu_count() or 1, len(waiting)))
+        pool = ProcessPoolExecutor(min(usable_cores(), len(waiting)))
         try:
             for result in pool.map(work, waiting):
                 done, alone = done + 1, False

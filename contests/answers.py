@@ -1,6 +1,6 @@
 """A round's frozen gold and the answers to it, lined up for the statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -25,8 +25,9 @@ def ask_about_sealed(entry: Candidate, episodes: Sequence[Episode], contest: Rou
 
 
 class RoundAnswers:
-    def __init__(self, contest: Round) -> None:
-        self.round = contest
+    def __init__(self, contest: Round, *, light: bool = False, loaded: Iterable[Gold] = ()) -> None:
+        """`light` leaves unread what only judging an episode needs. `loaded` is not read again."""
+        self.round, self._light, self._loaded = contest, light, {one.pk: one for one in loaded}
         self.terms = examples.terms_for(contest.rubric.definition, contest.classes, contest.seats)
         self._faults: dict[Pool, list[Judgment]] = {}
 
@@ -60,9 +61,10 @@ class RoundAnswers:
     def answers_of(self, entry: Candidate, pool: Pool) -> list[pools.Answer]:
         """An entry's answers, in the gold's order. One that never came counts as a failed call."""
         asked = (FINISH_RUN, entry.pk) if pool == Pool.RANKING else (ADVANCE, self.round.pk)
+        rows = answers_for(*asked).filter(judge=entry.version.digest)
         said = {
-            one.episode_id: examples.vote(one)
-            for one in answers_for(*asked).filter(judge=entry.version.digest)
+            row[0]: examples.stored_vote(*row[1:])
+            for row in rows.values_list("episode", *examples.OF_A_VOTE)
         }
         return [said.get(one.episode_id, pools.Answer(ERROR)) for one in self.gold(pool)]
 
@@ -89,9 +91,15 @@ class RoundAnswers:
 
     def _counted(self, pool: Pool) -> list[RoundGold]:
         unserved = {one.episode_id for one in self.faults(pool)}
-        return [r for r in self._rows if r.pool == pool and r.gold.episode_id not in unserved]
+        rows = [row for row in self._rows if row.pool == pool]
+        return [row for row in rows if row.gold.episode_id not in unserved] if unserved else rows
 
     @cached_property
     def _rows(self) -> Sequence[RoundGold]:
-        rows = self.round.gold.select_related("gold__episode", "gold__judgment")
-        return list(rows.order_by("pk"))
+        rows = list(self.round.gold.order_by("pk"))
+        unread = Gold.objects.select_related("episode", "judgment")
+        unread = unread.defer(*examples.UNREAD) if self._light else unread
+        gold = self._loaded | unread.in_bulk({row.gold_id for row in rows} - self._loaded.keys())
+        for row in rows:
+            row.gold = gold[row.gold_id]
+        return rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil, log, log1p
+from typing import Any
 
 from accounts.draws import draw
 from contests.statistics import pools
@@ -14,6 +15,17 @@ from reviews.models import Gold
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.schema import UNEXPLAINED, Rubric
+
+# Of gold: what no example is made from. Loading it would take longer than the statistics do.
+UNREAD = (
+    *("standard", "source", "freeze", "supersedes"),
+    *(
+        f"episode__{name}"
+        for name in ("description", "files", "streams", "root", "checksum", "footage")
+    ),
+    *(f"judgment__{name}" for name in ("created_at", "judge", "assignment", "seconds", "cost_usd")),
+)
+OF_A_VOTE = ("error", "verdict", "content__failures", "seconds", "cost_usd")
 
 
 def classes_for(gold: Sequence[Gold], rubric: Rubric) -> list[str]:
@@ -86,6 +98,20 @@ def example(gold: Gold, group: str, rubric: RubricVersion) -> pools.Example:
 def vote(judgment: Judgment) -> pools.Answer:
     said = None if judgment.error else judgment.answer
     return answered(said, judgment.seconds, judgment.cost_usd)
+
+
+def stored_vote(
+    error: str,
+    verdict: str,
+    failures: list[dict[str, Any]] | None,
+    seconds: float | None,
+    cost_usd: float | None,
+) -> pools.Answer:
+    """As `vote`, from the columns `OF_A_VOTE`, which takes a fraction of the time."""
+    if error:
+        return answered(None, seconds, cost_usd)
+    spans = (pools.Span(f["reason"], f.get("start_s"), f.get("end_s")) for f in failures or ())
+    return pools.Answer(verdict, tuple(spans), seconds, cost_usd)
 
 
 def answered(said: Answer | None, seconds: float | None, cost_usd: float | None) -> pools.Answer:

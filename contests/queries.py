@@ -20,6 +20,7 @@ from evaluators.models import EvaluatorVersion
 from evaluators.queries import builds_for_its_project, reads_words, registered_at
 from inputs.text import name_key
 from jobs.prepared import prepared
+from jobs.reading_once import read_once, read_once_per_group
 from judgments.models import Assignment, Source
 from judgments.queries import seen
 from reviews.models import Gold, Placement, Pool
@@ -43,6 +44,37 @@ def rounds_under(rubric: RubricVersion) -> QuerySet[Round]:
     return _under(rubric.project_id, rubric.terms)
 
 
+def rounds_deciding(rubric: RubricVersion, population: str) -> QuerySet[Round]:
+    """The rounds of both kinds, oldest first, that could seat a panel for this batch."""
+    return _deciding(rubric.project_id, rubric.terms, population).order_by("pk")
+
+
+def is_choosing(rubric: RubricVersion, population: str) -> bool:
+    """Whether one of those is taking votes."""
+    return bool(_first_voting(rubric.project_id, rubric.terms, population))
+
+
+def has_round(rubric: RubricVersion, population: str) -> bool:
+    """Whether any round could certify a panel for this batch."""
+    return bool(_first_covering(rubric.project_id, rubric.terms, population))
+
+
+@prepared
+def _first_voting(project_id: int, terms: str, population: str) -> QuerySet[Round, int]:
+    voting = _deciding(project_id, terms, population).filter(state=Round.State.VOTING)
+    return voting.values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _first_covering(project_id: int, terms: str, population: str) -> QuerySet[Round, int]:
+    return _covering(project_id, terms, population).values_list("pk", flat=True)[:1]
+
+
+def _deciding(project_id: int, terms: str, population: str) -> QuerySet[Round]:
+    qualifying = _under(project_id, terms).filter(qualifying=True)
+    return _covering(project_id, terms, population) | qualifying
+
+
 def _under(project_id: int, terms: str) -> QuerySet[Round]:
     return Round.objects.filter(rubric__project=project_id, rubric__terms=terms)
 
@@ -56,6 +88,7 @@ def members_of(panel: Panel) -> QuerySet[EvaluatorVersion]:
     return EvaluatorVersion.objects.filter(seats__panel=panel).defer("weights").order_by("pk")
 
 
+@read_once_per_group
 def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
     """The panel that decides a batch: its certified one while that is whole, or else the latest."""
     certified = next(iter(_last_certified(rubric.project_id, rubric.terms, population)), None)
@@ -67,6 +100,7 @@ def serving_panel(rubric: RubricVersion, population: str) -> Panel | None:
     return (current_panel(rubric) or certified) if left.changes else certified
 
 
+@read_once_per_group
 def current_panel(rubric: RubricVersion) -> Panel | None:
     """The panel that a new batch would get."""
     panel = last_panel(rubric)
@@ -224,6 +258,7 @@ def training_gold(contest: Round) -> QuerySet[Gold]:
     return gold.select_related("episode", "judgment").order_by("pk")
 
 
+@read_once
 def seat_state(seat: Seat) -> tuple[SeatState, str]:
     """Whether a seat gets work, and if not, why."""
     contest = seat.panel.round

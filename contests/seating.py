@@ -9,6 +9,7 @@ from contests.models import Panel, Seat
 from contests.statistics.consensus import Quorums, consensus
 from jobs.locks import lock
 from jobs.prepared import prepared
+from jobs.reading_once import forget_groups_answers, read_once, read_once_per_group
 from judgments.models import Judgment
 from records.models import Record
 
@@ -33,6 +34,7 @@ class Seating:
         return consensus([vote.verdict for vote in self.counted(votes)], self.quorums)
 
 
+@read_once
 def seating(panel: Panel) -> Seating:
     seats = _seats(panel.pk)
     for seat in seats:
@@ -52,12 +54,17 @@ def seating(panel: Panel) -> Seating:
     )
 
 
-def lock_panel(panel_id: int, *, shared: bool = False) -> Panel:
-    """Lock a panel and read it afresh: shared to ask for or count votes, alone to change a seat.
+def lock_panel(panel_id: int) -> Panel:
+    """Lock a panel to change it, and read it afresh, so that nobody acts on old news."""
+    lock("panel", panel_id)
+    return _panel(panel_id)[0]
 
-    So nobody acts on old news.
-    """
-    lock("panel", panel_id, shared=shared)
+
+@read_once_per_group
+def hold_panel(panel_id: int) -> Panel:
+    """As `lock_panel`, to ask for its votes or count them, which many may do at once."""
+    lock("panel", panel_id, shared=True)
+    forget_groups_answers()
     return _panel(panel_id)[0]
 
 
@@ -73,7 +80,8 @@ def _panel(pk: int) -> QuerySet[Panel]:
     return Panel.objects.filter(pk=pk)
 
 
+@read_once_per_group
 @prepared
 def _seats(panel_id: int) -> QuerySet[Seat]:
     seats = Seat.objects.filter(panel=panel_id).select_related("version").order_by("pk")
-    return seats.defer("version__weights", "version__settings", "version__setup")
+    return seats.defer("version__weights", "version__setup")

@@ -9,6 +9,7 @@ from contests.seating import Seating, seating
 from evaluators.models import ERASED
 from evaluators.queries import is_installed
 from jobs.prepared import prepared
+from jobs.reading_once import read_once_per_group
 from records.models import Record
 from reviews.agreement import agree
 from reviews.models import Gold, Pool
@@ -64,6 +65,7 @@ def why_stopped(panel: Panel, left: Seating | None = None) -> Cause | None:
     return None
 
 
+@read_once_per_group
 def _rests_on_wrong_gold(panel: Panel) -> bool:
     """Whether a correction changed its sealed gold. Once signed, changing it back mends nothing."""
     corrected = _corrected_sealed_gold(panel.round_id)

@@ -28,7 +28,7 @@ def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None
     try:
         if isinstance(path, Path) and not path.is_file():
             return None
-        stamp = hashlib.sha256(repr(stamp_of(path)).encode()).hexdigest()
+        stamp = _stamp(path)
         with suppress(IndexError):
             return _remembered(stamp)
         with path.open("rb") as file:
@@ -42,6 +42,10 @@ def sha256(path: Location, learnt: list[FileDigest] | None = None) -> str | None
     else:
         learnt.append(found)
     return found.sha256
+
+
+def _stamp(path: Location) -> str:
+    return hashlib.sha256(repr(stamp_of(path)).encode()).hexdigest()
 
 
 def remember(digests: list[FileDigest]) -> None:
@@ -87,3 +91,14 @@ def is_unchanged(episode: Episode) -> bool:
     except SourceChanged:
         return False
     return True
+
+
+def is_known_unchanged(episode: Episode) -> bool:
+    """Whether that shows without reading a file or asking a bucket."""
+    root = locate(episode.root)
+    if episode.erasure_id or not isinstance(root, Path):
+        return False
+    try:
+        return all(_remembered(_stamp(root / f["path"])) == f["sha256"] for f in episode.files)
+    except (IndexError, OSError):
+        return False

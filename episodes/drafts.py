@@ -2,9 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
 from functools import lru_cache, partial
-from itertools import starmap
+from itertools import count, islice
 from typing import Any
 
 from accounts.models import Project
@@ -18,31 +18,62 @@ from records.statements import digest
 
 # New files' digests are stored once there are this many, so that a stopped import loses little.
 REMEMBER_EVERY = 200
-# How many episodes may wait for another process to give their checksums.
+# How many calls may wait for another process to give their checksums.
 AHEAD = 8 * cores.CORES
+# A short episode's checksums take too little time to be worth a call of their own.
+MOST_IN_A_CALL = 16
+Unsummed = tuple[formats.Episode, Episode]
 
 
 def read_drafts(sources: Iterable[formats.Episode], project: Project) -> Iterator[Episode]:
     """An unsaved episode for each source. Files that the project knows are not read again."""
-    summing = deque[tuple[Episode, Future[list[list[str]]] | None]]()
-    for source, draft in _unsummed(sources, project):
-        sums = partial(checksums_given, {file["path"]: file["sha256"] for file in draft.files})
-        summing.append((draft, None if draft.streams else cores.begin(sums, source)))
-        while summing and (len(summing) > AHEAD or not (first := summing[0][1]) or first.done()):
-            yield _summed(*summing.popleft())
-    yield from starmap(_summed, summing)
+    summing = deque[_Summing]()
+    for some in _growing_chunks(_unsummed(sources, project)):
+        summing.append(_Summing(some))
+        while summing and (len(summing) > AHEAD or summing[0].done()):
+            yield from summing.popleft().drafts()
+    for rest in summing:
+        yield from rest.drafts()
 
 
-def _summed(draft: Episode, sums: Future[list[list[str]]] | None) -> Episode:
-    """One without checksums is known by its files alone, and the next import tries again."""
-    draft.streams = sums.result() if sums else draft.streams
-    draft.checksum = digest(draft.streams) if draft.streams else ""
-    return draft
+def _growing_chunks(unsummed: Iterator[Unsummed]) -> Iterator[list[Unsummed]]:
+    """Each is a small share of those before it, so the last keeps no core waiting for long."""
+    for number in count():
+        if not (some := list(islice(unsummed, min(1 + number // AHEAD, MOST_IN_A_CALL)))):
+            return
+        yield some
 
 
-def _unsummed(
-    sources: Iterable[formats.Episode], project: Project
-) -> Iterator[tuple[formats.Episode, Episode]]:
+class _Summing:
+    def __init__(self, some: list[Unsummed]) -> None:
+        self._some, self._new = some, [pair for pair in some if not pair[1].streams]
+        arguments = [
+            ({file["path"]: file["sha256"] for file in draft.files}, source)
+            for source, draft in self._new
+        ]
+        sums = partial(cores.call_each, checksums_given)
+        self._call = cores.Call(sums, arguments) if arguments else None
+
+    def done(self) -> bool:
+        return self._call is None or self._call.done()
+
+    def drafts(self) -> list[Episode]:
+        """One without checksums is known by its files alone, and the next import tries again."""
+        try:
+            found = self._call.result() if self._call else []
+        except BrokenProcessPool:
+            # A file that crashes its reader stops no import. Measuring it will fail, and say so.
+            if len(self._new) > 1:
+                return [draft for pair in self._some for draft in _Summing([pair]).drafts()]
+            found = [[]]
+        for (_, draft), streams in zip(self._new, found, strict=True):
+            draft.streams = streams
+        for _, draft in self._some:
+            draft.checksum = digest(draft.streams) if draft.streams else ""
+        return [draft for _, draft in self._some]
+
+
+def _unsummed(sources: Iterable[formats.Episode], project: Project) -> Iterator[Unsummed]:
     """Each source with its draft, which has checksums only if the project knew them."""
     learnt: list[FileDigest] = []
     # Many episodes may share a file, and each look at an object is a request.

@@ -1,8 +1,9 @@
 """An episode's lineage: the recording that it began as, and all that was made from that."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from episodes.models import Episode
+from jobs.planning import unindexed
 from jobs.prepared import prepared
 
 # The metadata field in which a pipeline names an episode's original, by name or digest.
@@ -43,7 +44,7 @@ def made_from(episode: Episode) -> dict[int, str]:
 
 def firsts_in(project_id: int) -> dict[int, int]:
     """For each linked episode, the first of its lineage."""
-    linked = Episode.objects.filter(project=project_id, original__isnull=False)
+    linked = Episode.objects.filter(unindexed(Q(project=project_id)), original__gt=0)
     originals = dict(linked.values_list("pk", "original"))
 
     def first(episode: int) -> int:

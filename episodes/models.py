@@ -41,6 +41,9 @@ class Episode(models.Model):
             models.Index(fields=["content"]),
             models.Index(fields=["checksum"]),
             models.Index(fields=["footage"], name="by_footage"),
+            models.Index(
+                fields=["project"], condition=models.Q(replaced=True), name="episodes_replaced"
+            ),
         ]
 
     @property

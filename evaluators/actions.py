@@ -37,7 +37,7 @@ from evaluators.holds import hold_the_rest
 from evaluators.ledger import OUTAGES, ProjectCaller, ProjectLedger
 from evaluators.models import JUDGE as JUDGE
 from evaluators.models import EvaluatorVersion
-from evaluators.queries import runnable, runnable_now
+from evaluators.queries import runnable, runnable_for
 from evaluators.showing import draw_elsewhere, show, watching
 from evaluators.watchers.prompt_checks import stored_fault
 from inputs.buckets import Unavailable
@@ -134,7 +134,6 @@ def ask(
     then: str,
     subject: int,
     within: timedelta | None = None,
-    offered: bool = True,
     deferred: bool = False,
 ) -> list[Assignment]:
     assignments = assign(
@@ -145,7 +144,6 @@ def ask(
         then=then,
         subject=subject,
         deadline=timezone.now() + within if within else None,
-        offered=offered,
     )
     if not version.builder_run:
         if deferred:
@@ -186,10 +184,10 @@ def judge(assignment: Assignment) -> Write | None:
     """
     if assignment.state != Assignment.State.OPEN:
         return None
-    found = runnable(assignment.rubric.project_id, assignment.judge)
-    only_computes = found and not (found[0].models() or found[0].SEES_FOOTAGE)
-    project = assignment.rubric.project_id
-    payer = payer_of(project, assignment.judge) if found and found[0].models() else None
+    found = runnable(project := assignment.rubric.project_id, assignment.judge)
+    calls_models = bool(found and found[0].models())
+    only_computes = found and not (calls_models or found[0].SEES_FOOTAGE)
+    payer = payer_of(project, assignment.judge) if calls_models else None
     ledger = ProjectLedger(project, str(assignment.public_id), payer)
     with _interpreter if only_computes else nullcontext(), _concluding(assignment, ledger):
         # As a decorator, it deals with the write's failures too.
@@ -253,7 +251,7 @@ class _NoAnswer(Exception):
 
 
 def _answer(assignment: Assignment, ledger: ProjectLedger) -> Write:
-    found = runnable_now(assignment.rubric.project_id, assignment.judge)
+    found = runnable_for(assignment)
     if found is None:
         raise _NoAnswer(VERSION_CHANGED)
     (evaluator, weights), episode, rubric = found, assignment.episode, assignment.rubric.definition

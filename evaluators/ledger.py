@@ -2,14 +2,14 @@
 
 import math
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, F, Max, Q, QuerySet, Sum
+from django.db.models import Count, F, Max, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -53,11 +53,11 @@ def set_cap(project: Project, usd: float | None) -> None:
 
 def spent(project: Project) -> Spent:
     totals = project.calls.aggregate(
-        calls=Count("pk"),
+        calls=Count("*"),
         input_tokens=Sum("input_tokens", default=0),
         output_tokens=Sum("output_tokens", default=0),
         usd=Sum("cost_usd", default=0.0),
-        unpriced_calls=Count("pk", filter=Q(cost_usd=None)),
+        unpriced_calls=Count("*") - Count("cost_usd"),
     )
     cap = Spending.objects.filter(project=project).values_list("cap_usd", flat=True).first()
     return Spent(**totals, cap_usd=cap)
@@ -96,6 +96,8 @@ class ProjectLedger:
     def __init__(self, project_id: int, scope: str, builder: User | None = None) -> None:
         """The calls count against the share of `builder`, if one is given."""
         self.project_id, self.scope, self.builder = project_id, scope, builder
+        # What each call of the scope has cost, from the first recall on.
+        self._known_costs: list[float | None] | None = None
 
     @property
     def _spending(self) -> QuerySet[Spending]:
@@ -107,10 +109,15 @@ class ProjectLedger:
 
     @property
     def cost_usd(self) -> float | None:
-        return total_usd(_costs(self.project_id, self.scope))
+        known = self._known_costs
+        return total_usd(_costs(self.project_id, self.scope) if known is None else known)
 
     def recall(self, request: str) -> Entry | None:
         with briefly():
+            if self._known_costs is None:
+                self._known_costs = _costs(self.project_id, self.scope)
+                if not self._known_costs:
+                    return None
             rows = _first_answer(self.project_id, self.scope, request)
         return Entry(*rows[0]) if rows else None
 
@@ -147,10 +154,12 @@ class ProjectLedger:
         """An answer that was paid for waits for the database, so that it is not bought again."""
         with briefly():
             patiently(lambda: self._settle(reservation, entry))
+        if entry and self._known_costs is not None:
+            self._known_costs.append(entry.cost_usd)
 
     def record(self, entry: Entry) -> None:
         """Keep the entry and add it to the total. One that cost money needs a transaction."""
-        row = asdict(entry) | {"step": entry.step[:100]}
+        row = vars(entry) | {"step": entry.step[:100]}
         insert(Call(project_id=self.project_id, scope=self.scope, builder=self.builder, **row))
         if (usd := entry.cost_usd) and not self._spending.update(usd=F("usd") + usd):
             Spending.objects.get_or_create(project_id=self.project_id)

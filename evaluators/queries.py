@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 
 from accounts.models import Role, User
@@ -15,7 +15,7 @@ from evaluators.connections.reaching import reach
 from evaluators.kinds import WATCHERS, kind_named
 from evaluators.models import BUILDER_RUN, FROM_BUILDERS, EvaluatorVersion, Spending
 from inputs.errors import Conflict
-from jobs.prepared import prepared
+from jobs.reading_once import read_once
 from judgments.models import Assignment, Source
 from judgments.seeing import view_version
 
@@ -23,6 +23,7 @@ from judgments.seeing import view_version
 BUILDING = (Role.BUILDER, Role.CUSTOMER)
 
 
+@read_once
 def is_installed(version: EvaluatorVersion) -> bool:
     """False once an upgrade has changed how this version, or what it reads, behaves."""
     if version.builder_run:
@@ -73,12 +74,33 @@ def runnable(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
     return kind.model_validate({**version.settings, "name": version.name}), version.weights
 
 
-def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None:
+def runnable_now(version: EvaluatorVersion) -> tuple[Builtin, Weights] | None:
     """As `runnable`, with its models' addresses, limits and prices as they were last given."""
+    return _as_set_up(version.project_id, version.digest, version.setup, version.submitted)
+
+
+def with_setup(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    versions = EvaluatorVersion.objects.filter(
+        project=OuterRef("rubric__project"), digest=OuterRef("judge")
+    )
+    return assignments.annotate(
+        setup=Subquery(versions.values("setup")),
+        is_submitted=Subquery(versions.values("submitted")),
+    )
+
+
+def runnable_for(assignment: Any) -> tuple[Builtin, Weights] | None:
+    """As `runnable_now`, for the judge of an assignment that comes `with_setup`."""
+    project = assignment.rubric.project_id
+    return _as_set_up(project, assignment.judge, assignment.setup, assignment.is_submitted)
+
+
+def _as_set_up(
+    project_id: int, digest: str, setup: dict[str, Any] | None, submitted: bool
+) -> tuple[Builtin, Weights] | None:
     found = runnable(project_id, digest)
     if not (found and found[0].models()):
         return found
-    setup, submitted = _setup(project_id, digest)[0]
     # Under a limit, the ledger refuses a model that has no price.
     if submitted and not has_spending_limit(project_id):
         raise CannotCall("A builder's submitted version runs only under a spending limit. Set one.")
@@ -89,12 +111,6 @@ def runnable_now(project_id: int, digest: str) -> tuple[Builtin, Weights] | None
 @lru_cache(maxsize=32)
 def _set_up(kind: type[Builtin], fields_json: str) -> Builtin:
     return kind.model_validate(json.loads(fields_json))
-
-
-@prepared
-def _setup(project_id: int, digest: str) -> QuerySet[EvaluatorVersion, Any]:
-    version = EvaluatorVersion.objects.filter(project=project_id, digest=digest)
-    return version.values_list("setup", "submitted")
 
 
 def as_recorded(version: EvaluatorVersion) -> dict[str, Any]:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
-from checks.actions import ensure_measured
-from checks.queries import needs_measuring
+from checks.actions import measure_afresh
+from checks.queries import assessment_of
 from episodes.cache import folder_of, note_use, writing_for
 from episodes.digests import SourceChanged, is_unchanged
 from episodes.models import Episode
@@ -18,26 +19,26 @@ from evaluators.evidence.ahead import draw, mark_of, measure_and_draw
 from evaluators.evidence.cache import Cache
 from evaluators.evidence.footage import Footage
 from evaluators.evidence.pictures import Wanted
+from jobs.connections import waiting
 from jobs.cores import on_any_core
-from judgments.queries import view_of
+from judgments.seeing import view_from
 from judgments.view import View
 from rubrics.schema import Rubric
 
 
 def show(episode: Episode, rubric: Rubric) -> Shown:
     note_use(episode)
-    view = view_of(episode, rubric)
-    return Shown(view, Footage(episode.source, view, _stills(episode)))
+    view = view_from(source := episode.source, assessment_of(episode, rubric), rubric)
+    return Shown(view, Footage(source, view, _stills(episode)))
 
 
-def measure_for(episode: Episode, wanted: Collection[Wanted], most_bytes: int) -> None:
-    """As `ensure_measured`, and draws these pictures from the same pass over the footage."""
-    if not (wanted and needs_measuring(episode)):
-        ensure_measured(episode)
-        return
+def measure_for(episode: Episode, wanted: Collection[Wanted], most_bytes: int) -> dict[str, Any]:
+    """As `measure_afresh`, and draws these pictures from the same pass over the footage."""
+    if not wanted:
+        return measure_afresh(episode)
     try:
         with writing_for([episode]):
-            ensure_measured(
+            return measure_afresh(
                 episode, partial(measure_and_draw, wanted, _stills(episode), most_bytes)
             )
     except SourceChanged:
@@ -47,7 +48,7 @@ def measure_for(episode: Episode, wanted: Collection[Wanted], most_bytes: int) -
 
 def draw_elsewhere(episode: Episode, view: View, wanted: Collection[Wanted]) -> None:
     """Have another process draw these, if this one's threads do all the judging on the machine."""
-    if not settings.KEEPSET_PROCESSES:
+    if not (wanted and settings.KEEPSET_PROCESSES):
         return
     folder = _stills(episode)
 
@@ -55,7 +56,11 @@ def draw_elsewhere(episode: Episode, view: View, wanted: Collection[Wanted]) -> 
         on_any_core(partial(draw, [one], folder, view), episode.source)
         return b"1"
 
-    Cache(folder).fill({mark_of(one): partial(drawn, one) for one in wanted})
+    cache, makers = Cache(folder), {mark_of(one): partial(drawn, one) for one in wanted}
+    if not all(map(cache.has, makers)):
+        # Or else the few connections would limit how many cores draw.
+        with waiting():
+            cache.fill(makers)
 
 
 @contextmanager

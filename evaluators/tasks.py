@@ -2,6 +2,8 @@ from django.db.models import QuerySet
 
 from checks.queries import with_measured
 from evaluators import actions
+from evaluators.deferred.waiting import with_deferring
+from evaluators.queries import with_setup
 from jobs.actions import Write, task
 from jobs.models import Queue
 from jobs.prepared import prepared
@@ -21,5 +23,5 @@ def judge_next(assignment_id: int) -> None:
 
 @prepared
 def _assignment(pk: int) -> QuerySet[Assignment]:
-    found = with_measured(Assignment.objects.filter(pk=pk))
+    found = with_setup(with_deferring(with_measured(Assignment.objects.filter(pk=pk))))
     return found.select_related("episode", "rubric").defer("rubric__content")

@@ -1,6 +1,7 @@
 """Which proxy the environment names for an address. Every client that honours one asks here."""
 
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -16,7 +17,8 @@ class BadProxy(BadInput):
 
 def proxy_for(url: str) -> str | None:
     """The proxy's address, or None to go direct. A variable that does not apply is not read."""
-    parts, named = urlsplit(url), getproxies()
+    parts = urlsplit(url)
+    named = {} if _is_this_machine(parts.hostname or "") else getproxies()
     kind = next((kind for kind in (parts.scheme, "all") if named.get(kind)), None)
     if kind is None or _is_exempt(parts.hostname or "", parts.netloc, named.get("no", "")):
         return None
@@ -33,14 +35,18 @@ def proxy_for(url: str) -> str | None:
     )
 
 
-def _is_exempt(host: str, with_port: str, exempt: str) -> bool:
-    """A proxy cannot reach this machine's own servers. NO_PROXY may also list networks."""
+@lru_cache(maxsize=64)
+def _is_this_machine(host: str) -> bool:
+    """A proxy cannot reach its servers."""
     with suppress(ValueError):
-        address = ip_address(host)
-        if address.is_loopback or address.is_unspecified:
-            return True
-        for entry in exempt.split(","):
-            with suppress(ValueError):
-                if address in ip_network(entry.strip(), strict=False):
-                    return True
-    return host == "localhost" or bool(proxy_bypass(with_port))
+        return (address := ip_address(host)).is_loopback or address.is_unspecified
+    return host == "localhost"
+
+
+def _is_exempt(host: str, with_port: str, exempt: str) -> bool:
+    """NO_PROXY may also list networks."""
+    for entry in exempt.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return True
+    return bool(proxy_bypass(with_port))

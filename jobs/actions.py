@@ -1,6 +1,7 @@
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -22,12 +23,18 @@ from jobs.prepared import compiled, insert
 TRIES = 3
 MOST_DEATHS = 8
 LATER_S = 10
+DELETED_AT_ONCE = 500
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 EVERY_JOB = Q()
 GiveUp = Callable[[int, str], None]
 # The brief database work with which a task ends. It may be rolled back and called again.
+# It changes no round, panel, seat or gold, which its group reads once, and it looks for no job
+# that it has enqueued, since its group adds those last.
 Write = Callable[[], None]
 TaskFunction = Callable[[int], Write | None]
+# The other fields of new jobs, by their task, their subject and any time that was asked for.
+Collected = dict[tuple[str, int, datetime | None], dict[str, Any]]
+_collected: ContextVar[Collected | None] = ContextVar("collected", default=None)
 logger = logging.getLogger(__name__)
 
 
@@ -72,10 +79,42 @@ def enqueue(
     """Add a job for each id. The jobs commit, or roll back, with the caller's transaction."""
     queue, due_at = task_named(name).queue, at or timezone.now()
     alike = {"task": name, "project": project, "queue": queue, "due_at": due_at}
-    jobs = insert(*(Job(subject=subject, **alike) for subject in subjects))
-    if settings.REDIS_URL:
+    if (collected := _collected.get()) is None:
+        _add([Job(subject=subject, **alike) for subject in subjects])
+    else:
+        collected.update(((name, subject, at), alike) for subject in subjects)
+
+
+@contextmanager
+def enqueuing_together() -> Iterator[None]:
+    """Adds the jobs that are enqueued meanwhile at its end, each once. Use it in a transaction."""
+    collected: Collected = {}
+    token = _collected.set(collected)
+    try:
+        yield
+    finally:
+        _collected.reset(token)
+    _add([Job(subject=subject, **alike) for (_, subject, _), alike in collected.items()])
+
+
+def _add(jobs: list[Job]) -> None:
+    insert(*jobs)
+    if jobs and settings.REDIS_URL:
         # If the broker is down, the job stays queued, and is sent when it is back.
         transaction.on_commit(lambda: broker.send(jobs), robust=True)
+
+
+def enqueue_anew(name: str, subjects: Sequence[int], *, project: int) -> None:
+    """As `enqueue`, in place of these ids' jobs that still wait for their turn.
+
+    One that waits cannot do instead, since it might begin before the caller's changes commit.
+    """
+    waiting = Job.objects.filter(task=name, project=project, holder="", due_at__gt=LONG_AGO)
+    wanted = set(subjects)
+    older = [pk for pk, subject in waiting.values_list("pk", "subject") if subject in wanted]
+    for start in range(0, len(older), DELETED_AT_ONCE):
+        waiting.filter(pk__in=older[start : start + DELETED_AT_ONCE]).delete()
+    enqueue(name, subjects, project=project)
 
 
 def enqueue_each(name: str, rows: QuerySet[Any], *, subject: str, project: int) -> None:

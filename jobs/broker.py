@@ -6,12 +6,15 @@ So a message that is lost delays work by a second, and one that comes twice repe
 import time
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
-from celery import Celery
 from django.conf import settings
 from django.utils import timezone
 
 from jobs.models import Job, Queue
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 # Workers look for due jobs this often anyway.
 WAKE_EVERY_S = 1
@@ -20,7 +23,9 @@ _woken_at: dict[str, float] = {}
 
 
 @cache
-def app() -> Celery:
+def app() -> "Celery":
+    from celery import Celery
+
     celery = Celery("keepset", broker=settings.REDIS_URL)
     celery.conf.update(
         task_ignore_result=True,

@@ -48,7 +48,7 @@ class ConnectionPool:
 
 @contextmanager
 def waiting() -> Iterator[None]:
-    """Frees this thread's connection while it waits on another machine, outside any transaction."""
+    """Frees this thread's connection while it waits on another process, outside any transaction."""
     if (pool := getattr(_thread, "pool", None)) is None:
         yield
         return

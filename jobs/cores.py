@@ -10,16 +10,20 @@ from functools import cache
 from importlib import import_module
 from multiprocessing import get_context
 from threading import Lock
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 
-from jobs.memory import reuse_freed_memory
+from jobs.machine import usable_cores
+from jobs.memory import collect_rarely, reuse_freed_memory
 from jobs.orphans import ctrl_c_blocked, end_with_parent
 
-CORES = os.cpu_count() or 1
+# Each process takes memory, and each episode under way a connection to the database.
+MOST_PROCESSES = 32
+CORES = min(usable_cores(), MOST_PROCESSES)
 # Starting the processes takes about as long as this many small calls.
 WORTH_STARTING = 20
+NICENESS = 5
 T = TypeVar("T")
 U = TypeVar("U")
 _calls = Counter[object]()
@@ -28,23 +32,38 @@ _starting = Lock()
 
 def on_any_core(function: Callable[[T], U], argument: T) -> U:
     """Calls the function, in another process once that pays. Its module must not need Django."""
-    try:
-        return begin(function, argument).result()
-    except BrokenProcessPool:
-        # A process that dies fails every call under way. Alone, only the one that killed it fails.
-        with _new_pool(1) as alone:
-            return _submit_to(alone, function, argument).result()
+    return Call(function, argument).result()
 
 
-def begin(function: Callable[[T], U], argument: T) -> Future[U]:
+class Call(Generic[T, U]):
     """As `on_any_core`, without waiting for another process. A call in this one raises at once."""
-    _calls[kind := getattr(function, "func", function)] += 1
-    has_started = _processes.cache_info().currsize
-    if settings.KEEPSET_PROCESSES and (has_started or _calls[kind] > WORTH_STARTING):
-        return _submit(function, argument)
-    called = Future[U]()
-    called.set_result(function(argument))
-    return called
+
+    def __init__(self, function: Callable[[T], U], argument: T) -> None:
+        self._function, self._argument = function, argument
+        _calls[kind := getattr(function, "func", function)] += 1
+        has_started = _processes.cache_info().currsize
+        if settings.KEEPSET_PROCESSES and (has_started or _calls[kind] > WORTH_STARTING):
+            self._future = _submit(function, argument)
+        else:
+            self._future = Future()
+            self._future.set_result(function(argument))
+
+    def done(self) -> bool:
+        return self._future.done()
+
+    def result(self) -> U:
+        """Raises `BrokenProcessPool` only if this very call ends the process that makes it."""
+        try:
+            return self._future.result()
+        except BrokenProcessPool:
+            # A process that dies fails every call under way, so this one is repeated alone.
+            with _new_pool(1) as alone:
+                return _submit_to(alone, self._function, self._argument).result()
+
+
+def call_each(function: Callable[..., U], arguments: list[tuple[Any, ...]]) -> list[U]:
+    """Makes one call out of several that are too quick to be worth handing over one by one."""
+    return [function(*one) for one in arguments]
 
 
 def expect(calls: int, module: str) -> None:
@@ -79,8 +98,11 @@ def _new_pool(size: int) -> ProcessPoolExecutor:
 
 def _set_up_process() -> None:
     end_with_parent()
+    # The process that hands out their work, and serves experts, should not wait for a core.
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
     reuse_freed_memory()
-    gc.set_threshold(20_000)
+    collect_rarely()
 
 
 def _load(module: str) -> None:

@@ -5,7 +5,7 @@ import uuid
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -29,7 +29,7 @@ class Holder:
         if not _first_due(queue.value, now := timezone.now(), self.name):
             return []
         due = self.jobs.filter(queue=queue, due_at__lte=now).exclude(holder=self.name)
-        if not due.exists():
+        if connection.vendor == "sqlite" and not due.exists():
             return []
         free = due.order_by("project", "due_at", "pk").select_for_update(skip_locked=True)
         with transaction.atomic():

@@ -1,4 +1,6 @@
+import atexit
 import ctypes
+import gc
 import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
@@ -22,3 +24,9 @@ def reuse_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, REUSED_BYTES)
         ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES)
+
+
+def collect_rarely() -> None:
+    """Most objects come from imports and last, so the collector skips them at the exit too."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)

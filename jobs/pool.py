@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from functools import partial
+from weakref import WeakSet
 
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from jobs import groups, leases
-from jobs.actions import Write, attempt, begin
+from jobs import leases
+from jobs.actions import Write, begin, end
 from jobs.connections import ConnectionPool
 from jobs.cores import CORES
+from jobs.groups import write_in_groups
 from jobs.models import Job, Queue
 from jobs.outages import patiently
 from jobs.sweeps import sweep
@@ -25,10 +28,16 @@ THREADS = {
     Queue.JUDGE: settings.KEEPSET_JUDGE_THREADS,
     Queue.DECIDE: 1,
 }
-# All of a queue's other threads wait on a model, and hold no connection.
-MOST_CONNECTIONS = {Queue.JUDGE: 3}
+MOST_CONNECTIONS = {
+    # PostgreSQL allows 100 by default, and the web server needs some.
+    Queue.DECODE: 40,
+    # All of its other threads wait on a model, and hold no connection.
+    Queue.JUDGE: 3,
+}
 # Jobs taken ahead for each queue, so that its threads do not wait on the next query.
 BACKLOG = 32
+# Quick jobs get a backlog of this many times what has just ended, up to a limit.
+TURNS_AHEAD, MOST_BACKLOG = 3, 128
 PAUSE_S, WORKERS_PAUSE_S = 0.2, 0.4
 
 # Told, several times a second, how many jobs this process has finished since it was last told.
@@ -106,72 +115,99 @@ def drain(
                 time.sleep(max(began + pause_s - time.monotonic(), 0))
 
 
+class _Threads:
+    def __init__(self, count: int, connections: int) -> None:
+        self._executor, self._connections = ThreadPoolExecutor(count), ConnectionPool(connections)
+
+    def submit(self, step: Callable[[], bool | Write]) -> Future[bool | Write]:
+        def connected() -> bool | Write:
+            with self._connections.taken():
+                return step()
+
+        return self._executor.submit(connected)
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+        self._connections.close()
+
+
 class _WorkerPool(ExitStack):
     def __init__(self, jobs: QuerySet[Job], threads: Mapping[Queue, int]) -> None:
         super().__init__()
         self.taken: dict[Future[bool | Write], Job] = {}
         self.has_worked = False
+        self._just_ended = Counter[str]()
         self._holder, self._sizes = leases.Holder(jobs), threads
-        self._connections = {
-            queue: ConnectionPool(min(count, MOST_CONNECTIONS.get(queue, count)))
+        self._threads = {
+            queue: _Threads(count, min(count, MOST_CONNECTIONS.get(queue, count)))
             for queue, count in threads.items()
         }
-        self._threads = {queue: ThreadPoolExecutor(count) for queue, count in threads.items()}
+        # For the writes of a group that failed. One may wait long for a lock, so this thread,
+        # which renews the leases, does not make it. Nor should it wait behind a queue's backlog.
+        self._retrying, self._retries = _Threads(1, 1), WeakSet[Future[bool | Write]]()
         self.callback(self._end)
 
     def take_more(self) -> bool:
         """Leases due jobs for the threads, and says whether it had room for all of them."""
         busy, has_all = Counter(job.queue for job in self.taken.values()), True
         for queue, threads in self._threads.items():
-            room = self._sizes[queue] + BACKLOG - busy[queue]
+            backlog = min(max(TURNS_AHEAD * self._just_ended[queue], BACKLOG), MOST_BACKLOG)
+            room = self._sizes[queue] + backlog - busy[queue]
             while room >= BACKLOG // 2 and (jobs := self._holder.take(queue, room)):
                 room -= len(jobs)
                 self.has_worked = True
                 for job in _without_repeats(jobs):
-                    self.taken[threads.submit(self._attempt, job)] = job
+                    self.taken[threads.submit(partial(begin, job, holder=self._holder.name))] = job
             has_all &= room >= BACKLOG // 2
         return has_all
 
     def give_up_backlog(self) -> None:
-        unbegun = [future for future in self.taken if future.cancel()]
+        unbegun = [one for one in self.taken if one not in self._retries and one.cancel()]
         self._holder.give_back([self.taken.pop(future).pk for future in unbegun])
 
     def clear_finished(self) -> int:
         """Makes the writes that tasks left, deletes the jobs that are done, and raises errors."""
         done = [future for future in self.taken if future.done()]
-        self._end_jobs([(self.taken[one], one.result()) for one in done if not one.exception()])
-        for future in done:
-            del self.taken[future]
+        self._end_jobs([future for future in done if not future.exception()])
+        self._just_ended = Counter(self.taken.pop(one).queue for one in done if one in self.taken)
         lost = self._holder.renew([job.pk for job in self.taken.values()])
         for future, job in list(self.taken.items()):
             if job.pk in lost and future.cancel():
                 del self.taken[future]
         for future in done:
             future.result()
-        return len(done)
+        return self._just_ended.total()
 
-    def _attempt(self, job: Job) -> bool | Write:
-        with self._connections[Queue(job.queue)].taken():
-            return (begin if groups.are_used() else attempt)(job, holder=self._holder.name)
-
-    def _end_jobs(self, results: list[tuple[Job, bool | Write]]) -> None:
-        ended = [job.pk for job, left in results if left is True]
-        writes = [(job, left) for job, left in results if callable(left)]
+    def _end_jobs(self, done: list[Future[bool | Write]]) -> None:
+        ended = [self.taken[one].pk for one in done if one.result() is True]
+        writes = [(one, left) for one in done if callable(left := one.result())]
         try:
-            for job in groups.end_in_groups(writes, holder=self._holder.name):
-                ended.append(job.pk)
+            for group, has_committed in write_in_groups(writes):
+                for future, write in group:
+                    if has_committed:
+                        ended.append(self.taken[future].pk)
+                    else:
+                        self._retry(self.taken.pop(future), write)
         finally:
             if ended:
                 self._holder.delete(ended)
 
+    def _retry(self, job: Job, write: Write) -> None:
+        future = self._retrying.submit(partial(end, job, write, holder=self._holder.name))
+        self._retries.add(future)
+        self.taken[future] = job
+
     def _end(self) -> None:
         try:
             self.give_up_backlog()
+            while self.taken:
+                wait(self.taken)
+                self.clear_finished()
         finally:
-            for queue, threads in self._threads.items():
-                threads.shutdown()
-                self._connections[queue].close()
-        self.clear_finished()
+            for threads in (*self._threads.values(), self._retrying):
+                threads.close()
+            # Left held after an error, such as a full disk, they would each count a death.
+            self._holder.give_back([job.pk for job in self.taken.values()])
 
 
 def _without_repeats(jobs: Iterable[Job]) -> Iterable[Job]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.draws import draw
 from episodes.models import Episode
 from jobs.actions import enqueue
+from jobs.cursors import rows_of
 from jobs.prepared import compiled, insert, prepared, update
 from judgments.models import DEADLINE, UNANSWERED, Assignment, Judgment, Pulse, Source
 from judgments.queries import assignments_for, faults_in, in_order
@@ -19,6 +20,13 @@ LEASE = timedelta(minutes=2)
 OUTAGE = timedelta(minutes=5)
 SEAL = "answer.seal"
 WITHDRAWABLE = (Assignment.State.SPARE, Assignment.State.OPEN, Assignment.State.PAUSED)
+# From here on, what a judge typed lies in the judgment alone.
+MARK_ANSWERED = f"""
+    UPDATE judgments_assignment SET state = '{Assignment.State.ANSWERED}', held_answer = NULL
+    WHERE id = %s AND judge = %s
+    AND state NOT IN ('{Assignment.State.ANSWERED}', '{Assignment.State.WITHDRAWN}')
+    RETURNING 1
+"""
 
 
 class Refused(Exception):
@@ -44,7 +52,6 @@ def assign(
     subject: int,
     deadline: datetime | None = None,
     priority: int = 0,
-    offered: bool = True,
 ) -> list[Assignment]:
     assignments = (
         Assignment(
@@ -57,7 +64,6 @@ def assign(
             then=then,
             subject=subject,
             deadline=deadline,
-            offered_at=timezone.now() if offered else None,
         )
         for episode in episodes
     )
@@ -211,19 +217,6 @@ def resume(assignments: QuerySet[Assignment], *, within: timedelta) -> None:
     paused.update(state=Assignment.State.OPEN)
 
 
-@prepared
-def _locked(assignment: int) -> QuerySet[Assignment]:
-    return Assignment.objects.select_for_update(no_key=True).filter(pk=assignment)
-
-
-def _lock(assignment: Assignment, judge: str) -> Assignment:
-    [current] = _locked(assignment.pk)
-    if current.judge != judge or current.state == Assignment.State.WITHDRAWN:
-        raise Gone("This episode no longer needs your answer.")
-    return current
-
-
-@transaction.atomic
 def _close(
     assignment: Assignment,
     answer: Answer,
@@ -233,19 +226,35 @@ def _close(
     seconds: float | None = None,
     cost_usd: float | None = None,
 ) -> Judgment:
-    current = _lock(assignment, judge)
-    if current.state == Assignment.State.ANSWERED:
-        return current.judgment
-    if seconds is None and current.leased_at:
-        seconds = (timezone.now() - current.leased_at).total_seconds()
-    # From here on, what a judge typed lies in the judgment alone.
-    update(current, state=Assignment.State.ANSWERED, held_answer=None)
-    enqueue(current.then, [current.subject], project=assignment.rubric.project_id)
+    # The refusal comes after the transaction, which therefore needs no savepoint.
+    with transaction.atomic(savepoint=False):
+        if rows_of(MARK_ANSWERED, [assignment.pk, judge]):
+            if seconds is None and assignment.leased_at:
+                seconds = (timezone.now() - assignment.leased_at).total_seconds()
+            enqueue(assignment.then, [assignment.subject], project=assignment.rubric.project_id)
+            return store_judgment(
+                assignment, answer, judge=judge, error=error, seconds=seconds, cost_usd=cost_usd
+            )
+        if given := Judgment.objects.filter(assignment=assignment, judge=judge).first():
+            return given
+    raise Gone("This episode no longer needs your answer.")
+
+
+def store_judgment(
+    assignment: Assignment,
+    answer: Answer,
+    *,
+    judge: str,
+    seconds: float | None,
+    error: str = "",
+    cost_usd: float | None = None,
+) -> Judgment:
+    """The valid answer to an assignment that the caller has just marked as answered."""
     judgment = Judgment(
-        episode_id=current.episode_id,
-        rubric_id=current.rubric_id,
-        assignment=current,
-        source=current.source,
+        episode_id=assignment.episode_id,
+        rubric_id=assignment.rubric_id,
+        assignment_id=assignment.pk,
+        source=assignment.source,
         judge=judge,
         verdict=answer.verdict,
         content=answer.model_dump(mode="json"),
@@ -253,5 +262,4 @@ def _close(
         seconds=seconds,
         cost_usd=cost_usd,
     )
-    insert(judgment)
-    return judgment
+    return insert(judgment)[0]

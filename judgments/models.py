@@ -82,7 +82,9 @@ class Assignment(models.Model):
                 fields=["then", "subject", "judge", "state", "episode"], name="judges_asked"
             ),
             # A queue is counted in the order in which its episodes lie.
-            models.Index(fields=["source", "state", "episode", "subject"], name="queue_counted"),
+            models.Index(
+                fields=["source", "state", "episode", "subject", "rubric"], name="queue_counted"
+            ),
             models.Index(fields=["source", "state", "-priority", "position"]),
             models.Index(fields=["judge", "state"]),
             models.Index(fields=["state", "deadline"]),
@@ -135,13 +137,28 @@ class Judgment(models.Model):
     # What the evaluator says that it spent.
     cost_usd = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # The content that `answer` last read, and what it made of it.
+    _parsed: tuple[object, Answer] | None = None
 
     class Meta:
         indexes = [
             models.Index(fields=["judge", "created_at"]),
             models.Index(fields=["rubric", "source"], name="judgments_by_source"),
+            # Experts' judgments lie far apart, among many more of evaluators.
+            models.Index(
+                fields=["rubric", "source", "episode", "judge", "seconds", "assignment"],
+                condition=models.Q(source=Source.EXPERT),
+                name="judgments_of_experts",
+            ),
+            models.Index(
+                fields=["judge", "error", "assignment"],
+                condition=models.Q(error__gt=""),
+                name="judgments_failed",
+            ),
         ]
 
     @property
     def answer(self) -> Answer:
-        return Answer.model_validate(self.content)
+        if self._parsed is None or self._parsed[0] is not self.content:
+            self._parsed = self.content, Answer.model_validate(self.content)
+        return self._parsed[1]

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from checks.findings import Assessment
 from checks.queries import assessment_of
 from episodes.models import Episode
 from jobs.prepared import prepared
@@ -21,8 +22,14 @@ def view_of(episode: Episode, rubric: Rubric) -> View:
 
 
 def faults_in(answer: Answer, episode: Episode, rubric: Rubric) -> list[tuple[str, str]]:
-    duration_s = assessment_of(episode, rubric).duration_s
-    return list(answer.faults(rubric, duration_s, len(episode.description.get("captions", ()))))
+    return faults_given(answer, episode, assessment_of(episode, rubric), rubric)
+
+
+def faults_given(
+    answer: Answer, episode: Episode, assessment: Assessment, rubric: Rubric
+) -> list[tuple[str, str]]:
+    captions = len(episode.description.get("captions", ()))
+    return list(answer.faults(rubric, assessment.duration_s, captions))
 
 
 def seen(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
@@ -40,14 +47,17 @@ def in_order(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
 
 
 def awaited(then: str, subject: int) -> bool:
-    return bool(_unfinished(then, subject))
+    return bool(_first_unfinished(then, subject))
+
+
+def unfinished(then: str, subject: int) -> QuerySet[Assignment]:
+    states = [Assignment.State.OPEN, Assignment.State.PAUSED, Assignment.State.HELD]
+    return assignments_for(then, subject).filter(state__in=states)
 
 
 @prepared
-def _unfinished(then: str, subject: int) -> QuerySet[Assignment, int]:
-    unfinished = [Assignment.State.OPEN, Assignment.State.PAUSED, Assignment.State.HELD]
-    found = assignments_for(then, subject).filter(state__in=unfinished)
-    return found.values_list("pk", flat=True)[:1]
+def _first_unfinished(then: str, subject: int) -> QuerySet[Assignment, int]:
+    return unfinished(then, subject).values_list("pk", flat=True)[:1]
 
 
 def answers_for(then: str, subject: int) -> QuerySet[Judgment]:

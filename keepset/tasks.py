@@ -54,7 +54,7 @@ SWEEPS = [
     "batches.tasks.watch_gold",
     "audits.tasks.advance_releases",
     "exports.webhooks.tasks.sweep",
-    "episodes.outages.resume",
+    "episodes.resuming.resume",
     "operations.erasing.tasks.sweep",
     "batches.stored_totals.sweep",
 ]

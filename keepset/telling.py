@@ -107,7 +107,7 @@ def about_project(project: Project) -> list[str]:
 
 
 def about_outlook(outlook: Outlook) -> str:
-    names = ", ".join(batch.name for batch in outlook.scope.batches)
+    names = ", ".join(batch.name for batch in outlook.batches)
     return (
         f"A release would cover {counted(outlook.episodes, 'episode')} ({names}), and prove "
         f"{counted(outlook.unproved.total, 'panel decision')} or have experts check them. It would "

@@ -1,4 +1,4 @@
-"""Making an empty database's tables in one step, as the migrations would leave them.
+"""Making an empty database's tables in one step, as the migrations would, and dropping them.
 
 Django builds most of the models again after each operation of each migration, which takes seconds.
 """
@@ -38,3 +38,16 @@ def create_tables(
         rows = [record(app=app, name=name) for app, name in applied]
         recorder.migration_qs.bulk_create(rows)
     return state
+
+
+def drop_tables(connection: BaseDatabaseWrapper, migrations: Collection[tuple[str, str]]) -> None:
+    """Drops all that these migrations made, and the record of them, in one transaction."""
+    graph = MigrationLoader(None).graph
+    state = graph.make_state(sorted(migrations))
+    with connection.schema_editor() as editor:
+        for key in reversed(BESIDE_MODELS):
+            if key in migrations:
+                graph.nodes[key].unapply(state, editor)
+        for model in [MigrationRecorder.Migration, *state.apps.get_models()]:
+            if model._meta.can_migrate(connection):
+                editor.delete_model(model)

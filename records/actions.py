@@ -31,6 +31,7 @@ def append(
     """Sign a record and add it to the project's log.
 
     The log stays locked until the caller's transaction ends, so take any other locks first.
+    Only a group of writes may take more, because it gives way in a deadlock.
     """
     if not re.fullmatch("[a-z][a-z-]{0,39}", kind):
         raise ValueError(f"{kind!r} cannot name a kind of record")

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import rfc8785
+from records.canonical import canonical
 
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 SALT_BYTES = 16
@@ -71,7 +71,7 @@ class SaltedText:
 
 def digest(json_value: Any) -> str:
     """SHA-256, in hex, of the value's RFC 8785 form."""
-    return hashlib.sha256(rfc8785.dumps(json_value)).hexdigest()
+    return hashlib.sha256(canonical(json_value)).hexdigest()
 
 
 def predicate_type(kind: str) -> str:
@@ -88,11 +88,13 @@ def encode(
 
     def conceal(value: Any) -> Any:
         match value:
+            case str() | int() | float() | None:
+                return value
             case FreeText(text):
                 salted = SaltedText(secrets.token_bytes(SALT_BYTES), text.encode(errors="replace"))
                 texts.append(salted)
                 return {"$text": salted.digest}
-            case Mapping():
+            case dict() | Mapping():
                 return {_escaped(key): conceal(item) for key, item in value.items()}
             case list() | tuple():
                 return [conceal(item) for item in value]
@@ -104,7 +106,7 @@ def encode(
         "predicateType": predicate_type(kind),
         "predicate": predicate,
     }
-    return rfc8785.dumps(conceal(statement)), texts
+    return canonical(conceal(statement)), texts
 
 
 def text_digests(payload: bytes) -> set[str]:

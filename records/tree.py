@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from django.db import connection
-
 from accounts.models import Project
+from jobs.cursors import rows_of
 from records import merkle
 from records.merkle import HASH_BYTES, Span
 from records.models import Record
@@ -28,9 +27,7 @@ class Edge:
     """All that adding a leaf needs to know of the tree, from one query."""
 
     def __init__(self, project_id: int) -> None:
-        with connection.cursor() as cursor:
-            cursor.execute(EDGE, [project_id, project_id])
-            rows = cursor.fetchall()
+        rows = rows_of(EDGE, [project_id, project_id])
         self.size: int = rows[0][0] or 0
         self._siblings = [
             bytes(subtrees[level * HASH_BYTES : (level + 1) * HASH_BYTES])

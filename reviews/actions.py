@@ -17,6 +17,7 @@ from judgments.queries import assignments_for, awaited, is_answered
 from reviews.adjudication import adjudicate, wants_another
 from reviews.experts import working_experts
 from reviews.models import Review
+from reviews.opinions import write_opinions
 from reviews.queries import SETTLE, done_with, judgments_of
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
@@ -59,7 +60,13 @@ def withdraw_reviews(reviews: Iterable[Review]) -> None:
 def settle(review_id: int) -> None:
     """Ask one more expert if gold's rule wants one and there is one. Otherwise, settle."""
     review = Review.objects.select_for_update().get(pk=review_id)
-    if review.outcome_id or awaited(SETTLE, review.pk) or _is_on_screen(review):
+    if review.outcome_id:
+        # An answer may come after its lease has lapsed, and the review was settled without it.
+        update(
+            review, opinions=write_opinions(judgments_of(review).values_list("judge", "content"))
+        )
+        return
+    if awaited(SETTLE, review.pk) or _is_on_screen(review):
         return
     judgments = list(judgments_of(review))
     if not judgments:
@@ -71,6 +78,7 @@ def settle(review_id: int) -> None:
         return
     chosen, review.agreement = adjudicate(answers, review.rubric.definition)
     review.outcome, review.withdrawn = judgments[chosen], False
+    review.opinions = write_opinions((one.judge, one.content) for one in judgments)
     review.save()
     enqueue(review.then, [review.subject], project=review.rubric.project_id)
 

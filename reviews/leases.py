@@ -172,8 +172,8 @@ def _lease_enough(
         if one.state not in QUEUED:
             _lease_next(queue.filter(episode=one.episode_id), judge)
     # Found first, or else SQLite walks the whole queue.
-    theirs = Assignment.objects.filter(judge=judge, state=State.OPEN)
-    queued = queue.filter(judge=judge, pk__in=theirs.values("pk")).values_list("pk", flat=True)
+    theirs = Assignment.objects.filter(judge=judge, state=State.OPEN).values_list("pk", flat=True)
+    queued = queue.filter(judge=judge, pk__in=list(theirs)).values_list("pk", flat=True)
     held = Assignment.objects.filter(judge=judge, pk__in=[*(one.pk for one in kept), *queued])
     renew(held)
     leased = sorted(held.order_by("leased_at"), key=lambda one: one not in kept)

@@ -35,6 +35,8 @@ class Review(models.Model):
     purpose = models.CharField(max_length=20, choices=Purpose)
     outcome = models.ForeignKey(Judgment, models.PROTECT, null=True, related_name="settles")
     agreement = models.CharField(max_length=10, choices=Agreement, default=Agreement.SINGLE)
+    # What its judges said, if there were several. It is derived, by `reviews.opinions`.
+    opinions = models.TextField(blank=True, default="", db_default="")
     # The episode came by a random draw, so it is labelled as gold is, and may be held-out gold.
     random = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
@@ -43,8 +45,20 @@ class Review(models.Model):
     subject = models.BigIntegerField()
 
     class Meta:
-        # Or else SQLite may walk every open review to find one episode's.
-        indexes = [models.Index(fields=["episode", "outcome"], name="reviews_of_an_episode")]
+        indexes = [
+            # Or else SQLite may walk every open review to find one episode's.
+            models.Index(fields=["episode", "outcome"], name="reviews_of_an_episode"),
+            models.Index(
+                fields=["rubric", "episode", "outcome"],
+                condition=models.Q(outcome__isnull=False),
+                name="reviews_settled",
+            ),
+            models.Index(
+                fields=["outcome", "then", "subject"],
+                condition=models.Q(purpose="no_panel", withdrawn=False),
+                name="reviews_for_want_of_a_panel",
+            ),
+        ]
 
 
 class Skip(models.Model):

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Project, Role, User
 from accounts.queries import projects_of
 from episodes.models import Episode
+from jobs.planning import unindexed
 from jobs.prepared import prepared
 from judgments.models import Assignment, Judgment, Source
 from judgments.queries import answers_for
@@ -14,6 +15,8 @@ from reviews.models import Gold, Review, Skip
 from rubrics.models import RubricVersion
 
 SETTLE = "review.settle"
+# Among assignments: those that wait for an expert.
+IN_QUEUE = Q(source=Source.EXPERT, state=Assignment.State.OPEN)
 # Among judgments: people's word. A label that answers a review is that only if it stands.
 SETTLED_WORD = Q(settles__isnull=False) | (Q(source=Source.IMPORT) & ~Q(assignment__then=SETTLE))
 
@@ -61,11 +64,11 @@ def unbegun(reviews: QuerySet[Review], now: datetime) -> QuerySet[Review]:
 
 
 def queue_of(project: Project) -> QuerySet[Assignment]:
+    # In this form it is counted from indexes, and no episode is read.
     return Assignment.objects.filter(
-        episode__project=project,
-        episode__replaced=False,
-        source=Source.EXPERT,
-        state=Assignment.State.OPEN,
+        unindexed(Q(rubric__in=project.rubrics.values("pk"))),
+        ~Q(episode__in=project.episodes.filter(replaced=True).values("pk")),
+        IN_QUEUE,
     )
 
 
@@ -85,11 +88,13 @@ def queue_for(project: Project, expert: User) -> QuerySet[Assignment]:
 def waiting_for(project: Project, expert: User) -> int:
     """The length of `queue_for`, which is quick only at finding its first few."""
     judged = Assignment.objects.filter(
-        source=Source.EXPERT, state=Assignment.State.ANSWERED, judge=str(expert.public_id)
+        unindexed(Q(source=Source.EXPERT)),
+        state=Assignment.State.ANSWERED,
+        judge=str(expert.public_id),
     )
     skipped = Skip.objects.filter(expert=expert, active=True)
-    done = Q(subject__in=judged.values("subject")) | Q(subject__in=skipped.values("review"))
-    return queue_of(project).exclude(done).count()
+    done = judged.values("subject").union(skipped.values("review"))
+    return queue_of(project).exclude(subject__in=done).count()
 
 
 def judgments_of(review: Review) -> QuerySet[Judgment]:
@@ -105,7 +110,10 @@ def done_with(review: Review) -> set[str]:
 def awaiting_more(project: Project) -> QuerySet[Review]:
     """The reviews that have a judgment, and wait in the queue for another."""
     answered = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.ANSWERED)
-    return Review.objects.filter(_is_queued(project, "pk"), pk__in=answered.values("subject"))
+    begun = Review.objects.filter(
+        unindexed(Q(outcome__isnull=True)), pk__in=answered.values("subject")
+    )
+    return begun.filter(_is_queued(project, "pk"))
 
 
 def skips_of(project: Project) -> QuerySet[Skip]:
@@ -115,9 +123,8 @@ def skips_of(project: Project) -> QuerySet[Skip]:
 
 def _is_queued(project: Project, review: str) -> Exists:
     ours = Assignment.objects.filter(then=SETTLE, subject=OuterRef(review))
-    # Negated twice, or else SQLite may search the whole queue for each review.
     queued = Q(source=Source.EXPERT, episode__project=project, episode__replaced=False)
-    return Exists(ours.filter(state=Assignment.State.OPEN).exclude(~queued))
+    return Exists(ours.filter(unindexed(queued), state=Assignment.State.OPEN))
 
 
 def assignments_of(user: User) -> QuerySet[Assignment]:

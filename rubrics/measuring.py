@@ -1,5 +1,6 @@
 """What a rubric tells the checks about the rig."""
 
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -91,8 +92,7 @@ class CheckSettings(Part):
     @property
     def only_filters(self) -> bool:
         """Whether the findings under these settings follow from those under the default ones."""
-        tuned: set[CheckId] = {"low_resolution", *(one.check for one in self.tuning)}
-        reaches_further = tuned & {*CASTING_DOUBT} or any(map(self.lowered, tuned))
+        reaches_further = _reaches_further(self.tuning, self.least_px)
         return not (self.joint_limits or self.reference or reaches_further)
 
     def lack(self, check: CheckId) -> str | None:
@@ -104,3 +104,11 @@ class CheckSettings(Part):
         if check == "joint_limit" and not self.joint_limits:
             return "needs checks.joint_limits or checks.urdf"
         return None
+
+
+@lru_cache(maxsize=64)
+def _reaches_further(tuning: tuple[Tuning, ...], least_px: int | None) -> bool:
+    """Whether these may find what the defaults do not. Every step of an episode asks."""
+    settings = CheckSettings.model_construct(tuning=tuning, least_px=least_px)
+    tuned: set[CheckId] = {"low_resolution", *(one.check for one in tuning)}
+    return bool(tuned & {*CASTING_DOUBT}) or any(map(settings.lowered, tuned))

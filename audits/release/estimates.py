@@ -75,6 +75,7 @@ def _written(outlook: Outlook) -> dict[str, Any]:
     return {
         "rubric": outlook.scope.rubric.pk,
         "batches": [batch.pk for batch in outlook.scope.batches],
+        "holding": [batch.pk for batch in outlook.batches],
         "episodes": outlook.episodes,
         "unproved": asdict(outlook.unproved),
         "owed": outlook.owed,
@@ -87,6 +88,9 @@ def _read(stored: dict[str, Any], project: Project) -> Outlook:
     scope = Scope(project.rubrics.get(pk=stored["rubric"]), tuple(batches))
     return Outlook(
         scope=scope,
+        batches=[
+            one for one in scope.batches if one.pk in stored.get("holding", stored["batches"])
+        ],
         episodes=stored["episodes"],
         unproved=Standing(**stored["unproved"]),
         owed=stored["owed"],

@@ -1,6 +1,6 @@
 """The record of a release."""
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, IntegerField, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from accounts.actions import tell
@@ -79,10 +79,23 @@ def statements_for(release: Release, reading: Reading) -> list[str]:
 
 def _first_records(intakes: QuerySet[Intake]) -> tuple[list[list[int]], list[list[int]]]:
     """The record indexes of their decisions, and of the proved. A restated one has its first."""
-    first = Coalesce("decision__restates__record__index", "decision__record__index")
-    decided = intakes.exclude(decision=None).annotate(first=first, proved=PROVED)
-    rows = list(decided.values_list("first", "proved"))
-    return ranges_of(index for index, _ in rows), ranges_of(i for i, proved in rows if proved)
+    first = Coalesce("decision__restates__record", "decision__record", output_field=IntegerField())
+    is_proved = Case(When(PROVED, then=1), default=0)
+    rows = list(intakes.exclude(decision=None).values_list(first, is_proved))
+    index_of = _indexes([record for record, _ in rows])
+    every = ranges_of(index_of[record] for record, _ in rows)
+    return every, ranges_of(index_of[record] for record, proved in rows if proved)
+
+
+def _indexes(records: list[int]) -> dict[int, int]:
+    """By id, for a stretch of the log that holds these. It reads an index, as records are large."""
+    if not records:
+        return {}
+    # A log's records have rising ids.
+    ends = Record.objects.values_list("project", "index")
+    (project, first), (_, last) = ends.get(pk=min(records)), ends.get(pk=max(records))
+    stretch = Record.objects.filter(project=project, index__range=(first, last))
+    return dict(stretch.values_list("pk", "index"))
 
 
 def _caveats(release: Release) -> Caveats:

@@ -26,6 +26,8 @@ class Outlook:
     """A release that has not begun."""
 
     scope: Scope
+    # Those of the scope's that hold any of its episodes.
+    batches: list[Batch]
     episodes: int
     unproved: Standing
     # The labels that its episodes already wait for, and those that it is expected to add.
@@ -71,8 +73,10 @@ def outlook_of(scope: Scope) -> Outlook:
     """It reads every label of the delivery. Undecided episodes are left out, lest it show votes."""
     intakes = scope.intakes
     standing = standing_in(intakes.filter(STANDS))
+    holding = set(intakes.values_list("batch", flat=True).distinct())
     return Outlook(
         scope=scope,
+        batches=[batch for batch in scope.batches if batch.pk in holding],
         unproved=standing,
         further_labels=labels_expected(scope, intakes, classes_under(scope.rubric), standing),
         obstacle=obstacle_to(scope),

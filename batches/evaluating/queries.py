@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from batches.advice import ADVISED
@@ -59,7 +59,8 @@ def advice_under_way(project: Project) -> list[Advising]:
 
 def why_calls_are_held(project: Project) -> list[str]:
     waiting = Assignment.objects.filter(rubric__project=project, state=Assignment.State.OPEN)
-    held = why_held(project=project.pk, among=Q(task=JUDGE, subject__in=waiting.values("pk")))
+    asked = Q(Exists(waiting.filter(pk=OuterRef("subject"))), task=JUDGE)
+    held = why_held(project=project.pk, among=asked)
     return sorted({*held, *awaited(project).errors})
 
 

@@ -56,6 +56,6 @@ def version_for(saved: SavedEvaluator, batch: Batch, *, actor: User) -> Evaluato
 
 
 def ready_to_call(version: EvaluatorVersion) -> tuple[Builtin, Weights]:
-    if found := runnable_now(version.project_id, version.digest):
+    if found := runnable_now(version):
         return found
     raise CannotCall("An upgrade or an erasure has changed this evaluator. Start again.")

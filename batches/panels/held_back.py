@@ -32,7 +32,8 @@ def passing_gold(rubric: RubricVersion) -> QuerySet[Gold]:
 
 def lacking(rubric: RubricVersion, *, opens_sealed: bool) -> dict[str, int]:
     """How many more held-back examples qualifying waits for, by stratum. It freezes nothing."""
-    return shortfall_of(held_back_answers(rubric, opens_sealed=opens_sealed), rubric)
+    answers = held_back_answers(rubric, opens_sealed=opens_sealed, until_enough=True)
+    return shortfall_of(answers, rubric)
 
 
 def shortfall_of(answers: list[Answer], rubric: RubricVersion) -> dict[str, int]:
@@ -41,13 +42,21 @@ def shortfall_of(answers: list[Answer], rubric: RubricVersion) -> dict[str, int]
     return shortfall(labels, classes)
 
 
-def held_back_answers(rubric: RubricVersion, *, opens_sealed: bool) -> list[Answer]:
-    """What held-back gold says, with the labels that freezing would add to it."""
+def held_back_answers(
+    rubric: RubricVersion, *, opens_sealed: bool, until_enough: bool = False
+) -> list[Answer]:
+    """What held-back gold says, with the labels that freezing would add to it.
+
+    `until_enough` leaves those labels unread if the gold alone lacks nothing.
+    """
     pools = _pools(opens_sealed)
     frozen = passing_gold(rubric).filter(placement__pool__in=pools)
-    said = list(frozen.values_list("judgment__content", flat=True))
-    said += [one.content for one in _unfrozen(rubric) if drawn_pool(one.episode, rubric) in pools]
-    return list(map(Answer.model_validate, said))
+    said = list(map(Answer.model_validate, frozen.values_list("judgment__content", flat=True)))
+    if until_enough and not shortfall_of(said, rubric):
+        return said
+    return said + [
+        one.answer for one in _unfrozen(rubric) if drawn_pool(one.episode, rubric) in pools
+    ]
 
 
 @transaction.atomic

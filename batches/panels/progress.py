@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import ceil
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.models import Project
 from batches.models import Decision, IntakeSummary
@@ -19,6 +20,7 @@ from contests.queries import current_panel, last_panel, members_of, reads_other_
 from contests.seating import seating
 from contests.statistics.qualifying import LEAST_EXAMPLES, is_due
 from evaluators.queries import reads_words
+from jobs.prepared import compiled
 from judgments.queries import assignments_for, seen
 from rubrics.models import RubricVersion
 from rubrics.schema import RANKING_SHARE
@@ -55,10 +57,15 @@ class Readiness:
 
 def progress_of(project: Project) -> Progress:
     by_people = [Decision.By.EXPERT, Decision.By.IMPORT]
-    kinds = list(grouped(rows_with(project), "batch", "decided_by", "verdict"))
+    kinds = _kinds(project.pk)
     labels = sum(n for _, who, _, n in kinds if who in by_people)
     unfinished = {batch for batch, _, verdict, _ in kinds if verdict == IntakeSummary.PENDING}
     return Progress(labels, 2 * batches_of(project).count() - len(unfinished))
+
+
+@compiled
+def _kinds(project: Any) -> QuerySet[Any, tuple[Any, ...]]:
+    return grouped(rows_with(project), "batch", "decided_by", "verdict")
 
 
 def opens_sealed(rubric: RubricVersion) -> bool:
@@ -110,7 +117,7 @@ def why_due(rubric: RubricVersion, progress: Progress) -> Due | None:
 def readiness(rubric: RubricVersion) -> Readiness:
     """What the first qualifying round still waits for."""
     sealed = opens_sealed(rubric)
-    answers = held_back_answers(rubric, opens_sealed=sealed)
+    answers = held_back_answers(rubric, opens_sealed=sealed, until_enough=True)
     lacking = shortfall_of(answers, rubric)
     share = (1 - rubric.definition.gold.training_share) * (1 if sealed else RANKING_SHARE)
     rarest = LEAST_EXAMPLES - max(lacking.values(), default=0)

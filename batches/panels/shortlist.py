@@ -20,6 +20,7 @@ from evaluators.declaring.submitting import successor_of
 from evaluators.kinds import kind_named
 from evaluators.models import FROM_BUILDERS, EvaluatorVersion
 from evaluators.queries import is_installed, succeeds
+from jobs.prepared import prepared
 from records.statements import digest
 from reviews.models import Pool
 from rubrics.models import RubricVersion
@@ -27,7 +28,12 @@ from rubrics.models import RubricVersion
 
 def shortlist_of(project: Project) -> Shortlist:
     """It is not stored until something is said of it."""
-    return Shortlist.objects.filter(project=project).first() or Shortlist(project=project)
+    return next(iter(_stored(project.pk)), None) or Shortlist(project=project)
+
+
+@prepared
+def _stored(project_id: int) -> QuerySet[Shortlist]:
+    return Shortlist.objects.filter(project=project_id)
 
 
 def evaluators_of(shortlist: Shortlist) -> list[Builtin]:

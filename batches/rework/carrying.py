@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from batches.models import Intake, IntakeSummary
@@ -11,6 +11,8 @@ from batches.states import UNSHELVED
 from checks.models import Measured
 from episodes.models import Episode
 from episodes.passes import IS_PASS, changed_signals, earlier_passes, has_same_tracks
+from jobs.prepared import compiled
+from jobs.reading_once import read_once
 from judgments.models import Judgment
 from rubrics.answers import Failure
 from rubrics.check_ids import CheckId
@@ -50,8 +52,9 @@ def carried_to(
     return None
 
 
-def faulted_later(project: Project) -> set[int]:
-    """The ids of the passes that share what people rejected a later one for, and of their fixes."""
+@compiled
+def _rejected_passes(project: int) -> QuerySet[Intake]:
+    """The later passes that people rejected, of footage whose earlier ones may still be used."""
     undropped = IntakeSummary.objects.filter(
         Q(verdict__in=["keep", IntakeSummary.PENDING], current=True)
         | Q(intake__episode__reworks__made_by__isnull=False),
@@ -62,15 +65,21 @@ def faulted_later(project: Project) -> set[int]:
     rejected = Intake.objects.filter(
         Exists(undropped),
         # Few have an original, and an index finds them.
-        episode__in=project.episodes.filter(
-            IS_PASS, erasure=None, pk__in=Episode.objects.filter(original__gt=0)
+        episode__in=Episode.objects.filter(
+            IS_PASS, project=project, erasure=None, pk__in=Episode.objects.filter(original__gt=0)
         ),
         state__in=UNSHELVED,
         decision__verdict="reject",
         decision__judgment__isnull=False,
     )
+    return rejected.select_related("episode__original", "rubric", "decision__judgment")
+
+
+@read_once
+def faulted_later(project: Project) -> set[int]:
+    """The ids of the passes that share what people rejected a later one for, and of their fixes."""
     found = set()
-    for intake in rejected.select_related("episode__original", "rubric", "decision__judgment"):
+    for intake in _rejected_passes(project.pk):
         assert intake.decision is not None
         assert intake.decision.judgment is not None
         for earlier in earlier_passes(intake.episode):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
+from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import GreaterThan
@@ -11,32 +12,47 @@ from batches.models import Batch, Intake, IntakeSummary, Repair
 from batches.rework.carrying import faulted_later
 from batches.rework.queries import linked_in
 from batches.states import CURRENT, UNSHELVED
+from episodes.models import Episode
 from episodes.passes import IS_PASS
+from jobs.planning import among, unindexed
+from jobs.reading_once import read_once
+
+
+class Link(NamedTuple):
+    episode: int
+    original: int
+    fix: int | None
+    root: str
+    is_pass: bool
+
+
+@read_once
+def _links(project: Project) -> list[Link]:
+    is_pass = ExpressionWrapper(IS_PASS, BooleanField())
+    rows = linked_in(project).values_list("pk", "original", "made_by", "root", is_pass)
+    return list(map(Link._make, rows))
+
+
+@read_once
+def _related(project: Project) -> QuerySet[Intake, Any]:
+    """The ids of the intakes whose episodes have an original, or are one."""
+    made = Episode.objects.filter(unindexed(Q(project=project)), original__gt=0)
+    return Intake.objects.filter(
+        episode__in=made.values("pk").union(made.values("original"))
+    ).values("pk")
 
 
 class Versions:
     """Those episodes among some summaries that have an original, or are one."""
 
     def __init__(self, project: Project, summaries: QuerySet[IntakeSummary]) -> None:
-        self._project, made = project, linked_in(project)
-        self.originals: dict[int, int] = {}
+        self._project, links = project, _links(project)
+        self.originals = {link.episode: link.original for link in links}
         # The parts of a split share one: their fix, or else the dataset that brought them.
-        self.makings: dict[int, int | str] = {}
+        self.makings = {link.episode: link.fix or link.root for link in links}
         # Those that are a later pass of their original.
-        self.passes: set[int] = set()
-        links = made.values_list(
-            "pk", "original", "made_by", "root", ExpressionWrapper(IS_PASS, BooleanField())
-        )
-        for episode, original, fix, root, is_pass in links:
-            self.originals[episode], self.makings[episode] = original, fix or root
-            if is_pass:
-                self.passes.add(episode)
-        related = Intake.objects.filter(
-            Q(episode__in=made.values("pk")) | Q(episode__in=made.values("original"))
-        )
-        summaries = (
-            summaries.filter(pk__in=related.values("pk")) if self.originals else summaries.none()
-        )
+        self.passes = {link.episode for link in links if link.is_pass}
+        summaries = among(summaries, _related(project)) if links else summaries.none()
         rows = summaries.values_list("intake__episode", "pk", "verdict")
         self.summary_of = {episode: pk for episode, pk, _ in rows}
         self.kept = {episode for episode, _, verdict in rows if verdict == "keep"}
@@ -115,7 +131,8 @@ def won_back(project: Project) -> Q:
     passes = linked_in(project).filter(IS_PASS)
     if not passes.exists():
         return Q(pk__in=[])
-    return Q(GreaterThan(lost_at_first(), 0), verdict="keep", intake__episode__in=passes)
+    theirs = Intake.objects.filter(episode__in=passes).values("pk")
+    return Q(Q(pk__in=theirs), GreaterThan(lost_at_first(), 0), verdict="keep")
 
 
 def fixes_of(batch: Batch) -> list[int]:

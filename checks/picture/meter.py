@@ -73,7 +73,7 @@ class Meter:
         }
 
     def _measure(self, first: Pixels, stop: int) -> None:
-        small, rows, columns = map(np.stack, zip(*self.waiting, strict=True))
+        small, rows, columns = map(np.array, zip(*self.waiting, strict=True))
         block = series.light(small) | series.motion(small, first) | series.detail(rows, columns)
         for key, values in block.items():
             self.series[key].add(values[self.measured : stop])

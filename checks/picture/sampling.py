@@ -1,12 +1,10 @@
 """The few pixels of a frame that are kept for measuring."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 from av import FFmpegError, VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from episodes.formats.errors import NotRead, ensure_damage
@@ -16,6 +14,7 @@ WIDTH, HEIGHT = 64, 48
 LINES = 24
 LONGEST_LINE = 960
 PLAIN_LUMA = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
+AREA, POINT = Interpolation.AREA.value, Interpolation.POINT.value
 
 Pixels = NDArray[np.uint8]
 
@@ -38,12 +37,11 @@ class Sampler:
         self.rows, self.columns = _spaced(height), _spaced(width)
 
     def __call__(self, picture: VideoFrame) -> Sample:
-        with _converting():
-            small = _grey(self.shrinker, picture, (WIDTH, HEIGHT))
-            if picture.format.name in PLAIN_LUMA and (picture.width, picture.height) == self.size:
-                luma = _luma(picture)
-            else:
-                luma = _grey(self.converter, picture, self.size)
+        small = _grey(self.shrinker, picture, (WIDTH, HEIGHT))
+        if picture.format.name in PLAIN_LUMA and (picture.width, picture.height) == self.size:
+            luma = _luma(picture)
+        else:
+            luma = _grey(self.converter, picture, self.size)
         return Sample(
             small.copy(),
             luma[self.rows, :: self.step].T.copy(),
@@ -52,17 +50,15 @@ class Sampler:
 
     def colours(self, picture: VideoFrame) -> Pixels:
         """Red, green and blue at evenly spaced points."""
-        with _converting():
-            points = self.colourer.reformat(
-                picture, WIDTH // 2, HEIGHT // 2, "rgb24", interpolation="POINT", threads=1
-            )
+        points = _converted(self.colourer, picture, (WIDTH // 2, HEIGHT // 2), "rgb24", POINT)
         return np.array(points.to_ndarray(), np.uint8)
 
 
-@contextmanager
-def _converting() -> Iterator[None]:
+def _converted(
+    reformatter: VideoReformatter, picture: VideoFrame, size: tuple[int, int], to: str, by: int
+) -> VideoFrame:
     try:
-        yield
+        return reformatter.reformat(picture, *size, to, interpolation=by, threads=1)
     except (FFmpegError, ValueError) as error:
         ensure_damage(error)
         raise NotRead("Its pictures are in a form that cannot be converted.") from error
@@ -75,7 +71,7 @@ def _spaced(length: int) -> slice:
 
 
 def _grey(reformatter: VideoReformatter, picture: VideoFrame, size: tuple[int, int]) -> Pixels:
-    return _luma(reformatter.reformat(picture, *size, "gray", interpolation="AREA", threads=1))
+    return _luma(_converted(reformatter, picture, size, "gray", AREA))
 
 
 def _luma(picture: VideoFrame) -> Pixels:

@@ -5,9 +5,10 @@ They are stored and compared with later ones, so what goes into one must not cha
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from fractions import Fraction
 from functools import cache
+from itertools import chain, islice
 from typing import Any
 
 import av
@@ -17,8 +18,8 @@ from av.bitstream import BitStreamFilterContext
 
 from episodes.formats.bags import COMPRESSED, storage_of
 from episodes.formats.episode import Camera, Episode, Log
-from episodes.formats.errors import NotRead, Shortage, Unreadable, reading
-from episodes.formats.frames import open_video, read_frames
+from episodes.formats.errors import NotRead, Shortage, Unreadable
+from episodes.formats.frames import playing, read_frames
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import matrix, read_batches
 from episodes.formats.sources import Arrays, Chunks, Images, Record, Rows, Samples, Stack, Video
@@ -27,6 +28,8 @@ from inputs.locations import Location
 # Joining H.264 files repeats their headers in each key frame, so only the slices count.
 H264_SLICES = "filter_units=pass_types=1-5"
 IMAGES_AT_ONCE = 16
+# These nearly always hold the first picture, which spares opening the video again.
+OPENING_PACKETS = 8
 
 FileDigests = Callable[[Location], str | None]
 
@@ -87,8 +90,7 @@ def _sha256(pieces: Iterator[Any]) -> str | None:
 def _contents(episode: Episode, stream: Camera | Log) -> Iterator[Any]:
     match stream.source, stream:
         case Video() as video, Camera() as camera:
-            yield from _first_picture(episode, camera)
-            yield from _packets(episode.root, video)
+            yield from _video(episode, camera, video)
         case Record() as record, _:
             from episodes.formats import rlds
 
@@ -111,19 +113,9 @@ def _contents(episode: Episode, stream: Camera | Log) -> Iterator[Any]:
             yield from _arrays(episode.root, arrays, [key])
 
 
-def _first_picture(episode: Episode, camera: Camera) -> Iterator[bytes]:
-    """What a video's header adds to its packets."""
-    with closing(read_frames(episode, camera)) as frames:
-        picture = next(frames).picture
-    yield f"{picture.width} {picture.height} {picture.format.name} {picture.rotation}".encode()
-
-
-def _packets(root: Location, video: Video) -> Iterator[Any]:
-    """Each frame as it was encoded, after its time from the first in milliseconds."""
-    path = root / video.path
-    with reading(path, av.FFmpegError, kind="a video"), open_video(path) as container:
-        stream = container.streams.best("video")
-        assert isinstance(stream, av.VideoStream)
+def _video(episode: Episode, camera: Camera, video: Video) -> Iterator[Any]:
+    """What the header adds, and each frame as it was encoded, after its time in milliseconds."""
+    with playing(episode.root / video.path) as (container, stream):
         tick, origin = stream.time_base or Fraction(1), stream.start_time or 0
         start, stop = -np.inf, np.inf
         if window := video.window:
@@ -134,15 +126,36 @@ def _packets(root: Location, video: Video) -> Iterator[Any]:
             container.seek(max(int(start), origin), stream=stream)
         is_h264 = stream.codec_context.codec.canonical_name == "h264"
         slices = BitStreamFilterContext(H264_SLICES if is_h264 else "null", stream)
-        first = None
-        for packet in container.demux(stream):
+        packets = container.demux(stream)
+        opening = list(islice(packets, OPENING_PACKETS))
+        picture = _picture_in(opening, start, stop) or _first_played(episode, camera)
+        yield f"{picture.width} {picture.height} {picture.format.name} {picture.rotation}".encode()
+        first, tick_ms = None, tick * 1000
+        for packet in chain(opening, packets):
             if packet.dts is not None and packet.dts >= stop:
                 break
             at = packet.pts or 0
             if packet.size and not packet.is_discard and start <= at < stop:
                 first = at if first is None else first
-                yield f"{round((at - first) * tick * 1000)} {packet.is_corrupt}".encode()
+                yield f"{round((at - first) * tick_ms)} {packet.is_corrupt}".encode()
                 yield from slices.filter(packet)
+
+
+def _picture_in(packets: list[Any], start: float, stop: float) -> av.VideoFrame | None:
+    """The episode's first, unless it comes later or follows damage."""
+    pictures: Iterator[av.VideoFrame] = (one for packet in packets for one in packet.decode())
+    with suppress(av.FFmpegError):
+        for picture in pictures:
+            if picture.pts is None:
+                return picture
+            if picture.pts >= start:
+                return picture if picture.pts < stop else None
+    return None
+
+
+def _first_played(episode: Episode, camera: Camera) -> av.VideoFrame:
+    with closing(read_frames(episode, camera)) as frames:
+        return next(frames).picture
 
 
 def _pictures(root: Location, images: Images) -> Iterator[bytes]:

@@ -4,8 +4,7 @@ import math
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 
@@ -61,8 +60,7 @@ USUAL_FPS = 30
 DURATION_SLACK_S = 0.5
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     time_s: float
     """Seconds from the episode's first frame."""
     file_time_s: float
@@ -119,10 +117,17 @@ def open_video(path: Location) -> Iterator[InputContainer]:
 
 
 def _video_frames(path: Location, window: Window | None, start_s: float) -> Iterator[Frame]:
+    with playing(path) as (container, stream):
+        yield from _Playback(container, stream, window).frames(start_s)
+
+
+@contextmanager
+def playing(path: Location) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """A video and the stream that it shows. What goes wrong becomes `Unreadable` or `NotRead`."""
     with reading(path, av.FFmpegError, kind="a video") as head:
         try:
             with open_video(path) as container:
-                yield from _Playback(container, _stream_of(container), window).frames(start_s)
+                yield container, _stream_of(container)
         except av.error.MemoryError as error:
             # A damaged header can ask for any amount, which no sound video would need.
             ensure_memory(DECODER_BYTES_A_PIXEL * MOST_PIXELS)
@@ -142,6 +147,8 @@ def _stream_of(container: InputContainer) -> VideoStream:
         if "mov" in container.format.name and not len(container.streams.video[0].index_entries):
             raise Unreadable("The file's header is damaged.")
         raise NotRead("The video is in a codec for which there is no decoder.")
+    # Episodes run side by side, which costs less than threads inside one decoder.
+    stream.codec_context.thread_count = 1
     return stream
 
 
@@ -164,8 +171,6 @@ class _Playback:
         self.reached_s = 0.0
 
     def frames(self, start_s: float) -> Iterator[Frame]:
-        # Episodes run side by side, which costs less than threads inside one decoder.
-        self.stream.codec_context.thread_count = 1
         codec = self.stream.codec_context.codec.canonical_name
         first_s = damage_s = None
         time_s = next_s = 0.0

@@ -82,7 +82,7 @@ class Builtin(Part):
         return self.model_dump(mode="json", exclude={"name"}, context=WITHOUT_ACCESS)
 
     def models(self) -> list[Model]:
-        values = [v for _, value in self for v in (value if isinstance(value, tuple) else [value])]
+        values = [v for it in vars(self).values() for v in (it if isinstance(it, tuple) else [it])]
         return [value for value in values if isinstance(value, Model)]
 
     def with_models(self, change: Callable[[Model], Model]) -> Self:

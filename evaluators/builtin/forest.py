@@ -1,6 +1,7 @@
 """A random forest over measurements. scikit-learn fits it, and its trees are kept as JSON."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -28,8 +29,6 @@ class Forest(Evaluator):
     seed: int = Field(0, ge=0, lt=2**32)
 
     def fit(self, training: Sequence[tuple[View, Answer]]) -> Weights:
-        from sklearn.ensemble import RandomForestClassifier
-
         ensure_both_sides([answer for _, answer in training])
         shared = set.intersection(*(set(view.summary) for view, _ in training))
         measures = sorted(shared - set(self.ignore))
@@ -37,14 +36,13 @@ class Forest(Evaluator):
             raise CannotFit("the training episodes have no measurement in common")
         table = np.array([_row(view, measures) for view, _ in training])
         outcomes = sorted({_outcome(answer) for _, answer in training})
-        forest = RandomForestClassifier(self.trees, max_features=0.5, random_state=self.seed)
-        forest.fit(table, [outcomes.index(_outcome(answer)) for _, answer in training])
+        classes = tuple(outcomes.index(_outcome(answer)) for _, answer in training)
         return {
             "measures": measures,
             "lowest": table.min(axis=0).tolist(),
             "highest": table.max(axis=0).tolist(),
             "outcomes": [list(outcome) for outcome in outcomes],
-            "trees": [_as_data(tree.tree_) for tree in forest.estimators_],
+            "trees": _grown(table.tobytes(), classes, self.trees, self.seed),
         }
 
     def judge(self, view: View, rubric: Rubric, weights: Weights) -> Answer:
@@ -57,6 +55,16 @@ class Forest(Evaluator):
         outcomes = map(tuple, weights["outcomes"])
         shares = dict(zip(outcomes, vote_shares(row, weights["trees"]), strict=True))
         return likeliest(shares, rubric, self.confidence, "{share:.0%} of its trees say {verdict}.")
+
+
+@lru_cache(maxsize=1)
+def _grown(table: bytes, classes: tuple[int, ...], trees: int, seed: int) -> list[dict[str, Any]]:
+    """Forests that differ only in their confidence are fitted in turn, and share their trees."""
+    from sklearn.ensemble import RandomForestClassifier
+
+    rows = np.frombuffer(table, np.float32).reshape(len(classes), -1).copy()
+    forest = RandomForestClassifier(trees, max_features=0.5, random_state=seed).fit(rows, classes)
+    return [_as_data(tree.tree_) for tree in forest.estimators_]
 
 
 def vote_shares(row: NDArray[np.float32], trees: list[dict[str, Any]]) -> NDArray[np.float64]:

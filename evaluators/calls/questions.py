@@ -105,16 +105,10 @@ class Question(Generic[R]):
         for said in (*(asked for asked, _ in self.earlier), self.parts):
             yield from (part for part in said if isinstance(part, Picture))
 
-    def schema(self, *, stamped_times: bool = False) -> dict[str, Any]:
+    def schema_json(self, *, stamped_times: bool = False) -> str:
         """The reply's JSON schema. Servers cache it, so by default it depends on no episode."""
-        schema: dict[str, Any] = json.loads(_schema_of(self.reply))
-        shared = schema.get("$defs", {})
-        if "ReasonId" in shared:
-            shared["ReasonId"]["enum"] = list(self.bounds.reasons)
-        shown = sorted({time_s for picture in self.pictures() for time_s in picture.times_s})
-        if "Seconds" in shared and stamped_times and shown:
-            shared["Seconds"]["enum"] = shown
-        return schema
+        shown = {time_s for one in self.pictures() for time_s in one.times_s if stamped_times}
+        return _narrowed(self.reply, self.bounds.reasons, tuple(sorted(shown)))
 
     def parse(self, text: str) -> R:
         try:
@@ -124,6 +118,17 @@ class Question(Generic[R]):
             cause: Cause = next((name for name in NAMED if name == first["type"]), "malformed")
             field = ".".join(map(str, first["loc"])) or "The reply"
             raise CallFailed(cause, f"{field}: {first['msg']}.") from error
+
+
+@lru_cache(maxsize=256)
+def _narrowed(reply: type[Reply], reasons: tuple[str, ...], times_s: tuple[float, ...]) -> str:
+    schema = json.loads(_schema_of(reply))
+    shared = schema.get("$defs", {})
+    # No server takes an empty enum. Parsing still refuses whatever is named.
+    for name, values in (("ReasonId", reasons), ("Seconds", times_s)):
+        if name in shared and values:
+            shared[name]["enum"] = list(values)
+    return json.dumps(schema)
 
 
 @lru_cache(maxsize=256)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -27,13 +27,8 @@ class Request:
         return [*turns, ("user", _labelled(self.question.parts))]
 
     @cached_property
-    def schema(self) -> dict[str, Any]:
-        schema = self.question.schema(stamped_times=self.model.stamped_times)
-        reason = schema.get("$defs", {}).get("ReasonId", {})
-        # No server takes an empty enum. Parsing still refuses whatever is named.
-        if reason.get("enum") == []:
-            del reason["enum"]
-        return schema
+    def schema_json(self) -> str:
+        return self.question.schema_json(stamped_times=self.model.stamped_times)
 
     @cached_property
     def pictures(self) -> list[Picture]:
@@ -42,15 +37,16 @@ class Request:
     @cached_property
     def text_bytes(self) -> int:
         said = (part for _, parts in self.turns for part in parts if isinstance(part, str))
-        texts = (self.question.system, json.dumps(self.schema), *said)
+        texts = (self.question.system, self.schema_json, *said)
         return sum(len(text.encode(errors="replace")) for text in texts)
 
     @cached_property
     def digest(self) -> str:
         """Covers all that could change the answer, and nothing of how the model is reached."""
         question, settings = self.question, self.model.model_dump(context=WITHOUT_ACCESS)
-        asked = [settings, question.step, question.system, asdict(question.bounds), self.turns]
-        return hashlib.sha256(json.dumps([asked, self.schema], default=_print).encode()).hexdigest()
+        asked = [settings, question.step, question.system, vars(question.bounds), self.turns]
+        whole = f"[{json.dumps(asked, default=_print)}, {self.schema_json}]"
+        return hashlib.sha256(whole.encode()).hexdigest()
 
 
 def _labelled(said: Said) -> Said:

@@ -87,8 +87,8 @@ def client_for(model: Model, key: str) -> Any:
 
 
 def _route_to(model: Model, key: str) -> _Route:
-    # A customer's connection is another account than the one that the environment describes.
-    alone = model.vendor is None or model.connected
+    # What an SDK takes from the environment is for its own vendor, and for no customer's account.
+    alone = model.vendor != model.api or model.connected
     bearer = model.api == "openai" or model.vendor is None
     with _connecting:
         return _route(

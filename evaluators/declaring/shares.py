@@ -1,20 +1,23 @@
 """How much of a customer's spending cap the builders may use before they hold a seat."""
 
+from functools import lru_cache
+
 from django.db.models import Q, QuerySet, Sum
 
 from accounts.models import Role, User
 from accounts.queries import roles_in
 from evaluators.calls.errors import CannotCall
 from evaluators.models import Call, EvaluatorVersion, Reservation
-from jobs.prepared import prepared
 
 ONE_BUILDER, ALL_BUILDERS = 0.25, 0.5
 
 
 def payer_of(project_id: int, digest: str) -> User | None:
     """The builder whose share pays for this version's calls. A seat's work is the customer's."""
-    version = next(iter(_submitted(project_id, digest)), None)
-    if version is None or Role.CUSTOMER in roles_in(version.project, version.builder):
+    if not _is_submitted(project_id, digest):
+        return None
+    version = EvaluatorVersion.objects.defer("weights").get(project=project_id, digest=digest)
+    if Role.CUSTOMER in roles_in(version.project, version.builder):
         return None
     theirs = version.project.versions.filter(builder=version.builder, submitted=True)
     seated = theirs.filter(seats__isnull=False, seats__unseated=None)
@@ -23,9 +26,10 @@ def payer_of(project_id: int, digest: str) -> User | None:
     return None if is_seated else version.builder
 
 
-@prepared
-def _submitted(project_id: int, digest: str) -> QuerySet[EvaluatorVersion]:
-    return EvaluatorVersion.objects.filter(project=project_id, digest=digest, submitted=True)
+@lru_cache(maxsize=32)
+def _is_submitted(project_id: int, digest: str) -> bool:
+    """Its digest covers this, so it never changes."""
+    return EvaluatorVersion.objects.get(project=project_id, digest=digest).submitted
 
 
 def fits_share(project_id: int, builder: User, worst_usd: float, cap: float) -> bool:

@@ -75,7 +75,7 @@ def ensure_can_run(version: EvaluatorVersion) -> None:
             "Submitted versions run only under a spending limit. Ask the customer to set one.",
         )
     try:
-        found = runnable_now(version.project_id, version.digest)
+        found = runnable_now(version)
     except CannotCall:
         found = None
     if found is None or any(model.price is None for model in found[0].models()):

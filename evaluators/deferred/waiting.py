@@ -4,9 +4,10 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from evaluators.calls.access import key_for
@@ -19,7 +20,6 @@ from evaluators.deferred.choosing import at_deferred_price
 from evaluators.ledger import ProjectCaller, ProjectLedger
 from evaluators.models import Deferral, DeferredBody, DeferredCall
 from jobs.connections import briefly
-from jobs.prepared import prepared
 from judgments.models import Assignment
 from records.statements import digest
 
@@ -37,24 +37,25 @@ def defer(assignments: Iterable[int]) -> None:
     Deferral.objects.bulk_create(deferrals, ignore_conflicts=True)
 
 
-def caller_for(assignment: Assignment, ledger: ProjectLedger) -> ProjectCaller:
+def with_deferring(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    return assignments.annotate(
+        has_stored_call=Exists(DeferredCall.objects.filter(assignment=OuterRef("pk"))),
+        is_deferred=Exists(Deferral.objects.filter(assignment=OuterRef("pk"))),
+    )
+
+
+def caller_for(assignment: Any, ledger: ProjectLedger) -> ProjectCaller:
     """Raises `Deferred` while a vendor has its call, and `CannotCall` if that met a hindrance.
 
-    Call it before anything is recalled. An answer then cannot arrive unseen and be bought again.
+    The assignment comes `with_deferring`. Call it before anything is recalled. An answer then
+    cannot arrive unseen and be bought again.
     """
-    [(has_call, is_deferred)] = _deferring(assignment.pk)
-    last = _take_back(assignment) if has_call else None
+    last = _take_back(assignment) if assignment.has_stored_call else None
     if last and last.error == "cannot_call":
         raise CannotCall(last.detail)
-    return _DeferringCaller(ledger, assignment, last) if is_deferred else ProjectCaller(ledger)
-
-
-@prepared
-def _deferring(pk: int) -> QuerySet[Assignment, tuple[bool, bool]]:
-    return Assignment.objects.filter(pk=pk).values_list(
-        Exists(DeferredCall.objects.filter(assignment=pk)),
-        Exists(Deferral.objects.filter(assignment=pk)),
-    )
+    if assignment.is_deferred:
+        return _DeferringCaller(ledger, assignment, last)
+    return ProjectCaller(ledger)
 
 
 def stored_bytes(project_id: int) -> int:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import astuple
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from judgments.view import View
 LONGEST_S = 3600
 
 
+@lru_cache(maxsize=64)
 def mark_of(wanted: Wanted) -> str:
     """The name of the file that says that these pictures have been drawn ahead."""
     return f"drawn-{digest(code_digest(), astuple(wanted))}"

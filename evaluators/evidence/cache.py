@@ -6,23 +6,19 @@
 import hashlib
 import json
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import BinaryIO
 
 import av
+import locket
 import PIL
-from filelock import FileLock
 
 from checks import measure
 from evaluators import evidence
 
-# Waiting for a file lock is polling, which costs CPU time, so one thread waits for its process.
-POLL_S = 0.1
-_thread_locks: WeakValueDictionary[tuple[int, Path], threading.Lock] = WeakValueDictionary()
-_thread_locks_guard = threading.Lock()
+DRAFT = "draft"
 
 
 def digest(*values: object) -> str:
@@ -39,19 +35,12 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder, self._prefix = folder, f"{folder}{os.sep}"
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Hold the lock that every writer needs. The system frees it when its holder dies."""
-        with self._thread_lock(), self._file_lock():
-            yield
-
-    def _thread_lock(self) -> threading.Lock:
-        with _thread_locks_guard:
-            return _thread_locks.setdefault((os.getpid(), self.folder), threading.Lock())
-
-    def _file_lock(self) -> AbstractContextManager[object]:
+    def lock(self) -> AbstractContextManager[object]:
+        """The lock that every writer needs. The system frees it when its holder dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / "lock").acquire(poll_interval=POLL_S)
+        # `filelock` would poll, and takes ten times as long even when the lock is free.
+        lock: AbstractContextManager[object] = locket.lock_file(self._prefix + "lock")
+        return lock
 
     def has(self, name: str) -> bool:
         # A power cut can leave a renamed file empty.
@@ -60,14 +49,24 @@ class Cache:
         except FileNotFoundError:
             return False
 
+    def open(self, name: str) -> BinaryIO:
+        return open(self._prefix + name, "rb")
+
     def read(self, name: str) -> bytes:
         with open(self._prefix + name, "rb", buffering=0) as file:
             return file.readall()
 
+    def draft(self) -> BinaryIO:
+        """The one file that a writer fills. No reader sees it until it is published."""
+        return open(self._prefix + DRAFT, "wb")
+
+    def publish(self, name: str) -> None:
+        os.replace(self._prefix + DRAFT, self._prefix + name)
+
     def write(self, name: str, content: bytes) -> None:
-        with open(draft := self._prefix + "draft", "wb") as file:
+        with self.draft() as file:
             file.write(content)
-        os.replace(draft, self._prefix + name)
+        self.publish(name)
 
     def get(self, name: str, make: Callable[[], bytes]) -> bytes:
         self.fill({name: make})
@@ -77,10 +76,7 @@ class Cache:
         """Make the files that are lacking, each once, however many ask at the same time."""
         if all(map(self.has, makers)):
             return
-        with self._thread_lock():
-            if all(map(self.has, makers)):
-                return
-            with self._file_lock():
-                for name, make in makers.items():
-                    if not self.has(name):
-                        self.write(name, make())
+        with self.lock():
+            for name, make in makers.items():
+                if not self.has(name):
+                    self.write(name, make())

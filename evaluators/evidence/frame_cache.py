@@ -2,8 +2,8 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +21,7 @@ from evaluators.evidence.cache import Cache, code_digest, digest
 from evaluators.evidence.layout import Size
 from evaluators.evidence.moments import Tick, seconds, tick_of
 from evaluators.evidence.skimming import Skim, Unskimmable, skim
+from evaluators.evidence.still_store import StillStore
 from inputs.locations import stamp_of
 
 # A frame that stays for this many of its camera's periods covers for one that was lost.
@@ -30,6 +31,8 @@ DROPOUT_PERIODS, DROPOUT_S = 3, 0.5
 WORTH_SEEKING_S = 5
 # A window's bounds lie half a period early, so this puts them half a millisecond early.
 WINDOW_FPS = 1000
+# Takes a frame's number and its picture.
+Save = Callable[[int, VideoFrame], None]
 
 
 class Index(BaseModel):
@@ -72,6 +75,7 @@ class FrameCache:
         described = camera.model_dump_json(include={"source", "start_s", "is_depth"})
         self.key = digest(code_digest(), described, _stamp(episode, camera), episode.fps, end)
         self._cache = Cache(folder / self.key)
+        self._stills = StillStore(self._cache)
 
         def survey() -> bytes:
             index = self._adopt(played, end) if played else self._survey(end, sorted(keep()))
@@ -82,7 +86,7 @@ class FrameCache:
     def still_at(self, tick: Tick) -> bytes | None:
         """The fetched JPEG of the frame on screen at this tick, or None if there is no frame."""
         number = self.index.frame_at(tick)
-        return None if number is None else self._cache.read(f"{number}.jpg")
+        return None if number is None else self._stills.read(number)
 
     def time_at(self, tick: Tick) -> float | None:
         """When the frame on screen at this tick began, as exactly as is known."""
@@ -110,26 +114,28 @@ class FrameCache:
 
     def _survey(self, end: Tick | None, keep: Sequence[Tick]) -> Index:
         if isinstance(video := self._camera.source, Video):
-            with suppress(Unskimmable), skim(self._episode.root / video.path, video.window) as mp4:
-                return self._skim(mp4, end, keep)
-        return self._play(end, keep)
+            path = self._episode.root / video.path
+            with suppress(Unskimmable), skim(path, video.window) as mp4, self._saving() as save:
+                return self._skim(mp4, end, keep, save)
+        with self._saving() as save:
+            return self._play(end, keep, save)
 
     def _adopt(self, played: Played, end: Tick | None) -> Index:
-        for number, jpeg in played.stills.items():
-            self._cache.write(f"{number}.jpg", jpeg)
+        with self._stills.adding() as add:
+            for number, jpeg in played.stills.items():
+                add(number, jpeg)
         file_times_s = played.file_times_s if isinstance(self._camera.source, Video) else []
         return self._sound_index(played.size, played.times_s, file_times_s, end)
 
-    def _skim(self, mp4: Skim, end: Tick | None, keep: Sequence[Tick]) -> Index:
+    def _skim(self, mp4: Skim, end: Tick | None, keep: Sequence[Tick], save: Save) -> Index:
         first_s = mp4.file_times_s[0]
         times_s = [self._camera.start_s + (file_s - first_s) for file_s in mp4.file_times_s]
         index = self._sound_index((0, 0), times_s, mp4.file_times_s, end)
-        reformatter = VideoReformatter()
         shown = (bisect_right(index.begins, tick) - 1 for tick in keep)
         for number, picture in mp4.pictures(sorted({0, len(index.begins) - 1, *shown} - {-1})):
             if number == 0:
                 index.size = stills.upright_size(picture)
-            self._save(number, picture, reformatter)
+            save(number, picture)
         return index
 
     def _sound_index(
@@ -144,12 +150,11 @@ class FrameCache:
             file_times_s=file_times_s[:count],
         )
 
-    def _play(self, end: Tick | None, keep: Sequence[Tick]) -> Index:
+    def _play(self, end: Tick | None, keep: Sequence[Tick], save: Save) -> Index:
         times_s: list[float] = []
         file_times_s: list[float] = []
         corrupt: set[int] = set()
         size, shown, damaged = (0, 0), None, False
-        reformatter = VideoReformatter()
         try:
             with closing(read_frames(self._episode, self._camera)) as frames:
                 for frame in frames:
@@ -159,7 +164,7 @@ class FrameCache:
                     elif end is not None and tick_of(time_s) > end:
                         break
                     elif len(times_s) == 1 or any_between(keep, times_s[-1], time_s):
-                        self._save(len(times_s) - 1, shown.picture, reformatter)
+                        save(len(times_s) - 1, shown.picture)
                     if frame.picture.is_corrupt:
                         corrupt.add(len(times_s))
                     shown = frame
@@ -171,7 +176,7 @@ class FrameCache:
                 raise
             damaged = True
         assert shown is not None
-        self._save(len(times_s) - 1, shown.picture, reformatter)
+        save(len(times_s) - 1, shown.picture)
         seekable = isinstance(self._camera.source, Video) and not (damaged or corrupt)
         ordered = all(before < after for before, after in pairwise(file_times_s))
         begins = list(map(tick_of, times_s))
@@ -200,7 +205,7 @@ class FrameCache:
 
     def _lacking(self, ticks: Collection[Tick]) -> list[int]:
         numbers = {number for tick in ticks if (number := self.index.frame_at(tick)) is not None}
-        return sorted(number for number in numbers if not self._cache.has(f"{number}.jpg"))
+        return self._stills.lacking(numbers)
 
     def _runs(self, numbers: list[int]) -> list[list[int]]:
         times_s, runs = self.index.file_times_s, [numbers[:1]]
@@ -227,17 +232,19 @@ class FrameCache:
                     yield numbers[frame.file_time_s], frame
 
     def _keep(self, frames: Generator[tuple[int, Frame]], numbers: list[int]) -> None:
-        wanted, reformatter = set(numbers), VideoReformatter()
-        with closing(frames), suppress(Unreadable):
+        wanted = set(numbers)
+        with self._saving() as save, closing(frames), suppress(Unreadable):
             for number, frame in frames:
                 if number in wanted:
-                    self._save(number, frame.picture, reformatter)
+                    save(number, frame.picture)
                 if number >= numbers[-1]:
                     break
 
-    def _save(self, number: int, picture: VideoFrame, reformatter: VideoReformatter) -> None:
-        jpeg = stills.encode(picture, reformatter, is_depth=self._camera.is_depth)
-        self._cache.write(f"{number}.jpg", jpeg)
+    @contextmanager
+    def _saving(self) -> Iterator[Save]:
+        reformatter, is_depth = VideoReformatter(), self._camera.is_depth
+        with self._stills.adding() as add:
+            yield lambda n, picture: add(n, stills.encode(picture, reformatter, is_depth=is_depth))
 
 
 def any_between(ticks: Sequence[Tick], start_s: float, end_s: float) -> bool:

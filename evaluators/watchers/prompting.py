@@ -8,11 +8,13 @@ from typing import Any
 
 from jinja2 import nodes
 
+from checks.latest import cache_latest
 from evaluators.calls.errors import CallFailed
 from evaluators.watchers.facts import plain
 from evaluators.watchers.sandbox.budget import Refused
 from evaluators.watchers.sandbox.rendering import Rendering
 from evaluators.watchers.sandbox.syntax import included, parse
+from rubrics.schema import Rubric
 
 FOLDER = Path(__file__).with_name("prompts")
 
@@ -27,14 +29,23 @@ class PromptFailed(CallFailed):
 def render(name: str, replaced: Mapping[str, str], **facts: Any) -> str:
     if replaced or name not in shipped():
         return _rendered(name, replaced, {fact: plain(value) for fact, value in facts.items()})
-    scope = {fact: plain(value) for fact, value in facts.items() if fact in _read_by(name)}
-    return _remembered(name, pickle.dumps(scope))
+    read = _read_by(name)
+    return _remembered(name, *((f, _pickled(value)) for f, value in facts.items() if f in read))
+
+
+def _pickled(fact: Any) -> bytes:
+    return _pickled_rubric(fact) if isinstance(fact, Rubric) else pickle.dumps(plain(fact))
+
+
+@cache_latest
+def _pickled_rubric(rubric: Rubric) -> bytes:
+    return pickle.dumps(plain(rubric))
 
 
 @lru_cache(maxsize=64)
-def _remembered(name: str, pickled_scope: bytes) -> str:
+def _remembered(name: str, *facts: tuple[str, bytes]) -> str:
     """Most prompts read only the rubric, and the rest are alike for the seats of a panel."""
-    return _rendered(name, {}, pickle.loads(pickled_scope))
+    return _rendered(name, {}, {fact: pickle.loads(value) for fact, value in facts})
 
 
 @cache

@@ -1,6 +1,5 @@
 """One self-contained HTML page: no script, and nothing fetched."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from checks.findings import Finding
+from jobs.machine import usable_cores
 from keepset.check_report import Entry, Report
 from keepset.check_report.stills import stills
 
@@ -18,7 +18,7 @@ MOST_PICTURED = 500
 def write_page(report: Report, path: Path) -> None:
     candidates = [*_in_pictures(report, "flag"), *_in_pictures(report, "note")]
     pictured = candidates[:MOST_PICTURED]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         found = [
             pool.submit(stills, entry.episode, finding, entry.assessment.duration_s or 0)
             for entry, finding in pictured

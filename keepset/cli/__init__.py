@@ -12,7 +12,7 @@ from inputs.buckets import Unavailable
 from inputs.buckets.client import own_access
 from inputs.disk import why_full
 from inputs.errors import BadInput
-from jobs.memory import fit_address_limit
+from jobs.memory import collect_rarely, fit_address_limit
 from keepset.cli.stopping import ending_soon_after_ctrl_c
 from keepset.environment import load_secrets
 
@@ -67,6 +67,7 @@ class Commands(click.Group):
         return import_module(module).command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        collect_rarely()
         try:
             fit_address_limit()
             load_secrets()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
+from jobs.memory import collect_rarely
 from operations.home import home
 
 MIGRATING = int.from_bytes(b"keepset")
@@ -22,7 +23,7 @@ def boot(*, wait: bool = False, episodes: int = 0) -> None:
         _start(wait=wait, episodes=episodes)
     finally:
         gc.freeze()
-        gc.set_threshold(20_000)
+        collect_rarely()
         gc.enable()
 
 

@@ -25,12 +25,13 @@ def command(queues: tuple[str, ...], concurrency: int | None) -> None:
     boot(wait=True)
     from batches.advice import resume_all_but_advice
     from evaluators.connections.providers import read_providers
+    from jobs.machine import usable_cores
     from operations.database import start_with
     from operations.workers import work
 
     read_providers()
     start_with(resume_all_but_advice, wait=True)
-    usual = dict.fromkeys(QUEUES, os.cpu_count() or 1) | {"decide": 1}
+    usual = dict.fromkeys(QUEUES, usable_cores()) | {"decide": 1}
     processes = {queue: concurrency or usual[queue] for queue in queues or QUEUES}
     if sys.stderr.isatty():
         click.echo(f"Working on {', '.join(f'{q} ({n})' for q, n in processes.items())}.", err=True)

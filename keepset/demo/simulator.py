@@ -3,7 +3,6 @@
 What went wrong shows only where it would on a real rig: in the picture and the gripper reading.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from jobs.machine import usable_cores
 from jobs.orphans import end_with_parent
 from keepset.demo.camera import BLOCKS, film
 from keepset.demo.physics import FPS, FRAMES, Attempt, Outcome, attempt
@@ -83,7 +83,7 @@ def _record_all(folder: Path, seed: int, episodes: int) -> Iterator[Recorded]:
     if episodes < FEW:
         yield from map(record, range(episodes))
         return
-    processes = ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), end_with_parent)
+    processes = ProcessPoolExecutor(usable_cores(), get_context("spawn"), end_with_parent)
     try:
         yield from processes.map(record, range(episodes), chunksize=10)
     finally:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import ProjectState
 from django.db.models import Field
 
 from inputs.errors import BadInput
 from operations.backups.connections import Connection, run
 from operations.backups.contents import Migration
-from operations.empty_database import create_tables, is_empty
+from operations.empty_database import create_tables, drop_tables
 
 # Each table's fields, by column.
 Schema = dict[str, dict[str, "Field[Any, Any]"]]
@@ -43,17 +43,12 @@ def after(migrations: list[Migration]) -> Schema:
 
 
 def migrate_to(connection: Connection, migrations: list[Migration]) -> Schema:
-    """Apply exactly these. A database that Keepset was once started on may have more."""
-    if is_empty(connection):
-        return _schema(create_tables(connection, migrations))
-    executor, wanted, have = MigrationExecutor(connection), set(migrations), applied(connection)
-    every = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    ordered = {(one.app_label, one.name): one for one, _ in every}
-    undo = [(one, True) for key, one in ordered.items() if key in have and key not in wanted]
-    if undo:
-        executor.migrate([], plan=undo[::-1])
-    do = [(one, False) for key, one in ordered.items() if key in wanted and key not in have]
-    return _schema(MigrationExecutor(connection).migrate([], plan=do))
+    """Make the tables of exactly these, in place of any that a first start made and left empty."""
+    if (have := applied(connection)) == sorted(migrations):
+        return after(migrations)
+    if MigrationRecorder(connection).has_table():
+        drop_tables(connection, have)
+    return _schema(create_tables(connection, migrations))
 
 
 def _schema(state: ProjectState) -> Schema:

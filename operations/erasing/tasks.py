@@ -1,5 +1,6 @@
 """Finishing erasures: after a crash, after work that was in flight, and on other machines."""
 
+import math
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from django.utils import timezone
 from accounts.models import Project
 from jobs.actions import enqueue, task
 from jobs.models import Queue
+from jobs.sqlite.base import empty_write_ahead_log
 from operations.erasing import files, footage, people
 from records.models import Record
 from records.statements import ERASURE
@@ -23,7 +25,8 @@ IN_FLIGHT = timedelta(hours=1)
 # In the home folder: the time of the last erasure that this machine is done with. Not its id,
 # which a database that is restored from a backup gives out again.
 MARK = ".erasures_cleared"
-_swept_at = time.monotonic()
+# A command that lasts only seconds sweeps too.
+_swept_at = -math.inf
 
 
 def erasures() -> QuerySet[Record]:
@@ -65,5 +68,4 @@ def compact() -> bool:
         return True
     with connection.cursor() as cursor:
         cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchone()[0]
+    return empty_write_ahead_log(connection)

@@ -1,12 +1,12 @@
 """Checks the lines of a large bundle on several cores, with the outcome of doing so in turn."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from jobs.machine import usable_cores
 from records.errors import Invalid
 
 # Less than this is checked in the time that the processes take to start.
@@ -42,12 +42,6 @@ def check_each(
                 yield from _results(check, *sent.popleft())
         while sent:
             yield from _results(check, *sent.popleft())
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from checks.channels import Channel, by_trace
 from checks.findings import Finding, Outcome
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.pairing import Pair, actions, working
 from checks.rules.actions.coverage import cannot_run
@@ -31,7 +31,7 @@ def action_copies_state(episode: Measurements) -> Iterator[Outcome]:
     yield from copies(episode)
 
 
-@once_per_episode
+@cache_latest
 def copies(episode: Measurements) -> list[Finding]:
     moving = sorted(working(episode), key=lambda each: (each.trace.name, each.index))
     found = []

@@ -9,7 +9,7 @@ from checks.channels import Channel, by_trace
 from checks.findings import Finding, Level, Outcome
 from checks.following import FOLLOWS, Following, following, line, regress
 from checks.grippers import is_worked
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.pairing import (
     PLAIN,
@@ -43,7 +43,7 @@ def action_dead(episode: Measurements) -> Iterator[Outcome]:
     yield from dead_spells(episode)
 
 
-@once_per_episode
+@cache_latest
 def dead_spells(episode: Measurements) -> list[Finding]:
     sightings = [each for link in links(episode) for each in _of_link(link, episode)]
     if not any(each.level == "flag" for each in sightings):

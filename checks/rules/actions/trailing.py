@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.findings import Finding, NotAssessed, Outcome
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.pairing import Link, Pair, links, working
 from checks.rules.actions.coverage import cannot_run
@@ -43,7 +43,7 @@ def action_trails_state(episode: Measurements) -> Iterator[Outcome]:
     yield from delays(episode)
 
 
-@once_per_episode
+@cache_latest
 def delays(episode: Measurements) -> list[Finding]:
     found: dict[int, Finding] = {}
     for timings in _timings(episode):
@@ -54,7 +54,7 @@ def delays(episode: Measurements) -> list[Finding]:
     return list(found.values())
 
 
-@once_per_episode
+@cache_latest
 def _timings(episode: Measurements) -> list[list[Timing]]:
     return [_of_link(link, episode) for link in links(episode)]
 

@@ -8,7 +8,7 @@ from checks.angles import TURNS
 from checks.channels import Channel, by_trace
 from checks.findings import Finding
 from checks.following import regress
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.motion import bridged
 from checks.pairing import Pair, actions, links
@@ -26,7 +26,7 @@ NEAR = 0.1
 SWING = 0.1
 
 
-@once_per_episode
+@cache_latest
 def wrapped_commands(episode: Measurements) -> list[Finding]:
     leaping = {each for kin in by_trace(actions(episode)) for each in _leaping(kin)}
     pairs = [

@@ -94,6 +94,8 @@ def _has_edges(camera: Footage) -> Mask:
 
 def _blurs(camera: Footage, best: float) -> Iterator[tuple[Span, Level]]:
     widths: Floats = np.where(_has_edges(camera), camera.edge_width, best) / best
+    if widths.max() < SOFTER and is_steady(camera):
+        return
     # Keyframes are sharper than the frames between them, so take the best of each three.
     softness = windows(windows(widths, 1).min(1), 1).max(1)
     gap = frames_in(camera, 0.3)

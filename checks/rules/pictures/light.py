@@ -95,6 +95,8 @@ def _gain(camera: Footage, seen: Mask) -> Floats:
     if seen.sum() < 2:
         return gain
     light = _logarithms(camera.region_light[seen])
+    if _barely_changes(light):
+        return gain
     # One damaged frame is not a change of light.
     for region in light.T:
         lower, upper = np.minimum(region[:-2], region[2:]), np.maximum(region[:-2], region[2:])
@@ -114,6 +116,13 @@ def _gain(camera: Footage, seen: Mask) -> Floats:
         level = _settled(np.where(sudden, steps, 0))
         gain[seen] += level - level[_proper(camera, seen, level)]
     return gain
+
+
+def _barely_changes(light: Floats) -> bool:
+    """Whether most regions keep to so narrow a range that no gain of either kind can be found."""
+    ranges = np.sort(light.max(0) - light.min(0))
+    # A slow gain is the difference of two levels, each of which may be a whole range off.
+    return bool(ranges[len(ranges) // 2] < 0.99 * min(np.log(SUDDEN_GAIN), np.log(SLOW_GAIN) / 2))
 
 
 def _logarithms(light: Floats) -> Floats:

@@ -101,6 +101,8 @@ def repeated_frames(episode: Measurements) -> Iterator[Outcome]:
 
 def _stutters(camera: Footage, holds: Holds, speed: Floats | None) -> Iterator[tuple[Span, int]]:
     """The stretches that repeat far more than is this camera's habit."""
+    if holds.lengths.min() == holds.lengths.max():
+        return
     habit = int(np.percentile(holds.lengths, 30, method="lower"))
     long = holds.lengths > habit
     starts, lengths = holds.starts[long], holds.lengths[long]

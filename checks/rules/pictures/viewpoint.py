@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from checks.latest import cache_latest
 from checks.measurements import Footage
 from checks.series import Floats, Mask
 
@@ -48,6 +49,7 @@ class Tiles:
         return upset
 
 
+@cache_latest
 def is_steady(camera: Footage) -> bool:
     """Whether the background stays put for most of the time, whatever the camera is called."""
     if camera.mount == "wrist" or len(camera.stills) < 2:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Footage, Measurements
 from checks.rules.sync.activity import STEP_S, Activity, grid_of, picture_activity, robot_activity
 from checks.series import Floats
@@ -137,7 +137,7 @@ class View:
         return max(self.matches.values(), key=lambda each: each.correlation, default=None)
 
 
-@once_per_episode
+@cache_latest
 def views(episode: Measurements) -> list[View]:
     grid = grid_of(episode)
     robot = robot_activity(episode, grid) if any(each.count for each in episode.cameras) else {}

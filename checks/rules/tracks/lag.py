@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from checks.findings import Finding, NotAssessed, Outcome
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Footage, Measurements
 from checks.rules.tracks.alignment import Match, match
 from checks.rules.tracks.path import paths, untracked
@@ -50,7 +50,7 @@ def track_lag(
             )
 
 
-@once_per_episode
+@cache_latest
 def _matches(episode: Measurements) -> list[tuple[Footage, list[Sighting], Match]]:
     seen = [one for path in paths(episode) for one in sightings(path, episode)]
     return [

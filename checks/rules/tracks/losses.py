@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Measurements
 from checks.rules.tracks.fills import copies, curves, splices
 from checks.rules.tracks.path import Path, distance, paths
@@ -37,7 +37,7 @@ def losses(path: Path, episode: Measurements) -> list[Loss]:
     return _by_path(episode)[id(path)]
 
 
-@once_per_episode
+@cache_latest
 def _by_path(episode: Measurements) -> dict[int, list[Loss]]:
     tracks = paths(episode)
     return {id(path): _losses(path, tracks) for path in tracks}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from checks.findings import Finding, NotAssessed
-from checks.latest import once_per_episode
+from checks.latest import cache_latest
 from checks.measurements import Logbook, Measurements, Trace
 from checks.rules.coverage import unseen
 from checks.series import Floats, Mask, Span
@@ -150,7 +150,7 @@ def distance(one: Floats, other: Floats) -> Floats:
     return mean
 
 
-@once_per_episode
+@cache_latest
 def paths(episode: Measurements) -> list[Path]:
     return [
         path

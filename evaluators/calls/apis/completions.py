@@ -1,8 +1,10 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
+import json
 import math
 import re
 from base64 import b64encode
+from functools import lru_cache
 from typing import Any
 
 import httpx2
@@ -74,7 +76,7 @@ def body_of(request: Request) -> dict[str, Any]:
         content = said[0] if role == "assistant" else list(map(_block, said))
         messages.append({"role": role, "content": content})
     name = re.sub(r"[^A-Za-z0-9_]", "_", request.question.reply.__name__)[:64]
-    schema = _strict(request.schema, request.schema.get("$defs", {}))
+    schema = _strict_form(request.schema_json)
     fields = {
         "model": model.asked_as,
         "messages": messages,
@@ -112,6 +114,12 @@ def _block(part: str | Picture) -> dict[str, Any]:
         return {"type": "text", "text": part}
     url = f"data:image/jpeg;base64,{b64encode(part.jpeg).decode()}"
     return {"type": "image_url", "image_url": {"url": url, "detail": part.detail}}
+
+
+@lru_cache(maxsize=256)
+def _strict_form(schema_json: str) -> dict[str, Any]:
+    schema = json.loads(schema_json)
+    return _strict(schema, schema.get("$defs", {}))
 
 
 def _strict(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:

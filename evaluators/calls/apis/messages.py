@@ -1,5 +1,6 @@
 """Anthropic's messages."""
 
+import json
 from base64 import b64encode
 from typing import Any
 
@@ -57,7 +58,7 @@ def connect(url: str, key: str, http: httpx2.Client) -> anthropic.Anthropic:
 
 def body_of(request: Request) -> dict[str, Any]:
     model, system = request.model, request.question.system
-    schema = anthropic.transform_schema(request.schema)
+    schema = anthropic.transform_schema(json.loads(request.schema_json))
     output: Any = {"format": {"type": "json_schema", "schema": schema}}
     turns: Any = [
         {"role": role, "content": list(map(_block, said))} for role, said in request.turns

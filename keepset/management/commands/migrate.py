@@ -14,6 +14,10 @@ class Command(migrate.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         connection = connections[options["database"]]
-        if not any(options[name] for name in NARROWING) and is_empty(connection):
-            create_tables(connection)
-        super().handle(*args, **options)
+        if any(options[name] for name in NARROWING) or not is_empty(connection):
+            super().handle(*args, **options)
+            return
+        # Django would go on to fill its tables of content types and permissions, which none reads.
+        create_tables(connection)
+        if options["verbosity"]:
+            self.stdout.write("The database was empty, and now has all its tables.")
