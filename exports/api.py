@@ -24,6 +24,7 @@ from exports.models import Export
 from exports.proof import about_proof, about_unproved, releases_holding
 from exports.selection import Filters, select
 from exports.staleness import no_longer_kept
+from jobs.reading_once import reading_once
 
 TAG = "Exports"
 MOST_LISTED = 100
@@ -84,6 +85,7 @@ def get_project_file(request: Request, project_id: UUID, name: str) -> HttpRespo
 
 
 @route("GET", tag=TAG)
+@reading_once()
 def get_selection(request: Request, project_id: UUID, query: Filters) -> ExportSelection:
     """How many episodes an export with these filters would hold."""
     project = customers_project(request, project_id)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from audits.models import Release
@@ -14,6 +14,7 @@ from batches.models import Batch, Decision, Delivery, Intake, IntakeSummary
 from batches.queries import batches_delivered
 from contests.models import Panel
 from contests.validity import Void, void_of
+from jobs.planning import unindexed
 from records.models import Record
 from records.releases import WHOLE_DELIVERY, about_amendments
 from records.voids import about_void
@@ -65,7 +66,9 @@ def about_unproved(count: int) -> list[str]:
 
 
 def batches_in(summaries: QuerySet[IntakeSummary]) -> list[Batch]:
-    return list(Batch.objects.filter(pk__in=summaries.values("batch").distinct()).order_by("pk"))
+    """For summaries of one project."""
+    ours = Batch.objects.filter(rubric__project__in=summaries.values("project")[:1])
+    return list(ours.filter(Exists(summaries.filter(batch=OuterRef("pk")))).order_by("pk"))
 
 
 def releases_among(summaries: QuerySet[IntakeSummary]) -> list[Released]:
@@ -95,7 +98,9 @@ def _split(delivery: Delivery, project: Project, chosen: Q) -> list[int]:
     )
     kept, inside = Q(verdict="keep"), Q(batch__in=batches) & ~Q(pk__in=outside)
     kinds = [chosen & kept, chosen, kept]
-    gone = IntakeSummary.objects.filter(batch__in=batches, current=False, intake__delivery=delivery)
+    gone = IntakeSummary.objects.filter(
+        unindexed(Q(intake__delivery=delivery)), batch__in=batches, current=False
+    )
     pairs = zip(count_by_first(project, inside, kinds), count_in(gone, kinds), strict=True)
     return list(map(sum, pairs))[:-1]
 

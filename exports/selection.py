@@ -118,11 +118,20 @@ def select(project: Project, filters: Filters, format: str | None = None) -> Sel
     kinds = [*causes.values(), ~KEPT, UNPROVED_KEEP]
     *out, undecided, unproved, others = count_by_first(project, within, kinds)
     left_out = {why: n for why, n in zip(causes, out, strict=True) if n}
-    eligible = Q(within, *(~one for one in causes.values()), current=True)
+    eligible = _eligible(within, causes.values())
     count = undecided + unproved + others
     return Selection(
         project.summaries.filter(eligible), eligible, count, undecided, unproved, left_out
     )
+
+
+def by_default(project: Project, batch: Batch | None) -> Q:
+    """Among summaries: those that go into an export with no other filter."""
+    return _eligible(_within(batch), dict(_exclusions(project, Filters(), None)).values())
+
+
+def _eligible(within: Q, exclusions: Iterable[Q]) -> Q:
+    return Q(within, *(~one for one in exclusions), current=True)
 
 
 def select_some(project: Project, filters: Filters, format: str | None = None) -> Selection:
@@ -161,7 +170,9 @@ def _exclusions(project: Project, filters: Filters, format: str | None) -> Itera
         yield "not measured yet", Q(verdict=IntakeSummary.PENDING, badness__isnull=True)
     else:
         yield "pending", Q(verdict=IntakeSummary.PENDING)
-    yield "rejected in a later pass", Q(intake__episode__in=faulted_later(project))
+    # By their own ids, or else every summary's intake would be read.
+    faulted = Intake.objects.filter(episode__in=faulted_later(project))
+    yield "rejected in a later pass", Q(pk__in=faulted.values("pk"))
     if not filters.different_jobs:
         yield "of a different job", _different_job(project, asked_for=filters.tags)
     if filters.task:

@@ -1,13 +1,14 @@
 """A round's result, and a batch's state, in plain words."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import ceil
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
-from audits.models import Alarm
-from audits.queries import gate_misses, panel_misses
+from audits.queries import Misses, alarms_in, gate_misses_by_batch, panel_misses
 from batches.automation import gold_of, plan_for
 from batches.models import Batch, Intake
 from batches.panels.progress import last_choice, opens_sealed, progress_of, readiness, why_due
@@ -16,9 +17,9 @@ from contests.certifying import BUILDER_RUN_CAVEAT
 from contests.models import Panel, Round, Voiding
 from contests.queries import (
     certificate_covers,
+    is_choosing,
     members_of,
-    rounds_covering,
-    rounds_under,
+    rounds_deciding,
     seat_state,
     serving_panel,
     why_void,
@@ -31,6 +32,7 @@ from contests.statistics.qualifying import GROWTH, POOLED
 from contests.unserved import is_held
 from evaluators.ledger import Spent
 from exports.certified import exactly
+from jobs.prepared import compiled
 from reviews.models import Review
 from rubrics.fields import titled
 from rubrics.models import RubricVersion
@@ -48,6 +50,13 @@ QUALIFYING: dict[str, str] = {
         "Experts decide until one is."
     ),
 }
+# Where a release's statement, the planner and an entry bar name a class by its id.
+CLASS_ID = re.compile(r"(delivery with failure|more of class|episodes of class) (\w[\w.-]*)")
+
+
+def with_titles(text: str) -> str:
+    """Signed or stored sentences as a page shows them: with each class's title for its id."""
+    return CLASS_ID.sub(lambda found: f"{found[1]} {titled(found[2])}", text)
 
 
 def percent(share: float) -> str:
@@ -60,9 +69,9 @@ def about_automation(batch: Batch, *, plan: bool = True) -> list[str]:
 
     A plan reads all the gold.
     """
-    return _about_deciding(
-        batch, serving_panel(batch.rubric, batch.population), plan=plan, describe=about_panel
-    )
+    panel = serving_panel(batch.rubric, batch.population)
+    lines = _about_deciding(batch, panel, plan=plan, describe=about_panel)
+    return lines + _about_recalls([batch])[batch.pk]
 
 
 def about_batch(batch: Batch) -> list[str]:
@@ -77,32 +86,29 @@ def about_batches(batches: Sequence[Batch]) -> dict[Batch, list[str]]:
         # A population that no round names is served as any other is.
         named = set(Round.objects.filter(population__in=named).values_list("population", flat=True))
     serving, describe, audits = cache(serving_panel), cache(about_panel), cache(_about_audits)
-    found = {}
+    recalls, gates, found = _about_recalls(batches), gate_misses_by_batch(batches), {}
     for batch in batches:
         panel = serving(batch.rubric, batch.population if batch.population in named else "")
         deciding = _about_deciding(batch, panel, plan=False, describe=describe)
-        found[batch] = deciding + audits(panel) + _about_gates(batch)
+        found[batch] = (
+            deciding + recalls[batch.pk] + audits(panel) + _about_gates(gates.get(batch.pk))
+        )
     return found
 
 
 def _about_deciding(
     batch: Batch, panel: Panel | None, *, plan: bool, describe: Callable[..., list[str]]
 ) -> list[str]:
-    rubric = batch.rubric
-    rounds = rounds_covering(rubric, batch.population) | rounds_under(rubric).filter(
-        qualifying=True
-    )
     if panel:
-        again = rounds.filter(state=Round.State.VOTING).exists()
+        again = is_choosing(batch.rubric, batch.population)
         # A qualified panel is the same to every batch.
         ours = None if panel.round.qualifying else batch
-        lines = describe(panel, ours) + ["The panel is being chosen again."] * again
-    elif unfinished := list(rounds.filter(record=None)):
-        lines = [line for held in unfinished for line in about_round(held)]
-    else:
-        last = rounds.exclude(state=Round.State.UNCHANGED).order_by("record_id").last()
-        lines = (about_round(last) if last else []) + (_about_plan(batch) if plan else [])
-    return lines + _about_recalls(batch)
+        return describe(panel, ours) + ["The panel is being chosen again."] * again
+    rounds = rounds_deciding(batch.rubric, batch.population)
+    if unfinished := list(rounds.filter(record=None)):
+        return [line for held in unfinished for line in about_round(held)]
+    last = rounds.exclude(state=Round.State.UNCHANGED).order_by("record_id").last()
+    return (about_round(last) if last else []) + (_about_plan(batch) if plan else [])
 
 
 def _about_plan(batch: Batch) -> list[str]:
@@ -225,26 +231,34 @@ def why_not_serving(panel: Panel) -> str:
     return reasons[0] if all(reasons) else ""
 
 
-def _about_recalls(batch: Batch) -> list[str]:
-    lines = []
-    alarms = Alarm.objects.filter(panel__round__rubric__project=batch.rubric.project_id)
-    voided = Voiding.objects.filter(cause=Voiding.Cause.GOLD_CORRECTED).values("panel")
+@compiled
+def _recalls_by_batch(project_id: int) -> QuerySet[Intake, tuple[int, int, int, int]]:
+    """Its id, its recalls after an alarm, those of them that wait, and those that a void left."""
+    recalled = alarms_in(project_id).values("recalled")
+    voidings = Voiding.objects.filter(panel__round__rubric__project=project_id)
+    voided = voidings.filter(cause=Voiding.Cause.GOLD_CORRECTED).values("panel")
     disproved = Intake.objects.filter(panel__in=voided).values("pk")
-    # Asked for this batch's alone, SQLite would read all of the batch.
-    either = Intake.objects.filter(pk__in=disproved.union(alarms.values("recalled")))
-    recalled, left = Q(batch=batch, pk__in=alarms.values("recalled")), Q(batch=batch, decision=None)
-    counts = either.aggregate(
-        recalled=Count("pk", filter=recalled),
-        left=Count("pk", filter=recalled & left),
-        void=Count("pk", filter=left & Q(panel__in=voided, sent_for=Review.Purpose.RECALL)),
+    either = Intake.objects.filter(pk__in=disproved.union(recalled))
+    is_recalled, is_left = Q(pk__in=recalled), Q(decision=None)
+    return either.values_list("batch").annotate(
+        recalls=Count("pk", filter=is_recalled),
+        left=Count("pk", filter=is_recalled & is_left),
+        void=Count("pk", filter=is_left & Q(panel__in=voided, sent_for=Review.Purpose.RECALL)),
     )
-    if count := counts["recalled"]:
-        waiting = f"Still with experts: {counts['left']:,}."
-        lines.append(f"Decisions recalled after an alarm: {count:,}. {waiting}")
-    if count := counts["void"]:
-        why = "Recalled because their certificate is void"
-        lines.append(f"{why}, and still with experts: {count:,}.")
-    return lines
+
+
+def _about_recalls(batches: Sequence[Batch]) -> dict[int, list[str]]:
+    """By batch id, for batches of one project."""
+    found: dict[int, list[str]] = defaultdict(list)
+    counts = _recalls_by_batch(batches[0].rubric.project_id) if batches else []
+    for batch, recalled, left, void in counts:
+        if recalled:
+            waiting = f"Still with experts: {left:,}."
+            found[batch].append(f"Decisions recalled after an alarm: {recalled:,}. {waiting}")
+        if void:
+            why = "Recalled because their certificate is void"
+            found[batch].append(f"{why}, and still with experts: {void:,}.")
+    return found
 
 
 def about_round(contest: Round) -> list[str]:
@@ -268,7 +282,11 @@ def about_round(contest: Round) -> list[str]:
         return ["A round is under way."]
     if not (entries := RoundAnswers(contest).candidates):
         return ["Nobody qualified: no entry was scored."]
-    barred = [f"{entry.version.name}: {bar}" for entry in entries for bar in entry.failed_bars]
+    barred = [
+        f"{entry.version.name}: {with_titles(bar)}"
+        for entry in entries
+        for bar in entry.failed_bars
+    ]
     if all(entry.failed_bars for entry in entries):
         return ["Nobody qualified: no evaluator cleared the entry bars.", *barred]
     return [
@@ -281,15 +299,15 @@ def _about_audits(panel: Panel | None) -> list[str]:
     lines = []
     for name, count in sorted(panel_misses(panel).items()) if panel else []:
         drops = name == GOLD_KEEPS
-        did, kind = ("drop", "that experts kept") if drops else ("keep", f"of class {name}")
+        did, kind = ("drop", "that experts kept") if drops else ("keep", f"of class {titled(name)}")
         lines.append(f"In audits, the panel would {did} {count.missed} of {count.audited} {kind}.")
     return lines
 
 
-def _about_gates(batch: Batch) -> list[str]:
-    gates = gate_misses([batch])
-    said = f"In audits, experts kept {gates.missed} of {gates.audited} that gates drop."
-    return [said] if gates.audited else []
+def _about_gates(gates: Misses | None) -> list[str]:
+    if gates is None:
+        return []
+    return [f"In audits, experts kept {gates.missed} of {gates.audited} that gates drop."]
 
 
 def about_spending(spend: Spent) -> str:

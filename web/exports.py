@@ -23,6 +23,7 @@ from exports.selection import Filters, select, vocabulary
 from exports.staleness import no_longer_kept
 from exports.tasks import delete_export, start_export
 from inputs.errors import BadInput
+from jobs.reading_once import reading_once
 from web.tabs import page_of, render_tab
 
 LISTS = ("tags", "without_tags", "without_reasons")
@@ -91,6 +92,7 @@ def _filters(given: QueryDict) -> Filters:
         raise BadInput(f"{problem['loc'][0]}: {problem['msg']}.") from error
 
 
+@reading_once()
 def _selected(project: Project, given: QueryDict) -> dict[str, Any]:
     try:
         filters = _filters(given)

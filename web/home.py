@@ -14,6 +14,7 @@ from records.keys import public_pem
 from reviews.queries import queue_of
 from web.builders.home import building
 from web.notices.buttons import dismiss, when_silent
+from web.notices.standing import standing
 from web.overview.pages import project_page
 
 
@@ -25,7 +26,7 @@ def home(request: HttpRequest) -> HttpResponse:
     ]
     if rows and not projects_of(user, Role.CUSTOMER, Role.EXPERT).exists():
         return building(request)
-    context = {"rows": rows, "notices": notices_for(user).filter(builder=user)}
+    context = {"rows": rows, "notices": standing(notices_for(user).filter(builder=user))}
     return render(request, "web/home.html", context)
 
 

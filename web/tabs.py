@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from accounts.models import Project
 from accounts.queries import notices_for, roles_in, user_of
+from web.notices.standing import standing
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def render_tab(
     frame = {
         "project": project,
         "roles": roles_in(project, user_of(request)),
-        "notices": notices_for(user_of(request)).filter(project=project),
+        "notices": standing(project.notices.all() & notices_for(user_of(request))),
         **_links(request, project, str(here)),
     }
     return render(request, template, frame | context, status=status)

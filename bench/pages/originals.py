@@ -40,7 +40,7 @@ PEOPLE = {
 EXPERTS = ("expert", "second", "third")
 RUBRIC = """
 extends: default
-ceilings: {{false_accept: {ceiling}, false_drop: 40%}}
+ceilings: {{false_accept: {ceiling}, false_drop: {ceiling}}}
 gold: {{training_share: 0}}
 audits: {{fresh_rate: 0.3, replay_rate: 0}}
 """

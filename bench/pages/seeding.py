@@ -56,11 +56,18 @@ def seed(folder: Path, stage: str, episodes: int, server: ModelServer) -> None:
         note_all(one)
     if stage == "panel":
         open_a_contest(world, largest)
+    link_two_passes(largest)
     fold(world.project.pk)
     store_estimate(world.project)
     # No worker runs from here on, so nothing is sent.
     add_evaluators(largest, server, client_of("builder"))
     world.project.webhooks.create(url="http://127.0.0.1/", secret="unused")
+
+
+def link_two_passes(batch: Batch) -> None:
+    """As if one of its episodes had been made from another's footage."""
+    first, second = Episode.objects.filter(intakes__batch=batch).order_by("pk")[:2]
+    Episode.objects.filter(pk=second.pk).update(original=first, footage=first.footage)
 
 
 def another_batch(like: Batch, name: str) -> Batch:

@@ -31,7 +31,7 @@ from episodes.models import Episode
 from judgments.actions import release
 from judgments.models import Assignment
 
-LINK = re.compile(r'(?:href|hx-get)="([/?][^"#]*)')
+LINK = re.compile(r'(?:href|data-late-from)="([/?][^"#]*)')
 LAST_PAGE = "page=1000000"
 # What forms and scripts ask for, and no link does.
 UNLINKED = {
@@ -95,6 +95,8 @@ def _unlinked(project: Project) -> Iterator[str]:
     yield from unlinked_for_customers(project)
     digest = Episode.objects.latest("pk").digest
     yield reverse("api-episode", args=[project.public_id, digest])
+    later_pass = Episode.objects.get(original__isnull=False)
+    yield reverse("passes", args=[project.public_id, later_pass.digest])
     # The crawl follows one round's links, and that may be a round in which nobody missed.
     for entry in Candidate.objects.filter(version__name="lenient"):
         misses = reverse("contest-misses", args=[project.public_id, entry.round.public_id])

@@ -3,12 +3,13 @@ from collections.abc import Iterable
 from django import template
 
 from exports.certified import certified, exactly
-from exports.wording import percent
+from exports.wording import percent, with_titles
 from rubrics.fields import titled
 
 register = template.Library()
 register.filter("bound", percent)
 register.filter(titled)
+register.filter(with_titles)
 register.filter(exactly)
 register.filter(certified)
 
@@ -27,7 +28,7 @@ def share(value: float) -> str:
 
 @register.filter
 def dollars(value: float) -> str:
-    return f"${value:,.2f}" if value >= 0.1 else f"${value:.4f}"
+    return f"${value:,.2f}" if value >= 0.1 or not value else f"${value:.4f}"
 
 
 @register.filter

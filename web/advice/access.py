@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from accounts.queries import user_of
 from batches.access import customers_batch
-from batches.advice import Ranking, advisers_of, show_advice, summaries_of
+from batches.advice import Ranking, advisers_of, has_seen_advice, show_advice
 from batches.models import Batch
 from evaluators.models import EvaluatorVersion
-from reviews.exposure import unseen
 
 CAPTION_AUDIT = "caption-audit"
 
@@ -38,10 +38,7 @@ class Advised:
 
 def access_advised(request: HttpRequest, project_id: UUID, batch_id: UUID, adviser: str) -> Advised:
     batch = customers_batch(request, project_id, batch_id)
-    for version in advisers_of(batch):
-        if version.digest == adviser:
-            return Advised(batch, version)
-    raise Http404
+    return Advised(batch, get_object_or_404(advisers_of(batch), digest=adviser))
 
 
 def agree(request: HttpRequest, advised: Advised) -> None:
@@ -54,8 +51,8 @@ def agree(request: HttpRequest, advised: Advised) -> None:
 def read_if_agreed(request: HttpRequest, advised: Advised) -> Ranking | None:
     """The advice, if they have agreed to see it, or have seen some on all these episodes."""
     reader = user_of(request)
-    if advised.url not in request.session:
-        said = summaries_of(advised.batch, advised.version)
-        if not said.exists() or unseen(reader, said.filter(error="")).exists():
-            return None
+    if not (
+        advised.url in request.session or has_seen_advice(advised.batch, advised.version, reader)
+    ):
+        return None
     return show_advice(advised.batch, advised.version, to=reader)

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
@@ -106,9 +106,18 @@ def captions(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpRes
     context = {
         "page": page,
         "rows": [(one, one.captions - one.flagged) for one in defects_on(list(page))],
-        "agreement": against_experts(advice, advised.batch.rubric),
     }
     return _render(request, advised, "captions", context)
+
+
+@once_agreed
+def agreement(request: HttpRequest, advised: Advised, advice: Ranking) -> HttpResponse:
+    """Fetched by the captions page, which then need not wait for it."""
+    if not advised.audits_captions:
+        raise Http404
+    found, is_of_latest = against_experts(advice, advised.batch.rubric)
+    context = {"agreement": found, "is_of_latest": is_of_latest}
+    return render(request, "web/advice/_agreement.html", context)
 
 
 @ensure_csrf_cookie

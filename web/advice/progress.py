@@ -55,13 +55,17 @@ def advised_batches(project: Project) -> QuerySet[Batch]:
 
 def progress_in(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Progress]]:
     """Each adviser's progress. An error counts until a later try ends, and all tries cost."""
+    for batch in batches:
+        note_all(batch)
+    return _as_noted(project, batches)
+
+
+def _as_noted(project: Project, batches: Sequence[Batch]) -> list[tuple[Advised, Progress]]:
     found: dict[tuple[int, str], Progress] = defaultdict(Progress)
     versions = list(project.versions.defer("weights").order_by("-pk"))
     digests = {version.pk: version.digest for version in versions}
     replaced = replaced_in(batches)
     current = ~Q(episode__in=replaced if replaced.exists() else [])
-    for batch in batches:
-        note_all(batch)
     summaries = AdviceSummary.objects.filter(batch__in=batches)
     kinds = summaries.values_list("batch", "version", "verdict", "error")
     for batch_id, version, verdict, error, count, usd in kinds.annotate(
@@ -76,15 +80,16 @@ def progress_in(project: Project, batches: Sequence[Batch]) -> list[tuple[Advise
     waiting = asked.filter(state__in=UNANSWERED)
     is_open = current & Q(state=Assignment.State.OPEN)
     stored = project.deferred_calls.filter(error="").values("assignment")
-    # In this form it is counted from one index, in the order in which it groups.
-    by_judge = asked.exclude(state=Assignment.State.ANSWERED).values_list("subject", "judge")
+    by_judge = waiting.values_list("subject", "judge")
     unanswered = by_judge.annotate(
         count=Count("pk", filter=is_open), deferred=Count("pk", filter=is_open & Q(pk__in=stored))
     )
-    for batch_id, judge, count, deferred in unanswered:
+    # To group them SQLite reads all that were asked, so it is first asked whether there are any.
+    is_waiting = waiting.exists()
+    for batch_id, judge, count, deferred in unanswered if is_waiting else ():
         progress = found[batch_id, judge]
         progress.unanswered, progress.deferred = count - deferred, deferred
-    for key, usd in _spent_on(waiting, project) if unanswered else ():
+    for key, usd in _spent_on(waiting, project) if is_waiting else ():
         found[key].spend(usd)
     return [
         (Advised(batch, version), found[batch.pk, version.digest])
@@ -108,5 +113,6 @@ def _spent_on(
 
 
 def progress_of(advised: Advised) -> Progress:
-    rows = progress_in(advised.batch.rubric.project, [advised.batch])
+    """For a page that has read the advice, or asked whether it may, and so has noted it all."""
+    rows = _as_noted(advised.batch.rubric.project, [advised.batch])
     return next(progress for one, progress in rows if one == advised)

@@ -5,6 +5,7 @@ from web.advice import pages, saving
 of_an_adviser = [
     path("", pages.ranking, name="advice-list"),
     path("captions/", pages.captions, name="advice-captions"),
+    path("captions/agreement", pages.agreement, name="advice-agreement"),
     path("episodes/<slug:digest>/", pages.episode, name="advice-episode"),
     path("episodes/<slug:digest>/correct", saving.correct, name="advice-correct"),
     path("files/<str:name>", pages.download, name="advice-file"),

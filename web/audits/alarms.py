@@ -7,6 +7,7 @@ from django.db.models import Count, Q, QuerySet
 
 from accounts.models import Project
 from audits.models import Alarm, Evidence
+from audits.queries import alarms_in
 from batches.models import Intake
 from contests.statistics.pools import GOLD_KEEPS
 from exports.decisions import csv_text
@@ -17,7 +18,7 @@ COLUMNS = ["episode", "batch", "verdict", "decided_by", "reasons", "record"]
 
 
 def alarms_of(project: Project) -> QuerySet[Alarm]:
-    alarms = Alarm.objects.filter(record__project=project).order_by("-pk")
+    alarms = alarms_in(project.pk).order_by("-pk")
     return (
         alarms.select_related("seat__version", "raised_by", "drift_start", "record", "panel__round")
         .defer("seat__version__weights")

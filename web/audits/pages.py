@@ -1,14 +1,14 @@
 """The audits page, and the pages under it."""
 
+from dataclasses import astuple
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from audits.models import Audit, Evidence
-from audits.queries import misses_of
+from audits.queries import gate_misses_by_batch, misses_of
 from batches.access import customers_batch, customers_project
 from batches.facts import Facts
 from batches.models import IntakeSummary
@@ -18,6 +18,7 @@ from contests.models import Panel
 from contests.statistics.consensus import KEEP
 from contests.statistics.pools import GOLD_KEEPS
 from exports.files import text_response
+from jobs.reading_once import reading_once
 from reviews.queries import settled_reviews
 from rubrics.queries import rubric_in_use
 from web.audits.alarms import alarms_of, explain, headline, recalled_by, recalled_csv
@@ -30,20 +31,17 @@ from web.tabs import page_of, render_tab
 ROWS, PANELS, CLIPS = 50, 3, 10
 
 
+@reading_once()
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     page = page_of(request, serving_first(project), PANELS)
     batches, in_use = batches_of(project), rubric_in_use(project)
-    dropped = Audit.objects.filter(intake__batch__in=batches, failed_gates=True)
-    counted = dropped.values_list("intake__batch").annotate(
-        wrong=Count("pk", filter=Q(verdict=KEEP)), audited=Count("pk")
-    )
-    at_gates = {batch: counts for batch, *counts in counted}
+    at_gates = gate_misses_by_batch(batches)
     context = {
         "page": page,
         "reports": [report_on(panel) for panel in page],
         "alarms": [(one, headline(one)) for one in alarms_of(project)],
-        "batches": [(one, *at_gates[one.pk]) for one in batches.filter(pk__in=at_gates)],
+        "batches": [(one, *astuple(at_gates[one.pk])) for one in batches.filter(pk__in=at_gates)],
         "settings": in_use.definition.audits if in_use else None,
     }
     return render_tab(request, project, "web/audits/overview.html", context)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Exists, Max, OuterRef, Q
+from django.db.models import Count, Exists, IntegerField, Max, OuterRef, Q
+from django.db.models.functions import Cast
 
 from accounts.models import Project
 from audits.detector import Detector, detectors_of
@@ -14,10 +15,12 @@ from contests.models import Panel, Seat
 from contests.queries import SeatState, seat_state
 from contests.statistics.pools import GOLD_KEEPS
 from exports.wording import about_seats, why_not_serving
+from jobs.planning import unindexed
 from judgments.models import Assignment
+from records.checking import snapshot
 from web.audits.chart import Chart, Stream, chart_of
 
-# A seat's id or None, a source and a stratum.
+STREAM = ("seat", "source", "stratum")
 Key = tuple[int | None, str, str]
 
 
@@ -100,7 +103,7 @@ def report_on(panel: Panel) -> Report:
         Judge(seat, _watches(panel, seat, streams), seat_state(seat)[0], *stock.get(seat.pk, ()))
         for seat in seats
     ]
-    last = panel.evidence.aggregate(last=Max("created_at"))["last"]
+    last = panel.evidence.values_list("created_at", flat=True).last()
     return Report(panel, why_not_serving(panel), about_seats(panel), judges, last)
 
 
@@ -120,14 +123,19 @@ def _watches(panel: Panel, seat: Seat | None, streams: dict[Key, Stream]) -> lis
 
 
 def _streams(panel: Panel) -> dict[Key, Stream]:
-    wealth: dict[Key, list[float]] = defaultdict(list)
-    missed: dict[Key, list[bool]] = defaultdict(list)
-    steps = panel.evidence.order_by("seat", "source", "stratum", "number")
-    for seat, source, stratum, after, miss in steps.values_list(
-        "seat", "source", "stratum", "wealth", "missed"
-    ):
-        wealth[seat, source, stratum].append(after)
-        missed[seat, source, stratum].append(miss)
-    starts = Evidence.objects.filter(panel=panel, pk__in=Alarm.objects.values("drift_start"))
+    """A panel may have tens of thousands of steps, so of each only two numbers are read."""
+    steps = panel.evidence.order_by(*STREAM)
+    with snapshot():
+        lengths = list(steps.values_list(*STREAM).annotate(Count("pk")))
+        in_order = steps.order_by(*STREAM, "number")
+        rows = list(in_order.values_list("wealth", Cast("missed", IntegerField())))
+    wealth, missed = list(zip(*rows, strict=True)) or ((), ())
+    starts = Evidence.objects.filter(
+        unindexed(Q(panel=panel)), pk__in=Alarm.objects.values("drift_start")
+    )
     drifts = {(one.seat_id, one.source, one.stratum): one.number for one in starts}
-    return {key: Stream(wealth[key], missed[key], drifts.get(key)) for key in wealth}
+    streams, start = {}, 0
+    for seat, source, stratum, length in lengths:
+        key, own = (seat, source, stratum), slice(start, start + length)
+        streams[key], start = Stream(wealth[own], missed[own], drifts.get(key)), own.stop
+    return streams

@@ -14,6 +14,7 @@ from evaluators.declaring.submitting import OpenModel, open_models
 from evaluators.payloads import Standard, standard
 from evaluators.queries import BUILDING, has_spending_limit, versions_of
 from web.builders.standing import entries_of, seats_of
+from web.notices.standing import standing
 from web.tabs import page_of
 
 VERSIONS_A_PAGE = 10
@@ -43,7 +44,7 @@ def building(request: HttpRequest) -> HttpResponse:
         "page": page,
         "versions": [(one, entries_of(one)) for one in page],
         "tokens": tokens_of(user),
-        "notices": notices_for(user).filter(builder=user).select_related("project"),
+        "notices": standing(notices_for(user).filter(builder=user).select_related("project")),
     }
     return render(request, "web/builders/home.html", context)
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Count
+from django.db.models import Q
 
 from batches.actions import is_in_a_release
 from batches.models import JUDGED_BY, Batch, Decision, Intake, IntakeSummary
-from batches.rubric_costs import proofs_lost
+from batches.rubric_costs import count_proofs_lost
 from batches.states import CURRENT
+from batches.stored_totals import grouped, rows_with
 from batches.tuning import Reach, reach_of
 from batches.tuning_effects import Effects, effects_of
 from contests.queries import current_panel
@@ -42,8 +43,8 @@ class Preview:
     def of(cls, draft: Rubric, check: CheckId, in_use: RubricVersion) -> Self:
         project, reach = in_use.project, reach_of(draft, in_use)
         version = version_for(draft, project, inferred=in_use.inferred)
-        summaries = project.summaries.filter(current=True, batch__in=reach.following)
-        by = dict(summaries.values_list("decided_by").annotate(Count("pk")))
+        following = Q(batch__in=reach.following)
+        by = dict(grouped(rows_with(project).filter(following), "decided_by"))
         intakes = Intake.objects.filter(CURRENT, batch__in=reach.following)
         return cls(
             version=version,
@@ -53,7 +54,7 @@ class Preview:
             episodes=sum(by.values()),
             by_people=sum(by.get(who, 0) for who in (*JUDGED_BY, IntakeSummary.CUSTOMER)),
             by_panel=by.get(Decision.By.PANEL, 0),
-            released=proofs_lost(project, [version]).filter(batch__in=reach.following).count(),
+            released=count_proofs_lost(project, version, following),
             gold=usable_gold(version).count(),
             seats=consequences(draft, project, inferred=in_use.inferred),
             is_certified=bool((panel := current_panel(in_use)) and panel.certificate),

@@ -1,5 +1,6 @@
 """A round's candidates side by side. Everything here comes from ranking gold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
@@ -13,7 +14,7 @@ from contests.statistics.planner import Plan
 from contests.statistics.pools import Answer, Example, stratify
 from contests.statistics.scorecards import Scorecard
 from contests.statistics.selection import order_sets
-from reviews.models import Pool
+from reviews.models import Gold, Pool
 
 MOST_COMPARED = 20
 # The chart is drawn as the page opens, so in a large field it tries only the smaller panels.
@@ -46,8 +47,8 @@ class Shared:
 
 
 class Leaderboard:
-    def __init__(self, contest: Round) -> None:
-        self.contest, self.answered = contest, RoundAnswers(contest)
+    def __init__(self, contest: Round, loaded: Iterable[Gold] = ()) -> None:
+        self.contest, self.answered = contest, RoundAnswers(contest, light=True, loaded=loaded)
 
     @cached_property
     def rows(self) -> list[Row]:

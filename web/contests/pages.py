@@ -99,9 +99,10 @@ def detail(request: HttpRequest, project_id: UUID, contest_id: UUID) -> HttpResp
     contest = customers_round(request, project_id, contest_id)
     if contest.qualifying:
         return _qualifying_round(request, contest)
-    project, board, drops = contest.rubric.project, Leaderboard(contest), "drops" in request.GET
+    project, drops = contest.rubric.project, "drops" in request.GET
     entries = contest.candidates.select_related("version__builder").defer("version__weights")
     ahead = _forecast(contest)
+    board = Leaderboard(contest, ahead.gold if ahead else ())
     estimates = board.estimates(ahead.plan if ahead else None)
     context = {
         "contest": contest,

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from batches.automation import gold_of, plan_for
 from batches.models import Batch, Intake
-from batches.queries import replaced_in
+from batches.queries import unreplaced_intakes
 from contests.statistics.planner import Need, Plan
 from judgments.queries import experts_judgments
+from reviews.models import Gold
 from reviews.queries import seconds_per_episode
 
 
@@ -15,9 +17,20 @@ from reviews.queries import seconds_per_episode
 class Forecast:
     batch: Batch
     plan: Plan
-    seconds_per_label: float | None
-    # None in groups scope, where later batches bring more.
-    unlabelled: int | None
+    gold: list[Gold]
+
+    @cached_property
+    def seconds_per_label(self) -> float | None:
+        return seconds_per_episode(experts_judgments(self.batch.rubric).exclude(assignment=None))
+
+    @cached_property
+    def unlabelled(self) -> int | None:
+        """None in groups scope, where later batches bring more."""
+        if self.batch.rubric.definition.gold.scope != "pool":
+            return None
+        return unreplaced_intakes(self.batch).filter(gates=Intake.Gates.PASSED).count() - len(
+            self.gold
+        )
 
     @property
     def needs(self) -> list[tuple[Need, float | None]]:
@@ -45,10 +58,4 @@ class Forecast:
 
 def forecast(batch: Batch, newest: datetime | None) -> Forecast:
     gold = gold_of(batch, light=True)
-    passing = batch.intakes.filter(gates=Intake.Gates.PASSED)
-    passing = passing.exclude(episode__in=replaced_in([batch]))
-    unlabelled = (
-        passing.count() - len(gold) if batch.rubric.definition.gold.scope == "pool" else None
-    )
-    pace = seconds_per_episode(experts_judgments(batch.rubric).exclude(assignment=None))
-    return Forecast(batch, plan_for(batch, gold, newest), pace, unlabelled)
+    return Forecast(batch, plan_for(batch, gold, newest), gold)

@@ -136,7 +136,7 @@ def _stream(stream: Stream, level: float) -> StreamStatus:
 
 def _outlook(outlook: Outlook) -> ReleaseOutlook:
     return ReleaseOutlook(
-        batches=[batch.public_id for batch in outlook.scope.batches],
+        batches=[batch.public_id for batch in outlook.batches],
         episodes=outlook.episodes,
         unproved_keeps=outlook.unproved.kept,
         unproved_drops=outlook.unproved.dropped,

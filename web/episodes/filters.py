@@ -1,6 +1,7 @@
 """Which episodes a reader asks for, and their order: worst first."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Annotated, Literal, get_args
 from uuid import UUID
 
@@ -10,10 +11,12 @@ from pydantic import BaseModel, Field
 
 from accounts.models import Project
 from batches.models import JUDGED_BY, UNPROVED, IntakeSummary, Proof
+from batches.queries import batches_of
 from batches.readers import Reader
 from batches.rework.versions import Versions, won_back
 from batches.summaries import flagged_by, listed
 from checks.rank import FLAG, UNKNOWN
+from exports.selection import by_default
 from rubrics.check_ids import CheckId
 from rubrics.schema import Severity, Stage
 
@@ -21,6 +24,7 @@ from rubrics.schema import Severity, Stage
 NONE = "(none)"
 VERDICTS = ("reject", "rework", IntakeSummary.PENDING, "keep")
 SEVERITIES = (*get_args(Severity), "")
+TIERS = list(product(VERDICTS, SEVERITIES))
 DESCRIBED = ("task", "rig", "operator", "session", "pipeline")
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 
@@ -50,8 +54,12 @@ class Filter(BaseModel, extra="forbid"):
             "or is pending. `redone` gives the other versions.",
         )
     )
-    among: Literal["measured", "decided", "dropped", "flagged", "clean"] | None = Field(
-        None, description="`flagged` and `clean` go by the checks' rank."
+    among: Literal["measured", "decided", "dropped", "flagged", "clean", "exportable"] | None = (
+        Field(
+            None,
+            description="`flagged` and `clean` go by the checks' rank. `exportable` gives what an "
+            "export holds by default, which for a batch includes its fixes.",
+        )
     )
     task: Text | None = None
     rig: Text | None = None
@@ -72,7 +80,15 @@ def matching(reader: Reader, wanted: Filter) -> QuerySet[IntakeSummary]:
 
 
 def condition_of(reader: Reader, wanted: Filter) -> Q:
-    conditions = [_condition(name, value, reader) for name, value in wanted.given.items()]
+    given, conditions = wanted.given, []
+    if wanted.among == "exportable":
+        del given["among"]
+        # An export of a batch also takes its fixes, which lie in other batches.
+        batches = batches_of(reader.project)
+        if batch := batches.filter(public_id=wanted.batch).first() if wanted.batch else None:
+            del given["batch"]
+        conditions.append(by_default(reader.project, batch) & ~reader.hidden)
+    conditions += [_condition(name, value, reader) for name, value in given.items()]
     if wanted.counted:
         summaries = reader.project.summaries.filter(current=True)
         scope = summaries.filter(batch__public_id=wanted.batch) if wanted.batch else summaries
@@ -92,6 +108,17 @@ def worst_first(reader: Reader, summaries: QuerySet[IntakeSummary]) -> QuerySet[
     ).order_by("tier", "mildness", "pk")
 
 
+def _worst_first_among(verdict: str, alike: QuerySet[IntakeSummary]) -> QuerySet[IntakeSummary]:
+    """As `worst_first`, with less to work out for each, among those shown with one verdict."""
+    order = [F("badness").desc(nulls_last=True), F("pk").asc()]
+    if verdict == IntakeSummary.PENDING:
+        return alike.order_by(*order)
+    # Most have no severity.
+    mildest_first = reversed(list(enumerate(SEVERITIES)))
+    severity = Case(*(When(severity=name, then=n) for n, name in mildest_first))
+    return alike.order_by(severity.asc(), *order)
+
+
 def ids_between(
     reader: Reader, wanted: Filter, start: int, stop: int, counts: Mapping[str, int]
 ) -> list[int]:
@@ -99,15 +126,18 @@ def ids_between(
 
     A database sorts all that it skips, so each verdict's are counted from their nearer end.
     """
-    summaries, found = matching(reader, wanted), list[int]()
+    condition, found = condition_of(reader, wanted), list[int]()
     for verdict in VERDICTS:
         total = counts[verdict]
         first, last = max(start, 0), min(stop, total)
         start, stop = start - total, stop - total
         if first >= last:
             continue
-        alike = summaries.filter(_condition("verdict", verdict, reader))
-        ids = worst_first(reader, alike).values_list("pk", flat=True)
+        # The verdict is tested first, since that is quickest and leaves the fewest.
+        alike = reader.project.summaries.filter(
+            _condition("verdict", verdict, reader), condition, current=True
+        )
+        ids = _worst_first_among(verdict, alike).values_list("pk", flat=True)
         if first < total / 2:
             found += ids[first:last]
         else:
@@ -120,7 +150,7 @@ def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[s
     itself = worst_first(reader, IntakeSummary.objects.filter(pk=summary.pk))
     tier, mildness = itself.values_list("tier", "mildness").get()  # type: ignore[misc]
     summaries, found = matching(reader, wanted), []
-    verdict, severity = VERDICTS[tier // len(SEVERITIES)], SEVERITIES[tier % len(SEVERITIES)]
+    verdict, severity = TIERS[tier]
     same_tier = Q(verdict=verdict, severity=severity) & ~reader.hidden
     if (verdict, severity) == (IntakeSummary.PENDING, ""):
         same_tier |= reader.hidden
@@ -135,7 +165,8 @@ def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[s
             )
             nearest = close.order_by(*order).values_list("pk", flat=True).first()
         if nearest is None:
-            beyond = worst_first(reader, summaries).filter(
+            tiers = TIERS[tier:] if side == "gt" else TIERS[: tier + (summary.badness is None)]
+            beyond = worst_first(reader, summaries.filter(_perhaps_in(tiers, reader))).filter(
                 Q((f"tier__{side}", tier))
                 | Q((f"mildness__{side}", mildness), tier=tier)
                 | Q((f"pk__{side}", summary.pk), tier=tier, mildness=mildness)
@@ -145,6 +176,12 @@ def neighbours(reader: Reader, wanted: Filter, summary: IntakeSummary) -> list[s
         digests = IntakeSummary.objects.values_list("intake__episode__digest", flat=True)
         found.append(None if nearest is None else digests.filter(pk=nearest).first())
     return found
+
+
+def _perhaps_in(tiers: list[tuple[str, str]], reader: Reader) -> Q:
+    """It holds of all in these tiers, and is quicker to test than which tier one is in."""
+    verdicts = sorted({verdict for verdict, _ in tiers})
+    return Q(verdict__in=verdicts) | (reader.hidden if IntakeSummary.PENDING in verdicts else Q())
 
 
 def _condition(name: str, value: str, reader: Reader) -> Q:

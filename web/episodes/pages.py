@@ -14,6 +14,7 @@ from batches.queries import batches_of
 from batches.readers import Reader
 from batches.rulings import rulable
 from exports.files import bundle_response
+from jobs.reading_once import reading_once
 from web.episodes.detail import detail_of
 from web.episodes.filters import Filter, ids_between, neighbours
 from web.episodes.passes import submitted_passes
@@ -36,6 +37,7 @@ def refuse_filter(request: HttpRequest, project_id: UUID, error: ValidationError
     return redirect("episodes", project_id)
 
 
+@reading_once()
 def grid(request: HttpRequest, project_id: UUID) -> HttpResponse:
     reader = Reader.of(request, project_id)
     try:

@@ -13,6 +13,8 @@ from rubrics.fields import titled
 from web.episodes.filters import DESCRIBED, NONE, SEVERITIES, VERDICTS, Filter
 
 MOST_OPTIONS = 200
+# The others are folded away, unless one is chosen.
+COMMON = ("verdict", "decided_by", "reason", "batch")
 LABELS = {
     "flagged": "Flagged for",
     "check": "Flagged by",
@@ -35,6 +37,7 @@ AMONG = {
     "dropped": "Not kept",
     "flagged": "Flagged",
     "clean": "Nothing flagged",
+    "exportable": "Ready to export",
 }
 PROOFS = {
     "unproved": "Unproved",
@@ -50,6 +53,10 @@ class Select:
     label: str
     options: dict[str, str]
     chosen: str
+
+    @property
+    def is_folded(self) -> bool:
+        return self.name not in COMMON and not self.chosen
 
 
 def selects_for(project: Project, wanted: Filter) -> list[Select]:

@@ -1,8 +1,10 @@
 """How well experts agree, and on which reasons they do not."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from rubrics.answers import Answer
 from rubrics.schema import Reason, Rubric
@@ -35,13 +37,17 @@ class Split:
 def pair_agreement(opinions: Sequence[Sequence[Answer]]) -> PairAgreement:
     """Compare first and second verdicts. A third follows a split, so would understate agreement."""
     # It brings pandas, which would slow every start of the server.
-    from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
+    from statsmodels.stats.inter_rater import fleiss_kappa
 
     pairs = [(first.verdict, second.verdict) for first, second, *_ in opinions]
     same = sum(first == second for first, second in pairs)
     # With one verdict in use, chance explains everything and kappa is 0/0.
-    defined = len(pairs) >= FEWEST_PAIRS and len({said for pair in pairs for said in pair}) > 1
-    kappa = float(fleiss_kappa(aggregate_raters(pairs)[0])) if defined else None
+    verdicts = sorted({said for pair in set(pairs) for said in pair})
+    if len(pairs) < FEWEST_PAIRS or len(verdicts) < 2:
+        return PairAgreement(len(pairs), same, None)
+    alike = Counter(pairs)
+    rows = [[pair.count(verdict) for verdict in verdicts] for pair in alike]
+    kappa = float(fleiss_kappa(np.repeat(rows, list(alike.values()), axis=0)))
     return PairAgreement(len(pairs), same, kappa)
 
 

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
@@ -12,16 +10,11 @@ from judgments.models import Judgment, Source
 from reviews.experts import names_of
 from reviews.labels import importer_of
 from reviews.models import Agreement, Gold, Review
+from reviews.opinions import Opinion, read_opinions
 from reviews.queries import SETTLE, current_gold, settled_reviews
 from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from web.footage import Footage, footage_of
-
-
-class Opinion(NamedTuple):
-    judge: str
-    # Only the verdict, reasons and severities, so that thousands of judgments share a few.
-    answer: Answer
 
 
 @dataclass(frozen=True)
@@ -40,22 +33,10 @@ class Comparison:
     gold: Gold | None
 
 
-def opinions_by_review(rubric: RubricVersion) -> dict[int, list[Opinion]]:
+def opinions_by_review(rubric: RubricVersion) -> dict[int, tuple[Opinion, ...]]:
     """The judgments, in order, of each settled review that had more than one."""
-    heard = _judgments_in(settled_reviews(rubric).exclude(agreement=Agreement.SINGLE))
-    opinions: dict[int, list[Opinion]] = defaultdict(list)
-    for review, judge, verdict, failures in heard.values_list(
-        "assignment__subject", "judge", "verdict", "content__failures"
-    ):
-        marks = tuple((one["reason"], one["severity"]) for one in failures or ())
-        opinions[review].append(Opinion(judge, _bare(verdict, marks)))
-    return dict(opinions)
-
-
-@lru_cache(maxsize=1024)
-def _bare(verdict: str, marks: tuple[tuple[str, str], ...]) -> Answer:
-    failures = [{"reason": reason, "severity": severity} for reason, severity in marks]
-    return Answer.model_validate({"verdict": verdict, "failures": failures})
+    several = settled_reviews(rubric).exclude(agreement=Agreement.SINGLE).exclude(opinions="")
+    return {review: read_opinions(text) for review, text in several.values_list("pk", "opinions")}
 
 
 def compare_reviews(review_ids: Iterable[int], rubric: RubricVersion) -> list[Comparison]:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.models import Project
 from accounts.queries import user_of
@@ -12,7 +12,9 @@ from batches.access import customers_project
 from batches.gold import correct_gold
 from judgments.actions import Refused
 from reviews.models import Agreement, Gold
-from reviews.queries import awaiting_more, skips_of, usable_gold
+from reviews.opinions import Opinion
+from reviews.queries import awaiting_more, queue_of, skips_of, usable_gold
+from rubrics.answers import Answer
 from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 from web.footage import footage_of
@@ -20,7 +22,7 @@ from web.gold import agreement
 from web.gold.comparisons import compare_gold, compare_reviews, opinions_by_review
 from web.gold.dependants import superseded_gold, usage_of
 from web.gold.forms import MOST_DRAWN, CorrectionForm, GoldFilter
-from web.gold.pools import count_gold, progress_of
+from web.gold.pools import count_gold, gold_by_batch, progress_of
 from web.gold.roster import roster_of
 from web.tabs import page_of, render_tab
 
@@ -36,7 +38,7 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         return render_tab(request, project, "web/gold/nothing.html", {})
     rubric = _rubric(request, project)
     opinions = opinions_by_review(rubric)
-    answers = {review: [one.answer for one in heard] for review, heard in opinions.items()}
+    answers = _answers(opinions)
     splits = agreement.splits(answers, rubric.definition)
     roster = roster_of(rubric, opinions.values())
     standards = {one.standard: one for one in project.rubrics.order_by("chosen_at")}
@@ -49,14 +51,21 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "most_marked": max((split.marked for split in splits), default=0),
         "roster": roster,
         "slowest_s": max((member.median_s or 0 for member in roster), default=0),
-        "batches": progress_of(rubric),
+        "batches": gold_by_batch(rubric),
         "most_drawn": MOST_DRAWN,
+        "queued": queue_of(project).count(),
         "awaiting": awaiting_more(project).count(),
         "skipped": skips_of(project).count(),
         "corrected": superseded_gold(rubric).count(),
         "corrections": usage_of(superseded_gold(rubric)[:LATEST_CORRECTIONS], rubric),
     }
     return render_tab(request, rubric.project, "web/gold/overview.html", context)
+
+
+def progress(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """Fetched by the gold page, which then need not wait for a long queue to be counted."""
+    rubric = _rubric(request, customers_project(request, project_id))
+    return render(request, "web/gold/_progress.html", {"batches": progress_of(rubric)})
 
 
 def episodes(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -90,11 +99,9 @@ def split(request: HttpRequest, project_id: UUID) -> HttpResponse:
     reason = rubric.definition.reason(request.GET.get("reason", ""))
     if reason is None:
         raise Http404
-    reviews = [
-        review
-        for review, heard in opinions_by_review(rubric).items()
-        if reason.id in agreement.contested([one.answer for one in heard])
-    ]
+    answers = _answers(opinions_by_review(rubric))
+    found = (one for one in agreement.splits(answers, rubric.definition) if one.reason == reason)
+    reviews = [review for one in found for review in one.reviews]
     page = page_of(request, sorted(reviews, reverse=True), PLAYERS)
     compared = compare_reviews(page, rubric)
     context = {"rubric": rubric, "reason": reason, "page": page, "comparisons": compared}
@@ -151,6 +158,10 @@ def piece(request: HttpRequest, project_id: UUID, gold_id: int) -> HttpResponse:
         context,
         status=400 if form.is_bound else 200,
     )
+
+
+def _answers(opinions: dict[int, tuple[Opinion, ...]]) -> dict[int, list[Answer]]:
+    return {review: [one.answer for one in heard] for review, heard in opinions.items()}
 
 
 def _rubric(request: HttpRequest, project: Project) -> RubricVersion:

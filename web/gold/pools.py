@@ -3,15 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from batches.models import Batch, Intake
-from batches.queries import batches_of
+from batches.queries import batches_of, set_aside_in
 from batches.states import CURRENT
 from batches.stored_totals import grouped, rows_with
-from judgments.models import Assignment, Source
+from jobs.planning import unindexed
+from judgments.models import Assignment
 from reviews.models import Agreement, Pool
-from reviews.queries import current_gold, settled_reviews, usable_gold
+from reviews.queries import IN_QUEUE, current_gold, settled_reviews, usable_gold
 from rubrics.models import RubricVersion
 
 SUREST_FIRST = (Agreement.UNANIMOUS, Agreement.MAJORITY, Agreement.SPLIT, Agreement.SINGLE)
@@ -73,10 +74,14 @@ class PoolCounts:
 
 
 @dataclass(frozen=True)
-class Progress:
+class BatchGold:
     batch: Batch
     episodes: int
     gold: int
+
+
+@dataclass(frozen=True)
+class Progress(BatchGold):
     # Settled by experts, and not gold.
     settled: int
     waiting: int
@@ -91,25 +96,35 @@ def count_gold(rubric: RubricVersion) -> GoldCounts:
     return GoldCounts(Counter({row[:3]: row[3] for row in rows.annotate(Count("pk"))}))
 
 
-def progress_of(rubric: RubricVersion) -> list[Progress]:
+def gold_by_batch(rubric: RubricVersion) -> list[BatchGold]:
     """The batches under this standard that are still live, the newest first."""
-    batches = list(batches_of(rubric.project).filter(rubric__standard=rubric.standard))
-    frozen = Q(episode__in=current_gold(rubric).values("episode"))
-    settled = Q(episode__in=settled_reviews(rubric).values("episode"))
-    queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
+    batches = batches_of(rubric.project).filter(rubric__standard=rubric.standard)
     episodes = dict(grouped(rows_with(rubric.project), "batch"))
-    live = Intake.objects.filter(CURRENT)
-    # Apart, so that each starts from its own few episodes.
-    kinds = [
-        dict(some.values_list("batch").annotate(Count("pk")))
-        for some in (
-            live.filter(frozen),
-            live.filter(settled, ~frozen),
-            live.filter(~frozen, episode__in=queued.values("episode")),
-        )
-    ]
+    gold = _by_batch(Intake.objects.filter(CURRENT, _is_gold(rubric)))
+    return [BatchGold(one, episodes[one.pk], gold[one.pk]) for one in batches if one.pk in episodes]
+
+
+def progress_of(rubric: RubricVersion) -> list[Progress]:
+    """Of the batches in `gold_by_batch`. Each count starts from few rows, or reads only indexes."""
+    rows, live = gold_by_batch(rubric), Intake.objects.filter(CURRENT)
+    batches, queue = [row.batch for row in rows], Assignment.objects.filter(IN_QUEUE)
+    settled = _by_batch(
+        live.filter(~_is_gold(rubric), episode__in=settled_reviews(rubric).values("episode"))
+    )
+    queued = Intake.objects.filter(
+        unindexed(Q(episode__in=queue.values("episode"))), ~set_aside_in(batches), batch__in=batches
+    )
+    queued_gold = live.filter(_is_gold(rubric), Exists(queue.filter(episode=OuterRef("episode"))))
+    waiting = _by_batch(queued) - _by_batch(queued_gold)
     return [
-        Progress(batch, episodes[batch.pk], *(kind.get(batch.pk, 0) for kind in kinds))
-        for batch in batches
-        if batch.pk in episodes
+        Progress(row.batch, row.episodes, row.gold, settled[row.batch.pk], waiting[row.batch.pk])
+        for row in rows
     ]
+
+
+def _is_gold(rubric: RubricVersion) -> Q:
+    return Q(episode__in=current_gold(rubric).values("episode"))
+
+
+def _by_batch(intakes: QuerySet[Intake]) -> Counter[int]:
+    return Counter(dict(intakes.values_list("batch").annotate(n=Count("*"))))

@@ -8,8 +8,8 @@ from statistics import median
 from judgments.queries import experts_judgments
 from reviews.experts import Expert, experts_of, is_test_ready, why_no_retest
 from reviews.models import Qualification
+from reviews.opinions import Opinion
 from rubrics.models import RubricVersion
-from web.gold.comparisons import Opinion
 
 State = Qualification.State
 

@@ -4,6 +4,7 @@ from web.gold import buttons, pages
 
 of_gold = [
     path("", pages.overview, name="gold"),
+    path("progress", pages.progress, name="gold-progress"),
     path("episodes/", pages.episodes, name="gold-episodes"),
     path("episodes/<int:gold_id>/", pages.piece, name="gold-piece"),
     path("split/", pages.split, name="gold-split"),

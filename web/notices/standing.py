@@ -14,6 +14,7 @@ from contests.models import Candidate, Panel, Round, Seat
 from contests.queries import current_panel, rounds_covering, seat_state
 from contests.unserved import is_held
 from evaluators.actions import JUDGE
+from evaluators.models import FROM_BUILDERS
 from exports.wording import why_not_serving
 from jobs.actions import why_held
 from judgments.models import NO_ANSWER, Assignment, Judgment
@@ -115,9 +116,14 @@ def _panel_is_as_told(notice: Notice) -> bool:
 
 
 def _is_not_submitted_again(notice: Notice) -> bool:
-    theirs = notice.project.versions.filter(builder=notice.builder_id)
-    name = theirs.filter(digest=_subject(notice)).values("name")
-    return not theirs.filter(name__in=name, created_at__gt=notice.created_at).exists()
+    versions = notice.project.versions
+    later = versions.filter(created_at__gt=notice.created_at)
+    if notice.builder_id:
+        name = versions.filter(digest=_subject(notice)).values("name")
+        return not later.filter(builder=notice.builder_id, name__in=name).exists()
+    # A customer's was refused before it became a version, so only the text names it.
+    names = later.exclude(FROM_BUILDERS).values_list("name", flat=True).distinct()
+    return not any(notice.text.startswith(f"{name} no longer") for name in names)
 
 
 def _serves(seat: Seat) -> bool:

@@ -1,6 +1,6 @@
 """Failure reasons by where episodes came from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,7 +123,7 @@ class Causes:
         with snapshot():
             hidden = _as_pending(scope.hidden)
             for place, dimension in enumerate(DIMENSIONS):
-                rows = _measured(scope.rows_with(dimension, "badness", *OUTCOME), dimension)
+                rows = _totals(scope.rows_with(dimension, "badness", *OUTCOME), dimension)
                 rows += [(row[place], *row[len(DIMENSIONS) :]) for row in hidden]
                 self._places[dimension] = places = _places(row[0] for row in rows)
                 self.names[dimension] = [name or NONE for name in places]
@@ -215,7 +215,9 @@ class Causes:
             if name not in read[one.dimension]:
                 wanted[one.dimension].add(name)
                 read[one.dimension].add(name)
-        return _measured(self._scope.summaries.filter(_in_any(wanted), ~earlier), *DIMENSIONS)
+        # A batch's own index reads its summaries in the order in which they lie.
+        ours = (self._scope.batch or self._scope.project).summaries
+        return _measured(ours.filter(_in_any(wanted), ~earlier, current=True), *DIMENSIONS)
 
     def _shares(
         self, dimension: str, groups: Sequence[int], basis: str, reason: str
@@ -226,6 +228,15 @@ class Causes:
 
 def _measured(rows: Rows, *dimensions: str) -> list[tuple[Any, ...]]:
     return list(grouped(rows.exclude(badness=None), *dimensions, *OUTCOME))
+
+
+def _totals(totals: Rows, dimension: str) -> list[tuple[Any, ...]]:
+    """As `_measured`, but a kind may come in several rows, which spares sorting them all."""
+    rows = list(totals.exclude(badness=None).values_list(dimension, *OUTCOME, "episodes"))
+    left = Counter[str]()
+    for row in rows:
+        left[row[0]] += row[-1]
+    return [row for row in rows if left[row[0]]]
 
 
 def _as_pending(hidden: Rows) -> list[tuple[Any, ...]]:

@@ -16,10 +16,11 @@ from batches.readers import Reader
 from batches.rework.versions import won_back
 from batches.silence import silences
 from batches.totals import Totals
-from contests.queries import rounds_covering
+from contests.queries import has_round
 from evaluators.ledger import spent
 from exports.wording import about_batches
 from jobs.actions import retry_failed
+from jobs.reading_once import reading_once
 from rubrics.fields import titled
 from web.checks.report import habits_in
 from web.episodes.filters import Filter, matching
@@ -40,6 +41,7 @@ REASONS_AT_HOME = 3
 STAND_OUTS, STAND_OUTS_AT_HOME = 20, 3
 
 
+@reading_once()
 def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
     totals = Totals.of(scope.rows_with())
@@ -55,8 +57,8 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "habits": [habit for habit in habits_in(scope) if not habit.accepted],
         "totals": seen,
         "proofs": proofs,
-        "exportable": seen.verdicts["keep"] - proofs.unproved_keeps,
-        "is_live": now.is_moving,
+        "exportable": now.exportable,
+        "pulse": "quick" if now.is_moving else "slow",
         "stopped_early": bool(weaker & totals.batches),
         "funnel": seen.without(redone).funnel,
         "redone": redone,
@@ -64,7 +66,6 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "left": left,
         "queued": now.queued,
         "pace": pace_of(scope, totals, left=left, queued=now.queued),
-        "spend": spent(scope.project),
         "page": page,
         "batches": _cards(now, list(page), weaker, seen, proofs),
     }
@@ -74,13 +75,10 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def causes(request: HttpRequest, project_id: UUID) -> HttpResponse:
     scope = Scope.of(request, project_id)
     found = Causes(scope)
-    if found.stand_outs:
-        by, basis = found.stand_outs[0].share.dimension, found.stand_outs[0].share.basis
-    else:
-        by = next(iter(found.comparable), "session")
-        basis = "reason" if found.reasons("reason") else "flagged"
-    by = asked if (asked := request.GET.get("by", "")) in DIMENSIONS else by
-    basis = asked if (asked := request.GET.get("basis", "")) in BASES else basis
+    basis = asked if (asked := request.GET.get("basis", "")) in BASES else _usual_basis(found)
+    telling = [one.share.dimension for one in found.stand_outs if one.share.basis == basis]
+    if (by := request.GET.get("by", "")) not in DIMENSIONS:
+        by = [*telling, *found.comparable, "session"][0]
     page = page_of(request, found.ranked(by, basis), GROUPS)
     context = {
         "found": found,
@@ -119,7 +117,7 @@ def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
     """Fetched by the status page, which then need not wait for it."""
     scope = Scope.of(request, project_id)
     found = Causes(scope)
-    basis = "reason" if found.reasons("reason") else "flagged"
+    basis = _usual_basis(found)
     context = {
         "project": scope.project,
         "scope": scope,
@@ -128,6 +126,17 @@ def stand_outs(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "stand_outs": found.stand_outs[:STAND_OUTS_AT_HOME],
     }
     return render(request, "web/overview/_reasons.html", context)
+
+
+def _usual_basis(found: Causes) -> str:
+    return "reason" if found.reasons("reason") else "flagged"
+
+
+def spend(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """Fetched by the status page too, since it adds up every call."""
+    scope = Scope.of(request, project_id)
+    context = {"scope": scope, "spend": spent(scope.project)}
+    return render(request, "web/overview/_spend.html", context)
 
 
 def _reasons(found: Causes, basis: str) -> list[tuple[dict[str, str], str, int]]:
@@ -171,11 +180,7 @@ def _about_panels(now: Situation, batches: list[Batch]) -> dict[Batch, list[str]
     """Nothing for a finished batch with no round of its own: today's panel may not have seen it."""
     unfinished = now.totals.pending.batches
     return about_batches(
-        [
-            one
-            for one in batches
-            if one.pk in unfinished or rounds_covering(one.rubric, one.population).exists()
-        ]
+        [one for one in batches if one.pk in unfinished or has_round(one.rubric, one.population)]
     )
 
 
@@ -192,6 +197,7 @@ def render_view(
 urlpatterns = [
     path("projects/<uuid:project_id>/reasons/", causes, name="causes"),
     path("projects/<uuid:project_id>/reasons/stand-outs", stand_outs, name="stand-outs"),
+    path("projects/<uuid:project_id>/spend", spend, name="spend"),
     path("projects/<uuid:project_id>/losses/", losses, name="losses"),
     path("projects/<uuid:project_id>/labels/", claims, name="claims"),
     path("projects/<uuid:project_id>/retry", retry, name="retry"),

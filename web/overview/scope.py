@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from typing import Self
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
 from accounts.models import Project
 from batches.models import Batch, IntakeSummary
-from batches.queries import batches_of, replaced_in
+from batches.queries import batches_of
 from batches.readers import Reader
 from batches.stored_totals import Rows, rows_with
-from judgments.models import Assignment, Source
+from jobs.planning import unindexed
+from judgments.models import Assignment
 from reviews.queries import queue_of
 
 
@@ -58,15 +59,14 @@ class Scope:
         if self.reader is None:
             return self.summaries.none()
         found = IntakeSummary.objects.filter(self.reader.hidden, current=True)
-        return found.filter(batch=self.batch) if self.batch else found
+        return found.filter(unindexed(Q(batch=self.batch))) if self.batch else found
 
     @property
     def queue(self) -> QuerySet[Assignment]:
+        queue = queue_of(self.project)
         if self.batch is None:
-            return queue_of(self.project)
-        ours = self.batch.intakes.exclude(episode__in=replaced_in([self.batch]))
-        queued = Assignment.objects.filter(source=Source.EXPERT, state=Assignment.State.OPEN)
-        return queued.filter(episode__in=ours.values("episode"))
+            return queue
+        return queue.filter(Exists(self.batch.intakes.filter(episode=OuterRef("episode"))))
 
     @property
     def query(self) -> QueryDict:

@@ -3,20 +3,27 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from django.db.models import Q
+
 from accounts.models import Role, User
 from accounts.queries import roles_in
 from audits.models import Release
 from audits.release.status import labels_owed, under_way
 from batches.models import UNPROVED, Batch, Decision, IntakeSummary
+from batches.readers import Reader
 from batches.rework.queries import TO_DO, work_list
 from batches.submissions.models import Submission
 from batches.submissions.queries import unfinished
 from batches.totals import Totals
 from contests.models import Round
 from contests.queries import serving_panel
+from exports.wording import with_titles
 from inputs.disk import DISK_FULL
 from jobs.models import Job, Queue
+from jobs.planning import unindexed
 from reviews.queries import queue_of
+from web.episodes.filters import Filter
+from web.episodes.rows import count_verdicts
 from web.overview.qualifying import towards_a_panel
 from web.overview.scope import Scope
 from web.overview.step import Step, counted, review
@@ -72,13 +79,16 @@ class Situation:
         settled = (IntakeSummary.CUSTOMER, Decision.By.IMPORT)
         if not (self.queued and any(self.totals.where(decided_by=who).episodes for who in settled)):
             return 0
-        summaries = self.scope.summaries.filter(decided_by__in=settled)
+        here = unindexed(Q(batch__in=self.scope.batches))
+        summaries = self.scope.project.summaries.filter(here, current=True, decided_by__in=settled)
         queue = queue_of(self.scope.project)
         return queue.filter(episode__in=summaries.values("intake__episode")).count()
 
-    @property
-    def _exportable(self) -> int:
-        return self.totals.verdicts["keep"] - self.proofs.unproved_keeps
+    @cached_property
+    def exportable(self) -> int:
+        scope = self.scope
+        wanted = Filter(batch=scope.batch and scope.batch.public_id, among="exportable")
+        return count_verdicts(scope.reader or Reader(scope.project, self.user), wanted)["keep"]
 
     @property
     def is_moving(self) -> bool:
@@ -141,7 +151,7 @@ class Situation:
         for contest in filter(None, map(self._round_on, self.live)):
             if contest.state == Round.State.WAITING:
                 sentence = f"The contest {contest.name} has closed, and waits for you."
-                notes = [contest.waits_because]
+                notes = [with_titles(contest.waits_because)]
                 return Step(sentence, "Open the contest", "contest", contest.public_id, notes=notes)
         return None
 
@@ -205,16 +215,18 @@ class Situation:
         if not self.totals.verdicts["rework"]:
             return None
         to_do = work_list(self.scope.project).filter(status__in=TO_DO)  # type: ignore[misc]
-        if not (count := to_do.filter(batch__in=self.scope.batches).count()):
+        if not (count := to_do.filter(unindexed(Q(batch__in=self.scope.batches))).count()):
             return None
-        kept = self._exportable
+        kept = self.exportable
         notes = [f"You can export the {kept:,} kept meanwhile."] if kept else []
         sentence = f"Fix {counted(count)} marked Rework."
         return Step(sentence, "Open the work list", "rework", notes=notes)
 
     def _take_away(self) -> Step:
-        if kept := self._exportable:
+        if kept := self.exportable:
             return Step(f"Export {counted(kept, 'kept episode')}.", "Export", "exports")
+        if self.totals.verdicts["keep"]:
+            return Step("An export would leave out every kept episode.", "See why", "exports")
         if self.totals.decided:
             return Step("No episode was kept.", "See why", "causes")
         return Step("All was cancelled before any decision.", "Add a dataset", "add-dataset")

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 
 from accounts.models import Project
-from accounts.queries import notices_for, user_of
+from accounts.queries import user_of
 from audits.models import Release
 from audits.release.estimates import Estimate, ask_for_estimate
 from audits.release.status import under_way
@@ -29,8 +29,6 @@ from web.release.waiting import Wait
 from web.tabs import page_of, render_tab
 
 BATCHES, ROWS = 30, 10
-# The page itself says what these do.
-SAID_HERE = ("release_signed", "panel_changed")
 
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -44,7 +42,6 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     ahead = estimate.outlooks
     latest = signed_releases(project).first()
     page = page_of(request, signed_releases(project)[1:], ROWS)
-    notices = notices_for(user_of(request)).filter(project=project)
     batches = batches_of(project).filter(pk__in=totals.batches)[:BATCHES]
     hidden = Scope(project, reader=Reader(project, user_of(request))).hidden
     context = {
@@ -61,7 +58,6 @@ def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "latest": latest and Report(latest),
         "page": page,
         "earlier": [Report(release) for release in page],
-        "notices": notices.exclude(kind__in=SAID_HERE),
     }
     return render_tab(request, project, "web/release/overview.html", context)
 

@@ -93,7 +93,7 @@ def confirm_many(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def fix(request: HttpRequest, project_id: UUID, digest: str) -> HttpResponse:
     reader = Reader.of(request, project_id)
     project, user = reader.project, reader.user
-    intakes = Intake.objects.filter(~SHELVED, rubric__project=project)
+    intakes = Intake.objects.filter(~SHELVED, episode__project=project)
     intake = get_object_or_404(intakes.select_related("episode"), episode__digest=digest)
     if intake.gates == Intake.Gates.UNMEASURED:
         messages.error(request, actions.why_not_now(intake) or "")

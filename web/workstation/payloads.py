@@ -34,8 +34,9 @@ def assignment(one: Assignment) -> Payload:
 
 
 def at_work(leased: list[Assignment], project: Project, expert: User) -> Payload:
-    judge, today = str(expert.public_id), timezone.now().date()
-    sealed = Judgment.objects.filter(source=Source.EXPERT, judge=judge, created_at__date=today)
+    judge = str(expert.public_id)
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    sealed = Judgment.objects.filter(source=Source.EXPERT, judge=judge, created_at__gte=midnight)
     held = Assignment.objects.filter(judge=judge, state=Assignment.State.HELD)
     return {
         "assignments": [assignment(one) for one in leased],

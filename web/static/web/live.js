@@ -1,5 +1,6 @@
 // While some part of the page is marked `data-live`, keeps each such part as a fresh copy has it.
-// The document gets a `live` event after each change.
+// If all are marked "slow", no change is expected, and it only looks now and then.
+// The document gets a `live` event after each change, and a `looked` event after each look.
 
 import { patch } from "./patch.js";
 
@@ -13,7 +14,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const seen = () => new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 
 for (let wait = FIRST_MS; document.querySelector("[data-live]"); ) {
-  await pause(Math.min(wait, LONGEST_MS));
+  await pause(document.querySelector("[data-live]:not([data-live=slow])") ? Math.min(wait, LONGEST_MS) : LONGEST_MS);
   while (document.hidden) await seen();
   const began = performance.now();
   const response = await fetch(location.href).catch(() => null);
@@ -28,6 +29,7 @@ for (let wait = FIRST_MS; document.querySelector("[data-live]"); ) {
     if (fresh) changed = patch(shown, fresh) || changed;
     else delete shown.dataset.live;
   }
+  document.dispatchEvent(new Event("looked"));
   if (changed) {
     wait = Math.max(FIRST_MS, REST * (performance.now() - began));
     document.dispatchEvent(new Event("live"));
