@@ -104,3 +104,9 @@ def world(transactional_db, tmp_path_factory, monkeypatch):
     monkeypatch.setattr("episodes.drafts.checksums_given", partial(checksums_once, world))
     ours = patches.in_force() - before
     return world
+
+
+@pytest.fixture
+def queued_votes(monkeypatch):
+    """Scripted seats vote in jobs of their own, as those that call a model do."""
+    monkeypatch.setattr("batches.voting.answer_at_once", lambda *_: None)

@@ -15,7 +15,6 @@ from django.test import override_settings
 
 from keepset.cli import main
 from keepset.cli.boot import boot
-from keepset.settings import SQLITE
 
 PAIRS = sorted(one.parent for one in Path(__file__).parent.glob("released/*/home.tar.xz"))
 OPTIONS = {
@@ -28,7 +27,7 @@ upgraded = {}
 class Installation:
     def __init__(self, home, url=None):
         self.home, self.file = home, home / "keepset.sqlite3"
-        here = {"ENGINE": SQLITE["ENGINE"], "NAME": self.file, "OPTIONS": OPTIONS}
+        here = {"ENGINE": "jobs.sqlite", "NAME": self.file, "OPTIONS": OPTIONS}
         self.database = dj_database_url.parse(url) if url else here
 
     @contextmanager

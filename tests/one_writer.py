@@ -8,9 +8,9 @@ from django.db.backends.signals import connection_created
 
 ROOT = Path(__file__).parent.parent
 WRITE = re.compile(r'\s*(UPDATE|INSERT( OR \w+)? INTO|DELETE FROM) "?batches_intake"?\s', re.I)
-# Tests set scenes, migrations and backups copy rows, and `jobs.prepared` only runs statements.
+# Tests set scenes, migrations and backups copy rows, and `jobs` only runs statements.
 ALLOWED = re.compile(r"batches/transitions\.py|tests/|.*/migrations/|.*/backups/")
-PASSING = re.compile(r"jobs/prepared\.py|\.venv/")
+PASSING = re.compile(r"jobs/(prepared|cursors)\.py|\.venv/")
 
 
 def guard(execute, sql, params, many, context):

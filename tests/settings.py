@@ -26,3 +26,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # Threads cannot share an in-memory database as they share a file.
     DATABASES["default"]["TEST"] = {"NAME": str(KEEPSET_HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+# Otherwise each client would begin by listing all the static files.
+WHITENOISE_AUTOREFRESH = True

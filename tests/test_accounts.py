@@ -48,7 +48,14 @@ def test_a_person_sets_a_password_and_logs_in_with_it(client):
     client.post(make_login_link(ensure_user("owner")))
     chosen = "four unlikely words here"
     client.post(reverse("password"), {"new_password1": chosen, "new_password2": chosen})
-    assert Client().post(reverse("login"), {"username": "owner", "password": chosen}).url == "/"
+    visitor = Client()
+    page = visitor.get(reverse("tokens"), follow=True).text
+    fields = dict(re.findall(r'<input type="\w+" name="(\w+)"(?: value="([^"]*)")?', page))
+    assert fields.keys() == {"csrfmiddlewaretoken", "username", "password", "next"}
+    refused = visitor.post(reverse("login"), fields | {"username": "owner", "password": "wrong"})
+    assert "Please enter a correct username and password" in refused.text
+    given = fields | {"username": "owner", "password": chosen}
+    assert visitor.post(reverse("login"), given).url == reverse("tokens")
 
 
 def test_a_token_is_shown_once_stored_hashed_and_dead_once_revoked(client, project):

@@ -14,11 +14,11 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from jobs import actions, cores, groups, pool
+from jobs import actions, cores, pool
 from jobs.actions import Later, enqueue
 from jobs.heartbeats import is_our_turn
 from jobs.leases import Holder
-from jobs.models import Heartbeat, Job, Queue
+from jobs.models import Job, Queue
 from tests.serving.tasks import task
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -224,66 +224,6 @@ def test_a_process_for_arithmetic_is_deaf_to_ctrl_c_from_its_start(settings, mon
     finally:
         cores._processes().shutdown()
         cores._processes.cache_clear()
-
-
-@task(Queue.DECIDE)
-def leave_a_beat(number):
-    def write():
-        with transaction.atomic():
-            Heartbeat.objects.create(name=str(number), at=timezone.now())
-            ran.append(1 / number)
-
-    return write
-
-
-def beats():
-    return sorted(map(int, Heartbeat.objects.values_list("name", flat=True)))
-
-
-def test_a_failing_write_harms_no_other_in_its_group(monkeypatch):
-    monkeypatch.setattr(actions, "TRIES", 1)
-    enqueue(leave_a_beat.name, [1, 2, 0, 3], project=1)
-    pool.finish(project=1)
-    job = Job.objects.get()
-    assert (beats(), job.subject, job.due_at) == ([1, 2, 3], 0, None)
-    assert job.error == "ZeroDivisionError: division by zero"
-
-
-def test_a_write_that_catches_a_refusal_undoes_no_other_in_its_group(monkeypatch):
-    def refused():
-        with suppress(LookupError), transaction.atomic(savepoint=False):
-            raise LookupError
-
-    monkeypatch.setattr(groups, "LONGEST_S", 60)
-    begun = [(Job(subject=1), leave_a_beat.function(1)), (Job(subject=2), refused)]
-    assert [job.subject for job in groups.end_in_groups(begun, holder="")] == [1, 2]
-    assert beats() == [1]
-
-
-@pytest.mark.parametrize(("longest_s", "written"), [(60, [3, 3, 3]), (0, [1, 2, 3])])
-def test_writes_share_a_commit_until_they_have_held_the_lock_too_long(
-    monkeypatch, longest_s, written
-):
-    monkeypatch.setattr(groups, "LONGEST_S", longest_s)
-    begun = [(Job(subject=n), leave_a_beat.function(n)) for n in (1, 2, 3)]
-    assert [len(beats()) for _ in groups.end_in_groups(begun, holder="")] == written
-
-
-@task(Queue.DECIDE)
-def be_interrupted(number):
-    def write():
-        leave_a_beat.function(number)()
-        if number == 2:
-            raise KeyboardInterrupt
-
-    return write
-
-
-def test_ctrl_c_in_a_group_leaves_the_job_of_every_write_that_it_undoes():
-    enqueue(be_interrupted.name, [1, 2, 3], project=1)
-    with pytest.raises(KeyboardInterrupt):
-        pool.drain(Job.objects.all(), {Queue.DECIDE: 1})
-    assert {*beats(), *subjects(Job.objects.all())} == {1, 2, 3}
 
 
 def test_a_call_that_kills_its_process_fails_no_other(settings, monkeypatch):

@@ -1,14 +1,16 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
+from django.db.models import F
 from django.forms import model_to_dict
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from checks.models import Measured
 from episodes.models import Episode
 from jobs.models import Job
-from jobs.prepared import FEW, compiled, insert, prepared, update
+from jobs.prepared import FEW, compiled, insert, prepared, update, upsert
 
 NAMES = ["plain", "100%s", 'it\'s "$1" ?', "", "日本"]
 
@@ -59,3 +61,49 @@ def test_an_update_changes_only_its_fields_and_its_row(db):
     stored = Job.objects.order_by("pk").values_list("subject", "due_at", "error")
     assert list(stored) == [(1, now, "50%"), (2, None, "")]
     assert not update(Job(pk=second.pk + 1), error="")
+
+
+def test_joined_objects_are_those_that_django_makes(project):
+    measured, _ = insert(episode(project, 1, "measured"), episode(project, 2, "bare"))
+    insert(Measured(episode=measured, measurements={"a": 1}, assessment=[]))
+
+    def joined(project_id):
+        found = Episode.objects.filter(project=project_id).annotate(twice=F("pk") * 2)
+        return found.select_related("measured", "original").defer("measured__assessment")
+
+    def held(row):
+        cached = row._state.fields_cache
+        related = {name: one and vars(one) | {"_state": None} for name, one in cached.items()}
+        return vars(row) | {"_state": (row._state.adding, row._state.db, related)}
+
+    found = sorted(prepared(joined)(project.pk), key=lambda one: one.pk)
+    assert list(map(held, found)) == list(map(held, joined(project.pk).order_by("pk")))
+    assert (found[0].measured.assessment, hasattr(found[1], "measured")) == ([], False)
+
+
+@pytest.mark.parametrize("shape", ["values", "values_list"])
+def test_values_come_in_the_order_that_they_were_asked_in(project, shape):
+    insert(episode(project, 1, "100%"))
+
+    def some(project_id):
+        found = Episode.objects.filter(project=project_id, name__contains="%")
+        found = found.annotate(twice=F("pk") * 2).order_by("digest").distinct()
+        return getattr(found, shape)("twice", "replaced", "description")
+
+    assert prepared(some)(project.pk) == list(some(project.pk)) != []
+
+
+def test_an_upsert_changes_only_the_named_fields_of_the_row_that_is_there(project):
+    [one] = insert(episode(project, 1, "plain"))
+    for basis in ("first", "second"):
+        row = Measured(episode=one, basis=basis, version=basis, measurements=[], assessment=[])
+        upsert(row, unique="episode", changing=["basis"])
+    assert list(Measured.objects.values_list("basis", "version")) == [("second", "first")]
+
+
+def test_a_failed_write_that_is_caught_still_stops_its_transaction(project):
+    with transaction.atomic():
+        insert(episode(project, 1, "plain"))
+        with pytest.raises(IntegrityError):
+            insert(episode(project, 1, "again"))
+    assert not Episode.objects.exists()

@@ -46,7 +46,7 @@ def proxy(monkeypatch):
                 server.heard.append(said.decode())
                 self.request.sendall(b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")
 
-    monkeypatch.setattr(proxies, "_is_exempt", lambda *_: False)
+    monkeypatch.setattr(proxies, "_is_this_machine", lambda _: False)
     with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
         server.heard, server.place = [], f"127.0.0.1:{server.server_address[1]}"
         Thread(target=server.serve_forever, args=[0.01]).start()

@@ -63,6 +63,7 @@ def test_counts_from_the_totals_equal_those_of_the_summaries(project):
     rows = list(project.summaries.values_list("pk", "intake__episode"))
     simple = [
         *(Q(verdict="a"), Q(flags__contains="|blur|"), Q(badness__gte=3), Q(claimed=True)),
+        *(Q(task__icontains="a"), Q(task="a", severity="a", proof="", tags__contains="it")),
         *(Q(rig="a"), Q(batch=batch), Q(name__contains="1"), Q(pk__in=[]), Q(current=True)),
         Q(pk__in=[pk for pk, _ in rows[::3]]),
         Q(intake__episode__in=[episode for _, episode in rows[::4]]),

@@ -174,6 +174,7 @@ READ_BY_CUSTOMERS = """
     episode-signals episodes episode thumbnail strip
     episode-bundle advice proposals exports export-count
     export-progress export-zip rework gold gold-episodes gold-corrections gold-skipped contests
+    gold-progress spend
     contest contest-certificate audits release audit-gates rubric api-episodes api-episode
     api-rework api-webhooks api-batches api-submissions api-submission api-selection api-exports
     api-export api-export-zip qualifying-rounds api-queue api-releases checks api-checks
@@ -192,6 +193,7 @@ CUSTOMERS = dict.fromkeys(READ_BY_CUSTOMERS.split(), get(CUSTOMER)) | {
     "advice-list": ADVICE,
     "advice-episode": ADVICE,
     "advice-captions": get(CUSTOMER, Scene.with_a_caption_audit, AGREED) + post(CUSTOMER),
+    "advice-agreement": get(CUSTOMER, Scene.with_a_caption_audit, AGREED) + post(CUSTOMER),
     "advice-file": get(CUSTOMER, AGREED, FILE := named(name="advice.csv")) + post(CUSTOMER, FILE),
     "advice-correct": send(
         CUSTOMER, AGREED, data=lambda _, n: {"supersedes": n["annotation"], "spans": {"phases": []}}

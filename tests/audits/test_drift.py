@@ -4,7 +4,7 @@ import hashlib
 
 from click.testing import CliRunner
 
-from audits.models import Alarm, Evidence
+from audits.models import Alarm, Evidence, Replay
 from batches.gold import draw_gold, freeze_finished_prefix
 from judgments.models import Judgment
 from keepset.cli import main
@@ -12,6 +12,7 @@ from records.models import Record
 from reviews.models import Gold
 from tests.auditing import review, seat, submit, vote
 from tests.building import Builder
+from tests.notices import showing
 
 GRASPS = """
 reasons:
@@ -52,8 +53,10 @@ def test_a_seat_that_begins_to_miss_grasps_is_unseated_and_its_keeps_recalled(wo
         ("seat_lost", builder.user),
         ("recall", None),
     }
+    assert showing(world.project, "recall")
 
     review(world)
+    assert not showing(world.project, "recall")
     for intake in map(world.intake, recalled):
         signed = intake.decision.record.statement["predicate"]
         assert (signed["decided_by"], signed["expert_asked_because"]) == ("expert", "recall")
@@ -91,7 +94,7 @@ def test_a_seat_that_has_memorised_gold_passes_replays_and_falls_to_fresh_audits
     live = submit(world, bad=25)
     vote(world, builder)
     replays = Evidence.objects.filter(source="replay")
-    assert replays.count() > 5
+    assert replays.count() == Replay.objects.filter(assignment__state="answered").count() > 0
     assert not replays.filter(missed=True).exists()
     assert ("keep", "panel") in map(world.decided, live)
 
@@ -123,4 +126,4 @@ def test_a_shift_that_fools_the_whole_panel_stops_automation(world):
     assert {world.decided(name) for name in later} == {None}
     change = Alarm.objects.get(seat=None).record.statement["predicate"]
     assert (change["change"], change["alarm"]["p0"]) == ("keep_off", 0.4)
-    assert "may no longer keep" in world.project.notices.get(kind="side_off").text
+    assert "may no longer keep" in showing(world.project, "side_off")[0]

@@ -100,6 +100,7 @@ def test_a_release_is_continued_and_what_comes_meanwhile_waits_for_the_next(worl
     finish(world)
     assert set(unproved().values_list("name", flat=True)) <= set(later)
     assert unproved().exists()
+    assert [one.batches for one in outlooks(world.project)] == [[world.intake(later[0]).batch]]
     assert daily.release(world).delivery.size == len(later)
 
 

@@ -6,9 +6,12 @@ import pytest
 
 from audits.models import Evidence, Replay
 from batches.models import Decision
+from contests.models import Seat
 from inputs.errors import BadInput
 from reviews.models import Gold, Placement
-from tests.auditing import review, seat, submit, vote
+from tests.auditing import convict, review, seat, submit, vote
+from tests.building import hold_contest
+from tests.notices import showing
 from tests.reviews.test_blind import shape
 
 
@@ -25,7 +28,9 @@ def test_each_piece_of_retired_gold_is_judged_again_once_and_decides_nothing(wor
     retired = Gold.objects.filter(placement__pool="retired").values_list("episode", flat=True)
     assert sorted(Evidence.objects.values_list("episode", flat=True)) == sorted(retired)
     assert Decision.objects.count() == decisions + 18
-    assert "running out" in world.project.notices.get(kind="replays_low").text
+    assert "running out" in showing(world.project, "replays_low")[0]
+    convict(Seat.objects.get())
+    assert not showing(world.project, "replays_low")
 
 
 def test_a_replay_shares_a_live_votes_place_and_all_are_held_back_alike(world, settings):
@@ -77,7 +82,7 @@ def test_fresh_audits_become_gold_until_a_new_round_is_possible(world):
     review(world)
     gold = Gold.objects.filter(episode__name__in=live)
     assert (gold.count(), gold[0].source) == (16, "experts, in fresh audits")
-    assert "new round" in world.project.notices.get(kind="round_possible").text
+    assert "new round" in showing(world.project, "round_possible")[0]
 
     contest = f"contests/{builder.get('contests').json()['contests'][0]['id']}"
     Placement.objects.filter(gold__in=gold).update(pool="training")
@@ -85,3 +90,5 @@ def test_fresh_audits_become_gold_until_a_new_round_is_possible(world):
     with pytest.MonkeyPatch.context() as later:
         later.setattr("contests.queries.AUDITS_DELAY", timedelta(0))
         assert builder.get(contest).json()["training_episodes"] == 16
+    hold_contest(world)
+    assert not showing(world.project, "round_possible")

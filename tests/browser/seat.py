@@ -14,6 +14,10 @@ WATCH_SEEKS = """{
   function seek(time) {
     this.sought = true;
     this.addEventListener('seeked', () => (this.sought = false), { capture: true, once: true });
+    const thisSeek = (this.unpresented = {});
+    this.requestVideoFrameCallback?.(() => {
+      if (this.unpresented === thisSeek) this.unpresented = null;
+    });
     set.call(this, time);
   }
   Object.defineProperty(HTMLMediaElement.prototype, 'currentTime', { get, set: seek });
@@ -22,6 +26,12 @@ STILL = """() => {
   const videos = [...document.querySelectorAll('video')];
   const still = v => v.readyState >= 2 && !v.seeking && !v.sought && v.paused;
   return videos.length && videos.every(still);
+}"""
+# On a busy machine, Chromium ends a seek before its frame can be drawn. A seek within the frame
+# that is on screen may present none, so this waits only for a while.
+PRESENTED = """async () => {
+  const waiting = () => [...document.querySelectorAll('video')].some(v => v.unpresented);
+  for (let n = 0; n < 100 && waiting(); n++) await new Promise(done => setTimeout(done, 10));
 }"""
 NUMBERS = """([bits, px]) => [...document.querySelectorAll('video')].map(video => {
   const pen = new OffscreenCanvas(bits * px, px).getContext('2d');
@@ -52,7 +62,8 @@ class Seat:
 
     def another_tab(self):
         tab = Seat(self.page.context.new_page(), self.world)
-        tab.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        # Tabs share one outbox, so either may be the one to send an answer and see it fail.
+        tab.errors = self.errors
         tab.page.goto(self.page.url)
         tab.ready()
         return tab
@@ -94,6 +105,7 @@ class Seat:
     def numbers(self):
         """The number in each camera's pixels, once they are all at rest."""
         self.page.wait_for_function(STILL)
+        self.page.evaluate(PRESENTED)
         return self.page.evaluate(NUMBERS, [BITS, BIT_PX])
 
     def answers(self, count):

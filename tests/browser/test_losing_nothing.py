@@ -150,6 +150,7 @@ def test_answers_count_after_a_long_time_offline(seat, world, meanwhile):
 
 def test_a_different_answer_in_a_second_tab_is_not_shown_as_submitted(seat, settings):
     settings.KEEPSET_UNDO_S = 60
+    seat.allowed = ["409"]
     first, second = seat.assignment, seat.another_tab()
     seat.submit("1")
     seat.sees("submitted")

@@ -1,7 +1,11 @@
 """The overview while a batch runs, and the grid's thumbnails."""
 
+import re
+from contextlib import suppress
+
 from playwright.sync_api import expect
 
+from accounts.actions import tell
 from accounts.models import Role
 from tests.reviewing import answer, take
 from tests.web.labelling import REJECT, label, url
@@ -11,6 +15,15 @@ HIDE = """hidden => {
   document.dispatchEvent(new Event('visibilitychange'));
 }"""
 MINUTE_MS = 60_000
+
+
+def comes_to_say(part, text, clock):
+    """Time that passes while the page awaits an answer brings its next look no nearer."""
+    for _ in range(30):
+        clock.fast_forward(MINUTE_MS)
+        with suppress(AssertionError):
+            return expect(part).to_contain_text(text, timeout=500)
+    return expect(part).to_contain_text(text)
 
 
 def test_the_overview_moves_under_a_reader_who_stays_put_and_thumbnails_scrub(seat, world, clock):
@@ -37,14 +50,14 @@ def test_the_overview_moves_under_a_reader_who_stays_put_and_thumbnails_scrub(se
     expect(button).to_be_in_viewport()
 
     label(world, expert, *REJECT)
-    clock.fast_forward(MINUTE_MS)
-    expect(page.locator("#lost .headline")).to_have_text("1")
-    clock.fast_forward(MINUTE_MS)
-    expect(page.locator("#top-reasons")).to_contain_text("Task not completed")
-    asked.clear()
-    clock.fast_forward(MINUTE_MS)
-    expect(page.locator("[data-live]")).to_have_count(0)
-    assert asked == []
+    comes_to_say(page.locator("#lost .headline"), re.compile(r"^\s*1\s*$"), clock)
+    comes_to_say(page.locator("#top-reasons"), "Task not completed", clock)
+    expect(page.locator("#answers")).to_have_attribute("data-live", "slow")
+    tell(world.project, "A seat is lost.", kind="seat_lost", key="1")
+    comes_to_say(page.locator("#pressing"), "A seat is lost.", clock)
+    page.get_by_label("Notices: 1").click()
+    page.locator("#told").get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_text("A seat is lost.")).to_have_count(0)
 
     page.goto(url(world, "episodes"))
     picture, strip = page.locator("[data-strip]").first, page.locator(".strip")

@@ -42,11 +42,19 @@ def test_a_key_in_a_good_answer_is_masked(server, caller, api):
     assert caller.ask(server.model(api=api), question()).note == "With [key]."
 
 
-def test_another_server_gets_nothing_that_is_meant_for_a_vendor(caller, monkeypatch, api):
+@pytest.mark.parametrize("is_a_rival", [False, True])
+def test_another_server_gets_nothing_that_is_meant_for_a_vendor(
+    caller, monkeypatch, api, is_a_rival
+):
+    if is_a_rival:
+        # Anthropic's servers also speak OpenAI's API.
+        rival = "anthropic" if api == "openai" else "openai"
+        monkeypatch.setattr(Model, "vendor", rival)
+        monkeypatch.setenv(KEY_VARIABLE, KEY)
     for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"{api.upper()}_{name}", PASTED)
     monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", f"X-Gateway: {PASTED}")
-    with ModelServer(lambda _: KEEP, key=None) as server:
+    with ModelServer(lambda _: KEEP, key=KEY if is_a_rival else None) as server:
         caller.ask(server.model(api=api), question())
     assert PASTED not in repr(server.requests[0].headers)
 

@@ -12,6 +12,7 @@ from judgments.models import Assignment
 from reviews.models import Gold
 from tests.auditing import seat, submit
 from tests.building import Builder, close, code_of, hold_contest, prepare
+from tests.notices import showing
 from tests.web.labelling import words
 
 
@@ -63,6 +64,7 @@ def test_a_contest_goes_on_without_an_absent_entrant(arena, contest, wait, step)
 
     assert state_of(arena, contest, present) == "certified"
     assert (members(), Panel.objects.get().certificate.rank) == (["present"], 1)
+    assert not showing(arena.project, "entrant_absent")
 
 
 def test_an_entrant_who_never_came_takes_no_share_of_the_risk(arena, contest):

@@ -13,6 +13,7 @@ from contests.voiding import consequences
 from judgments.models import Assignment
 from reviews.models import Gold
 from tests.building import Builder, close, hold_contest
+from tests.notices import showing
 from tests.reviewing import answer_truthfully
 
 ALWAYS = {
@@ -143,6 +144,11 @@ def test_the_customer_is_told_of_a_silent_seat_and_chooses(
     told = arena.project.notices.filter(kind="seat_silent").values_list("builder", flat=True)
     assert set(told) == {None, builder.user.pk}
     assert [one.source for one in Assignment.objects.filter(state="open")] == [waits_for] * 2
+    if waits_for == "evaluator":
+        assert len(showing(arena.project, "seat_silent")) == 2
+        began += timedelta(minutes=1)
+        builder.judge(builder.lease()[0])
+        assert not showing(arena.project, "seat_silent")
 
 
 def test_a_seat_is_not_silent_for_our_being_down(arena, contest, monkeypatch):

@@ -90,8 +90,17 @@ def test_a_crash_leaves_nothing_that_is_taken_for_a_finished_pass(rig, tmp_path,
         footage(rig, tmp_path).sheet()
     monkeypatch.undo()
     assert footage(rig, tmp_path).sheet() == expected
-    for file in tmp_path.glob("cache/*/*.jpg"):
-        file.write_bytes(b"")
+
+
+@pytest.mark.parametrize("left", [0, 2, 0.5, -1, -5])
+def test_stills_that_a_power_cut_left_short_are_made_again(rig, tmp_path, left):
+    expected = footage(rig, tmp_path).sheet()
+    [picture], files = tmp_path.glob("cache/*/*.jpg"), list(tmp_path.glob("cache/*/*.stills"))
+    assert len(files) == len(rig.cameras)
+    picture.write_bytes(b"")
+    for file in files:
+        whole = file.read_bytes()
+        file.write_bytes(whole[: int(left * len(whole)) if 0 < left < 1 else left])
     assert footage(rig, tmp_path).sheet() == expected
 
 

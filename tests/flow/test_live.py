@@ -78,7 +78,7 @@ def test_a_failed_call_is_a_named_state_and_never_a_vote(world, said, error):
     assert Judgment.objects.get(episode__name=odd).error == error
 
 
-def test_a_vote_past_its_deadline_is_an_abstention(world, monkeypatch):
+def test_a_vote_past_its_deadline_is_an_abstention(world, queued_votes, monkeypatch):
     world.add_gold()
     [slow] = world.add("good")
     world.enter()

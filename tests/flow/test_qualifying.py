@@ -19,6 +19,7 @@ from reviews.queries import queue_of
 from rubrics.queries import rubric_in_use
 from tests import daily
 from tests.auditing import convict, seat, submit, vote
+from tests.notices import showing
 from tests.snapshots import remembered
 from tests.world import Scripted
 
@@ -190,9 +191,14 @@ def test_after_an_alarm_the_others_qualify_and_the_unseated_version_does_not(wor
     world.run()
     daily.record(world, good=1)
     fallen = current_panel(rubric_in_use(world.project)).seats.get()
+    assert showing(world.project, "panel_changed")
+    convict(panel=fallen.panel)
     convict(fallen)
+    assert showing(world.project, "side_off")
+    assert not showing(world.project, "panel_changed")
     world.settle()
 
+    assert not showing(world.project, "side_off")
     assert states()[-1] == "qualified"
     assert Panel.objects.latest("pk").seats.get().version != fallen.version
 

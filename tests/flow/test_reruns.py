@@ -1,6 +1,11 @@
 import shutil
 
+import pytest
+
+from batches.actions import ADMIT
 from checks import queries, workers
+from jobs import pool
+from jobs.models import Job
 from reviews.queries import queue_of
 from tests.reviewing import answer, answer_truthfully, take
 
@@ -60,3 +65,15 @@ def test_a_keep_is_recalled_when_new_checks_make_it_fail_a_gate(world, monkeypat
     assert world.decided(name) == ("reject", "gate")
     recall = world.intake(name).decision.supersedes.recall
     assert recall.index in [line["index"] for line in world.bundle_lines()]
+
+
+def test_a_run_that_is_resumed_owes_each_episode_one_measuring(world, monkeypatch):
+    def interrupt(**_):
+        raise KeyboardInterrupt
+
+    world.add("good", 2)
+    monkeypatch.setattr(pool, "finish", interrupt)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            world.run(world.data)
+    assert Job.objects.filter(task=ADMIT).count() == 2

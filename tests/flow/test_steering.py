@@ -9,7 +9,7 @@ from batches.rulings import decide_many, overrule
 from batches.scheduling import set_state, set_urgent
 from contests.voiding import consequences
 from inputs.errors import Conflict
-from jobs import groups, pool
+from jobs import pool
 from judgments.actions import Refused
 from judgments.models import Judgment
 from reviews.models import Gold, Review
@@ -67,13 +67,12 @@ def test_deciding_many_makes_no_gold_and_a_draw_still_reaches_an_expert(world):
     assert {world.decided(name) for name in names} == {("keep", "import")}
 
 
-def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, monkeypatch):
+def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, queued_votes, monkeypatch):
     world.rubric = world.rubric.replace("fresh_rate: 0", "fresh_rate: 1")
     world.add_gold(each=12)
     [name] = world.add("good")
     world.enter()
-    step = "begin" if groups.are_used() else "attempt"
-    run = getattr(pool, step)
+    run = pool.begin
 
     def pause_at_the_live_vote(job, **lease):
         intake = Intake.objects.filter(episode__name=name, panel__isnull=False).first()
@@ -82,7 +81,7 @@ def test_a_pause_holds_votes_and_no_ruling_hides_a_panels_audit(world, monkeypat
         return run(job, **lease)
 
     with monkeypatch.context() as patched:
-        patched.setattr(pool, step, pause_at_the_live_vote)
+        patched.setattr(pool, "begin", pause_at_the_live_vote)
         world.run()
     votes = Judgment.objects.filter(episode__name=name)
     assert (votes.count(), queue_of(world.project).count()) == (0, 0)

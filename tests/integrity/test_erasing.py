@@ -1,22 +1,19 @@
 import shutil
-import subprocess
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
 from unittest.mock import patch
-from zipfile import ZipFile
 
 import pytest
 from click.testing import CliRunner
-from django.apps import apps
-from django.contrib.sessions.models import Session
-from django.db import connection, transaction
+from django.db import transaction
 from django.urls import reverse
 from zstandard import ZstdDecompressor
 
-from accounts.actions import ensure_user, make_login_link, make_token
-from accounts.models import LoginLink, Role, Token, User
-from batches.models import Batch, Intake
+from accounts.actions import ensure_user
+from accounts.models import Role
+from batches import measuring
+from batches.models import Batch
 from batches.rework.actions import confirm
 from batches.rework.fixes import Split
 from batches.rulings import overrule
@@ -27,29 +24,26 @@ from episodes.cache import folder_of
 from episodes.media import clip
 from episodes.models import Episode
 from episodes.thumbnails import thumbnail
-from evaluators.corrections import correct_spans
-from evaluators.models import Annotated, Proposal
-from exports.decisions import write_all
+from evaluators.models import Proposal
 from exports.selection import Filters
 from exports.tasks import start_export
 from inputs.errors import BadInput
 from jobs.actions import run
 from jobs.models import Job
-from judgments.models import Assignment, Judgment
+from judgments.models import Assignment
 from keepset.cli import main
 from operations.backups.files import unknown
 from operations.erasing import footage, tasks
 from reviews.models import Gold
-from rubrics.answers import Answer, Failure
+from rubrics.answers import Answer
 from tests.building import hold_contest, prepare
 from tests.footage import write_lerobot
 from tests.formats.test_bags import messages, write_bag
+from tests.integrity.erasing import KEPT, SECRET, assert_sound, holders_of, rule
 from tests.records.making import assert_refused, keepset
 from tests.reviewing import answer, post, take
 from tests.start.conftest import file
-from tests.watchers.annotating import PHASE, SPAN, annotation
-
-SECRET, KEPT = "a-face-at-the-window", "words-that-stay"
+from tests.watchers.annotating import annotation
 
 
 def erase(world, *arguments):
@@ -58,46 +52,9 @@ def erase(world, *arguments):
     return result.stdout
 
 
-def holders_of(text, home):
-    """Every table and file that has this text."""
-    found = set()
-    for model in apps.get_models():
-        cells = (cell for row in model.objects.values_list() for cell in row)
-        if any(text in str(bytes(c) if isinstance(c, memoryview) else c) for c in cells):
-            found.add(model.__name__)
-    files = [path for path in home.rglob("*") if path.is_file()]
-    if connection.vendor == "sqlite":
-        database = Path(connection.settings_dict["NAME"])
-        files += database.parent.glob(f"{database.name}*")
-    # In another process, since closing a file here would drop SQLite's locks on it.
-    listed = subprocess.run(["grep", "-lsF", text, *files], capture_output=True, text=True)
-    return found | {Path(line).name for line in listed.stdout.splitlines()}
-
-
-def assert_sound(world, *options):
-    """Returns what `verify` says of a bundle of all that the project has ever decided."""
-    checked = keepset("log", "check")
-    assert checked.exit_code == 0, checked.output
-    world.out.mkdir(exist_ok=True)
-    intakes = Intake.objects.filter(rubric__project=world.project)
-    write_all(intakes, project=world.project, folder=world.out)
-    bundle, key = world.out / "bundle.zip", world.out / "public.pem"
-    verified = keepset("verify", bundle, "--key", key, *options)
-    assert verified.exit_code == 0, verified.output
-    with ZipFile(bundle) as archive:
-        assert SECRET.encode() not in archive.read("records.jsonl")
-    return verified.stdout
-
-
-def rule(world, name, text, verdict="reject"):
-    failure = Failure(reason="poor_execution", note=text, place=text)
-    said = Answer(verdict=verdict, failures=[failure], evidence=text)
-    overrule(world.intake(name), said, actor=ensure_user("owner"))
-    return Judgment.objects.latest("pk")
-
-
 def videos_in(home):
-    return sorted(p.name for p in home.rglob("*") if p.suffix in (".mp4", ".zip", ".jpg"))
+    kinds = (".mp4", ".zip", ".jpg", ".stills")
+    return sorted(p.name for p in home.rglob("*") if p.suffix in kinds)
 
 
 def test_erased_footage_leaves_no_picture_or_word_and_the_log_holds(world, home):
@@ -188,6 +145,22 @@ def test_open_work_on_it_ends_and_a_late_answer_is_refused(world, settings):
     world.settle()
     assert set(Assignment.objects.values_list("state", "held_answer")) == {("withdrawn", None)}
     assert (take(expert, world.project), Job.objects.count()) == (None, 0)
+
+
+def test_nothing_is_kept_of_an_episode_that_is_erased_while_it_is_measured(world, monkeypatch):
+    measure = measuring.measure
+
+    def measure_and_erase(intake):
+        found = measure(intake)
+        footage.clear(footage.erase(intake.episode.project, {intake.episode_id}))
+        Job.objects.filter(task="episode.erase").delete()
+        folder_of(intake.episode).mkdir(parents=True)
+        return found
+
+    monkeypatch.setattr(measuring, "measure", measure_and_erase)
+    world.add("good")
+    world.run(seed=2)
+    assert (Measured.objects.count(), folder_of(Episode.objects.get()).exists()) == (0, False)
 
 
 def test_fixes_made_from_it_go_too(world, home):
@@ -336,49 +309,3 @@ def test_a_file_that_cannot_be_deleted_is_named(world):
     with patch("shutil.rmtree", side_effect=PermissionError(13, "Permission denied", "/cache")):
         result = keepset("erase", "footage", "--project", world.project.name, "--yes", name)
     assert (result.exit_code, "Cannot delete /cache" in result.stderr) == (2, True)
-
-
-def test_an_erased_person_leaves_only_an_id_and_verdicts(world, home, settings):
-    world.add("good", 4)
-    world.run()
-    name = "expert-of-the-night-shift"
-    theirs = world.client(name, Role.EXPERT, Role.CUSTOMER)
-    user, failure = ensure_user(name), {"reason": "poor_execution", "note": SECRET}
-    make_token(SECRET, actor=user), make_login_link(user)
-    answer(theirs, judged := take(theirs, world.project), "rework", failure, evidence=SECRET)
-    post(theirs, take(theirs, world.project), "skip", cause="other", note=SECRET)
-    world.settle()
-    # Joins only now, or a draw for a second label could have left the episode undecided.
-    other = world.client("other")
-    machine = rule(world, judged.episode.name, KEPT)
-    latest = machine.annotations.create(content=annotation(phases=[SPAN | PHASE]).model_dump())
-    for actor, words in ((user, {"action": SECRET}), (ensure_user("other"), {"object": KEPT})):
-        phase = latest.content["phases"][0] | words
-        latest = correct_spans(latest, {"phases": [phase]}, actor=actor)
-    settings.KEEPSET_UNDO_S = 60
-    answer(theirs, held := take(theirs, world.project), "keep", evidence=SECRET)
-    assert holders_of(SECRET, home) > {"Judgment", "Text", "Assignment", "Annotated", "Skip"}
-
-    crash = patch("operations.erasing.people._erase_in", side_effect=RuntimeError)
-    with crash, pytest.raises(RuntimeError):
-        keepset("erase", "person", name, "--yes")
-    assert "Signed as record" in keepset("erase", "person", name, "--yes").stdout
-
-    assert holders_of(SECRET, home) == holders_of(name, home) == set()
-    assert holders_of(KEPT, home) >= {"Judgment", "Text", "Annotated"}
-    assert Annotated.objects.latest("pk").annotation.phases[0].action == "[erased]"
-    assert Judgment.objects.get(judge=user.public_id).verdict == "rework"
-    assert not User.objects.get(public_id=user.public_id).has_usable_password()
-    assert (Token.objects.count(), LoginLink.objects.count(), Session.objects.count()) == (0, 0, 1)
-    held.refresh_from_db()
-    assert (held.state, held.judge, take(other, world.project) is None) == ("open", "", False)
-    assert "Free texts erased or withheld: 2" in assert_sound(world)
-    assert "erased already" in keepset("erase", "person", user.public_id).stdout
-
-
-def test_the_name_of_their_label_file_goes_with_the_person(world):
-    world.add("good", label="keep,")
-    world.run()
-    assert "Left with no customer" in keepset("erase", "person", "owner", "--yes").stdout
-    assert Gold.objects.get().source == ""
-    assert "Free texts erased or withheld: 1" in assert_sound(world)

@@ -8,7 +8,7 @@ from contests.models import Round
 from operations.erasing import footage, people
 from tests import daily
 from tests.delivering import unproved
-from tests.integrity.test_erasing import assert_sound
+from tests.integrity.erasing import assert_sound
 
 
 def test_an_erasure_cancels_a_qualifying_round_but_lets_a_release_be_signed(world):

@@ -82,6 +82,7 @@ def vote(builder, *names):
         assert builder.judge(builder.leased[str(one.public_id)]).status_code == 200
 
 
+@patch("batches.voting.answer_at_once", lambda *_: None)
 def stop_tiles():
     """Two episodes are left at each step from the seating of a panel to its decision."""
     take_over()

@@ -12,7 +12,7 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts.actions import OWNER, ensure_user
-from episodes import outages
+from episodes import resuming
 from inputs.disk import DISK_FULL
 from jobs import pool
 from jobs.actions import enqueue
@@ -57,7 +57,7 @@ def test_a_job_waits_for_room_and_uses_up_no_try(transactional_db, monkeypatch):
     assert list(Job.objects.values_list("failures", "error")) == [(0, DISK_FULL)]
 
     monkeypatch.setattr(f"{__name__}.room", [True])
-    monkeypatch.setattr(outages, "_resumed_at", -math.inf)
+    monkeypatch.setattr(resuming, "_resumed_at", -math.inf)
     pool.finish(project=1)
     assert not Job.objects.exists()
 

@@ -13,7 +13,7 @@ from batches.models import Repair
 from batches.rework.tasks import apply_deleting
 from batches.rulings import overrule
 from checks.models import Measured
-from episodes import outages
+from episodes import resuming
 from episodes.actions import mark_replaced
 from episodes.digests import is_unchanged
 from episodes.thumbnails import thumbnail
@@ -76,7 +76,7 @@ def test_measuring_waits_out_an_outage_and_gates_nothing(robot, bucket, monkeypa
     assert Job.objects.get().error.startswith("Unavailable: ")
     assert not Measured.objects.filter(episode=intake.episode).exists()
 
-    monkeypatch.setattr(outages, "_resumed_at", -math.inf)
+    monkeypatch.setattr(resuming, "_resumed_at", -math.inf)
     robot.settle()
     assert Measured.objects.get(episode=intake.episode).assessment == before
     assert robot.decided(FIRST) is None

@@ -6,6 +6,7 @@ from accounts.actions import ensure_user
 from batches.panels.rounds import consider
 from batches.panels.shortlist import save_sealed_gold, set_evaluators, shortlist_of
 from contests.models import Round
+from evaluators.actions import register
 from evaluators.builtin.base import code_digest
 from evaluators.calls.model import Model
 from evaluators.declaring.submitting import successor_of
@@ -14,6 +15,7 @@ from evaluators.queries import is_installed
 from evaluators.watchers.single_look import SingleLook
 from reviews.models import Placement
 from tests.building import prepare
+from tests.notices import showing
 
 REFUSED = "Look.\n{{ rubric.task|wordwrap(40) }}\n"
 
@@ -40,7 +42,9 @@ def test_a_refused_prompt_is_told_to_the_customer_and_opens_no_sealed_gold(world
     set_evaluators(world.project, [with_prompt(REFUSED)])
     save_sealed_gold(world.project, False)
     consider(world.project)
-    assert "system.md, line 2" in world.project.notices.get(kind="outdated").text
+    assert "system.md, line 2" in showing(world.project, "outdated")[0]
     assert "no filter 'wordwrap'" in shortlist_of(world.project).unfitted[0]
     assert (Round.objects.count(), world.project.versions.count()) == (1, 0)
     assert Placement.objects.filter(pool="sealed").count() == 2
+    register(with_prompt(""), [], rubric=world.batches[0].rubric, actor=ensure_user("owner"))
+    assert not showing(world.project, "outdated")

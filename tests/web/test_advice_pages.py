@@ -189,7 +189,8 @@ def test_a_caption_audit_is_scored_against_experts_who_had_not_read_it(world):
 
     shown = words(boss.get(f"{advice.url}captions/"))
     precision = "50% 1 of 2" if first.episode.name == names[0] else "33.3% 1 of 3"
-    assert f"Objects {precision} flagged 50% 1 of 2 wrong" in shown
+    scores = words(boss.get(f"{advice.url}captions/agreement"))
+    assert f"Objects {precision} flagged 50% 1 of 2 wrong" in scores
     assert f"{names[1]} 75% 3 1 0 3 0 {names[0]} 50% 2 2 0 2 0" in shown
     rows = table(boss, advice, "caption-defects.csv")
     assert [(row["defect_rate"], row["unverified"]) for row in rows] == [

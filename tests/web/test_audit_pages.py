@@ -46,6 +46,7 @@ def queries(world):
 
 def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     [ann] = seat(world, "ann", replay_rate=1)
+    assert "No alarm" not in read(world, "audits")
     ann.says |= KEEPS_ALL | {"good": "reject:task_not_completed"}
     audited, *_ = submit(world, bad=3)
     Intake.objects.filter(episode__name=audited).update(audited=True)
@@ -54,6 +55,7 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     before = read(world, "audits") + read(world, "release")
     assert "13 of 16 replays left" in before
     assert "Fresh audits are off" in before
+    assert "No alarm" in before
     assert "running out" not in before
     assert audited not in before
     spares = Assignment.objects.filter(state="spare")

@@ -155,6 +155,11 @@ def test_a_contest_short_of_gold_waits_and_can_certify_the_drop_side_alone(world
         text = press(world, "contest-close", this)
         assert "sealed pool stays shut" in text
         assert "A sealed pool opens once" in text
+    status = read(world, "project")
+    assert ("of class Task not completed" in status, "task_not_" in status) == (True, False)
+    assert "It kept no critical episode" in read(
+        world, "contest-misses", this, of=contest.candidates.get().public_id
+    )
     assert "sealed pool is frozen" in press(world, "contest-close", this, drop_side_alone="")
     builder.work()
     world.settle()

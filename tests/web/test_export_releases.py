@@ -152,7 +152,7 @@ def test_a_released_export_carries_its_release_which_verifies(world, tmp_path, m
     assert len(entries) == 39
     assert all(entry["proof"] == proofs[entry["source"]["name"]] for entry in entries)
     report = (out / "keepset/report.html").read_text()
-    assert "with failure task_not_completed, at most 40% were kept" in report
+    assert "with failure Task not completed, at most 40% were kept" in report
     assert "Only " not in report.split("Release of 30 episodes")[1]
     [event] = events(world, "release.signed")
     assert (event["result"], event["statement"], event["episodes"]) == ("released", statement, 30)

@@ -2,8 +2,10 @@ import csv
 import hashlib
 import io
 import json
+import re
 import signal
 import zipfile
+from uuid import uuid4
 
 import pytest
 from click.testing import CliRunner
@@ -58,9 +60,16 @@ def ruled(world):
 
 
 def test_filters_choose_episodes_and_no_episode_goes_in_beside_its_original(ruled):
+    boss = ruled.client("boss", Role.CUSTOMER)
+
     def chosen(**filters):
         found = select(ruled.project, Filters(**filters))
         assert found.count + sum(found.left_out.values()) == 5
+        if not filters:
+            status = boss.get(reverse("project", args=[ruled.project.public_id]))
+            link = re.search(r'Ready to export</dt><dd><a href="([^"]+)">(\d+)<', status.text)
+            listed = {row.name for row in boss.get(link[1]).context["rows"]}
+            assert (int(link[2]), listed) == (found.count, {one.name for one in found.summaries})
         return sorted(ruled.names.index(line.name) for line in found.summaries)
 
     def made_from(episode, original):
@@ -68,6 +77,9 @@ def test_filters_choose_episodes_and_no_episode_goes_in_beside_its_original(rule
         Episode.objects.filter(name=ruled.names[episode]).update(original=parent)
 
     assert chosen() == [0, 1]
+    ready = reverse("episodes", args=[ruled.project.public_id], query={"among": "exportable"})
+    for batch, count in ((ruled.batches[0].public_id, 2), (uuid4(), 0)):
+        assert len(boss.get(f"{ready}&batch={batch}").context["rows"]) == count
     assert chosen(different_jobs=True) == [0, 1, 2]
     assert chosen(different_jobs=True, without_tags="different_task") == [0, 1]
     assert chosen(tags=["different_task"]) == [2]

@@ -168,8 +168,9 @@ def test_one_person_draws_labels_and_freezes(world):
     assert "Nothing is left to draw" in press(world, "gold-draw", batch, count=1)
     assert "Nothing to freeze" in press(world, "gold-freeze", batch)
     answer_truthfully(world.client("owner"), world, most=3)
-    assert "0 gold 3 settled, not frozen 1 with experts" in read(world)
-    assert "3 gold 0 settled, not frozen 1 with experts" in press(world, "gold-freeze", batch)
+    assert "0 gold 3 settled, not frozen 1 with experts" in read(world, "gold-progress")
+    assert "3 gold Draw at random" in press(world, "gold-freeze", batch)
+    assert "3 gold 0 settled, not frozen 1 with experts" in read(world, "gold-progress")
 
 
 def test_worst_first_says_what_it_costs_and_can_be_undone(world):

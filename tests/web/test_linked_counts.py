@@ -143,7 +143,7 @@ def test_every_linked_count_opens_as_many_and_no_page_shows_a_reasons_id(world, 
     assert routes >= {"project", "causes", "losses", "claims", "checks", "gold", "rework"}
 
     # Ids belong in code, in the rubric's own text, and in signed words.
-    verbatim = re.compile(r"<(code|pre|textarea|script|blockquote)\b.*?</\1>", re.DOTALL)
+    verbatim = re.compile(r"<(code|pre|textarea|script)\b.*?</\1>", re.DOTALL)
     shown = {page: re.sub(r"<[^>]*>", " ", verbatim.sub("", text)) for page, text in texts.items()}
     ids = re.compile(r".{0,60}(?:task_not_completed|poor_execution)")
     assert {page: found for page, text in shown.items() if (found := ids.findall(text))} == {}
@@ -151,5 +151,10 @@ def test_every_linked_count_opens_as_many_and_no_page_shows_a_reasons_id(world, 
     assert "now with experts" in texts[start]
     assert "a panel is certified" not in texts[start]
     certificate = next(page for page in texts if "certificate" in page)
-    for page in (start, certificate, url(world, "export-file", "report.html")):
+    for page in (
+        start,
+        certificate,
+        url(world, "rubric"),
+        url(world, "export-file", "report.html"),
+    ):
         assert set(re.findall(r"[Aa]t most ([\d.]+%)", words(client.get(page)))) == {"40%"}, page

@@ -7,6 +7,7 @@ from accounts.actions import ensure_user, grant
 from accounts.models import Role
 from batches.claims import claim_in_logs
 from batches.models import Batch
+from batches.stored_totals import fold
 from batches.totals import Totals
 from episodes.formats.discover import open_dataset
 from tests import needs
@@ -34,6 +35,23 @@ def test_a_pipeline_that_brings_swaps_stands_out_alone_before_anyone_judges(proj
     assert Causes(Scope(project, uniform)).stand_outs == []
     [found] = Causes(Scope(project, add_batch(project, list(varied(0.3))))).stand_outs
     assert found.share.filters == {"pipeline": "<i>v2", "flagged": "identity_swap"}
+
+
+def test_a_session_whose_episodes_have_all_gone_is_no_group_even_before_a_sweep(project):
+    batch = add_batch(project, [{"session": "gone"}, {"session": "here"}])
+    fold(project.pk)
+    batch.summaries.filter(session="gone").update(current=False)
+    assert Causes(Scope(project)).names["session"] == ["here"]
+
+
+def test_all_reasons_are_those_of_the_status_page_even_if_a_flag_stands_out(project, client):
+    add_batch(project, [*varied(0.3), {"verdict": "reject", "reasons": "|bad_hands|"}])
+    client.force_login(user := ensure_user("owner"))
+    grant(user, [Role.CUSTOMER], project=project)
+    for route in ("stand-outs", "causes"):
+        page = client.get(reverse(route, args=[project.public_id]))
+        assert page.context["stand_outs"]
+        assert [reason[1:] for reason in page.context["reasons"]] == [("Bad hands", 1)]
 
 
 def test_the_funnel_keeps_pending_apart(project):

@@ -140,6 +140,11 @@ def test_one_button_leads_to_the_signed_words_and_every_page_shows_the_proof(wor
         release
     )
     assert "Ceilings proved" in words(page)
+    # In the notice and on the page by its title, and by its id only in the signed words.
+    assert re.findall(r"with failure ([^,]+),", page.text) == [
+        *["Task not completed"] * 2,
+        "task_not_completed",
+    ]
     charts = page.context["latest"].charts
     assert [(one.passes, len(one.points)) for one in charts] == [(True, len(release.readings))] * 2
     record = customer(world).get(url(world, "release-record", release.public_id))
