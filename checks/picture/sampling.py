@@ -15,6 +15,7 @@ LINES = 24
 LONGEST_LINE = 960
 PLAIN_LUMA = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
 AREA, POINT = Interpolation.AREA.value, Interpolation.POINT.value
+UNCONVERTED = "Its pictures are in a form that cannot be converted."
 
 Pixels = NDArray[np.uint8]
 
@@ -61,7 +62,7 @@ def _converted(
         return reformatter.reformat(picture, *size, to, interpolation=by, threads=1)
     except (FFmpegError, ValueError) as error:
         ensure_damage(error)
-        raise NotRead("Its pictures are in a form that cannot be converted.") from error
+        raise NotRead(UNCONVERTED) from error
 
 
 def _spaced(length: int) -> slice:
@@ -76,5 +77,8 @@ def _grey(reformatter: VideoReformatter, picture: VideoFrame, size: tuple[int, i
 
 def _luma(picture: VideoFrame) -> Pixels:
     plane = picture.planes[0]
+    if plane.line_size < 0:
+        # Its rows are stored bottom up, which no array over its buffer can follow.
+        raise NotRead(UNCONVERTED)
     shape, strides = (picture.height, picture.width), (plane.line_size, 1)
     return np.ndarray(shape, np.uint8, memoryview(plane), strides=strides)

@@ -7,18 +7,19 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from fractions import Fraction
-from functools import cache
-from itertools import chain, islice
+from functools import cache, partial
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import av
 import numpy as np
 import pyarrow as pa
 from av.bitstream import BitStreamFilterContext
+from av.container import InputContainer
 
 from episodes.formats.bags import COMPRESSED, storage_of
 from episodes.formats.episode import Camera, Episode, Log
-from episodes.formats.errors import NotRead, Shortage, Unreadable
+from episodes.formats.errors import NO_MEMORY, NotRead, Shortage, Unreadable
 from episodes.formats.frames import playing, read_frames
 from episodes.formats.manifest.files import read_numbers
 from episodes.formats.parquet import matrix, read_batches
@@ -114,31 +115,43 @@ def _contents(episode: Episode, stream: Camera | Log) -> Iterator[Any]:
 
 
 def _video(episode: Episode, camera: Camera, video: Video) -> Iterator[Any]:
-    """What the header adds, and each frame as it was encoded, after its time in milliseconds."""
     with playing(episode.root / video.path) as (container, stream):
-        tick, origin = stream.time_base or Fraction(1), stream.start_time or 0
-        start, stop = -np.inf, np.inf
-        if window := video.window:
-            start, stop = (
-                origin + (time_s - 0.5 / window.fps) / tick
-                for time_s in (window.start_s, window.end_s)
-            )
-            container.seek(max(int(start), origin), stream=stream)
-        is_h264 = stream.codec_context.codec.canonical_name == "h264"
-        slices = BitStreamFilterContext(H264_SLICES if is_h264 else "null", stream)
-        packets = container.demux(stream)
-        opening = list(islice(packets, OPENING_PACKETS))
-        picture = _picture_in(opening, start, stop) or _first_played(episode, camera)
-        yield f"{picture.width} {picture.height} {picture.format.name} {picture.rotation}".encode()
-        first, tick_ms = None, tick * 1000
-        for packet in chain(opening, packets):
-            if packet.dts is not None and packet.dts >= stop:
-                break
-            at = packet.pts or 0
-            if packet.size and not packet.is_discard and start <= at < stop:
-                first = at if first is None else first
-                yield f"{round((at - first) * tick_ms)} {packet.is_corrupt}".encode()
-                yield from slices.filter(packet)
+        try:
+            yield from _encoded(container, stream, video, partial(_first_played, episode, camera))
+        except av.error.MemoryError as error:
+            # Damage is to blame only if the episode does not begin to play, which this raises.
+            _first_played(episode, camera)
+            raise Shortage(NO_MEMORY) from error
+
+
+def _encoded(
+    container: InputContainer,
+    stream: av.VideoStream,
+    video: Video,
+    first_played: Callable[[], av.VideoFrame],
+) -> Iterator[Any]:
+    """What the header adds, and each frame as it was encoded, after its time in milliseconds."""
+    tick, origin = stream.time_base or Fraction(1), stream.start_time or 0
+    start, stop = -np.inf, np.inf
+    if window := video.window:
+        start, stop = (
+            origin + (time_s - 0.5 / window.fps) / tick for time_s in (window.start_s, window.end_s)
+        )
+        container.seek(max(int(start), origin), stream=stream)
+    is_h264 = stream.codec_context.codec.canonical_name == "h264"
+    slices = BitStreamFilterContext(H264_SLICES if is_h264 else "null", stream)
+    # What follows is another episode's, and so is any damage there.
+    packets = takewhile(lambda one: one.dts is None or one.dts < stop, container.demux(stream))
+    opening = list(islice(packets, OPENING_PACKETS))
+    picture = _picture_in(opening, start, stop) or first_played()
+    yield f"{picture.width} {picture.height} {picture.format.name} {picture.rotation}".encode()
+    first, tick_ms = None, tick * 1000
+    for packet in chain(opening, packets):
+        at = packet.pts or 0
+        if packet.size and not packet.is_discard and start <= at < stop:
+            first = at if first is None else first
+            yield f"{round((at - first) * tick_ms)} {packet.is_corrupt}".encode()
+            yield from slices.filter(packet)
 
 
 def _picture_in(packets: list[Any], start: float, stop: float) -> av.VideoFrame | None:

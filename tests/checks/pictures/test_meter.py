@@ -5,6 +5,7 @@ import pytest
 from checks.measurements import Footage
 from checks.picture import meter
 from checks.rules.pictures import FAMILY
+from episodes.formats import NotRead
 from episodes.formats.frames import Frame
 from tests.checks.pictures.reels import episode, fixed, footage, moving, placed
 
@@ -40,6 +41,15 @@ def test_a_stream_may_change_its_size_and_pixel_format():
     camera = Footage(name="top").model_copy(update=reader.readings(None))
     assert camera.count == 3
     assert camera.unlike_last.max() < 0.01
+
+
+def test_a_picture_stored_bottom_up_is_not_read():
+    decoder = av.CodecContext.create("rawvideo", "r")
+    decoder.width, decoder.height, decoder.pix_fmt = 96, 64, "yuv420p"
+    decoder.extradata = b"BottomUp\0"
+    [picture] = decoder.decode(av.Packet(bytes(96 * 64 * 3 // 2)))
+    with pytest.raises(NotRead, match="cannot be converted"):
+        meter.Meter().add(Frame(0, 0, picture, "rawvideo"))
 
 
 @pytest.mark.parametrize("shape", [(1, 240, 320), (2, 1, 1), (12, 4, 4), (12, 2, 2000)])
