@@ -5,7 +5,7 @@ import hmac
 
 def draw(key: str, purpose: str, item: str) -> str:
     """Sorting by this puts items in a random order, independent of every other purpose's."""
-    return hmac.new(key.encode(), f"{purpose}\n{item}".encode(), "sha256").hexdigest()
+    return hmac.digest(key.encode(), f"{purpose}\n{item}".encode(), "sha256").hex()
 
 
 def uniform(key: str, purpose: str, item: str) -> float:

@@ -11,8 +11,10 @@ from contests.statistics import pools
 from contests.statistics.consensus import ERROR
 from episodes.models import Episode
 from evaluators.actions import ask
+from jobs.prepared import fetched
 from judgments.models import OUR_FAULTS, Judgment
 from judgments.queries import answers_for, assignments_for
+from records.chunking import chunks
 from reviews.models import Gold, Pool
 
 ADVANCE = "round.advance"
@@ -90,16 +92,18 @@ class RoundAnswers:
         )
 
     def _counted(self, pool: Pool) -> list[RoundGold]:
-        unserved = {one.episode_id for one in self.faults(pool)}
         rows = [row for row in self._rows if row.pool == pool]
+        unserved = {one.episode_id for one in self.faults(pool)} if rows else ()
         return [row for row in rows if row.gold.episode_id not in unserved] if unserved else rows
 
     @cached_property
     def _rows(self) -> Sequence[RoundGold]:
-        rows = list(self.round.gold.order_by("pk"))
+        rows = fetched(self.round.gold.order_by("pk"))
         unread = Gold.objects.select_related("episode", "judgment")
         unread = unread.defer(*examples.UNREAD) if self._light else unread
-        gold = self._loaded | unread.in_bulk({row.gold_id for row in rows} - self._loaded.keys())
+        gold = dict(self._loaded)
+        for ids in chunks(sorted({row.gold_id for row in rows} - gold.keys())):
+            gold |= {one.pk: one for one in fetched(unread.filter(pk__in=ids))}
         for row in rows:
             row.gold = gold[row.gold_id]
         return rows

@@ -17,6 +17,7 @@ from batches.rework.versions import Versions, fixes_of
 from batches.states import CURRENT, SHELVED
 from exports.fixed import only_as_clips
 from inputs.errors import Conflict, suggestion
+from jobs.reading_once import read_once
 from rubrics.answers import ShortText
 from rubrics.schema import Severity
 
@@ -125,6 +126,7 @@ def select(project: Project, filters: Filters, format: str | None = None) -> Sel
     )
 
 
+@read_once
 def by_default(project: Project, batch: Batch | None) -> Q:
     """Among summaries: those that go into an export with no other filter."""
     return _eligible(_within(batch), dict(_exclusions(project, Filters(), None)).values())

@@ -13,6 +13,8 @@ LEFT, RIGHT, TOP, BOTTOM = 40, 332, 8, 116
 FLOOR = 1e-4
 # A line keeps two points, and one mark of misses, for each column of this width.
 COLUMN = 4
+# A dot and a diamond.
+MARKS = {"fresh": "h0", "replay": "m0-3 3 3-3 3-3-3z"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,15 @@ class Curve:
     points: list[tuple[int, int]]
     misses: list[tuple[int, int]]
     drift_x: int | None
+
+    @property
+    def polyline(self) -> str:
+        return " ".join(f"{x},{y}" for x, y in self.points)
+
+    @property
+    def marks(self) -> str:
+        """The path that draws its misses."""
+        return "".join(f"M{x} {y}{MARKS[self.source]}" for x, y in self.misses)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Exists, IntegerField, Max, OuterRef, Q
-from django.db.models.functions import Cast
+from django.db.models import Count, Exists, Max, OuterRef, Q
 
 from accounts.models import Project
 from audits.detector import Detector, detectors_of
@@ -15,6 +14,7 @@ from contests.models import Panel, Seat
 from contests.queries import SeatState, seat_state
 from contests.statistics.pools import GOLD_KEEPS
 from exports.wording import about_seats, why_not_serving
+from jobs.cursors import rows_of
 from jobs.planning import unindexed
 from judgments.models import Assignment
 from records.checking import snapshot
@@ -127,8 +127,9 @@ def _streams(panel: Panel) -> dict[Key, Stream]:
     steps = panel.evidence.order_by(*STREAM)
     with snapshot():
         lengths = list(steps.values_list(*STREAM).annotate(Count("pk")))
-        in_order = steps.order_by(*STREAM, "number")
-        rows = list(in_order.values_list("wealth", Cast("missed", IntegerField())))
+        in_order = steps.order_by(*STREAM, "number").values_list("wealth", "missed")
+        # Django would take longer to convert each row than the database takes to read it.
+        rows = rows_of(*in_order.query.sql_with_params(), prepare=False)
     wealth, missed = list(zip(*rows, strict=True)) or ((), ())
     starts = Evidence.objects.filter(
         unindexed(Q(panel=panel)), pk__in=Alarm.objects.values("drift_start")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
@@ -66,7 +66,7 @@ class Scope:
         queue = queue_of(self.project)
         if self.batch is None:
             return queue
-        return queue.filter(Exists(self.batch.intakes.filter(episode=OuterRef("episode"))))
+        return queue.filter(unindexed(Q(episode__in=self.batch.intakes.values("episode"))))
 
     @property
     def query(self) -> QueryDict:
