@@ -1,5 +1,6 @@
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts.actions import ensure_user
 from accounts.models import Role
@@ -7,6 +8,7 @@ from batches.queries import batches_of
 from batches.rulings import overrule
 from exports.selection import Filters, select_some
 from inputs.errors import Conflict
+from jobs.models import Job
 from rubrics.answers import Answer
 from rubrics.files import as_yaml
 from rubrics.queries import rubric_in_use
@@ -102,3 +104,20 @@ def test_judge_again_voids_nothing_under_a_version_that_the_page_did_not_count_f
     assert len(batches_of(judged.project)) == 1
     assert "nothing was judged again" in page.text
     assert "2 expert judgments will lapse" in page.text
+
+
+def test_a_batch_that_waits_to_be_judged_again_is_offered_only_if_its_job_stops(judged):
+    publish(judged, seats=2)
+    form = {"batch": judged.batches[0].public_id, "under": rubric_in_use(judged.project).digest}
+    for _ in range(2):
+        page = judged.boss.post(at(judged, "rubric-rejudge"), form, follow=True).text
+    assert "About to be judged again under version 2: secret-folder." in page
+    assert "Judge again" not in page
+    assert Job.objects.filter(task="batch.rejudge").update(due_at=None) == 1
+    assert "Judge again" in judged.boss.get(at(judged, "rubric")).text
+    judged.boss.post(at(judged, "rubric-rejudge"), form)
+    Job.objects.update(due_at=timezone.now())
+    judged.settle()
+    assert len(batches_of(judged.project)) == 2
+    page = judged.boss.post(at(judged, "rubric-rejudge"), form, follow=True).text
+    assert ("Nothing is left to judge again" in page, "About to be" in page) == (True, False)

@@ -11,15 +11,16 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Project
 from accounts.queries import user_of
+from batches import rejudging
 from batches.access import customers_project
 from batches.importing import lapsing
-from batches.models import Batch
-from batches.rejudging import ask_to_rejudge
+from batches.models import Batch, Rejudging
 from batches.rubric_changes import put_in_use, version_to_clarify
 from batches.rubric_costs import costs_of, proofs_lost
 from batches.states import CURRENT
 from batches.tuning import live_batches
 from inputs.errors import BadInput
+from jobs.models import Job
 from reviews.work import Work
 from rubrics.files import as_yaml, parse_typed
 from rubrics.models import RubricVersion
@@ -40,13 +41,15 @@ RECOUNTED = (
 
 def overview(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
-    in_use, behind = rubric_in_use(project), list(_behind(project)[:100])
+    in_use, asked = rubric_in_use(project), _already_asked(project)
+    behind = list(_behind(project).exclude(pk__in=asked)[:100])
     context: dict[str, Any] = {
         "in_use": in_use,
         "versions": project.rubrics.select_related("clarifies")
         .defer("content", "clarifies__content")
         .order_by("-number"),
         "behind": behind,
+        "under_way": list(_behind(project).filter(pk__in=asked)[:100]) if asked else [],
         "lapsing": _lapsing(behind, in_use) if in_use else [],
     }
     if "from" in request.GET:
@@ -113,19 +116,32 @@ def rejudge(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = customers_project(request, project_id)
     in_use, named = rubric_in_use(project), request.POST.getlist("batch")
     chosen = [batch for batch in _behind(project) if str(batch.public_id) in named]
+    if named and not chosen:
+        messages.info(request, "Nothing is left to judge again in what you chose.")
+        return redirect("rubric", project_id)
     if not in_use or not chosen:
         messages.error(request, "Choose a batch that is under another version.")
         return redirect("rubric", project_id)
     if request.POST.get("under") != in_use.digest:
         messages.error(request, RECOUNTED)
         return redirect("rubric", project_id)
-    ask_to_rejudge(chosen, rubric=in_use, actor=actor)
+    asked = _already_asked(project)
+    rejudging.ask_to_rejudge(
+        [batch for batch in chosen if batch.pk not in asked], rubric=in_use, actor=actor
+    )
     messages.success(request, f"They will be judged again under version {in_use.number}.")
     return redirect("rubric", project_id)
 
 
 def _behind(project: Project) -> QuerySet[Batch]:
     return live_batches(project).exclude(rubric=rubric_in_use(project))
+
+
+def _already_asked(project: Project) -> set[int]:
+    """The ids of the batches about to be judged again. One whose job has stopped is not."""
+    due = Job.objects.filter(project=project.pk, task=rejudging.rejudge.name).exclude(due_at=None)
+    asked = Rejudging.objects.filter(rubric=rubric_in_use(project), pk__in=due.values("subject"))
+    return set(asked.values_list("batch", flat=True))
 
 
 def _lapsing(batches: list[Batch], in_use: RubricVersion) -> list[tuple[Batch, Work, int]]:
