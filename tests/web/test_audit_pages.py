@@ -56,6 +56,7 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     assert "13 of 16 replays left" in before
     assert "Fresh audits are off" in before
     assert "No alarm" in before
+    assert ("Fresh: none yet" in before, "0 of 0" in before) == (True, False)
     assert "running out" not in before
     assert audited not in before
     spares = Assignment.objects.filter(state="spare")
