@@ -29,7 +29,7 @@ from judgments.actions import position
 from judgments.models import Judgment
 from records.chunking import chunks
 from records.statements import digest
-from reviews.actions import stop_waiting, withdraw_reviews
+from reviews.actions import retire_reviews, withdraw_reviews
 from reviews.gold import import_labels
 from reviews.labels import LabelFile
 from reviews.queries import open_reviews, queue_of
@@ -138,9 +138,10 @@ def _shelve_elsewhere(episodes: Sequence[Episode], rubric: RubricVersion) -> set
         transitions.restore(rubric.intakes.filter(episode__in=[one.episode_id for one in some]))
     for intake in moved:
         reviews = open_reviews(intake.episode, intake.rubric)
-        withdraw_reviews(reviews)
-        if intake.rubric.standard != rubric.standard:
-            stop_waiting(reviews.all())
+        if intake.rubric.standard == rubric.standard:
+            withdraw_reviews(reviews)
+        else:
+            retire_reviews(reviews)
     return {intake.episode_id for intake in moved}
 
 

@@ -11,7 +11,7 @@ from accounts.draws import uniform
 from episodes.models import Episode
 from jobs.actions import enqueue
 from jobs.prepared import compiled, insert, update
-from judgments.actions import assign, withdraw_idle
+from judgments.actions import assign, withdraw, withdraw_idle
 from judgments.models import Assignment, Source
 from judgments.queries import assignments_for, awaited, is_answered
 from reviews.adjudication import adjudicate, wants_another
@@ -53,6 +53,20 @@ def withdraw_reviews(reviews: Iterable[Review]) -> None:
     """Take these out of the queue. One that an expert has begun, or answered, goes on."""
     for review in reviews:
         if not is_answered(SETTLE, review.pk) and withdraw_idle(SETTLE, review.pk):
+            update(review, withdrawn=True)
+
+
+@transaction.atomic(savepoint=False)
+def retire_reviews(reviews: Iterable[Review]) -> None:
+    """Take these out of the queue, begun or not, since another standard now applies.
+
+    One that has judgments is settled on those. An expert may finish any other that is on screen.
+    """
+    for review in reviews:
+        withdraw(assignments_for(SETTLE, review.pk))
+        if is_answered(SETTLE, review.pk):
+            enqueue(SETTLE, [review.pk], project=review.rubric.project_id)
+        else:
             update(review, withdrawn=True)
 
 
@@ -133,7 +147,7 @@ def _needs_another(review: Review, answers: list[Answer]) -> bool:
     return (
         (review.random or review.purpose == Review.Purpose.RELEASE)
         and wants_another(answers, review.rubric.definition, point=point)
-        and not given_up.exists()
+        and not (review.withdrawn or given_up.exists())
         and bool(working_experts(project) - done_with(review))
     )
 

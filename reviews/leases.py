@@ -22,6 +22,7 @@ from judgments.models import UNANSWERED, URGENT, Assignment, Source, Tab
 from judgments.queries import assignments_for, in_order
 from reviews.models import Review, Skip
 from reviews.queries import SETTLE, final_word, judgments_of, open_reviews, queue_for
+from rubrics.models import RubricVersion
 from rubrics.queries import rubric_in_use
 
 State = Assignment.State
@@ -97,7 +98,8 @@ def reclaim(locked: Assignment) -> bool:
     others = assignments_for(SETTLE, review.pk).filter(state__in=places).exclude(pk=locked.pk)
     for other in others.select_for_update(skip_locked=True):
         _lapse(other)
-    Review.objects.filter(pk=review.pk).update(withdrawn=False)
+    if _is_in_use(review.rubric):
+        Review.objects.filter(pk=review.pk).update(withdrawn=False)
     locked.state, locked.subject, locked.rubric_id = State.OPEN, review.pk, review.rubric_id
     locked.save()
     _note_if_chosen(locked)
@@ -106,7 +108,8 @@ def reclaim(locked: Assignment) -> bool:
 
 def state_without_answer(held: Assignment) -> State:
     """Where an assignment goes when its answer is taken back: a review is queued only once."""
-    Review.objects.select_for_update().only("pk").get(pk=held.subject)
+    if Review.objects.select_for_update().only("withdrawn").get(pk=held.subject).withdrawn:
+        return State.WITHDRAWN
     others = assignments_for(SETTLE, held.subject).exclude(pk=held.pk)
     return State.LAPSED if others.filter(state__in=[*QUEUED, State.HELD]).exists() else State.OPEN
 
@@ -132,7 +135,7 @@ def _review_for(unqueued: Assignment) -> Review | None:
     """The review that a late answer joins: any that waits, or else its own if that was withdrawn.
 
     An expert's word outranks a panel's, so only people's word, a new standard or an erasure ends
-    the need for it.
+    the need for it. Under a new standard, an expert may still finish what they hold.
     """
     episode, rubric = unqueued.episode, unqueued.rubric
     if unqueued.source != Source.EXPERT or episode.erasure_id:
@@ -146,10 +149,16 @@ def _review_for(unqueued: Assignment) -> Review | None:
     )
     if (waiting := open_reviews(episode, rubric)).exists():
         return waiting.filter(~Exists(judged)).order_by("pk").first()
-    in_use = rubric_in_use(rubric.project)
-    if final_word(episode, rubric) or not in_use or in_use.standard != rubric.standard:
+    is_held = unqueued.leased_until is not None and unqueued.leased_until > timezone.now()
+    if final_word(episode, rubric) or not (is_held or _is_in_use(rubric)):
         return None
     return Review.objects.filter(~Exists(judged), pk=unqueued.subject, outcome=None).first()
+
+
+def _is_in_use(rubric: RubricVersion) -> bool:
+    """Whether its standard is that of the project's rubric."""
+    in_use = rubric_in_use(rubric.project)
+    return in_use is not None and in_use.standard == rubric.standard
 
 
 @transaction.atomic
