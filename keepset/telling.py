@@ -12,6 +12,7 @@ from audits.release.signing import statements_for
 from audits.release.status import (
     Outlook,
     is_weaker,
+    labels_later,
     labels_owed,
     releases_of,
     statement_of,
@@ -125,7 +126,7 @@ def about_release(release: Release) -> list[str]:
             return [f"{name} is stopped, and is signed once its first {owed:,} labels are in."]
         return [
             f"{name} needs {counted(owed, 'label')} now, "
-            f"and about {owed + release.further_labels:,} in all."
+            f"and about {owed + labels_later(release):,} in all."
         ]
     what = "only the weaker statement" if is_weaker(release) else "this"
     return [

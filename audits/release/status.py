@@ -53,6 +53,16 @@ def labels_owed(release: Release) -> int:
     return 0 if delivery.record_id else delivery.intakes.filter(OWED).count()
 
 
+def labels_later(release: Release) -> int:
+    """How many more than those its later levels are expected to ask for.
+
+    Experts may since have been asked for other reasons, so it is at most the decisions that stand.
+    """
+    if release.stopped_by_id:
+        return 0
+    return release.delivery.intakes.filter(STANDS)[: release.further_labels].count()
+
+
 def statement_of(release: Release) -> str:
     """What it says, in the words that were signed. Empty until then."""
     record = release.delivery.record

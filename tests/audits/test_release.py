@@ -9,8 +9,9 @@ from accounts.draws import uniform
 from audits.models import Release
 from audits.recalls import recall_all
 from audits.release import actions
-from audits.release.status import is_weaker, labels_owed, outlooks, statement_of
+from audits.release.status import is_weaker, labels_later, labels_owed, outlooks, statement_of
 from batches import flow
+from batches.gold import draw_gold
 from batches.models import UNPROVED, Batch, Intake, IntakeSummary
 from batches.rulings import overrule
 from batches.scheduling import set_state
@@ -87,6 +88,15 @@ def test_a_poor_panel_costs_labels_and_never_the_bound(world, owner):
     kept = sum(world.decided(name)[0] == "keep" for name in missed)
     assert kept <= 0.1 * sum("bad" in task for task in world.tasks.values())
     assert not unproved().exists()
+
+
+def test_gold_drawn_during_a_release_is_not_counted_twice_in_its_estimate(world, owner):
+    release = daily.begin_release(world)
+    assert labels_later(release) == release.further_labels > 0
+    for batch in Batch.objects.all():
+        draw_gold(batch, len(world.tasks))
+    assert labels_later(release) == 0
+    assert labels_owed(release) == by_panel().count()
 
 
 def test_a_release_is_continued_and_what_comes_meanwhile_waits_for_the_next(world, owner):

@@ -18,6 +18,7 @@ from audits.release import actions
 from audits.release.status import (
     Outlook,
     is_weaker,
+    labels_later,
     labels_owed,
     outlooks,
     releases_of,
@@ -114,7 +115,7 @@ def _status(release: Release) -> ReleaseStatus:
         episodes=release.delivery.size,
         rubric_version=release.rubric.number,
         labels_owed=owed,
-        labels_expected=owed + (0 if release.stopped_by_id else release.further_labels),
+        labels_expected=owed + labels_later(release),
         streams=[_stream(one, reading.level) for one in reading.streams] if reading else [],
         statement=statement_of(release) or None,
         weaker=is_weaker(release),

@@ -8,7 +8,7 @@ from django.db.models import Q
 from accounts.models import Role, User
 from accounts.queries import roles_in
 from audits.models import Release
-from audits.release.status import labels_owed, under_way
+from audits.release.status import labels_later, labels_owed, under_way
 from batches.models import UNPROVED, Batch, Decision, IntakeSummary
 from batches.readers import Reader
 from batches.rework.queries import TO_DO, work_list
@@ -165,7 +165,7 @@ class Situation:
     def _releasing(self) -> Step | None:
         if not (releases := self._releases):
             return None
-        labels = sum(labels_owed(one) + one.further_labels for one in releases)
+        labels = sum(labels_owed(one) + labels_later(one) for one in releases)
         sentence = f"A release is under way, with about {counted(labels, 'label')} to go."
         if not (labels and self.queued):
             return Step("A release is under way.", "Follow the release", "release")

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from audits.models import Alarm, Release
 from audits.queries import alarms_after
 from audits.release.deliveries import AUTOMATIC, BY_PANEL
-from audits.release.status import is_weaker, labels_owed, releases_of, statement_of
+from audits.release.status import is_weaker, labels_later, labels_owed, releases_of, statement_of
 from batches.access import customers_project
 from batches.clocks import share_at
 from batches.models import Batch, Decision, Intake
@@ -38,10 +38,14 @@ class Report:
     def owed(self) -> int:
         return labels_owed(self.release)
 
+    @cached_property
+    def later(self) -> int:
+        return labels_later(self.release)
+
     @property
     def labels(self) -> int:
         """Those that are owed, and those that later levels are expected to ask for."""
-        return self.owed + self.release.further_labels
+        return self.owed + self.later
 
     @property
     def share_reached(self) -> float:
