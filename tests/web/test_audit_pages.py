@@ -68,6 +68,7 @@ def test_misses_lead_to_an_alarm_and_a_recall_that_customers_can_follow(world):
     review(world)
     mark_up()
     tab = customer(world).get(url(world, "audits"))
+    assert re.search(r'points="40,\d+( \d+,\d+)+"/>\s*<path d="M40 \d+h0"', tab.text)
     opened = follow(world, follow(world, tab, r"misses/\?of=\w"), r"audits/misses/\d")
     assert re.search(f"{audited} .* Experts reject .*Task not.*{MARKUP} keep", words(opened))
     assert "<video" in opened.text
