@@ -77,7 +77,7 @@ KEEPSET_RESUME_S = environment.number("KEEPSET_RESUME_S", 300, least=1)
 # The most that this machine keeps of clips, thumbnails and models' pictures.
 KEEPSET_CACHE_GB = environment.number("KEEPSET_CACHE_GB", 10)
 # How many judgments a process has under way, nearly all of them waiting on a model.
-KEEPSET_JUDGE_THREADS = int(environment.number("KEEPSET_JUDGE_THREADS", 160, least=1))
+KEEPSET_JUDGE_THREADS = int(environment.number("KEEPSET_JUDGE_THREADS", 200, least=1))
 # How long a judgment waits for a model that is away. With no broker, someone may be at a terminal.
 KEEPSET_MODEL_OUTAGE_S = environment.number("KEEPSET_MODEL_OUTAGE_S", 3600 * bool(REDIS_URL))
 # Whether decoding is done in further processes. A worker turns it off, since Celery has its own.
